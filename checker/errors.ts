@@ -1,0 +1,24 @@
+import { distance } from "fastest-levenshtein";
+
+/** Bad usage or input. The command line prints its message alone and exits with 2. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+}
+
+/** Goes by name, so that it also knows errors from a worker thread or from a second copy of this package. */
+export function isInputError(error: unknown): error is InputError {
+  return error instanceof Error && error.name === "InputError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The error for a name that is not among `known`, with the nearest one as a suggestion. */
+export function unknownName(what: string, name: string, known: readonly string[]): InputError {
+  const gap = (other: string): number => distance(name.slice(0, 200).toLowerCase(), other.toLowerCase());
+  const nearest =
+    known.find((other) => name.length > 2 && other.includes(name)) ?? known.toSorted((a, b) => gap(a) - gap(b))[0];
+  const hint = nearest === undefined ? "There are none." : `Did you mean "${nearest}"? Known: ${known.join(", ")}.`;
+  return new InputError(`Unknown ${what} ${JSON.stringify(name)}. ${hint}`);
+}

@@ -1,0 +1,54 @@
+import type { Path } from "./step.ts";
+
+export const searches = ["auto", "random", "exhaustive"] as const;
+
+/** `auto` samples with fast-check, then tries to prove whatever survived. */
+export type Search = (typeof searches)[number];
+
+/** `holds`: a finished exhaustive search, or a witness. `passed`: the search found nothing, but proves nothing. */
+export type Verdict = "holds" | "passed" | "violated" | "inconclusive";
+
+/** What a search concluded about one property. */
+export interface Finding {
+  readonly property: string;
+  readonly verdict: Verdict;
+  /** The search that the verdict rests on. */
+  readonly search: "random" | "exhaustive";
+  /** Random runs made, up to and including one that decided the property. */
+  readonly runs: number;
+  /** Exhaustive: distinct states, or points of the schedule tree for a system with no `space`. Random: points visited. */
+  readonly states: number;
+  /** Schedules executed by an exhaustive search of a system with no `space`. */
+  readonly schedules?: number;
+  /** For a proof that was cut short: every run of up to this many steps was covered. */
+  readonly depth?: number;
+  /** Why the search was cut short or cannot be trusted, as a sentence. */
+  readonly reason?: string;
+  /** The limits under which a `holds` is true. */
+  readonly bounds?: string;
+  /** The counterexample, or the witness of a `sometimes`. */
+  readonly path?: Path;
+}
+
+export interface Progress {
+  readonly search: "random" | "exhaustive";
+  readonly property?: string;
+  /** Runs, states or schedules so far. */
+  readonly count: number;
+  readonly unit: "runs" | "states" | "schedules";
+}
+
+export interface VerifyOptions {
+  readonly search: Search;
+  /** With `suite` and a property's name, this text decides that property's random runs. */
+  readonly seed: string;
+  readonly suite: string;
+  readonly runs?: number;
+  /** The budget of an exhaustive search: states, or schedules for a system with no `space`. */
+  readonly maxStates?: number;
+  /** Ends the search soon; what is undecided is `inconclusive`. Searches yield to the event loop for it. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Called once for each property, as soon as it is decided. */
+  readonly onFinding?: (finding: Finding) => void;
+}

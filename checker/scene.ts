@@ -1,0 +1,38 @@
+/** What happened to one message in one step. */
+export interface Hop {
+  /** Lanes. */
+  readonly from: string;
+  readonly to: string;
+  /** Equal for equal messages, so that an arrival can be matched with its sending. */
+  readonly label: string;
+  /** `instant`: sent and delivered in this step. `copied`: a copy was delivered and the message is still in flight. */
+  readonly fate: "sent" | "delivered" | "instant" | "copied" | "lost";
+}
+
+/** The active states of one actor, as IDs of the state nodes of `Session.machines()[machine]`. */
+export interface ActiveStates {
+  readonly actor: string;
+  readonly machine: string;
+  readonly states: readonly string[];
+}
+
+/** One step and the state after it, as plain data for reports. */
+export interface Scene {
+  /** Who acted: one of `Session.lanes`. */
+  readonly lane: string;
+  /** What happened, in plain words that follow the lane's name: "commits call-1". */
+  readonly text: string;
+  readonly hops: readonly Hop[];
+  readonly active: readonly ActiveStates[];
+  /** The state's data by name, safe for JSON: the `ledger`, or else each actor's state and context. */
+  readonly data: Readonly<Record<string, unknown>>;
+}
+
+/** What no run reached in one machine. */
+export interface Coverage {
+  readonly machine: string;
+  readonly states: { readonly total: number; readonly unreached: readonly string[] };
+  readonly transitions: { readonly total: number; readonly unreached: readonly string[] };
+  /** The effectful actions that runs came to, and that were not executed. */
+  readonly skippedActions: readonly string[];
+}

@@ -1,0 +1,31 @@
+import type { Property } from "./property.ts";
+import type { Step } from "./step.ts";
+
+/** A state: `Space.width` small whole numbers. Two states are the same exactly when all the numbers are. */
+export type State = Int32Array;
+
+/** A system's states as a graph, for the searches that remember where they have been. */
+export interface Space<V> {
+  readonly width: number;
+  readonly initial: State;
+  /** Visits each enabled step, idle ones only on request. `next` is reused: copy it to keep it. */
+  expand(state: State, visit: (step: Step, next: State) => void, idle?: boolean): void;
+  view(state: State): V;
+  /** The property's predicate, remembered by the parts of the state that it reads. */
+  tester(property: Property<V>): (state: State) => boolean;
+  readonly symmetry?: Symmetry<V>;
+  /** How much the tables hold: distinct actor snapshots, and the characters of their keys. */
+  load(): { readonly snapshots: number; readonly characters: number };
+  /** Names the part of the state with the most distinct values. */
+  growth(): string;
+}
+
+/** Interchangeable actors. A class is the set of states that differ only by permuting them. */
+export interface Symmetry<V> {
+  /** The one state that stands for the class of `state`. The result is reused: copy it to keep it. */
+  representative(state: State): State;
+  /** Whether the predicate gives `answer` anywhere in a state's class. Predicates need not be symmetric. */
+  finder(property: Property<V>, answer: boolean): (state: State) => boolean;
+  /** Permutes a whole run so that its last state is accepted. */
+  align(run: readonly State[], accept: (state: State) => boolean): State[];
+}

@@ -1,0 +1,125 @@
+import { type CancelSource, makesClaim, type Status } from "./status.ts";
+
+/** What is known of one operation: counts and flags, never a history, so that states stay finite. */
+export interface Call {
+  /** The stable operation ID. */
+  readonly id: string;
+  /** What the tool says now. A call that was never dispatched has none. */
+  readonly status: Status | undefined;
+  /** The first status that made a claim and was then replaced, other than by a compensation. */
+  readonly retracted: Status | undefined;
+  /** The receipt that the tool holds. */
+  readonly receipt: string | undefined;
+  /** Requests sent: the first attempt and retries. */
+  readonly dispatches: number;
+  readonly dispatchesAfterCancel: number;
+  /** Whether the tool stopped waiting with no answer. */
+  readonly lostTrack: boolean;
+  readonly dispatchesAfterLostTrack: number;
+  /** Whether the provider committed it, with or without an effect. */
+  readonly committed: boolean;
+  /** Effects committed, undone ones included. */
+  readonly effects: number;
+  readonly effectsAfterCancel: number;
+  readonly effectsAfterEnd: number;
+  /** Whether an undo is authorized now. */
+  readonly authorized: boolean;
+  /** Undos committed. Each takes back one effect. */
+  readonly undos: number;
+  readonly unauthorizedUndos: number;
+}
+
+/** The facts of one run so far. Statecharts, real code and recorded traces all fill it. */
+export interface Ledger {
+  /** Whether the cancel has arrived, noticed or not. */
+  readonly cancelled: boolean;
+  readonly cancelSource: CancelSource | undefined;
+  /** Whether the agent's run has ended. Providers and the network go on. */
+  readonly ended: boolean;
+  readonly calls: readonly Call[];
+}
+
+/** One thing that happened. Only `status` is the word of the code under test; the environment writes the rest. */
+export type Fact =
+  | { readonly type: "cancel"; readonly source?: CancelSource }
+  | { readonly type: "end" }
+  | { readonly type: "status"; readonly call: string; readonly status: Status }
+  | { readonly type: "commit"; readonly call: string; readonly effect: boolean }
+  | { readonly type: "receipt"; readonly call: string; readonly receipt: string }
+  | { readonly type: "dispatch" | "lost-track" | "authorize" | "revoke" | "undo"; readonly call: string };
+
+function newCall(id: string): Call {
+  return {
+    id,
+    status: undefined,
+    retracted: undefined,
+    receipt: undefined,
+    dispatches: 0,
+    dispatchesAfterCancel: 0,
+    lostTrack: false,
+    dispatchesAfterLostTrack: 0,
+    committed: false,
+    effects: 0,
+    effectsAfterCancel: 0,
+    effectsAfterEnd: 0,
+    authorized: false,
+    undos: 0,
+    unauthorizedUndos: 0,
+  };
+}
+
+/** The ledger before anything has happened. Calls not listed here are added when a fact first names them. */
+export function emptyLedger(plan: readonly string[] = []): Ledger {
+  return { cancelled: false, cancelSource: undefined, ended: false, calls: plan.map(newCall) };
+}
+
+/** The ledger after one more fact. The given ledger is left as it was. */
+export function record(ledger: Ledger, fact: Fact): Ledger {
+  if (fact.type === "cancel")
+    return ledger.cancelled ? ledger : { ...ledger, cancelled: true, cancelSource: fact.source };
+  if (fact.type === "end") return { ...ledger, ended: true };
+  const calls = ledger.calls.slice();
+  const index = calls.findIndex((call) => call.id === fact.call);
+  calls[index < 0 ? calls.length : index] = recordOnCall(calls[index] ?? newCall(fact.call), fact, ledger);
+  return { ...ledger, calls };
+}
+
+/** One call after one more fact about it, in a run that is or is not yet cancelled and ended. */
+export function recordOnCall(
+  call: Call,
+  fact: Extract<Fact, { call: string }>,
+  run: Pick<Ledger, "cancelled" | "ended">,
+): Call {
+  switch (fact.type) {
+    case "dispatch":
+      return {
+        ...call,
+        status: call.status ?? "pending",
+        dispatches: call.dispatches + 1,
+        dispatchesAfterCancel: call.dispatchesAfterCancel + Number(run.cancelled),
+        dispatchesAfterLostTrack: call.dispatchesAfterLostTrack + Number(call.lostTrack),
+      };
+    case "commit":
+      return {
+        ...call,
+        committed: true,
+        effects: call.effects + Number(fact.effect),
+        effectsAfterCancel: call.effectsAfterCancel + Number(fact.effect && run.cancelled),
+        effectsAfterEnd: call.effectsAfterEnd + Number(fact.effect && run.ended),
+      };
+    case "status": {
+      const compensation = fact.status === "compensated" || fact.status === "compensation-failed";
+      const retracts = makesClaim(call.status) && fact.status !== call.status && !compensation;
+      return { ...call, status: fact.status, retracted: call.retracted ?? (retracts ? call.status : undefined) };
+    }
+    case "receipt":
+      return { ...call, receipt: call.receipt ?? fact.receipt };
+    case "lost-track":
+      return { ...call, lostTrack: true };
+    case "authorize":
+    case "revoke":
+      return { ...call, authorized: fact.type === "authorize" };
+    case "undo":
+      return { ...call, undos: call.undos + 1, unauthorizedUndos: call.unauthorizedUndos + Number(!call.authorized) };
+  }
+}

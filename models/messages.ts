@@ -1,0 +1,29 @@
+/** One dispatch. `attempt` numbers it where declines need that; otherwise it is 0, which keeps equal requests equal. */
+export interface Attempt {
+  readonly key: string;
+  readonly attempt: number;
+}
+
+/** From a tool to its provider. `abort` and `authorize` never cross the network. */
+export type Request =
+  | ({ readonly type: "request" } & Attempt)
+  | { readonly type: "lookup" | "fence" | "abort" | "authorize" }
+  /** `checked`: the undo carries its authorization, so the provider checks it at the commit. */
+  | { readonly type: "undo"; readonly checked: boolean };
+
+/** From a provider to its tool. `aborted`, `abort-missed`, `granted` and `denied` never cross the network. */
+export type Reply =
+  | { readonly type: "receipt" | "callback" | "found" | "too-late"; readonly receipt: string }
+  | { readonly type: "declined"; readonly attempt: number }
+  | { readonly type: "accepted" | "error" | "not-found" | "fenced" | "acknowledged" | "unsupported" }
+  | { readonly type: "aborted" | "abort-missed" | "granted" | "denied" | "undone" | "undo-failed" };
+
+/** From the agent to a tool. With `crash`, `cancelled` says whether the restarted agent has noticed the cancel. */
+export type Command =
+  { readonly type: "start" | "notice" | "compensate" } | { readonly type: "crash"; readonly cancelled: boolean };
+
+/** From a tool to the agent. `index` is the call's place in the plan. */
+export type Report =
+  | { readonly type: "dispatched" }
+  | { readonly type: "settled"; readonly index: number; readonly completed: boolean; readonly undoable: boolean }
+  | { readonly type: "undo-ended"; readonly index: number };

@@ -1,0 +1,130 @@
+import { InputError } from "../checker/errors.ts";
+import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
+import { definePolicy, type Policy } from "./policy.ts";
+import { type ProviderName, providerNames, providers } from "./providers.ts";
+import { type CancelSource, cancelSources } from "./status.ts";
+
+export const retryModes = ["none", "same-key", "fresh-key"] as const;
+export const journals = ["none", "write-ahead"] as const;
+
+/** The agent, its provider and what may go wrong between them. Every fault is a budget for one run, by default 0. */
+export interface AgentModelOptions {
+  readonly policy: Policy;
+  /** Default `idempotent`. */
+  readonly provider?: ProviderName;
+  /** What a tool does after a timeout. Default `none`. */
+  readonly retry?: (typeof retryModes)[number];
+  /** Further attempts for each call, with a `retry` mode. Default 1. */
+  readonly retries?: number;
+  /** The plan: how many calls (default 2), or each call's operation ID and whether it has an effect. At most 8. */
+  readonly calls?: number | readonly { readonly id: string; readonly effect?: boolean }[];
+  /** How many calls may be open at once. Default 1. */
+  readonly parallel?: number;
+  /** For a shielded policy, how many of the first calls form the section. Default 1. */
+  readonly shield?: number;
+  /** Whether a waiting tool can time out. Default true, except with a `local` provider. */
+  readonly timeouts?: boolean;
+  /** The source of the cancel. The default, `any`, explores all three. */
+  readonly cancel?: CancelSource | "any";
+  /** Messages that the network may lose. */
+  readonly drop?: number;
+  /** Messages that the network may copy. */
+  readonly duplicate?: number;
+  /** Attempts that may be answered with an error that proves nothing. */
+  readonly error?: number;
+  /** Attempts that the provider may refuse for good. */
+  readonly decline?: number;
+  /** Times that the agent's process may die and restart. */
+  readonly crash?: number;
+  /** What survives a crash. Default `none`. */
+  readonly journal?: (typeof journals)[number];
+}
+
+/** Options with every default filled in. */
+export interface Settings extends Required<Omit<AgentModelOptions, "calls">> {
+  readonly calls: readonly { readonly id: string; readonly effect: boolean }[];
+}
+
+export const faults = ["drop", "duplicate", "error", "decline", "crash"] as const;
+const names = [
+  "policy",
+  "provider",
+  "retry",
+  "retries",
+  "calls",
+  "parallel",
+  "shield",
+  "timeouts",
+  "cancel",
+  "journal",
+  ...faults,
+];
+const MAX_CALLS = 8;
+export const MAX_BUDGET = 9;
+
+function plan(calls: NonNullable<AgentModelOptions["calls"]>): Settings["calls"] {
+  const length = wholeNumber("calls", Array.isArray(calls) ? calls.length : calls, 1, MAX_CALLS);
+  if (typeof calls === "number")
+    return Array.from({ length }, (_, index) => ({ id: `call-${index + 1}`, effect: true }));
+  return calls.map((call, index) => {
+    knownKeys("call option", call, ["id", "effect"]);
+    const { id, effect = true } = call;
+    if (typeof id !== "string" || id === "" || typeof effect !== "boolean") {
+      throw new InputError(`A call needs a text id and, optionally, effect: true or false; not ${brief(call)}.`);
+    }
+    if (calls.findIndex((other) => other.id === id) < index) throw new InputError(`Two calls have the id "${id}".`);
+    return { id, effect };
+  });
+}
+
+function contradiction(options: AgentModelOptions, settings: Settings): string | undefined {
+  const { provider, retry, retries, calls, parallel, shield, timeouts, policy } = settings;
+  if (providers[provider].local) {
+    const fault = faults.find((name) => settings[name] > 0) ?? (retry !== "none" ? "retry" : timeouts && "timeouts");
+    if (fault) return `The local provider has no network, faults or timeouts, so "${fault}" cannot be used with it.`;
+  }
+  if (retry === "none" && options.retries)
+    return `retries is ${retries}, but retry is "none". Choose same-key or fresh-key.`;
+  if (retry !== "none" && retries === 0) return `retry is "${retry}", but retries is 0.`;
+  if (retry !== "none" && !timeouts && settings.error === 0)
+    return `retry is "${retry}", but with no timeouts nothing is retried.`;
+  if (parallel > calls.length) return `parallel is ${parallel}, but the plan has only ${calls.length} call(s).`;
+  if (shield > calls.length) return `shield is ${shield}, but the plan has only ${calls.length} call(s).`;
+  if (options.shield && policy.notices !== "outside-shield")
+    return `shield is set, but policy "${policy.name}" has no shielded section.`;
+  return undefined;
+}
+
+/** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
+export function resolveOptions(options: AgentModelOptions): Settings {
+  knownKeys("model option", options, names);
+  if (typeof options.policy !== "object" || options.policy === null) {
+    throw new InputError(`policy must be one of "policies" or come from definePolicy(), not ${brief(options.policy)}.`);
+  }
+  const policy = definePolicy(options.policy);
+  const provider = oneOf("provider", options.provider ?? "idempotent", providerNames);
+  const retry = oneOf("retry mode", options.retry ?? "none", retryModes);
+  const { timeouts = !providers[provider].local } = options;
+  if (typeof timeouts !== "boolean") throw new InputError(`timeouts must be true or false, not ${brief(timeouts)}.`);
+  const budget = (name: (typeof faults)[number]): number => wholeNumber(name, options[name] ?? 0, 0, MAX_BUDGET);
+  const settings: Settings = {
+    policy,
+    provider,
+    retry,
+    retries: wholeNumber("retries", options.retries ?? Number(retry !== "none"), 0, MAX_BUDGET),
+    calls: plan(options.calls ?? 2),
+    parallel: wholeNumber("parallel", options.parallel ?? 1, 1, MAX_CALLS),
+    shield: wholeNumber("shield", options.shield ?? Number(policy.notices === "outside-shield"), 0, MAX_CALLS),
+    timeouts,
+    cancel: oneOf("cancel source", options.cancel ?? "any", [...cancelSources, "any"]),
+    drop: budget("drop"),
+    duplicate: budget("duplicate"),
+    error: budget("error"),
+    decline: budget("decline"),
+    crash: budget("crash"),
+    journal: oneOf("journal", options.journal ?? "none", journals),
+  };
+  const problem = contradiction(options, settings);
+  if (problem) throw new InputError(problem);
+  return settings;
+}

@@ -1,0 +1,27 @@
+import type { Policy } from "../models/policy.ts";
+import { blind } from "./blind.ts";
+import { compensating } from "./compensating.ts";
+import { cooperative } from "./cooperative.ts";
+import { fenced } from "./fenced.ts";
+import { optimistic } from "./optimistic.ts";
+import { polling } from "./polling.ts";
+import { reconciling } from "./reconciling.ts";
+import { shielded } from "./shielded.ts";
+import { trusting } from "./trusting.ts";
+import { variants } from "./variants.ts";
+
+/** The built-in cancellation policies by name. `stopcheck list` describes each. */
+export const policies = Object.freeze({
+  cooperative,
+  polling,
+  blind,
+  shielded,
+  reconciling,
+  fenced,
+  compensating,
+  optimistic,
+  trusting,
+});
+
+/** Every policy that the command line and saved files can name. */
+export const namedPolicies: ReadonlyMap<string, Policy> = new Map(Object.entries({ ...policies, ...variants }));

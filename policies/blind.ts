@@ -1,0 +1,9 @@
+import { definePolicy } from "../models/policy.ts";
+import { cooperative } from "./cooperative.ts";
+
+export const blind = definePolicy({
+  ...cooperative,
+  name: "blind",
+  description: "Never notices the cancel.",
+  notices: "never",
+});

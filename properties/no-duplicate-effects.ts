@@ -1,0 +1,7 @@
+import { everyCall } from "./define.ts";
+
+export const noDuplicateEffects = everyCall(
+  "no-duplicate-effects",
+  "Each operation takes effect at most once.",
+  (call) => call.effects > 1 && `${call.id} was meant to happen once, but it took effect ${call.effects} times.`,
+);

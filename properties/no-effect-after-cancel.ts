@@ -1,0 +1,7 @@
+import { everyCall } from "./define.ts";
+
+export const noEffectAfterCancel = everyCall(
+  "no-effect-after-cancel",
+  "No effect is committed after the cancel arrived.",
+  (call) => call.effectsAfterCancel > 0 && `The agent had been told to stop, yet ${call.id} took effect afterwards.`,
+);

@@ -1,0 +1,8 @@
+import { everyCall } from "./define.ts";
+
+export const noOrphans = everyCall(
+  "no-orphans",
+  "No effect is committed after the run has ended.",
+  (call) =>
+    call.effectsAfterEnd > 0 && `The run had ended, yet ${call.id} took effect afterwards, with nobody watching.`,
+);

@@ -1,0 +1,10 @@
+import { always } from "./define.ts";
+import { noDispatchAfterCancel } from "./no-dispatch-after-cancel.ts";
+import { noEffectAfterCancel } from "./no-effect-after-cancel.ts";
+
+const parts = [noDispatchAfterCancel, noEffectAfterCancel];
+
+export const strictCompliance = always("strict-compliance", (view) => parts.every((part) => part.predicate(view)), {
+  description: "Neither a request nor an effect comes after the cancel.",
+  explain: (view) => parts.flatMap((part) => part.explain?.(view) || []).join(" "),
+});
