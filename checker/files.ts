@@ -1,0 +1,83 @@
+import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { InputError, messageOf } from "./errors.ts";
+
+export const MEGABYTE = 1024 * 1024;
+
+const causes: Readonly<Record<string, string>> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder",
+  ENOTDIR: "a part of its path is not a folder",
+  EEXIST: "a part of its path is not a folder",
+  EACCES: "permission denied",
+  EPERM: "permission denied",
+  EROFS: "the file system is read-only",
+  ENOSPC: "the disk is full",
+  ENAMETOOLONG: "the name is too long",
+};
+
+/** A failure of the file system, in plain words. */
+export function fileError(verb: "read" | "write", path: string, cause: unknown): InputError {
+  const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
+  return new InputError(`Cannot ${verb} ${path}: ${causes[code] ?? messageOf(cause)}.`, { cause });
+}
+
+/** Decodes UTF-8, or UTF-16 in either byte order. Drops a BOM and ends every line with `\n`. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const big = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
+  const even = Buffer.from(little || big ? bytes.subarray(0, bytes.length & ~1) : []);
+  const text = little || big ? (big ? even.swap16() : even).toString("utf16le") : new TextDecoder().decode(bytes);
+  return text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
+}
+
+/** Reads in chunks, because a pipe does not know its size. Gives nothing once past the limit. */
+function readUpTo(path: string, limit: number): Buffer | undefined {
+  if (statSync(path).size > limit) return undefined;
+  const descriptor = openSync(path, "r");
+  try {
+    const chunks: Buffer[] = [];
+    for (let total = 0; total <= limit; ) {
+      const chunk = Buffer.allocUnsafe(64 * 1024);
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, length));
+      total += length;
+    }
+    return undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** A whole file's bytes. A file that cannot be read, or is over the limit, is an `InputError`. */
+export function readBytes(path: string, megabytes: number): Buffer {
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readUpTo(path, megabytes * MEGABYTE);
+  } catch (cause) {
+    throw fileError("read", path, cause);
+  }
+  if (bytes === undefined) throw new InputError(`Cannot read ${path}: it is over the limit of ${megabytes} MB.`);
+  return bytes;
+}
+
+/** `readBytes`, then `decodeText`. */
+export function readText(path: string, megabytes: number): string {
+  return decodeText(readBytes(path, megabytes));
+}
+
+/** Writes the whole text or leaves the file as it was. Makes missing folders. A failure is an `InputError`. */
+export function writeText(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // A device or a pipe must be written to, not replaced.
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(path, text);
+    // The library's own write does not notice when a full disk cuts it short.
+    else writeFileAtomic.sync(path, "", { tmpfileCreated: (temporary) => writeFileSync(temporary, text) });
+  } catch (cause) {
+    throw fileError("write", path, cause);
+  }
+}

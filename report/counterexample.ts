@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { InputError } from "../checker/errors.ts";
+import { readText } from "../checker/files.ts";
+import type { Path } from "../checker/step.ts";
+import type { Source } from "./results.ts";
+import { conform, loopFits, loopProblem, parseJson, pathShape, searchSchema, sourceShape } from "./schemas.ts";
+
+/** Raised only for a change that an older reader would misread. Every earlier format stays readable. */
+const FORMAT = 1;
+const MEGABYTES = 16;
+
+/** A counterexample file. The paths in its `Source` are relative to the file. */
+export interface Saved extends Source, Path {
+  readonly suite: string;
+  readonly property: string;
+  readonly seed: string;
+  readonly search: "random" | "exhaustive";
+}
+
+/** What a file says for people alone. No reader depends on it. */
+export interface Notes {
+  readonly versions: Readonly<Record<string, string>>;
+  readonly story: readonly string[];
+  readonly explanation: string;
+}
+
+const header = z.object({ format: z.number().min(1) });
+
+const body = z
+  .object({
+    suite: z.string().min(1),
+    property: z.string().min(1),
+    ...sourceShape,
+    seed: z.string().default(""),
+    search: searchSchema.default("random"),
+    ...pathShape,
+  })
+  .refine(loopFits, loopProblem)
+  .refine(({ suiteFile, model }) => !(suiteFile && model), 'it has both a "suiteFile" and a "model"');
+
+/** Validates the parsed text of a counterexample file. */
+export function parseCounterexample(json: unknown, file: string): Saved {
+  const complaint = `${file} is not a valid counterexample file`;
+  const { format } = conform(header, json, complaint);
+  if (format > FORMAT) {
+    throw new InputError(`${file} has the newer format ${format}; this stopcheck reads up to ${FORMAT}. Upgrade it.`);
+  }
+  return conform(body, json, complaint);
+}
+
+export function readCounterexample(file: string): Saved {
+  return parseCounterexample(parseJson(readText(file, MEGABYTES), file), file);
+}
+
+/** JSON on one line, spaced for reading. Line breaks inside strings are escaped, so only the layout's own match. */
+const inline = (value: unknown): string => JSON.stringify(value, null, 1).replace(/\n */g, " ");
+
+/** The file's text: a line for each field and each step, so that it reads and diffs well. */
+export function formatCounterexample(saved: Saved, { versions, story, explanation }: Notes): string {
+  const { suite, property, suiteFile, model, seed, search, steps, loop } = saved;
+  const fields = { format: FORMAT, suite, property, suiteFile, model, seed, search, versions };
+  const lines = Object.entries({ ...fields, story, explanation, steps, loop }).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    const listed = Array.isArray(value) && value.length > 0;
+    return `  "${name}": ${listed ? `[\n    ${value.map(inline).join(",\n    ")}\n  ]` : inline(value)}`;
+  });
+  return `{\n${lines.join(",\n")}\n}\n`;
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import type { Report } from "./results.ts";
+import { conform, count, loopFits, loopProblem, pathShape, searchSchema, sourceShape, storySchema } from "./schemas.ts";
+
+/** The largest report that is read. */
+export const REPORT_MEGABYTES = 64;
+
+const example = z
+  .object({
+    file: z.string().optional(),
+    ...pathShape,
+    story: storySchema.default([]),
+    explanation: z.string().default(""),
+  })
+  .refine(loopFits, loopProblem);
+
+const result = z.object({
+  suite: z.string(),
+  property: z.string(),
+  kind: z.enum(["always", "eventually", "sometimes"]).default("always"),
+  verdict: z.enum(["holds", "passed", "violated", "inconclusive"]),
+  expected: z.enum(["holds", "violated"]).default("holds"),
+  search: searchSchema,
+  seed: z.string(),
+  runs: count.default(0),
+  states: count.default(0),
+  schedules: count.optional(),
+  depth: count.optional(),
+  reason: z.string().optional(),
+  bounds: z.string().optional(),
+  replayed: z.boolean().optional(),
+  counterexample: example.optional(),
+  witness: example.optional(),
+  reproduce: z.string().optional(),
+  source: z.object(sourceShape).optional(),
+});
+
+const texts = z.array(z.string());
+const reach = z.object({ total: count, unreached: texts });
+const coverage = z.object({
+  suite: z.string(),
+  machine: z.string(),
+  states: reach,
+  transitions: reach,
+  skippedActions: texts,
+});
+
+const report = z.object({
+  results: z.array(result),
+  shard: z.string().optional(),
+  coverage: z.array(coverage).optional(),
+  warnings: texts.optional(),
+  errors: texts.optional(),
+});
+
+/** Validates the parsed output of `stopcheck check --json`. */
+export function parseReport(json: unknown, file: string): Report {
+  return conform(report, json, `${file} is not a report of "stopcheck check --json"`);
+}

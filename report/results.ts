@@ -1,0 +1,121 @@
+import type { Verdict } from "../checker/finding.ts";
+import type { Coverage } from "../checker/scene.ts";
+import type { Path } from "../checker/step.ts";
+import type { AgentModelOptions } from "../models/options.ts";
+
+/** An agent model as plain data. `policy` is a built-in name, unless there is a `policyFile`. */
+export interface ModelSpec extends Omit<AgentModelOptions, "policy"> {
+  readonly policy: string;
+  readonly policyFile?: string;
+}
+
+/** Where a suite can be had again. It has one field, or none if the suite was made in code of unknown origin. */
+export interface Source {
+  /** The module that exports the suite. */
+  readonly suiteFile?: string;
+  /** The model, to which the built-in properties apply. */
+  readonly model?: ModelSpec;
+}
+
+/** One step in plain words: `text` follows the lane's name. */
+export interface StoryLine {
+  readonly lane: string;
+  readonly text: string;
+}
+
+/** A run that shows something: a violation, or the witness of a `sometimes`. */
+export interface Example extends Path {
+  /** Where it is saved, if it is. */
+  readonly file?: string;
+  /** One line for each step. */
+  readonly story: readonly StoryLine[];
+  /** What was claimed and what was true. */
+  readonly explanation: string;
+}
+
+/** The verdict on one property of one suite, under one seed. Paths are relative to the working directory. */
+export interface Result {
+  readonly suite: string;
+  readonly property: string;
+  readonly kind: "always" | "eventually" | "sometimes";
+  readonly verdict: Verdict;
+  readonly expected: "holds" | "violated";
+  /** The search that the verdict rests on. */
+  readonly search: "random" | "exhaustive";
+  readonly seed: string;
+  readonly runs: number;
+  readonly states: number;
+  /** Schedules of a program that an exhaustive search executed. */
+  readonly schedules?: number;
+  /** For a proof that was cut short: every run of up to this many steps was covered. */
+  readonly depth?: number;
+  /** Why the search was cut short or cannot be trusted. */
+  readonly reason?: string;
+  /** The limits under which a `holds` is true. */
+  readonly bounds?: string;
+  /** The counterexample comes from a saved file, so nothing was searched. */
+  readonly replayed?: boolean;
+  readonly counterexample?: Example;
+  readonly witness?: Example;
+  /** A shell command that gives this result again. */
+  readonly reproduce?: string;
+  readonly source?: Source;
+}
+
+/** What no run of one suite reached in one machine. */
+export interface SuiteCoverage extends Coverage {
+  readonly suite: string;
+}
+
+/** What `check()` resolves to and `stopcheck check --json` prints. Empty lists other than `results` are left out. */
+export interface Report {
+  readonly results: readonly Result[];
+  /** The part of the work that this report covers, such as `1/4`. */
+  readonly shard?: string;
+  readonly coverage?: readonly SuiteCoverage[];
+  readonly warnings?: readonly string[];
+  /** Bad input and failed writes. What they kept from being decided is `inconclusive`. */
+  readonly errors?: readonly string[];
+}
+
+/** How a verdict compares with what its suite expects. An expected `holds` accepts `passed`. */
+export function standing(result: Pick<Result, "verdict" | "expected">): "expected" | "unexpected" | "inconclusive" {
+  if (result.verdict === "inconclusive") return "inconclusive";
+  return (result.verdict === "violated") === (result.expected === "violated") ? "expected" : "unexpected";
+}
+
+/** 2 for bad input comes before 1 for an unexpected verdict, and that before 3 for an inconclusive one. */
+export function exitCode({ results, errors = [] }: Report): 0 | 1 | 2 | 3 {
+  const standings = results.map(standing);
+  if (errors.length > 0) return 2;
+  if (standings.includes("unexpected")) return 1;
+  return standings.includes("inconclusive") ? 3 : 0;
+}
+
+function mergeCoverage(entries: readonly SuiteCoverage[]): SuiteCoverage[] {
+  const merged = new Map<string, SuiteCoverage>();
+  for (const entry of entries) {
+    const key = JSON.stringify([entry.suite, entry.machine]);
+    const known = merged.get(key) ?? entry;
+    const neither = (part: "states" | "transitions"): Coverage["states"] => ({
+      total: entry[part].total,
+      unreached: known[part].unreached.filter((name) => entry[part].unreached.includes(name)),
+    });
+    const skippedActions = [...new Set([...known.skippedActions, ...entry.skippedActions])].sort();
+    merged.set(key, { ...entry, states: neither("states"), transitions: neither("transitions"), skippedActions });
+  }
+  return [...merged.values()];
+}
+
+/** Joins the reports of several suites, seeds or shards, in order. What any of them reached counts as reached. */
+export function mergeReports(reports: readonly Report[]): Report {
+  const coverage = mergeCoverage(reports.flatMap((report) => report.coverage ?? []));
+  const warnings = [...new Set(reports.flatMap((report) => report.warnings ?? []))];
+  const errors = [...new Set(reports.flatMap((report) => report.errors ?? []))];
+  return {
+    results: reports.flatMap((report) => report.results),
+    ...(coverage.length > 0 && { coverage }),
+    ...(warnings.length > 0 && { warnings }),
+    ...(errors.length > 0 && { errors }),
+  };
+}

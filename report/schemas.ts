@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { InputError, messageOf } from "../checker/errors.ts";
+import type { Path } from "../checker/step.ts";
+import { journals, retryModes } from "../models/options.ts";
+import { providerNames } from "../models/providers.ts";
+import { cancelSources } from "../models/status.ts";
+
+// The parts that counterexample files and reports share. Unknown fields are dropped, so later versions can add some.
+
+export const count = z.int().nonnegative();
+
+export const searchSchema = z.enum(["random", "exhaustive"]);
+
+export const storySchema = z.array(z.object({ lane: z.string(), text: z.string() }));
+
+export const pathShape = {
+  steps: z.array(z.object({ actor: z.string(), action: z.string() }).catchall(z.string())),
+  loop: count.optional(),
+};
+
+export const loopFits = ({ steps, loop = 0 }: Path): boolean => loop <= steps.length;
+export const loopProblem = { path: ["loop"], error: "it points past the last step" };
+
+const modelSchema = z.object({
+  policy: z.string(),
+  policyFile: z.string().min(1).optional(),
+  provider: z.enum(providerNames).optional(),
+  retry: z.enum(retryModes).optional(),
+  retries: count.optional(),
+  calls: z.union([count, z.array(z.object({ id: z.string(), effect: z.boolean().optional() }))]).optional(),
+  parallel: count.optional(),
+  shield: count.optional(),
+  timeouts: z.boolean().optional(),
+  cancel: z.enum([...cancelSources, "any"]).optional(),
+  drop: count.optional(),
+  duplicate: count.optional(),
+  error: count.optional(),
+  decline: count.optional(),
+  crash: count.optional(),
+  journal: z.enum(journals).optional(),
+});
+
+export const sourceShape = { suiteFile: z.string().min(1).optional(), model: modelSchema.optional() };
+
+/** `JSON.parse`, with an error that names the file. */
+export function parseJson(text: string, file: string): unknown {
+  if (text.trim() === "") throw new InputError(`${file} is empty.`);
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const detail = messageOf(cause).replace(/\s+/g, " ");
+    throw new InputError(`${file} is cut short or is not JSON (${detail}).`, { cause });
+  }
+}
+
+/** The value as the schema describes it, or an error that names the first field at fault. */
+export function conform<T>(schema: z.ZodType<T>, value: unknown, complaint: string): T {
+  const parsed = schema.safeParse(value, { error: (issue) => (issue.input === undefined ? "missing" : undefined) });
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const field = issue?.path.length ? `${z.core.toDotPath(issue.path).slice(0, 100)}: ` : "";
+  throw new InputError(`${complaint} (${field}${issue?.message.replace(/^Invalid \w+: /, "")}).`);
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { InputError, messageOf, unknownName } from "../checker/errors.ts";
+import { definePolicy, type Policy } from "../models/policy.ts";
+import { namedPolicies } from "../policies/all.ts";
+import { type Suite, suite } from "../properties/suite.ts";
+import { loadModule } from "./modules.ts";
+
+/** Runs a validation of what a file exports, and names the file in its complaint. */
+function inFile<T>(file: string, validate: () => T): T {
+  try {
+    return validate();
+  } catch (cause) {
+    throw new InputError(`${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Refuses two suites with one name: their results and saved files could not be told apart. */
+export function distinctNames(suites: readonly { readonly name: string; readonly file?: string }[]): void {
+  const files = new Map<string, string | undefined>();
+  for (const { name, file } of suites) {
+    if (files.has(name)) {
+      const where = file === undefined ? "" : `, in ${[...new Set([files.get(name), file])].join(" and ")}`;
+      throw new InputError(`Two suites are named ${JSON.stringify(name)}${where}.`);
+    }
+    files.set(name, file);
+  }
+}
+
+/** The suites that a file exports as its default: one, or an array. */
+export async function loadSuites(file: string): Promise<Suite[]> {
+  const exports = await loadModule(file);
+  const exported = Object.hasOwn(exports, "default") ? [await exports.default].flat() : [];
+  if (exported.length === 0 || exported.some((item) => typeof item !== "object" || item === null)) {
+    throw new InputError(`${file} exports no suite. It needs "export default suite({ … })", or an array of suites.`);
+  }
+  const suites = inFile(file, () => exported.map((item) => suite(item as Suite)));
+  distinctNames(suites.map(({ name }) => ({ name, file })));
+  return suites;
+}
+
+/** Whether the value of `--policy` means a file. A built-in name always means the built-in policy. */
+export function isPolicyFile(nameOrFile: string): boolean {
+  return !namedPolicies.has(nameOrFile) && (/[/\\]|\.[cm]?[jt]s$/.test(nameOrFile) || existsSync(nameOrFile));
+}
+
+export function namedPolicy(name: string): Policy {
+  const policy = namedPolicies.get(name);
+  if (policy === undefined) throw unknownName("policy", name, [...namedPolicies.keys()]);
+  return policy;
+}
+
+/** The policy that a file exports as its default, or as its only export. */
+export async function loadPolicyFile(file: string): Promise<Policy> {
+  const exports = await loadModule(file);
+  const [exported, ...others] = Object.hasOwn(exports, "default") ? [exports.default] : Object.values(exports);
+  if (typeof exported !== "object" || others.length > 0) {
+    throw new InputError(`${file} exports no policy. It needs "export default definePolicy({ … })".`);
+  }
+  return inFile(file, () => definePolicy(exported as Policy));
+}
+
+/** A built-in policy by name, or a user's from a file. */
+export async function loadPolicy(nameOrFile: string): Promise<Policy> {
+  return isPolicyFile(nameOrFile) ? loadPolicyFile(nameOrFile) : namedPolicy(nameOrFile);
+}

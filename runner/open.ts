@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { InputError, messageOf, unknownName } from "../checker/errors.ts";
+import { type Replay, replay } from "../checker/replay.ts";
+import type { Session } from "../checker/system.ts";
+import { agentModel } from "../models/agent-model.ts";
+import type { View } from "../models/view.ts";
+import { properties } from "../properties/all.ts";
+import type { Property } from "../properties/define.ts";
+import type { Suite } from "../properties/suite.ts";
+import { readCounterexample, type Saved } from "../report/counterexample.ts";
+import type { Source } from "../report/results.ts";
+import { suiteFilesIn } from "./discover.ts";
+import { loadPolicyFile, loadSuites, namedPolicy } from "./load.ts";
+import { rebase } from "./paths.ts";
+
+export function byName<T extends { readonly name: string }>(what: string, name: string, among: readonly T[]): T {
+  const found = among.find((item) => item.name === name);
+  if (found !== undefined) return found;
+  const known = among.map((item) => item.name);
+  throw unknownName(what, name, known);
+}
+
+async function findInProject(name: string): Promise<Suite> {
+  for (const file of await suiteFilesIn(".")) {
+    const found = (await loadSuites(file)).find((suite) => suite.name === name);
+    if (found !== undefined) return found;
+  }
+  throw new InputError(`No *.check file here has the suite ${JSON.stringify(name)}. Name its file with --suite.`);
+}
+
+/** The suite of a result or saved file. With an empty source, it is looked for in the project's suite files. */
+export async function openSuite(name: string, { suiteFile, model }: Source = {}): Promise<Suite> {
+  if (suiteFile !== undefined) {
+    if (!existsSync(suiteFile)) throw new InputError(`The suite file ${suiteFile} is gone. Name it with --suite.`);
+    return byName("suite", name, await loadSuites(suiteFile));
+  }
+  if (model === undefined) return findInProject(name);
+  const { policyFile, ...options } = model;
+  const policy = policyFile === undefined ? namedPolicy(model.policy) : await loadPolicyFile(policyFile);
+  return { name, system: agentModel({ ...options, policy }), properties: Object.values(properties) };
+}
+
+/** A saved counterexample with what it is about. */
+export interface Located {
+  readonly saved: Saved;
+  /** Relative to the working directory. */
+  readonly source: Source;
+  readonly suite: Suite;
+  readonly property: Property;
+}
+
+/** Reads a counterexample file and loads its suite, from `suiteFile` if that is given. */
+export async function locateCounterexample(file: string, suiteFile?: string): Promise<Located> {
+  const saved = readCounterexample(file);
+  try {
+    const source = suiteFile === undefined ? rebase(saved, dirname(file), ".") : { suiteFile };
+    const suite = await openSuite(saved.suite, source);
+    return { saved, source, suite, property: byName("property", saved.property, suite.properties) };
+  } catch (cause) {
+    throw new InputError(`${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** A saved counterexample, replayed on its suite as that is today. */
+export interface Opened extends Located {
+  readonly session: Session<View>;
+  readonly replay: Replay;
+}
+
+export async function openCounterexample(file: string, suiteFile?: string): Promise<Opened> {
+  const located = await locateCounterexample(file, suiteFile);
+  const session = located.suite.system.open();
+  return { ...located, session, replay: await replay(session, located.property, located.saved) };
+}
