@@ -1,0 +1,68 @@
+import { InputError } from "../checker/errors.ts";
+import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
+import { faults, MAX_BUDGET } from "../models/options.ts";
+import { type ProviderName, providerNames, providers } from "../models/providers.ts";
+import { type CancelSource, cancelSources } from "../models/status.ts";
+import type { HttpRequest, Route } from "./route.ts";
+
+/** The provider behind a program, and what may go wrong. Every fault is a budget for one run, by default 0. */
+export interface ProgramOptions {
+  /** Default `idempotent`. */
+  readonly provider?: ProviderName;
+  /** The source of the cancel: one, `any` of the three, or `false` for no cancel. Default `user-cancel`. */
+  readonly cancel?: CancelSource | "any" | false;
+  /**
+   * Whether a request can time out. A number limits the timeouts in a run that come while an answer still could, which
+   * keeps an endless retry loop finite. Default true, except with a `local` provider.
+   */
+  readonly timeouts?: boolean | number;
+  /** Messages that the network may lose. */
+  readonly drop?: number;
+  /** Messages that the network may copy: requests, callbacks and those of `world.send`. */
+  readonly duplicate?: number;
+  /** Requests that may be answered with an error that proves nothing. */
+  readonly error?: number;
+  /** Requests that the provider may refuse for good. */
+  readonly decline?: number;
+  /** Times that the program may die and be started again, with only `world.durable`. */
+  readonly crash?: number;
+  /** The cancel is tried before each of a step's first so many microtasks. 0 keeps it between steps. Default 10,000. */
+  readonly microtasks?: number;
+  /** The steps of a run whose order is explored. A longer run is finished in one fair order. Default 200. */
+  readonly maxSteps?: number;
+  /** Says what a request to `world.fetch` means. Return nothing for the defaults. Must be pure. */
+  readonly route?: (request: HttpRequest) => Route | undefined;
+}
+
+/** Options with every default filled in. */
+export type ProgramSettings = Required<ProgramOptions>;
+
+const names = ["provider", "cancel", "timeouts", ...faults, "microtasks", "maxSteps", "route"];
+
+/** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
+export function resolveProgramOptions(options: ProgramOptions): ProgramSettings {
+  knownKeys("program option", options, names);
+  const provider = oneOf("provider", options.provider ?? "idempotent", providerNames);
+  const { local } = providers[provider];
+  const { cancel = "user-cancel", timeouts = !local, route = () => undefined } = options;
+  if (typeof route !== "function")
+    throw new InputError(`route must be a function of the request, not ${brief(route)}.`);
+  const remoteOnly = (["timeouts", "error", "decline"] as const).find((name) => options[name]);
+  if (local && remoteOnly) {
+    throw new InputError(`The local provider has no faults or timeouts, so "${remoteOnly}" cannot be used with it.`);
+  }
+  const budget = (name: (typeof faults)[number]): number => wholeNumber(name, options[name] ?? 0, 0, MAX_BUDGET);
+  return {
+    provider,
+    cancel: cancel === false ? false : oneOf("cancel source", cancel, [...cancelSources, "any"]),
+    timeouts: typeof timeouts === "boolean" ? timeouts : wholeNumber("timeouts", timeouts, 0, 99),
+    drop: budget("drop"),
+    duplicate: budget("duplicate"),
+    error: budget("error"),
+    decline: budget("decline"),
+    crash: budget("crash"),
+    microtasks: wholeNumber("microtasks", options.microtasks ?? 10_000, 0, 100_000),
+    maxSteps: wholeNumber("maxSteps", options.maxSteps ?? 200, 1, 10_000),
+    route,
+  };
+}
