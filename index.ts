@@ -1,3 +1,5 @@
+export type { StatechartsOptions } from "./checker/statecharts.ts";
+export { agentModel } from "./models/agent-model.ts";
 export type { Call, Ledger } from "./models/ledger.ts";
 export type { AgentModelOptions } from "./models/options.ts";
 export { definePolicy, type Policy } from "./models/policy.ts";
@@ -6,4 +8,4 @@ export type { View } from "./models/view.ts";
 export { policies } from "./policies/all.ts";
 export { properties } from "./properties/all.ts";
 export { always, eventually, type Property, sometimes } from "./properties/define.ts";
-export { type Suite, suite } from "./properties/suite.ts";
+export { type Suite, statecharts, suite } from "./properties/suite.ts";

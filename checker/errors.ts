@@ -22,3 +22,6 @@ export function unknownName(what: string, name: string, known: readonly string[]
   const hint = nearest === undefined ? "There are none." : `Did you mean "${nearest}"? Known: ${known.join(", ")}.`;
   return new InputError(`Unknown ${what} ${JSON.stringify(name)}. ${hint}`);
 }
+
+/** One state outgrew what the checker can store. A search treats it as the end of its budget. */
+export class TooLargeError extends InputError {}

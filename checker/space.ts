@@ -1,23 +1,27 @@
 import type { Property } from "./property.ts";
 import type { Step } from "./step.ts";
 
-/** A state: `Space.width` small whole numbers. Two states are the same exactly when all the numbers are. */
+/** A state: `width` small whole numbers. Two states are the same exactly when all the numbers are. */
 export type State = Int32Array;
 
-/** A system's states as a graph, for the searches that remember where they have been. */
-export interface Space<V> {
+/** A system's states and steps, for the searches that remember where they have been. */
+export interface StateGraph {
   readonly width: number;
   readonly initial: State;
   /** Visits each enabled step, idle ones only on request. `next` is reused: copy it to keep it. */
   expand(state: State, visit: (step: Step, next: State) => void, idle?: boolean): void;
+  /** How much the tables hold: distinct actor snapshots, and the characters of their keys. */
+  load(): { readonly snapshots: number; readonly characters: number };
+  /** A sentence that names the part of the state with the most distinct values. */
+  growth(): string;
+}
+
+/** A state graph together with what predicates see of each state. */
+export interface Space<V> extends StateGraph {
   view(state: State): V;
   /** The property's predicate, remembered by the parts of the state that it reads. */
   tester(property: Property<V>): (state: State) => boolean;
   readonly symmetry?: Symmetry<V>;
-  /** How much the tables hold: distinct actor snapshots, and the characters of their keys. */
-  load(): { readonly snapshots: number; readonly characters: number };
-  /** Names the part of the state with the most distinct values. */
-  growth(): string;
 }
 
 /** Interchangeable actors. A class is the set of states that differ only by permuting them. */

@@ -42,6 +42,10 @@ export interface Session<V> {
   bounds?(): string;
   /** Why the runs so far may have missed behaviour. With a doubt, nothing `holds` or has `passed`. */
   doubt?(): string | undefined;
+  /** Why some runs so far were ended by the system's own limits. Then no search of it is exhaustive. */
+  cutShort?(): string | undefined;
+  /** Gives back whatever runs have borrowed, such as globals. The session can still be used afterwards. */
+  close?(): void;
   /** Called after a search. Throws an `InputError` if the system turned out to break the checker's assumptions. */
   audit?(): void;
   coverage?(): Coverage[];

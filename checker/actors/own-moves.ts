@@ -1,0 +1,78 @@
+import type { AnyEventObject } from "xstate";
+import { InputError } from "../errors.ts";
+import type { StepName } from "../step.ts";
+import type { Family } from "./family.ts";
+import { isMachine, type Ref, RUNNING, settlingEvent } from "./internals.ts";
+import { describe } from "./plain.ts";
+
+/** One way that an invoked promise may settle. */
+export type PromiseOutcome = { readonly output: unknown } | { readonly error: unknown };
+
+/** An event for one member of a family, or for another named actor, perhaps carried by a timer. */
+export interface Trigger {
+  readonly target: Ref;
+  readonly event: AnyEventObject;
+  /** The chain whose first timer this is. */
+  readonly chain?: number;
+}
+
+/** A step that a family takes by itself: a timer fires or a promise settles. */
+export interface OwnMove {
+  readonly name: StepName;
+  /** The outcomes of one promise share a fairness group: it must settle, but no outcome is forced. */
+  readonly fair: string;
+  readonly trigger: Trigger;
+}
+
+export function ownMoves(family: Family, outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>): OwnMove[] {
+  const uses = new Map<string, number>();
+  /** Two timers or promises that would have the same name are numbered. */
+  const unique = (name: StepName): StepName => {
+    const text = JSON.stringify(name);
+    const count = (uses.get(text) ?? 0) + 1;
+    uses.set(text, count);
+    return count === 1 ? name : { ...name, number: String(count) };
+  };
+  const settlings = family.members.flatMap(({ ref, processing }) => {
+    if (processing !== RUNNING || isMachine(ref.logic)) return [];
+    const name = unique({ actor: ref._parent?.sessionId ?? "", action: "settle", promise: ref.id });
+    return declared(ref, outcomes).map((outcome): OwnMove => {
+      const detail: Record<string, string> =
+        "error" in outcome
+          ? { action: "reject", error: describe(outcome.error) }
+          : { action: "resolve", output: describe(outcome.output) };
+      return {
+        name: unique({ ...name, ...detail }),
+        fair: JSON.stringify(name),
+        trigger: { target: ref, event: settlingEvent(outcome) },
+      };
+    });
+  });
+  const firings = family.timers.flatMap(([timer], chain) => {
+    if (timer === undefined) return [];
+    const { source, target, event } = timer;
+    const name = unique({
+      actor: source.sessionId,
+      action: "timer",
+      ...eventFields(event),
+      ...(target === source ? {} : { to: target.sessionId }),
+    });
+    return [{ name, fair: JSON.stringify(name), trigger: { target, event, chain } }];
+  });
+  return [...settlings, ...firings];
+}
+
+/** An event as fields of a step's name. */
+export function eventFields({ type, ...payload }: AnyEventObject): Record<string, string> {
+  return Object.keys(payload).length === 0 ? { event: type } : { event: type, payload: describe(payload) };
+}
+
+function declared(ref: Ref, outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>): readonly PromiseOutcome[] {
+  const named = typeof ref.src === "string" && !ref.src.startsWith("xstate.invoke.") ? [ref.src] : [];
+  const keys = [...named, ref.id];
+  const found = outcomes[keys.find((key) => Object.hasOwn(outcomes, key)) ?? ""];
+  if (found !== undefined) return found;
+  throw new InputError(
+    `The promise "${keys[0]}" is never run, so its outcomes must be declared: outcomes: { ${JSON.stringify(keys[0])}: [{ output: ... }, { error: ... }] }.`,
+  );
+}

@@ -1,0 +1,27 @@
+import { types } from "node:util";
+
+const MAX_DEPTH = 12;
+
+/** Any value as data that JSON can hold, for people to read. Unlike a key, it may leave out differences. */
+export function plain(value: unknown, ancestors: readonly object[] = []): unknown {
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
+  if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return `[function ${value.name}]`;
+  if (typeof value !== "object") return String(value);
+  if ("sessionId" in value && "getSnapshot" in value) return `[actor ${value.sessionId}]`;
+  if (ancestors.includes(value) || ancestors.length > MAX_DEPTH || "__xstatenode" in value) return "[...]";
+  const inner = (item: unknown): unknown => plain(item, [...ancestors, value]);
+  if (types.isDate(value)) return value.toJSON();
+  if (types.isNativeError(value) || types.isRegExp(value) || value instanceof URL) return String(value);
+  if (Array.isArray(value) || types.isSet(value) || types.isMap(value)) return [...value].map(inner);
+  const shown = Object.entries(value).filter(
+    ([key, item]) => item !== undefined && key !== "_nodes" && key !== "historyValue",
+  );
+  return Object.fromEntries(shown.map(([key, item]) => [key, inner(item)]));
+}
+
+/** A value on one line. It goes into saved step names, so it must not depend on the version of Node. */
+export function describe(value: unknown): string {
+  return value === undefined ? "undefined" : JSON.stringify(plain(value));
+}

@@ -1,0 +1,78 @@
+import type { Property } from "../property.ts";
+import type { Space, State, Symmetry } from "../space.ts";
+import type { Path, Step } from "../step.ts";
+import type { Budget } from "./budget.ts";
+import { explore, findStep, sameState, stepsAlong } from "./explore.ts";
+import type { Proof } from "./proof.ts";
+import { StateStore } from "./state-store.ts";
+
+export interface BreadthFirstOptions<V> {
+  readonly budget: Budget;
+  readonly symmetry?: Symmetry<V>;
+  readonly maxDepth?: number;
+}
+
+/**
+ * Visits every reachable state, looking for one that breaks each `always` and one that satisfies each `sometimes`.
+ * The paths that it finds are the shortest. It stops early once every property has one.
+ */
+export async function breadthFirst<V>(
+  space: Space<V>,
+  properties: readonly Property<V>[],
+  { budget, symmetry, maxDepth }: BreadthFirstOptions<V>,
+): Promise<Proof[]> {
+  const store = new StateStore(space.width);
+  const hits = new Map<Property<V>, number>();
+  let open = properties.map((property) => {
+    const wanted = property.kind === "sometimes";
+    return symmetry
+      ? { property, test: symmetry.finder(property, wanted), wanted: true }
+      : { property, test: space.tester(property), wanted };
+  });
+  let parent = -1;
+  const visit = (_step: Step | undefined, next: State): void => {
+    const state = symmetry === undefined ? next : symmetry.representative(next);
+    const index = store.size;
+    if (store.add(state, parent) !== index) return;
+    for (const goal of open) {
+      if (goal.test(state) !== goal.wanted) continue;
+      hits.set(goal.property, index);
+      open = open.filter((other) => other !== goal);
+    }
+  };
+  visit(undefined, space.initial);
+  const { depth, cut } = await explore(
+    store,
+    (state, index) => {
+      parent = index;
+      if (open.length > 0) space.expand(state, visit);
+      return open.length === 0;
+    },
+    budget,
+    maxDepth,
+  );
+  return properties.map((property) => {
+    const hit = hits.get(property);
+    if (hit === undefined) return cut === undefined ? { states: store.size } : { states: store.size, depth, cut };
+    const run = store.lineage(hit).map((index) => store.get(index));
+    return {
+      states: hit + 1,
+      path: symmetry ? unfold(space, symmetry, property, run) : { steps: stepsAlong(space, run) },
+    };
+  });
+}
+
+/** Turns a chain of representatives into a real run that ends where the property is decided. */
+function unfold<V>(space: Space<V>, symmetry: Symmetry<V>, property: Property<V>, classes: readonly State[]): Path {
+  const run = [space.initial];
+  for (const target of classes.slice(1)) {
+    run.push(findStep(space, run.at(-1) as State, (next) => sameState(symmetry.representative(next), target)).next);
+  }
+  const test = space.tester(property);
+  return {
+    steps: stepsAlong(
+      space,
+      symmetry.align(run, (state) => test(state) === (property.kind === "sometimes")),
+    ),
+  };
+}

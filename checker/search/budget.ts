@@ -1,0 +1,103 @@
+import { freemem } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import { getHeapStatistics } from "node:v8";
+import type { Progress, VerifyOptions } from "../finding.ts";
+import type { StateGraph } from "../space.ts";
+
+// Kept from load time, since programs under test run on a fake clock.
+const nextTurn = setImmediate;
+const now = performance.now.bind(performance);
+const BREATH_MS = 40;
+const SPARE_BYTES = 256 * 2 ** 20;
+
+export const INTERRUPTED = "The search was interrupted.";
+
+/** Lets a long search report progress and hear an interrupt. */
+export class Pacer {
+  readonly #options: Pick<VerifyOptions, "signal" | "onProgress">;
+  #due = now() + BREATH_MS;
+
+  constructor(options: Pick<VerifyOptions, "signal" | "onProgress">) {
+    this.#options = options;
+  }
+
+  get interrupted(): boolean {
+    return this.#options.signal?.aborted ?? false;
+  }
+
+  /** Whether it is time for `breathe`. */
+  get due(): boolean {
+    return now() > this.#due;
+  }
+
+  /** A sign of life from work that cannot pause. */
+  pulse(progress: Progress): void {
+    if (!this.due) return;
+    this.#options.onProgress?.(progress);
+    this.#due = now() + BREATH_MS;
+  }
+
+  async breathe(progress?: Progress): Promise<void> {
+    if (progress) this.#options.onProgress?.(progress);
+    await nextTurn();
+    this.#due = now() + BREATH_MS;
+  }
+}
+
+export interface Limits {
+  readonly states: number;
+  /** New actor snapshots. Each costs real XState transitions, so a context that grows runs into this first. */
+  readonly snapshots: number;
+  /** Characters of new keys, which bounds contexts and inboxes that grow longer. */
+  readonly characters: number;
+}
+
+/** Says when a search over a space has to stop, and why. */
+export class Budget {
+  readonly states: number;
+  readonly pacer: Pacer;
+  readonly #space: StateGraph;
+  readonly #limits: Limits;
+  readonly #start: ReturnType<StateGraph["load"]>;
+
+  constructor(space: StateGraph, limits: Limits, pacer: Pacer) {
+    this.states = limits.states;
+    this.pacer = pacer;
+    this.#space = space;
+    this.#limits = limits;
+    this.#start = space.load();
+  }
+
+  /** The reason to stop now, if there is one. Cheap enough to ask every few dozen states. */
+  spent(states: number): string | undefined {
+    const { snapshots, characters } = this.#space.load();
+    const limits = this.#limits;
+    if (this.pacer.interrupted) return INTERRUPTED;
+    if (states > limits.states) return this.#stopped(`its limit of ${count(limits.states)} states`);
+    if (snapshots - this.#start.snapshots > limits.snapshots)
+      return this.#stopped(`its limit of ${count(limits.snapshots)} actor snapshots`);
+    if (characters - this.#start.characters > limits.characters)
+      return this.#stopped(`its limit of ${count(limits.characters)} characters of stored context`);
+    return undefined;
+  }
+
+  /** The reason to stop for lack of memory, given that `needed` more bytes may be asked for at once. */
+  starved(needed: number): string | undefined {
+    const heap = getHeapStatistics();
+    const limit = process.constrainedMemory() || Number.POSITIVE_INFINITY;
+    const free = Math.min(freemem(), limit - process.memoryUsage.rss());
+    // The limit counts the young generation too, which cannot hold what a search keeps.
+    const full = heap.used_heap_size > (heap.heap_size_limit - 48 * 2 ** 20) * 0.7;
+    return full || (needed > SPARE_BYTES / 16 && process.platform === "linux" && free < needed + SPARE_BYTES)
+      ? this.#stopped("the end of the available memory")
+      : undefined;
+  }
+
+  #stopped(limit: string): string {
+    return `The search stopped at ${limit}. ${this.#space.growth()}`;
+  }
+}
+
+export function count(value: number): string {
+  return value.toLocaleString("en-US");
+}

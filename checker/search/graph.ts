@@ -1,0 +1,79 @@
+/** A list of 32-bit numbers outside the JavaScript heap. */
+class Numbers {
+  length = 0;
+  items = new Int32Array(256);
+
+  push(value: number): void {
+    if (this.length === this.items.length) {
+      const larger = new Int32Array(this.length * 2);
+      larger.set(this.items);
+      this.items = larger;
+    }
+    this.items[this.length++] = value;
+  }
+}
+
+/** A directed graph whose nodes are numbered from 0 and given their edges in that order. */
+export class Graph {
+  readonly #targets = new Numbers();
+  readonly #ends = new Numbers();
+
+  /** An edge from the node being built. */
+  link(target: number): void {
+    this.#targets.push(target);
+  }
+
+  finishNode(): void {
+    this.#ends.push(this.#targets.length);
+  }
+
+  /**
+   * Calls `visit` with each strongly connected component that has a cycle, among the finished nodes.
+   * Tarjan's algorithm, with its own stack, since paths can be millions of nodes long.
+   */
+  cycles(visit: (nodes: Int32Array) => void): void {
+    const size = this.#ends.length;
+    const targets = this.#targets.items;
+    const ends = this.#ends.items;
+    const firstEdge = (node: number): number => (node === 0 ? 0 : (ends[node - 1] as number));
+    const order = new Int32Array(size);
+    const low = new Int32Array(size);
+    const cursor = new Int32Array(size);
+    const path = new Int32Array(size);
+    const open = new Int32Array(size);
+    const DONE = 0x7fffffff;
+    let pathLength = 0;
+    let openLength = 0;
+    let visited = 0;
+    const enter = (node: number): void => {
+      order[node] = ++visited;
+      low[node] = visited;
+      cursor[node] = firstEdge(node);
+      path[pathLength++] = node;
+      open[openLength++] = node;
+    };
+    const close = (root: number): void => {
+      const nodes = open.subarray(open.lastIndexOf(root, openLength - 1), openLength);
+      openLength -= nodes.length;
+      for (const node of nodes) low[node] = DONE;
+      if (nodes.length > 1 || targets.subarray(firstEdge(root), ends[root]).includes(root)) visit(nodes);
+    };
+    if (size > 0) enter(0);
+    while (pathLength > 0) {
+      const node = path[pathLength - 1] as number;
+      const edge = cursor[node] as number;
+      if (edge === ends[node]) {
+        pathLength--;
+        if (low[node] === order[node]) close(node);
+        continue;
+      }
+      const target = targets[edge] as number;
+      // The edge is looked at again when the search returns from its target.
+      if (target < size && order[target] === 0) enter(target);
+      else {
+        if (target < size) low[node] = Math.min(low[node] as number, low[target] as number);
+        cursor[node] = edge + 1;
+      }
+    }
+  }
+}

@@ -1,0 +1,152 @@
+import type { Property } from "../property.ts";
+import type { Space, State, StateGraph } from "../space.ts";
+import type { Path, Step, StepName } from "../step.ts";
+import type { Budget } from "./budget.ts";
+import { explore, stepsAlong } from "./explore.ts";
+import { Graph } from "./graph.ts";
+import type { Proof } from "./proof.ts";
+import { StateStore } from "./state-store.ts";
+
+/**
+ * Looks for a weakly fair run on which the predicate is never true. Only states where it has not yet been true are
+ * explored. Such a run either stops where no step is forced, or circles in a component where every fair group is
+ * somewhere disabled or taken.
+ */
+export async function liveness<V>(space: Space<V>, property: Property<V>, budget: Budget): Promise<Proof> {
+  const reached = space.tester(property);
+  if (reached(space.initial)) return { states: 1 };
+  const store = new StateStore(space.width);
+  const graph = new Graph();
+  store.add(space.initial, -1);
+  let current = 0;
+  let forced = false;
+  let deadEnd: number | undefined;
+  const visit = (step: Step, next: State): void => {
+    forced ||= step.fair !== undefined;
+    if (!reached(next)) graph.link(store.add(next, current));
+  };
+  const { depth, cut } = await explore(
+    store,
+    (state, index) => {
+      current = index;
+      forced = false;
+      space.expand(state, visit, true);
+      graph.finishNode();
+      if (!forced) deadEnd = index;
+      return !forced;
+    },
+    budget,
+  );
+  const states = store.size;
+  const region = new Region(space, store, () =>
+    budget.pacer.pulse({ search: "exhaustive", count: states, unit: "states" }),
+  );
+  if (deadEnd !== undefined) return { states, path: region.lasso(deadEnd, []) };
+  let nearest: Int32Array | undefined;
+  graph.cycles((nodes) => {
+    const sorted = nodes.toSorted();
+    if ((sorted[0] as number) < (nearest?.[0] ?? states) && region.isFair(sorted)) nearest = sorted;
+  });
+  if (nearest !== undefined) return { states, path: region.lasso(nearest[0] as number, region.fairLoop(nearest)) };
+  return cut === undefined ? { states } : { states, depth, cut };
+}
+
+interface Edge {
+  readonly step: Step;
+  /** The number of the next state, or -1 if it is outside the component. */
+  readonly to: number;
+}
+
+/** The explored states. A component is a sorted list of their numbers. */
+class Region {
+  readonly #space: StateGraph;
+  readonly #store: StateStore;
+  readonly #pulse: () => void;
+
+  constructor(space: StateGraph, store: StateStore, pulse: () => void) {
+    this.#pulse = pulse;
+    this.#space = space;
+    this.#store = store;
+  }
+
+  lasso(entry: number, loop: readonly StepName[]): Path {
+    const stem = stepsAlong(
+      this.#space,
+      this.#store.lineage(entry).map((index) => this.#store.get(index)),
+    );
+    return { steps: [...stem, ...loop], loop: stem.length };
+  }
+
+  isFair(component: Int32Array): boolean {
+    let owed: string[] | undefined;
+    for (const node of component) {
+      const edges = this.#edges(node, component);
+      owed = (owed ?? fairGroups(edges)).filter((group) => !excuses(edges, group));
+      if (owed.length === 0) return true;
+    }
+    return false;
+  }
+
+  /** A loop from the component's first state that excuses each group enabled there. */
+  fairLoop(component: Int32Array): StepName[] {
+    const entry = component[0] as number;
+    const loop: Edge[] = [];
+    const here = (): number => loop.at(-1)?.to ?? entry;
+    for (const group of fairGroups(this.#edges(entry, component))) {
+      if (loop.some(({ step, to }) => step.fair === group || !fairGroups(this.#edges(to, component)).includes(group)))
+        continue;
+      for (const edge of this.#route(here(), component, (node) => excuses(this.#edges(node, component), group)))
+        loop.push(edge);
+      const taken = this.#edges(here(), component).find(({ step, to }) => step.fair === group && to >= 0);
+      if (taken) loop.push(taken);
+    }
+    return [...loop, ...this.#route(here(), component, (node) => node === entry)].map(({ step }) => step.name);
+  }
+
+  /** The shortest way within the component to an accepted state. */
+  #route(start: number, component: Int32Array, accept: (node: number) => boolean): Edge[] {
+    const cameBy = new Map<number, { from: number; edge: Edge } | undefined>([[start, undefined]]);
+    for (const node of cameBy.keys()) {
+      if (accept(node)) {
+        const route: Edge[] = [];
+        for (let hop = cameBy.get(node); hop; hop = cameBy.get(hop.from)) route.push(hop.edge);
+        return route.reverse();
+      }
+      for (const edge of this.#edges(node, component))
+        if (edge.to >= 0 && !cameBy.has(edge.to)) cameBy.set(edge.to, { from: node, edge });
+    }
+    throw new Error("A component is not connected.");
+  }
+
+  #edges(node: number, component: Int32Array): Edge[] {
+    this.#pulse();
+    const edges: Edge[] = [];
+    const visit = (step: Step, next: State): void => {
+      const to = this.#store.indexOf(next);
+      edges.push({ step, to: contains(component, to) ? to : -1 });
+    };
+    this.#space.expand(this.#store.get(node), visit, true);
+    return edges;
+  }
+}
+
+function fairGroups(edges: readonly Edge[]): string[] {
+  return edges.flatMap(({ step }) => step.fair ?? []);
+}
+
+/** Whether a loop through this state can be fair to the group: it is disabled here, or can be taken without leaving. */
+function excuses(edges: readonly Edge[], group: string): boolean {
+  const own = edges.filter(({ step }) => step.fair === group);
+  return own.length === 0 || own.some(({ to }) => to >= 0);
+}
+
+function contains(sorted: Int32Array, value: number): boolean {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as number) < value) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low] === value;
+}

@@ -1,0 +1,12 @@
+import type { Path } from "../step.ts";
+
+/** What an exhaustive search came to for one property. With neither `path` nor `cut`, it saw everything and found nothing. */
+export interface Proof {
+  readonly states: number;
+  readonly schedules?: number;
+  /** The counterexample or witness. */
+  readonly path?: Path;
+  /** Why the search is incomplete, and how many steps deep it is complete. */
+  readonly cut?: string;
+  readonly depth?: number;
+}

@@ -1,0 +1,138 @@
+import fc from "fast-check";
+import seedrandom from "seedrandom";
+import { TooLargeError } from "../errors.ts";
+import type { Property } from "../property.ts";
+import type { Path, Step } from "../step.ts";
+import type { Session } from "../system.ts";
+import { type Budget, INTERRUPTED, type Pacer } from "./budget.ts";
+import { type Chooser, judgedRun } from "./judge.ts";
+import { bounded, mixed, type Strategy } from "./strategies.ts";
+
+/** The runs that fast-check may spend on shrinking choices. Deleting named steps, which follows, gains more. */
+const SHRINK_RUNS = 60;
+
+/** A new schedule is a source of random choices. Running it writes them down, so that they can shrink. */
+interface Schedule {
+  readonly random?: fc.Random;
+  choices: number[];
+}
+
+const choiceLists = fc.array(fc.nat(), { maxLength: 2 ** 30 });
+
+/** fast-check cannot shrink the orders of `fc.scheduler()`, but it can shrink a list of choices among enabled steps. */
+class Schedules extends fc.Arbitrary<Schedule> {
+  generate(random: fc.Random): fc.Value<Schedule> {
+    return new fc.Value({ random, choices: [] }, undefined);
+  }
+
+  canShrinkWithoutContext(_value: unknown): _value is Schedule {
+    return false;
+  }
+
+  shrink({ choices }: Schedule): fc.Stream<fc.Value<Schedule>> {
+    return choiceLists.shrink(choices, undefined).map(({ value }) => new fc.Value({ choices: value }, undefined));
+  }
+}
+
+/** fast-check's seed. It depends on nothing but these names, so a result does not depend on order, workers or shards. */
+export function numericSeed(seed: string, suite: string, property: string): number {
+  return seedrandom(JSON.stringify([seed, suite, property])).int32();
+}
+
+export interface SampleOptions {
+  readonly seed: number;
+  readonly runs: number;
+  readonly maxSteps: number;
+  readonly pacer: Pacer;
+  /** Ends the sampling of a space whose tables grow too large. */
+  readonly budget?: Budget;
+  readonly strategy?: Strategy;
+}
+
+export interface Sample {
+  readonly runs: number;
+  /** Points visited, over all runs. */
+  readonly states: number;
+  readonly path?: Path;
+  /** Why fewer runs were made than asked for. */
+  readonly cut?: string;
+}
+
+/** Lets fast-check generate interleavings until one decides the property, and shrink that one. */
+export async function sample<V>(session: Session<V>, property: Property<V>, options: SampleOptions): Promise<Sample> {
+  const { pacer, budget, maxSteps, strategy = mixed } = options;
+  const result: { -readonly [K in keyof Sample]: Sample[K] } = { runs: 0, states: 0 };
+  const horizon = { length: 8 };
+  let shrinks = 0;
+  let failure: { readonly error: unknown } | undefined;
+
+  const explore = async (schedule: Schedule, random: fc.Random): Promise<void> => {
+    const choose = bounded(strategy(random, horizon), maxSteps, property.kind === "eventually");
+    const recording: Chooser = (steps, taken) => {
+      const step = choose(steps, taken);
+      if (step !== undefined) schedule.choices.push(steps.indexOf(step));
+      return step;
+    };
+    const judge = await judgedRun(session, property, recording);
+    result.runs++;
+    result.states += judge.taken.length + 1;
+    // A run that went round in circles says nothing about how deep the system is.
+    if (judge.taken.length > horizon.length) horizon.length = Math.max(horizon.length, depthOf(judge.taken));
+    if (judge.state === "found") result.path = judge.path();
+    else result.cut = pacer.interrupted ? INTERRUPTED : budget?.spent(0);
+  };
+
+  /** Whether these choices also decide the property, in no more steps. */
+  const stillFinds = async ({ choices }: Schedule): Promise<boolean> => {
+    const judge = await judgedRun(
+      session,
+      property,
+      (steps, taken) => steps[(choices[taken] ?? Number.NaN) % steps.length],
+    );
+    if (judge.state === "found") result.path = judge.path();
+    return judge.state === "found";
+  };
+
+  const over = (): boolean => failure !== undefined || result.cut !== undefined || shrinks >= SHRINK_RUNS;
+  // Failing is also how the loop is left early. Errors are kept from fast-check, which would take them for findings.
+  const passes = async (schedule: Schedule): Promise<boolean> => {
+    try {
+      if (pacer.due) {
+        await pacer.breathe({ search: "random", property: property.name, count: result.runs, unit: "runs" });
+        if (result.path === undefined) result.cut = budget?.starved(0);
+      }
+      if (over()) return schedule.random === undefined;
+      if (schedule.random === undefined) return ++shrinks > 0 && !(await stillFinds(schedule));
+      await explore(schedule, schedule.random);
+    } catch (error) {
+      if (error instanceof TooLargeError) result.cut = error.message;
+      else failure = { error };
+    }
+    return result.path === undefined && !over();
+  };
+  // Every setting that matters is given, so that a user's fc.configureGlobal() cannot cut the search short.
+  await fc.check(fc.asyncProperty(new Schedules(), passes), {
+    ...UNCONFIGURED,
+    seed: options.seed,
+    numRuns: options.runs,
+  });
+  if (failure) throw failure.error;
+  return result;
+}
+
+const UNCONFIGURED: fc.Parameters<[Schedule]> = {
+  randomType: undefined,
+  path: "",
+  examples: [],
+  endOnFailure: false,
+  skipEqualValues: false,
+  ignoreEqualValues: false,
+  timeout: undefined,
+  interruptAfterTimeLimit: undefined,
+  skipAllAfterTimeLimit: undefined,
+};
+
+/** The length of a run, counting no step more than a few times. */
+function depthOf(steps: readonly Step[]): number {
+  return Math.min(steps.length, 2 * new Set(steps.map(({ id }) => id)).size);
+}

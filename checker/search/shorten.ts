@@ -1,0 +1,55 @@
+import type { Property } from "../property.ts";
+import type { Path } from "../step.ts";
+import type { Effort, Session } from "../system.ts";
+import { breadthFirst } from "./breadth-first.ts";
+import { Budget, type Limits, type Pacer } from "./budget.ts";
+import { liveness } from "./liveness.ts";
+import { reexecute, unrepeatable } from "./reexecute.ts";
+import { shrink } from "./shrink.ts";
+
+const LIMITS: Limits = { states: 100_000, snapshots: 10_000, characters: 10_000_000 };
+
+export interface ShortenOptions {
+  readonly effort: Effort;
+  readonly pacer: Pacer;
+}
+
+/** Shrinks a path. One that does not replay shows that the system is not deterministic. */
+export async function shrunk<V>(session: Session<V>, property: Property<V>, path: Path, pacer: Pacer): Promise<Path> {
+  const result = await shrink(session, property, path, pacer);
+  if (result === undefined) throw unrepeatable(path.steps);
+  return result;
+}
+
+/** Shrinks a path, then spends a small budget on looking for a shorter one that goes another way. */
+export async function shorten<V>(
+  session: Session<V>,
+  property: Property<V>,
+  path: Path,
+  options: ShortenOptions,
+): Promise<Path> {
+  let best = await shrunk(session, property, path, options.pacer);
+  while (best.steps.length > 0 && !options.pacer.interrupted) {
+    const rival = await within(session, property, best.steps.length - 1, options);
+    const next = rival && (await shrunk(session, property, rival, options.pacer));
+    if (next === undefined || next.steps.length >= best.steps.length) break;
+    best = next;
+    // What a search of the space finds is already the best that it can find.
+    if (session.space) break;
+  }
+  return best;
+}
+
+async function within<V>(
+  session: Session<V>,
+  property: Property<V>,
+  maxSteps: number,
+  { effort, pacer }: ShortenOptions,
+): Promise<Path | undefined> {
+  const { space } = session;
+  if (space === undefined)
+    return (await reexecute(session, [property], { schedules: effort.shortenRuns, maxSteps, pacer }))[0]?.path;
+  const budget = new Budget(space, LIMITS, pacer);
+  if (property.kind === "eventually") return (await liveness(space, property, budget)).path;
+  return (await breadthFirst(space, [property], { budget, maxDepth: maxSteps }))[0]?.path;
+}

@@ -1,0 +1,83 @@
+import type { Property } from "../property.ts";
+import { type Path, type Step, type StepName, stepId } from "../step.ts";
+import type { Session } from "../system.ts";
+import type { Pacer } from "./budget.ts";
+import { judgedRun } from "./judge.ts";
+
+/** Longer runs come from exhaustive search and are hardly ever reducible; trying costs their length squared. */
+const MAX_STEPS = 2000;
+
+/** A run that decides the property. */
+interface Candidate {
+  readonly path: Path;
+  /** For each step, the enabled steps of its kind that are simpler. */
+  readonly simpler: readonly (readonly StepName[])[];
+}
+
+/**
+ * Deletes named steps until no single one can be removed, and replaces steps by simpler ones of their kind.
+ * Deleting a step also drops the later ones that it made possible. Gives nothing if the path does not replay.
+ */
+export async function shrink<V>(
+  session: Session<V>,
+  property: Property<V>,
+  path: Path,
+  pacer: Pacer,
+): Promise<Path | undefined> {
+  const improve = async (current: Candidate): Promise<Candidate | undefined> => {
+    for (const names of variations(current)) {
+      if (pacer.due) await pacer.breathe();
+      if (pacer.interrupted) break;
+      const other = await follow(session, property, names);
+      if (other !== undefined && isSimpler(other, current)) return other;
+    }
+    return undefined;
+  };
+  let best: Path | undefined;
+  for (let next = await follow(session, property, path.steps); next !== undefined; next = await improve(next))
+    best = next.path;
+  return best;
+}
+
+function* variations({ path: { steps }, simpler }: Candidate): Generator<readonly StepName[]> {
+  if (steps.length > MAX_STEPS) return;
+  for (let size = 2 ** Math.floor(Math.log2(steps.length)); size >= 1; size /= 2) {
+    for (let start = 0; start < steps.length; start += size) yield steps.toSpliced(start, size);
+  }
+  for (const [index, names] of simpler.entries()) for (const name of names) yield steps.with(index, name);
+}
+
+/** Shorter, or as long and simpler where the two first differ. This order has no cycles, so shrinking ends. */
+function isSimpler(a: Candidate, b: Candidate): boolean {
+  const [mine, theirs] = [a.path.steps.map(stepId), b.path.steps.map(stepId)];
+  if (mine.length !== theirs.length) return mine.length < theirs.length;
+  const index = mine.findIndex((id, other) => id !== theirs[other]);
+  return b.simpler[index]?.some((name) => stepId(name) === mine[index]) ?? false;
+}
+
+/** The step of that name or, failing that, a plainer one: a cancel in place of a cancel at some microtask. */
+function match(steps: readonly Step[], name: StepName): Step | undefined {
+  const wanted = stepId(name);
+  return (
+    steps.find(({ id }) => id === wanted) ??
+    steps.find((step) => Object.entries(step.name).every(([field, value]) => name[field] === value))
+  );
+}
+
+/** Takes the steps in order, leaving out those that are not enabled when their turn comes. */
+async function follow<V>(
+  session: Session<V>,
+  property: Property<V>,
+  names: readonly StepName[],
+): Promise<Candidate | undefined> {
+  const simpler: StepName[][] = [];
+  let next = 0;
+  const judge = await judgedRun(session, property, (steps) => {
+    let step: Step | undefined;
+    while (step === undefined && next < names.length) step = match(steps, names[next++] as StepName);
+    const earlier = step === undefined ? [] : steps.slice(0, steps.indexOf(step));
+    simpler.push(earlier.filter(({ kind }) => kind === step?.kind).map(({ name }) => name));
+    return step;
+  });
+  return judge.state === "found" ? { path: judge.path(), simpler } : undefined;
+}

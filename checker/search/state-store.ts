@@ -1,0 +1,133 @@
+import type { State } from "../space.ts";
+
+const CHUNK_BITS = 14;
+const CHUNK_MASK = (1 << CHUNK_BITS) - 1;
+
+/**
+ * A set of states, numbered in the order in which they were added, each with the number of its parent.
+ * States are packed into typed arrays outside the JavaScript heap. A hash only finds candidates: whole states are compared.
+ */
+export class StateStore {
+  size = 0;
+  readonly #width: number;
+  /** 16 bits a slot, until some slot needs more. */
+  readonly #chunks: (Uint16Array | Int32Array)[] = [];
+  readonly #parents: Int32Array[] = [];
+  /** Open addressing. Pairs of a hash and a state's number plus one; 0 marks a free place. */
+  #table = new Int32Array(2 * 64);
+  #mask = 63;
+
+  constructor(width: number) {
+    this.#width = width;
+  }
+
+  /** The state's number. It was new if `size` has grown. */
+  add(state: State, parent: number): number {
+    const hash = this.#hash(state);
+    const place = this.#probe(state, hash);
+    const known = this.#table[place + 1] as number;
+    if (known !== 0) return known - 1;
+    const index = this.size++;
+    this.#table[place] = hash;
+    this.#table[place + 1] = index + 1;
+    this.#write(index, state, parent);
+    if (this.size > this.#mask * 0.6) this.#grow();
+    return index;
+  }
+
+  /** The state's number, or -1. */
+  indexOf(state: State): number {
+    return (this.#table[this.#probe(state, this.#hash(state)) + 1] as number) - 1;
+  }
+
+  get(index: number, into: State = new Int32Array(this.#width)): State {
+    const width = this.#width;
+    const chunk = this.#chunks[index >>> CHUNK_BITS] as Uint16Array;
+    const offset = (index & CHUNK_MASK) * width;
+    for (let slot = 0; slot < width; slot++) into[slot] = chunk[offset + slot] as number;
+    return into;
+  }
+
+  /** The numbers of the states from a root to this one. */
+  lineage(index: number): number[] {
+    const line: number[] = [];
+    for (let older = index; older >= 0; older = this.#parents[older >>> CHUNK_BITS]?.[older & CHUNK_MASK] ?? -1)
+      line.push(older);
+    return line.reverse();
+  }
+
+  /** The memory that the next doubling of the table will ask for. */
+  get nextGrowth(): number {
+    return this.#table.byteLength * 2;
+  }
+
+  #hash(state: State): number {
+    let hash = 0;
+    for (let slot = 0; slot < this.#width; slot++) {
+      hash = Math.imul(hash ^ (state[slot] as number), 0x9e3779b1);
+      hash ^= hash >>> 15;
+    }
+    return Math.imul(hash, 0x85ebca6b) ^ (hash >>> 13);
+  }
+
+  /** The place in the table that holds the state, or else the free place where it belongs. */
+  #probe(state: State, hash: number): number {
+    const table = this.#table;
+    const mask = this.#mask;
+    for (let place = hash & mask; ; place = (place + 1) & mask) {
+      const entry = table[2 * place + 1] as number;
+      if (entry === 0 || (table[2 * place] === hash && this.#equals(entry - 1, state))) return 2 * place;
+    }
+  }
+
+  #equals(index: number, state: State): boolean {
+    const width = this.#width;
+    const chunk = this.#chunks[index >>> CHUNK_BITS] as Uint16Array;
+    const offset = (index & CHUNK_MASK) * width;
+    for (let slot = 0; slot < width; slot++) if (chunk[offset + slot] !== state[slot]) return false;
+    return true;
+  }
+
+  #write(index: number, state: State, parent: number): void {
+    const width = this.#width;
+    const number = index >>> CHUNK_BITS;
+    const row = index & CHUNK_MASK;
+    if (row >= (this.#parents[number]?.length ?? 0)) this.#extend(number, row);
+    let bits = 0;
+    for (let slot = 0; slot < width; slot++) bits |= state[slot] as number;
+    let chunk = this.#chunks[number] as Uint16Array | Int32Array;
+    if (bits > 0xffff && chunk instanceof Uint16Array) {
+      chunk = new Int32Array(chunk);
+      this.#chunks[number] = chunk;
+    }
+    for (let slot = 0; slot < width; slot++) chunk[row * width + slot] = state[slot] as number;
+    (this.#parents[number] as Int32Array)[row] = parent;
+  }
+
+  /** The first chunk starts small, since many stores hold only a few states. */
+  #extend(number: number, row: number): void {
+    const rows = number === 0 ? Math.max(64, row * 4) : CHUNK_MASK + 1;
+    const old = this.#chunks[number];
+    const chunk = old instanceof Int32Array ? new Int32Array(rows * this.#width) : new Uint16Array(rows * this.#width);
+    const parents = new Int32Array(rows);
+    chunk.set(old ?? []);
+    parents.set(this.#parents[number] ?? []);
+    this.#chunks[number] = chunk;
+    this.#parents[number] = parents;
+  }
+
+  #grow(): void {
+    const old = this.#table;
+    const table = new Int32Array(old.length * 2);
+    const mask = old.length - 1;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue;
+      let place = (old[from] as number) & mask;
+      while (table[2 * place + 1] !== 0) place = (place + 1) & mask;
+      table[2 * place] = old[from] as number;
+      table[2 * place + 1] = old[from + 1] as number;
+    }
+    this.#table = table;
+    this.#mask = mask;
+  }
+}

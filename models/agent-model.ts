@@ -1,0 +1,167 @@
+import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
+import { compose } from "../checker/compose/session.ts";
+import type { Envelope, Observer, Offer, Route, Wiring } from "../checker/compose/wiring.ts";
+import type { StepName } from "../checker/step.ts";
+import type { System } from "../checker/system.ts";
+import { type AgentContext, agentMachine, toolName } from "./agent.ts";
+import { emptyLedger, type Fact, type Ledger, record } from "./ledger.ts";
+import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
+import { providerMachine, providerMoves } from "./provider.ts";
+import type { ProviderInput } from "./provider-setup.ts";
+import { providers } from "./providers.ts";
+import { cancelSources } from "./status.ts";
+import { laneOf, tellAgentStep } from "./telling.ts";
+import { toolDecisions, toolMachine } from "./tool.ts";
+import type { ToolInput } from "./tool-setup.ts";
+import type { View } from "./view.ts";
+
+const settingsOf = Symbol.for("stopcheck.settings");
+
+/** An agent with a cancellation policy, its tools, a provider and the network between them, as XState statecharts. */
+export function agentModel(options: AgentModelOptions): System<View> {
+  const settings = resolveOptions(options);
+  return Object.assign({ open: () => compose(agentWiring(settings)).open() }, { [settingsOf]: settings });
+}
+
+/** The settings of a system that `agentModel` made. */
+export function modelSettings(system: System<View>): Settings | undefined {
+  return Reflect.get(system, settingsOf);
+}
+
+export function agentWiring(settings: Settings): Wiring<View> {
+  const { policy, calls, retry, retries } = settings;
+  const traits = providers[settings.provider];
+  const decisions = toolDecisions(settings);
+  const tool = toolMachine(settings);
+  const provider = providerMachine(traits, {
+    lookup: decisions.has("lookup"),
+    fence: decisions.has("fence"),
+    error: settings.error > 0,
+    decline: settings.decline > 0,
+    undo: policy.undo !== undefined,
+  });
+  const pairs = calls.flatMap(({ id: call, effect }, index) => {
+    const providerName = `provider-${index + 1}`;
+    const toolInput: ToolInput = {
+      call,
+      index,
+      effect,
+      provider: providerName,
+      retry,
+      retries,
+      numbered: settings.decline > 0,
+    };
+    const providerInput: ProviderInput = { call, effect, tool: toolName(index), receipt: `ticket-${index + 1}` };
+    return [
+      { name: toolName(index), call, machine: tool, input: toolInput },
+      { name: providerName, call, machine: provider, input: providerInput },
+    ];
+  });
+  const callOf = (actor: string): string => pairs.find(({ name }) => name === actor)?.call ?? "";
+
+  return {
+    actors: {
+      agent: { machine: agentMachine(settings) },
+      ...Object.fromEntries(pairs.map(({ name, machine, input }) => [name, { machine, input }])),
+    },
+    offers: (actor, snapshot) => {
+      if (actor === "agent") return agentOffers(settings, snapshot.context);
+      return laneOf(actor) === "tool" ? toolOffers(callOf(actor)) : providerOffers(callOf(actor), snapshot);
+    },
+    route: (envelope) => route(envelope, traits.local ?? false),
+    budgets: Object.fromEntries(faults.map((fault) => [fault, settings[fault]])),
+    deaf: (actor, snapshot, event) => laneOf(actor) === "tool" && isDeaf(settings, snapshot, event),
+    observer: ledgerObserver(calls.map(({ id }) => id)),
+    trusted: true,
+    lanes: ["agent", "tool", "provider"],
+    nameDelivery: (action, { to, event }) => ({
+      actor: action === "drop" ? "network" : laneOf(to),
+      action,
+      call: callOf(to),
+      message: event.type,
+      ...attemptFields(event),
+    }),
+    narrate: (happening) => tellAgentStep(happening, callOf),
+    bounds: boundsOf(settings),
+  };
+}
+
+function attemptFields({ key, attempt }: AnyEventObject): Record<string, string> {
+  return { ...(key && { key }), ...(attempt && { attempt: String(attempt) }) };
+}
+
+function agentOffers({ calls, cancel }: Settings, { next }: AgentContext): Offer[] {
+  const sources = cancel === "any" ? cancelSources : [cancel];
+  const named = (action: string, details = {}): StepName => ({ actor: "agent", action, ...details });
+  return [
+    { event: { type: "dispatch" }, name: named("dispatch", { call: calls[next]?.id ?? "" }), fair: true },
+    { event: { type: "poll" }, name: named("poll"), fair: true },
+    ...sources.map((source) => ({
+      event: { type: "cancel", source },
+      name: named("cancel", source === "user-cancel" ? {} : { source }),
+      thread: "cancel",
+      weight: 1 / sources.length,
+    })),
+    { event: { type: "crash" }, name: named("crash"), budget: "crash" },
+  ];
+}
+
+function toolOffers(call: string): Offer[] {
+  return [{ event: { type: "timeout" }, name: { actor: "tool", action: "timeout", call }, fair: true }];
+}
+
+function providerOffers(call: string, snapshot: AnyMachineSnapshot): Offer[] {
+  return providerMoves(snapshot).map(({ event, fair, budget }) => ({
+    event,
+    name: { actor: "provider", action: event.type, call, ...attemptFields(event) },
+    fair: fair && `${call} ${fair}`,
+    budget,
+  }));
+}
+
+/** What passes within one process, or is a question to the authorizer whose answer is a step of its own. */
+const INSTANT = new Set(["abort", "aborted", "abort-missed", "authorize", "granted", "denied"]);
+
+function route({ from, to, event }: Envelope, local: boolean): Route {
+  if (from === "agent" || to === "agent" || INSTANT.has(event.type)) return { mode: "instant" };
+  if (event.type === "request") return { mode: local ? "instant" : "queued" };
+  return event.type === "callback" ? { mode: "lasting", reliable: true } : { mode: "merged" };
+}
+
+/**
+ * A tool that has its outcome ignores the answers to requests, lookups and fences, unless its policy reacts to late
+ * receipts or a crash can make it wait again. Callbacks are always delivered, so late and repeated ones are explored.
+ */
+function isDeaf({ policy, crash, journal }: Settings, tool: AnyMachineSnapshot, { type }: AnyEventObject): boolean {
+  if (type === "callback" || type === "undone" || type === "undo-failed") return false;
+  if (policy.lateReceipt !== undefined && type === "receipt") return false;
+  const durable = crash === 0 || (journal === "write-ahead" && tool.context.receipt !== undefined);
+  return durable && typeof tool.value === "object" && ("settled" in tool.value || "undoing" in tool.value);
+}
+
+function ledgerObserver(plan: readonly string[]): Observer<Ledger> {
+  // One ledger object stands for many states, so no predicate may change it.
+  const frozen = (ledger: Ledger): Ledger => {
+    for (const call of Object.freeze(ledger.calls)) Object.freeze(call);
+    return Object.freeze(ledger);
+  };
+  return {
+    name: "ledger",
+    initial: frozen(emptyLedger(plan)),
+    record: (ledger, fact) => frozen(record(ledger, fact as Fact)),
+    key: ({ cancelSource, ended, calls }) =>
+      `${cancelSource},${ended},${calls.map((call) => Object.values(call).join())}`,
+  };
+}
+
+function boundsOf(settings: Settings): string {
+  const { calls, parallel, retries, timeouts } = settings;
+  const budgets = faults.map((fault) => `${fault} ${settings[fault]}`);
+  return [
+    `calls ${calls.length}`,
+    `parallel ${parallel}`,
+    `retries ${retries}`,
+    ...budgets,
+    ...(timeouts ? [] : ["no timeouts"]),
+  ].join(", ");
+}

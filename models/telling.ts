@@ -1,0 +1,96 @@
+import type { AnyEventObject } from "xstate";
+import type { Happening, Wiring } from "../checker/compose/wiring.ts";
+import type { Hop } from "../checker/scene.ts";
+import type { Call, Ledger } from "./ledger.ts";
+import type { View } from "./view.ts";
+
+/** `tool-2` is in the lane `tool`. */
+export function laneOf(actor: string): string {
+  return actor.replace(/-\d+$/, "");
+}
+
+const TO_PROVIDER = new Set(["request", "lookup", "fence", "undo"]);
+
+function noun(type: string): string {
+  return TO_PROVIDER.has(type) || type === "receipt" || type === "callback" ? `the ${type}` : `the answer "${type}"`;
+}
+
+/** What a message does for its sender. Those that only pass between the agent and its tools are not told. */
+function sending({ type, key }: AnyEventObject, call: string): string | undefined {
+  if (type === "request") return `sends a request for ${call} (${key})`;
+  if (type === "authorize") return `asks for authorization to undo ${call}`;
+  if (type === "aborted") return `the request for ${call} is withdrawn`;
+  if (type === "receipt" || type === "callback") return `sends the ${type}`;
+  if (TO_PROVIDER.has(type)) return `sends ${type === "undo" ? "an" : "a"} ${type} for ${call}`;
+  return ["abort", "abort-missed", "granted", "denied"].includes(type) ? undefined : `answers "${type}"`;
+}
+
+function opening({ name, before, after }: Happening<View>): string {
+  const { action, call, message = "", key, source = "user-cancel" } = name;
+  const what = `${noun(message)} for ${call}${key ? ` (${key})` : ""}`;
+  const undos = ({ ledger }: View): number => ledger.calls.reduce((sum, other) => sum + other.undos, 0);
+  const texts: Record<string, string> = {
+    dispatch: `starts ${call}`,
+    cancel: `is told to stop (${source})`,
+    poll: "polls and notices the cancel",
+    crash: "crashes and restarts",
+    timeout: `times out on ${call}`,
+    receive: `receives ${what}`,
+    "receive-copy": `receives a copy of ${what}`,
+    drop: `never gets ${what}: the network loses it`,
+    commit: `commits ${call} (${key})`,
+    decline: `declines ${call} (${key}) for good`,
+    "error-before-commit": `fails on ${call} (${key}) before committing it`,
+    "error-in-progress": `is still working on ${call} (${key})`,
+    "error-after-commit": `commits ${call} (${key}), then fails`,
+    forget: `forgets ${key} of ${call}`,
+    read: `finds ${call}`,
+    "read-stale": `reads a stale replica and misses ${call}`,
+    grant: `authorizes the undo of ${call}`,
+    deny: `denies authorization to undo ${call}`,
+    revoke: `revokes the authorization to undo ${call}`,
+    "commit-undo":
+      undos(after) > undos(before) ? `undoes ${call}` : `refuses to undo ${call} without a valid authorization`,
+    "fail-undo": `fails to undo ${call}`,
+  };
+  return texts[action] ?? action;
+}
+
+function consequences(before: Ledger, after: Ledger): string[] {
+  const reported = (call: Call, index: number): boolean =>
+    call.status !== (before.calls[index]?.status ?? "pending") && call.status !== undefined;
+  return [
+    ...after.calls.filter(reported).map((call) => `${call.id} is now "${call.status}"`),
+    ...(after.ended && !before.ended ? ["the run ends"] : []),
+  ];
+}
+
+/** One step of an agent model in plain words. */
+export function tellAgentStep(
+  happening: Happening<View>,
+  callOf: (actor: string) => string,
+): ReturnType<Wiring<View>["narrate"]> {
+  const { name, messages, before, after } = happening;
+  const lane = name.actor !== "network" ? name.actor : TO_PROVIDER.has(name.message ?? "") ? "provider" : "tool";
+  const sends = messages.flatMap(({ from, to, event, fate }) => {
+    const text =
+      (fate === "sent" || fate === "instant") && from !== "agent" && to !== "agent"
+        ? sending(event, callOf(from))
+        : undefined;
+    return text === undefined
+      ? []
+      : [laneOf(from) === lane || event.type === "aborted" ? text : `the ${laneOf(from)} ${text}`];
+  });
+  const hops = messages
+    .filter(({ event }) => event.type !== "dispatched")
+    .map(({ from, to, event, fate }): Hop => {
+      const call = callOf(from === "agent" ? to : from);
+      return {
+        from: laneOf(from),
+        to: laneOf(to),
+        label: `${event.type} ${call}${event.key ? ` (${event.key})` : ""}`,
+        fate,
+      };
+    });
+  return { lane, text: [opening(happening), ...sends, ...consequences(before.ledger, after.ledger)].join("; "), hops };
+}
