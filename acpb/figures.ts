@@ -1,0 +1,96 @@
+import type { Policy } from "../models/policy.ts";
+import { policies as builtin } from "../policies/all.ts";
+import { measurer } from "./measure.ts";
+import { applyRule, publishedAs } from "./rules.ts";
+import { type FailureMode, failureModes, generateScenarios, type Scenario } from "./scenarios.ts";
+import { type Metrics, type SummaryRow, summarize } from "./summary.ts";
+
+/** Goes wherever the benchmark's figures go. */
+export const CREDIT =
+  "Scenarios and published rules: the Agent Cancellation Propagation Benchmark (ACPB) v0.1.1 by Muzammal Hussain, " +
+  "MIT licence, github.com/MHKhan50/agent-cancellation-propagation-benchmark";
+
+/** One policy's episodes, in the order of the scenarios. */
+export interface Series {
+  readonly policy: string;
+  readonly episodes: readonly Metrics[];
+}
+
+/** The episodes behind a measurement. `published` has only the policies that have a published rule. */
+export interface Measurement {
+  readonly worst: readonly Series[];
+  readonly best: readonly Series[];
+  readonly published: readonly Series[];
+}
+
+/** What `stopcheck acpb --json` prints. */
+export interface PublishedFigures {
+  readonly summary: readonly SummaryRow[];
+  readonly credit: string;
+}
+
+export interface Comparison {
+  /** The worst case. */
+  readonly summary: readonly SummaryRow[];
+  readonly best: readonly SummaryRow[];
+  readonly published: readonly SummaryRow[];
+}
+
+/** What `stopcheck acpb --measured --json` prints. */
+export interface MeasuredFigures extends PublishedFigures, Comparison {
+  readonly bySource: readonly (Comparison & { readonly source: FailureMode })[];
+}
+
+export const defaultPolicies: readonly Policy[] = Object.values(builtin);
+
+/** The benchmark's name for a policy that it has, or else the policy's own. */
+export const benchmarkName = (policy: Policy): string => publishedAs(policy)?.name ?? policy.name;
+
+/** The episodes that the published rules give. Policies with no rule are left out. */
+export function applyRules(scenarios: readonly Scenario[], policies: readonly Policy[] = defaultPolicies): Series[] {
+  return policies
+    .flatMap((policy) => publishedAs(policy) ?? [])
+    .map((rule) => ({ policy: rule.name, episodes: scenarios.map((scenario) => applyRule(rule, scenario)) }));
+}
+
+export function measure(scenarios: readonly Scenario[], policies: readonly Policy[]): Measurement {
+  const measured = policies.map((policy) => ({ policy: benchmarkName(policy), all: scenarios.map(measurer(policy)) }));
+  const series = (side: "worst" | "best"): Series[] =>
+    measured.map(({ policy, all }) => ({ policy, episodes: all.map((extremes) => extremes[side]) }));
+  return { worst: series("worst"), best: series("best"), published: applyRules(scenarios, policies) };
+}
+
+export function summaryOf(series: readonly Series[], keep: (index: number) => boolean = () => true): SummaryRow[] {
+  return series.map(({ policy, episodes }) =>
+    summarize(
+      policy,
+      episodes.filter((_, index) => keep(index)),
+    ),
+  );
+}
+
+/** Sums a measurement up, over all scenarios and for each cancel source that occurs. */
+export function compare(scenarios: readonly Scenario[], { worst, best, published }: Measurement): MeasuredFigures {
+  const over = (keep?: (index: number) => boolean): Comparison => ({
+    summary: summaryOf(worst, keep),
+    best: summaryOf(best, keep),
+    published: summaryOf(published, keep),
+  });
+  const bySource = failureModes
+    .filter((source) => scenarios.some((scenario) => scenario.failure_mode === source))
+    .map((source) => ({ source, ...over((index) => scenarios[index]?.failure_mode === source) }));
+  return { ...over(), bySource, credit: CREDIT };
+}
+
+/** The published table, worked out from the rules. */
+export function publishedFigures(scenarios: readonly Scenario[] = generateScenarios()): PublishedFigures {
+  return { summary: summaryOf(applyRules(scenarios)), credit: CREDIT };
+}
+
+/** By default, every built-in policy on the published scenarios. */
+export function measuredFigures(
+  options: { readonly scenarios?: readonly Scenario[]; readonly policies?: readonly Policy[] } = {},
+): MeasuredFigures {
+  const { scenarios = generateScenarios(), policies = defaultPolicies } = options;
+  return compare(scenarios, measure(scenarios, policies));
+}

@@ -1,0 +1,98 @@
+import { InputError } from "../checker/errors.ts";
+import type { Space, State } from "../checker/space.ts";
+import { type StepName, stepLabel } from "../checker/step.ts";
+import { agentModel } from "../models/agent-model.ts";
+import type { Policy } from "../models/policy.ts";
+import type { CancelSource } from "../models/status.ts";
+import type { View } from "../models/view.ts";
+import { type Extremes, extremesFrom } from "./extremes.ts";
+import { cancelSourceOf, type Scenario } from "./scenarios.ts";
+
+/** The longest plan that an agent model takes. */
+const MAX_DEPTH = 8;
+const MAX_STATES = 300_000;
+
+/** A scenario in the statecharts' terms. Scenarios that differ only in what cannot matter have equal plans. */
+interface Plan {
+  readonly depth: number;
+  /** The call with the effect, from 1, or 0. It is also the last call of the shielded section. */
+  readonly effect: number;
+  readonly cancel: CancelSource;
+  readonly completed: number;
+  readonly inFlight: number;
+}
+
+function planOf(scenario: Scenario): Plan {
+  const { workflow_depth: depth, cancel_after_step: completed, side_effect_step: effect } = scenario;
+  return {
+    depth,
+    effect: effect <= depth ? effect : 0,
+    cancel: cancelSourceOf[scenario.failure_mode],
+    completed,
+    inFlight: Math.min(scenario.in_flight_calls, depth - completed),
+  };
+}
+
+const callIds = (count: number): string[] => Array.from({ length: count }, (_, index) => `call-${index + 1}`);
+
+function spaceOf(policy: Policy, { depth, effect, cancel }: Plan): Space<View> {
+  const { space } = agentModel({
+    policy,
+    provider: "idempotent",
+    calls: callIds(depth).map((id, index) => ({ id, effect: index + 1 === effect })),
+    parallel: depth,
+    shield: policy.notices === "outside-shield" ? effect : 0,
+    timeouts: false,
+    cancel,
+  }).open();
+  if (space === undefined) throw new Error("An agent model has a state space.");
+  return space;
+}
+
+/** The steps up to and including the cancel. They leave the open calls' requests in the network. */
+function opening({ completed, inFlight }: Plan): StepName[] {
+  const calls = callIds(completed + inFlight).flatMap((call, index) => {
+    const steps = [
+      { actor: "agent", action: "dispatch", call },
+      { actor: "provider", action: "receive", call },
+      { actor: "provider", action: "commit", call },
+      { actor: "tool", action: "receive", call },
+    ];
+    return index < completed ? steps : steps.slice(0, 1);
+  });
+  return [...calls, { actor: "agent", action: "cancel" }];
+}
+
+function take(space: Space<View>, state: State, wanted: StepName): State {
+  let found: State | undefined;
+  space.expand(state, ({ name }, next) => {
+    if (Object.entries(wanted).every(([field, value]) => name[field] === value)) found = next.slice();
+  });
+  if (found === undefined) throw new Error(`The step "${stepLabel(wanted)}" is not enabled.`);
+  return found;
+}
+
+function remembered<T>(memory: Map<string, T>, key: readonly unknown[], make: () => T): T {
+  const value = memory.get(key.join()) ?? make();
+  memory.set(key.join(), value);
+  return value;
+}
+
+/** Measures scenarios on the statecharts, through every interleaving that can follow the cancel. */
+export function measurer(policy: Policy): (scenario: Scenario) => Extremes {
+  const spaces = new Map<string, Space<View>>();
+  const results = new Map<string, Extremes>();
+  return (scenario) => {
+    const plan = planOf(scenario);
+    const refusal = (cause: string): InputError =>
+      new InputError(`Cannot measure scenario ${JSON.stringify(scenario.scenario_id)}: ${cause}.`);
+    return remembered(results, Object.values(plan), () => {
+      if (plan.depth > MAX_DEPTH) throw refusal(`its workflow_depth is ${plan.depth}, and the limit is ${MAX_DEPTH}`);
+      const space = remembered(spaces, [plan.depth, plan.effect, plan.cancel], () => spaceOf(policy, plan));
+      const start = opening(plan).reduce((state, step) => take(space, state, step), space.initial);
+      const extremes = extremesFrom(space, start, MAX_STATES);
+      if (extremes) return extremes;
+      throw refusal(`under "${policy.name}" it has over ${MAX_STATES} states. Lower its in_flight_calls`);
+    });
+  };
+}

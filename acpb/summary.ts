@@ -1,0 +1,51 @@
+/** One episode: what followed the cancel in one scenario, under one policy. */
+export interface Metrics {
+  readonly dispatches: number;
+  readonly orphans: number;
+  /** Infinite if the run need never end. */
+  readonly latency: number;
+  readonly effects: number;
+  /** 1 with neither a dispatch nor an effect, else 0. */
+  readonly compliance: number;
+}
+
+/** One policy's episodes, under the names of the published summary's columns. */
+export interface SummaryRow {
+  readonly policy: string;
+  readonly episodes: number;
+  readonly mean_post_cancel_dispatches: number;
+  readonly mean_orphaned_calls: number;
+  /** `null` if some run need never end. */
+  readonly mean_cancel_latency_steps: number | null;
+  readonly post_cancel_side_effect_rate: number;
+  readonly cancel_compliance_rate: number;
+}
+
+export const figureColumns = [
+  "mean_post_cancel_dispatches",
+  "mean_orphaned_calls",
+  "mean_cancel_latency_steps",
+  "post_cancel_side_effect_rate",
+  "cancel_compliance_rate",
+] as const satisfies readonly (keyof SummaryRow)[];
+
+/** As Python's `round(value, 4)`. The only exact ties are odd multiples of 1/32, and they go to the even digit. */
+function fourPlaces(value: number): number {
+  return (value * 32) % 2 === 1 ? Math.round(value * 5000) / 5000 : Number(value.toFixed(4));
+}
+
+/** The means of at least one episode, rounded to four places. */
+export function summarize(policy: string, episodes: readonly Metrics[]): SummaryRow {
+  const mean = (figure: (episode: Metrics) => number): number =>
+    fourPlaces(episodes.reduce((sum, episode) => sum + figure(episode), 0) / episodes.length);
+  const latency = mean((episode) => episode.latency);
+  return {
+    policy,
+    episodes: episodes.length,
+    mean_post_cancel_dispatches: mean((episode) => episode.dispatches),
+    mean_orphaned_calls: mean((episode) => episode.orphans),
+    mean_cancel_latency_steps: Number.isFinite(latency) ? latency : null,
+    post_cancel_side_effect_rate: mean((episode) => Number(episode.effects > 0)),
+    cancel_compliance_rate: mean((episode) => episode.compliance),
+  };
+}
