@@ -1,0 +1,139 @@
+import type { AnyStateMachine, AnyStateNode } from "xstate";
+import { clip, wrap } from "./text.ts";
+
+export interface ChartState {
+  readonly id: string;
+  readonly name: string;
+  readonly type: AnyStateNode["type"];
+  /** Written inside the state: what it invokes, and the transitions that never cross its border. */
+  readonly notes: readonly string[];
+  /** The ID of the child that is entered first. */
+  readonly initial: string | undefined;
+  readonly children: readonly ChartState[];
+}
+
+/** All the transitions from one state to another. */
+export interface ChartEdge {
+  readonly from: string;
+  readonly to: string;
+  readonly labels: readonly string[];
+}
+
+/** What a picture shows of a machine, as plain data. Machines with equal outlines have the same picture. */
+export interface Outline {
+  readonly root: ChartState;
+  readonly edges: readonly ChartEdge[];
+}
+
+type Transition = NonNullable<AnyStateNode["always"]>[number];
+
+/** The most characters of a name, and of a label. */
+const [NAME, LABEL] = [48, 120];
+
+const lines = (label: string): string[] => wrap(clip(label, LABEL), 11, 190);
+
+function guardName(guard: unknown): string {
+  if (typeof guard === "string") return guard;
+  if (typeof guard === "object" && guard !== null && "type" in guard) return String(guard.type);
+  if (typeof guard !== "function") return "…";
+  if (!("guards" in guard) || !Array.isArray(guard.guards)) return guard.name === "guard" ? "…" : guard.name || "…";
+  const parts = guard.guards.map((part: unknown) => guardName(part));
+  if (guard.name === "not") return `!${parts[0]}`;
+  return `(${parts.join(guard.name === "and" ? " & " : " | ")})`;
+}
+
+/** XState's own events get the words that a machine's definition uses for them. */
+function eventName(transition: Transition): string {
+  if ("delay" in transition) return `after ${typeof transition.delay === "function" ? "a delay" : transition.delay}`;
+  const own = /^xstate\.(done|error|snapshot)\./.exec(transition.eventType);
+  return own?.[1] ?? transition.eventType;
+}
+
+function labelOf(transition: Transition): string {
+  const guard = transition.guard && `[${guardName(transition.guard).replace(/^\((.*)\)$/, "$1")}]`;
+  return [eventName(transition), guard].filter(Boolean).join(" ") || "always";
+}
+
+/** A transition with no target does nothing but its actions, so those that have names are shown. */
+function effectOf({ actions }: Transition): string {
+  const names = actions.flatMap((action: unknown) => {
+    if (typeof action === "string") return action;
+    if (typeof action !== "object" || action === null || !("type" in action)) return [];
+    return "params" in action && typeof action.params === "string"
+      ? `${action.type} ${action.params}`
+      : `${action.type}`;
+  });
+  return names.length > 0 ? ` / ${names.join(", ")}` : "";
+}
+
+function contains(outer: AnyStateNode, inner: AnyStateNode | undefined): boolean {
+  return inner !== undefined && (inner === outer || contains(outer, inner.parent));
+}
+
+function transitionsOf(node: AnyStateNode): Transition[] {
+  return [...[...node.transitions.values()].flat(), ...(node.always ?? [])];
+}
+
+function nodesOf(node: AnyStateNode): AnyStateNode[] {
+  return [node, ...Object.values(node.states).flatMap(nodesOf)];
+}
+
+const crosses = (from: AnyStateNode, to: AnyStateNode): boolean => !contains(from, to) && !contains(to, from);
+
+function notesOf(node: AnyStateNode): string[] {
+  const invoked = node.invoke.map(({ src }) =>
+    typeof src === "string" && !src.startsWith("xstate.") ? `invoke ${src}` : "invoke",
+  );
+  const inner = transitionsOf(node).flatMap((transition) => {
+    if (!transition.target?.length) return labelOf(transition) + effectOf(transition);
+    return transition.target.flatMap((target) =>
+      crosses(node, target) ? [] : `${labelOf(transition)} → ${target.key}`,
+    );
+  });
+  return [...new Set([...invoked, ...inner])].flatMap(lines);
+}
+
+function edgesOf(node: AnyStateNode): ChartEdge[] {
+  const labels = new Map<string, Set<string>>();
+  for (const transition of transitionsOf(node)) {
+    for (const target of transition.target ?? []) {
+      if (crosses(node, target))
+        labels.set(target.id, (labels.get(target.id) ?? new Set<string>()).add(labelOf(transition)));
+    }
+  }
+  return [...labels].map(([to, texts]) => ({ from: node.id, to, labels: [...texts].flatMap(lines) }));
+}
+
+export function outlineOf(machine: AnyStateMachine): Outline {
+  const nodes = nodesOf(machine.root);
+  const targets = new Set(nodes.flatMap(transitionsOf).flatMap(({ target }) => target ?? []));
+  const visit = (node: AnyStateNode): ChartState => {
+    const { id, type, parent, history } = node;
+    const children = Object.values(node.states);
+    // A state that is only ever entered by way of a named child never uses its initial state, so none is marked.
+    const byDefault =
+      parent?.type !== "compound" ||
+      parent.initial.target.includes(node) ||
+      targets.has(node) ||
+      children.some((child) => child.history);
+    return {
+      id,
+      name: clip(node.key, NAME) + (history ? ` (${history === "deep" ? "H*" : "H"})` : ""),
+      type,
+      notes: notesOf(node),
+      initial: type === "compound" && byDefault ? node.initial.target[0]?.id : undefined,
+      children: children.map(visit),
+    };
+  };
+  return { root: visit(machine.root), edges: nodes.flatMap(edgesOf) };
+}
+
+/** The machine's own name is left to the picture's caption, unless something is written under it. */
+export function isBare({ notes, children }: ChartState): boolean {
+  return notes.length === 0 && children.length > 0;
+}
+
+/** A state and everything inside it, outermost first. */
+export function statesOf(state: ChartState): ChartState[] {
+  return [state, ...state.children.flatMap(statesOf)];
+}
