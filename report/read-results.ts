@@ -1,9 +1,14 @@
 import { z } from "zod";
+import { retryModes } from "../models/options.ts";
+import { providerNames } from "../models/providers.ts";
+import type { Matrix } from "./matrix.ts";
 import type { Report } from "./results.ts";
 import { conform, count, loopFits, loopProblem, pathShape, searchSchema, sourceShape, storySchema } from "./schemas.ts";
 
 /** The largest report that is read. */
 export const REPORT_MEGABYTES = 64;
+
+const verdict = z.enum(["holds", "passed", "violated", "inconclusive"]);
 
 const example = z
   .object({
@@ -18,7 +23,7 @@ const result = z.object({
   suite: z.string(),
   property: z.string(),
   kind: z.enum(["always", "eventually", "sometimes"]).default("always"),
-  verdict: z.enum(["holds", "passed", "violated", "inconclusive"]),
+  verdict,
   expected: z.enum(["holds", "violated"]).default("holds"),
   search: searchSchema,
   seed: z.string(),
@@ -56,4 +61,22 @@ const report = z.object({
 /** Validates the parsed output of `stopcheck check --json`. */
 export function parseReport(json: unknown, file: string): Report {
   return conform(report, json, `${file} is not a report of "stopcheck check --json"`);
+}
+
+const cell = z.object({ verdict, steps: pathShape.steps.optional(), loop: pathShape.loop });
+
+const row = z.object({
+  policy: z.string(),
+  provider: z.enum(providerNames),
+  retry: z.enum(retryModes),
+  drop: count,
+  duplicate: count,
+  states: count,
+  cells: z.record(z.string(), cell),
+});
+
+/** Validates the parsed output of `stopcheck matrix --json`. */
+export function parseMatrix(json: unknown, file: string): Matrix {
+  const matrix = z.object({ properties: texts, rows: z.array(row) });
+  return conform(matrix, json, `${file} is not the output of "stopcheck matrix --json"`);
 }

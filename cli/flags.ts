@@ -1,0 +1,31 @@
+import { Option } from "commander";
+import { InputError } from "../checker/errors.ts";
+import { oneOf, wholeNumber } from "../checker/validate.ts";
+
+/** Parses a flag's whole number. Digits may be grouped with `_`, and `1e6` is a million. */
+export function wholeFlag(name: string, min: number, max: number): (text: string) => number {
+  return (text) =>
+    wholeNumber(name, /^\d[\d_]*(e\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text, min, max);
+}
+
+export function nameFlag<T extends string>(what: string, known: readonly T[]): (text: string) => T {
+  return (text) => oneOf(what, text, known);
+}
+
+export function pathFlag(name: string): (text: string) => string {
+  return (text) => {
+    if (text === "") throw new InputError(`${name} needs a path.`);
+    return text;
+  };
+}
+
+/** Collects the values of a flag that may be repeated. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const workersOption = (fallback: string): Option =>
+  new Option("--workers <n>", `threads to run on (default: ${fallback})`).argParser(wholeFlag("--workers", 1, 256));
+
+export const stallOption = (fallback: number): Option =>
+  new Option("--stall-limit <seconds>", "stop code that runs this long without a pause")
+    .argParser(wholeFlag("--stall-limit", 1, 86_400))
+    .default(fallback);

@@ -1,0 +1,35 @@
+import { printable } from "../report/terminal.ts";
+
+const QUIET_MS = 500;
+const REDRAW_MS = 100;
+
+export interface LongRun {
+  /** Aborted by Ctrl-C or SIGTERM. */
+  readonly signal: AbortSignal;
+  /** Shows one line of progress, on a terminal only. */
+  show(text: string): void;
+}
+
+/**
+ * Runs work that reports its progress and can be interrupted. The handlers stay to the end of the process: npm passes
+ * a Ctrl-C on a second time, and that must not cut off the results.
+ */
+export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T> {
+  const { stderr } = process;
+  const stop = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => stop.abort());
+  let due = performance.now() + QUIET_MS;
+  let shown = false;
+  const show = (text: string): void => {
+    if (!stderr.isTTY || process.env.TERM === "dumb" || performance.now() < due) return;
+    due = performance.now() + REDRAW_MS;
+    shown = true;
+    stderr.write(`\r${printable(text).slice(0, (stderr.columns || 80) - 1)}\u001b[K`);
+  };
+  try {
+    return await work({ signal: stop.signal, show });
+  } finally {
+    if (shown) stderr.write("\r\u001b[K");
+    if (stop.signal.aborted) stderr.write("Interrupted. What was found is kept; the rest is inconclusive.\n");
+  }
+}

@@ -1,0 +1,100 @@
+import { stringify } from "csv-stringify/sync";
+import type { Matrix, MatrixRow } from "./matrix.ts";
+import { paragraph } from "./story.ts";
+import { grid, table } from "./table.ts";
+import { type Colors, wrap } from "./terminal.ts";
+import { groupBy } from "./verdicts.ts";
+
+export function matrixCsv({ properties, rows }: Matrix): string {
+  const options = ["policy", "provider", "retry", "drop", "duplicate"] as const;
+  const records = rows.map((row) => [
+    ...options.map((option) => row[option]),
+    ...properties.map((property) => row.cells[property]?.verdict),
+  ]);
+  return stringify([[...options, ...properties], ...records]);
+}
+
+/** The rows of one policy and retry mode on one provider: one for each mix of faults. */
+const byDesign = (rows: readonly MatrixRow[]): MatrixRow[][] => [
+  ...groupBy(rows, ({ policy, retry }) => `${policy} ${retry}`).values(),
+];
+
+const unproved = (rows: readonly MatrixRow[], property: string): MatrixRow[] =>
+  rows.filter(({ cells }) => cells[property]?.verdict !== "holds");
+
+function mark(rows: readonly MatrixRow[], property: string, colors: Colors): string {
+  const failing = unproved(rows, property);
+  if (failing.length === 0) return colors.green("✓");
+  if (failing.some(({ cells }) => cells[property]?.verdict !== "violated")) return colors.yellow("?");
+  if (failing.some(({ drop, duplicate }) => drop + duplicate === 0)) return colors.red("x");
+  if (failing.every(({ duplicate }) => duplicate > 0)) return colors.yellow("c");
+  return colors.yellow(failing.every(({ drop }) => drop > 0) ? "l" : "f");
+}
+
+const legend =
+  "✓ holds, even with a lost and a copied message. x violated with no fault. Violated only if a message is: " +
+  "l lost, c copied, f either. ? inconclusive.";
+
+/** Every design on every provider, with the four mixes of faults folded into one mark. */
+export function matrixTables({ properties, rows }: Matrix, colors: Colors): string[] {
+  const providers = [...groupBy(rows, ({ provider }) => provider)].flatMap(([provider, group]) => {
+    const designs = byDesign(group);
+    const labels = table(designs.map(([row]) => [`  ${row?.policy}`, `${row?.retry}`]));
+    const marked = designs.map((design, index) => ({
+      label: labels[index] ?? "",
+      marks: properties.map((property) => mark(design, property, colors)),
+    }));
+    return [colors.bold(`Provider: ${provider}`), ...grid(properties, marked), ""];
+  });
+  return [...providers, ...paragraph(legend, 0)];
+}
+
+interface Candidate {
+  readonly policy: string;
+  readonly retry: string;
+  readonly broken: readonly string[];
+}
+
+/** The designs that no other beats. One that lies about a status keeps other properties only by lying, so it is out. */
+function safest(rows: readonly MatrixRow[], properties: readonly string[]): Candidate[] {
+  const all = byDesign(rows).flatMap((design) => {
+    const broken = properties.filter((property) => unproved(design, property).length > 0);
+    return design.slice(0, 1).map(({ policy, retry }) => ({ policy, retry, broken }));
+  });
+  const honest = all.filter(({ broken }) => !broken.includes("honest-status"));
+  const candidates = honest.length > 0 ? honest : all;
+  const beats = (a: Candidate, b: Candidate): boolean =>
+    a.broken.length < b.broken.length && a.broken.every((property) => b.broken.includes(property));
+  return candidates.filter((candidate) => !candidates.some((other) => beats(other, candidate)));
+}
+
+/** Equal outcomes on one line: the providers, policies and retry modes, and what they still violate. */
+function advice({ properties, rows }: Matrix): string[][] {
+  const entries = [...groupBy(rows, ({ provider }) => provider)].flatMap(([provider, group]) => {
+    const outcomes = groupBy(safest(group, properties), ({ policy, broken }) => `${policy} ${broken}`);
+    const policies = [...outcomes.values()].map((same) => ({
+      policy: same[0]?.policy,
+      rest: [same.map(({ retry }) => retry).join(", "), same[0]?.broken.join(", ") || "nothing"],
+    }));
+    return [...groupBy(policies, ({ rest }) => rest.join("|")).values()].map((same) => ({
+      provider,
+      rest: [same.map(({ policy }) => policy).join(", "), ...(same[0]?.rest ?? [])],
+    }));
+  });
+  return [...groupBy(entries, ({ rest }) => rest.join("|")).values()].map((same) => [
+    same.map(({ provider }) => provider).join(", "),
+    ...(same[0]?.rest ?? []),
+  ]);
+}
+
+/** The short form: for each provider, the safest designs and what even they cannot promise. */
+export function matrixSummary(matrix: Matrix, colors: Colors): string[] {
+  const widths = [12, 13, 10, 39];
+  const body = advice(matrix).flatMap((cells) => {
+    const columns = cells.map((cell, column) => wrap(cell, widths[column] ?? 0));
+    const height = Math.max(...columns.map(({ length }) => length));
+    return [[], ...Array.from({ length: height }, (_, line) => columns.map((column) => column[line] ?? ""))];
+  });
+  const heading = ["provider", "policy", "retry", "still violated"].map((title) => colors.bold(title));
+  return ["The safest designs, with up to one lost and one copied message:", "", ...table([heading, ...body])];
+}

@@ -1,0 +1,111 @@
+import { command, flagWords, pasteable } from "./command.ts";
+import { type Report, type Result, standing } from "./results.ts";
+import { paragraph, storyLines } from "./story.ts";
+import { type Colors, counted, printable } from "./terminal.ts";
+import { boundsLines, coverageLines, groupBy, mark, reasonLines, verdictGrid, verdictTable } from "./verdicts.ts";
+
+/** More suites than this are drawn as a grid, if their properties fit across the page. */
+const LISTED_SUITES = 5;
+const GRID_COLUMNS = 14;
+
+export interface TextOptions {
+  readonly colors: Colors;
+  /** Every table, story and unreached name. */
+  readonly verbose: boolean;
+  /** The suites on the built-in agent model. Its machines serve every policy, so their coverage says little. */
+  readonly agentModels: ReadonlySet<string>;
+}
+
+function headline(result: Result): string {
+  if (result.witness) return `${result.property} has a witness`;
+  if (result.verdict === "inconclusive") return `${result.property} is inconclusive`;
+  if (result.verdict !== "violated") return `${result.property} ${result.verdict}`;
+  return `${result.property} is violated${result.expected === "violated" ? ", as expected" : ""}`;
+}
+
+function withoutStory(result: Result): string[] {
+  if (result.verdict === "inconclusive") return reasonLines([result]);
+  return result.verdict === "violated" ? paragraph("No reachable state makes it true.") : [];
+}
+
+/** One result in full: its story, what was claimed and what was true, and how to see it again. */
+export function resultLines(result: Result, colors: Colors): string[] {
+  const example = result.counterexample ?? result.witness;
+  const missed = result.expected === "violated" && result.verdict !== "violated" && standing(result) === "unexpected";
+  const labelled = (label: string, text: string): string => `  ${colors.dim(label)} ${printable(text)}`;
+  return [
+    `${mark(result, colors)} ${colors.bold(printable(`${result.suite}: ${headline(result)}`))}`,
+    ...(example ? storyLines(example, colors) : withoutStory(result)),
+    ...(missed ? paragraph('The suite expects a violation. If it has been fixed, take it out of "expect".') : []),
+    ...(example?.file && !result.replayed ? [labelled("Saved:", example.file)] : []),
+    ...(result.reproduce ? [labelled("Reproduce:", pasteable(result.reproduce))] : []),
+  ];
+}
+
+/** For each property, the shortest of its expected violations. */
+function samples(results: readonly Result[]): Result[] {
+  const length = (result: Result): number => result.counterexample?.steps.length ?? 0;
+  const known = results.filter((result) => result.counterexample && standing(result) === "expected");
+  const byProperty = [...groupBy(known, ({ property }) => property).values()];
+  return byProperty.flatMap((group) => group.toSorted((a, b) => length(a) - length(b)).slice(0, 1));
+}
+
+const seedsOf = (results: readonly Result[]): string[] => [
+  ...new Set(results.filter(({ replayed }) => !replayed).map(({ seed }) => seed)),
+];
+
+function summary(results: readonly Result[], colors: Colors): string[] {
+  const verdicts = groupBy(results, ({ verdict }) => verdict);
+  const standings = groupBy(results, standing);
+  const tally = ["holds", "passed", "violated", "inconclusive"].flatMap((verdict) => {
+    const count = verdicts.get(verdict)?.length ?? 0;
+    return count === 0 ? [] : `${count} ${verdict === "holds" && count > 1 ? "hold" : verdict}`;
+  });
+  const suites = counted(new Set(results.map(({ suite }) => suite)).size, "suite");
+  const unexpected = standings.get("unexpected")?.length;
+  const settled = standings.has("inconclusive") ? colors.yellow("Inconclusive.") : colors.green("All as expected.");
+  const seeds = seedsOf(results);
+  const flags = command(seeds.flatMap((seed) => flagWords("seed", seed))).replace("stopcheck ", "");
+  return [
+    `${suites}: ${tally.join(", ")}. ${unexpected ? colors.red(`${unexpected} not as expected.`) : settled}`,
+    ...(seeds.length > 0 ? [colors.dim(`Checked with ${flags}`)] : []),
+  ];
+}
+
+/** The terminal text of a check: verdicts, then stories with the unexpected ones last, then a summary. */
+export function reportText({ results, coverage = [] }: Report, options: TextOptions): string {
+  const { colors, verbose, agentModels } = options;
+  if (results.length === 0) return "This shard has no suite to check.\n";
+  const severalSeeds = seedsOf(results).length > 1;
+  const suites = groupBy(results, ({ suite, seed }) => (severalSeeds ? `${suite}, seed ${seed}` : suite));
+  const compact =
+    !verbose && suites.size > LISTED_SUITES && new Set(results.map(({ property }) => property)).size <= GRID_COLUMNS;
+  const tables = [...suites].map(([title, group]) => {
+    const name = group[0]?.suite ?? "";
+    const own = verbose || !agentModels.has(name);
+    const machines = coverage.filter(({ suite }) => own && suite === name);
+    const lines = [
+      ...(compact ? [] : verdictTable(group, colors)),
+      ...reasonLines(group),
+      ...(own || !compact ? boundsLines(group) : []),
+      ...coverageLines(machines, verbose),
+    ];
+    return lines.length === 0 ? [] : [colors.bold(printable(title)), ...lines];
+  });
+  const known = results.filter(
+    (result) => standing(result) === "expected" && (result.counterexample ?? result.witness),
+  );
+  const shown = compact ? samples(known) : known;
+  const told = [...shown, ...results.filter((result) => standing(result) === "unexpected")];
+  const hint =
+    `Shown: the shortest expected violation of each property, ${shown.length} of ${counted(known.length, "story", "stories")}. ` +
+    "For the rest and each suite's bounds, add --suite NAME, --verbose or --html FILE.";
+  const blocks = [
+    compact ? verdictGrid(suites, colors) : [],
+    ...tables,
+    ...told.map((result) => resultLines(result, colors)),
+    shown.length < known.length ? paragraph(hint, 0) : [],
+    summary(results, colors),
+  ];
+  return `${blocks.flatMap((lines) => (lines.length === 0 ? [] : lines.join("\n"))).join("\n\n")}\n`;
+}

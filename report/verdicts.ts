@@ -1,0 +1,111 @@
+import { type Result, type SuiteCoverage, standing } from "./results.ts";
+import { paragraph } from "./story.ts";
+import { grid, table } from "./table.ts";
+import { type Colors, counted, printable } from "./terminal.ts";
+
+/** The unreached states or transitions that are named before "and N more". */
+const NAMED = 8;
+
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The verdict as one character, which says it all without colour. */
+export function mark(result: Result, colors: Colors): string {
+  if (result.verdict === "inconclusive") return colors.yellow("?");
+  if (standing(result) === "unexpected") return colors.red("!");
+  if (result.verdict === "violated") return colors.magenta("x");
+  return colors.green(result.verdict === "holds" ? "✓" : "~");
+}
+
+function evidence(result: Result): string {
+  const { counterexample, witness, schedules, depth } = result;
+  if (witness) return `witness in ${counted(witness.steps.length, "step")}`;
+  if (counterexample) {
+    const origin = result.search === "random" ? `run ${result.runs.toLocaleString("en-US")}` : "exhaustive";
+    return `${counted(counterexample.steps.length, "step")}, ${result.replayed ? "saved" : origin}`;
+  }
+  const explored = schedules === undefined ? counted(result.states, "state") : counted(schedules, "schedule");
+  if (result.verdict === "holds") return `all ${explored}`;
+  if (result.verdict === "violated") return `true in none of ${explored}`;
+  const sampled = result.runs > 0 && counted(result.runs, "run");
+  return [
+    sampled,
+    result.search === "exhaustive" && result.states > 0 && explored,
+    depth !== undefined && `depth ${depth}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** A row for each result of one suite. */
+export function verdictTable(results: readonly Result[], colors: Colors): string[] {
+  const rows = results.map((result) => {
+    const known = standing(result) === "expected" ? "as expected" : "but a violation was expected";
+    const detail = [evidence(result), result.expected === "violated" && result.verdict !== "inconclusive" && known];
+    const name = `  ${mark(result, colors)} ${printable(result.property)}`;
+    return [name, result.verdict, colors.dim(detail.filter(Boolean).join(", "))];
+  });
+  return table(rows);
+}
+
+/** Suites against properties, for a run with many suites. */
+export function verdictGrid(suites: ReadonlyMap<string, readonly Result[]>, colors: Colors): string[] {
+  const properties = [...new Set([...suites.values()].flat().map(({ property }) => property))];
+  const rows = [...suites].map(([name, results]) => ({
+    label: printable(name),
+    marks: properties.map((property) => {
+      const result = results.find((other) => other.property === property);
+      return result ? mark(result, colors) : " ";
+    }),
+  }));
+  const legend = {
+    "✓": "holds (proved)",
+    "~": "passed (not proved)",
+    x: "violated, as expected",
+    "!": "not as expected",
+    "?": "inconclusive",
+  };
+  const used = Object.entries(legend).filter(([sign]) => rows.some((row) => row.marks.join().includes(sign)));
+  const key = paragraph(used.map((entry) => entry.join(" ")).join("   "), 0);
+  return [...grid(properties.map(printable), rows), "", ...key];
+}
+
+/** Why searches were cut short, each reason once. */
+export function reasonLines(results: readonly Result[]): string[] {
+  const sentence = ({ reason, depth }: Result): string =>
+    [reason, depth !== undefined && `Every run of up to ${counted(depth, "step")} was covered.`]
+      .filter(Boolean)
+      .join(" ");
+  return [...groupBy(results, sentence)].flatMap(([text, group]) => {
+    const names = group.length === results.length ? "" : `${group.map(({ property }) => property).join(", ")}: `;
+    return text === "" ? [] : paragraph(names + text);
+  });
+}
+
+export function boundsLines(results: readonly Result[]): string[] {
+  return [...new Set(results.flatMap(({ bounds }) => bounds || []))].flatMap((bounds) =>
+    paragraph(`Bounds: ${bounds}`),
+  );
+}
+
+/** What the runs reached in each machine, and by name what they did not. */
+export function coverageLines(machines: readonly SuiteCoverage[], everyName: boolean): string[] {
+  const named = (title: string, names: readonly string[]): string[] => {
+    const shown = everyName ? names : names.slice(0, NAMED);
+    const more = names.length > shown.length ? `; and ${names.length - shown.length} more (see --verbose)` : "";
+    return names.length === 0 ? [] : paragraph(`${title}: ${shown.join("; ")}${more}`, 4);
+  };
+  const share = ({ total, unreached }: SuiteCoverage["states"]): string => `${total - unreached.length} of ${total}`;
+  return machines.flatMap(({ machine, states, transitions, skippedActions }) => [
+    ...paragraph(`Coverage of ${machine}: ${share(states)} states, ${share(transitions)} transitions.`),
+    ...named("Unreached states", states.unreached),
+    ...named("Unreached transitions", transitions.unreached),
+    ...named("Actions not run", skippedActions),
+  ]);
+}

@@ -1,0 +1,75 @@
+import { fileURLToPath } from "node:url";
+import { InputError } from "../checker/errors.ts";
+import { searches } from "../checker/finding.ts";
+import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
+import { type Suite, suite } from "../properties/suite.ts";
+import { mergeReports, type Report } from "../report/results.ts";
+import { MAX_RUNS, MAX_STATES, pickSeed, refuseIdleLimits, type SearchOptions, withProperties } from "./job.ts";
+import { distinctNames } from "./load.ts";
+import { byName } from "./open.ts";
+import { outlineInFile, outlineOf } from "./outline.ts";
+import { portablePath } from "./paths.ts";
+import { runJob } from "./run-job.ts";
+import { saveCounterexamples } from "./store.ts";
+
+/** How `check` searches, and where it saves what it finds. */
+export interface CheckOptions {
+  /** Default `auto`: random search, then a proof of whatever survived. */
+  readonly search?: "auto" | "random" | "exhaustive";
+  /** Any text. Without it a seed is picked, and the counterexamples saved in `out` are replayed first. */
+  readonly seed?: string;
+  /** Random runs for each property. */
+  readonly runs?: number;
+  /** The budget of an exhaustive search: states, or schedules for a program. */
+  readonly maxStates?: number;
+  /** The names of the properties to check. Default: all. */
+  readonly properties?: readonly string[];
+  /** The folder for counterexamples. Without it, no file is read or written. */
+  readonly out?: string;
+  /** The path or URL of the module that exports the suites, so that saved files and printed commands can name it. */
+  readonly file?: string | URL;
+  /** Ends the check soon. What is undecided is `inconclusive`. */
+  readonly signal?: AbortSignal;
+}
+
+function searchOptions(options: CheckOptions): SearchOptions {
+  knownKeys("check option", options, ["search", "seed", "runs", "maxStates", "properties", "out", "file", "signal"]);
+  const { runs, maxStates, seed, properties, out, file, signal } = options;
+  const demand = (name: string, value: unknown, valid: boolean, what: string): void => {
+    if (value !== undefined && !valid) throw new InputError(`${name} must be ${what}, not ${brief(value)}.`);
+  };
+  demand("seed", seed, typeof seed === "string", "text");
+  demand("properties", properties, Array.isArray(properties) && properties.length > 0, "a list of one or more names");
+  demand("out", out, typeof out === "string" && out !== "", "the path of a folder");
+  demand("file", file, typeof file === "string" || file instanceof URL, "a path or URL");
+  demand("signal", signal, typeof signal?.aborted === "boolean", "an AbortSignal");
+  const resolved = {
+    search: oneOf("search", options.search ?? "auto", searches),
+    runs: runs === undefined ? undefined : wholeNumber("runs", runs, 1, MAX_RUNS),
+    maxStates: maxStates === undefined ? undefined : wholeNumber("maxStates", maxStates, 1, MAX_STATES),
+  };
+  refuseIdleLimits(resolved, ["runs", "maxStates"]);
+  return resolved;
+}
+
+/**
+ * Checks one suite or several, in this thread, and resolves to what `stopcheck check --json` prints.
+ * It resolves whatever the verdicts are, and rejects on bad input. A file that could not be saved is in `errors`.
+ */
+export async function check(suites: Suite | readonly Suite[], options: CheckOptions = {}): Promise<Report> {
+  const search = searchOptions(options);
+  const all = [suites].flat().map((definition) => suite(definition));
+  if (all.length === 0) throw new InputError("check() needs at least one suite.");
+  distinctNames(all);
+  const { out, file, signal, seed = pickSeed() } = options;
+  const path = file && portablePath(String(file).startsWith("file:") ? fileURLToPath(file) : String(file));
+  const outlines = all.map((each) => (path ? outlineInFile(each, path, false) : outlineOf(each)));
+  const reports: Report[] = [];
+  for (const outline of withProperties(outlines, options.properties)) {
+    const job = { ...search, suite: outline, seed, replayFrom: options.seed === undefined ? out : undefined };
+    const { report, failure } = await runJob(job, byName("suite", outline.name, all), { signal });
+    reports.push(out === undefined ? report : saveCounterexamples(report, { out }));
+    if (failure !== undefined) throw failure;
+  }
+  return mergeReports(reports);
+}

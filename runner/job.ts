@@ -1,0 +1,84 @@
+import { randomInt } from "node:crypto";
+import { InputError, unknownName } from "../checker/errors.ts";
+import type { Search } from "../checker/finding.ts";
+import { command, flagWords } from "../report/command.ts";
+import type { Result, Source } from "../report/results.ts";
+
+export const MAX_RUNS = 1_000_000_000;
+export const MAX_STATES = 2_000_000_000;
+
+/** A suite as plain data, which can cross threads. */
+export interface Outline {
+  readonly name: string;
+  readonly properties: readonly Pick<Result, "property" | "kind" | "expected">[];
+  readonly source: Source;
+  /** The arguments of `stopcheck check` that select it, if any do. */
+  readonly selector?: readonly string[];
+  readonly agentModel: boolean;
+}
+
+export interface SearchOptions {
+  readonly search: Search;
+  readonly runs?: number;
+  readonly maxStates?: number;
+}
+
+/** One suite under one seed: the unit that workers and shards share out. Its results depend on no other job. */
+export interface Job extends SearchOptions {
+  readonly suite: Outline;
+  readonly seed: string;
+  /** The folder whose saved counterexamples are replayed before any search. */
+  readonly replayFrom?: string;
+}
+
+const colours = ["amber", "blue", "coral", "green", "grey", "indigo", "olive", "red", "teal", "violet"];
+
+/** A fresh seed that is easy to read out and type. */
+export function pickSeed(): string {
+  return `${colours[randomInt(colours.length)]}-${randomInt(100_000)}`;
+}
+
+/** Refuses a limit that the chosen search would ignore. `names` are the limits as the user wrote them. */
+export function refuseIdleLimits({ search, runs, maxStates }: SearchOptions, names: readonly [string, string]): void {
+  if (search === "exhaustive" && runs !== undefined) {
+    throw new InputError(`${names[0]} sets the number of random runs, but an exhaustive search makes none.`);
+  }
+  if (search === "random" && maxStates !== undefined) {
+    throw new InputError(`${names[1]} limits an exhaustive search, but the search is random.`);
+  }
+}
+
+/** The suites that have any of the named properties, with only those. A name that none has is an error. */
+export function withProperties(suites: readonly Outline[], names: readonly string[] | undefined): Outline[] {
+  if (names === undefined) return [...suites];
+  const known = [...new Set(suites.flatMap(({ properties }) => properties.map(({ property }) => property)))];
+  for (const name of names) if (!known.includes(name)) throw unknownName("property", String(name), known);
+  return suites
+    .map((suite) => ({ ...suite, properties: suite.properties.filter(({ property }) => names.includes(property)) }))
+    .filter(({ properties }) => properties.length > 0);
+}
+
+/** The command that searches for one property of a job again, in the same way. */
+export function checkCommand({ suite, seed, search, runs, maxStates }: Job, property: string): string | undefined {
+  if (suite.selector === undefined) return undefined;
+  return command([
+    "check",
+    ...suite.selector,
+    ...flagWords("property", property),
+    ...flagWords("seed", seed),
+    ...flagWords("search", search === "auto" ? undefined : search),
+    ...flagWords("runs", runs),
+    ...flagWords("max-states", maxStates),
+  ]);
+}
+
+/** A job's results in its suite's order. Each property that has none is `inconclusive`, for the given reason. */
+export function completed(job: Job, decided: readonly Result[], reason: string): Result[] {
+  const { suite, seed } = job;
+  const search = job.search === "exhaustive" ? "exhaustive" : "random";
+  return suite.properties.map(({ property, kind, expected }) => {
+    const open = { verdict: "inconclusive", expected, search, seed, runs: 0, states: 0, reason } as const;
+    const result = decided.findLast((other) => other.property === property);
+    return result ?? { suite: suite.name, property, kind, ...open, source: suite.source };
+  });
+}

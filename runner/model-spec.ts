@@ -1,0 +1,45 @@
+import { resolveOptions, type Settings } from "../models/options.ts";
+import { namedPolicies } from "../policies/all.ts";
+import { flagWords } from "../report/command.ts";
+import type { ModelSpec } from "../report/results.ts";
+
+/** Settings as plain data. Defaults are written out, so a saved file does not depend on them. */
+export function specOf({ policy, calls, ...options }: Settings, policyFile?: string): ModelSpec {
+  const numbered = calls.every(({ id, effect }, index) => effect && id === `call-${index + 1}`);
+  const file = policyFile === undefined ? {} : { policyFile };
+  return { policy: policy.name, ...file, ...options, calls: numbered ? calls.length : calls };
+}
+
+/** Whether a name is enough to get this policy back. */
+export const hasNamedPolicy = ({ policy }: Settings): boolean => namedPolicies.get(policy.name) === policy;
+
+/** The options beyond policy, provider and retry mode that do not have their default. */
+function departures(settings: Settings): [string, string | number | boolean][] {
+  const { policy, provider, retry } = settings;
+  const defaults: Record<string, unknown> = { ...specOf(resolveOptions({ policy, provider, retry })) };
+  return Object.entries(specOf(settings)).filter(([option, value]) => value !== defaults[option]);
+}
+
+/** The name of a `--policy` suite, such as `fenced-fencing-same-key-drop1`. Different options give different names. */
+export function modelName(settings: Settings): string {
+  const { policy, provider, retry } = settings;
+  const own = namedPolicies.has(policy.name) && !hasNamedPolicy(settings) ? ["own"] : [];
+  const parts = departures(settings).map(([option, value]) => {
+    if (typeof value === "boolean") return `no-${option}`;
+    return typeof value === "number" ? `${option}${value}` : value;
+  });
+  return [...own, policy.name, provider, ...(retry === "none" ? [] : [retry]), ...parts].join("-");
+}
+
+/** The flags of `stopcheck check` that give these settings. */
+export function modelFlags(settings: Settings, policyFile?: string): string[] {
+  const { policy, provider, retry } = settings;
+  return [
+    ...flagWords("policy", policyFile?.replace(/^(?!\.\.?\/|\/|\w:)/, "./") ?? policy.name),
+    ...flagWords("provider", provider),
+    ...flagWords("retry", retry === "none" ? undefined : retry),
+    ...departures(settings).flatMap(([option, value]) =>
+      typeof value === "boolean" ? [`--no-${option}`] : flagWords(option, value),
+    ),
+  ];
+}

@@ -1,0 +1,137 @@
+import { dirname } from "node:path";
+import { InputError } from "../checker/errors.ts";
+import type { Finding, VerifyOptions } from "../checker/finding.ts";
+import { type Replay, replay } from "../checker/replay.ts";
+import { type Path, stepLabel } from "../checker/step.ts";
+import type { Session } from "../checker/system.ts";
+import { verify } from "../checker/verify.ts";
+import type { View } from "../models/view.ts";
+import type { Property } from "../properties/define.ts";
+import type { Suite } from "../properties/suite.ts";
+import { replayCommand } from "../report/command.ts";
+import { readCounterexample } from "../report/counterexample.ts";
+import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
+import { checkCommand, completed, type Job } from "./job.ts";
+import { byName } from "./open.ts";
+import { rebase } from "./paths.ts";
+import { savedFiles } from "./store.ts";
+
+export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
+  /** Called as soon as a property is decided, and again when its story has been told. */
+  readonly onResult?: (result: Result) => void;
+}
+
+export function exampleOf({ path, scenes, explanation }: Replay): Example {
+  return { ...path, story: scenes.map(({ lane, text }) => ({ lane, text })), explanation };
+}
+
+/** A path in its step names alone. It stands in until the search is over and the session is free to narrate. */
+function untold(path: Path): Example {
+  const story = path.steps.map((step) => ({ lane: step.actor, text: stepLabel(step).slice(step.actor.length + 1) }));
+  return { ...path, story, explanation: "" };
+}
+
+/** The work on one job. What it has decided survives an error in the rest. */
+class JobRun {
+  readonly decided: Result[] = [];
+  readonly warnings: string[] = [];
+
+  constructor(
+    readonly job: Job,
+    readonly session: Session<View>,
+    readonly hooks: JobHooks,
+  ) {}
+
+  #conclude(finding: Omit<Finding, "path">, example?: Example, saved: Partial<Result> = {}): void {
+    const { suite, seed } = this.job;
+    const { property, verdict, search, ...figures } = finding;
+    const { kind = "always", expected = "holds" } = suite.properties.find((own) => own.property === property) ?? {};
+    const reproduce = checkCommand(this.job, property);
+    const result: Result = {
+      ...{ suite: suite.name, property, kind, verdict, expected, search, seed, ...figures },
+      ...(example && (kind === "sometimes" ? { witness: example } : { counterexample: example })),
+      ...(reproduce && { reproduce }),
+      source: suite.source,
+      ...saved,
+    };
+    this.decided.push(result);
+    this.hooks.onResult?.(result);
+  }
+
+  /** Gives whether a saved file still violates the property. */
+  async replaySaved(property: Property, out: string): Promise<boolean> {
+    const { name, source } = this.job.suite;
+    for (const file of property.kind === "sometimes" ? [] : savedFiles(out, name, property.name)) {
+      const saved = readCounterexample(file);
+      const played = await replay(this.session, property, saved);
+      if (played.outcome === "changed") {
+        this.warnings.push(
+          `${file} no longer fits: the model changed at step ${played.changedAt}. It was left as it is.`,
+        );
+      }
+      if (played.outcome !== "violates") continue;
+      const moved = rebase(saved, dirname(file), ".").suiteFile !== source.suiteFile;
+      this.#conclude(
+        { property: property.name, verdict: "violated", search: saved.search, runs: 0, states: 0 },
+        { file, ...exampleOf(played) },
+        { seed: saved.seed, replayed: true, reproduce: replayCommand(file, moved ? source.suiteFile : undefined) },
+      );
+      return true;
+    }
+    return false;
+  }
+
+  async search(properties: readonly Property[]): Promise<void> {
+    const { search, seed, runs, maxStates, suite } = this.job;
+    const { signal, onProgress } = this.hooks;
+    const found: Finding[] = [];
+    const onFinding = (finding: Finding): void => {
+      const { path, ...rest } = finding;
+      found.push(finding);
+      this.#conclude(rest, path && untold(path));
+    };
+    const options = { search, seed, runs, maxStates, suite: suite.name, signal, onProgress, onFinding };
+    const tell = async (): Promise<void> => {
+      for (const finding of found) await this.#narrate(byName("property", finding.property, properties), finding);
+    };
+    try {
+      await verify(this.session, properties, options);
+    } catch (error) {
+      // The first error is the one to report.
+      await tell().catch(() => {});
+      throw error;
+    }
+    await tell();
+  }
+
+  async #narrate(property: Property, { path, ...finding }: Finding): Promise<void> {
+    if (path === undefined) return;
+    const played = await replay(this.session, property, path);
+    if (played.outcome === "violates") return this.#conclude(finding, exampleOf(played));
+    const reason = `The same steps gave another answer for "${property.name}" when they were run again.`;
+    this.#conclude({ ...finding, verdict: "inconclusive", reason });
+    const steps = path.steps.map(stepLabel).join("; ");
+    throw new InputError(`${reason} The system and its predicates must be deterministic. Steps: ${steps || "none"}.`);
+  }
+}
+
+/** Checks one suite under one seed, and writes nothing. An error is returned beside whatever was decided before it. */
+export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{ report: Report; failure?: unknown }> {
+  const run = new JobRun(job, suite.system.open(), hooks);
+  const report = (coverage: Report["coverage"]): Report =>
+    mergeReports([
+      { results: completed(job, run.decided, "An error ended the check."), warnings: run.warnings, coverage },
+    ]);
+  try {
+    const open: Property[] = [];
+    for (const { property: name } of job.suite.properties) {
+      const property = byName("property", name, suite.properties);
+      if (job.replayFrom === undefined || !(await run.replaySaved(property, job.replayFrom))) open.push(property);
+    }
+    if (open.length === 0) return { report: report([]) };
+    await run.search(open);
+    return { report: report(run.session.coverage?.().map((machine) => ({ suite: suite.name, ...machine }))) };
+  } catch (failure) {
+    return { report: report([]), failure: failure ?? new Error(String(failure)) };
+  }
+}

@@ -1,0 +1,91 @@
+import { existsSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { messageOf } from "../checker/errors.ts";
+import { readText, writeText } from "../checker/files.ts";
+import { replayCommand } from "../report/command.ts";
+import { formatCounterexample } from "../report/counterexample.ts";
+import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
+import { ending } from "../report/story.ts";
+import { manifest } from "./modules.ts";
+import { digest, fileStem, rebase, slashed } from "./paths.ts";
+
+// Counterexamples are kept as OUT/SUITE/PROPERTY.json. A file is never replaced or deleted: a different one for the
+// same property goes beside it, as PROPERTY.DIGEST.json.
+
+/** The saved files of one property, the first one saved first. */
+export function savedFiles(out: string, suite: string, property: string): string[] {
+  const folder = join(out, fileStem(suite));
+  const stem = fileStem(property);
+  let names: string[];
+  try {
+    names = readdirSync(folder);
+  } catch {
+    return [];
+  }
+  return names
+    .filter((name) => name.startsWith(stem) && /^(\.[0-9a-f]{8})?\.json$/.test(name.slice(stem.length)))
+    .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
+    .map((name) => slashed(join(folder, name)));
+}
+
+function fileText(result: Result, example: Example, folder: string): string {
+  const { suite, property, seed, search, source = {} } = result;
+  const { steps, loop, story, explanation } = example;
+  const fastCheck: string = createRequire(import.meta.url)("fast-check/package.json").version;
+  return formatCounterexample(
+    { suite, property, ...rebase(source, ".", folder), seed, search, steps, loop },
+    {
+      versions: { stopcheck: manifest().version, "fast-check": fastCheck },
+      story: story.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`),
+      explanation: [ending(example), explanation].filter(Boolean).join(" "),
+    },
+  );
+}
+
+function holdsText(file: string, text: string): boolean {
+  try {
+    return readText(file, Math.ceil(text.length / 100_000)) === text;
+  } catch {
+    return false;
+  }
+}
+
+export interface SaveOptions {
+  readonly out: string;
+  /** With several seeds every name has a digest, so that none depends on which seed finished first, or where. */
+  readonly severalSeeds?: boolean;
+}
+
+function save(result: Result, example: Example, { out, severalSeeds }: SaveOptions): string {
+  const folder = join(out, fileStem(result.suite));
+  const stem = slashed(join(folder, fileStem(result.property)));
+  const text = fileText(result, example, folder);
+  for (let attempt = severalSeeds ? 1 : 0; ; attempt++) {
+    const file = attempt === 0 ? `${stem}.json` : `${stem}.${digest(`${attempt}${text}`, 8)}.json`;
+    if (!existsSync(file)) writeText(file, text);
+    else if (!holdsText(file, text)) continue;
+    return file;
+  }
+}
+
+/** Saves each new counterexample and notes its file. A failed write becomes one of `errors`; the verdict stays. */
+export function saveCounterexamples(report: Report, options: SaveOptions): Report {
+  const errors: string[] = [];
+  const results = report.results.map((result) => {
+    const { counterexample } = result;
+    if (counterexample === undefined || result.replayed) return result;
+    try {
+      const file = save(result, counterexample, options);
+      const reproduce = result.reproduce ?? replayCommand(file);
+      return { ...result, counterexample: { file, ...counterexample }, reproduce };
+    } catch (error) {
+      errors.push(messageOf(error));
+      return result;
+    }
+  });
+  return mergeReports([
+    { ...report, results },
+    { results: [], errors: errors.slice(0, 1) },
+  ]);
+}
