@@ -12,8 +12,8 @@ export interface ProgramOptions {
   /** The source of the cancel: one, `any` of the three, or `false` for no cancel. Default `user-cancel`. */
   readonly cancel?: CancelSource | "any" | false;
   /**
-   * Whether a request can time out. A number limits the timeouts in a run that come while an answer still could, which
-   * keeps an endless retry loop finite. Default true, except with a `local` provider.
+   * Whether a request can time out. Default true, except with a `local` provider. A number limits how often in a run a
+   * timeout or timer comes while something else could, which makes endless retries and polls finite.
    */
   readonly timeouts?: boolean | number;
   /** Messages that the network may lose. */
@@ -47,14 +47,14 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
   const { cancel = "user-cancel", timeouts = !local, route = () => undefined } = options;
   if (typeof route !== "function")
     throw new InputError(`route must be a function of the request, not ${brief(route)}.`);
-  const remoteOnly = (["timeouts", "error", "decline"] as const).find((name) => options[name]);
+  const remoteOnly = timeouts === true ? "timeouts" : (["error", "decline"] as const).find((name) => options[name]);
   if (local && remoteOnly) {
     throw new InputError(`The local provider has no faults or timeouts, so "${remoteOnly}" cannot be used with it.`);
   }
   const budget = (name: (typeof faults)[number]): number => wholeNumber(name, options[name] ?? 0, 0, MAX_BUDGET);
   return {
     provider,
-    cancel: cancel === false ? false : oneOf("cancel source", cancel, [...cancelSources, "any"]),
+    cancel: cancel === false ? false : oneOf("cancel source", cancel, [...cancelSources, "any"] as const),
     timeouts: typeof timeouts === "boolean" ? timeouts : wholeNumber("timeouts", timeouts, 0, 99),
     drop: budget("drop"),
     duplicate: budget("duplicate"),

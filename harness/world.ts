@@ -12,6 +12,14 @@ export interface CallOptions {
   readonly onAccepted?: () => void;
 }
 
+/** How a pause ends and is shown. */
+export interface PauseOptions {
+  /** An abort rejects the pause with the signal's reason. */
+  readonly signal?: AbortSignal;
+  /** The column that its step has in a story. Default `agent`. */
+  readonly lane?: string;
+}
+
 /** A `webhook` provider's word on one request. A request that `failed` says nothing of the call's other requests. */
 export type Callback = { readonly call: string; readonly key: string | undefined } & (
   | { readonly outcome: "committed"; readonly receipt: string }
@@ -41,12 +49,16 @@ export interface World {
     id: string,
     options?: Pick<CallOptions, "signal">,
   ) => Promise<"compensated" | "compensation-failed">;
-  /** Records what the program says about the operation. It is the only part of the ledger that a program writes. */
+  /** Records what the program says about the operation. */
   readonly report: (id: string, status: Status) => void;
-  /** An effect with no provider, such as a write to your own database: dispatched and committed here and now. */
+  /** An effect with no provider, such as a write to your own database. It commits here and now. */
   readonly effect: (id: string) => void;
+  /** Says that work which ends in `effect(id)` is sent off now. Without this, each effect is its own dispatch. */
+  readonly dispatch: (id: string) => void;
+  /** Adds a fact of your own to `marks`, for your predicates to read. */
+  readonly mark: (name: string) => void;
   /** A scheduling point: resolves in a step of its own, so anything else may happen first. */
-  readonly pause: (label: string) => Promise<void>;
+  readonly pause: (label: string, options?: PauseOptions) => Promise<void>;
   /** As `pause`, but its step runs `work` with real I/O and real time, to its end. `work` must not use the world. */
   readonly io: <T>(label: string, work: () => T | PromiseLike<T>) => Promise<T>;
   /** Returns one of the values at once; the search tries each. Nothing else happens in between. */

@@ -1,0 +1,32 @@
+import { InputError, isInputError } from "../checker/errors.ts";
+import { brief } from "../checker/validate.ts";
+import { origin } from "./telling.ts";
+import { WorldError } from "./wait.ts";
+
+const BUGS = ["ReferenceError", "SyntaxError", "RangeError", "AssertionError", "TypeError"];
+
+/** Whether a program may end with this error: it stands for the cancel, a timeout, or an answer of the provider. */
+export function isExpected(error: unknown, cancelled: boolean, depth = 0): boolean {
+  if (error instanceof WorldError) return true;
+  if (isInputError(error)) return false;
+  if (typeof error !== "object" || error === null) return cancelled && /abort|cancel/i.test(String(error));
+  const { name, message, cause, errors }: Partial<AggregateError> = error;
+  if (/Abort|Cancel|Timeout/.test(`${name} ${error.constructor?.name}`)) return true;
+  if (cancelled && !BUGS.includes(String(name)) && /abort|cancel/i.test(String(message))) return true;
+  const inner = (other: unknown): boolean => depth < 5 && isExpected(other, cancelled, depth + 1);
+  return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));
+}
+
+const wordings = {
+  threw: ["threw", " If that is one of its normal endings, catch it."],
+  unhandledRejection: ["left a rejection unhandled, which would end a Node process:", ""],
+  uncaughtException: ["threw from a callback, where nothing catches it:", ""],
+} as const;
+
+export function failure(how: keyof typeof wordings, cause: unknown): InputError {
+  if (isInputError(cause)) return cause;
+  const [verb, advice] = wordings[how];
+  const what =
+    cause instanceof Error ? `${cause.name}: ${cause.message.slice(0, 500)}${origin(cause.stack)}` : brief(cause);
+  return new InputError(`The program ${verb} ${what.replace(/\.$/, "")}.${advice}`, { cause });
+}

@@ -1,0 +1,149 @@
+import { createHash } from "node:crypto";
+import { InputError, messageOf } from "../checker/errors.ts";
+import { brief, knownKeys, oneOf } from "../checker/validate.ts";
+import type { Asking, Client } from "./client.ts";
+import type { Answer, Operation } from "./operation.ts";
+import { asHost } from "./owner.ts";
+import { type HttpRequest, type Route, routeKinds } from "./route.ts";
+
+/** The statuses of Stripe and of the IETF Idempotency-Key draft, where they have one. */
+const responses: Partial<Record<Answer, readonly [status: number, outcome: string]>> = {
+  receipt: [200, "succeeded"],
+  found: [200, "succeeded"],
+  accepted: [202, "accepted"],
+  "key-missing": [400, "key-missing"],
+  declined: [402, "declined"],
+  "not-found": [404, "not-found"],
+  "in-progress": [409, "in-progress"],
+  "key-reused": [422, "key-reused"],
+  error: [500, "error"],
+  fenced: [200, "fenced"],
+  acknowledged: [202, "acknowledged"],
+  "too-late": [409, "too-late"],
+  unsupported: [405, "unsupported"],
+  undone: [200, "compensated"],
+  denied: [403, "compensation-failed"],
+  "undo-failed": [422, "compensation-failed"],
+};
+
+const READS = ["GET", "HEAD", "OPTIONS"];
+/** HTTP promises that repeating one of these does no more than sending it once. */
+const REPEATABLE = ["PUT", "DELETE"];
+const LONGEST_ID = 100;
+
+/** A dispatch that was sent, for later lookups to be matched with. */
+interface Sent {
+  readonly operation: Operation;
+  readonly url: URL;
+  readonly key: string | undefined;
+}
+
+/** The provider as an HTTP service, in one execution. Bad routes throw an `InputError`. */
+export class HttpService {
+  readonly #client: Client;
+  readonly #sent: Sent[] = [];
+  /** The operation that each key first arrived with. */
+  readonly #keys = new Map<string, Operation>();
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  /** The signal must not be aborted yet. `misuse` hears of an error in the route's `respond`. */
+  serve(request: HttpRequest, signal: AbortSignal | undefined, misuse: (error: unknown) => void): Promise<Response> {
+    const client = this.#client;
+    const route = routeOf(request, client.stage.settings.route);
+    const kind = route.kind ?? (READS.includes(request.method) ? "lookup" : "dispatch");
+    const key = route.key ?? request.headers.get("idempotency-key") ?? undefined;
+    const related = kind === "dispatch" ? undefined : this.#related(request.url, key);
+    const operation = client.operation(route.call ?? related?.id ?? identity(request));
+    const asking: Asking<Response> = {
+      signal,
+      timedOut: (cause) => new TypeError("fetch failed", { cause: Object.assign(cause, { code: "ETIMEDOUT" }) }),
+      hear: (answer, wait) => {
+        try {
+          wait.resolve(respond(request, route, operation, answer));
+        } catch (cause) {
+          misuse(new InputError(`Making the response to ${identity(request)} threw: ${messageOf(cause)}`, { cause }));
+        }
+      },
+    };
+    if (kind !== "dispatch") return client.ask(operation, kind, asking);
+    this.#sent.push({ operation, url: request.url, key });
+    return client.dispatch(operation, {
+      ...asking,
+      key: key ?? (REPEATABLE.includes(request.method) ? operation.id : undefined),
+      effect: route.effect,
+      screen: (name) => (key === undefined && route.requireKey ? "key-missing" : this.#screen(operation, key, name)),
+    });
+  }
+
+  #screen(operation: Operation, key: string | undefined, name: string): Answer | undefined {
+    const { chart } = this.#client;
+    if (key === undefined || !chart.traits.keys) return undefined;
+    if (!this.#keys.has(key)) this.#keys.set(key, operation);
+    if (this.#keys.get(key) !== operation) return "key-reused";
+    if (operation.failedKeys.has(name)) return "error";
+    const busy = chart.context(operation.state).accepted.some((attempt) => attempt.key === name);
+    return busy && !chart.traits.callbacks ? "in-progress" : undefined;
+  }
+
+  /** The latest dispatch whose ID, receipt or key is named, or else whose path this one begins with. */
+  #related(url: URL, key: string | undefined): Operation | undefined {
+    const words = [key, ...url.pathname.split("/").map(decoded), ...url.searchParams.values()].filter(Boolean);
+    const named = ({ operation, key: sent }: Sent): boolean =>
+      [operation.id, operation.receipt, sent].some((word) => words.includes(word));
+    const below = (sent: Sent): boolean =>
+      sent.url.origin === url.origin && `${url.pathname}/`.startsWith(sent.url.pathname.replace(/\/?$/, "/"));
+    return (this.#sent.findLast(named) ?? this.#sent.findLast(below))?.operation;
+  }
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+/** The method, URL and body, and never the key, which would hide the duplicates that a fresh key causes. */
+function identity({ method, url, body }: HttpRequest): string {
+  const id = `${method} ${url.href}${body && ` ${body}`}`;
+  if (id.length <= LONGEST_ID && !/\p{Cc}/u.test(id)) return id;
+  const digest = asHost(() => createHash("sha256").update(id).digest("hex").slice(0, 12));
+  return `${`${method} ${url.href}`.slice(0, LONGEST_ID)} #${digest}`;
+}
+
+function routeOf(request: HttpRequest, map: (request: HttpRequest) => Route | undefined): Route {
+  let route: Route;
+  try {
+    route = map(request) ?? {};
+  } catch (cause) {
+    throw new InputError(`route threw for ${identity(request)}: ${messageOf(cause)}`, { cause });
+  }
+  if (route instanceof Promise) throw new InputError("route returned a promise; it must answer at once.");
+  const types = { call: "string", key: "string", requireKey: "boolean", effect: "boolean", respond: "function" };
+  knownKeys("route field", route, ["kind", "body", ...Object.keys(types)]);
+  if (route.kind !== undefined) oneOf("route kind", route.kind, routeKinds);
+  for (const [field, type] of Object.entries(types)) {
+    const value: unknown = Reflect.get(route, field);
+    const fits = value === undefined || (typeof value === type && value !== "");
+    if (!fits) throw new InputError(`A route's ${field} must be a ${type}, not ${brief(value)}.`);
+  }
+  return route;
+}
+
+function respond(request: HttpRequest, route: Route, operation: Operation, answer: Answer): Response {
+  const [status, outcome] = responses[answer] ?? [500, answer];
+  const receipt = ["succeeded", "too-late"].includes(outcome) ? operation.receipt : undefined;
+  const made = route.respond?.({ status, outcome, receipt });
+  if (made instanceof Response) return made;
+  if (made instanceof Promise) throw new InputError("respond returned a promise; it must answer at once.");
+  const fallback =
+    status < 300
+      ? (route.body ?? { id: operation.receipt, status: outcome })
+      : { status: outcome, error: { code: outcome, message: `The provider answered "${outcome}".` } };
+  const body = request.method === "HEAD" ? null : JSON.stringify(made ?? fallback);
+  return new Response(body, { status, headers: { "content-type": "application/json" } });
+}

@@ -1,0 +1,121 @@
+import type { Step } from "../checker/step.ts";
+import type { Agent } from "./agent.ts";
+import type { Stage } from "./stage.ts";
+import type { Offer } from "./steps.ts";
+
+/** Makes the choices of one execution. */
+export interface Guide {
+  readonly narrate: boolean;
+  /** Nothing abandons the execution. */
+  readonly pick: (steps: readonly Step[]) => Step | undefined;
+  /** How many microtasks the step under way runs if no cancel comes. Nothing if that has yet to be measured. */
+  readonly microtasks: () => number | undefined;
+  /** That number, for the step that has just ended. */
+  readonly measured: (microtasks: number) => void;
+}
+
+/**
+ * Turns offers into steps for the guide, and places a cancel among the microtasks of a step. That takes two picks: the
+ * step in its interrupted form and then, when its first microtask is about to run, the offset.
+ */
+export class Navigator {
+  /** Whether the guide has abandoned the execution. */
+  stopped = false;
+  readonly #stage: Stage;
+  readonly #agent: Agent;
+  readonly #guide: Guide;
+  #taken = 0;
+  /** Microtasks since the last pick, while a cancel could have come among them. */
+  #microtasks = 0;
+  #measuring = false;
+  #interruption: "unplaced" | { readonly at: number; readonly cancel: Offer } | undefined;
+
+  constructor(stage: Stage, agent: Agent, guide: Guide) {
+    this.#stage = stage;
+    this.#agent = agent;
+    this.#guide = guide;
+  }
+
+  get atLimit(): boolean {
+    return this.#taken >= this.#stage.settings.maxSteps;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.#interruption = undefined;
+  }
+
+  decide(offers: readonly Offer[]): Offer | undefined {
+    if (this.stopped) return undefined;
+    const { steps: book, settings } = this.#stage;
+    const agent = this.#agent;
+    if (this.#measuring) this.#guide.measured(this.#microtasks);
+    const steps = book.distinct(offers);
+    const interruptible = agent.cancellable && settings.microtasks > 0;
+    if (interruptible && this.#interruption === undefined) {
+      offers.forEach((offer, index) => {
+        if (offer.wakes && !agent.cancels.includes(offer)) steps.push(book.interrupted(steps[index] as Step));
+      });
+    }
+    const step = this.#pick(steps);
+    const offer = step && offers[steps.indexOf(book.plain(step))];
+    if (step === undefined || offer === undefined) return undefined;
+    if (step !== book.plain(step)) this.#interruption = "unplaced";
+    this.#measuring = interruptible && offer.wakes && !agent.cancels.includes(offer);
+    this.#microtasks = 0;
+    if (this.#guide.narrate) this.#stage.story = { lane: offer.lane, clauses: [offer.text], hops: [] };
+    return offer;
+  }
+
+  /** Gives the cancel, if it arrives now. */
+  beforeMicrotask(): (() => void) | undefined {
+    if (this.#interruption === "unplaced") this.#place();
+    const arrives = typeof this.#interruption === "object" && this.#interruption.at === this.#microtasks;
+    const cancel = arrives ? this.overdueCancel() : undefined;
+    if (!this.#stage.ledger.ended) this.#microtasks += 1;
+    return cancel;
+  }
+
+  /** The microtask that notes the end is not the program's. */
+  programEnded(): void {
+    this.#microtasks = Math.max(0, this.#microtasks - 1);
+  }
+
+  /** Gives the cancel of an interrupted step, if it has not arrived yet. */
+  overdueCancel(): (() => void) | undefined {
+    if (this.#interruption === "unplaced") this.#place();
+    const placed = this.#interruption;
+    this.#interruption = undefined;
+    if (typeof placed !== "object" || !this.#agent.cancellable) return undefined;
+    const stage = this.#stage;
+    const subject = stage.story?.clauses.length ? "the agent " : "";
+    const when =
+      placed.at === 0 ? "before the first microtask of" : `${placed.at} microtask${placed.at > 1 ? "s" : ""} into`;
+    stage.tell(`${subject}${placed.cancel.text} ${when} the step before`);
+    return placed.cancel.take;
+  }
+
+  #place(): void {
+    const { steps: book, settings } = this.#stage;
+    const { cancels } = this.#agent;
+    this.#interruption = undefined;
+    const measured = this.#guide.microtasks();
+    if (measured === undefined) return;
+    const count = Math.max(1, Math.min(measured, settings.microtasks));
+    const steps = cancels.flatMap(({ step }) => book.offsets(step, count));
+    const step = this.#pick(steps);
+    if (step === undefined) return;
+    const index = steps.indexOf(step);
+    this.#interruption = { at: index % count, cancel: cancels[Math.floor(index / count)] as Offer };
+    this.#measuring = false;
+    if (this.#guide.narrate) this.#stage.story = { lane: "agent", clauses: [], hops: [] };
+  }
+
+  #pick(steps: readonly Step[]): Step | undefined {
+    const step = this.#guide.pick(steps);
+    this.#stage.trail = "";
+    this.#taken += 1;
+    if (step === undefined) this.stop();
+    return step;
+  }
+}

@@ -1,0 +1,103 @@
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { InputError } from "../checker/errors.ts";
+import type { Survey } from "./survey.ts";
+import { here } from "./telling.ts";
+
+/** Made by synchronous calls too, or kept for later. They count as I/O only if they call back. */
+const DORMANT = /REQUEST$|^(MESSAGEPORT|ZLIB|TTYWRAP|PIPEWRAP|SIGNALWRAP|BLOBREADER|DNSCHANNEL|ELDHISTOGRAM)$/;
+/** Call back exactly once, or at least once before they are of any use. */
+const AWAITED = /REQ(CALLBACK|PROMISE|WRAP)?$|^PROCESSWRAP$/;
+const IO_LIMIT_MS = 1000;
+const WORK_LIMIT_MS = 10_000;
+
+/** Resolves once every microtask has run and Node has looked for unhandled rejections. */
+export function drained(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
+/** Runs the work of a `world.io` in real time. */
+export async function perform<T>(label: string, work: () => T | PromiseLike<T>): Promise<PromiseSettledResult<T>> {
+  let timer: NodeJS.Timeout | undefined;
+  const tooLong = new Promise<never>((_, reject) => {
+    const message = `The work of world.io(${JSON.stringify(label)}) took over ${WORK_LIMIT_MS / 1000} seconds.`;
+    timer = setTimeout(() => reject(new InputError(message)), WORK_LIMIT_MS);
+  });
+  const [result] = await Promise.race([Promise.allSettled([(async () => work())()]), tooLong]).finally(() =>
+    clearTimeout(timer),
+  );
+  return result;
+}
+
+/**
+ * Notices what one execution does beyond the scheduler's control. That always casts doubt on the search, since one
+ * order of it is all that a run sees. It is still waited for, so that violations which come after it are found.
+ */
+export class Outside {
+  readonly #survey: Survey;
+  /** What each real resource is, and where it was made. */
+  readonly #origins = new Map<object, string>();
+  readonly #pending = new Set<object>();
+  #fresh: object[] = [];
+  #wake: (() => void) | undefined;
+
+  constructor(survey: Survey) {
+    this.#survey = survey;
+  }
+
+  /** Whether `settle` has anything to do. */
+  get busy(): boolean {
+    return this.#fresh.length > 0 || this.#pending.size > 0;
+  }
+
+  created(type: string, resource: object): void {
+    const what = `started real I/O (${type})${this.#survey.uncontrolled === undefined ? here() : ""}`;
+    this.#origins.set(resource, what);
+    if (DORMANT.test(type)) this.#fresh.push(resource);
+    else this.#survey.uncontrolled ??= what;
+    if (AWAITED.test(type)) this.#pending.add(resource);
+  }
+
+  woken(resource: object | undefined): void {
+    this.#survey.uncontrolled ??=
+      (resource && this.#origins.get(resource)) ?? "awaited a promise that something outside the run settled";
+    if (resource) this.#pending.delete(resource);
+    this.#fresh = this.#fresh.filter((other) => other !== resource);
+    this.#wake?.();
+  }
+
+  /** Waits for the real I/O that is under way, within limits. */
+  async settle(): Promise<void> {
+    while (this.busy) {
+      // Node's crypto jobs are asynchronous when they have been given a callback.
+      for (const resource of this.#fresh.splice(0)) if ("ondone" in resource) this.#pending.add(resource);
+      const [first] = this.#pending;
+      if (first === undefined) return;
+      this.#survey.uncontrolled ??= this.#origins.get(first);
+      if (!(await this.#wait(IO_LIMIT_MS))) this.#pending.clear();
+    }
+  }
+
+  /** For a run that has not ended and has nothing to do: whether something outside wakes it if given the time. */
+  linger(): Promise<boolean> | false {
+    const survey = this.#survey;
+    const ms = survey.uncontrolled === undefined ? survey.patience.shift() : IO_LIMIT_MS / 4;
+    return ms === undefined ? false : this.#wait(ms);
+  }
+
+  async #wait(ms: number): Promise<boolean> {
+    const survey = this.#survey;
+    if (survey.waitLeft <= 0) return false;
+    const start = performance.now();
+    const woken = await new Promise<boolean>((resolve) => {
+      const timer = setTimeout(resolve, ms, false);
+      this.#wake = () => {
+        clearTimeout(timer);
+        resolve(true);
+      };
+    });
+    this.#wake = undefined;
+    await drained();
+    survey.waitLeft -= performance.now() - start;
+    return woken;
+  }
+}

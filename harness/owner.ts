@@ -1,0 +1,83 @@
+import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
+
+/** One execution of a program. It owns the code that it starts, and all that this code goes on to schedule. */
+export interface Owner {
+  /** One of its microtasks (a promise reaction, `queueMicrotask` or `nextTick`) is about to run, within a step. */
+  beforeMicrotask(): void;
+  /** Its code made a timer, or a handle or request for real I/O. */
+  created(type: string, resource: object): void;
+  /** Its code is about to run outside any step: through `resource`, or else through a promise from elsewhere. */
+  woken(resource?: object): void;
+  /** Its code threw, or rejected a promise, and nothing caught that. */
+  escaped(how: "unhandledRejection" | "uncaughtException", error: unknown): void;
+  /** Its code did something that cannot be checked. `fatal` makes that bad input, and not just a doubt. */
+  refuse(what: string, fatal: boolean): void;
+  /** Virtual milliseconds since it started. */
+  elapsed(): number;
+  /** Seeded, from 0 up to 1. */
+  random(): number;
+  /** Keeps a value from the garbage collector while it runs. */
+  keep(value: unknown): void;
+}
+
+const OWNER = Symbol("stopcheck.owner");
+const MICROTASK = Symbol("stopcheck.microtask");
+
+interface Tagged {
+  [OWNER]?: Owner;
+  [MICROTASK]?: true;
+}
+
+/** Overrides the owner for a stretch of synchronous code. `null` is the host. */
+let scope: Owner | null | undefined;
+/** True from the start of a step until the event loop goes on to any other callback. */
+let withinStep = false;
+
+/** Whose code is running. The host, such as a test runner, has no owner, and gets the real timers and globals. */
+export function currentOwner(): Owner | undefined {
+  if (scope !== undefined) return scope ?? undefined;
+  const resource: Tagged = executionAsyncResource();
+  return resource[OWNER];
+}
+
+function within<T>(owner: Owner | null, action: () => T): T {
+  const outer = scope;
+  scope = owner;
+  try {
+    return action();
+  } finally {
+    scope = outer;
+  }
+}
+
+export function asHost<T>(action: () => T): T {
+  return within(null, action);
+}
+
+/** Runs the owner's code. The microtasks that follow are part of the step. */
+export function asStep(owner: Owner, action: () => void): void {
+  withinStep = true;
+  within(owner, action);
+}
+
+/** Must be enabled while any owner runs. An error thrown from these callbacks would end the process. */
+export const tracking = createHook({
+  init(_id: number, type: string, _trigger: number, resource: Tagged): void {
+    const owner = currentOwner();
+    if (owner) resource[OWNER] = owner;
+    if (type === "PROMISE") return;
+    if (type === "TickObject" || type === "Microtask") resource[MICROTASK] = true;
+    else if (!(resource instanceof AsyncResource)) owner?.created(type, resource);
+  },
+  before(): void {
+    const resource: Tagged = executionAsyncResource();
+    const owner = resource[OWNER];
+    if (resource instanceof Promise || resource[MICROTASK]) {
+      if (withinStep) owner?.beforeMicrotask();
+      else owner?.woken();
+    } else if (!(resource instanceof AsyncResource)) {
+      withinStep = false;
+      owner?.woken(resource);
+    }
+  },
+});

@@ -1,0 +1,73 @@
+import { createStep, type Step, type StepName, type StepTraits } from "../checker/step.ts";
+
+/** Something that can happen next in one execution. */
+export interface Offer {
+  readonly step: Step;
+  readonly lane: string;
+  /** What happens, in words that follow the lane's name. */
+  readonly text: string;
+  /** Whether it may run the program's code. */
+  readonly wakes: boolean;
+  /** Real work to wait for before `take`. */
+  prepare?(): Promise<void>;
+  take(): void;
+}
+
+/** Makes each step of a session once, so that steps can be compared by identity. */
+export class StepBook {
+  readonly #named = new Map<string, Step>();
+  readonly #interrupted = new Map<Step, Step>();
+  readonly #plain = new Map<Step, Step>();
+  readonly #offsets = new Map<Step, Step[]>();
+
+  get(name: StepName, traits: StepTraits): Step {
+    let key = "";
+    for (const field in name) key += `${field}\0${name[field]}\0`;
+    let step = this.#named.get(key);
+    if (step === undefined) {
+      step = createStep(name, traits);
+      this.#named.set(key, step);
+    }
+    return step;
+  }
+
+  /** The steps of these offers. The second and later ones with the same name are numbered. */
+  distinct(offers: readonly Offer[]): Step[] {
+    const steps = offers.map(({ step }) => step);
+    if (steps.every((step, index) => steps.indexOf(step) === index)) return steps;
+    const seen = new Map<Step, number>();
+    return steps.map((step) => {
+      const nth = (seen.get(step) ?? 0) + 1;
+      seen.set(step, nth);
+      if (nth === 1) return step;
+      return this.get({ ...step.name, nth: String(nth) }, { kind: step.kind, fair: step.fair !== undefined });
+    });
+  }
+
+  /** The same step, with the cancel arriving among its microtasks. The next step says where. */
+  interrupted(step: Step): Step {
+    let variant = this.#interrupted.get(step);
+    if (variant === undefined) {
+      variant = createStep({ ...step.name, interrupted: "yes" }, { kind: "cancel", thread: "cancel", weight: 0.2 });
+      this.#interrupted.set(step, variant);
+      this.#plain.set(variant, step);
+    }
+    return variant;
+  }
+
+  /** The step that this one is the interrupted form of, or else itself. */
+  plain(step: Step): Step {
+    return this.#plain.get(step) ?? step;
+  }
+
+  /** The cancel after 0, 1, ... `count - 1` microtasks of the step under way. */
+  offsets(cancel: Step, count: number): Step[] {
+    const steps = this.#offsets.get(cancel) ?? [];
+    this.#offsets.set(cancel, steps);
+    while (steps.length < count) {
+      const name = { ...cancel.name, microtask: String(steps.length) };
+      steps.push(createStep(name, { kind: "cancel", thread: "cancel", fair: "cancel" }));
+    }
+    return steps.slice(0, count);
+  }
+}

@@ -1,0 +1,58 @@
+import { type StepName, stepLabel } from "../checker/step.ts";
+import type { Request } from "../models/messages.ts";
+import type { ProviderMove } from "../models/provider-setup.ts";
+
+/** The most steps that an error message lists. */
+const LISTED = 40;
+
+export function requestClause(type: Request["type"], subject: string): string {
+  if (type === "authorize") return `asks for authorization to undo ${subject}`;
+  return `sends ${type === "undo" ? "an" : "a"} ${type} for ${subject}`;
+}
+
+const moves: Readonly<Record<ProviderMove["type"], (subject: string) => string>> = {
+  commit: (subject) => `commits ${subject}`,
+  decline: (subject) => `declines ${subject} for good`,
+  "error-before-commit": (subject) => `fails on ${subject} before committing it`,
+  "error-in-progress": (subject) => `is still working on ${subject}`,
+  "error-after-commit": (subject) => `commits ${subject}, then fails`,
+  forget: (subject) => `forgets the key of ${subject}`,
+  read: (subject) => `finds ${subject}`,
+  "read-stale": (subject) => `reads a stale replica and misses ${subject}`,
+  grant: (subject) => `authorizes the undo of ${subject}`,
+  deny: (subject) => `denies authorization to undo ${subject}`,
+  revoke: (subject) => `revokes the authorization to undo ${subject}`,
+  "commit-undo": (subject) => `undoes ${subject} if that is still authorized`,
+  "fail-undo": (subject) => `fails to undo ${subject}`,
+};
+
+export function moveText(move: ProviderMove, call: string): string {
+  return moves[move.type]("key" in move ? `${call} (${move.key})` : call);
+}
+
+/** A schedule on one line, for messages. */
+export function scheduleText(names: readonly StepName[]): string {
+  const steps = names.map((name, index) => `${index + 1}. ${stepLabel(name)}`);
+  if (steps.length > LISTED) steps.splice(LISTED / 2, steps.length - LISTED, "...");
+  return `Schedule: ${steps.join("; ") || "(no steps)"}`;
+}
+
+/** The innermost place in a stack that is the user's code or, failing that, a library's. */
+export function origin(stack: string | undefined): string {
+  const own = new URL(".", import.meta.url).pathname;
+  const frames = (stack ?? "")
+    .split("\n")
+    .flatMap((line) => /^\s+at (?:.*\()?(.+:\d+:\d+)\)?$/.exec(line)?.[1] ?? [])
+    .filter((place) => !place.includes("node:") && !place.includes(own) && !place.includes(decodeURI(own)));
+  const place = frames.find((other) => !other.includes("node_modules")) ?? frames[0];
+  return place === undefined ? "" : ` at ${place.replace(/^file:\/\//, "")}`;
+}
+
+/** Where the program is now. */
+export function here(): string {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 40;
+  const { stack } = new Error();
+  Error.stackTraceLimit = limit;
+  return origin(stack);
+}

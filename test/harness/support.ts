@@ -1,0 +1,46 @@
+import { follow, replay } from "../../checker/replay.ts";
+import { stepLabel } from "../../checker/step.ts";
+import { verify } from "../../checker/verify.ts";
+import { properties } from "../../properties/all.ts";
+
+const resolve = (property) => (typeof property === "string" ? properties[property] : property);
+
+export function findings(system, list, options = {}) {
+  return verify(system.open(), list.map(resolve), { search: "auto", seed: "test", suite: "test", ...options });
+}
+
+export async function finding(system, property, options = {}) {
+  return (await findings(system, [property], options))[0];
+}
+
+export const proof = (system, property) => finding(system, property, { search: "exhaustive" });
+
+export const labels = ({ path }) => path.steps.map(stepLabel);
+
+export const replayed = (system, property, path) => replay(system.open(), resolve(property), path);
+
+export const followed = (system, steps) => follow(system.open(), steps);
+
+/** The view at the end of the run that always takes the first step, as long as that is fair. */
+export async function plainRun(system) {
+  const session = system.open();
+  let view: unknown;
+  await session.run((point) => {
+    view = point.view();
+    return point.steps[0]?.fair ? point.steps[0] : undefined;
+  });
+  session.close();
+  return view;
+}
+
+/** Every different list of marks that a finished run can have. */
+export async function endings(system) {
+  const seen = new Set();
+  const predicate = ({ ledger, marks }) => {
+    if (ledger.ended) seen.add(marks.join(" "));
+    return true;
+  };
+  const { verdict, reason } = await proof(system, { name: "endings", kind: "always", predicate });
+  if (verdict !== "holds") throw new Error(reason);
+  return [...seen].sort();
+}
