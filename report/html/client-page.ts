@@ -1,0 +1,42 @@
+// Runs in the reader's browser, under the same rule as client-stepper.ts.
+
+function switchTheme(): void {
+  const root = document.documentElement;
+  root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+}
+
+function filterVerdicts(): void {
+  const words = document.querySelector<HTMLInputElement>("#filter")?.value.toLowerCase().split(/\s+/) ?? [];
+  const rows = [...document.querySelectorAll<HTMLElement>("#verdicts tbody tr")];
+  for (const row of rows) {
+    const text = [...row.children].map((cell) => cell.textContent?.toLowerCase()).join(" ");
+    row.hidden = !words.every((word) => text.includes(word));
+  }
+  document.querySelector("#no-match")?.toggleAttribute(
+    "hidden",
+    rows.some((row) => !row.hidden),
+  );
+}
+
+function showHeatMap(): void {
+  const chosen = document.querySelector<HTMLInputElement>("#matrix input:checked")?.value;
+  for (const map of document.querySelectorAll<HTMLElement>("[data-map]")) map.hidden = map.dataset.map !== chosen;
+}
+
+/** Where the clipboard is out of reach, the command is left selected for the reader to copy. */
+function copyCommand(): void {
+  const command = document.querySelector("#run-command");
+  if (command) getSelection()?.selectAllChildren(command);
+  navigator.clipboard?.writeText(command?.textContent ?? "").catch(() => {});
+}
+
+function startPage(): void {
+  document.documentElement.classList.add("scripted");
+  document.querySelector("#theme")?.addEventListener("click", switchTheme);
+  document.querySelector("#filter")?.addEventListener("input", filterVerdicts);
+  document.querySelector("#matrix")?.addEventListener("change", showHeatMap);
+  document.querySelector("#copy")?.addEventListener("click", copyCommand);
+  window.addEventListener("pageshow", showHeatMap);
+}
+
+export const pageScript = { start: startPage, helpers: [switchTheme, filterVerdicts, showHeatMap, copyCommand] };

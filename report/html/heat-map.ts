@@ -1,0 +1,104 @@
+import type { MatrixEntry } from "../dossier.ts";
+import { type Content, type Markup, markup } from "../markup.ts";
+import type { MatrixRow } from "../matrix.ts";
+import { groupBy } from "../verdicts.ts";
+import { badge, type Link, signs } from "./verdicts.ts";
+
+export const heatMapStyle = `
+.choices { display: flex; flex-wrap: wrap; gap: 6px; margin: 0 0 12px; padding: 0; border: 0; min-width: 0; }
+.choices label { padding: 4px 10px 4px 6px; border: 1px solid var(--line); border-radius: 7px; background: var(--paper); cursor: pointer; font-size: 13px; }
+.choices label:has(:checked) { border-color: var(--accent); background: var(--accent-wash); }
+.map table { width: 100%; border-collapse: separate; border-spacing: 2px; font-size: 12px; }
+.map caption { padding: 0 4px 6px; font-size: 14px; }
+.map th { padding: 0 6px; font-weight: 400; color: var(--soft); white-space: nowrap; }
+.map th[scope$="group"] { font-weight: 600; color: var(--ink); }
+.map thead th { padding: 0; text-align: center; }
+.map td { min-width: 24px; height: 24px; padding: 0; border-radius: 4px; text-align: center; }
+.map .gap { min-width: 4px; width: 4px; }
+.map tbody::before { content: ""; display: table-row; height: 4px; }
+.map .holds { background: var(--good-wash); color: var(--good); }
+.map .violated { background: var(--heat); color: var(--heat-ink); }
+.map :is(.passed, .inconclusive) { background: var(--warn-wash); color: var(--warn); }
+.map a { display: block; line-height: 24px; border-radius: 4px; color: inherit; text-decoration: none; }
+.map a:is(:hover, [aria-current]) { outline: 2px solid var(--ink); }
+.map + .map { margin-top: 12px; }
+.scripted .map { margin-top: 0; }`;
+
+const faultsOf = ({ drop, duplicate }: MatrixRow): string =>
+  "L".repeat(Math.min(drop, 9)) + "C".repeat(Math.min(duplicate, 9)) || "–";
+
+/** The rows and columns that all the properties' maps share. */
+interface Axes {
+  readonly rows: readonly (readonly [policy: string, retries: readonly string[]])[];
+  readonly columns: readonly (readonly [provider: string, faults: readonly string[]])[];
+  readonly at: (...place: [policy: string, retry: string, provider: string, faults: string]) => MatrixEntry | undefined;
+}
+
+function axesOf(matrix: readonly MatrixEntry[]): Axes {
+  const rows = matrix.map(({ row }) => row);
+  const axis = (outer: "policy" | "provider", inner: (row: MatrixRow) => string): [string, string[]][] =>
+    [...groupBy(rows, (row) => row[outer])].map(([name, group]) => [name, [...new Set(group.map(inner))]]);
+  const places = new Map(
+    matrix.map((entry) => [
+      [entry.row.policy, entry.row.retry, entry.row.provider, faultsOf(entry.row)].join("\n"),
+      entry,
+    ]),
+  );
+  return {
+    rows: axis("policy", ({ retry }) => retry),
+    columns: axis("provider", faultsOf),
+    at: (...place) => places.get(place.join("\n")),
+  };
+}
+
+function drawCell(entry: MatrixEntry | undefined, property: string, link: Link): Markup {
+  const verdict = entry?.row.cells[property]?.verdict;
+  if (!entry || !verdict) return markup`<td></td>`;
+  const exhibit = entry.exhibits.get(property);
+  const sign = exhibit
+    ? markup`<a href="${link(exhibit)}" title="Violated by ${exhibit.suite}">${signs[verdict]}</a>`
+    : signs[verdict];
+  return markup`<td class="${verdict}">${sign}</td>`;
+}
+
+function drawMap(property: string, { rows, columns, at }: Axes, link: Link): Markup {
+  const across = (draw: (provider: string, faults: readonly string[]) => Content): Content =>
+    columns.map(([provider, faults]) => markup`<td class="gap"></td>${draw(provider, faults)}`);
+  const body = rows.map(([policy, retries]) => {
+    const name = markup`<th scope="rowgroup" rowspan="${retries.length}">${policy}</th>`;
+    const lines = retries.map((retry, index) => {
+      const cells = across((provider, faults) =>
+        faults.map((fault) => drawCell(at(policy, retry, provider, fault), property, link)),
+      );
+      return markup`<tr>${index === 0 && name}<th scope="row">${retry}</th>${cells}</tr>`;
+    });
+    return markup`<tbody>${lines}</tbody>`;
+  });
+  return markup`<table><caption>${property}</caption><thead>
+    <tr><td colspan="2"></td>${across((provider, faults) => markup`<th scope="colgroup" colspan="${faults.length}">${provider}</th>`)}</tr>
+    <tr><th scope="col">policy</th><th scope="col">retry</th>${across((_, faults) => faults.map((fault) => markup`<th scope="col">${fault}</th>`))}</tr>
+  </thead>${body}</table>`;
+}
+
+/** The verdict matrix as one map for each property: policies and retry modes down, providers and faults across. */
+export function drawHeatMaps(matrix: readonly MatrixEntry[], link: Link): Content {
+  if (matrix.length === 0) return [];
+  const axes = axesOf(matrix);
+  const properties = [...new Set(matrix.flatMap(({ row }) => Object.keys(row.cells)))];
+  const first = Math.max(properties.indexOf("honest-status"), 0);
+  const choices = properties.map((property, index) => {
+    const verdicts = matrix.flatMap(({ row }) => row.cells[property]?.verdict ?? []);
+    const proved = verdicts.filter((verdict) => verdict === "holds").length;
+    return markup`<label><input type="radio" name="map" value="${index}"${index === first && " checked"}> ${property} <span class="soft">✓ ${proved}/${verdicts.length}</span></label>`;
+  });
+  const maps = properties.map(
+    (property, index) =>
+      markup`<div class="card map scroll" data-map="${index}" tabindex="0">${drawMap(property, axes, link)}</div>`,
+  );
+  return markup`<section id="matrix"><h2>Verdict matrix</h2>
+    <fieldset class="choices needs-script" aria-label="Property">${choices}</fieldset>
+    <p class="legend"><span>${badge("holds")}</span><span>${badge("violated")} opens its counterexample</span>
+      <span><b>–</b> no network fault</span><span><b>L</b> a message may be lost</span><span><b>C</b> a message may be copied</span></p>
+    ${maps}
+  </section>`;
+}

@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import { chartStyle } from "../chart/draw.ts";
+import { themeStyle } from "../chart/theme.ts";
+import { type Dossier, type Entry, exhibitsOf } from "../dossier.ts";
+import { type Content, Markup, markup } from "../markup.ts";
+import { standing } from "../results.ts";
+import { counted } from "../terminal.ts";
+import { benchmarkStyle, drawBenchmarks } from "./benchmark-chart.ts";
+import { pageScript } from "./client-page.ts";
+import { stepperScript } from "./client-stepper.ts";
+import { drawExplorer } from "./explorer.ts";
+import { drawHeatMaps, heatMapStyle } from "./heat-map.ts";
+import { sequenceStyle } from "./sequence.ts";
+import { explorerStyle, pageStyle } from "./style.ts";
+import { drawCoverage, drawVerdicts, type Link } from "./verdicts.ts";
+
+const style = [themeStyle, pageStyle, explorerStyle, sequenceStyle, chartStyle, heatMapStyle, benchmarkStyle].join("");
+
+/** The compiled text of a client module's functions, in a scope of their own, and the call that starts them. */
+function scriptOf({ start, helpers }: { start: () => void; helpers: readonly unknown[] }): string {
+  return `{\n${helpers.join("\n")}\n(${start})();\n}\n`;
+}
+
+/** What needs a look comes first: surprises, then open questions, then known violations. */
+function urgency({ result }: Entry): number {
+  const expected = result.verdict === "violated" ? 2 : 3;
+  return { unexpected: 0, inconclusive: 1, expected }[standing(result)];
+}
+
+function drawSummary({ entries, errors }: Dossier): Content {
+  if (entries.length === 0) return [];
+  const count = (name: string): number => entries.filter(({ result }) => standing(result) === name).length;
+  const [unexpected, open] = [count("unexpected"), count("inconclusive")];
+  const suites = new Set(entries.map(({ result }) => result.suite)).size;
+  const problems = [
+    errors.length > 0 && counted(errors.length, "error"),
+    unexpected > 0 && `${unexpected} unexpected`,
+    open > 0 && `${open} inconclusive`,
+  ].filter(Boolean);
+  const [tone, sign] =
+    errors.length + unexpected > 0 ? ["unexpected", "✕"] : open > 0 ? ["inconclusive", "?"] : ["expected", "✓"];
+  return markup`<p class="summary ${tone}">${sign} ${counted(entries.length, "verdict")} in ${counted(suites, "suite")}: ${problems.join(", ") || "all as expected"}</p>`;
+}
+
+function drawNotices(kind: "error" | "warning", texts: readonly string[]): Content {
+  const items = texts.map((text) => markup`<li>${text}</li>`);
+  return (
+    texts.length > 0 && markup`<div class="notice ${kind}"><b>${counted(texts.length, kind)}</b><ul>${items}</ul></div>`
+  );
+}
+
+/** The whole report as one page. Its policy lets the browser run its own script and load nothing at all. */
+export async function toHtml(given: Dossier): Promise<string> {
+  const dossier = { ...given, entries: given.entries.toSorted((a, b) => urgency(a) - urgency(b)) };
+  const { entries, matrix, benchmarks, coverage, warnings, errors } = dossier;
+  const exhibits = exhibitsOf(dossier);
+  const numbers = new Map(exhibits.map((exhibit, index) => [exhibit, index + 1]));
+  const link: Link = (exhibit) => `#run-${numbers.get(exhibit)}`;
+  const explorer = exhibits.length > 0 ? await drawExplorer(exhibits) : undefined;
+  const script = [pageScript, ...(explorer ? [stepperScript] : [])].map(scriptOf).join("");
+  const digest = createHash("sha256").update(script).digest("base64");
+  const sections = Object.entries({
+    Verdicts: entries,
+    Matrix: matrix,
+    Explorer: exhibits,
+    Benchmark: benchmarks,
+    Coverage: coverage,
+  });
+  const links = sections.map(
+    ([name, items]) => items.length > 0 && markup`<a href="#${name.toLowerCase()}">${name}</a>`,
+  );
+  const page = markup`<!doctype html><html lang="en"><head><meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${digest}'">
+    <meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
+    <title>stopcheck report</title><style>${new Markup(style)}</style></head><body>
+    <header><h1>stopcheck <span class="soft">report</span></h1><nav>${links}<button id="theme" class="needs-script">Light / dark</button></nav></header>
+    <main>
+      ${drawSummary(dossier)}${drawNotices("error", errors)}${drawNotices("warning", [...warnings, ...(explorer?.warnings ?? [])])}
+      ${links.every((item) => !item) && markup`<p class="notice">There are no results.</p>`}
+      ${drawVerdicts(entries, link)}${drawHeatMaps(matrix, link)}${explorer?.html}${drawBenchmarks(benchmarks)}${drawCoverage(coverage)}
+    </main>
+    <script>${new Markup(script)}</script></body></html>`;
+  return `${page.source}\n`;
+}

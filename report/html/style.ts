@@ -1,0 +1,113 @@
+export const pageStyle = `
+* { box-sizing: border-box; }
+[hidden], :root:not(.scripted) .needs-script, .scripted .without-script { display: none !important; }
+body { max-width: 1440px; margin: 0 auto; padding: 20px clamp(12px, 3vw, 32px) 48px; background: var(--page); color: var(--ink);
+  font: 14px/1.45 system-ui, "Helvetica Neue", Arial, sans-serif; }
+h1, h2, h3, p, figure, ul { margin: 0; }
+h1 { font-size: 22px; letter-spacing: -.01em; }
+h2 { margin-bottom: 10px; font-size: 18px; }
+h3 { margin-bottom: 6px; font-size: 14px; }
+h2, p, li, figcaption, caption, button { overflow-wrap: anywhere; }
+section { margin-top: 32px; scroll-margin-top: 12px; }
+a { color: var(--accent); }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }
+code { font: 12.5px/1.5 ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; }
+button, input[type="search"] { min-height: 32px; padding: 4px 12px; border: 1px solid var(--line); border-radius: 7px;
+  background: var(--paper); color: inherit; font: inherit; }
+button { cursor: pointer; }
+button:hover { border-color: var(--accent); }
+table { border-collapse: collapse; }
+th, caption { text-align: left; font-weight: 600; }
+small { display: block; font-size: 12px; }
+.soft { color: var(--soft); font-weight: 400; }
+.figure { text-align: right; font-variant-numeric: tabular-nums; }
+.card { min-width: 0; padding: 12px; border: 1px solid var(--line); border-radius: 10px; background: var(--paper); }
+.scroll { overflow: auto; }
+header, nav, .heading, .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 18px; }
+nav, .heading input { margin-left: auto; }
+nav a { text-decoration: none; }
+.heading input { width: 260px; max-width: 100%; }
+.heading h2 { margin: 0; }
+.legend { margin: 8px 0 10px; color: var(--soft); font-size: 13px; }
+.legend b { color: var(--ink); }
+.panels + * { margin-top: 12px; }
+.summary, .notice, .claim { margin-top: 12px; padding: 9px 14px; border-left: 4px solid; border-radius: 6px; }
+.summary { font-size: 15px; font-weight: 600; }
+.summary.expected { background: var(--good-wash); color: var(--good); }
+.summary.unexpected, .notice.error { background: var(--bad-wash); color: var(--bad); }
+.summary.inconclusive, .notice { background: var(--warn-wash); color: var(--warn); }
+.notice ul { max-height: 200px; padding-left: 18px; overflow: auto; }
+.badge { padding: 1px 8px; border-radius: 10px; font-size: 12.5px; font-weight: 600; white-space: nowrap; }
+.badge.holds { background: var(--good-wash); color: var(--good); }
+.badge.passed { background: var(--accent-wash); color: var(--accent); }
+.badge.violated { background: var(--bad-wash); color: var(--bad); }
+.badge.inconclusive { background: var(--warn-wash); color: var(--warn); }
+.surprise { color: var(--bad); }
+.list { max-height: 450px; padding: 0; }
+.list table { width: 100%; }
+.list :is(th, td), #no-match { padding: 6px 12px; vertical-align: baseline; }
+.list thead th { position: sticky; top: 0; background: var(--shade); color: var(--soft); font-size: 12px; }
+.list tbody tr { border-top: 1px solid var(--line); }
+.list tr:has([aria-current]) { background: var(--accent-wash); box-shadow: inset 3px 0 var(--accent); }
+.list .name { min-width: 130px; overflow-wrap: anywhere; }
+.verdict, .run, .reach { white-space: nowrap; }
+.evidence { max-width: 420px; overflow-wrap: anywhere; }
+.reach summary { color: var(--soft); font-size: 12px; cursor: pointer; }
+.reach ul { padding-left: 18px; font-size: 12px; white-space: normal; }
+figure + figure, p + figure { margin-top: 12px; }
+@media (max-width: 720px) {
+  nav { margin-left: 0; gap: 4px 14px; }
+  #verdicts thead { display: none; }
+  #verdicts tr { display: flex; flex-wrap: wrap; gap: 2px 10px; padding: 8px 12px; }
+  #verdicts :is(th, td) { padding: 0; }
+  #verdicts :is(td.name, th.name, .evidence) { width: 100%; }
+  #verdicts :is(td.name, .evidence) { color: var(--soft); font-size: 12px; }
+}
+@media print { .list, .picture { max-height: none !important; } button, input, nav { display: none; } }`;
+
+export const explorerStyle = `
+#explorer { outline: none; }
+.claim { margin: 0; border-color: var(--stroke); background: var(--shade); font-size: 15px; }
+[data-role="violation"] .claim { border-color: var(--bad); background: var(--bad-wash); }
+[data-role="witness"] .claim { border-color: var(--good); background: var(--good-wash); }
+.controls { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: 6px 16px;
+  padding: 10px 0; background: var(--page); }
+.controls p { flex: 1 1 280px; }
+#position { margin-right: 6px; font-variant-numeric: tabular-nums; }
+.buttons, .tabs { display: flex; flex-wrap: wrap; gap: 6px; }
+#next { border-color: var(--accent); background: var(--accent); color: var(--paper); font-weight: 600; }
+.buttons [aria-disabled="true"] { opacity: .45; cursor: default; }
+.stage, #machines { display: flex; flex-wrap: wrap; gap: 12px; }
+#sequence { flex: 3 1 760px; }
+.ledger { flex: 1 1 340px; }
+.picture svg { display: block; width: 100%; min-width: calc(var(--width) * .75); max-width: var(--width); height: auto; margin: auto; }
+#sequence .picture svg { min-width: calc(var(--width) * .85); }
+#sequence .picture, #fields { max-height: 72vh; overflow: auto; }
+#sequence .step { cursor: pointer; }
+#sequence .step:hover .band { stroke: var(--stroke); }
+#sequence .step.current .band { stroke: var(--accent); stroke-width: 2; }
+#sequence .current:not(.violation) .band { fill: var(--accent); fill-opacity: .1; }
+#sequence .current:not(.violation) .bar { fill: var(--accent); stroke: var(--accent); }
+#fields table { width: 100%; margin-bottom: 8px; table-layout: fixed; font-size: 13px; }
+#fields caption { border-bottom: 1px solid var(--line); color: var(--soft); font-size: 12px; }
+#fields :is(th, td) { padding: 2px 6px; vertical-align: baseline; overflow-wrap: anywhere; }
+#fields th { width: 42%; font-weight: 400; }
+.changed { background: var(--accent-wash); box-shadow: inset 3px 0 var(--accent); }
+.changed del { color: var(--soft); text-decoration: none; }
+.changed ins { font-weight: 700; text-decoration: none; }
+#machines:not(:empty) { margin-top: 12px; }
+.machine { flex: 1 1 max(240px, var(--width) * .75 + 26px); }
+.machine .picture { max-height: 85vh; }
+.machine .picture svg { max-height: max(38vh, var(--height) * .75); }
+.tabs button { min-height: 26px; padding: 1px 10px; font-size: 13px; }
+.tabs [aria-pressed="true"] { border-color: var(--accent); background: var(--accent-wash); font-weight: 600; }
+.tabs .moved::after { content: " · moved"; color: var(--accent); font-weight: 400; }
+.active-states { min-height: 1.5em; margin-top: 6px; color: var(--soft); font-size: 12px; }
+.chart g:not(.root):has(.active) > rect { stroke: var(--accent); stroke-opacity: 1; stroke-width: 1.5; }
+.chart .active:not(.compound, .parallel) > rect { fill: var(--accent-wash); stroke: var(--accent); stroke-width: 3; }
+.chart .entered:not(.compound, .parallel) > rect { fill: var(--accent); }
+.chart .entered:not(.compound, .parallel) > text { fill: var(--paper); }
+.command { display: flex; align-items: center; gap: 12px; margin-top: 12px; padding: 6px 6px 6px 14px;
+  border: 1px solid var(--line); border-radius: 10px; background: var(--paper); }
+.command code { flex: 1; min-width: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
+.command button { flex: none; }`;

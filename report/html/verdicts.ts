@@ -1,0 +1,82 @@
+import type { Verdict } from "../../checker/finding.ts";
+import { type Entry, evidence } from "../dossier.ts";
+import type { Exhibit } from "../exhibit.ts";
+import { type Content, type Markup, markup } from "../markup.ts";
+import { type SuiteCoverage, standing } from "../results.ts";
+import { counted } from "../terminal.ts";
+
+/** The address that opens an exhibit in the explorer. */
+export type Link = (exhibit: Exhibit) => string;
+
+export const signs: Readonly<Record<Verdict, string>> = { holds: "✓", passed: "○", violated: "✕", inconclusive: "?" };
+
+const meanings: Readonly<Record<Verdict, string>> = {
+  holds: "proved within the bounds",
+  passed: "nothing found, nothing proved",
+  violated: "a run breaks it",
+  inconclusive: "not decided",
+};
+
+export function badge(verdict: Verdict, count?: number): Markup {
+  return markup`<span class="badge ${verdict}">${signs[verdict]} ${count !== undefined && `${count} `}${verdict}</span>`;
+}
+
+function drawRow({ result, exhibit }: Entry, link: Link): Markup {
+  const { suite, property, verdict, expected, reason, bounds } = result;
+  const surprise = standing(result) === "unexpected";
+  const remark = surprise
+    ? markup`<b class="surprise">${expected === "violated" ? "expected a violation" : "unexpected"}</b>`
+    : verdict === "violated" && markup`<span class="soft">as expected</span>`;
+  const notes = [reason, bounds].flatMap((note) => (note ? markup`<small>${note}</small>` : []));
+  const run = exhibit && `${exhibit.role === "witness" ? "witness, " : ""}${counted(exhibit.steps.length, "step")}`;
+  return markup`<tr>
+    <td class="name">${suite}</td><th scope="row" class="name">${property}</th><td class="verdict">${badge(verdict)} ${remark}</td>
+    <td class="run">${exhibit && markup`<a href="${link(exhibit)}">${run}</a>`}</td>
+    <td class="soft evidence">${evidence(result)}${notes}</td>
+  </tr>`;
+}
+
+export function drawVerdicts(entries: readonly Entry[], link: Link): Content {
+  if (entries.length === 0) return [];
+  const legend = Object.entries(meanings).flatMap(([name, meaning]) => {
+    const found = entries.filter(({ result }) => result.verdict === name);
+    return found[0] ? markup`<span>${badge(found[0].result.verdict, found.length)} ${meaning}</span>` : [];
+  });
+  return markup`<section id="verdicts">
+    <div class="heading"><h2>Verdicts</h2><input id="filter" class="needs-script" type="search" placeholder="Filter: suite, property, verdict" aria-label="Filter the verdicts"></div>
+    <p class="legend">${legend}</p>
+    <div class="card list scroll" tabindex="0"><table>
+      <thead><tr>${["Suite", "Property", "Verdict", "Run", "Evidence"].map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
+      <tbody>${entries.map((entry) => drawRow(entry, link))}</tbody>
+    </table><p id="no-match" hidden>No verdict matches.</p></div>
+  </section>`;
+}
+
+function reach({ total, unreached }: SuiteCoverage["states"]): Markup {
+  const reached = total - unreached.length;
+  const missed = markup`<details><summary>${unreached.length} not reached</summary><ul>${unreached.map((name) => markup`<li>${name}</li>`)}</ul></details>`;
+  return markup`<td class="reach"><meter value="${reached}" max="${total}" aria-hidden="true"></meter> ${reached} of ${total}${unreached.length > 0 && missed}</td>`;
+}
+
+export function drawCoverage(coverage: readonly SuiteCoverage[]): Content {
+  if (coverage.length === 0) return [];
+  const skips = coverage.some(({ skippedActions }) => skippedActions.length > 0);
+  const rows = coverage.map(
+    ({ suite, machine, states, transitions, skippedActions }) => markup`<tr>
+      <td class="name">${suite}</td><th scope="row" class="name">${machine}</th>${reach(states)}${reach(transitions)}
+      ${skips && markup`<td class="soft">${skippedActions.join(", ")}</td>`}
+    </tr>`,
+  );
+  const columns = [
+    "Suite",
+    "Machine",
+    "States reached",
+    "Transitions taken",
+    ...(skips ? ["Actions not executed"] : []),
+  ];
+  return markup`<section id="coverage"><h2>Coverage</h2>
+    <div class="card list scroll" tabindex="0"><table>
+      <thead><tr>${columns.map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead><tbody>${rows}</tbody>
+    </table></div>
+  </section>`;
+}

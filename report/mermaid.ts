@@ -1,0 +1,66 @@
+import { clip, wrap } from "./chart/text.ts";
+import type { Exhibit } from "./exhibit.ts";
+import { ending, type Message, remarks, timelineOf } from "./timeline.ts";
+
+/** Writes all but letters and harmless punctuation as entity codes, so no name can be syntax, markup or a formula. */
+function escaped(text: string): string {
+  return text.replace(/[^\p{L}\p{N} .,'()/?!=+_…-]/gu, (character) => `#${character.codePointAt(0)};`);
+}
+
+const label = (text: string): string => escaped(clip(text, 200).trim()) || "#160;";
+const paragraph = (text: string, width: number): string => wrap(clip(text, 600), 14, width).map(escaped).join("<br>");
+
+/** One exhibit as a Mermaid sequence diagram. Mermaid's arrows are level, so each stands where its message ends. */
+export function toMermaid(exhibit: Exhibit): string {
+  const { scenes, loop = scenes.length } = exhibit;
+  const { lanes, messages, cancel } = timelineOf(exhibit);
+  const id = (lane: string): string => `p${lanes.indexOf(lane) + 1}`;
+  const everyLane = lanes.length > 1 ? `p1,p${lanes.length}` : "p1";
+  const arrow = (message: Message): string => {
+    const { from, to, sent, ended, fate } = message;
+    const delayed = sent && sent.step !== ended?.step;
+    const notes = [...remarks(message), ...(delayed ? [`sent at ${sent.step + 1}`] : [])];
+    const line = { delivered: delayed ? "-)" : "->>", copied: "--)", lost: "--x", "in flight": "-->" }[fate];
+    return `${id(from)}${line}${id(to)}: ${label(message.label)}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
+  };
+  const body = scenes.flatMap(({ lane, text }, step) => {
+    const here = messages.filter(({ ended }) => ended?.step === step);
+    const arrivals = here.filter(({ sent }) => sent?.step !== step);
+    const lines = [
+      ...(step === cancel ? [`Note over ${everyLane}: CANCEL`] : []),
+      ...arrivals.map(arrow),
+      `Note over ${id(lane)}: ${step + 1}. ${paragraph(text, 260)}`,
+      ...here.filter((message) => !arrivals.includes(message)).map(arrow),
+    ];
+    const violates = step === scenes.length - 1 && exhibit.role === "violation" && exhibit.loop === undefined;
+    return violates
+      ? ["rect rgba(220, 60, 50, 0.18)", ...lines, "end"]
+      : step === loop
+        ? ["loop for ever", ...lines]
+        : lines;
+  });
+  const closing = [`${ending(exhibit).replace(":", ",")}.`, exhibit.explanation, exhibit.warning]
+    .filter(Boolean)
+    .join(" ");
+  const lines = [
+    `%% ${label(exhibit.suite)} / ${label(exhibit.property)}`,
+    ...(lanes.length > 0 ? lanes : ["system"]).map((lane, index) => `participant p${index + 1} as ${label(lane)}`),
+    ...body,
+    ...(loop < scenes.length ? ["end"] : []),
+    ...messages.filter(({ ended }) => !ended).map(arrow),
+    `Note over ${everyLane}: ${paragraph(closing, 420)}`,
+  ];
+  return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join("")}`;
+}
+
+/** Several exhibits as Markdown, each a heading and a fenced diagram. */
+export function toMermaidMarkdown(exhibits: readonly Exhibit[]): string {
+  const plain = (text: string): string =>
+    clip(text, 200).replace(/[^\p{L}\p{N} ,=+-]/gu, (character) => `&#${character.codePointAt(0)};`);
+  return exhibits
+    .map(
+      (exhibit) =>
+        `### ${plain(exhibit.suite)}: ${plain(exhibit.property)}\n\n\`\`\`mermaid\n${toMermaid(exhibit)}\`\`\`\n`,
+    )
+    .join("\n");
+}

@@ -1,0 +1,102 @@
+import { assign, createMachine, sendTo } from "xstate";
+import { follow } from "../../checker/replay.ts";
+import { agentModel } from "../../models/agent-model.ts";
+import { statecharts } from "../../models/statecharts.ts";
+import { policies } from "../../policies/all.ts";
+import type { Dossier } from "../../report/dossier.ts";
+import type { Exhibit } from "../../report/exhibit.ts";
+import type { Result } from "../../report/results.ts";
+
+/** Follows a schedule that is given as one pattern a step, each matched against the values of the enabled names. */
+export async function exhibitOf(system, patterns: RegExp[], more: Partial<Exhibit> = {}): Promise<Exhibit> {
+  const session = system.open();
+  const steps = [];
+  await session.run((point) => {
+    const pattern = patterns[steps.length];
+    const step = pattern && point.steps.find(({ name }) => pattern.test(Object.values(name).join(" ")));
+    if (pattern && !step) throw new Error(`${pattern} is not among ${point.steps.map(({ id }) => id)}`);
+    if (step) steps.push(step.name);
+    return step;
+  });
+  const { start, scenes } = await follow(session, steps);
+  const about = {
+    suite: "shop",
+    property: "honest-status",
+    explanation: "It was not so.",
+    command: "stopcheck replay x",
+  };
+  return {
+    ...about,
+    role: "violation",
+    lanes: session.lanes,
+    steps,
+    start,
+    scenes,
+    machines: session.machines(),
+    ...more,
+  };
+}
+
+/** A lost request, its retry, a cancel, and then a copy of the retry that commits. */
+export function stormy(): Promise<Exhibit> {
+  const system = agentModel({
+    policy: policies.optimistic,
+    provider: "plain",
+    retry: "fresh-key",
+    drop: 1,
+    duplicate: 1,
+  });
+  return exhibitOf(system, [/dispatch/, /drop/, /tool timeout/, /cancel/, /receive-copy/, /commit/]);
+}
+
+export const hostileNames = [
+  '</script><b>"x";-->',
+  "a#35;b %% c; end",
+  "%%{init: {'theme':'dark'}}%%",
+  "wrap: $$x^2$$ <br> `a` &amp; ]]>",
+  "style a:#fff; \\N {x} <img src=x onerror=alert(1)>",
+  "line\nbreak\u001b[31m\u0000\uffff 取消 🛑",
+];
+
+/** Two machines in which every name that a user chooses is the given one. */
+export function hostile(name: string): Promise<Exhibit> {
+  const [actor, key] = [name.replaceAll("/", "|"), name.replaceAll("\\", "")];
+  const sender = createMachine({
+    context: { [name]: "" },
+    initial: "idle",
+    states: {
+      idle: {
+        on: {
+          [name]: {
+            target: key,
+            actions: [assign({ [name]: name }), sendTo(({ system }) => system.get("other"), { type: name })],
+          },
+        },
+      },
+      [key]: {},
+    },
+  });
+  const receiver = createMachine({ initial: "a", states: { a: { on: { [name]: "b" } }, b: { type: "final" } } });
+  const system = statecharts({ actors: { [actor]: sender, other: receiver }, inputs: { [actor]: [{ type: name }] } });
+  return exhibitOf(system, [/input/, /receive/], {
+    suite: name,
+    property: name,
+    explanation: name,
+    command: name,
+    warning: name,
+  });
+}
+
+export function resultOf(more: Partial<Result> = {}): Result {
+  const base = { suite: "shop", property: "honest-status", seed: "s", runs: 1, states: 1 };
+  return { ...base, kind: "always", verdict: "holds", expected: "holds", search: "exhaustive", ...more };
+}
+
+export function dossierOf(exhibits: Exhibit[], more: Partial<Dossier> = {}): Dossier {
+  const entries = exhibits.map((exhibit) => {
+    const { suite, property, steps, scenes, explanation, command } = exhibit;
+    const counterexample = { steps, story: scenes, explanation };
+    return { exhibit, result: resultOf({ suite, property, verdict: "violated", counterexample, reproduce: command }) };
+  });
+  return { entries, matrix: [], benchmarks: [], coverage: [], warnings: [], errors: [], ...more };
+}

@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { agentModel } from "../../models/agent-model.ts";
+import { policies } from "../../policies/all.ts";
+import { ending, remarks, timelineOf } from "../../report/timeline.ts";
+import { exhibitOf, stormy } from "./exhibits.ts";
+
+const journeys = (exhibit, kind: string) =>
+  timelineOf(exhibit)
+    .messages.filter(({ label }) => label.startsWith(kind))
+    .map((message) => [message.sent?.step, message.ended?.step, ...remarks(message)]);
+
+test("lost, copied, late and undelivered messages are told apart", async () => {
+  const exhibit = await stormy();
+  expect(timelineOf(exhibit).cancel).toBe(3);
+  expect(journeys(exhibit, "request")).toEqual([
+    [0, 1, "lost"],
+    [2, 4, "copy", "late"],
+    [2, undefined, "in flight"],
+  ]);
+});
+
+test("a message is late after its call's timeout, and the one that overtook it is not", async () => {
+  const system = agentModel({ policy: policies.blind, provider: "plain", retry: "fresh-key" });
+  const exhibit = await exhibitOf(system, [/dispatch/, /tool timeout/, /receive.*2$/, /receive.*request/]);
+  expect(timelineOf(exhibit).cancel).toBe(-1);
+  expect(journeys(exhibit, "request")).toEqual([
+    [1, 2],
+    [0, 3, "late"],
+  ]);
+});
+
+test("a callback is a copy only from its second arrival on", async () => {
+  const system = agentModel({ policy: policies.blind, provider: "webhook" });
+  const exhibit = await exhibitOf(system, [/dispatch/, /request/, /commit/, /callback/]);
+  const twice = {
+    ...exhibit,
+    steps: [...exhibit.steps, exhibit.steps[3]],
+    scenes: [...exhibit.scenes, exhibit.scenes[3]],
+  };
+  expect(journeys(twice, "callback")).toEqual([
+    [2, 3],
+    [2, 4, "copy"],
+  ]);
+});
+
+test("the ending tells a lasso from a dead end", async () => {
+  const exhibit = await stormy();
+  expect([undefined, 3, 5, 6].map((loop) => ending({ ...exhibit, loop }))).toEqual([
+    "Violated",
+    "Violated: steps 4 to 6 repeat for ever",
+    "Violated: step 6 repeats for ever",
+    "Violated: nothing more need happen",
+  ]);
+});
