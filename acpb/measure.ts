@@ -12,7 +12,7 @@ import { cancelSourceOf, type Scenario } from "./scenarios.ts";
 const MAX_DEPTH = 8;
 const MAX_STATES = 300_000;
 
-/** A scenario in the statecharts' terms. Scenarios that differ only in what cannot matter have equal plans. */
+/** A scenario in the statecharts' terms. */
 interface Plan {
   readonly depth: number;
   /** The call with the effect, from 1, or 0. It is also the last call of the shielded section. */
@@ -78,7 +78,10 @@ function remembered<T>(memory: Map<string, T>, key: readonly unknown[], make: ()
   return value;
 }
 
-/** Measures scenarios on the statecharts, through every interleaving that can follow the cancel. */
+/**
+ * Measures scenarios on the statecharts, through every interleaving that can follow the cancel. Scenarios that differ
+ * only in the cancel's source share one exploration: the source is a label in the ledger, and no policy can read it.
+ */
 export function measurer(policy: Policy): (scenario: Scenario) => Extremes {
   const spaces = new Map<string, Space<View>>();
   const results = new Map<string, Extremes>();
@@ -86,9 +89,9 @@ export function measurer(policy: Policy): (scenario: Scenario) => Extremes {
     const plan = planOf(scenario);
     const refusal = (cause: string): InputError =>
       new InputError(`Cannot measure scenario ${JSON.stringify(scenario.scenario_id)}: ${cause}.`);
-    return remembered(results, Object.values(plan), () => {
+    return remembered(results, [plan.depth, plan.effect, plan.completed, plan.inFlight], () => {
       if (plan.depth > MAX_DEPTH) throw refusal(`its workflow_depth is ${plan.depth}, and the limit is ${MAX_DEPTH}`);
-      const space = remembered(spaces, [plan.depth, plan.effect, plan.cancel], () => spaceOf(policy, plan));
+      const space = remembered(spaces, [plan.depth, plan.effect], () => spaceOf(policy, plan));
       const start = opening(plan).reduce((state, step) => take(space, state, step), space.initial);
       const extremes = extremesFrom(space, start, MAX_STATES);
       if (extremes) return extremes;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { measuredFigures } from "../../acpb/figures.ts";
 import { measurer } from "../../acpb/measure.ts";
-import { generateScenarios } from "../../acpb/scenarios.ts";
+import { failureModes, generateScenarios } from "../../acpb/scenarios.ts";
 import { definePolicy } from "../../models/policy.ts";
 import { namedPolicies, policies } from "../../policies/all.ts";
 
@@ -78,6 +78,13 @@ test("the figures are compared by cancel source, under the benchmark's names", (
     ["user_cancel", 1],
     ["parent_timeout", 2],
   ]);
+});
+
+test("the cancel's source changes no metric, so scenarios may share an exploration", () => {
+  for (const policy of Object.values(policies)) {
+    const [first, ...others] = failureModes.map((mode) => measurer(policy)(scenario(3, 1, 1, 2, mode)));
+    expect(others).toEqual([first, first]);
+  }
 });
 
 describe("other policies", () => {

@@ -1,0 +1,60 @@
+import type { Comparison, MeasuredFigures, PublishedFigures } from "../acpb/figures.ts";
+import { figureColumns, type SummaryRow } from "../acpb/summary.ts";
+import { WIDTH } from "../report/story.ts";
+import { table } from "../report/table.ts";
+import { counted, printable, wrap } from "../report/terminal.ts";
+
+const headings: Readonly<Record<(typeof figureColumns)[number], string>> = {
+  mean_post_cancel_dispatches: "dispatches",
+  mean_orphaned_calls: "orphans",
+  mean_cancel_latency_steps: "latency",
+  post_cancel_side_effect_rate: "effect rate",
+  cancel_compliance_rate: "compliance",
+};
+
+const figures = (row: SummaryRow): string[] => figureColumns.map((column) => row[column]?.toFixed(4) ?? "unbounded");
+
+/** The figures are the last columns, after the given ones. */
+function figureTable(labels: readonly string[], rows: readonly string[][]): string[] {
+  const header = [...labels, ...figureColumns.map((column) => headings[column])];
+  return table([header, ...rows], { right: figureColumns.map((_, index) => labels.length + index) });
+}
+
+const paragraphs = (parts: readonly string[][]): string => `${parts.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+
+export function publishedText({ summary, credit }: PublishedFigures): string {
+  return paragraphs([
+    ["What follows the cancel, by the published rules. Counts are means per episode."],
+    figureTable(
+      ["policy", "episodes"],
+      summary.map((row) => [row.policy, String(row.episodes), ...figures(row)]),
+    ),
+    wrap(credit, WIDTH),
+  ]);
+}
+
+function comparisonTable(title: string, { summary, best, published }: Comparison): string[] {
+  const cases = Object.entries({ worst: summary, best, published });
+  const rows = summary.flatMap(({ policy }) =>
+    cases.flatMap(([name, all]) =>
+      all
+        .filter((row) => row.policy === policy)
+        .map((row) => [all === summary ? printable(policy) : "", name, ...figures(row)]),
+    ),
+  );
+  return [`${title} (${counted(summary[0]?.episodes ?? 0, "scenario")})`, ...figureTable(["policy", "case"], rows)];
+}
+
+export function measuredText(measured: MeasuredFigures): string {
+  const endless = measured.summary.some((row) => row.mean_cancel_latency_steps === null);
+  const notes =
+    "Worst and best are taken over every interleaving of a scenario on the statecharts, then averaged. " +
+    "Measured latency counts every step of the agent, network and provider, so it is not on the published scale." +
+    (endless ? " An unbounded latency means that the run can loop or wait for ever instead of ending." : "");
+  return paragraphs([
+    comparisonTable("All cancel sources", measured),
+    ...measured.bySource.map((comparison) => comparisonTable(comparison.source, comparison)),
+    wrap(notes, WIDTH),
+    wrap(measured.credit, WIDTH),
+  ]);
+}
