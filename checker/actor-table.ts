@@ -1,8 +1,9 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { canonical, type Family, restore } from "./actors/family.ts";
-import { NOT_STARTED } from "./actors/internals.ts";
+import { NOT_STARTED, STOPPED } from "./actors/internals.ts";
 import { type OwnMove, ownMoves, type PromiseOutcome, type Trigger } from "./actors/own-moves.ts";
-import { type Outcome, Sandbox } from "./actors/sandbox.ts";
+import { withoutChance } from "./actors/purity.ts";
+import { emptyTrail, type Outcome, Sandbox, type Send } from "./actors/sandbox.ts";
 import { InputError, messageOf, TooLargeError } from "./errors.ts";
 
 /** How many early transitions an audit runs again, to catch functions whose answers drift. */
@@ -16,6 +17,8 @@ export interface Local {
   readonly family: Family;
   /** By event key. */
   readonly reactions: Map<string, Reaction>;
+  /** Set if the actor has stopped: its reaction to every event. */
+  ignoring?: Reaction;
   /** The reaction that first led here. */
   origin?: Reaction;
   own?: readonly (OwnMove & { readonly reaction: Reaction })[];
@@ -23,7 +26,7 @@ export interface Local {
 
 /** A memoised transition. */
 export interface Reaction extends Omit<Outcome, "family"> {
-  /** Both absent for the initial transition. */
+  /** Both are absent for the initial transition. */
   readonly from: Local | undefined;
   readonly trigger: Trigger | undefined;
   readonly next: Local;
@@ -63,7 +66,9 @@ export class ActorTable {
     this.start.reached = true;
   }
 
-  react(local: Local, event: AnyEventObject, key = this.#sandbox.eventKey(event)): Reaction {
+  react(local: Local, event: AnyEventObject, eventKey?: string): Reaction {
+    if (local.ignoring !== undefined) return local.ignoring;
+    const key = eventKey ?? this.#sandbox.eventKey(event);
     let reaction = local.reactions.get(key);
     if (reaction === undefined) {
       reaction = this.#compute(local, { target: this.#sandbox.root(this.name), event });
@@ -95,8 +100,8 @@ export class ActorTable {
         `The context of actor "${this.name}" was mutated after it was stored. Predicates and actions must not change it in place.`,
       );
     }
-    for (const { from, trigger, next, ...outcome } of this.reactions.slice(0, AUDITED)) {
-      this.#explaining(trigger, () => this.#confirm(from, trigger, { ...outcome, key: next.key }));
+    for (const { from, trigger, next, sends } of this.reactions.slice(0, AUDITED)) {
+      this.#explaining(trigger, () => this.#confirm(from, trigger, next.key, sends));
     }
   }
 
@@ -107,10 +112,14 @@ export class ActorTable {
   #compute(from: Local | undefined, trigger: Trigger | undefined): Reaction {
     return this.#explaining(trigger, () => {
       const { trusted } = this.#sandbox;
-      const { key, family, sends, emits, trail, handled } = this.#execute(from, trigger);
+      const outcome = trusted
+        ? this.#execute(from, trigger)
+        : withoutChance(this.#sandbox.refuseChance, () => this.#execute(from, trigger));
+      const { sends, emits, trail, handled } = outcome;
       if (!trusted && from !== undefined && this.#changed(from))
         throw new InputError("it mutates context. Return a new value from assign() instead.");
-      if (!trusted) this.#confirm(from, trigger, { key, sends });
+      const { key, family } = canonical(outcome.family, this.#sandbox);
+      if (!trusted) this.#confirm(from, trigger, key, sends);
       const next = this.#intern(key, family);
       const reaction: Reaction = { from, trigger, next, sends, emits, trail, handled, reached: false };
       next.origin ??= reaction;
@@ -119,22 +128,19 @@ export class ActorTable {
     });
   }
 
-  #confirm(
-    from: Local | undefined,
-    trigger: Trigger | undefined,
-    first: Pick<Outcome, "sends"> & { key: string },
-  ): void {
-    const sent = ({ sends }: Pick<Outcome, "sends">): string =>
-      sends.map(({ to, event }) => to + this.#sandbox.eventKey(event)).join();
-    const second = this.#execute(from, trigger);
-    if (second.key !== first.key || sent(second) !== sent(first)) {
+  /** Runs a transition again, which must give the same state and the same messages. */
+  #confirm(from: Local | undefined, trigger: Trigger | undefined, key: string, sends: readonly Send[]): void {
+    const sandbox = this.#sandbox;
+    const sent = (list: readonly Send[]): string => list.map(({ to, event }) => to + sandbox.eventKey(event)).join();
+    const again = this.#execute(from, trigger);
+    if (canonical(again.family, sandbox).key !== key || sent(again.sends) !== sent(sends)) {
       throw new InputError(
         "a guard or assign is impure: the same state and event gave two different results. (A function created in assign() counts as different each time.)",
       );
     }
   }
 
-  #execute(from: Local | undefined, trigger: Trigger | undefined): Outcome & { key: string } {
+  #execute(from: Local | undefined, trigger: Trigger | undefined): Outcome {
     const sandbox = this.#sandbox;
     const outcome =
       from === undefined || trigger === undefined
@@ -149,13 +155,7 @@ export class ActorTable {
     const declared = trigger?.event.type === "xstate.promise.reject" && Object.is(after?.error, trigger.event.data);
     if (after?.status === "error" && after !== before && !declared)
       throw new InputError(`it threw: ${messageOf(after.error)}`, { cause: after.error });
-    const untouched =
-      from !== undefined &&
-      after === before &&
-      trigger?.target === sandbox.root(this.name) &&
-      !outcome.handled &&
-      trigger.chain === undefined;
-    return { ...outcome, ...(untouched ? { key: from.key, family: from.family } : canonical(outcome.family, sandbox)) };
+    return outcome;
   }
 
   #boot(): Outcome {
@@ -172,7 +172,27 @@ export class ActorTable {
   #intern(key: string, family: Family): Local {
     let local = this.#byKey.get(key);
     if (local === undefined) {
-      local = { id: this.locals.length, key, family, reactions: new Map(), origin: undefined, own: undefined };
+      local = {
+        id: this.locals.length,
+        key,
+        family,
+        reactions: new Map(),
+        ignoring: undefined,
+        origin: undefined,
+        own: undefined,
+      };
+      if (family.members[0]?.processing === STOPPED) {
+        local.ignoring = {
+          from: local,
+          trigger: undefined,
+          next: local,
+          sends: [],
+          emits: [],
+          trail: emptyTrail(),
+          handled: false,
+          reached: false,
+        };
+      }
       this.locals.push(local);
       this.#byKey.set(key, local);
       this.characters += key.length;

@@ -1,12 +1,10 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { isMachine } from "./actors/internals.ts";
 import { eventFields, type PromiseOutcome } from "./actors/own-moves.ts";
-import { compose } from "./compose/session.ts";
 import { tellStep } from "./compose/telling.ts";
 import type { Offer, Wiring } from "./compose/wiring.ts";
 import { InputError } from "./errors.ts";
-import { stepId } from "./step.ts";
-import type { System } from "./system.ts";
+import { Numbering } from "./step.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "./validate.ts";
 
 /** Your own XState machines, and what their environment may do. */
@@ -42,7 +40,7 @@ const MAX_ACTORS = 64;
 const MAX_FAULTS = 1000;
 
 /** Validates the options and wires the machines together. Reading any part of `V` but `actors` is an error. */
-export function statecharts<V extends ActorsView = ActorsView>(options: StatechartsOptions): System<V> {
+export function chartWiring<V extends ActorsView>(options: StatechartsOptions): Wiring<V> {
   knownKeys("statecharts option", options, ["actors", "inputs", "outcomes", "network", "symmetry"]);
   const { inputs = {}, outcomes = {}, network = {}, symmetry = [] } = options;
   const actors = readActors(options.actors);
@@ -62,7 +60,7 @@ export function statecharts<V extends ActorsView = ActorsView>(options: Statecha
   if (ordered && lasting)
     throw new InputError('A network cannot be ordered and keep every message deliverable (duplicate: "unbounded").');
 
-  return compose<V>({
+  return {
     actors,
     offers: (actor) => offers.get(actor) ?? [],
     outcomes,
@@ -78,7 +76,7 @@ export function statecharts<V extends ActorsView = ActorsView>(options: Statecha
     }),
     narrate: tellStep,
     bounds: `the declared inputs and outcomes; ${ordered ? "ordered" : "unordered"} network, drop ${drop}, duplicate ${network.duplicate ?? 0}`,
-  });
+  };
 }
 
 function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors"] {
@@ -102,7 +100,7 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
 function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["inputs"]>[string]): Offer[] {
   if (!Array.isArray(inputs))
     throw new InputError(`The inputs of "${actor}" must be a list of events, not ${brief(inputs)}.`);
-  const uses = new Map<string, number>();
+  const numbering = new Numbering();
   return inputs.map((input) => {
     const { event, fair } = input?.type === undefined && input?.event ? input : { event: input, fair: false };
     if (typeof event?.type !== "string" || typeof fair !== "boolean") {
@@ -110,10 +108,7 @@ function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["input
         `An input of "${actor}" must be an event like { type: "go" }, or { event, fair: true }; not ${brief(input)}.`,
       );
     }
-    const name = { actor, action: "input", ...eventFields(event) };
-    const count = (uses.get(stepId(name)) ?? 0) + 1;
-    uses.set(stepId(name), count);
-    return { event, fair, kind: event.type, name: count === 1 ? name : { ...name, number: String(count) } };
+    return { event, fair, kind: event.type, name: numbering.unique({ actor, action: "input", ...eventFields(event) }) };
   });
 }
 

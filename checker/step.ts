@@ -52,3 +52,15 @@ export function stepLabel({ actor, action, ...details }: StepName): string {
   const rest = Object.entries(details).map(([field, value]) => `${field} ${value}`);
   return rest.length === 0 ? `${actor} ${action}` : `${actor} ${action} (${rest.join(", ")})`;
 }
+
+/** Tells apart steps that would have the same name, by numbering them from the second on. */
+export class Numbering {
+  readonly #uses = new Map<string, number>();
+
+  unique(name: StepName): StepName {
+    const id = stepId(name);
+    const count = (this.#uses.get(id) ?? 0) + 1;
+    this.#uses.set(id, count);
+    return count === 1 ? name : { ...name, number: String(count) };
+  }
+}

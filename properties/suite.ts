@@ -1,5 +1,4 @@
 import { InputError } from "../checker/errors.ts";
-import { statecharts as chartSystem, type StatechartsOptions } from "../checker/statecharts.ts";
 import type { System as SystemOf } from "../checker/system.ts";
 import { brief, knownKeys, oneOf } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
@@ -7,11 +6,6 @@ import type { Property } from "./define.ts";
 
 /** Something to check, made by `agentModel`, `statecharts` or `program`. Its members are internal. */
 export type System = SystemOf<View>;
-
-/** A system of your own XState machines, unmodified. Predicates get `{ actors }`: each actor's snapshot by name. */
-export function statecharts(options: StatechartsOptions): System {
-  return chartSystem<View>(options);
-}
 
 /** A system, what must be true of it, and the violations that are known. */
 export interface Suite {

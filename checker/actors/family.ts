@@ -48,24 +48,19 @@ export function machineSnapshot({ ref, snapshot }: Member): AnyMachineSnapshot |
   return isMachine(ref.logic) && "machine" in snapshot ? (snapshot as AnyMachineSnapshot) : undefined;
 }
 
-/** Whether an `always` transition can be chosen from this node within its own region. */
-function hasEventless(node: AnyStateNode | undefined): boolean {
-  return node !== undefined && (node.always !== undefined || hasEventless(node.parent));
+/** The nearest node, from this one up, that has `always` transitions. */
+function eventlessOwner(node: AnyStateNode | undefined): AnyStateNode | undefined {
+  return node === undefined || node.always !== undefined ? node : eventlessOwner(node.parent);
 }
 
-/** The active nodes. XState tries `always` transitions in the order in which leaves were entered, so that counts too. */
+/** The active leaves. XState tries `always` transitions in the order in which leaves were entered, so that can count. */
 function nodesKey(nodes: readonly AnyStateNode[], trusted: boolean): string {
+  const leaves = nodes.filter((node) => node.type !== "compound" && node.type !== "parallel");
+  if (leaves.length === 1 && !nodes.some((node) => node.type === "parallel")) return String(leaves[0]?.order);
+  const contenders = trusted ? [] : leaves.filter(eventlessOwner);
+  const raced = new Set(contenders.map(eventlessOwner)).size > 1;
   const active = nodes.map((node) => node.order).sort((a, b) => a - b);
-  const contenders = trusted
-    ? []
-    : nodes.filter((node) => (node.type === "atomic" || node.type === "final") && hasEventless(node));
-  // Leaves that only inherit from one shared ancestor choose the same transition in any order.
-  const owners = new Set(
-    contenders.map(function owner(node: AnyStateNode): AnyStateNode {
-      return node.always || !node.parent ? node : owner(node.parent);
-    }),
-  );
-  return `${active}/${owners.size > 1 ? contenders.map((node) => node.order) : ""}`;
+  return `${active}/${raced ? contenders.map((node) => node.order) : ""}`;
 }
 
 function writeMember(writer: KeyWriter, member: Member, trusted: boolean): void {

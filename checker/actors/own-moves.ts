@@ -1,6 +1,6 @@
 import type { AnyEventObject } from "xstate";
 import { InputError } from "../errors.ts";
-import type { StepName } from "../step.ts";
+import { Numbering, type StepName } from "../step.ts";
 import type { Family } from "./family.ts";
 import { isMachine, type Ref, RUNNING, settlingEvent } from "./internals.ts";
 import { describe } from "./plain.ts";
@@ -25,24 +25,17 @@ export interface OwnMove {
 }
 
 export function ownMoves(family: Family, outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>): OwnMove[] {
-  const uses = new Map<string, number>();
-  /** Two timers or promises that would have the same name are numbered. */
-  const unique = (name: StepName): StepName => {
-    const text = JSON.stringify(name);
-    const count = (uses.get(text) ?? 0) + 1;
-    uses.set(text, count);
-    return count === 1 ? name : { ...name, number: String(count) };
-  };
+  const numbering = new Numbering();
   const settlings = family.members.flatMap(({ ref, processing }) => {
     if (processing !== RUNNING || isMachine(ref.logic)) return [];
-    const name = unique({ actor: ref._parent?.sessionId ?? "", action: "settle", promise: ref.id });
+    const name = numbering.unique({ actor: ref._parent?.sessionId ?? "", action: "settle", promise: ref.id });
     return declared(ref, outcomes).map((outcome): OwnMove => {
       const detail: Record<string, string> =
         "error" in outcome
           ? { action: "reject", error: describe(outcome.error) }
           : { action: "resolve", output: describe(outcome.output) };
       return {
-        name: unique({ ...name, ...detail }),
+        name: numbering.unique({ ...name, ...detail }),
         fair: JSON.stringify(name),
         trigger: { target: ref, event: settlingEvent(outcome) },
       };
@@ -51,7 +44,7 @@ export function ownMoves(family: Family, outcomes: Readonly<Record<string, reado
   const firings = family.timers.flatMap(([timer], chain) => {
     if (timer === undefined) return [];
     const { source, target, event } = timer;
-    const name = unique({
+    const name = numbering.unique({
       actor: source.sessionId,
       action: "timer",
       ...eventFields(event),

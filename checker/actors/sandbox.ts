@@ -12,7 +12,7 @@ import {
   STOPPED,
   type Transition,
 } from "./internals.ts";
-import { hiddenChange, withoutChance } from "./purity.ts";
+import { hiddenChange } from "./purity.ts";
 import { Timers } from "./timers.ts";
 import { KeyWriter } from "./value-key.ts";
 
@@ -30,6 +30,10 @@ export interface Trail {
   readonly transitions: Transition[];
   readonly started: { readonly ref: Ref; readonly machine: AnyStateMachine }[];
   readonly skipped: { readonly ref: Ref; readonly action: string }[];
+}
+
+export function emptyTrail(): Trail {
+  return { nodes: [], transitions: [], started: [], skipped: [] };
 }
 
 /** What one step of one family came to. */
@@ -121,20 +125,12 @@ export class Sandbox implements Naming {
       registry: new Map(family.registry),
       sends: [],
       emits: [],
-      trail: { nodes: [], transitions: [], started: [], skipped: [] },
+      trail: emptyTrail(),
       microsteps: 0,
     };
     this.#turn = turn;
     try {
-      if (this.trusted) act(turn.timers);
-      else
-        withoutChance(
-          (source) =>
-            this.#refuse(
-              `a guard, assign or other expression is impure: it calls ${source}. Pass such values in with an event.`,
-            ),
-          () => act(turn.timers),
-        );
+      act(turn.timers);
     } finally {
       this.#turn = undefined;
     }
@@ -142,6 +138,11 @@ export class Sandbox implements Naming {
     const { refs, timers, registry, sends, emits, trail, handled = false } = turn;
     return { family: { members: refs.map(save), timers: timers.chains(), registry }, sends, emits, trail, handled };
   }
+
+  readonly refuseChance = (source: string): never =>
+    this.#refuse(
+      `a guard, assign or other expression is impure: it calls ${source}. Pass such values in with an event.`,
+    );
 
   get #current(): Turn {
     if (this.#turn === undefined) throw new InputError("actors can only be sent events by other actors.");

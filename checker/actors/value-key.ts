@@ -89,20 +89,13 @@ export class KeyWriter {
     if (!this.#options.structural) this.#seen.set(value, this.#seen.size);
     this.text += Array.isArray(value) ? "[" : "{";
     if (!plain) this.#instance(value, prototype);
-    if (this.#options.structural) this.#entries(value);
-    else this.#properties(value);
+    if (isDense(value)) for (let index = 0; index < value.length; index++) this.field(index, value[index]);
+    else this.#properties(value, plain);
     this.text += "}";
   }
 
-  #entries(value: object): void {
-    for (const key of Object.keys(value)) {
-      this.text += `${key}=`;
-      this.field(key, Reflect.get(value, key));
-    }
-  }
-
-  #properties(value: object): void {
-    const isError = types.isNativeError(value);
+  #properties(value: object, plain: boolean): void {
+    const isError = !plain && types.isNativeError(value);
     for (const key of Reflect.ownKeys(value)) {
       if (isError && key === "stack") continue;
       this.#value(key);
@@ -132,4 +125,11 @@ function chartName(value: object): string | undefined {
   return "__xstatenode" in value || ("machine" in value && "transitions" in value && "order" in value)
     ? `&${identity(value)}`
     : undefined;
+}
+
+/** An array with no holes and no named properties, which can be written without its keys. */
+function isDense(value: object): value is unknown[] {
+  if (!Array.isArray(value)) return false;
+  const keys = Object.keys(value);
+  return keys.length === value.length && (keys.length === 0 || keys.at(-1) === String(value.length - 1));
 }

@@ -1,6 +1,7 @@
 import type { AnyMachineSnapshot } from "xstate";
 import type { ActorTable, Local, Reaction } from "../actor-table.ts";
-import { createStep, type Step } from "../step.ts";
+import type { Hop } from "../scene.ts";
+import { createStep, Numbering, type Step } from "../step.ts";
 import { deliverable, type Inbox, type Message, withMessage, withoutMessage } from "./network.ts";
 import { at, type Change, type Move, type Part } from "./part.ts";
 import type { Delivery, Offer, Wiring } from "./wiring.ts";
@@ -11,13 +12,9 @@ export interface Cell {
   readonly inbox: Inbox;
   /** By `Message.index`. */
   readonly arrivals: Change[];
-  moves: Moves | undefined;
-}
-
-export interface Moves {
-  readonly all: readonly Move[];
-  /** Without the idle ones. */
-  readonly active: readonly Move[];
+  /** The moves that change something, and all of them. Each list is made when first asked for. */
+  active: readonly Move[] | undefined;
+  all: readonly Move[] | undefined;
 }
 
 /** What the parts of one system share. */
@@ -29,11 +26,19 @@ export interface Surroundings {
   budgetSlot(name: string): number | undefined;
 }
 
+/** The part of a move that is the same in every cell. */
+type Option = Pick<Move, "step" | "budget"> & Partial<Pick<Move, "carries">>;
+
 /** A step that an actor can take whatever is in its inbox. */
-interface Initiative {
-  readonly step: Step;
+interface Initiative extends Option {
   readonly reaction: Reaction;
-  readonly budget: number;
+}
+
+/** What can become of one message in flight. */
+interface Deliveries {
+  readonly receive: Option;
+  readonly copy: Option | undefined;
+  readonly drop: Option | undefined;
 }
 
 /** One named actor as a slot of the state. */
@@ -47,10 +52,13 @@ export class ActorPart implements Part {
   readonly #around: Surroundings;
   readonly #ordered: boolean;
   readonly #byKey = new Map<string, number>();
+  /** By cell. Kept apart from the cells, where each look would be a cache miss. */
+  readonly #localIds: number[] = [];
   readonly #initiatives: (readonly Initiative[])[] = [];
   readonly #offerSteps = new WeakMap<Offer, Step>();
-  readonly #deliverySteps = new Map<Message, Record<Delivery, Step>>();
-  readonly #deliveryIds = new Map<string, number>();
+  /** By `Message.index`. */
+  readonly #deliveries: Deliveries[] = [];
+  readonly #numbering = new Numbering();
 
   constructor(slot: number, table: ActorTable, around: Surroundings) {
     this.name = table.name;
@@ -68,7 +76,8 @@ export class ActorPart implements Part {
     for (const message of heard) key += `,${message.index}`;
     let cell = this.#byKey.get(key);
     if (cell === undefined) {
-      cell = this.cells.push({ local, inbox: heard, arrivals: [], moves: undefined }) - 1;
+      cell = this.cells.push({ local, inbox: heard, arrivals: [], active: undefined, all: undefined }) - 1;
+      this.#localIds.push(local.id);
       this.#byKey.set(key, cell);
       this.characters += key.length;
     }
@@ -76,7 +85,7 @@ export class ActorPart implements Part {
   }
 
   valueId(cell: number): number {
-    return at(this.cells, cell).local.id;
+    return this.#localIds[cell] as number;
   }
 
   value(cell: number): AnyMachineSnapshot {
@@ -87,15 +96,18 @@ export class ActorPart implements Part {
     return at(this.cells, cell).arrivals[message.index] ?? this.#computeArrival(at(this.cells, cell), message);
   }
 
-  moves(cell: number): Moves {
-    return at(this.cells, cell).moves ?? this.#computeMoves(cell);
+  moves(index: number, idle: boolean): readonly Move[] {
+    const cell = this.cells[index] as Cell;
+    if (idle) cell.all ??= this.#computeMoves(index, true);
+    else cell.active ??= cell.all?.filter((move) => !move.step.idle) ?? this.#computeMoves(index, false);
+    return (idle ? cell.all : cell.active) as readonly Move[];
   }
 
   /** Passes on to the table which reactions runs have taken. */
   markReached(): void {
-    for (const { arrivals, moves } of this.cells) {
-      for (const change of [...Object.values(arrivals), ...(moves?.all ?? [])]) {
-        if (change.taken && change.reaction) change.reaction.reached = true;
+    for (const { arrivals, active = [], all = [] } of this.cells) {
+      for (const changes of [Object.values(arrivals), active, all]) {
+        for (const { taken, reaction } of changes) if (taken && reaction) reaction.reached = true;
       }
     }
   }
@@ -110,53 +122,39 @@ export class ActorPart implements Part {
     return change;
   }
 
-  #computeMoves(index: number): Moves {
-    const cell = at(this.cells, index);
-    const { local, inbox } = cell;
-    const all: Move[] = [];
-    const add = (
-      step: Step,
-      reaction: Reaction | undefined,
-      rest: Inbox,
-      budget: number,
-      carries?: Move["carries"],
-    ): void => {
+  #computeMoves(index: number, withIdle: boolean): Move[] {
+    const { local, inbox } = at(this.cells, index);
+    const moves: Move[] = [];
+    const add = ({ step, budget, carries }: Option, reaction: Reaction | undefined, rest: Inbox): void => {
       const next =
         (reaction?.next ?? local) === local && rest === inbox ? index : this.intern(reaction?.next ?? local, rest);
       const out = reaction ? this.#around.output(this.name, reaction) : [];
       const idle = next === index && out.length === 0 && budget < 0;
       // Safety searches skip idle moves, which would otherwise count as never reached.
-      all.push({
-        next,
-        out,
-        reaction,
-        taken: idle,
-        step: idle ? { ...step, idle } : step,
-        slot: this.slot,
-        budget,
-        carries,
-      });
+      if (idle && reaction) reaction.reached = true;
+      if (!idle || withIdle)
+        moves.push({
+          next,
+          out,
+          reaction,
+          taken: false,
+          step: idle ? { ...step, idle } : step,
+          slot: this.slot,
+          budget,
+          carries,
+        });
     };
-    const copy = this.#around.budgetSlot("duplicate");
-    const drop = this.#around.budgetSlot("drop");
     for (const message of deliverable(inbox, this.#ordered)) {
-      const steps = this.#stepsFor(message);
+      const { receive, copy, drop } = this.#deliveriesOf(message);
       const reaction = this.table.react(local, message.event, message.eventKey);
-      const lasting = message.mode === "lasting";
-      add(steps.receive, reaction, lasting ? inbox : withoutMessage(inbox, message), -1, {
-        message,
-        fate: lasting ? "copied" : "delivered",
-      });
+      add(receive, reaction, message.mode === "lasting" ? inbox : withoutMessage(inbox, message));
       // A copy is made as it is delivered: no run can tell that from copying it earlier, and it saves states.
-      if (copy !== undefined && !lasting)
-        add(steps["receive-copy"], reaction, inbox, copy, { message, fate: "copied" });
-      if (drop !== undefined && !message.reliable)
-        add(steps.drop, undefined, withoutMessage(inbox, message), drop, { message, fate: "lost" });
+      if (copy) add(copy, reaction, inbox);
+      if (drop) add(drop, undefined, withoutMessage(inbox, message));
     }
     this.#initiatives[local.id] ??= this.#initiativesOf(local);
-    for (const { step, reaction, budget } of at(this.#initiatives, local.id)) add(step, reaction, inbox, budget);
-    cell.moves = { all, active: all.filter((move) => !move.step.idle) };
-    return cell.moves;
+    for (const initiative of at(this.#initiatives, local.id)) add(initiative, initiative.reaction, inbox);
+    return moves;
   }
 
   #initiativesOf(local: Local): Initiative[] {
@@ -175,21 +173,29 @@ export class ActorPart implements Part {
     return [...offered, ...own];
   }
 
-  #stepsFor(message: Message): Record<Delivery, Step> {
-    let steps = this.#deliverySteps.get(message);
-    if (steps === undefined) {
-      const { nameDelivery } = this.#around.wiring;
-      // Two different messages can read the same, such as { n: 1n } and { n: "1n" }. Their steps are numbered.
-      const { id } = createStep(nameDelivery("receive", message));
-      const count = (this.#deliveryIds.get(id) ?? 0) + 1;
-      this.#deliveryIds.set(id, count);
-      const step = (delivery: Delivery): Step => {
-        const name = nameDelivery(delivery, message);
-        return createStep(count === 1 ? name : { ...name, number: String(count) }, { fair: delivery === "receive" });
-      };
-      steps = { receive: step("receive"), "receive-copy": step("receive-copy"), drop: step("drop") };
-      this.#deliverySteps.set(message, steps);
-    }
-    return steps;
+  #deliveriesOf(message: Message): Deliveries {
+    const known = this.#deliveries[message.index];
+    if (known !== undefined) return known;
+    const { nameDelivery } = this.#around.wiring;
+    // Two different messages can read the same, such as { n: 1n } and { n: "1n" }.
+    const { number } = this.#numbering.unique(nameDelivery("receive", message));
+    const option = (delivery: Delivery, fate: Hop["fate"], budget: number): Option => ({
+      step: createStep(
+        { ...nameDelivery(delivery, message), ...(number && { number }) },
+        { fair: delivery === "receive" },
+      ),
+      budget,
+      carries: { message, fate },
+    });
+    const lasting = message.mode === "lasting";
+    const copies = lasting ? undefined : this.#around.budgetSlot("duplicate");
+    const drops = message.reliable ? undefined : this.#around.budgetSlot("drop");
+    const deliveries = {
+      receive: option("receive", lasting ? "copied" : "delivered", -1),
+      copy: copies === undefined ? undefined : option("receive-copy", "copied", copies),
+      drop: drops === undefined ? undefined : option("drop", "lost", drops),
+    };
+    this.#deliveries[message.index] = deliveries;
+    return deliveries;
   }
 }

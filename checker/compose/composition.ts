@@ -13,6 +13,8 @@ import type { Wiring } from "./wiring.ts";
 /** The most messages in one step. Past it, instant messages are taken to go round for ever. */
 const MAX_MESSAGES = 10_000;
 
+const SILENCE: readonly Message[] = [];
+
 /** A wiring as tables. A state has one slot for each actor, one for the observer, and one for each budget. */
 export class Composition implements Surroundings {
   readonly wiring: Wiring<never>;
@@ -54,6 +56,7 @@ export class Composition implements Surroundings {
   }
 
   output(actor: string, reaction: Reaction): readonly Message[] {
+    if (reaction.sends.length === 0 && reaction.emits.length === 0) return SILENCE;
     let out = this.#outputs.get(reaction);
     if (out === undefined) {
       const observed = this.wiring.observer
@@ -76,7 +79,7 @@ export class Composition implements Surroundings {
   /** Appends the moves that are enabled in `state`. */
   enabled(state: State, moves: Move[]): void {
     for (const actor of this.actors) {
-      for (const move of actor.moves(at(state, actor.slot)).all) {
+      for (const move of actor.moves(at(state, actor.slot), true)) {
         if (move.budget < 0 || at(state, move.budget) > 0) moves.push(move);
       }
     }
@@ -95,8 +98,7 @@ export class Composition implements Surroundings {
     const { actors, width } = this;
     const next = this.#next;
     for (let slot = 0; slot < actors.length; slot++) {
-      const both = (actors[slot] as ActorPart).moves(state[slot] as number);
-      const moves = idle ? both.all : both.active;
+      const moves = (actors[slot] as ActorPart).moves(state[slot] as number, idle);
       for (let index = 0; index < moves.length; index++) {
         const move = moves[index] as Move;
         if (move.budget >= 0 && state[move.budget] === 0) continue;

@@ -17,7 +17,8 @@ export class Swap {
   readonly second: number;
   readonly #composition: Composition;
   readonly #names: readonly [string, string];
-  readonly #events = new Map<AnyEventObject, { readonly event: AnyEventObject; readonly key: string }>();
+  readonly #events = new WeakMap<AnyEventObject, { readonly event: AnyEventObject; readonly key: string }>();
+  readonly #eventsByKey = new Map<string, { readonly event: AnyEventObject; readonly key: string }>();
   readonly #messages = new Map<Message, Message>();
   /** By slot, then by local or cell. */
   readonly #locals: Local[][];
@@ -50,6 +51,8 @@ export class Swap {
   /** The image of a state of the actor in `slot`. It belongs to the actor in `this.slot(slot)`. */
   local(slot: number, local: Local): Local {
     const images = at(this.#locals, slot);
+    const known = images[local.id];
+    if (known !== undefined) return known;
     const lineage: Reaction[] = [];
     for (let older: Local | undefined = local; older?.origin && !images[older.id]; older = older.origin.from)
       lineage.push(older.origin);
@@ -95,6 +98,7 @@ export class Swap {
     const same =
       image.next === next &&
       image.handled === reaction.handled &&
+      !next.ignoring === !reaction.next.ignoring &&
       this.local(this.slot(slot), next) === reaction.next &&
       this.#table(slot).own(next).length === at(actors, slot).table.own(reaction.next).length &&
       this.#sameMessages(sent, this.#composition.output(at(actors, this.slot(slot)).name, image));
@@ -164,7 +168,9 @@ export class Swap {
     let image = this.#events.get(event);
     if (image === undefined) {
       const renamed = this.#rename(event, new Map()) as AnyEventObject;
-      image = { event: renamed, key: this.#composition.sandbox.eventKey(renamed) };
+      const key = this.#composition.sandbox.eventKey(renamed);
+      image = this.#eventsByKey.get(key) ?? { event: renamed, key };
+      this.#eventsByKey.set(key, image);
       this.#events.set(event, image);
     }
     return image;

@@ -3,6 +3,7 @@ import type { Space, State, Symmetry } from "../space.ts";
 import type { Path, Step } from "../step.ts";
 import type { Budget } from "./budget.ts";
 import { explore, findStep, sameState, stepsAlong } from "./explore.ts";
+import { Intake } from "./intake.ts";
 import type { Proof } from "./proof.ts";
 import { StateStore } from "./state-store.ts";
 
@@ -29,28 +30,24 @@ export async function breadthFirst<V>(
       ? { property, test: symmetry.finder(property, wanted), wanted: true }
       : { property, test: space.tester(property), wanted };
   });
-  let parent = -1;
-  const visit = (_step: Step | undefined, next: State): void => {
-    const state = symmetry === undefined ? next : symmetry.representative(next);
-    const index = store.size;
-    if (store.add(state, parent) !== index) return;
+  const intake = new Intake(store, space.width, (state, index) => {
     for (const goal of open) {
       if (goal.test(state) !== goal.wanted) continue;
       hits.set(goal.property, index);
       open = open.filter((other) => other !== goal);
     }
+  });
+  let parent = -1;
+  const visit = (_step: Step | undefined, next: State): void =>
+    intake.offer(symmetry === undefined ? next : symmetry.representative(next), parent);
+  const expand = (state: State, index: number): boolean => {
+    parent = index;
+    if (open.length > 0) space.expand(state, visit);
+    return open.length === 0;
   };
   visit(undefined, space.initial);
-  const { depth, cut } = await explore(
-    store,
-    (state, index) => {
-      parent = index;
-      if (open.length > 0) space.expand(state, visit);
-      return open.length === 0;
-    },
-    budget,
-    maxDepth,
-  );
+  intake.flush();
+  const { depth, cut } = await explore(store, { expand, flush: () => intake.flush() }, budget, maxDepth);
   return properties.map((property) => {
     const hit = hits.get(property);
     if (hit === undefined) return cut === undefined ? { states: store.size } : { states: store.size, depth, cut };

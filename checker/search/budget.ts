@@ -1,4 +1,4 @@
-import { freemem } from "node:os";
+import { freemem, totalmem } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Progress, VerifyOptions } from "../finding.ts";
@@ -8,7 +8,7 @@ import type { StateGraph } from "../space.ts";
 const nextTurn = setImmediate;
 const now = performance.now.bind(performance);
 const BREATH_MS = 40;
-const SPARE_BYTES = 256 * 2 ** 20;
+const MEGABYTE = 2 ** 20;
 
 export const INTERRUPTED = "The search was interrupted.";
 
@@ -84,18 +84,21 @@ export class Budget {
   /** The reason to stop for lack of memory, given that `needed` more bytes may be asked for at once. */
   starved(needed: number): string | undefined {
     const heap = getHeapStatistics();
-    const limit = process.constrainedMemory() || Number.POSITIVE_INFINITY;
-    const free = Math.min(freemem(), limit - process.memoryUsage.rss());
     // The limit counts the young generation too, which cannot hold what a search keeps.
-    const full = heap.used_heap_size > (heap.heap_size_limit - 48 * 2 ** 20) * 0.7;
-    return full || (needed > SPARE_BYTES / 16 && process.platform === "linux" && free < needed + SPARE_BYTES)
-      ? this.#stopped("the end of the available memory")
-      : undefined;
+    const heapFull = heap.used_heap_size > (heap.heap_size_limit - 48 * MEGABYTE) * 0.7;
+    const machineFull = needed > 32 * MEGABYTE && freeMemory() < needed + 256 * MEGABYTE;
+    return heapFull || machineFull ? this.#stopped("the end of the available memory") : undefined;
   }
 
   #stopped(limit: string): string {
     return `The search stopped at ${limit}. ${this.#space.growth()}`;
   }
+}
+
+/** Within a container's limit, if there is one. Only on Linux does `freemem` count what caches would give back. */
+function freeMemory(): number {
+  const allowed = (process.constrainedMemory() || totalmem()) - process.memoryUsage.rss();
+  return process.platform === "linux" ? Math.min(allowed, freemem()) : allowed;
 }
 
 export function count(value: number): string {

@@ -11,8 +11,14 @@ export interface Exploration {
   readonly cut?: string;
 }
 
-/** Adds one state's successors to the store. Gives true when there is no need to go on. */
-export type Expander = (state: State, index: number) => boolean;
+export interface Expander {
+  /** Adds the successors of one state to the store, now or at the next `flush`. Gives true to end the search. */
+  expand(state: State, index: number): boolean;
+  flush?(): void;
+}
+
+/** The states expanded between two looks at the budget. */
+const BATCH = 32;
 
 /** Breadth-first order, within a budget. The store is the queue. */
 export async function explore(
@@ -25,17 +31,18 @@ export async function explore(
   let depth = 0;
   let levelEnd = 1;
   let index = 0;
-  /** Kept apart from the loop that awaits, which the compiler optimises less well. */
+  /** Gives whether the search is over. Kept apart from the loop that awaits, which is optimised less well. */
   const batch = (): boolean => {
-    for (const end = index + 32; index < end && store.size <= budget.states; index++) {
-      if (index === store.size) return true;
-      if (index === levelEnd) {
-        depth++;
-        levelEnd = store.size;
-      }
-      if (depth >= maxDepth || expander(store.get(index, state), index)) return true;
+    if (depth >= maxDepth) return true;
+    // Near the limit, one state at a time, so as not to go far past it.
+    const end = Math.min(index + (budget.states - store.size < 1000 ? 1 : BATCH), levelEnd);
+    for (; index < end; index++) if (expander.expand(store.get(index, state), index)) return true;
+    expander.flush?.();
+    if (index === levelEnd) {
+      depth++;
+      levelEnd = store.size;
     }
-    return false;
+    return index === store.size;
   };
   try {
     while (!batch()) {

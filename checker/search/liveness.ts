@@ -25,18 +25,15 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
     forced ||= step.fair !== undefined;
     if (!reached(next)) graph.link(store.add(next, current));
   };
-  const { depth, cut } = await explore(
-    store,
-    (state, index) => {
-      current = index;
-      forced = false;
-      space.expand(state, visit, true);
-      graph.finishNode();
-      if (!forced) deadEnd = index;
-      return !forced;
-    },
-    budget,
-  );
+  const expand = (state: State, index: number): boolean => {
+    current = index;
+    forced = false;
+    space.expand(state, visit, true);
+    graph.finishNode();
+    if (!forced) deadEnd = index;
+    return !forced;
+  };
+  const { depth, cut } = await explore(store, { expand }, budget);
   const states = store.size;
   const region = new Region(space, store, () =>
     budget.pacer.pulse({ search: "exhaustive", count: states, unit: "states" }),

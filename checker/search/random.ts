@@ -84,6 +84,7 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
 
   /** Whether these choices also decide the property, in no more steps. */
   const stillFinds = async ({ choices }: Schedule): Promise<boolean> => {
+    shrinks++;
     const judge = await judgedRun(
       session,
       property,
@@ -99,10 +100,10 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
     try {
       if (pacer.due) {
         await pacer.breathe({ search: "random", property: property.name, count: result.runs, unit: "runs" });
-        if (result.path === undefined) result.cut = budget?.starved(0);
+        if (result.path === undefined) result.cut ??= budget?.starved(0);
       }
       if (over()) return schedule.random === undefined;
-      if (schedule.random === undefined) return ++shrinks > 0 && !(await stillFinds(schedule));
+      if (schedule.random === undefined) return !(await stillFinds(schedule));
       await explore(schedule, schedule.random);
     } catch (error) {
       if (error instanceof TooLargeError) result.cut = error.message;

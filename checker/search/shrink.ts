@@ -55,13 +55,20 @@ function isSimpler(a: Candidate, b: Candidate): boolean {
   return b.simpler[index]?.some((name) => stepId(name) === mine[index]) ?? false;
 }
 
-/** The step of that name or, failing that, a plainer one: a cancel in place of a cancel at some microtask. */
+/** Whether `name` is `other` with fewer details: a cancel, say, and a cancel at some microtask. */
+function isPlainer(name: StepName, other: StepName): boolean {
+  return Object.entries(name).every(([field, value]) => other[field] === value);
+}
+
+/** The step of that name or, failing that, a plainer one. */
 function match(steps: readonly Step[], name: StepName): Step | undefined {
   const wanted = stepId(name);
-  return (
-    steps.find(({ id }) => id === wanted) ??
-    steps.find((step) => Object.entries(step.name).every(([field, value]) => name[field] === value))
-  );
+  return steps.find(({ id }) => id === wanted) ?? steps.find((step) => isPlainer(step.name, name));
+}
+
+function simplerThan(step: Step, steps: readonly Step[]): StepName[] {
+  const earlier = steps.slice(0, steps.indexOf(step));
+  return earlier.filter(({ kind, name }) => kind === step.kind || isPlainer(name, step.name)).map(({ name }) => name);
 }
 
 /** Takes the steps in order, leaving out those that are not enabled when their turn comes. */
@@ -75,8 +82,7 @@ async function follow<V>(
   const judge = await judgedRun(session, property, (steps) => {
     let step: Step | undefined;
     while (step === undefined && next < names.length) step = match(steps, names[next++] as StepName);
-    const earlier = step === undefined ? [] : steps.slice(0, steps.indexOf(step));
-    simpler.push(earlier.filter(({ kind }) => kind === step?.kind).map(({ name }) => name));
+    if (step !== undefined) simpler.push(simplerThan(step, steps));
     return step;
   });
   return judge.state === "found" ? { path: judge.path(), simpler } : undefined;

@@ -22,8 +22,7 @@ export class StateStore {
   }
 
   /** The state's number. It was new if `size` has grown. */
-  add(state: State, parent: number): number {
-    const hash = this.#hash(state);
+  add(state: State, parent: number, hash = this.hash(state)): number {
     const place = this.#probe(state, hash);
     const known = this.#table[place + 1] as number;
     if (known !== 0) return known - 1;
@@ -37,7 +36,7 @@ export class StateStore {
 
   /** The state's number, or -1. */
   indexOf(state: State): number {
-    return (this.#table[this.#probe(state, this.#hash(state)) + 1] as number) - 1;
+    return (this.#table[this.#probe(state, this.hash(state)) + 1] as number) - 1;
   }
 
   get(index: number, into: State = new Int32Array(this.#width)): State {
@@ -56,12 +55,24 @@ export class StateStore {
     return line.reverse();
   }
 
+  /**
+   * Reads the memory that adding states with these hashes will need. The reads do not wait for each other, so their
+   * cache misses overlap. The result only keeps them from being optimised away.
+   */
+  prefetch(hashes: Int32Array, count: number): number {
+    const table = this.#table;
+    const mask = this.#mask;
+    let sum = 0;
+    for (let index = 0; index < count; index++) sum |= table[2 * ((hashes[index] as number) & mask)] as number;
+    return sum;
+  }
+
   /** The memory that the next doubling of the table will ask for. */
   get nextGrowth(): number {
     return this.#table.byteLength * 2;
   }
 
-  #hash(state: State): number {
+  hash(state: State): number {
     let hash = 0;
     for (let slot = 0; slot < this.#width; slot++) {
       hash = Math.imul(hash ^ (state[slot] as number), 0x9e3779b1);

@@ -1,0 +1,74 @@
+// Exhaustive search of examples/two-phase.ts beside SPIN and xstate/graph. Needs `spin` and `gcc` on the PATH.
+//
+// Every measurement is a fresh process, so ours include the warm-up of the JIT compiler and of the tables. Times are
+// of the search alone; SPIN's is the one that it reports. Memory is the peak of the whole process, loader included.
+// All three sides leave out the actions that change nothing. Each figure is the median of three.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { whole } from "./built.ts";
+import type { Measurement } from "./two-phase-case.ts";
+
+const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
+
+function median<T extends Measurement>(measure: () => T): T {
+  return [measure(), measure(), measure()].sort((a, b) => a.seconds - b.seconds)[1] as T;
+}
+
+function node(mode: string, count: number): Measurement {
+  const args = [path("../node_modules/jiti/lib/jiti-cli.mjs"), path("two-phase-case.ts"), mode, String(count)];
+  return median(() => JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })));
+}
+
+function spin(count: number): Measurement & { transitions: number } {
+  const cwd = mkdtempSync(join(tmpdir(), "stopcheck-spin-"));
+  try {
+    execFileSync("spin", [`-DN=${count}`, "-a", path("two-phase.pml")], { cwd });
+    execFileSync("gcc", ["-O2", "-DSAFETY", "-DNOREDUCE", "-w", "-o", "pan", "pan.c"], { cwd });
+    return median(() => {
+      const output = execFileSync("./pan", { cwd, encoding: "utf8" });
+      const figure = (pattern: RegExp): number => Number(pattern.exec(output)?.[1]);
+      return {
+        seconds: figure(/elapsed time (\S+)/),
+        states: figure(/(\S+) states, stored/),
+        transitions: figure(/(\S+) transitions/),
+        megabytes: figure(/(\S+)\s+total actual memory/),
+      };
+    });
+  } catch (error) {
+    if (Object(error).code !== "ENOENT") throw error;
+    console.error("This benchmark needs spin and gcc. On Debian: apt-get install spin gcc");
+    return process.exit(1);
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
+
+function show<T extends Measurement>(name: string, result: T, sameAs?: Measurement): T {
+  const { seconds, states, megabytes } = result;
+  if (sameAs && sameAs.states !== states) throw new Error(`${name} has ${states} states, not ${sameAs.states}.`);
+  console.log(
+    `${name.padEnd(24)}${whole(states).padStart(11)} states ${seconds.toFixed(2).padStart(7)} s ${whole(megabytes).padStart(5)} MB`,
+  );
+  return result;
+}
+
+const spin8 = show("SPIN, 8", spin(8));
+const spin9 = show("SPIN, 9", spin(9));
+const graph6 = show("xstate/graph, 6", node("graph", 6));
+const ours6 = show("stopcheck, 6", node("full", 6), graph6);
+const ours8 = show("stopcheck, 8", node("full", 8), spin8);
+const symmetric8 = show("stopcheck, 8, symmetry", node("symmetric", 8));
+const ours9 = show("stopcheck, 9", node("full", 9), spin9);
+
+const growth = ours9.seconds / spin9.transitions / (ours8.seconds / spin8.transitions);
+console.log(`6: ${(graph6.seconds / ours6.seconds).toFixed(1)} times as fast as xstate/graph (target: 100)`);
+console.log(
+  `8: ${(ours8.seconds / spin8.seconds).toFixed(2)} times SPIN's time (target: at most 1.25), ${whole(ours8.megabytes)} MB (target: at most 250)`,
+);
+console.log(
+  `8, symmetry: ${(spin8.seconds / symmetric8.seconds).toFixed(1)} times as fast as SPIN's full search (target: 10)`,
+);
+console.log(`9: ${growth.toFixed(2)} times the time of 8 for each transition (target: at most 1.5)`);

@@ -1,0 +1,44 @@
+import type { State } from "../space.ts";
+import type { StateStore } from "./state-store.ts";
+
+const CAPACITY = 128;
+
+/** Adds states to a store in batches and in order. A large store is bound by cache misses, which a batch can overlap. */
+export class Intake {
+  readonly #store: StateStore;
+  readonly #onNew: (state: State, index: number) => void;
+  readonly #states: State[];
+  readonly #hashes = new Int32Array(CAPACITY);
+  readonly #parents = new Int32Array(CAPACITY);
+  #count = 0;
+  /** See `StateStore.prefetch`. */
+  prefetched = 0;
+
+  constructor(store: StateStore, width: number, onNew: (state: State, index: number) => void) {
+    const buffer = new Int32Array(CAPACITY * width);
+    this.#store = store;
+    this.#onNew = onNew;
+    this.#states = Array.from({ length: CAPACITY }, (_, index) => buffer.subarray(index * width, (index + 1) * width));
+  }
+
+  offer(state: State, parent: number): void {
+    const copy = this.#states[this.#count] as State;
+    for (let slot = 0; slot < copy.length; slot++) copy[slot] = state[slot] as number;
+    this.#hashes[this.#count] = this.#store.hash(state);
+    this.#parents[this.#count] = parent;
+    if (++this.#count === CAPACITY) this.flush();
+  }
+
+  flush(): void {
+    const store = this.#store;
+    const count = this.#count;
+    this.#count = 0;
+    this.prefetched = store.prefetch(this.#hashes, count);
+    for (let place = 0; place < count; place++) {
+      const state = this.#states[place] as State;
+      const index = store.size;
+      if (store.add(state, this.#parents[place] as number, this.#hashes[place] as number) === index)
+        this.#onNew(state, index);
+    }
+  }
+}

@@ -1,0 +1,142 @@
+import { describe, expect, test, vi } from "vitest";
+import {
+  assign,
+  createMachine,
+  fromCallback,
+  fromObservable,
+  fromPromise,
+  fromTransition,
+  raise,
+  sendParent,
+  sendTo,
+} from "xstate";
+import { always, properties, statecharts } from "../../index.ts";
+import { find, single } from "./support.ts";
+
+const onGo = (transition, context = { n: 0, list: [], map: new Map() }) =>
+  single({ context: () => structuredClone(context), on: { go: transition } }, ["go"]);
+const withPeer = (config) =>
+  statecharts({ actors: { m: createMachine(config), peer: createMachine({}) }, inputs: { m: [{ type: "go" }] } });
+let calls = 0;
+class Hidden {
+  #n = 0;
+  n = () => this.#n;
+}
+
+describe("what cannot be modelled soundly is refused by name", () => {
+  test.each([
+    ["a callback actor", () => single({ invoke: { id: "socket", src: fromCallback(() => {}) } }), /callback actor/],
+    [
+      "an observable actor",
+      () => single({ invoke: { src: fromObservable(() => ({ subscribe() {} })) } }),
+      /observable actor/,
+    ],
+    [
+      "a transition actor",
+      () => single({ invoke: { src: fromTransition((state) => state, 0) } }),
+      /transition or custom actor/,
+    ],
+    [
+      "a promise without outcomes",
+      () => single(createMachine({ invoke: { src: "charge" } }, { actors: { charge: fromPromise(async () => 1) } })),
+      /"charge" is never run/,
+    ],
+    [
+      "a guard that is almost never true",
+      () => onGo({ guard: () => Math.random() < 1e-9, actions: raise({ type: "x" }) }),
+      /"m" on the event "go".*Math.random/,
+    ],
+    ["the clock in assign", () => onGo({ actions: assign({ n: () => Date.now() * 0 }) }), /impure.*Date.now/],
+    ["new Date()", () => onGo({ actions: assign({ n: () => new Date().getFullYear() }) }), /new Date/],
+    ["randomUUID", () => onGo({ actions: assign({ n: () => crypto.randomUUID().length }) }), /randomUUID/],
+    ["a counter outside the machine", () => onGo({ actions: assign({ n: () => calls++ }) }), /impure/],
+    [
+      "a guard whose answer drifts",
+      () => ((left) => onGo({ guard: () => left-- > 0, actions: assign({ n: 1 }) }))(4),
+      /impure/,
+    ],
+    [
+      "a push in assign",
+      () => onGo({ actions: assign(({ context }) => context.list.push(1) && {}) }),
+      /mutates context/,
+    ],
+    ["a Map changed in a guard", () => onGo({ guard: ({ context }) => !context.map.set(1, 1) }), /mutates context/],
+    ["a mutation in an effectful action", () => onGo({ actions: ({ context }) => context.n++ }), /mutates context/],
+    ["a send by hand", () => onGo({ actions: ({ self }) => self.send({ type: "x" }) }), /by hand/],
+    [
+      "an always loop",
+      () => single({ id: "m", initial: "a", states: { a: { always: "b" }, b: { always: "a" } } }),
+      /endless always loop at "m\./,
+    ],
+    ["a raise loop", () => onGo({ actions: raise({ type: "go" }) }), /endless raise loop/],
+    ["an assign that throws", () => onGo({ actions: assign(({ context }) => context.missing.field) }), /it threw/],
+    [
+      "a WeakMap in context",
+      () => single({ context: { cache: { inner: new WeakMap() } } }),
+      /context.cache.inner holds a WeakMap/,
+    ],
+    ["private fields in context", () => single({ context: { hidden: new Hidden() } }), /Hidden with private fields/],
+    ["sendParent with no parent", () => onGo({ actions: sendParent({ type: "up" }) }), /"up" to its parent/],
+    [
+      "a misspelt recipient",
+      () => withPeer({ on: { go: { actions: sendTo(({ system }) => system.get("pear"), { type: "x" }) } } }),
+      /Did you mean "peer"/,
+    ],
+    [
+      "reading a peer's snapshot",
+      () => withPeer({ on: { go: { actions: assign(({ system }) => system.get("peer").getSnapshot().context) } } }),
+      /snapshot of "peer"/,
+    ],
+  ])("%s", async (_, system, message) => {
+    await expect(find(system())).rejects.toMatchObject({ name: "InputError", message: expect.stringMatching(message) });
+  });
+
+  test("and the clock and Math.random are put back", async () => {
+    const before = [Date, Math.random, performance.now];
+    await expect(find(onGo({ guard: () => Math.random() > 2 }))).rejects.toThrow("impure");
+    expect([Date, Math.random, performance.now]).toEqual(before);
+  });
+});
+
+test("effectful actions and promises are never run, and coverage lists the actions", async () => {
+  const effect = vi.fn();
+  const child = createMachine({ id: "child", entry: () => effect() });
+  const machine = createMachine(
+    { entry: "notify", invoke: [{ src: "charge" }, { src: child }] },
+    { actions: { notify: () => effect() }, actors: { charge: fromPromise(async () => effect()) } },
+  );
+  const system = single(machine, [], { outcomes: { charge: [{ output: 1 }] } });
+  expect(await find(system)).toMatchObject({ verdict: "holds", states: 2 });
+  expect(effect).not.toHaveBeenCalled();
+  expect(system.open().coverage()[0].skippedActions).toEqual(["notify"]);
+});
+
+describe.each(["random", "exhaustive"])("a bad predicate is an error under %s search", (search) => {
+  test.each([
+    ["throws", always("p", ({ actors }) => actors.m.context.a.b), /"p" threw/],
+    ["returns a promise", always("p", async () => true), /returned a promise/],
+    ["returns a number", always("p", () => 1), /returned 1/],
+    ["reads a ledger that is not there", properties["honest-status"], /no part "ledger"/],
+    ["names an actor that is not there", always("p", ({ actors }) => actors.n?.value !== "bad"), /no actor "n"/],
+    ["mutates context", always("p", ({ actors }) => actors.m.context.list.push(1) > 0), /mutate/],
+  ])("it %s", async (_, property, message) => {
+    await expect(find(onGo({}), property, { search })).rejects.toThrow(message);
+  });
+});
+
+test.each([
+  [{ actors: {} }, /number of actors/],
+  [{ actors: { m: {} } }, /must be an XState 5 machine/],
+  [{ actors: { "a/b": createMachine({}) } }, /cannot name an actor/],
+  [{ input: {} }, /Did you mean "inputs"/],
+  [{ inputs: { n: [] } }, /Unknown actor "n"/],
+  [{ inputs: { m: ["go"] } }, /must be an event/],
+  [{ outcomes: { charge: [] } }, /one or more/],
+  [{ outcomes: { charge: [{ value: 1 }] } }, /one or more/],
+  [{ network: { drop: -1 } }, /network.drop must be a whole number/],
+  [{ network: { ordered: true, duplicate: "unbounded" } }, /cannot be ordered/],
+  [{ symmetry: ["m"] }, /list of groups/],
+  [{ symmetry: [["m", "m"]] }, /twice/],
+])("bad options %j are refused", (options, message) => {
+  expect(() => statecharts({ actors: { m: createMachine({}) }, ...options })).toThrow(message);
+});

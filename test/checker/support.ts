@@ -1,0 +1,33 @@
+import { createMachine } from "xstate";
+import { replay } from "../../checker/replay.ts";
+import { verify } from "../../checker/verify.ts";
+import { always, statecharts } from "../../index.ts";
+
+export const anything = always("anything", () => true);
+
+/** The finding for one property, by exhaustive search unless told otherwise. */
+export async function find(system, property = anything, options = {}) {
+  const [finding] = await verify(system.open(), [property], {
+    search: "exhaustive",
+    seed: "test",
+    suite: "test",
+    ...options,
+  });
+  return finding;
+}
+
+export const outcomeOf = async (system, property, path) => (await replay(system.open(), property, path)).outcome;
+
+/** One machine named `m`, with an input for each listed event type. */
+export function single(config, types = [], more = {}) {
+  const machine = config.__xstatenode ? config : createMachine(config);
+  return statecharts({
+    actors: { m: machine },
+    inputs: { m: types.map((type) => (typeof type === "string" ? { type } : type)) },
+    ...more,
+  });
+}
+
+export const fair = (type) => ({ event: { type }, fair: true });
+
+export const eventsOf = (finding) => finding.path.steps.map((step) => step.event ?? step.action);
