@@ -18,6 +18,7 @@ export interface Asking<T> {
 export interface Dispatching<T> extends Asking<T> {
   readonly key: string | undefined;
   readonly effect: boolean | undefined;
+  readonly awaitsCallback?: boolean;
   /** Answers in the provider's place. It is given the key's name. */
   screen?(keyName: string): Answer | undefined;
 }
@@ -62,6 +63,7 @@ export class Client implements OperationSetting {
       request: { type: "request", key, attempt },
       wait,
       key: how.key,
+      awaitsCallback: how.awaitsCallback,
       screen: () => how.screen?.(key),
       hear: (answer) => how.hear(answer, wait),
     });

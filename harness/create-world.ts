@@ -120,7 +120,7 @@ export class WorldActions {
       else if (answer === "declined") wait.reject(new WorldError("DeclinedError", `The provider declined ${id}.`));
       else wait.reject(new WorldError("ProviderError", `The provider answered ${id} with an error.`));
     };
-    return this.#client.dispatch(operation, { key, signal, effect, hear });
+    return this.#client.dispatch(operation, { key, signal, effect, hear, awaitsCallback: true });
   }
 
   #ask<T>(
@@ -205,7 +205,7 @@ export class WorldActions {
       const take = (): void => {
         chosen = index;
       };
-      return { step, lane: "agent", text: `takes ${name} for "${label}"`, wakes: true, take };
+      return { step, lane: "agent", text: `chooses "${name}" for "${label}"`, wakes: true, take };
     });
     this.#host.choose(offers);
     return chosen;

@@ -1,7 +1,7 @@
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
-import { asHost, currentOwner, type Owner, tracking } from "./owner.ts";
+import { asHost, currentOwner, type Owner, ownerOfError, tracking } from "./owner.ts";
 
 /** Where every run's clock starts. */
 const EPOCH = Date.UTC(2026, 0, 1);
@@ -90,6 +90,21 @@ function noNetwork(): Restore[] {
   ];
 }
 
+/** A listener would not do: the host's own listeners would hear of the error too, and fail the test or exit. */
+function catchEscapes(): Restore {
+  const caught = new WeakSet<object>();
+  const apply = (emit: typeof process.emit, self: unknown, args: unknown[]): unknown => {
+    const [event, error, promise] = args;
+    if (event === "rejectionHandled" && caught.has(Object(error))) return true;
+    if (event !== "unhandledRejection" && event !== "uncaughtException") return Reflect.apply(emit, self, args);
+    const owner = ownerOfError(event);
+    owner?.escaped(event, error);
+    if (owner) caught.add(Object(promise));
+    return owner !== undefined || Reflect.apply(emit, self, args);
+  };
+  return replace(process, "emit", new Proxy(process.emit, { apply }));
+}
+
 function install(): Restore[] {
   const forHost: Substitute = (_owner, real) => asHost(real);
   return [
@@ -103,12 +118,7 @@ function install(): Restore[] {
       substitute(console, key, forHost),
     ),
     ...[process.stdout, process.stderr].map((stream) => substitute(stream, "write", forHost)),
-    // A listener would not do: the host's own listeners would hear of the error too, and fail the test or exit.
-    substitute(process, "emit", (owner, real, [event, error]) => {
-      if (event !== "unhandledRejection" && event !== "uncaughtException") return real();
-      owner.escaped(event, error);
-      return true;
-    }),
+    catchEscapes(),
   ];
 }
 

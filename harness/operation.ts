@@ -19,6 +19,8 @@ export interface Exchange {
   readonly wait: { readonly open: boolean; tie(offer: Offer): void };
   /** The idempotency key as the program wrote it. */
   readonly key?: string;
+  /** Whether a callback answers it too. Over HTTP it does not, and can overtake the response. */
+  readonly awaitsCallback?: boolean;
   /** Answers in the provider's place, when the request arrives. */
   screen?(): Answer | undefined;
   hear(answer: Answer): void;
@@ -187,7 +189,8 @@ export class Operation {
     exchange.wait.tie(post(stage, message, !chart.traits.local));
   }
 
-  #callBack(keyName: string, answer: "callback" | "declined", waiting: readonly Exchange[]): void {
+  #callBack(keyName: string, answer: "callback" | "declined", held: readonly Exchange[]): void {
+    const waiting = held.filter(({ awaitsCallback }) => awaitsCallback);
     const { stage, handlers } = this.#setting;
     const about = { call: this.id, key: this.#keys[Number(keyName.slice("key-".length)) - 1] };
     const failed = answer === "declined";

@@ -1,4 +1,5 @@
 import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
+import { isPromise } from "node:util/types";
 
 /** One execution of a program. It owns the code that it starts, and all that this code goes on to schedule. */
 export interface Owner {
@@ -32,12 +33,18 @@ interface Tagged {
 let scope: Owner | null | undefined;
 /** True from the start of a step until the event loop goes on to any other callback. */
 let withinStep = false;
+let lastToRun: Owner | undefined;
 
 /** Whose code is running. The host, such as a test runner, has no owner, and gets the real timers and globals. */
 export function currentOwner(): Owner | undefined {
   if (scope !== undefined) return scope ?? undefined;
   const resource: Tagged = executionAsyncResource();
   return resource[OWNER];
+}
+
+/** Whose error is being reported. Node has already left a `queueMicrotask` callback when it reports its error. */
+export function ownerOfError(event: "unhandledRejection" | "uncaughtException"): Owner | undefined {
+  return currentOwner() ?? (event === "uncaughtException" && withinStep ? lastToRun : undefined);
 }
 
 function within<T>(owner: Owner | null, action: () => T): T {
@@ -72,7 +79,9 @@ export const tracking = createHook({
   before(): void {
     const resource: Tagged = executionAsyncResource();
     const owner = resource[OWNER];
-    if (resource instanceof Promise || resource[MICROTASK]) {
+    // Node's own promises and those of other realms are not instances of Promise.
+    if (resource instanceof Promise || resource[MICROTASK] || isPromise(resource)) {
+      lastToRun = owner;
       if (withinStep) owner?.beforeMicrotask();
       else owner?.woken();
     } else if (!(resource instanceof AsyncResource)) {

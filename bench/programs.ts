@@ -1,0 +1,106 @@
+// Random schedules a second for plain async programs, beside fc.scheduler() on the same work.
+//
+// Each side makes RUNS runs of one program and tests one invariant. fc.scheduler() tests it once, at the end of a run;
+// stopcheck tests it after every step, and also tracks timers, I/O and unhandled rejections. The figure is the best of
+// ROUNDS alternating rounds, in CPU time.
+//   workers: three workers of three awaits each, with no cancel.
+//   agent:   two calls in turn, each a request, a commit and a reply, and one cancel between steps. For fc.scheduler()
+//            the provider is a few lines of code here; stopcheck runs its provider statechart and fills its ledger.
+import fc from "fast-check";
+import { always, check, type Property, program, properties, type Suite, suite } from "../index.ts";
+
+const RUNS = 10_000;
+const ROUNDS = 5;
+
+async function workers(pause: (label: string) => Promise<unknown>): Promise<number> {
+  let total = 0;
+  const work = async (name: string): Promise<void> => {
+    for (let step = 0; step < 3; step++) {
+      await pause(name);
+      total += 1;
+    }
+  };
+  await Promise.all(["a", "b", "c"].map(work));
+  return total;
+}
+
+async function agent(call: (id: string, signal: AbortSignal) => Promise<unknown>, signal: AbortSignal): Promise<void> {
+  try {
+    for (const id of ["call-1", "call-2"]) await call(id, signal);
+  } catch (error) {
+    if (error !== signal.reason) throw error;
+  }
+}
+
+async function scheduledAgent(scheduler: fc.Scheduler): Promise<boolean> {
+  const step = (label: string): Promise<void> => scheduler.schedule(Promise.resolve(), label);
+  const controller = new AbortController();
+  const effects: string[] = [];
+  const call = (id: string, signal: AbortSignal): Promise<void> =>
+    new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      signal.addEventListener("abort", () => reject(signal.reason));
+      step("request")
+        .then(() => step("commit"))
+        .then(() => effects.push(id))
+        .then(() => step("reply"))
+        .then(resolve);
+    });
+  step("cancel").then(() => controller.abort());
+  const run = agent(call, controller.signal);
+  await scheduler.waitIdle();
+  await run;
+  return new Set(effects).size === effects.length;
+}
+
+const one = (name: string, system: Suite["system"], property: Property): Suite =>
+  suite({ name, system, properties: [property] });
+
+const cases = [
+  {
+    ours: one(
+      "workers",
+      program({ cancel: false }, async (world) => (await workers(world.pause)) === 9 || world.mark("miscounted")),
+      always("counts", ({ marks }) => marks.length === 0),
+    ),
+    theirs: async (scheduler: fc.Scheduler): Promise<boolean> =>
+      (await scheduler.waitFor(workers((label) => scheduler.schedule(Promise.resolve(), label)))) === 9,
+  },
+  {
+    ours: one(
+      "agent",
+      program({ timeouts: false, microtasks: 0 }, (world) =>
+        agent((id, signal) => world.call(id, { signal }), world.signal),
+      ),
+      properties["no-duplicate-effects"],
+    ),
+    theirs: scheduledAgent,
+  },
+];
+
+async function rate(work: () => Promise<unknown>): Promise<number> {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return RUNS / ((user + system) / 1e6);
+}
+
+async function search(subject: Suite): Promise<void> {
+  const [result] = (await check(subject, { search: "random", seed: "bench", runs: RUNS })).results;
+  if (result?.verdict !== "passed" || result.runs !== RUNS) throw new Error(`Unexpected: ${JSON.stringify(result)}`);
+}
+
+const rounded = (value: number): string => Math.round(value).toLocaleString("en-US");
+
+for (const { ours, theirs } of cases) {
+  const best = { ours: 0, theirs: 0 };
+  for (let round = 0; round < ROUNDS; round++) {
+    const property = fc.asyncProperty(fc.scheduler(), theirs);
+    best.theirs = Math.max(best.theirs, await rate(() => fc.assert(property, { numRuns: RUNS, seed: 1 })));
+    best.ours = Math.max(best.ours, await rate(() => search(ours)));
+  }
+  const ratio = (best.ours / best.theirs).toFixed(2);
+  console.log(
+    `${ours.name}: stopcheck ${rounded(best.ours)} schedules/s, fc.scheduler() ${rounded(best.theirs)}; ratio ${ratio}`,
+  );
+}

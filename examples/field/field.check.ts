@@ -1,0 +1,3 @@
+import { fieldCases } from "./cases.ts";
+
+export default fieldCases.flatMap(({ faulty, repaired }) => [faulty, repaired]);
