@@ -1,0 +1,70 @@
+import type { LanguageModel, ToolSet } from "ai";
+import * as installed from "ai";
+import { InputError } from "../../checker/errors.ts";
+import { brief, knownKeys, oneOf } from "../../checker/validate.ts";
+import type { World } from "../world.ts";
+import { type Models, v2Model, v3Model } from "./ai-models.ts";
+import { createScript, type ModelOptions, type Reply } from "./script.ts";
+import { type TrackOptions, tracker } from "./tracking.ts";
+
+export type { ModelOptions, Reply, ToolCall } from "./script.ts";
+export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
+
+/** A language model of the kind that the installed `ai` package uses, whose replies are steps. */
+export function scriptedModel(
+  world: World,
+  replies: readonly Reply[],
+  options?: ModelOptions,
+): ReturnType<typeof installed.wrapLanguageModel>;
+/** The same for another copy of `ai`: version 5 takes the `v2` specification, and version 6 takes `v3`. */
+export function scriptedModel<S extends keyof Models>(
+  world: World,
+  replies: readonly Reply[],
+  options: ModelOptions & { readonly specification: S },
+): Models[S];
+export function scriptedModel(
+  world: World,
+  replies: readonly Reply[],
+  options: ModelOptions & { readonly specification?: keyof Models } = {},
+): LanguageModel {
+  knownKeys("model option", options, ["onAbort", "onRequest", "specification"]);
+  // `ai` does not export its version. ToolLoopAgent is new in 6.
+  const { specification = "ToolLoopAgent" in installed ? "v3" : "v2", ...rest } = options;
+  const script = createScript(world, replies, rest);
+  return oneOf("specification", specification, ["v2", "v3"]) === "v2" ? v2Model(script) : v3Model(script);
+}
+
+function isStream(output: unknown): output is AsyncIterable<unknown> {
+  return typeof output === "object" && output !== null && Symbol.asyncIterator in output;
+}
+
+async function lastOf(outputs: AsyncIterable<unknown>): Promise<unknown> {
+  let last: unknown;
+  for await (last of outputs);
+  return last;
+}
+
+/**
+ * Copies of your tools whose runs are in the ledger: a start is a dispatch, and the result waits for the receipt.
+ * Their own code still runs. Of a tool that streams, only the final result is passed on.
+ */
+export function trackTools<T extends ToolSet>(world: World, tools: T, options: TrackOptions = {}): T {
+  const track = tracker(world, options);
+  const entries = Object.entries(tools ?? {});
+  if (Array.isArray(tools) || !entries.some(([, tool]) => typeof tool?.execute === "function")) {
+    throw new InputError(`trackTools() takes an object of tools by name, with "execute"; not ${brief(tools)}.`);
+  }
+  const tracked = entries.flatMap(([name, tool]) => {
+    const own = tool.execute?.bind(tool);
+    if (own === undefined) return [];
+    const execute: typeof own = (input, context) => {
+      const start = (): unknown => {
+        const output = own(input, context);
+        return isStream(output) ? lastOf(output) : output;
+      };
+      return track({ tool: name, input, signal: context.abortSignal, start });
+    };
+    return [[name, { ...tool, execute }]];
+  });
+  return { ...tools, ...Object.fromEntries(tracked) };
+}

@@ -1,0 +1,94 @@
+import {
+  type AssistantMessageItem,
+  type FunctionCallItem,
+  type FunctionTool,
+  type Model,
+  type ModelRequest,
+  setTraceProcessors,
+  setTracingDisabled,
+  Usage,
+} from "@openai/agents";
+import { InputError } from "../../checker/errors.ts";
+import { brief } from "../../checker/validate.ts";
+import type { World } from "../world.ts";
+import { createScript, type ModelOptions, type Reply, type Script, type Turn } from "./script.ts";
+import { type TrackOptions, tracker } from "./tracking.ts";
+
+export type { ModelOptions, Reply, ToolCall } from "./script.ts";
+export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
+
+/** The SDK sends traces to OpenAI by default. Done again for each model, in case the code under test set them up. */
+function stopTracing(): void {
+  setTracingDisabled(true);
+  setTraceProcessors([]);
+}
+
+stopTracing();
+
+function ask(script: Script, { input, tools, handoffs, signal }: ModelRequest): Promise<Turn> {
+  const conversation = typeof input === "string" ? input : input.filter(({ type }) => type !== "function_call_result");
+  const offers = [
+    ...tools.map((tool) => ({ name: tool.name, schema: tool.type === "function" ? tool.parameters : {} })),
+    ...handoffs.map((handoff) => ({ name: handoff.toolName, schema: handoff.inputJsonSchema })),
+  ];
+  return script({ conversation, offers, signal });
+}
+
+function outputOf({ id, text, calls }: Turn): (AssistantMessageItem | FunctionCallItem)[] {
+  if (calls.length === 0) {
+    return [{ type: "message", id, role: "assistant", status: "completed", content: [{ type: "output_text", text }] }];
+  }
+  return calls.map((call) => ({
+    type: "function_call",
+    callId: call.id,
+    name: call.tool,
+    arguments: JSON.stringify(call.input),
+    status: "completed",
+  }));
+}
+
+/** A model for an `Agent`, whose replies are steps. A handoff is a call of its tool, such as `transfer_to_billing`. */
+export function scriptedModel(world: World, replies: readonly Reply[], options: ModelOptions = {}): Model {
+  stopTracing();
+  const script = createScript(world, replies, options);
+  return {
+    async getResponse(request) {
+      const turn = await ask(script, request);
+      return { responseId: turn.id, usage: new Usage({ requests: 1 }), output: outputOf(turn) };
+    },
+    async *getStreamedResponse(request) {
+      const turn = await ask(script, request);
+      yield { type: "response_started" };
+      if (turn.text !== "") yield { type: "output_text_delta", delta: turn.text };
+      const usage = { requests: 1, inputTokens: 0, outputTokens: 0, totalTokens: 0 };
+      yield { type: "response_done", response: { id: turn.id, usage, output: outputOf(turn) } };
+    },
+  };
+}
+
+function isFunctionTool(tool: { readonly type: string }): tool is FunctionTool {
+  return tool?.type === "function";
+}
+
+/**
+ * Copies of your function tools whose runs are in the ledger: a start is a dispatch, and the result waits for the
+ * receipt. Their own code still runs. Other kinds of tool are passed through.
+ */
+export function trackTools<T extends { readonly type: string }>(
+  world: World,
+  tools: readonly T[],
+  options: TrackOptions = {},
+): T[] {
+  const track = tracker(world, options);
+  if (!Array.isArray(tools) || !tools.some(isFunctionTool)) {
+    throw new InputError(`trackTools() takes a list with function tools, not ${brief(tools)}.`);
+  }
+  return tools.map((tool: T) => {
+    if (!isFunctionTool(tool)) return tool;
+    const invoke: FunctionTool["invoke"] = (context, input, details) => {
+      const start = (): Promise<unknown> => tool.invoke(context, input, details);
+      return track({ tool: tool.name, input: JSON.parse(input), signal: details?.signal, start });
+    };
+    return { ...tool, invoke };
+  });
+}
