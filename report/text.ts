@@ -45,9 +45,10 @@ export function resultLines(result: Result, colors: Colors): string[] {
 /** For each property, the shortest of its expected violations. */
 function samples(results: readonly Result[]): Result[] {
   const length = (result: Result): number => result.counterexample?.steps.length ?? 0;
-  const known = results.filter((result) => result.counterexample && standing(result) === "expected");
-  const byProperty = [...groupBy(known, ({ property }) => property).values()];
-  return byProperty.flatMap((group) => group.toSorted((a, b) => length(a) - length(b)).slice(0, 1));
+  return [...groupBy(results, ({ property }) => property).values()].flatMap((group) => {
+    const known = group.filter((result) => result.counterexample && standing(result) === "expected");
+    return known.toSorted((a, b) => length(a) - length(b)).slice(0, 1);
+  });
 }
 
 const seedsOf = (results: readonly Result[]): string[] => [
@@ -72,39 +73,55 @@ function summary(results: readonly Result[], colors: Colors): string[] {
   ];
 }
 
-/** The terminal text of a check: verdicts, then stories with the unexpected ones last, then a summary. */
-export function reportText({ results, coverage = [] }: Report, options: TextOptions): string {
+/** One suite's verdicts and notes. Below a grid, only what the grid cannot show. */
+function suiteLines(results: readonly Result[], report: Report, options: TextOptions, compact: boolean): string[] {
   const { colors, verbose, agentModels } = options;
+  const name = results[0]?.suite ?? "";
+  const detailed = verbose || !agentModels.has(name);
+  const machines = report.coverage?.filter(({ suite }) => detailed && suite === name) ?? [];
+  return [
+    ...(compact ? [] : verdictTable(results, colors)),
+    ...reasonLines(results),
+    ...(detailed || !compact ? boundsLines(results) : []),
+    ...coverageLines(machines, verbose),
+  ];
+}
+
+/** The expected stories, or a sample of them, and last every unexpected result. */
+function stories(results: readonly Result[], { colors, verbose }: TextOptions, compact: boolean): string[][] {
+  const witnesses = verbose || results.length === 1;
+  const known = results.filter(
+    (result) => standing(result) === "expected" && (result.counterexample ?? (witnesses && result.witness)),
+  );
+  const shown = compact ? samples(results) : known;
+  const hint =
+    `Shown: ${shown.length} of ${known.length} expected violations, the shortest for each property. ` +
+    "For the rest, and for each suite's bounds, add --suite NAME, --verbose or --html FILE.";
+  const unexpected = results.filter((result) => standing(result) === "unexpected");
+  return [
+    ...shown.map((result) => resultLines(result, colors)),
+    shown.length < known.length ? paragraph(hint, 0) : [],
+    ...unexpected.map((result) => resultLines(result, colors)),
+  ];
+}
+
+/** The terminal text of a check: verdicts, then stories, then a summary. */
+export function reportText(report: Report, options: TextOptions): string {
+  const { results } = report;
+  const { colors, verbose } = options;
   if (results.length === 0) return "This shard has no suite to check.\n";
   const severalSeeds = seedsOf(results).length > 1;
   const suites = groupBy(results, ({ suite, seed }) => (severalSeeds ? `${suite}, seed ${seed}` : suite));
-  const compact =
-    !verbose && suites.size > LISTED_SUITES && new Set(results.map(({ property }) => property)).size <= GRID_COLUMNS;
+  const columns = new Set(results.map(({ property }) => property)).size;
+  const compact = !verbose && suites.size > LISTED_SUITES && columns <= GRID_COLUMNS;
   const tables = [...suites].map(([title, group]) => {
-    const name = group[0]?.suite ?? "";
-    const own = verbose || !agentModels.has(name);
-    const machines = coverage.filter(({ suite }) => own && suite === name);
-    const lines = [
-      ...(compact ? [] : verdictTable(group, colors)),
-      ...reasonLines(group),
-      ...(own || !compact ? boundsLines(group) : []),
-      ...coverageLines(machines, verbose),
-    ];
+    const lines = suiteLines(group, report, options, compact);
     return lines.length === 0 ? [] : [colors.bold(printable(title)), ...lines];
   });
-  const known = results.filter(
-    (result) => standing(result) === "expected" && (result.counterexample ?? result.witness),
-  );
-  const shown = compact ? samples(known) : known;
-  const told = [...shown, ...results.filter((result) => standing(result) === "unexpected")];
-  const hint =
-    `Shown: the shortest expected violation of each property, ${shown.length} of ${counted(known.length, "story", "stories")}. ` +
-    "For the rest and each suite's bounds, add --suite NAME, --verbose or --html FILE.";
   const blocks = [
     compact ? verdictGrid(suites, colors) : [],
     ...tables,
-    ...told.map((result) => resultLines(result, colors)),
-    shown.length < known.length ? paragraph(hint, 0) : [],
+    ...stories(results, options, compact),
     summary(results, colors),
   ];
   return `${blocks.flatMap((lines) => (lines.length === 0 ? [] : lines.join("\n"))).join("\n\n")}\n`;

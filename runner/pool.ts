@@ -57,6 +57,7 @@ function threadFlags(): { execArgv?: string[] } {
 export class Pool {
   readonly #options: PoolOptions;
   readonly #threads: Piscina;
+  readonly #active = new Map<Pulse, AbortController>();
 
   constructor(options: PoolOptions) {
     this.#options = options;
@@ -69,8 +70,10 @@ export class Pool {
       recordTiming: false,
       ...threadFlags(),
     });
-    // A thread that a stray timer kills between two tasks has no verdict to spoil, and is replaced.
-    this.#threads.on("error", () => {});
+    // A thread died with no task: at its start, or of a stray timer. A task that waits for it would wait for ever.
+    this.#threads.on("error", (error) => {
+      for (const [pulse, kill] of this.#active) if (pulse.phase === "queued") kill.abort(death(error));
+    });
   }
 
   /** Runs a task. Bad input, an endless loop and a dead thread are all an `InputError`. */
@@ -84,6 +87,7 @@ export class Pool {
     const { port1: inbox, port2: port } = new MessageChannel();
     const kill = new AbortController();
     const watchdog = this.#watch(pulse, kill);
+    this.#active.set(pulse, kill);
     inbox.on("message", onNews);
     try {
       const request: Request = { task, input, pulse: pulse.buffer, port };
@@ -96,6 +100,7 @@ export class Pool {
       return reply.output as Awaited<ReturnType<Tasks[K]>>;
     } finally {
       clearInterval(watchdog);
+      this.#active.delete(pulse);
       for (let last = receiveMessageOnPort(inbox); last; last = receiveMessageOnPort(inbox)) onNews(last.message);
       inbox.close();
     }

@@ -46,6 +46,7 @@ export class Pulse {
     const length = this.#cells[LENGTH] ?? 0;
     this.#cells[LENGTH] = length + this.#trail.write(length === 0 ? label : `; ${label}`, length);
     Atomics.add(this.#cells, DEPTH, 1);
+    this.beat();
   }
 
   startRun(): void {

@@ -3,7 +3,6 @@ import type { Progress } from "../checker/finding.ts";
 import { replay } from "../checker/replay.ts";
 import type { StepName } from "../checker/step.ts";
 import { verify } from "../checker/verify.ts";
-import type { System } from "../properties/suite.ts";
 import type { MatrixCell, MatrixRow } from "../report/matrix.ts";
 import type { Example, ModelSpec, Report, Result } from "../report/results.ts";
 import type { Job, Outline } from "./job.ts";
@@ -17,8 +16,8 @@ export type News = { readonly progress: Progress } | { readonly result: Result }
 export interface TaskContext {
   readonly signal: AbortSignal;
   tell(news: News): void;
-  /** Ends the loading of users' modules. Gives the system back under the limit on endless loops. */
-  watch(system: System): System;
+  /** Says that users' modules have loaded, so the limit on endless loops applies from here. */
+  loaded(): void;
 }
 
 /** What `stopcheck replay --json` prints. `steps` and `story` are those that were taken. */
@@ -32,19 +31,21 @@ export interface Replayed extends Example {
   readonly enabled?: readonly StepName[];
 }
 
-async function checkJob(job: Job, { signal, tell, watch }: TaskContext): Promise<Report> {
+async function checkJob(job: Job, { signal, tell, loaded }: TaskContext): Promise<Report> {
   const suite = await openSuite(job.suite.name, job.suite.source);
-  const { report, failure } = await runJob(
-    job,
-    { ...suite, system: watch(suite.system) },
-    { signal, onProgress: (progress) => tell({ progress }), onResult: (result) => tell({ result }) },
-  );
+  loaded();
+  const { report, failure } = await runJob(job, suite, {
+    signal,
+    onProgress: (progress) => tell({ progress }),
+    onResult: (result) => tell({ result }),
+  });
   return failure === undefined ? report : { ...report, errors: [messageOf(failure)] };
 }
 
-async function replayFile(input: { file: string; suiteFile?: string }, { watch }: TaskContext): Promise<Replayed> {
+async function replayFile(input: { file: string; suiteFile?: string }, { loaded }: TaskContext): Promise<Replayed> {
   const { saved, suite, property } = await locateCounterexample(input.file, input.suiteFile);
-  const played = await replay(watch(suite.system).open(), property, saved);
+  loaded();
+  const played = await replay(suite.system.open(), property, saved);
   const { outcome, changedAt, enabled } = played;
   const change = changedAt && { changedAt, missing: saved.steps[changedAt - 1], enabled };
   return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...exampleOf(played) };
@@ -52,11 +53,12 @@ async function replayFile(input: { file: string; suiteFile?: string }, { watch }
 
 async function proveModel(
   { model, properties }: { model: ModelSpec; properties: readonly string[] },
-  { signal, tell, watch }: TaskContext,
+  { signal, tell, loaded }: TaskContext,
 ): Promise<Pick<MatrixRow, "states" | "cells">> {
   const suite = await openSuite("matrix", { model });
+  loaded();
   const findings = await verify(
-    watch(suite.system).open(),
+    suite.system.open(),
     properties.map((name) => byName("property", name, suite.properties)),
     { search: "exhaustive", seed: "", suite: suite.name, signal, onProgress: (progress) => tell({ progress }) },
   );

@@ -1,8 +1,8 @@
+import { channel } from "node:diagnostics_channel";
 import { writeSync } from "node:fs";
 import type { MessagePort } from "node:worker_threads";
 import { isInputError, messageOf } from "../checker/errors.ts";
-import { stepLabel } from "../checker/step.ts";
-import type { System } from "../properties/suite.ts";
+import { type StepName, stepLabel } from "../checker/step.ts";
 import { printableLines } from "../report/terminal.ts";
 import { Pulse } from "./pulse.ts";
 import { type TaskContext, type Tasks, tasks } from "./tasks.ts";
@@ -42,25 +42,8 @@ function divert(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
 process.stdout.write = divert;
 process.stderr.write = divert;
 
-/** Notes each step of real code, so that the main thread can tell the schedule on which it got stuck. */
-function traced(system: System, pulse: Pulse): System {
-  const open: System["open"] = () => {
-    const session = system.open();
-    if (session.space !== undefined) return session;
-    const run = session.run.bind(session);
-    session.run = (scheduler, options) => {
-      pulse.startRun();
-      return run((point) => {
-        const step = scheduler(point);
-        pulse.beat();
-        if (step !== undefined) pulse.took(stepLabel(step.name));
-        return step;
-      }, options);
-    };
-    return session;
-  };
-  return { open };
-}
+/** A program announces each run with nothing, and then each of its steps by name. */
+const steps = channel("stopcheck:step");
 
 /** The entry of a worker thread: runs one task, and gives signs of life for as long as its event loop turns. */
 export default async function work({ task, input, pulse: buffer, port }: Request): Promise<Reply> {
@@ -76,11 +59,10 @@ export default async function work({ task, input, pulse: buffer, port }: Request
       beat();
       port.postMessage(news);
     },
-    watch(system) {
-      pulse.enter("running");
-      return traced(system, pulse);
-    },
+    loaded: () => pulse.enter("running"),
   };
+  const note = (step: unknown): void => (step ? pulse.took(stepLabel(step as StepName)) : pulse.startRun());
+  steps.subscribe(note);
   const timer = setInterval(beat, BEAT_MS);
   pulse.enter("loading");
   try {
@@ -90,5 +72,6 @@ export default async function work({ task, input, pulse: buffer, port }: Request
     throw error;
   } finally {
     clearInterval(timer);
+    steps.unsubscribe(note);
   }
 }

@@ -1,0 +1,40 @@
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bin, cli, folder, honest, localModel, start, suiteFile } from "../runner/support.ts";
+
+/** Blocks its thread as an endless loop does, without using a core. */
+const block = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)";
+
+test.each([
+  ["a search", 'always("slow", () => (console.log("now"), true))'],
+  ["a stuck predicate", `always("slow", () => (console.log("now"), ${block}))`],
+])("Ctrl-C during %s keeps what was found", async (_, slow) => {
+  const base = folder({ "a.check.ts": suiteFile("a", localModel("optimistic"), `${honest}, ${slow}`) });
+  const { child, done } = start(base, process.execPath, [bin, "check", "--json", "--runs", "1e9"]);
+  await once(child.stderr, "data");
+  child.kill("SIGINT");
+  const { code, stdout } = await done;
+  const [found, open] = JSON.parse(stdout).results;
+  expect([code, found.verdict, open.verdict]).toEqual([1, "violated", "inconclusive"]);
+  expect(existsSync(join(base, found.counterexample.file))).toBe(true);
+});
+
+test("an endless loop is stopped with its schedule, in check and in replay", async () => {
+  const paying = (rest) =>
+    suiteFile("a", `program({}, async (world) => { await world.pause("think"); ${rest} })`, honest);
+  const base = folder({ "a.check.ts": paying('world.report("pay", "completed");') });
+  expect((await cli(base, "check")).code).toBe(1);
+  writeFileSync(join(base, "a.check.ts"), paying("for (;;);"));
+  for (const args of [["check"], ["replay", "counterexamples/a/honest-status.json"]]) {
+    const { code, stderr } = await cli(base, ...args, "--stall-limit", "1");
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/1 second without a pause.*schedule: .*think/);
+  }
+});
+
+test("code that exits the process is an error, never a pass", async () => {
+  const base = folder({ "a.check.ts": suiteFile("a", localModel("blind"), 'always("quits", () => process.exit(0))') });
+  expect(await cli(base, "check")).toMatchObject({ code: 2, stderr: expect.stringContaining("process.exit()") });
+});

@@ -1,0 +1,139 @@
+import { execFileSync } from "node:child_process";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { shellWord } from "../../report/command.ts";
+import { matrixSummary, matrixTables } from "../../report/matrix-text.ts";
+import { exitCode, mergeReports } from "../../report/results.ts";
+import { storyLines } from "../../report/story.ts";
+import { colorsFor, jsonText, noColors } from "../../report/terminal.ts";
+import { reportText } from "../../report/text.ts";
+
+const result = (rest) => ({
+  ...{ suite: "s", property: "p", kind: "always", verdict: "holds", expected: "holds" },
+  ...{ search: "exhaustive", seed: "a", runs: 0, states: 9, ...rest },
+});
+const example = (story, explanation = "It broke.") => ({ steps: story.map(() => ({})), story, explanation });
+const text = (report, verbose = false) => reportText(report, { colors: noColors, verbose, agentModels: new Set() });
+
+test("a story puts each step in its lane and marks a loop", () => {
+  const story = [
+    { lane: "agent", text: "sends" },
+    { lane: "provider", text: "commits" },
+    { lane: "tool", text: "times out" },
+  ];
+  expect(storyLines({ ...example(story), loop: 1 }, noColors)).toEqual([
+    "      agent             tool              provider",
+    "   1  sends             │                 │",
+    "  ↻2  │                 │                 commits",
+    "  ↻3  │                 times out         │",
+    "  Steps 2 to 3 repeat for ever. It broke.",
+  ]);
+});
+
+test.each([1, 4, 12])("a story with %i lanes fits 80 columns and loses no word", (lanes) => {
+  const story = Array.from({ length: 12 }, (_, index) => ({
+    lane: `rm${index % lanes}`,
+    text: "word ".repeat(40).trim(),
+  }));
+  const lines = storyLines(example(story), noColors);
+  expect(Math.max(...lines.map(({ length }) => length))).toBeLessThanOrEqual(80);
+  expect(lines.join(" ").match(/word/g)).toHaveLength(12 * 40);
+});
+
+test("users' control characters do not reach the terminal", () => {
+  const name = "a\u001b[2J\r\u009b\u202e\u0007b";
+  const counterexample = { ...example([{ lane: name, text: name }], name), file: name };
+  const reach = { total: 1, unreached: [name] };
+  const named = { property: name, seed: name, reason: name, bounds: name, reproduce: name, verdict: "violated" };
+  const report = {
+    results: Array.from({ length: 7 }, (_, index) => result({ ...named, suite: name + index, counterexample })),
+    coverage: [{ suite: `${name}0`, machine: name, states: reach, transitions: reach, skippedActions: [name] }],
+  };
+  for (const output of [text(report), text(report, true), jsonText(report)]) {
+    expect(output.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+  }
+  expect(JSON.parse(jsonText(report))).toEqual(report);
+});
+
+test("many suites give a grid, one expected story for each property, and every unexpected one", () => {
+  const results = [3, 1, 2, 4, 5, 6, 7].map((length) => {
+    const counterexample = example(Array.from({ length }, () => ({ lane: "agent", text: "acts" })));
+    return result({
+      suite: `s${length}`,
+      verdict: "violated",
+      expected: length > 5 ? "holds" : "violated",
+      counterexample,
+    });
+  });
+  const told = (output) => output.match(/s\d(?=: p is violated)/g);
+  expect(text({ results })).toMatch(/^s3 +x$.*^s7 +!$/ms);
+  expect(told(text({ results }))).toEqual(["s1", "s6", "s7"]);
+  expect(told(text({ results }, true))).toHaveLength(7);
+});
+
+test("a search that was cut short says why and how far it got, and a proof gives its bounds", () => {
+  const cut = result({ property: "q", verdict: "passed", depth: 12, reason: "It stopped." });
+  expect(text({ results: [result({ bounds: "2 calls." }), cut] })).toMatch(
+    /q: It stopped. Every run of up to 12 steps was covered.\n {2}Bounds: 2 calls./,
+  );
+});
+
+test("2 comes before 1, and 1 before 3", () => {
+  const results = [result({ verdict: "inconclusive" }), result({ verdict: "violated" })];
+  expect([{ results, errors: ["bad"] }, { results }, { results: results.slice(0, 1) }].map(exitCode)).toEqual([
+    2, 1, 3,
+  ]);
+});
+
+test("merged coverage lists only what no report reached", () => {
+  const report = (...unreached) => {
+    const reach = { total: 3, unreached };
+    return {
+      results: [],
+      coverage: [{ suite: "s", machine: "m", states: reach, transitions: reach, skippedActions: [] }],
+    };
+  };
+  expect(mergeReports([report("a", "b"), report("b", "c")])).toEqual(report("b"));
+});
+
+test("NO_COLOR wins", () => {
+  for (const [name, value] of Object.entries({ NO_COLOR: "", FORCE_COLOR: "", TERM: "xterm" })) vi.stubEnv(name, value);
+  expect([{ isTTY: true }, {}].map((stream) => colorsFor(stream).isColorSupported)).toEqual([true, false]);
+  vi.stubEnv("NO_COLOR", "1");
+  expect(colorsFor({ isTTY: true }).isColorSupported).toBe(false);
+  vi.unstubAllEnvs();
+});
+
+test("a real shell gives any quoted text back", () => {
+  const unit = fc.constantFrom(..."a '\"\\$`!*~=#;-\n\t\u001b\u202eé");
+  const words = fc.sample(fc.string({ unit, maxLength: 6 }), { seed: 1, numRuns: 500 });
+  const echoed = execFileSync("bash", ["-c", `printf '%s\\0' ${words.map(shellWord).join(" ")}`], { encoding: "utf8" });
+  expect(echoed.split("\0").slice(0, -1)).toEqual(words);
+});
+
+test("the matrix names the fault that breaks a property, and recommends no design that lies", () => {
+  const verdict = (broken) => ({ verdict: broken ? "violated" : "holds" });
+  const design = (policy, lies, duplicates) =>
+    [0, 1].flatMap((drop) =>
+      [0, 1].map((duplicate) => ({
+        ...{ policy, provider: "plain", retry: "none", drop, duplicate },
+        cells: {
+          "honest-status": verdict(lies),
+          once: verdict(duplicates(drop, duplicate)),
+          other: verdict(policy === "worse"),
+        },
+      })),
+    );
+  const matrix = {
+    properties: ["honest-status", "once", "other"],
+    rows: [
+      ...design("liar", true, () => 0),
+      ...design("best", false, (_, copy) => copy),
+      ...design("worse", false, (drop) => drop),
+    ],
+  };
+  expect(matrixTables(matrix, noColors).join("\n")).toMatch(
+    /liar +none +x ✓ ✓\n +best +none +✓ c ✓\n +worse +none +✓ l x/,
+  );
+  expect(matrixSummary(matrix, noColors).slice(4)).toEqual([expect.stringMatching(/^plain +best +none +once$/)]);
+});

@@ -1,0 +1,45 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const bin = join(root, "dist/cli/bin.js");
+
+/** A folder with these files, removed when the test ends. It has no package.json and no node_modules. */
+export function folder(files = {}) {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), "stopcheck-")));
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(path, name)), { recursive: true });
+    writeFileSync(join(path, name), text);
+  }
+  return path;
+}
+
+export function start(cwd, file, args, env = {}) {
+  const child = spawn(file, args, { cwd, stdio: ["ignore", "pipe", "pipe"], env: { PATH: process.env.PATH, ...env } });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+  return { child, done: new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output }))) };
+}
+
+export const cli = (cwd, ...args) => start(cwd, process.execPath, [bin, ...args]).done;
+
+/** Runs a printed command in a real shell. */
+export const paste = (cwd, line) =>
+  start(cwd, "bash", ["-c", `stopcheck() { "$NODE" "$BIN" "$@"; }; ${line}`], { NODE: process.execPath, BIN: bin })
+    .done;
+
+/** The text of a suite file. `system` and `list` are expressions. */
+export const suiteFile = (name, system, list, extra = "") => `
+import { agentModel, always, eventually, policies, program, properties, sometimes, statecharts, suite } from "stopcheck";
+${extra}
+export default suite({ name: ${JSON.stringify(name)}, system: ${system}, properties: [${list}] });
+`;
+
+export const localModel = (policy) => `agentModel({ policy: policies.${policy}, provider: "local" })`;
+export const honest = 'properties["honest-status"]';

@@ -1,0 +1,82 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { resolveOptions } from "../../models/options.ts";
+import { policies } from "../../policies/all.ts";
+import { shardOf } from "../../runner/batch.ts";
+import { findSuiteFiles } from "../../runner/discover.ts";
+import { loadPolicy, loadSuites } from "../../runner/load.ts";
+import { designsOf } from "../../runner/matrix.ts";
+import { modelName } from "../../runner/model-spec.ts";
+import { folder, honest, localModel, suiteFile } from "./support.ts";
+
+test("shards in order are the whole, each item once", () => {
+  const whole = fc.property(fc.array(fc.nat()), fc.integer({ min: 1, max: 20 }), (items, count) => {
+    const shards = Array.from({ length: count }, (_, index) => shardOf(items, { index: index + 1, count }));
+    expect(shards.flat()).toEqual(items);
+    for (const { length } of shards) expect(length).toBeLessThanOrEqual(Math.ceil(items.length / count));
+  });
+  fc.assert(whole, { seed: 1 });
+});
+
+test("each model option shows in the suite's name", () => {
+  const base = { policy: policies.shielded, retry: "same-key", error: 1 };
+  const changes = [
+    ...["retries", "parallel", "shield", "drop", "duplicate", "error", "decline", "crash"].map((name) => ({
+      [name]: 2,
+    })),
+    ...[{}, { calls: 3 }, { timeouts: false }, { cancel: "user-cancel" }, { journal: "write-ahead" }],
+    ...[{ provider: "plain" }, { retry: "fresh-key" }, { policy: { ...policies.shielded } }],
+  ];
+  const names = changes.map((change) => modelName(resolveOptions({ ...base, ...change })));
+  expect(new Set(names).size).toBe(changes.length);
+  expect(names).toContain("shielded-idempotent-same-key-error1");
+});
+
+test("the matrix has every policy but one, and no faults for the local provider", () => {
+  const designs = designsOf({});
+  expect(designs).toHaveLength(8 * (7 * 3 * 4 + 1));
+  expect(designs.some(({ policy }) => policy === "compensating")).toBe(false);
+});
+
+test("folders and globs name each file once, and naming nothing is an error", async () => {
+  const base = folder({ "a.check.ts": "", "b/b.check.mjs": "", "node_modules/c.check.ts": "", "empty/d.ts": "" });
+  const files = await findSuiteFiles([base, `${base}/*.check.ts`]);
+  expect(files.map((file) => file.split("/").at(-1))).toEqual(["a.check.ts", "b.check.mjs"]);
+  for (const nothing of ["empty", "*.mts", "gone.ts"]) {
+    await expect(findSuiteFiles([`${base}/${nothing}`])).rejects.toThrow(/no (suite )?file/i);
+  }
+});
+
+test("a suite file shares our copy of the package, and sees the live value of an export", async () => {
+  const base = folder({
+    "tsconfig.json": '{ "compilerOptions": { "paths": { "@/*": ["./lib/*"] } } }',
+    "lib/count.ts": "export let count: number = 0; export const bump = () => count++;",
+    "a.check.ts": suiteFile(
+      "a",
+      localModel("blind"),
+      `${honest}, always("live", () => count < (bump(), count))`,
+      'import { bump, count } from "@/count";',
+    ),
+  });
+  const [{ properties }] = await loadSuites(`${base}/a.check.ts`);
+  expect(properties[0]).toBe((await import("stopcheck")).properties["honest-status"]);
+  expect(properties[1].predicate()).toBe(true);
+});
+
+test.each([
+  ["", /exports no suite/],
+  ["export default [];", /exports no suite/],
+  ["export const named = 1;", /exports no suite/],
+  ["export default { name: 'a' };", /needs a system/],
+  ["export default {", /Cannot load .*a.check.ts/],
+  ["import './gone.ts';", /Cannot find module '.\/gone.ts'$/],
+  [suiteFile("a", localModel("blind"), `${honest}, ${honest}`), /a.check.ts: .*two properties named/],
+])("a bad suite file is refused (%#)", async (text, message) => {
+  await expect(loadSuites(`${folder({ "a.check.ts": text })}/a.check.ts`)).rejects.toThrow(message);
+});
+
+test("a bad policy is refused", async () => {
+  await expect(loadPolicy("fensed")).rejects.toThrow(/Did you mean "fenced"/);
+  await expect(loadPolicy("./gone.ts")).rejects.toThrow(/no such file/);
+  await expect(loadPolicy(`${folder({ "p.ts": "export default 1" })}/p.ts`)).rejects.toThrow(/exports no policy/);
+});
