@@ -25,26 +25,29 @@ const safest = { policy: fenced, provider: "fencing", retry: "same-key" } as con
 /** Scenarios with large state spaces keep to one source of the cancel, which no built-in property reads. */
 const oneSource = { cancel: "user-cancel" } as const;
 
-/** Every policy and provider, and each fault with a design that survives it and one that does not. */
+/**
+ * Every policy and provider, and each fault with a design that survives it and one that does not.
+ * No name begins with a policy's, so none can share a folder with a `--policy` suite.
+ */
 export const builtinSuites: Suite[] = [
-  builtin("cooperative-local", { policy: cooperative, provider: "local" }, ["known-outcome"]),
-  builtin("reconciling-local", { policy: reconciling, provider: "local" }, []),
-  builtin("optimistic-local", { policy: optimistic, provider: "local" }, ["honest-status"]),
-  builtin("blind-local", { policy: blind, provider: "local" }, ["no-dispatch-after-cancel", ...late]),
-  builtin("shielded-local", { policy: shielded, provider: "local" }, [...late, "known-outcome"]),
-  builtin("polling-webhook", { policy: polling, provider: "webhook" }, ["no-dispatch-after-cancel", ...abandoned]),
-  builtin("retry-plain", { policy: cooperative, provider: "plain", retry: "same-key" }, [
+  builtin("local-cooperative", { policy: cooperative, provider: "local" }, ["known-outcome"]),
+  builtin("local-reconciling", { policy: reconciling, provider: "local" }, []),
+  builtin("local-optimistic", { policy: optimistic, provider: "local" }, ["honest-status"]),
+  builtin("local-blind", { policy: blind, provider: "local" }, ["no-dispatch-after-cancel", ...late]),
+  builtin("local-shielded", { policy: shielded, provider: "local" }, [...late, "known-outcome"]),
+  builtin("webhook-polling", { policy: polling, provider: "webhook" }, ["no-dispatch-after-cancel", ...abandoned]),
+  builtin("plain-retry", { policy: cooperative, provider: "plain", retry: "same-key" }, [
     ...abandoned,
     "no-duplicate-effects",
   ]),
-  builtin("retry-expiring", { policy: cooperative, provider: "expiring", retry: "same-key" }, [
+  builtin("expiring-retry", { policy: cooperative, provider: "expiring", retry: "same-key" }, [
     ...abandoned,
     "no-duplicate-effects",
   ]),
-  builtin("trusting-idempotent", { policy: trusting, provider: "idempotent" }, [...abandoned, "honest-status"]),
-  builtin("fenced-best-effort", { policy: fenced, provider: "best-effort", retry: "same-key" }, abandoned),
-  builtin("fenced-fresh-key", { ...safest, retry: "fresh-key" }, [...late, "no-duplicate-effects", "no-orphans"]),
-  builtin("fenced-lossy", { ...safest, drop: 1, duplicate: 1 }, late),
+  builtin("idempotent-trusting", { policy: trusting, provider: "idempotent" }, [...abandoned, "honest-status"]),
+  builtin("best-effort-fenced", { policy: fenced, provider: "best-effort", retry: "same-key" }, abandoned),
+  builtin("fencing-fresh-key", { ...safest, retry: "fresh-key" }, [...late, "no-duplicate-effects", "no-orphans"]),
+  builtin("fencing-lossy", { ...safest, drop: 1, duplicate: 1 }, late),
 
   builtin("stale-lookup", { policy: reconciling, provider: "stale", drop: 1 }, abandoned),
   builtin("stale-lookup-repeating", { policy: variants.repeating, provider: "stale" }, [

@@ -59,13 +59,13 @@ export class Judge<V> {
 }
 
 /** Picks the step to take after `taken` others, or nothing to end the run. */
-export type Chooser = (steps: readonly Step[], taken: number) => Step | undefined;
+export type Chooser = (point: Pick<Point<never>, "steps" | "key">, taken: number) => Step | undefined;
 
 /** One run under a judge. It ends as soon as the judge has made up its mind. */
 export async function judgedRun<V>(session: Session<V>, property: Property<V>, choose: Chooser): Promise<Judge<V>> {
   const judge = new Judge(property);
   await session.run((point) => {
-    const step = judge.see(point) ? choose(point.steps, judge.taken.length) : undefined;
+    const step = judge.see(point) ? choose(point, judge.taken.length) : undefined;
     if (step !== undefined) judge.took(step);
     return step;
   });

@@ -5,8 +5,9 @@ import type { Property } from "../property.ts";
 import type { Path, Step } from "../step.ts";
 import type { Session } from "../system.ts";
 import { type Budget, INTERRUPTED, type Pacer } from "./budget.ts";
+import { Explorer, type Planner } from "./explorer.ts";
 import { type Chooser, judgedRun } from "./judge.ts";
-import { bounded, mixed, type Strategy } from "./strategies.ts";
+import type { Pick } from "./strategies.ts";
 
 /** The runs that fast-check may spend on shrinking choices. Deleting named steps, which follows, gains more. */
 const SHRINK_RUNS = 60;
@@ -46,7 +47,8 @@ export interface SampleOptions {
   readonly pacer: Pacer;
   /** Ends the sampling of a space whose tables grow too large. */
   readonly budget?: Budget;
-  readonly strategy?: Strategy;
+  /** Replaces the default mix of strategies, for comparisons. */
+  readonly planner?: Planner;
 }
 
 export interface Sample {
@@ -60,24 +62,22 @@ export interface Sample {
 
 /** Lets fast-check generate interleavings until one decides the property, and shrink that one. */
 export async function sample<V>(session: Session<V>, property: Property<V>, options: SampleOptions): Promise<Sample> {
-  const { pacer, budget, maxSteps, strategy = mixed } = options;
+  const { pacer, budget, maxSteps, planner = new Explorer() } = options;
   const result: { -readonly [K in keyof Sample]: Sample[K] } = { runs: 0, states: 0 };
-  const horizon = { length: 8 };
   let shrinks = 0;
   let failure: { readonly error: unknown } | undefined;
 
   const explore = async (schedule: Schedule, random: fc.Random): Promise<void> => {
-    const choose = bounded(strategy(random, horizon), maxSteps, property.kind === "eventually");
-    const recording: Chooser = (steps, taken) => {
-      const step = choose(steps, taken);
-      if (step !== undefined) schedule.choices.push(steps.indexOf(step));
+    const choose = bounded(planner.plan(random), maxSteps, property.kind === "eventually");
+    const recording: Chooser = (point, taken) => {
+      const step = choose(point, taken);
+      if (step !== undefined) schedule.choices.push(point.steps.indexOf(step));
       return step;
     };
     const judge = await judgedRun(session, property, recording);
     result.runs++;
     result.states += judge.taken.length + 1;
-    // A run that went round in circles says nothing about how deep the system is.
-    if (judge.taken.length > horizon.length) horizon.length = Math.max(horizon.length, depthOf(judge.taken));
+    planner.learn?.(judge.taken);
     if (judge.state === "found") result.path = judge.path();
     else result.cut = pacer.interrupted ? INTERRUPTED : budget?.spent(0);
   };
@@ -88,7 +88,7 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
     const judge = await judgedRun(
       session,
       property,
-      (steps, taken) => steps[(choices[taken] ?? Number.NaN) % steps.length],
+      ({ steps }, taken) => steps[(choices[taken] ?? Number.NaN) % steps.length],
     );
     if (judge.state === "found") result.path = judge.path();
     return judge.state === "found";
@@ -133,7 +133,19 @@ const UNCONFIGURED: fc.Parameters<[Schedule]> = {
   skipAllAfterTimeLimit: undefined,
 };
 
-/** The length of a run, counting no step more than a few times. */
-function depthOf(steps: readonly Step[]): number {
-  return Math.min(steps.length, 2 * new Set(steps.map(({ id }) => id)).size);
+/** Ends the run at `maxSteps`, and keeps `pick` from steps that change nothing. Liveness needs idle steps too. */
+function bounded(pick: Pick, maxSteps: number, idle: boolean): Chooser {
+  let last: Step | undefined;
+  /** The state in which `last` was taken, if it was a repeat. Keys cost too much to ask for at every step. */
+  let repeatedIn: string | undefined;
+  return (point, taken) => {
+    const futile = repeatedIn !== undefined && repeatedIn === point.key?.() ? last?.id : undefined;
+    const useful = (step: Step): boolean => (idle || !step.idle) && step.id !== futile;
+    const steps = point.steps.every(useful) ? point.steps : point.steps.filter(useful);
+    if (steps.length === 0 || taken >= maxSteps) return undefined;
+    const step = pick(steps, taken);
+    repeatedIn = step.id === last?.id ? point.key?.() : undefined;
+    last = step;
+    return step;
+  };
 }

@@ -79,7 +79,7 @@ async function follow<V>(
 ): Promise<Candidate | undefined> {
   const simpler: StepName[][] = [];
   let next = 0;
-  const judge = await judgedRun(session, property, (steps) => {
+  const judge = await judgedRun(session, property, ({ steps }) => {
     let step: Step | undefined;
     while (step === undefined && next < names.length) step = match(steps, names[next++] as StepName);
     if (step !== undefined) simpler.push(simplerThan(step, steps));

@@ -1,14 +1,8 @@
 import type { Random } from "fast-check";
 import type { Step } from "../step.ts";
-import type { Chooser } from "./judge.ts";
 
-/** What the strategies know of the runs so far. */
-export interface Horizon {
-  /** About how many steps a long run has. */
-  readonly length: number;
-}
-
-type Pick = (steps: readonly Step[], taken: number) => Step;
+/** Picks one of some steps, after `taken` earlier picks. */
+export type Pick = (steps: readonly Step[], taken: number) => Step;
 
 const SCALE = 2 ** 24;
 
@@ -37,11 +31,11 @@ export function uniform(random: Random): Pick {
  * Probabilistic concurrency testing (Burckhardt et al., 2010): threads get random priorities, the highest runs, and at
  * a few random points it drops to the bottom. One message can so be held back for a whole run.
  */
-function priorities(random: Random, { length }: Horizon): Pick {
+function priorities(random: Random, length: number): Pick {
   const ranks = new Map<string, number>();
   const changes = Array.from({ length: random.nextInt(0, 2) }, () => random.nextInt(0, length));
   const among = uniform(random);
-  let previous: Step | undefined;
+  const done = new Set<string>();
   const rank = ({ thread }: Step): number => {
     if (!ranks.has(thread)) ranks.set(thread, fraction(random));
     return ranks.get(thread) as number;
@@ -55,9 +49,9 @@ function priorities(random: Random, { length }: Horizon): Pick {
       steps.filter((other) => other.thread === thread),
       taken,
     );
-    // A step that stays enabled, like a timer that restarts, would otherwise fill the rest of the run.
-    if (step.id === previous?.id) ranks.delete(thread);
-    previous = step;
+    // Steps that enable each other, like a resend and its delivery, would otherwise fill the rest of the run.
+    if (done.has(step.id)) ranks.delete(thread);
+    done.add(step.id);
     return step;
   };
 }
@@ -66,7 +60,7 @@ function priorities(random: Random, { length }: Horizon): Pick {
  * Swarm testing (Groce et al., 2012): each kind of step is on, off, or switched on at a random point of the run. A cancel
  * that is always on offer would otherwise end nearly every run early. When nothing is on, the kind due first goes ahead.
  */
-function swarm(random: Random, { length }: Horizon, pick: Pick): Pick {
+function swarm(random: Random, length: number, pick: Pick): Pick {
   const starts = new Map<string, number>();
   const start = ({ kind, fair }: Step): number => {
     let at = starts.get(kind);
@@ -98,18 +92,8 @@ function swarm(random: Random, { length }: Horizon, pick: Pick): Pick {
   };
 }
 
-/** Draws the strategy of one run. */
-export function mixed(random: Random, horizon: Horizon): Pick {
-  const pick = random.nextBoolean() ? uniform(random) : priorities(random, horizon);
-  return random.nextInt(0, 3) === 0 ? pick : swarm(random, horizon, pick);
-}
-
-export type Strategy = typeof mixed;
-
-/** Makes a chooser that ends the run at `maxSteps`, and takes idle steps only if told to. */
-export function bounded(pick: Pick, maxSteps: number, idle: boolean): Chooser {
-  return (steps, taken) => {
-    const useful = idle || !steps.some((step) => step.idle) ? steps : steps.filter((step) => !step.idle);
-    return useful.length === 0 || taken >= maxSteps ? undefined : pick(useful, taken);
-  };
+/** Draws one of the strategies, for a run of about `length` steps. */
+export function mixed(random: Random, length: number): Pick {
+  const pick = random.nextBoolean() ? uniform(random) : priorities(random, length);
+  return random.nextInt(0, 3) === 0 ? pick : swarm(random, length, pick);
 }
