@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { isInputError, messageOf } from "../checker/errors.ts";
+import { InputError, isInputError, messageOf } from "../checker/errors.ts";
 import { printableLines } from "../report/terminal.ts";
 import { createProgram } from "./program.ts";
 
@@ -24,6 +24,9 @@ process.on("uncaughtException", (error) => {
   complain(error);
   leave();
 });
+
+// Only a promise that can never settle gets here, and Node would call that a success.
+process.once("beforeExit", () => complain(new InputError("Some code is waiting for something that can never happen.")));
 
 const args = process.argv.slice(2);
 createProgram(args)

@@ -26,6 +26,6 @@ export const workersOption = (fallback: string): Option =>
   new Option("--workers <n>", `threads to run on (default: ${fallback})`).argParser(wholeFlag("--workers", 1, 256));
 
 export const stallOption = (fallback: number): Option =>
-  new Option("--stall-limit <seconds>", "stop code that runs this long without a pause")
+  new Option("--stall-limit <seconds>", "stop code that makes no progress for this long")
     .argParser(wholeFlag("--stall-limit", 1, 86_400))
     .default(fallback);

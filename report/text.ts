@@ -64,7 +64,7 @@ function summary(results: readonly Result[], colors: Colors): string[] {
   });
   const suites = counted(new Set(results.map(({ suite }) => suite)).size, "suite");
   const unexpected = standings.get("unexpected")?.length;
-  const settled = standings.has("inconclusive") ? colors.yellow("Inconclusive.") : colors.green("All as expected.");
+  const settled = standings.has("inconclusive") ? colors.yellow("Not all decided.") : colors.green("All as expected.");
   const seeds = seedsOf(results);
   const flags = command(seeds.flatMap((seed) => flagWords("seed", seed))).replace("stopcheck ", "");
   return [

@@ -28,6 +28,8 @@ export function distinctNames(suites: readonly { readonly name: string; readonly
 
 /** The suites that a file exports as its default: one, or an array. */
 export async function loadSuites(file: string): Promise<Suite[]> {
+  if (file.endsWith(".json"))
+    throw new InputError(`${file} is no suite file. "stopcheck replay" runs a counterexample.`);
   const exports = await loadModule(file);
   const exported = Object.hasOwn(exports, "default") ? [await exports.default].flat() : [];
   if (exported.length === 0 || exported.some((item) => typeof item !== "object" || item === null)) {

@@ -1,5 +1,4 @@
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { Piscina } from "piscina";
@@ -10,7 +9,7 @@ import { Pulse } from "./pulse.ts";
 import type { News, Tasks } from "./tasks.ts";
 import type { Reply, Request } from "./worker.ts";
 
-/** How long users' code may run without a pause, unless told otherwise. */
+/** How long users' code may go without progress, unless told otherwise. */
 export const STALL_SECONDS = 10;
 /** Loading compiles and imports whole frameworks, so it gets this many times as long. */
 const LOADING_FACTOR = 3;
@@ -33,7 +32,9 @@ function stalled(pulse: Pulse, seconds: number): InputError {
   if (pulse.phase === "loading") return new InputError(`Loading did not finish within ${limit}. ${hint}`);
   const { schedule } = pulse;
   const where = schedule ? ` It got stuck after step ${schedule.steps} of this schedule: ${schedule.labels}.` : "";
-  return new InputError(`The code ran for ${limit} without a pause and was stopped: an endless loop?${where} ${hint}`);
+  return new InputError(
+    `The code made no progress for ${limit} and was stopped. Is there an endless loop?${where} ${hint}`,
+  );
 }
 
 /** A worker that died, in words for the user whose code ended it. */
@@ -46,11 +47,14 @@ function death(error: unknown): InputError {
   });
 }
 
-/** Threads have no TypeScript loader of their own, which only matters when running from source. */
-function threadFlags(): { execArgv?: string[] } {
-  if (ownExtension !== ".ts") return {};
-  const jiti = dirname(createRequire(import.meta.url).resolve("jiti/package.json"));
-  return { execArgv: ["--import", pathToFileURL(join(jiti, "lib/jiti-register.mjs")).href] };
+/** The module that each thread runs. From source it goes through jiti, since a thread starts with no loader. */
+function threadModule(): string {
+  const worker = ownModule("runner/worker");
+  if (ownExtension !== ".ts") return worker;
+  const jiti = new URL("lib/jiti.mjs", pathToFileURL(createRequire(import.meta.url).resolve("jiti/package.json")));
+  const [loader, entry] = [jiti.href, worker].map((url) => JSON.stringify(url));
+  const source = `import jiti from ${loader}; export default (await jiti(${entry}).import(${entry})).default;`;
+  return `data:text/javascript,${encodeURIComponent(source)}`;
 }
 
 /** Worker threads. They keep the main thread free to hear Ctrl-C and to end code that never pauses. */
@@ -62,13 +66,12 @@ export class Pool {
   constructor(options: PoolOptions) {
     this.#options = options;
     this.#threads = new Piscina({
-      filename: ownModule("runner/worker"),
+      filename: threadModule(),
       minThreads: 0,
       maxThreads: options.workers,
       idleTimeout: 60_000,
       atomics: "disabled",
       recordTiming: false,
-      ...threadFlags(),
     });
     // A thread died with no task: at its start, or of a stray timer. A task that waits for it would wait for ever.
     this.#threads.on("error", (error) => {

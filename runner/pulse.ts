@@ -51,6 +51,7 @@ export class Pulse {
 
   startRun(): void {
     this.#cells.fill(0, DEPTH, LENGTH + 1);
+    this.beat();
   }
 
   /** The steps of the latest run, if it took any. */

@@ -128,8 +128,9 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{
       const property = byName("property", name, suite.properties);
       if (job.replayFrom === undefined || !(await run.replaySaved(property, job.replayFrom))) open.push(property);
     }
-    if (open.length === 0) return { report: report([]) };
+    // Even with nothing left to search for, since the search ends by auditing the system.
     await run.search(open);
+    if (open.length === 0) return { report: report([]) };
     return { report: report(run.session.coverage?.().map((machine) => ({ suite: suite.name, ...machine }))) };
   } catch (failure) {
     return { report: report([]), failure: failure ?? new Error(String(failure)) };

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { messageOf } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
 import { replay } from "../checker/replay.ts";
@@ -31,6 +32,9 @@ export interface Replayed extends Example {
   readonly enabled?: readonly StepName[];
 }
 
+/** An error for the main thread. Its stack stays behind unless `STOPCHECK_DEBUG` asks for it. */
+export const errorText = (error: unknown): string => (process.env.STOPCHECK_DEBUG ? inspect(error) : messageOf(error));
+
 async function checkJob(job: Job, { signal, tell, loaded }: TaskContext): Promise<Report> {
   const suite = await openSuite(job.suite.name, job.suite.source);
   loaded();
@@ -39,7 +43,7 @@ async function checkJob(job: Job, { signal, tell, loaded }: TaskContext): Promis
     onProgress: (progress) => tell({ progress }),
     onResult: (result) => tell({ result }),
   });
-  return failure === undefined ? report : { ...report, errors: [messageOf(failure)] };
+  return failure === undefined ? report : { ...report, errors: [errorText(failure)] };
 }
 
 async function replayFile(input: { file: string; suiteFile?: string }, { loaded }: TaskContext): Promise<Replayed> {

@@ -1,11 +1,11 @@
 import { channel } from "node:diagnostics_channel";
 import { writeSync } from "node:fs";
 import type { MessagePort } from "node:worker_threads";
-import { isInputError, messageOf } from "../checker/errors.ts";
+import { isInputError } from "../checker/errors.ts";
 import { type StepName, stepLabel } from "../checker/step.ts";
 import { printableLines } from "../report/terminal.ts";
 import { Pulse } from "./pulse.ts";
-import { type TaskContext, type Tasks, tasks } from "./tasks.ts";
+import { errorText, type TaskContext, type Tasks, tasks } from "./tasks.ts";
 
 const BEAT_MS = 50;
 const MAX_OUTPUT = 10_000;
@@ -49,8 +49,10 @@ const steps = channel("stopcheck:step");
 export default async function work({ task, input, pulse: buffer, port }: Request): Promise<Reply> {
   const pulse = new Pulse(buffer);
   const stop = new AbortController();
+  // A program may wait for ever with the event loop turning, so only its steps count as signs of life.
+  let stepping = false;
   const beat = (): void => {
-    if (pulse.phase === "running") pulse.beat();
+    if (pulse.phase === "running" && !stepping) pulse.beat();
     if (pulse.stopRequested) stop.abort();
   };
   const context: TaskContext = {
@@ -61,14 +63,18 @@ export default async function work({ task, input, pulse: buffer, port }: Request
     },
     loaded: () => pulse.enter("running"),
   };
-  const note = (step: unknown): void => (step ? pulse.took(stepLabel(step as StepName)) : pulse.startRun());
+  const note = (step: unknown): void => {
+    stepping = true;
+    if (step) pulse.took(stepLabel(step as StepName));
+    else pulse.startRun();
+  };
   steps.subscribe(note);
   const timer = setInterval(beat, BEAT_MS);
   pulse.enter("loading");
   try {
     return { output: await tasks[task](input as never, context) };
   } catch (error) {
-    if (isInputError(error)) return { refusal: messageOf(error) };
+    if (isInputError(error)) return { refusal: errorText(error) };
     throw error;
   } finally {
     clearInterval(timer);

@@ -53,7 +53,7 @@ test("a user's policy file is checked and replayed", async () => {
 });
 
 test("results and files are the same however the work is split", async () => {
-  const args = "check --builtin --suite optimistic-local --suite blind-local --seed a --seed b --runs 50 --json".split(
+  const args = "check --builtin --suite local-optimistic --suite local-blind --seed a --seed b --runs 50 --json".split(
     " ",
   );
   const results = async (base, ...more) => JSON.parse((await cli(base, ...args, ...more)).stdout).results;

@@ -28,10 +28,20 @@ test("an endless loop is stopped with its schedule, in check and in replay", asy
   expect((await cli(base, "check")).code).toBe(1);
   writeFileSync(join(base, "a.check.ts"), paying("for (;;);"));
   for (const args of [["check"], ["replay", "counterexamples/a/honest-status.json"]]) {
-    const { code, stderr } = await cli(base, ...args, "--stall-limit", "1");
+    const { code, stderr } = await cli(base, ...args, "--stall-limit", "2");
     expect(code).toBe(2);
-    expect(stderr).toMatch(/1 second without a pause.*schedule: .*think/);
+    expect(stderr).toMatch(/no progress for 2 seconds.*schedule: .*think/);
   }
+});
+
+test("a step that waits for ever is stopped too", async () => {
+  const waiting = 'program({}, (world) => world.io("read", () => new Promise(() => {})))';
+  const { code, stderr } = await cli(
+    folder({ "a.check.ts": suiteFile("a", waiting, honest) }),
+    "check",
+    "--stall-limit=2",
+  );
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/no progress.*schedule: .*read/)]);
 });
 
 test("code that exits the process is an error, never a pass", async () => {
