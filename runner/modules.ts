@@ -10,8 +10,8 @@ const MEGABYTES = 16;
 /** `.ts` when running from source, `.js` when built. */
 export const ownExtension = extname(import.meta.url);
 
-/** The URL of one of this package's modules, such as `runner/worker`. */
-export const ownModule = (name: string): string => new URL(`../${name}${ownExtension}`, import.meta.url).href;
+/** The URL of one of this package's modules, such as `runner/vitest`. */
+const ownModule = (name: string): string => new URL(`../${name}${ownExtension}`, import.meta.url).href;
 
 /** Read from package.json, whose `exports` decide what `stopcheck/…` means. */
 export function manifest(): { version: string; exports: Record<string, { default?: string }> } {

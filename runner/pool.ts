@@ -1,10 +1,8 @@
-import { createRequire } from "node:module";
-import { pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { Piscina } from "piscina";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { counted } from "../report/terminal.ts";
-import { ownExtension, ownModule } from "./modules.ts";
+import { ownExtension } from "./modules.ts";
 import { Pulse } from "./pulse.ts";
 import type { News, Tasks } from "./tasks.ts";
 import type { Reply, Request } from "./worker.ts";
@@ -47,15 +45,7 @@ function death(error: unknown): InputError {
   });
 }
 
-/** The module that each thread runs. From source it goes through jiti, since a thread starts with no loader. */
-function threadModule(): string {
-  const worker = ownModule("runner/worker");
-  if (ownExtension !== ".ts") return worker;
-  const jiti = new URL("lib/jiti.mjs", pathToFileURL(createRequire(import.meta.url).resolve("jiti/package.json")));
-  const [loader, entry] = [jiti.href, worker].map((url) => JSON.stringify(url));
-  const source = `import jiti from ${loader}; export default (await jiti(${entry}).import(${entry})).default;`;
-  return `data:text/javascript,${encodeURIComponent(source)}`;
-}
+const entry = new URL(ownExtension === ".ts" ? "worker-source.mjs" : "worker.js", import.meta.url);
 
 /** Worker threads. They keep the main thread free to hear Ctrl-C and to end code that never pauses. */
 export class Pool {
@@ -66,7 +56,7 @@ export class Pool {
   constructor(options: PoolOptions) {
     this.#options = options;
     this.#threads = new Piscina({
-      filename: threadModule(),
+      filename: entry.href,
       minThreads: 0,
       maxThreads: options.workers,
       idleTimeout: 60_000,

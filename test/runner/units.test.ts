@@ -5,7 +5,7 @@ import { policies } from "../../policies/all.ts";
 import { shardOf } from "../../runner/batch.ts";
 import { findSuiteFiles } from "../../runner/discover.ts";
 import { loadPolicy, loadSuites } from "../../runner/load.ts";
-import { designsOf } from "../../runner/matrix.ts";
+import { computeMatrix, designsOf } from "../../runner/matrix.ts";
 import { modelName } from "../../runner/model-spec.ts";
 import { folder, honest, localModel, suiteFile } from "./support.ts";
 
@@ -36,6 +36,15 @@ test("the matrix has every policy but one, and no faults for the local provider"
   const designs = designsOf({});
   expect(designs).toHaveLength(8 * (7 * 3 * 4 + 1));
   expect(designs.some(({ policy }) => policy === "compensating")).toBe(false);
+});
+
+test("a violated cell of the matrix has its shortest counterexample", async () => {
+  const { rows } = await computeMatrix({
+    policies: ["optimistic"],
+    providers: ["local"],
+    properties: ["honest-status"],
+  });
+  expect(rows[0].cells["honest-status"].steps.map(({ action }) => action)).toEqual(["dispatch", "commit", "cancel"]);
 });
 
 test("folders and globs name each file once, and naming nothing is an error", async () => {
