@@ -40,28 +40,3 @@ export function withoutChance<T>(onUse: Trap, work: () => T): T {
     for (const [index, [owner, key]] of sources.entries()) Reflect.set(owner, key, originals[index]);
   }
 }
-
-const CONTEXT_PATH = String.raw`\bcontext(?:\??\.[\w$]+|\[[^\]]*\])+`;
-const MUTATION = new RegExp(
-  [
-    String.raw`${CONTEXT_PATH}\s*(?:(?:[-+*/%|&^]|\*\*|\|\||&&|\?\?)?=(?![=>])|\+\+|--)`,
-    String.raw`(?:\+\+|--|\bdelete\s+)${CONTEXT_PATH}`,
-    String.raw`${CONTEXT_PATH}\.(?:push|pop|shift|unshift|splice|sort|reverse|fill|add|set|delete|clear)\(`,
-    String.raw`Object\.assign\(\s*context\b`,
-  ].join("|"),
-);
-const SENDING = new RegExp(
-  String.raw`(?:\bself(?:\._parent)?|\bsystem\.get\([^)]*\)|${CONTEXT_PATH})\??\.send\(\s*\{\s*type\b`,
-);
-
-/**
- * Effectful actions are never run, so one that changes the system behind XState's back would be missed silently.
- * This reads an action's source for the usual ways of doing that. It cannot see into the functions that it calls.
- */
-export function hiddenChange(action: unknown): string | undefined {
-  const source = String(action);
-  if (MUTATION.test(source)) return "mutates context. Use assign()";
-  if (SENDING.test(source))
-    return "sends an event by hand, and effectful actions are never run. Use sendTo() or raise()";
-  return undefined;
-}

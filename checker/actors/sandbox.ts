@@ -1,5 +1,6 @@
 import type { AnyEventObject, AnyStateMachine, AnyStateNode } from "xstate";
 import { InputError, unknownName } from "../errors.ts";
+import { hiddenChange } from "./effects.ts";
 import { type Family, type Naming, restore, save } from "./family.ts";
 import {
   actorActions,
@@ -12,7 +13,6 @@ import {
   STOPPED,
   type Transition,
 } from "./internals.ts";
-import { hiddenChange } from "./purity.ts";
 import { Timers } from "./timers.ts";
 import { KeyWriter } from "./value-key.ts";
 

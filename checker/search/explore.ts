@@ -15,6 +15,8 @@ export interface Expander {
   /** Adds the successors of one state to the store, now or at the next `flush`. Gives true to end the search. */
   expand(state: State, index: number): boolean;
   flush?(): void;
+  /** The bytes that it may still ask for, apart from the store. */
+  reserve?(): number;
 }
 
 /** The states expanded between two looks at the budget. */
@@ -49,7 +51,7 @@ export async function explore(
       let cut = budget.spent(store.size);
       if (cut === undefined && budget.pacer.due) {
         await budget.pacer.breathe({ search: "exhaustive", count: store.size, unit: "states" });
-        cut = budget.starved(store.nextGrowth);
+        cut = budget.starved(store.nextGrowth + (expander.reserve?.() ?? 0));
       }
       if (cut !== undefined) return { depth, cut };
     }

@@ -23,6 +23,11 @@ export class Graph {
     this.#targets.push(target);
   }
 
+  /** The bytes that the next doubling of the edges and the search for cycles will ask for. */
+  get reserve(): number {
+    return this.#targets.items.byteLength * 2 + this.#ends.length * 20;
+  }
+
   finishNode(): void {
     this.#ends.push(this.#targets.length);
   }

@@ -33,7 +33,7 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
     if (!forced) deadEnd = index;
     return !forced;
   };
-  const { depth, cut } = await explore(store, { expand }, budget);
+  const { depth, cut } = await explore(store, { expand, reserve: () => graph.reserve }, budget);
   const states = store.size;
   const region = new Region(space, store, () =>
     budget.pacer.pulse({ search: "exhaustive", count: states, unit: "states" }),

@@ -62,6 +62,12 @@ describe("what cannot be modelled soundly is refused by name", () => {
     ],
     ["a Map changed in a guard", () => onGo({ guard: ({ context }) => !context.map.set(1, 1) }), /mutates context/],
     ["a mutation in an effectful action", () => onGo({ actions: ({ context }) => context.n++ }), /mutates context/],
+    ["the same under another name", () => onGo({ actions: ({ context: data }) => delete data.n }), /mutates context/],
+    [
+      "the same on an unpacked field",
+      () => onGo({ actions: ({ context: { list } }) => list.push(1) }),
+      /mutates context/,
+    ],
     ["a send by hand", () => onGo({ actions: ({ self }) => self.send({ type: "x" }) }), /by hand/],
     [
       "an always loop",
@@ -139,4 +145,22 @@ test.each([
   [{ symmetry: [["m", "m"]] }, /twice/],
 ])("bad options %j are refused", (options, message) => {
   expect(() => statecharts({ actors: { m: createMachine({}) }, ...options })).toThrow(message);
+});
+
+test.each([
+  ["a mock", vi.fn()],
+  [
+    "a comparison",
+    ({ context }) =>
+      console.log(
+        context.n === 1,
+        context.n >= 1,
+        context.list.map((item) => item),
+      ),
+  ],
+  ["a sorted copy", ({ context }) => console.log([...context.list].sort())],
+  ["a write elsewhere", ({ context }) => localStorage.set("n", context.n)],
+  ["a socket", ({ context }) => context.socket.send("text")],
+])("an effectful action that is %s is not taken for a mutation", async (_, action) => {
+  expect((await find(onGo({ actions: action }))).verdict).toBe("holds");
 });
