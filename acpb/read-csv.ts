@@ -61,8 +61,11 @@ function checkHeader(columns: readonly (Column | undefined)[], where: string): v
   if (twice) throw new InputError(`${where}: the header has the column ${twice} twice.`);
 }
 
-/** A whole number, perhaps formatted as 3.0 or 3,00. Three zeros could be a thousand, so they are refused. */
+/** A whole number, perhaps formatted as 3.0, 3,00 or 3.0E+00. Three zeros could be a thousand, so they are refused. */
 function whole(text: string): bigint | undefined {
+  // A larger exponent is a spreadsheet's rounding of a long number.
+  const scientific = /^-?\d(?:[.,]\d+)?e\+?0?[0-3]$/i.test(text) ? Number(text.replace(",", ".")) : Number.NaN;
+  if (Number.isInteger(scientific)) return BigInt(scientific);
   const digits = /^([+-]?\d{1,100})(?:[.,]0{1,2})?$/.exec(text)?.[1];
   return digits === undefined ? undefined : BigInt(digits);
 }

@@ -58,7 +58,7 @@ export function checkTrace({ store, warnings }: Trace, properties: readonly Prop
   return {
     findings: new Map(tallies.map((tally) => [tally.property, tally.finding()])),
     runs,
-    events: store.size,
+    events: store.size - store.markers,
     warnings: clockWarning === undefined ? warnings : [...warnings, clockWarning],
   };
 }

@@ -7,8 +7,8 @@ export const eventTypes = ["dispatch", "commit", "undo", "cancel", "status", "en
 export interface Deed {
   /** A small number that is equal for equal deeds. */
   readonly code: number;
-  /** `loss` is not in the format: it marks a run whose spans admit that they dropped events. */
-  readonly type: (typeof eventTypes)[number] | "loss";
+  /** The last two are not in the format. They mark a run whose spans dropped events, or have none of ours. */
+  readonly type: (typeof eventTypes)[number] | "loss" | "silence";
   readonly status?: Status;
   readonly source?: CancelSource;
   /** Of a commit. */
@@ -53,6 +53,9 @@ export const NO_TIME = Number.NEGATIVE_INFINITY;
 export const UNNAMED_RECEIPT = "(not recorded)";
 
 export const byProvider = ({ type }: Deed): boolean => type === "commit" || type === "undo" || type === "complete";
+
+/** Whether it shows that the run's logs cannot be relied on. */
+export const castsDoubt = ({ type }: Deed): boolean => type === "loss" || type === "silence";
 
 /** Such as `agent.jsonl:12`. */
 export function placeOf({ log, line, note }: Pick<TraceEvent, "log" | "line" | "note">): string {

@@ -1,5 +1,5 @@
 import type { Call, Ledger } from "../../models/ledger.ts";
-import { byProvider, type TraceEvent, UNNAMED_RECEIPT } from "./event.ts";
+import { byProvider, castsDoubt, type TraceEvent, UNNAMED_RECEIPT } from "./event.ts";
 
 /** What a run's events vouch for. */
 export interface Evidence {
@@ -7,7 +7,7 @@ export interface Evidence {
   readonly complete: boolean;
   /** The agent's log is whole. Otherwise it may stop short. */
   readonly ended: boolean;
-  /** The agent's log is whole as far as it goes. Not so if there is none, or if events were dropped from it. */
+  /** The agent's log is whole as far as it goes. Not so if there is none, or if its spans lack events. */
   readonly agentLog: boolean;
 }
 
@@ -16,7 +16,7 @@ export function evidenceOf(events: readonly TraceEvent[]): Evidence {
   let ended = false;
   let agentLog = false;
   for (const { deed } of events) {
-    if (deed.type === "loss") return { complete: false, ended: false, agentLog: false };
+    if (castsDoubt(deed)) return { complete: false, ended: false, agentLog: false };
     complete ||= deed.type === "complete";
     ended ||= deed.type === "end";
     agentLog ||= !byProvider(deed);

@@ -71,35 +71,46 @@ function withFutureCall(ledger: Ledger): Ledger {
   return { ...ledger, calls: [...ledger.calls, ...emptyLedger([""]).calls] };
 }
 
+/** Counts each state that is made or evaluated, and says whether the budget still lasts. */
+function budgetFor({ events }: Timeline): (node: Node) => boolean {
+  let evaluations = MAX_EVALUATIONS + 4 * events.length;
+  let work = MAX_WORK;
+  return ({ ledger, position }) => {
+    work -= ledger.calls.length / 2 + position.length;
+    return --evaluations >= 0 && work >= 0;
+  };
+}
+
+/** How much to believe of each state of a run. */
+function situations({ events }: Timeline, evidence: Evidence, builtin: boolean): (ledger: Ledger) => Situation {
+  const { complete, ended, agentLog } = evidence;
+  const undos = events.filter(({ event }) => event.deed.type === "undo" && event.deed.authorized === undefined);
+  const unvouched = new Set(undos.map(({ event }) => event.call));
+  return (ledger) => {
+    // A commit with no dispatch shows that an unfinished log has stopped. Built-in properties never set one call
+    // against another, so for them what was recorded of the other calls stands.
+    const stopped = !ended && !builtin && ledger.calls.some((call) => call.committed && call.dispatches === 0);
+    return { ledger, agentOpen: !agentLog || stopped, complete, unvouched, builtin };
+  };
+}
+
 /** Evaluates a property in every state of every admissible order, level by level. An order is left once decided. */
 export function explore(timeline: Timeline, evidence: Evidence, property: Property): Exploration {
   const found: Exploration = { unknowns: [] };
   const orders = ordersOf(timeline);
   const builtin = isBuiltin(property);
-  const undos = timeline.events.filter(
-    ({ event }) => event.deed.type === "undo" && event.deed.authorized === undefined,
-  );
-  const unvouched = new Set(undos.map(({ event }) => event.call));
-  const situation = (ledger: Ledger, agentOpen: boolean): Situation => ({
-    ledger,
-    agentOpen,
-    complete: evidence.complete,
-    unvouched,
-    builtin,
-  });
+  const situation = situations(timeline, evidence, builtin);
+  const budget = budgetFor(timeline);
+  const spend = (node: Node): boolean => {
+    found.tooLarge ||= !budget(node);
+    return !found.tooLarge;
+  };
   const note = (unknown: Unknown): void => {
     if (!found.unknowns.some(({ gap }) => gap === unknown.gap)) found.unknowns.push(unknown);
   };
-  let evaluations = MAX_EVALUATIONS + 4 * timeline.events.length;
-  let work = MAX_WORK;
-  const spend = ({ ledger, position }: Node): boolean => {
-    work -= ledger.calls.length / 2 + position.length;
-    if (--evaluations < 0 || work < 0) found.tooLarge = true;
-    return !found.tooLarge;
-  };
   const isUndecided = (node: Node): boolean => {
     if (found.tooLarge) return false;
-    const answer = judge(property, situation(node.ledger, !evidence.agentLog), () => spend(node));
+    const answer = judge(property, situation(node.ledger), () => spend(node));
     if (answer === true) found.decisive ??= { route: node.route };
     else if (answer !== false) note(answer);
     return answer !== true;
@@ -111,8 +122,11 @@ export function explore(timeline: Timeline, evidence: Evidence, property: Proper
     level = successors(level, orders, spend).filter(isUndecided);
   }
   found.avoiding = level[0];
+  // An unfinished run may go on, and what the predicate reads in its last states shows whether that could matter.
   for (const { ledger } of evidence.ended ? [] : level) {
-    trial(property, situation(builtin ? withFutureCall(ledger) : ledger, true)).unknowns.forEach(note);
+    trial(property, { ...situation(builtin ? withFutureCall(ledger) : ledger), agentOpen: true }).unknowns.forEach(
+      note,
+    );
   }
   return found;
 }

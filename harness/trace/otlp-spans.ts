@@ -61,7 +61,7 @@ function ownEvents(span: Fields): Fields[] {
 function spanOf(span: Fields, log: Log, line: number): Span {
   const attributes = attributesOf(span);
   const operation =
-    attributes.get("gen_ai.operation.name") ?? (typeof span.name === "string" && span.name.split(" ")[0]);
+    attributes.get("gen_ai.operation.name") ?? (typeof span.name === "string" && span.name.trim().split(/\s/)[0]);
   const role = operation === "invoke_agent" ? "agent" : operation === "execute_tool" ? "tool" : undefined;
   const id = idOf(span, "spanId");
   const toolCall = role === "tool" ? (attributes.get("gen_ai.tool.call.id") ?? id) : undefined;

@@ -1,9 +1,9 @@
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
-import { NO_TIME, type TraceEvent } from "./event.ts";
+import { type Deed, NO_TIME, type TraceEvent } from "./event.ts";
 import { errorAt } from "./json-value.ts";
 import type { Span } from "./otlp-spans.ts";
-import { type Fields, loss, nameOf, parseEvent } from "./parse-event.ts";
+import { type Fields, loss, nameOf, parseEvent, silence } from "./parse-event.ts";
 
 /** What a span takes over from the spans around it. */
 interface Context {
@@ -48,34 +48,43 @@ function fieldsOf(span: Span, context: Context): Fields[] {
   ];
 }
 
+/** Names the run of a span's events. `agents` are the outermost agent spans of its trace. */
+function runOf(span: Span, contexts: ReadonlyMap<Span, Context>, agents: readonly Span[]): string {
+  const { agent = agents.length === 1 ? agents[0] : undefined, run } = contexts.get(span) ?? {};
+  const named = run ?? (agent && contexts.get(agent)?.run);
+  if (named !== undefined) return nameOf("stopcheck.run", named);
+  if (agents.length < 2) return span.trace;
+  if (agent) return `${span.trace}/${agent.id}`;
+  throw new InputError('its trace has several agent runs, and it is inside none of them. Set "stopcheck.run".');
+}
+
+function eventOf(fields: Fields, index: number, span: Span, { call }: Context): TraceEvent {
+  const event = parseEvent({ call, ...fields, time: milliseconds(fields.time) }, span.log, span.line);
+  return { ...event, note: { ...event.note, span: span.id, eventId: event.note?.eventId ?? `${span.id}/${index}` } };
+}
+
+function marker(deed: Deed, { log, line, id }: Span): TraceEvent {
+  return { deed, call: "", time: NO_TIME, zoneless: false, log, line, note: { span: id } };
+}
+
 function eventsOfTrace(spans: ReadonlyMap<string, Span>, add: (run: string, event: TraceEvent) => void): void {
   const contexts = contextsOf(spans);
   const agents = [...contexts].flatMap(([span, { agent }]) => (agent === span ? [span] : []));
-  const runOf = (span: Span, named: unknown): string => {
-    const agent = contexts.get(span)?.agent ?? agents[0];
-    const own = named ?? contexts.get(span)?.run;
-    if (own !== undefined) return nameOf("stopcheck.run", own);
-    if (agents.length > 1 && contexts.get(span)?.agent === undefined) {
-      throw new InputError('its trace has several agent runs, and it is inside none of them. Set "stopcheck.run".');
-    }
-    const inherited = agent && contexts.get(agent)?.run;
-    if (inherited !== undefined) return nameOf("stopcheck.run", inherited);
-    return agents.length > 1 ? `${span.trace}/${agent?.id}` : span.trace;
-  };
+  const instrumented = [...spans.values()].some(({ events }) => events.length > 0);
   for (const [span, context] of contexts) {
-    const { log, line } = span;
+    const ownRun = (): string => runOf(span, contexts, agents);
     try {
       for (const [index, fields] of fieldsOf(span, context).entries()) {
-        const event = parseEvent({ call: context.call, ...fields, time: milliseconds(fields.time) }, log, line);
-        const note = { ...event.note, span: span.id, eventId: event.note?.eventId ?? `${span.id}/${index}` };
-        add(runOf(span, fields.run), { ...event, note });
+        const run = fields.run === undefined ? ownRun() : nameOf("stopcheck.run", fields.run);
+        add(run, eventOf(fields, index, span, context));
       }
-      if (span.dropped && (agents.length > 0 || span.events.length > 0)) {
-        const note = { span: span.id };
-        add(runOf(span, undefined), { deed: loss, call: "", time: NO_TIME, zoneless: false, log, line, note });
-      }
+      const inRun = context.agent !== undefined || context.run !== undefined || agents.length === 1;
+      if (span.dropped && inRun) add(ownRun(), marker(loss, span));
+      if (!instrumented && context.agent === span) add(ownRun(), marker(silence, span));
     } catch (error) {
-      throw error instanceof InputError ? errorAt(log.file, line, `span ${span.id}: ${error.message}`) : error;
+      throw error instanceof InputError
+        ? errorAt(span.log.file, span.line, `span ${span.id}: ${error.message}`)
+        : error;
     }
   }
 }

@@ -26,6 +26,7 @@ function deed(parts: Omit<Deed, "code">): Deed {
 
 const flags = [false, true];
 export const loss = deed({ type: "loss" });
+export const silence = deed({ type: "silence" });
 const plain = new Map(eventTypes.map((type) => [type, deed({ type })]));
 const withoutEffect = deed({ type: "commit", effect: false });
 const undos = new Map<unknown, Deed>(flags.map((authorized) => [authorized, deed({ type: "undo", authorized })]));

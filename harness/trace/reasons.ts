@@ -80,6 +80,9 @@ export function reasonFor(
   if (tooLarge) return "It has too many calls, or its events too many possible orders, to try them all.";
   const loss = recorded.find(({ deed }) => deed.type === "loss");
   if (loss) return `Span events were dropped before the export (${placeOf(loss)}).`;
+  if (recorded.some(({ deed }) => deed.type === "silence")) {
+    return 'Its spans have no "stopcheck.*" event, so a cancel, a commit, a status or a "complete" would not show.';
+  }
   const gaps = unknowns.map((unknown) => gapReason(unknown, recorded));
   if (decisive && avoiding)
     gaps.unshift(orderReason(eventsOf(decisive.route), eventsOf(avoiding.route), property, skew));

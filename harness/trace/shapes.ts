@@ -6,8 +6,8 @@ import type { Evidence } from "./evidence.ts";
 import { explore, verdictOf } from "./explore.ts";
 import { type Placed, precedes, type Timeline } from "./timeline.ts";
 
-/** Longer timelines are not remembered. Their predecessors would not fit in a bit mask. */
-const MAX_LENGTH = 30;
+/** Longer timelines are not remembered. With several chains, an event's predecessors must fit in a bit mask. */
+const MAX_LENGTH = { oneChain: 1000, several: 40 };
 const MAX_BRANCHES = 100_000;
 
 /** One bit for each property. */
@@ -37,10 +37,13 @@ export function timelinesByCall({ events, skew }: Timeline): Timeline[] {
   return timelines.length > 0 ? timelines : [{ events: shared, skew }];
 }
 
+const isOneChain = ({ events }: Timeline): boolean => events[0]?.strand === events.at(-1)?.strand;
+
 /** All that `explore` can learn from one event: its deed, whether it begins a chain or may be a copy, what precedes it. */
-function token(placed: Placed, previous: Placed | undefined, { events, skew }: Timeline): number {
+function token(placed: Placed, previous: Placed | undefined, timeline: Timeline): number {
+  const { events, skew } = timeline;
   let earlier = 0;
-  if (events[0]?.strand !== events.at(-1)?.strand) {
+  if (!isOneChain(timeline)) {
     for (const other of events) {
       earlier = earlier * 2 + Number(other.strand !== placed.strand && precedes(other, placed, skew));
     }
@@ -60,7 +63,8 @@ export class ShapeCache {
 
   /** The verdicts on the timeline of one call. */
   verdicts(timeline: Timeline, evidence: Evidence): Verdicts {
-    if (timeline.events.length > MAX_LENGTH) return this.decide(timeline, evidence);
+    if (timeline.events.length > MAX_LENGTH[isOneChain(timeline) ? "oneChain" : "several"])
+      return this.decide(timeline, evidence);
     if (this.branches > MAX_BRANCHES) [this.root, this.branches] = [{ next: new Map() }, 0];
     const { complete, ended, agentLog } = evidence;
     let branch = this.follow(this.root, Number(complete) * 4 + Number(ended) * 2 + Number(agentLog));

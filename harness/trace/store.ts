@@ -1,9 +1,9 @@
 import { InputError } from "../../checker/errors.ts";
-import type { Log, Note, TraceEvent } from "./event.ts";
+import { castsDoubt, type Log, type Note, type TraceEvent } from "./event.ts";
+import { Names } from "./names.ts";
 import { deeds, loss } from "./parse-event.ts";
 
 const MAX_EVENTS = 50_000_000;
-const MAX_NAMES = 10_000_000;
 
 const PAGE_BITS = 14;
 const PAGE = 1 << PAGE_BITS;
@@ -18,29 +18,17 @@ interface Page {
   readonly notes: (Note | undefined)[];
 }
 
-/** Numbers things in the order of their first appearance. */
-class Numbering<T> {
-  readonly items: T[] = [];
-  private readonly numbers = new Map<T, number>();
-
-  numberOf(item: T): number {
-    const known = this.numbers.get(item);
-    if (known !== undefined) return known;
-    if (this.items.length === MAX_NAMES) throw new InputError(`too many runs or calls. The limit is ${MAX_NAMES}.`);
-    this.numbers.set(item, this.items.length);
-    return this.items.push(item) - 1;
-  }
-}
-
 /** Every event, packed. No run can be judged before the last file is read, since any line may belong to it. */
 export class EventStore {
   size = 0;
+  /** How many of them stand for no recorded event. */
+  markers = 0;
   private readonly pages: Page[] = [];
-  private readonly runNames = new Numbering<string>();
-  private readonly calls = new Numbering<string>();
-  private readonly logs = new Numbering<Log>();
+  private readonly runNames = new Names();
+  private readonly calls = new Names();
+  /** One entry for each stretch of events from one log. */
+  private readonly logs: Log[] = [];
   private readonly lastOfRun: number[] = [];
-  private logNumber = -1;
 
   add(run: string, event: TraceEvent): void {
     if (this.size === MAX_EVENTS) throw new InputError(`too many events. The limit is ${MAX_EVENTS}.`);
@@ -48,21 +36,22 @@ export class EventStore {
     const slot = this.size % PAGE;
     const row = slot * ROW;
     const runNumber = this.runNames.numberOf(run);
-    if (this.logs.items[this.logNumber] !== event.log) this.logNumber = this.logs.numberOf(event.log);
+    if (this.logs.at(-1) !== event.log) this.logs.push(event.log);
     times[row / 2] = event.time;
     fields[row + DEED] = event.deed.code;
     fields[row + CALL] = this.calls.numberOf(event.call);
-    fields[row + LOG] = this.logNumber;
+    fields[row + LOG] = this.logs.length - 1;
     fields[row + LINE] = event.line;
     fields[row + ZONELESS] = Number(event.zoneless);
     fields[row + PREVIOUS] = this.lastOfRun[runNumber] ?? -1;
     if (event.note) notes[slot] = event.note;
+    if (castsDoubt(event.deed)) this.markers++;
     this.lastOfRun[runNumber] = this.size++;
   }
 
   /** The runs in the order of their first appearance, each with its events in the order in which they were added. */
   *runs(): Iterable<{ readonly name: string; readonly events: TraceEvent[] }> {
-    for (const [number, name] of this.runNames.items.entries()) {
+    for (const [number, name] of this.runNames.all.entries()) {
       yield { name, events: this.eventsUpTo(this.lastOfRun[number] ?? -1) };
     }
   }
@@ -73,12 +62,12 @@ export class EventStore {
       const page = this.pages[index >> PAGE_BITS];
       const slot = index % PAGE;
       const row = slot * ROW;
-      const log = this.logs.items[page?.fields[row + LOG] ?? -1];
+      const log = this.logs[page?.fields[row + LOG] ?? -1];
       if (page === undefined || log === undefined) throw new Error(`Event ${index} was never stored.`);
       const { times, fields, notes } = page;
       events.push({
         deed: deeds[fields[row + DEED] ?? 0] ?? loss,
-        call: this.calls.items[fields[row + CALL] ?? 0] ?? "",
+        call: this.calls.all[fields[row + CALL] ?? 0] ?? "",
         time: times[row / 2] ?? 0,
         zoneless: fields[row + ZONELESS] === 1,
         log,

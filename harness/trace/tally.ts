@@ -5,7 +5,7 @@ import type { TraceEvent } from "./event.ts";
 import type { Evidence } from "./evidence.ts";
 import { eventsOf, explore, isBuiltin, type RunVerdict, verdictOf } from "./explore.ts";
 import { reasonFor } from "./reasons.ts";
-import { timelinesByCall } from "./shapes.ts";
+import { ShapeCache, timelinesByCall } from "./shapes.ts";
 import { exampleOf, type TraceExample } from "./story.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -30,10 +30,12 @@ export interface TraceFinding {
   readonly error?: string;
 }
 
-/** The part of a run that gives the verdict, explored again for its details. */
+/** The part of a run that gives the verdict: one call's events, for a built-in property. */
 function revisit(run: Run, property: Property, verdict: RunVerdict): Timeline {
   const parts = isBuiltin(property) ? timelinesByCall(run.timeline) : [];
-  return parts.find((part) => verdictOf(explore(part, run.evidence, property), property) === verdict) ?? run.timeline;
+  if (parts.length < 2 || verdict === "passed") return run.timeline;
+  const shapes = new ShapeCache([property]);
+  return parts.find((part) => shapes.verdicts(part, run.evidence)[verdict] !== 0) ?? run.timeline;
 }
 
 function exampleIn(run: Run, property: Property, verdict: RunVerdict): TraceExample {

@@ -1,6 +1,6 @@
 import { InputError } from "../../checker/errors.ts";
 import { byTime, type Chain, chainsOf } from "./chains.ts";
-import { byProvider, type Log, NO_TIME, placeOf, type TraceEvent } from "./event.ts";
+import { byProvider, castsDoubt, type Log, NO_TIME, placeOf, type TraceEvent } from "./event.ts";
 import { findRepeats, type Repeats } from "./repeats.ts";
 
 const HOUR = 3_600_000;
@@ -89,7 +89,7 @@ function checkSpread(sorted: Chain): void {
 
 /** Works out what the times and lines of one run's events say about their order. */
 export function arrange(recorded: Chain, skew: number): Timeline {
-  const events = recorded.filter(({ deed }) => deed.type !== "complete" && deed.type !== "loss");
+  const events = recorded.filter(({ deed }) => deed.type !== "complete" && !castsDoubt(deed));
   const sorted = byTime(events);
   checkSpread(sorted);
   const repeats = findRepeats(sorted);

@@ -25,6 +25,7 @@ test.each(
     "padded quotes": eachLine((line) => ` "${line.replaceAll(",", '", "')}" `),
     "a column of notes": eachLine((line) => `${line},"a; b,\nc"`),
     "decimal commas": clean.replaceAll(",", ";").replace(/;(\d)(?=;)/g, ";$1,00"),
+    exponents: clean.replaceAll(",11,", ",1.10E+01,"),
     "the header again": `${clean}${clean.split("\n")[0]}`,
   }),
 )("reads a file with %s", (_, text) => {

@@ -119,6 +119,17 @@ test("dropped span events leave nothing passed", async () => {
   expect(of["honest-status"]).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("dropped") });
 });
 
+test("spans with none of our events cannot show a cancel, so they pass only settles", async () => {
+  const spans = spansOf(({ agent, tool }) => {
+    const run = agent(0);
+    tool(10, run).end(at(20));
+    run.end(at(30));
+  });
+  const { of, events } = await checkText(document(spans));
+  expect([events, Object.keys(of).filter((name) => of[name].verdict !== "inconclusive")]).toEqual([2, ["settles"]]);
+  expect(of["no-dispatch-after-cancel"].reason).toContain('no "stopcheck.*" event');
+});
+
 test("a bad span is named", async () => {
   await expect(checkText(document(late).replace("stopcheck.commit", "stopcheck.comit"))).rejects.toThrow(
     /f1, line 1: span \w{16}: Unknown type "comit"/,

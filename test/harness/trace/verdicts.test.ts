@@ -190,6 +190,8 @@ describe("a user's property", () => {
   test("is not violated by the mere lack of a log", async () => {
     const caused = always("p", ({ ledger }) => total(ledger, "effects") <= total(ledger, "dispatches"));
     expect((await verdict(caused, "commit a, complete")).verdict).toBe("inconclusive");
+    expect((await verdict(caused, "dispatch a, commit a, commit b, complete")).verdict).toBe("inconclusive");
+    expect((await verdict(caused, "dispatch a, commit a, commit b, end, complete")).verdict).toBe("violated");
     expect((await verdict(caused, "dispatch a, end", "commit a, complete")).verdict).toBe("passed");
   });
 
