@@ -2,12 +2,16 @@
 //
 // Each side makes RUNS runs of one program and tests one invariant. fc.scheduler() tests it once, at the end of a run;
 // stopcheck tests it after every step, and also tracks timers, I/O and unhandled rejections. The figure is the best of
-// ROUNDS alternating rounds, in CPU time.
+// ROUNDS rounds, in CPU time. fc.scheduler() goes first, since promises stay slower once async hooks have been on.
 //   workers: three workers of three awaits each, with no cancel.
 //   agent:   two calls in turn, each a request, a commit and a reply, and one cancel between steps. For fc.scheduler()
 //            the provider is a few lines of code here; stopcheck runs its provider statechart and fills its ledger.
 import fc from "fast-check";
-import { always, check, type Property, program, properties, type Suite, suite } from "../index.ts";
+import type { Property, Suite } from "../index.ts";
+
+// The built code, since jiti turns each use of an import into a getter.
+const built = new URL("../dist/index.js", import.meta.url).href;
+const { always, check, program, properties, suite }: typeof import("../index.ts") = await import(built);
 
 const RUNS = 10_000;
 const ROUNDS = 5;
@@ -79,10 +83,14 @@ const cases = [
 ];
 
 async function rate(work: () => Promise<unknown>): Promise<number> {
-  const before = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(before);
-  return RUNS / ((user + system) / 1e6);
+  let best = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const before = process.cpuUsage();
+    await work();
+    const { user, system } = process.cpuUsage(before);
+    best = Math.max(best, RUNS / ((user + system) / 1e6));
+  }
+  return best;
 }
 
 async function search(subject: Suite): Promise<void> {
@@ -92,15 +100,15 @@ async function search(subject: Suite): Promise<void> {
 
 const rounded = (value: number): string => Math.round(value).toLocaleString("en-US");
 
+const baselines: { readonly subject: Suite; readonly theirs: number }[] = [];
 for (const { ours, theirs } of cases) {
-  const best = { ours: 0, theirs: 0 };
-  for (let round = 0; round < ROUNDS; round++) {
-    const property = fc.asyncProperty(fc.scheduler(), theirs);
-    best.theirs = Math.max(best.theirs, await rate(() => fc.assert(property, { numRuns: RUNS, seed: 1 })));
-    best.ours = Math.max(best.ours, await rate(() => search(ours)));
-  }
-  const ratio = (best.ours / best.theirs).toFixed(2);
+  const property = fc.asyncProperty(fc.scheduler(), theirs);
+  baselines.push({ subject: ours, theirs: await rate(() => fc.assert(property, { numRuns: RUNS, seed: 1 })) });
+}
+for (const { subject, theirs } of baselines) {
+  const ours = await rate(() => search(subject));
+  const ratio = (ours / theirs).toFixed(2);
   console.log(
-    `${ours.name}: stopcheck ${rounded(best.ours)} schedules/s, fc.scheduler() ${rounded(best.theirs)}; ratio ${ratio}`,
+    `${subject.name}: stopcheck ${rounded(ours)} schedules/s, fc.scheduler() ${rounded(theirs)}; ratio ${ratio}`,
   );
 }

@@ -21,43 +21,35 @@ function charger(world: World, maxNetworkRetries: number): (idempotencyKey?: str
     stripe.charges.create({ amount: 500, currency: "eur" }, idempotencyKey ? { idempotencyKey } : undefined);
 }
 
-/** An SDK's connection error is one of this program's normal endings. */
-function giveUp(error: unknown): void {
-  if (!(error instanceof Stripe.errors.StripeError || error instanceof OpenAI.APIError)) throw error;
-}
-
 function postOrder(world: World, headers: Record<string, string>): Promise<unknown> {
   return ky.post("https://shop.example/orders", {
     fetch: world.fetch,
     json: { item: "lamp" },
     headers,
     retry: { limit: 1, methods: ["post"] },
-    throwHttpErrors: false,
   });
 }
 
 export default [
-  atMostOnce("stripe-own-retries", "holds", (world) => charger(world, 1)().catch(giveUp)),
+  atMostOnce("stripe-own-retries", "holds", (world) => charger(world, 1)()),
   // Stripe's automatic key is new for each call.
   atMostOnce("stripe-application-retry", "violated", (world) => {
     const charge = charger(world, 1);
-    return charge()
-      .catch(() => charge())
-      .catch(giveUp);
+    return charge().catch(() => charge());
   }),
   atMostOnce("stripe-application-retry-with-key", "holds", (world) => {
     const charge = charger(world, 0);
-    return charge("order-7")
-      .catch(() => charge("order-7"))
-      .catch(giveUp);
+    return charge("order-7").catch(() => charge("order-7"));
   }),
   atMostOnce("ky-retry", "violated", (world) => postOrder(world, {})),
   atMostOnce("ky-retry-with-key", "holds", (world) => postOrder(world, { "Idempotency-Key": "order-7" })),
   // The openai client retries a POST with no key, so the batch can be created twice.
   atMostOnce("openai-own-retries", "violated", (world) =>
-    new OpenAI({ apiKey: "unused", fetch: world.fetch }).batches
-      .create({ input_file_id: "file-1", endpoint: "/v1/responses", completion_window: "24h" })
-      .catch(giveUp),
+    new OpenAI({ apiKey: "unused", fetch: world.fetch }).batches.create({
+      input_file_id: "file-1",
+      endpoint: "/v1/responses",
+      completion_window: "24h",
+    }),
   ),
   suite({
     name: "openai-cancelled",
@@ -68,7 +60,7 @@ export default [
       },
       async (world) => {
         const openai = new OpenAI({ apiKey: "unused", fetch: world.fetch, maxRetries: 1 });
-        await openai.chat.completions.create({ model: "any", messages: [] }, { signal: world.signal }).catch(giveUp);
+        await openai.chat.completions.create({ model: "any", messages: [] }, { signal: world.signal });
       },
     ),
     properties: [properties["no-dispatch-after-cancel"], properties.settles],

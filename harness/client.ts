@@ -1,5 +1,6 @@
 import type { Request } from "../models/messages.ts";
-import { type Answer, Operation, type OperationSetting } from "./operation.ts";
+import type { Answer } from "./exchange.ts";
+import { Operation, type OperationSetting } from "./operation.ts";
 import type { ProviderChart } from "./provider-chart.ts";
 import type { Stage } from "./stage.ts";
 import type { Offer } from "./steps.ts";

@@ -1,241 +1,98 @@
-import seedrandom from "seedrandom";
-import { InputError } from "../checker/errors.ts";
-import type { Step } from "../checker/step.ts";
-import { Agent } from "./agent.ts";
-import { Client } from "./client.ts";
-import { Clock } from "./clock.ts";
-import { type Host, WorldActions } from "./create-world.ts";
-import { failure, isExpected } from "./failures.ts";
-import { type Guide, Navigator } from "./navigator.ts";
-import { Offers } from "./offers.ts";
-import type { ProgramSettings } from "./options.ts";
-import { drained, Outside } from "./outside.ts";
-import { asHost, asStep, currentOwner, type Owner } from "./owner.ts";
-import type { ProviderChart } from "./provider-chart.ts";
-import { Stage } from "./stage.ts";
-import type { Offer, StepBook } from "./steps.ts";
-import type { Survey } from "./survey.ts";
-import { here } from "./telling.ts";
-import type { World } from "./world.ts";
-
-/** What the executions of a session share. */
-export interface Subject {
-  readonly body: (world: World) => unknown;
-  readonly settings: ProgramSettings;
-  readonly steps: StepBook;
-  readonly chart: ProviderChart;
-  readonly survey: Survey;
-  readonly lanes: string[];
-}
+import type { Environment } from "./environment.ts";
+import type { Offer } from "./steps.ts";
 
 /** A run past `maxSteps` gets this many times as many steps to come to its end. */
 const RUN_ON = 5;
 /** The steps that an abandoned run gets, so that its `finally` blocks release what it shares with the next. */
 const WIND_DOWN = 100;
-/** More uses of the world than this in one step are taken for a loop that never waits. */
-const SPIN = 1000;
 
-/** One execution of a program from its start, under a guide. */
-export class Execution implements Owner, Host {
-  readonly client: Client;
-  readonly durable = new Map<string, unknown>();
-  readonly survey: Survey;
-  /** Why the program cannot be checked. It ends the execution. */
-  failure: InputError | undefined;
-  readonly #subject: Subject;
-  readonly #stage: Stage;
-  readonly #clock = new Clock();
-  readonly #offers: Offers;
-  readonly #outside: Outside;
-  readonly #navigator: Navigator;
-  readonly #kept: unknown[] = [];
-  #phase: "guided" | "abandoned" | "closed" = "guided";
-  #random: (() => number) | undefined;
-  #uses = 0;
-
-  constructor(subject: Subject, guide: Guide) {
-    this.#subject = subject;
-    this.survey = subject.survey;
-    this.#stage = new Stage(subject.settings, subject.steps);
-    this.client = new Client(this.#stage, subject.chart);
-    this.#outside = new Outside(subject.survey);
-    const actions = new WorldActions(this);
-    const agent = new Agent(this.#stage, {
-      start: (signal) => subject.body(actions.world(signal)),
-      kill: () => this.#kill(),
-      ended: (rejection) => this.#ended(rejection),
-    });
-    this.#offers = new Offers(this.client, this.#clock, agent);
-    this.#navigator = new Navigator(this.#stage, agent, {
-      ...guide,
-      pick: (steps: readonly Step[]) => (this.failure ? undefined : asHost(() => guide.pick(steps))),
-    });
-  }
-
-  async run(): Promise<void> {
-    try {
-      for (let offer = await this.#next(); offer !== undefined; ) {
-        if (offer.wakes) await this.#wake(offer);
-        else offer.take();
-        const next = this.#next();
-        offer = next instanceof Promise ? await next : next;
-      }
-      this.survey.sawRun(this.#stage.ledger);
-      this.#phase = "abandoned";
-      this.#navigator.stop();
-      if (!this.#stage.ledger.ended) await this.#proceed(WIND_DOWN, () => this.#stage.ledger.ended);
-    } finally {
-      this.#phase = "closed";
-      this.#kill();
+/** Executes a program once, from its start, for as long as its guide picks steps. */
+export async function execute(environment: Environment): Promise<void> {
+  const { stage, navigator, outside, survey } = environment;
+  try {
+    // Most steps need no waiting, and each `await` costs about as much as a step.
+    for (;;) {
+      const decision = next(environment);
+      const offer = decision instanceof Promise ? await decision : decision;
+      if (offer === undefined) break;
+      const taking = take(environment, offer);
+      if (taking) await taking;
+      if (outside.busy || navigator.interrupted) await finishStep(environment);
     }
+    survey.sawRun(stage.ledger);
+    navigator.stop();
+    if (!stage.ledger.ended) await proceedFairly(environment, WIND_DOWN, () => stage.ledger.ended);
+  } finally {
+    environment.close();
   }
+}
 
-  #next(): Offer | undefined | Promise<Offer | undefined> {
-    if (this.failure || this.#navigator.stopped) return undefined;
-    const offers = this.#offers.all();
-    const idle = offers.every(({ step }) => step.fair === undefined);
-    if (idle && !this.#stage.ledger.ended) return this.#whenStuck(offers);
-    if (offers.length === 0 || !this.#navigator.atLimit) return this.#navigator.decide(offers);
-    return this.#runOn();
+function next(environment: Environment): Offer | undefined | Promise<Offer | undefined> {
+  if (environment.failure || environment.navigator.stopped) return undefined;
+  const offers = environment.offers.all();
+  const idle = offers.every(({ step }) => step.fair === undefined);
+  return idle && !environment.stage.ledger.ended ? whenStuck(environment, offers) : decide(environment, offers);
+}
+
+function decide(environment: Environment, offers: readonly Offer[]): Offer | undefined | Promise<undefined> {
+  const { navigator } = environment;
+  return offers.length > 0 && navigator.atLimit ? runOn(environment) : navigator.decide(offers);
+}
+
+async function whenStuck(environment: Environment, offers: readonly Offer[]): Promise<Offer | undefined> {
+  const { outside, survey } = environment;
+  if (await outside.linger()) {
+    await outside.settle();
+    return next(environment);
   }
+  // It may be waiting for real I/O, so this point must not be taken for a run that never settles.
+  if (survey.uncontrolled !== undefined) return undefined;
+  environment.note("some runs are left waiting with nothing due");
+  return decide(environment, offers);
+}
 
-  async #whenStuck(offers: Offer[]): Promise<Offer | undefined> {
-    if (await this.#outside.linger()) {
-      await this.#outside.settle();
-      return this.#next();
-    }
-    // It may be waiting for real I/O, so this point must not be taken for a run that never settles.
-    if (this.survey.uncontrolled !== undefined) return undefined;
-    this.note("some runs wait for a promise that nothing in the world settles");
-    return offers.length > 0 && this.#navigator.atLimit ? this.#runOn() : this.#navigator.decide(offers);
-  }
-
-  /** Past `maxSteps`, the rest of the run is one step. After it nothing is offered, so an endless run never settles. */
-  async #runOn(): Promise<undefined> {
-    const stage = this.#stage;
-    const { maxSteps } = stage.settings;
-    const limit = RUN_ON * maxSteps;
-    this.survey.cutShort ??= `Some runs go on past ${maxSteps} steps (the maxSteps option). A number for the timeouts option makes endless retries and timers finite.`;
-    const step = stage.steps.get({ actor: "agent", action: "run-on" }, { fair: true });
-    const text = `goes on in a fair order for up to ${limit} more steps`;
-    if (!this.#navigator.decide([{ step, lane: "agent", text, wakes: false, take: () => {} }])) return undefined;
-    const { story, ledger } = stage;
+/** Past `maxSteps`, the rest of the run is one step. After it nothing is offered, so an endless run never settles. */
+async function runOn(environment: Environment): Promise<undefined> {
+  const { stage, navigator, survey } = environment;
+  const limit = RUN_ON * stage.settings.maxSteps;
+  survey.sawOverrun(stage.settings);
+  const step = stage.steps.get({ actor: "agent", action: "run-on" }, { fair: true });
+  const text = `goes on in a fair order for up to ${limit} more steps`;
+  if (!stage.ledger.ended && navigator.decide([{ step, lane: "agent", text, wakes: false, take: () => {} }])) {
+    const { story } = stage;
     stage.story = undefined;
-    await this.#proceed(limit, () => this.failure !== undefined);
+    await proceedFairly(environment, limit, () => stage.ledger.ended || environment.failure !== undefined);
     stage.story = story;
-    if (!ledger.ended) stage.tell(stage.ledger.ended ? "the run ends" : "the run has still not ended");
-    this.#navigator.decide([]);
-    return undefined;
+    stage.tell(stage.ledger.ended ? "the run ends" : "the run has still not ended");
   }
+  navigator.decide([]);
+  return undefined;
+}
 
-  async #proceed(limit: number, done: () => boolean): Promise<void> {
-    for (let turn = 0; turn < limit && !done(); turn++) {
-      const offer = this.#offers.fair(turn);
-      if (offer === undefined) return;
-      if (offer.wakes) await this.#wake(offer);
-      else offer.take();
-    }
+async function proceedFairly(environment: Environment, limit: number, done: () => boolean): Promise<void> {
+  for (let turn = 0; turn < limit && !done(); turn++) {
+    const offer = environment.offers.fair(turn);
+    if (offer === undefined) return;
+    await take(environment, offer);
+    if (environment.outside.busy) await environment.outside.settle();
   }
+}
 
-  /** Takes a step that runs the program's code, and waits until that has nothing left to run. */
-  async #wake(offer: Offer): Promise<void> {
-    try {
-      if (offer.prepare) await offer.prepare();
-    } catch (error) {
-      return this.misuse(error);
-    }
-    this.#uses = 0;
-    for (let action: (() => void) | undefined = offer.take; action; action = this.#navigator.overdueCancel()) {
-      try {
-        asStep(this, action);
-      } catch (error) {
-        this.escaped("uncaughtException", error);
-      }
-      await drained();
-      if (this.#outside.busy) await this.#outside.settle();
-    }
-  }
+/** If the step runs the program's code, gives a promise that this has nothing left to run. */
+function take(environment: Environment, offer: Offer): Promise<void> | undefined {
+  if (!offer.wakes) return void offer.take();
+  if (!offer.prepare) return environment.enter(offer.take);
+  return offer.prepare().then(
+    () => environment.enter(offer.take),
+    (error) => environment.misuse(error),
+  );
+}
 
-  #kill(): void {
-    for (const giveUp of this.#stage.waits) giveUp();
-    this.#clock.clear();
-    this.client.handlers.length = 0;
-  }
-
-  #ended(rejection: { readonly error: unknown } | undefined): void {
-    this.#navigator.programEnded();
-    if (rejection && !isExpected(rejection.error, this.#stage.ledger.cancelled)) this.escaped("threw", rejection.error);
-  }
-
-  beforeMicrotask(): void {
-    const cancel = this.#navigator.beforeMicrotask();
-    if (cancel) asStep(this, cancel);
-  }
-
-  created(type: string, resource: object): void {
-    if (!this.#clock.adopt(resource)) this.#outside.created(type, resource);
-    else if (this.#phase === "closed") asHost(() => queueMicrotask(() => this.#clock.clear()));
-    else this.note("timers fire in the order of their deadlines");
-  }
-
-  woken(resource?: object): void {
-    if (!resource || !this.#clock.has(resource)) asHost(() => this.#outside.woken(resource));
-  }
-
-  escaped(how: Parameters<typeof failure>[0], error: unknown): void {
-    // After real I/O, the error is most likely that of a refused connection, and the doubt says more.
-    if (this.survey.uncontrolled === undefined) this.misuse(failure(how, error));
-  }
-
-  refuse(what: string, fatal: boolean): void {
-    if (fatal) this.misuse(new InputError(`The program ${what}${here()}. Give the code world.fetch instead.`));
-    else this.survey.uncontrolled ??= `${what}${here()}`;
-  }
-
-  misuse(error: unknown): void {
-    if (this.#phase === "guided" && !this.#navigator.stopped) this.failure ??= failure("threw", error);
-  }
-
-  elapsed(): number {
-    this.note("the clock moves only when a timer fires");
-    return this.#clock.now;
-  }
-
-  random(): number {
-    this.note("one seeded sequence of random numbers");
-    this.#random ??= seedrandom.alea("stopcheck");
-    return this.#random();
-  }
-
-  keep(value: unknown): void {
-    this.#kept.push(value);
-  }
-
-  note(bound: string): void {
-    this.survey.notes.add(bound);
-  }
-
-  useLane(lane: string): void {
-    if (!this.#subject.lanes.includes(lane)) this.#subject.lanes.push(lane);
-  }
-
-  choose(offers: readonly Offer[]): void {
-    if (!this.#navigator.atLimit) this.#navigator.decide(offers)?.take();
-    else this.survey.cutShort ??= `Some runs go on past ${this.#stage.settings.maxSteps} steps (the maxSteps option).`;
-  }
-
-  admit(): boolean {
-    const caller = currentOwner();
-    if (this.#phase === "closed") {
-      const message = `The program used the world of an earlier run${here()}. Make clients and other state inside its function.`;
-      if (caller !== this && caller instanceof Execution) caller.misuse(new InputError(message));
-      return false;
-    }
-    if (caller !== this) throw new InputError(`it was called from outside the run${here()}, as by world.io's work.`);
-    if (++this.#uses === SPIN + 1) {
-      this.survey.cutShort ??= `The program used the world ${SPIN} times without waiting, and was stopped there.`;
-      this.#stage.tell("the program goes round a loop that never waits");
-    }
-    return this.#uses <= SPIN;
-  }
+/** Waits for real I/O, and delivers the cancel of an interrupted step that had no microtask to come before. */
+async function finishStep(environment: Environment): Promise<void> {
+  await environment.outside.settle();
+  const cancel = environment.navigator.overdueCancel();
+  if (cancel === undefined) return;
+  await environment.enter(cancel);
+  await environment.outside.settle();
 }

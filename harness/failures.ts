@@ -5,13 +5,22 @@ import { WorldError } from "./wait.ts";
 
 const BUGS = ["ReferenceError", "SyntaxError", "RangeError", "AssertionError", "TypeError"];
 
+/** A decline, a retry that came too soon, and an error. The other statuses mean that a request or a route is wrong. */
+const FAULT_STATUSES: readonly unknown[] = [402, 409, 500];
+
+/** Where HTTP clients put the status in their errors. */
+function httpStatus(error: { status?: unknown; statusCode?: unknown; response?: { status?: unknown } }): unknown {
+  return error.status ?? error.statusCode ?? error.response?.status;
+}
+
 /** Whether a program may end with this error: it stands for the cancel, a timeout, or an answer of the provider. */
 export function isExpected(error: unknown, cancelled: boolean, depth = 0): boolean {
   if (error instanceof WorldError) return true;
   if (isInputError(error)) return false;
   if (typeof error !== "object" || error === null) return cancelled && /abort|cancel/i.test(String(error));
   const { name, message, cause, errors }: Partial<AggregateError> = error;
-  if (/Abort|Cancel|Timeout/.test(`${name} ${error.constructor?.name}`)) return true;
+  if (/Abort|Cancel|Timeout|Connection|Network/.test(`${name} ${error.constructor?.name}`)) return true;
+  if (FAULT_STATUSES.includes(httpStatus(error))) return true;
   if (cancelled && !BUGS.includes(String(name)) && /abort|cancel/i.test(String(message))) return true;
   const inner = (other: unknown): boolean => depth < 5 && isExpected(other, cancelled, depth + 1);
   return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));

@@ -48,7 +48,10 @@ export class History {
   #size = 0;
 
   start(): Visit {
-    if (this.#size > MAX_POINTS) this.clear();
+    if (this.#size > MAX_POINTS) {
+      this.#root = new Visit();
+      this.#size = 0;
+    }
     return this.#root;
   }
 
@@ -61,10 +64,5 @@ export class History {
       this.#size += 1;
     }
     return next;
-  }
-
-  clear(): void {
-    this.#root = new Visit();
-    this.#size = 0;
   }
 }

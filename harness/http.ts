@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../checker/validate.ts";
 import type { Asking, Client } from "./client.ts";
-import type { Answer, Operation } from "./operation.ts";
+import type { Answer } from "./exchange.ts";
+import type { Operation } from "./operation.ts";
 import { asHost } from "./owner.ts";
 import { type HttpRequest, type Route, routeKinds } from "./route.ts";
 

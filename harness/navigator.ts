@@ -1,5 +1,6 @@
 import type { Step } from "../checker/step.ts";
 import type { Agent } from "./agent.ts";
+import { asHost } from "./owner.ts";
 import type { Stage } from "./stage.ts";
 import type { Offer } from "./steps.ts";
 
@@ -7,11 +8,11 @@ import type { Offer } from "./steps.ts";
 export interface Guide {
   readonly narrate: boolean;
   /** Nothing abandons the execution. */
-  readonly pick: (steps: readonly Step[]) => Step | undefined;
+  pick(steps: readonly Step[]): Step | undefined;
   /** How many microtasks the step under way runs if no cancel comes. Nothing if that has yet to be measured. */
-  readonly microtasks: () => number | undefined;
+  microtasks(): number | undefined;
   /** That number, for the step that has just ended. */
-  readonly measured: (microtasks: number) => void;
+  measured(microtasks: number): void;
 }
 
 /**
@@ -38,6 +39,11 @@ export class Navigator {
 
   get atLimit(): boolean {
     return this.#taken >= this.#stage.settings.maxSteps;
+  }
+
+  /** Whether the step under way still awaits its cancel. */
+  get interrupted(): boolean {
+    return this.#interruption !== undefined;
   }
 
   stop(): void {
@@ -112,7 +118,7 @@ export class Navigator {
   }
 
   #pick(steps: readonly Step[]): Step | undefined {
-    const step = this.#guide.pick(steps);
+    const step = asHost(() => this.#guide.pick(steps));
     this.#stage.trail = "";
     this.#taken += 1;
     if (step === undefined) this.stop();

@@ -1,11 +1,9 @@
+import type { Hop } from "../checker/scene.ts";
 import { type Due, remove, type Stage } from "./stage.ts";
 import type { Offer } from "./steps.ts";
 
 export interface Message {
-  /** Lanes. */
-  readonly from: string;
-  readonly to: string;
-  readonly label: string;
+  readonly route: Omit<Hop, "fate">;
   /** The message in a sentence, such as "the receipt for charge". */
   readonly noun: string;
   /** The fields that name its steps. */
@@ -21,7 +19,8 @@ export interface Message {
 
 /** Puts a message in flight. It is delivered in a step of its own, unless it is lost or its entry is removed. */
 export function post(stage: Stage, message: Message, lossy = true): Due {
-  const { to, noun, fields } = message;
+  const { route, noun, fields } = message;
+  const { to } = route;
   let freeCopy = message.atLeastOnce === true;
   const offer = (action: "receive" | "receive-copy" | "drop", text: string, take: () => void): Offer => ({
     step: stage.steps.get(
@@ -36,17 +35,17 @@ export function post(stage: Stage, message: Message, lossy = true): Due {
   const copy = (): void => {
     if (!freeCopy) stage.left.duplicate -= 1;
     freeCopy = false;
-    stage.hop(message, "copied");
+    stage.hop(route, "copied");
     message.deliver(true);
   };
   const lose = (): void => {
     stage.left.drop -= 1;
     remove(stage.due, due);
-    stage.hop(message, "lost");
+    stage.hop(route, "lost");
   };
   const due: Due = offer("receive", `receives ${noun}`, () => {
     remove(stage.due, due);
-    stage.hop(message, "delivered");
+    stage.hop(route, "delivered");
     message.deliver(false);
   });
   due.ready = message.ready;
@@ -60,7 +59,7 @@ export function post(stage: Stage, message: Message, lossy = true): Due {
         : []),
     ];
   }
-  stage.hop(message, "sent");
+  stage.hop(route, "sent");
   stage.due.push(due);
   return due;
 }

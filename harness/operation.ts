@@ -1,47 +1,22 @@
 import type { Local } from "../checker/actor-table.ts";
 import type { Fact } from "../models/ledger.ts";
-import type { Reply, Request } from "../models/messages.ts";
+import type { Request } from "../models/messages.ts";
 import type { OfferedMove } from "../models/provider.ts";
 import type { ProviderMove } from "../models/provider-setup.ts";
+import { type Listening, postCallback } from "./callbacks.ts";
+import { type Answer, attemptFields, type Exchange, topic } from "./exchange.ts";
 import { post } from "./network.ts";
 import type { ProviderChart } from "./provider-chart.ts";
-import type { Stage } from "./stage.ts";
 import type { Offer } from "./steps.ts";
 import { moveText, requestClause } from "./telling.ts";
 import type { Callback } from "./world.ts";
-
-/** The provider's replies, and what an HTTP service says before a request gets that far. */
-export type Answer = Reply["type"] | "in-progress" | "key-reused" | "key-missing";
-
-/** One request, and the program's wait for its answer. An answer goes to the request that caused it, as over HTTP. */
-export interface Exchange {
-  readonly request: Request;
-  readonly wait: { readonly open: boolean; tie(offer: Offer): void };
-  /** The idempotency key as the program wrote it. */
-  readonly key?: string;
-  /** Whether a callback answers it too. Over HTTP it does not, and can overtake the response. */
-  readonly awaitsCallback?: boolean;
-  /** Answers in the provider's place, when the request arrives. */
-  screen?(): Answer | undefined;
-  hear(answer: Answer): void;
-}
 
 /** What passes within one process, or is the authorizer's answer, which is a step already. */
 const INSTANT: ReadonlySet<string> = new Set(["authorize", "granted", "denied"]);
 const WITH_RECEIPT: ReadonlySet<Answer> = new Set(["receipt", "found", "too-late"]);
 
-/** Which waiting requests a provider's own step answers. */
-function topic(event: Request | ProviderMove): string {
-  if ("key" in event) return event.key;
-  if (event.type === "read" || event.type === "read-stale") return "lookup";
-  if (event.type === "grant" || event.type === "deny") return "authorize";
-  return event.type.endsWith("-undo") ? "undo" : event.type;
-}
-
-export interface OperationSetting {
-  readonly stage: Stage;
+export interface OperationSetting extends Listening {
   readonly chart: ProviderChart;
-  readonly handlers: readonly ((callback: Callback) => unknown)[];
 }
 
 /** One operation in one execution: its provider statechart, and the messages to and from it. */
@@ -85,7 +60,7 @@ export class Operation {
       return;
     }
     post(stage, {
-      ...route,
+      route,
       noun: `the ${request.type} for ${subject}`,
       fields: { call: this.id, message: request.type, ...attemptFields(request) },
       copyable: true,
@@ -131,7 +106,7 @@ export class Operation {
     const { stage, chart } = this.#setting;
     const { next, sends, emits } = chart.react(this.state, event);
     this.state = next;
-    for (const fact of emits) stage.record({ ...fact, call: this.id, effect: this.effect } as Fact);
+    for (const { type } of emits) stage.record({ type, call: this.id, effect: this.effect } as Fact);
     return sends.map(({ event: reply }) => reply.type as Answer);
   }
 
@@ -164,7 +139,8 @@ export class Operation {
     if (event.type === "forget") this.failedKeys.delete(event.key);
     for (const answer of this.#react(event)) {
       if (answer === "error" && !callbacks) this.failedKeys.add(topic(event));
-      if (answer === "callback" || (answer === "declined" && callbacks)) this.#callBack(topic(event), answer, waiting);
+      if (answer === "callback" || (answer === "declined" && callbacks))
+        this.#callBack(topic(event), answer === "declined", waiting);
       else for (const exchange of waiting) this.#answer(exchange, answer);
     }
     for (const exchange of waiting) this.#arrived.splice(this.#arrived.indexOf(exchange), 1);
@@ -185,41 +161,20 @@ export class Operation {
     }
     stage.tell(answer === "receipt" ? "sends the receipt" : `answers "${answer}"`, "provider");
     const noun = `${answer === "receipt" ? "the receipt" : `the answer "${answer}"`} for ${this.id}`;
-    const message = { ...route, noun, fields: { call: this.id, message: answer }, copyable: false, deliver };
+    const message = { route, noun, fields: { call: this.id, message: answer }, copyable: false, deliver };
     exchange.wait.tie(post(stage, message, !chart.traits.local));
   }
 
-  #callBack(keyName: string, answer: "callback" | "declined", held: readonly Exchange[]): void {
-    const waiting = held.filter(({ awaitsCallback }) => awaitsCallback);
-    const { stage, handlers } = this.#setting;
+  #callBack(keyName: string, failed: boolean, waiting: readonly Exchange[]): void {
     const about = { call: this.id, key: this.#keys[Number(keyName.slice("key-".length)) - 1] };
-    const failed = answer === "declined";
-    const message = failed ? "failure-callback" : "callback";
-    const name = message.replace("-", " ");
-    stage.tell(`sends the ${name}`, "provider");
-    post(stage, {
-      from: "provider",
-      to: "tool",
-      label: `${message} ${this.id} (${keyName})`,
-      noun: `the ${name} for ${this.id} (${keyName})`,
-      fields: { call: this.id, message, key: keyName },
-      copyable: true,
-      atLeastOnce: true,
-      ready: () => handlers.length > 0 || waiting.some(({ wait }) => wait.open),
-      deliver: () => {
-        if (!failed) stage.record({ type: "receipt", call: this.id, receipt: this.receipt });
-        for (const exchange of waiting) if (exchange.wait.open) exchange.hear(failed ? "declined" : "receipt");
-        for (const handler of [...handlers]) {
-          handler(failed ? { ...about, outcome: "failed" } : { ...about, outcome: "committed", receipt: this.receipt });
-        }
-      },
-    });
+    const callback: Callback = failed
+      ? { ...about, outcome: "failed" }
+      : { ...about, outcome: "committed", receipt: this.receipt };
+    postCallback(
+      this.#setting,
+      callback,
+      keyName,
+      waiting.filter(({ awaitsCallback }) => awaitsCallback),
+    );
   }
-}
-
-function attemptFields(event: Request | ProviderMove): Record<string, string> | undefined {
-  if (!("key" in event)) return undefined;
-  return "attempt" in event && event.attempt > 0
-    ? { key: event.key, attempt: String(event.attempt) }
-    : { key: event.key };
 }

@@ -1,5 +1,6 @@
-import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { clearTimeout, setTimeout } from "node:timers";
 import { InputError } from "../checker/errors.ts";
+import { drained } from "./drain.ts";
 import type { Survey } from "./survey.ts";
 import { here } from "./telling.ts";
 
@@ -9,11 +10,6 @@ const DORMANT = /REQUEST$|^(MESSAGEPORT|ZLIB|TTYWRAP|PIPEWRAP|SIGNALWRAP|BLOBREA
 const AWAITED = /REQ(CALLBACK|PROMISE|WRAP)?$|^PROCESSWRAP$/;
 const IO_LIMIT_MS = 1000;
 const WORK_LIMIT_MS = 10_000;
-
-/** Resolves once every microtask has run and Node has looked for unhandled rejections. */
-export function drained(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
-}
 
 /** Runs the work of a `world.io` in real time. */
 export async function perform<T>(label: string, work: () => T | PromiseLike<T>): Promise<PromiseSettledResult<T>> {

@@ -4,13 +4,14 @@ import type { Effort, Scheduler, Session, System } from "../checker/system.ts";
 import { brief } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
 import { drive } from "./drive.ts";
-import type { Subject } from "./execution.ts";
+import type { Subject } from "./environment.ts";
 import { History } from "./history.ts";
 import { type ProgramOptions, type ProgramSettings, resolveProgramOptions } from "./options.ts";
 import { ProviderChart } from "./provider-chart.ts";
 import { StepBook } from "./steps.ts";
 import { Survey } from "./survey.ts";
 import { inTurn, release } from "./turns.ts";
+import { warmUp } from "./warm-up.ts";
 import type { World } from "./world.ts";
 
 /**
@@ -23,19 +24,21 @@ export function program(options: ProgramOptions, body: (world: World) => unknown
     throw new InputError(`program() needs options and then a function of the world, not ${brief(body)}.`);
   }
   const settings = resolveProgramOptions(options);
-  return { open: () => new ProgramSession(settings, body) };
+  // Modules load only once, so only the first session need wait for them.
+  const patience = [1000];
+  return { open: () => new ProgramSession(settings, body, patience) };
 }
-
-const firstStep: Scheduler<View> = ({ steps: [first] }) => (first?.fair === undefined ? undefined : first);
 
 class ProgramSession implements Session<View> {
   readonly lanes = ["agent", "tool", "provider"];
   readonly defaults: Partial<Effort>;
   readonly #subject: Subject;
   readonly #history = new History();
+  readonly #patience: number[];
   #warm = false;
 
-  constructor(settings: ProgramSettings, body: Subject["body"]) {
+  constructor(settings: ProgramSettings, body: Subject["body"], patience: number[]) {
+    this.#patience = patience;
     const chart = new ProviderChart(settings);
     const survey = new Survey([100, 50, 20]);
     this.#subject = { body, settings, chart, survey, steps: new StepBook(), lanes: this.lanes };
@@ -46,22 +49,10 @@ class ProgramSession implements Session<View> {
   run(scheduler: Scheduler<View>, { narrate = false } = {}): Promise<void> {
     const options = { history: this.#history, narrate };
     return inTurn(async () => {
-      if (!this.#warm) await this.#warmUp();
+      if (!this.#warm) await warmUp(this.#subject, this.#history, this.#patience);
+      this.#warm = true;
       await drive(this.#subject, scheduler, options);
     });
-  }
-
-  /**
-   * A library's first run may load modules and fill caches, which says nothing about the program. The second run here
-   * must still take the same steps: a program that remembers the first would otherwise pass by doing nothing.
-   */
-  async #warmUp(): Promise<void> {
-    const options = { history: this.#history, narrate: false };
-    const survey = new Survey([1000]);
-    await drive({ ...this.#subject, survey }, firstStep, options);
-    if (survey.uncontrolled !== undefined) this.#history.clear();
-    await drive(this.#subject, firstStep, options);
-    this.#warm = true;
   }
 
   bounds(): string {

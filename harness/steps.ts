@@ -13,22 +13,34 @@ export interface Offer {
   take(): void;
 }
 
+/** A tree of the words of step names. It is much faster than joining them into a key. */
+interface Entry {
+  step: Step | undefined;
+  readonly next: Map<string | undefined, Entry>;
+}
+
+function below({ next }: Entry, word: string | undefined): Entry {
+  let entry = next.get(word);
+  if (entry === undefined) {
+    entry = { step: undefined, next: new Map() };
+    next.set(word, entry);
+  }
+  return entry;
+}
+
 /** Makes each step of a session once, so that steps can be compared by identity. */
 export class StepBook {
-  readonly #named = new Map<string, Step>();
+  readonly #named: Entry = { step: undefined, next: new Map() };
   readonly #interrupted = new Map<Step, Step>();
   readonly #plain = new Map<Step, Step>();
   readonly #offsets = new Map<Step, Step[]>();
 
+  /** The first call for a name decides its traits. */
   get(name: StepName, traits: StepTraits): Step {
-    let key = "";
-    for (const field in name) key += `${field}\0${name[field]}\0`;
-    let step = this.#named.get(key);
-    if (step === undefined) {
-      step = createStep(name, traits);
-      this.#named.set(key, step);
-    }
-    return step;
+    let entry = this.#named;
+    for (const field in name) entry = below(below(entry, field), name[field]);
+    entry.step ??= createStep(name, traits);
+    return entry.step;
   }
 
   /** The steps of these offers. The second and later ones with the same name are numbered. */

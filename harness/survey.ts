@@ -16,10 +16,11 @@ export class Survey {
   readonly patience: number[];
   /** What is left of the real milliseconds for waiting on real I/O. */
   waitLeft = 5000;
+  /** Whether any run resolved. One that always rejects has probably not done what it was meant to. */
+  returned = false;
   readonly notes = new Set<string>();
   readonly #dispatched = new Set<string>();
   readonly #reported = new Set<string>();
-  #ended = false;
 
   constructor(patience: number[]) {
     this.patience = patience;
@@ -29,10 +30,13 @@ export class Survey {
     if (this.#reported.size < MAX_IDS) this.#reported.add(id);
   }
 
-  sawRun({ calls, ended, cancelled }: Ledger): void {
-    this.#ended ||= ended && !cancelled;
+  sawRun({ calls }: Ledger): void {
     for (const { id, dispatches } of calls)
       if (dispatches > 0 && this.#dispatched.size < MAX_IDS) this.#dispatched.add(id);
+  }
+
+  sawOverrun({ maxSteps }: ProgramSettings): void {
+    this.cutShort ??= `Some runs go on past ${maxSteps} steps (the maxSteps option). A number for the timeouts option makes endless retries and timers finite.`;
   }
 
   doubt(): string | undefined {
@@ -56,7 +60,7 @@ export class Survey {
       ...[...this.notes].sort(),
       ...(this.#dispatched.size === 0 ? ["no run dispatched anything"] : []),
       ...(this.#reported.size === 0 ? ["no status was ever reported"] : []),
-      ...(this.#ended ? [] : ["no run ended without a cancel"]),
+      ...(this.returned ? [] : ["the program never returned"]),
     ].join(", ");
   }
 

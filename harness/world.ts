@@ -18,6 +18,8 @@ export interface PauseOptions {
   readonly signal?: AbortSignal;
   /** The column that its step has in a story. Default `agent`. */
   readonly lane?: string;
+  /** What the story says after the lane's name, such as "replies". It is not part of the step's name. */
+  readonly text?: string;
 }
 
 /** A `webhook` provider's word on one request. A request that `failed` says nothing of the call's other requests. */

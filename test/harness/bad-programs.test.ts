@@ -104,11 +104,20 @@ describe("errors name their schedule", () => {
     await refused(async (world) => {
       if (!seen.has("charge")) await world.call("charge");
       seen.add("charge");
-    }).toThrow(/behaved differently on the same schedule: .*once did \[dispatch charge\].*Schedule: 1. agent start/);
+    }).toThrow(
+      /behaved differently on the same schedule: .*first run came to \[charge: dispatches 1.*Schedule: 1. agent start/,
+    );
+  });
+
+  test("a difference that shows only later", async () => {
+    let runs = 0;
+    await refused((world) => world.call(++runs < 6 ? "a" : "b")).toThrow(
+      /once did \[dispatch a\], and then \[dispatch b\]/,
+    );
   });
 
   test("a world kept between runs", async () => {
-    let first;
+    let first: unknown;
     await refused((world) => {
       first ??= world;
       return first.call("charge");
@@ -226,11 +235,13 @@ describe("uncontrolled I/O", () => {
     expect(await endings(system)).toHaveLength(6);
   });
 
-  test("output, synchronous crypto and a module loaded once are no cause for doubt", async () => {
-    let loaded;
+  test("output, synchronous crypto and what a library sets up once are no cause for doubt", async () => {
+    let loaded: unknown;
+    const background = {};
     const system = program({ cancel: false }, async (world) => {
       loaded ??= import("node:querystring").then(() => readFile(THIS_FILE));
       await loaded;
+      background.timer ??= setInterval(() => {}, 1000).unref();
       process.stdout.write("");
       await world.call("charge", { key: structuredClone(randomBytes(8).toString("hex")) });
     });

@@ -14,7 +14,7 @@ describe("virtual time", () => {
     const system = quiet(async (world) => {
       const start = Date.now();
       const at = (name) => () =>
-        world.mark(`${name}@${(Number(new Date()) - start) / HOUR},${performance.now() / HOUR}`);
+        world.mark(`${name}@${(new Date().setMilliseconds(0) - start) / HOUR},${performance.now() / HOUR}`);
       AbortSignal.timeout(3 * HOUR).addEventListener("abort", at("signal"));
       captured.setTimeout(at("captured"), 2 * HOUR);
       setTimeout(at("tie"), 2 * HOUR);
