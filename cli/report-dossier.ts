@@ -14,6 +14,7 @@ import {
 import { mergeReports, type Result } from "../report/results.ts";
 import { counted } from "../report/terminal.ts";
 import { groupBy } from "../report/verdicts.ts";
+import { loadSuites } from "../runner/load.ts";
 import { rowModel } from "../runner/matrix.ts";
 import { asRecorded, type Claim, Reteller, savedEntry } from "./report-replay.ts";
 
@@ -40,7 +41,10 @@ async function exhibitOf(
     source,
     example,
   };
-  return drawing ? { ...asRecorded(claim), ...drawing } : (await reteller.retell(claim)).exhibit;
+  if (drawing === undefined) return (await reteller.retell(claim)).exhibit;
+  const { run, ...drawn } = drawing;
+  const explanation = run ? `Run ${JSON.stringify(run)}: ${example.explanation}` : example.explanation;
+  return { ...asRecorded(claim), ...drawn, explanation };
 }
 
 async function matrixEntry(row: MatrixRow, reteller: Reteller): Promise<MatrixEntry> {
@@ -71,8 +75,21 @@ function drawingWarnings(exhibits: readonly Exhibit[]): string[] {
   });
 }
 
-/** Merges the inputs and replays their runs, one at a time, because a program's run takes over the clock. */
+/** Merges the inputs and replays their runs. What users' code prints meanwhile goes to stderr, not into the report. */
 export async function assemble(inputs: readonly Input[], options: DossierOptions): Promise<Dossier> {
+  const { write } = process.stdout;
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+  try {
+    return await gather(inputs, options);
+  } finally {
+    process.stdout.write = write;
+  }
+}
+
+/** Runs are replayed one at a time, because a program's run takes over the clock. */
+async function gather(inputs: readonly Input[], options: DossierOptions): Promise<Dossier> {
+  // A run's own suite may be gone, but one that was asked for must load.
+  if (options.suiteFile !== undefined) await loadSuites(options.suiteFile);
   const reteller = new Reteller(options.suiteFile);
   const checks = inputs.filter((input) => input.kind === "results");
   const reports = checks.map(({ report }) => report);

@@ -6,7 +6,6 @@ import { oneOf } from "../checker/validate.ts";
 import { parseBenchmark } from "../report/benchmark.ts";
 import type { Input } from "../report/inputs.ts";
 import { counted, printable } from "../report/terminal.ts";
-import { loadSuites } from "../runner/load.ts";
 import { assemble } from "./report-dossier.ts";
 import { readInputs, statOf } from "./report-inputs.ts";
 import { type Format, formats, outputsOf } from "./report-output.ts";
@@ -75,7 +74,6 @@ async function run(paths: readonly string[], flags: Flags): Promise<void> {
   if (format === "junit" && inputs.every(({ kind }) => kind === "matrix" || kind === "benchmark")) {
     throw new InputError("JUnit needs results or counterexample files. A matrix and a benchmark expect no verdict.");
   }
-  if (flags.suite !== undefined) await loadSuites(flags.suite);
   const dossier = await assemble([...inputs, ...(await computed(flags))], {
     draw: format !== "junit",
     suiteFile: flags.suite,

@@ -40,6 +40,7 @@ export function evidence(result: Result): string {
   const { search, seed, runs, states, schedules, depth, replayed } = result;
   if (replayed) return "saved counterexample";
   const size = schedules === undefined ? counted(states, "state") : counted(schedules, "schedule");
+  if (result.kind === "sometimes" && result.verdict === "violated") return `true in none of ${size}`;
   if (search === "exhaustive") return `exhaustive, ${size}`;
   const sampled = seed === "" ? counted(runs, "run") : `${counted(runs, "random run")}, seed ${seed}`;
   return depth === undefined ? sampled : `${sampled}; every run of up to ${counted(depth, "step")}`;

@@ -7,7 +7,10 @@ import { parseMatrix, parseReport } from "./read-results.ts";
 import type { Report, Result, StoryLine } from "./results.ts";
 import { conform } from "./schemas.ts";
 
-export type Drawing = Pick<Exhibit, "lanes" | "start" | "scenes">;
+export type Drawing = Pick<Exhibit, "lanes" | "start" | "scenes"> & {
+  /** The ID that the trace gave the run. */
+  readonly run?: string | undefined;
+};
 
 export interface SavedInput {
   readonly kind: "counterexample";
@@ -38,7 +41,12 @@ const scene = z.object({
   active: z.array(z.object({ actor: z.string(), machine: z.string(), states: z.array(z.string()) })),
   data: z.record(z.string(), z.unknown()),
 });
-const drawing = z.object({ lanes: z.array(z.string()), start: scene, scenes: z.array(scene) });
+const drawing = z.object({
+  lanes: z.array(z.string()),
+  start: scene,
+  scenes: z.array(scene),
+  run: z.string().optional(),
+});
 
 function resultsInput(json: unknown, results: unknown, file: string): Input {
   const report = parseReport(json, file);

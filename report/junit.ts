@@ -20,7 +20,9 @@ function detailsOf(result: Result): string {
   const lines = story.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`);
   const endless = ending({ story, loop: example?.loop });
   const rest = [endless, explanation, file && `Saved in ${file}`, reproduce && `Reproduce: ${reproduce}`];
-  return [`${verdict} (${evidence(result)})`, reason, bounds, ...lines, ...rest].filter(Boolean).join("\n");
+  return [`${verdict} (${evidence(result)})`, reason, bounds && `Bounds: ${bounds}`, ...lines, ...rest]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function problemOf(result: Result): TestCase["problem"] {
@@ -33,7 +35,7 @@ function problemOf(result: Result): TestCase["problem"] {
   return {
     tag: "failure",
     type: verdict,
-    message: counterexample?.explanation || reason || "The property is violated.",
+    message: counterexample?.explanation || reason || `Violated: ${evidence(result)}.`,
   };
 }
 

@@ -21,7 +21,11 @@ const runOf = ({ counterexample }: Result): string =>
 
 /** A result that came twice, in a shard that was given or run twice, counts once. */
 export function distinctResults(results: readonly Result[]): Result[] {
-  return distinct(results, (result) => [subject(result), result.seed, result.verdict, result.expected, runOf(result)]);
+  return distinct(results, (result) => {
+    const { seed, verdict, expected, runs, states, reason } = result;
+    // A trace has no seed. Its size and its gaps tell one log from another.
+    return [subject(result), seed || [runs, states, reason], verdict, expected, runOf(result)];
+  });
 }
 
 /** Saved files add what the results do not already say: another violating run, or a property that has no result. */

@@ -4,7 +4,7 @@ import { ending, type Message, remarks, timelineOf } from "./timeline.ts";
 
 /** Writes all but letters and harmless punctuation as entity codes, so no name can be syntax, markup or a formula. */
 function escaped(text: string): string {
-  return text.replace(/[^\p{L}\p{N} .,'()/?!=+_…-]/gu, (character) => `#${character.codePointAt(0)};`);
+  return text.replace(/[^\p{L}\p{N} .,'"()/?!=+_…-]/gu, (character) => `#${character.codePointAt(0)};`);
 }
 
 const label = (text: string): string => escaped(clip(text, 200).trim()) || "#160;";

@@ -99,9 +99,10 @@ export function remarks({ fate, late }: Message): string[] {
 
 /** How the run ends, in a few words. */
 export function ending({ role, loop, scenes }: Exhibit): string {
-  if (role === "witness") return "Reached";
+  const place = scenes.length > 0 ? `at step ${scenes.length}` : "at the start";
+  if (role === "witness") return `Reached ${place}`;
   if (role === "history") return "Not reproduced by the suite as it is today";
-  if (loop === undefined) return "Violated";
+  if (loop === undefined) return `Violated ${place}`;
   if (loop >= scenes.length) return "Violated: nothing more need happen";
   const repeated =
     loop + 1 === scenes.length ? `step ${loop + 1} repeats` : `steps ${loop + 1} to ${scenes.length} repeat`;

@@ -56,7 +56,8 @@ function stateDot(state: ChartState, names: ReadonlyMap<string, string>): string
 
 /** Graphviz joins only plain nodes, so an edge of a nested state goes to a node inside it and is cut at the border. */
 function endOf(state: ChartState, end: "head" | "tail", names: ReadonlyMap<string, string>): string {
-  const child = state.children.at(end === "head" ? 0 : -1);
+  const child =
+    state.children.filter(({ type }) => type !== "history").at(end === "head" ? 0 : -1) ?? state.children[0];
   if (child === undefined) return `${names.get(state.id)}`;
   return end === "head" && state.initial !== undefined ? `start_${names.get(state.id)}` : endOf(child, end, names);
 }
@@ -65,7 +66,10 @@ function holds(outer: ChartState, inner: ChartState): boolean {
   return outer === inner || outer.children.some((child) => holds(child, inner));
 }
 
-/** Graphviz is given sizes and made-up names only, so no text of a user's can reach its parser. */
+/**
+ * Graphviz is given sizes and made-up names only, so no text of a user's can reach its parser. A large chart gets
+ * fewer rounds of polishing, which would take it a minute.
+ */
 function toDot({ root, edges }: Outline, names: ReadonlyMap<string, string>): string {
   const states = new Map(statesOf(root).map((state) => [state.id, state]));
   const cut = (state: ChartState, end: string): string =>
@@ -80,13 +84,13 @@ function toDot({ root, edges }: Outline, names: ReadonlyMap<string, string>): st
     const label = spacer(widest(labels) + 12, labels.length * type.line);
     const options = `id=${index} label=${label} ${cut(tail, "tail")} ${cut(head, "head")}`;
     const source = endOf(tail, "tail", names);
-    // An unseen edge to the top of the nested state that is entered keeps the label outside it, clear of its children.
+    // Unseen edges to the top of the nested state that is entered keep the label outside it, clear of its children.
     const entered = [...states.values()].find((state) => holds(state, head) && !holds(state, tail)) ?? head;
-    const top = entered !== head && entered.initial !== undefined;
-    const above = top ? [`${source} -> start_${names.get(entered.id)} [style=invis weight=0]`] : [];
+    const tops = entered === head ? [] : entered.initial === undefined ? entered.children : [entered];
+    const above = tops.map((top) => `${source} -> ${endOf(top, "head", names)} [style=invis weight=0]`);
     return [`${source} -> ${endOf(head, "head", names)} [${options}]`, ...above];
   });
-  return `digraph { compound=true newrank=true labeljust=l nodesep=0.18 ranksep=0.24
+  return `digraph { compound=true newrank=true labeljust=l nodesep=0.18 ranksep=0.24 ${edges.length > 60 ? "nslimit=2 mclimit=0.2" : ""}
     node [shape=box fixedsize=true label=""] edge [arrowsize=0.7]
     ${stateDot(root, names)}\n${[...initials, ...transitions].join("\n")} }`;
 }
@@ -136,9 +140,13 @@ export async function layOut(outline: Outline): Promise<Layout> {
     box: boxOf(byName.get(`${names.get(state.id)}`)),
     children: state.children.map(place),
   });
+  const arrows = edges.flatMap((edge) => (edge.style === "invis" ? [] : arrowOf(edge, outline)));
+  const size = boxOf({ name: "graph", bb });
+  // Graphviz lets a label stick out of its cluster, and so out of the picture.
+  const width = Math.max(size.width, ...arrows.map(({ labelAt, labels }) => labelAt[0] + widest(labels)));
   return {
-    size: boxOf({ name: "graph", bb }),
+    size: { ...size, width },
     root: place(outline.root),
-    arrows: edges.flatMap((edge) => (edge.style === "invis" ? [] : arrowOf(edge, outline))),
+    arrows,
   };
 }

@@ -30,7 +30,9 @@ type Transition = NonNullable<AnyStateNode["always"]>[number];
 /** The most characters of a name, and of a label. */
 const [NAME, LABEL] = [48, 120];
 
-const lines = (label: string): string[] => wrap(clip(label, LABEL), 11, 190);
+/** Indented after the first, so that one long label does not read as two. */
+const lines = (label: string): string[] =>
+  wrap(clip(label, LABEL), 11, 190).map((line, index) => (index > 0 ? `\u00a0\u00a0${line}` : line));
 
 function guardName(guard: unknown): string {
   if (typeof guard === "string") return guard;
@@ -115,10 +117,10 @@ export function outlineOf(machine: AnyStateMachine): Outline {
       parent?.type !== "compound" ||
       parent.initial.target.includes(node) ||
       targets.has(node) ||
-      children.some((child) => child.history);
+      children.some((child) => child.type === "history");
     return {
       id,
-      name: clip(node.key, NAME) + (history ? ` (${history === "deep" ? "H*" : "H"})` : ""),
+      name: clip(node.key, NAME) + (type === "history" ? ` (${history === "deep" ? "H*" : "H"})` : ""),
       type,
       notes: notesOf(node),
       initial: type === "compound" && byDefault ? node.initial.target[0]?.id : undefined,

@@ -5,7 +5,7 @@ export const drawingFont = '"Helvetica Neue", Arial, "Liberation Sans", sans-ser
 
 function emWidth(character: string): number {
   if (character > "\u2e7f") return 1.1;
-  if (/[ijlft.,:;'!|()[\] r-]/.test(character)) return 0.34;
+  if (/[ijlft.,:;'!|()[\] \u00a0r-]/.test(character)) return 0.34;
   return /[mwMW@%→]/.test(character) ? 0.95 : /[A-Z]/.test(character) ? 0.72 : 0.58;
 }
 

@@ -4,12 +4,12 @@ import { drawChart } from "../chart/draw.ts";
 import { type Outline, outlineOf, statesOf } from "../chart/outline.ts";
 import type { Exhibit } from "../exhibit.ts";
 import { legible, Markup, markup } from "../markup.ts";
-import type { Film, Run, StepperData } from "./client-stepper.ts";
 import { filmOf } from "./film.ts";
 import { drawSequence } from "./sequence.ts";
+import type { Film, Run, StepperData } from "./stepper-data.ts";
 
 /** Past these sizes a layout takes too long, and nobody could read it. */
-export const CHART_LIMITS = { states: 120, edges: 240 };
+export const CHART_LIMITS = { states: 100, edges: 150 };
 
 /** A list that holds equal items once. */
 class Shelf<T> {
@@ -60,7 +60,7 @@ const viewer = markup`<section id="explorer" class="needs-script" tabindex="-1" 
 /** The stepper with its data and pictures. The link `#run-N` opens the Nth exhibit. Equal pictures are kept once. */
 export async function drawExplorer(exhibits: readonly Exhibit[]): Promise<{ html: Markup; warnings: string[] }> {
   const diagrams = new Shelf<{ svg: Markup; exhibit: Exhibit }>();
-  const films = new Shelf<Film>();
+  const films: Film[] = [];
   const outlines = new Shelf<Outline>();
   const charts = new Shelf<StepperData["charts"][number]>();
   const pictures = new Map<AnyStateMachine, number>();
@@ -69,10 +69,25 @@ export async function drawExplorer(exhibits: readonly Exhibit[]): Promise<{ html
     pictures.set(machine, picture);
     return picture;
   };
+  const filmed = new Map<string, number>();
+  const filmFor = (exhibit: Exhibit): number => {
+    const key = JSON.stringify([
+      exhibit.role,
+      exhibit.lanes,
+      exhibit.steps,
+      exhibit.loop,
+      exhibit.start,
+      exhibit.scenes,
+    ]);
+    const known = filmed.get(key);
+    if (known !== undefined) return known;
+    const svg = drawSequence(exhibit);
+    filmed.set(key, films.length);
+    return films.push({ diagram: diagrams.place({ svg, exhibit }, svg.source), ...filmOf(exhibit) }) - 1;
+  };
   const runs = exhibits.map((exhibit): Run => {
     const { suite, property, role, explanation, command, warning, machines = {} } = exhibit;
-    const svg = drawSequence(exhibit);
-    const film = films.place({ diagram: diagrams.place({ svg, exhibit }, svg.source), ...filmOf(exhibit) });
+    const film = filmFor(exhibit);
     const drawn = charts.place(Object.entries(machines).map(([name, machine]) => [name, pictureOf(machine)]));
     return { suite, property, role, explanation, command, warning, film, charts: drawn };
   });
@@ -86,6 +101,6 @@ export async function drawExplorer(exhibits: readonly Exhibit[]): Promise<{ html
   const html = markup`${viewer}
     <section class="without-script"><h2>Counterexamples</h2><p>Allow scripts to step through these runs.</p>${figures}</section>
     <div hidden>${drawn.map((chart, index) => chart instanceof Markup && markup`<div id="chart-${index}">${chart}</div>`)}</div>
-    <script id="data" type="application/json">${embedded({ runs, films: films.items, charts: charts.items })}</script>`;
+    <script id="data" type="application/json">${embedded({ runs, films, charts: charts.items })}</script>`;
   return { html, warnings: drawn.filter((chart) => typeof chart === "string") };
 }

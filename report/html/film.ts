@@ -1,7 +1,7 @@
 import type { Scene } from "../../checker/scene.ts";
 import { clip } from "../chart/text.ts";
 import { type Exhibit, isRecord } from "../exhibit.ts";
-import type { Film } from "./client-stepper.ts";
+import type { Film } from "./stepper-data.ts";
 
 type Field = readonly [group: string, name: string, value: string];
 
@@ -9,7 +9,17 @@ const NOTHING = "–";
 /** Objects nested deeper than this are shown as JSON. */
 const DEPTH = 3;
 
+/** An XState state value as the paths of its innermost states. */
+function statePaths(value: unknown): string[] {
+  if (!isRecord(value)) return [String(value)];
+  return Object.entries(value).flatMap(([key, inner]) => {
+    const paths = statePaths(inner);
+    return paths.length > 0 ? paths.map((path) => `${key}.${path}`) : key;
+  });
+}
+
 function flatten(group: string, name: string, value: unknown, depth = 0): Field[] {
+  if (name === "state" && isRecord(value)) return [[group, name, clip(statePaths(value).join(", "), 400)]];
   if (isRecord(value) && depth < DEPTH && Object.keys(value).length > 0) {
     return Object.entries(value).flatMap(([key, item]) =>
       flatten(group, name ? `${name}.${key}` : key, item, depth + 1),

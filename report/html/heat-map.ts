@@ -12,7 +12,7 @@ export const heatMapStyle = `
 .map caption { padding: 0 4px 6px; font-size: 14px; }
 .map th { padding: 0 6px; font-weight: 400; color: var(--soft); white-space: nowrap; }
 .map th[scope$="group"] { font-weight: 600; color: var(--ink); }
-.map thead th { padding: 0; text-align: center; }
+.map thead .gap ~ th { padding: 0; text-align: center; }
 .map td { min-width: 24px; height: 24px; padding: 0; border-radius: 4px; text-align: center; }
 .map .gap { min-width: 4px; width: 4px; }
 .map tbody::before { content: ""; display: table-row; height: 4px; }
@@ -85,7 +85,8 @@ export function drawHeatMaps(matrix: readonly MatrixEntry[], link: Link): Conten
   if (matrix.length === 0) return [];
   const axes = axesOf(matrix);
   const properties = [...new Set(matrix.flatMap(({ row }) => Object.keys(row.cells)))];
-  const first = Math.max(properties.indexOf("honest-status"), 0);
+  // The map with the run that the explorer opens first.
+  const first = Math.max(properties.indexOf(matrix.flatMap(({ exhibits }) => [...exhibits.keys()])[0] ?? ""), 0);
   const choices = properties.map((property, index) => {
     const verdicts = matrix.flatMap(({ row }) => row.cells[property]?.verdict ?? []);
     const proved = verdicts.filter((verdict) => verdict === "holds").length;

@@ -15,7 +15,7 @@ export const sequenceStyle = `
 .sequence .message { color: var(--soft); pointer-events: none; }
 .sequence .message path { fill: none; stroke: currentColor; stroke-width: 1.4; }
 .sequence .message .head { fill: currentColor; stroke: none; }
-.sequence .message text { font-size: 11px; fill: currentColor; paint-order: stroke; stroke: var(--paper); stroke-width: 3; stroke-linejoin: round; }
+.sequence .message text { font-size: 11px; fill: currentColor; paint-order: stroke; stroke: var(--paper); stroke-width: 3; stroke-opacity: .85; stroke-linejoin: round; }
 .sequence .message .remark { font-weight: 700; }
 .sequence .late, .sequence .copied { color: var(--warn); }
 .sequence .late .route { stroke-width: 2.2; }
@@ -25,7 +25,7 @@ export const sequenceStyle = `
 .sequence .cancel line { stroke: var(--ink); stroke-width: 2; stroke-dasharray: 8 4; }
 .sequence .cancel rect { fill: var(--ink); }
 .sequence .cancel text { font-size: 11px; font-weight: 700; fill: var(--paper); text-anchor: middle; }
-.sequence .violation .band { fill: var(--bad-wash); }
+.sequence .violation .band { fill: var(--bad); fill-opacity: .12; }
 .sequence .violation .bar { fill: var(--bad); stroke: var(--bad); }
 .sequence .ending { font-weight: 700; fill: var(--soft); }
 .sequence .violation .ending { fill: var(--bad); }
@@ -54,11 +54,12 @@ interface Grid {
 const shown = (label: string): string => clip(label, 40);
 
 function gridOf({ scenes }: Exhibit, { lanes, messages, cancel }: Timeline): Grid {
+  const remarked = new Set(messages.filter((message) => remarks(message).length > 0).map(({ ended }) => ended?.step));
   let bottom = HEADER;
   const rows = scenes.map(({ lane, text, hops }, step): Row => {
     const words = wrap(`${shown(lane)} ${clip(text, 300)}`, 13, STORY - 16);
     const top = bottom + (step === cancel ? CANCEL : 0);
-    const height = Math.max(hops.length * SLOT, words.length * LINE, SLOT) + 14;
+    const height = Math.max(hops.length * SLOT, words.length * LINE, SLOT) + (remarked.has(step) ? 22 : 14);
     bottom = top + height;
     return { top, height, words };
   });
@@ -74,7 +75,7 @@ function gridOf({ scenes }: Exhibit, { lanes, messages, cancel }: Timeline): Gri
 }
 
 /** An arrow leaves level, under its label, and sinks to the step at which it ends, so that a race shows as a crossing. */
-function drawMessage(message: Message, grid: Grid): Markup {
+function drawMessage(message: Message, grid: Grid): { line: Markup; words: Markup } {
   const { sent, ended, fate } = message;
   const [origin, target] = [grid.x(message.from), grid.x(message.to)];
   const way = target < origin ? -1 : 1;
@@ -92,12 +93,17 @@ function drawMessage(message: Message, grid: Grid): Markup {
       : markup`<path d="M${x2},${y2}a3,3 0 1 0 ${way * 6},0a3,3 0 1 0 ${way * -6},0"/>`;
   const side = arrives ? back : way;
   const anchor = (direction: number): string => (direction > 0 ? "start" : "end");
-  const words = remarks(message).join(", ");
-  return markup`<g class="message ${ended ? fate : "flying"}${message.late && " late"}">
-    <path class="route" d="M${x1},${y1}C${bend},${y1} ${bend},${y2} ${x2},${y2}"/>${head}
-    <text x="${x1 + way * 5}" y="${y1 - 5}" text-anchor="${anchor(way)}">${shown(message.label)}</text>
-    ${words && markup`<text class="remark" x="${x2 + side * 11}" y="${y2 + (arrives ? 14 : 4)}" text-anchor="${anchor(side)}">${words}</text>`}
-  </g>`;
+  const remark = remarks(message).join(", ");
+  const group = (content: Content): Markup =>
+    markup`<g class="message ${ended ? fate : "flying"}${message.late && " late"}">${content}</g>`;
+  return {
+    line: group([markup`<path class="route" d="M${x1},${y1}C${bend},${y1} ${bend},${y2} ${x2},${y2}"/>`, head]),
+    words: group([
+      markup`<text x="${x1 + way * 5}" y="${y1 - 5}" text-anchor="${anchor(way)}">${shown(message.label)}</text>`,
+      remark &&
+        markup`<text class="remark" x="${x2 + side * 11}" y="${y2 + (arrives ? 14 : 4)}" text-anchor="${anchor(side)}">${remark}</text>`,
+    ]),
+  };
 }
 
 function drawStep(exhibit: Exhibit, step: number, grid: Grid): Content {
@@ -122,9 +128,9 @@ function drawCancel(row: Row | undefined, grid: Grid): Content {
   if (!row) return [];
   const y = row.top - CANCEL / 2;
   return markup`<g class="cancel">
-    <line x1="4" x2="${grid.story - 4}" y1="${y}" y2="${y}"/>
-    <rect x="${grid.story - 4}" y="${y - 9}" width="68" height="18" rx="9"/>
-    <text x="${grid.story + 30}" y="${y + 4}">CANCEL</text>
+    <line x1="4" x2="${grid.story + STORY - 4}" y1="${y}" y2="${y}"/>
+    <rect x="4" y="${y - 9}" width="68" height="18" rx="9"/>
+    <text x="38" y="${y + 4}">CANCEL</text>
   </g>`;
 }
 
@@ -140,13 +146,13 @@ export function drawSequence(exhibit: Exhibit): Markup {
       <rect x="${x - half}" y="4" width="${2 * half}" height="26" rx="6"/><text x="${x}" y="21">${shown(lane)}</text>
     </g>`;
   });
+  const messages = timeline.messages.map((message) => drawMessage(message, grid));
   const loopTop = grid.rows[exhibit.loop ?? -1]?.top;
   const sign = { violation: "✕ ", witness: "✓ ", history: "" }[exhibit.role];
-  const initially = exhibit.scenes.length === 0 && exhibit.loop === undefined ? " at the start" : "";
   return markup`<svg class="sequence" role="group" aria-label="Sequence diagram" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
     ${lanes}${grid.rows.map((_, step) => drawStep(exhibit, step, grid))}
-    ${drawCancel(grid.rows[timeline.cancel], grid)}${timeline.messages.map((message) => drawMessage(message, grid))}
+    ${drawCancel(grid.rows[timeline.cancel], grid)}${messages.map(({ line }) => line)}${messages.map(({ words }) => words)}
     ${loopTop !== undefined && markup`<path class="loop" d="M12,${grid.bottom - 4}h-7V${loopTop + 8}h8m-4,-4l4,4l-4,4"/>`}
-    <g class="${exhibit.role}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${ending(exhibit)}${initially}</text></g>
+    <g class="${exhibit.role}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${ending(exhibit)}</text></g>
   </svg>`;
 }

@@ -23,6 +23,10 @@ small { display: block; font-size: 12px; }
 .figure { text-align: right; font-variant-numeric: tabular-nums; }
 .card { min-width: 0; padding: 12px; border: 1px solid var(--line); border-radius: 10px; background: var(--paper); }
 .scroll { overflow: auto; }
+.scroll, #fields { background: linear-gradient(0deg, var(--paper) 14px, #0000) bottom / 100% 30px no-repeat local,
+  linear-gradient(-90deg, var(--paper) 14px, #0000) right / 30px 100% no-repeat local,
+  linear-gradient(0deg, #8886, #0000) bottom / 100% 12px no-repeat,
+  linear-gradient(-90deg, #8886, #0000) right / 12px 100% no-repeat var(--paper); }
 header, nav, .heading, .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 18px; }
 nav, .heading input { margin-left: auto; }
 nav a { text-decoration: none; }
@@ -57,11 +61,11 @@ nav a { text-decoration: none; }
 figure + figure, p + figure { margin-top: 12px; }
 @media (max-width: 720px) {
   nav { margin-left: 0; gap: 4px 14px; }
-  #verdicts thead { display: none; }
-  #verdicts tr { display: flex; flex-wrap: wrap; gap: 2px 10px; padding: 8px 12px; }
-  #verdicts :is(th, td) { padding: 0; }
-  #verdicts :is(td.name, th.name, .evidence) { width: 100%; }
-  #verdicts :is(td.name, .evidence) { color: var(--soft); font-size: 12px; }
+  .list thead { display: none; }
+  .list tr { display: flex; flex-wrap: wrap; gap: 2px 10px; padding: 8px 12px; }
+  .list :is(th, td) { padding: 0; }
+  .list :is(td.name, th.name, .evidence) { width: 100%; }
+  .list :is(td.name, .evidence) { color: var(--soft); font-size: 12px; }
 }
 @media print { .list, .picture { max-height: none !important; } button, input, nav { display: none; } }`;
 
@@ -82,7 +86,7 @@ export const explorerStyle = `
 .ledger { flex: 1 1 340px; }
 .picture svg { display: block; width: 100%; min-width: calc(var(--width) * .75); max-width: var(--width); height: auto; margin: auto; }
 #sequence .picture svg { min-width: calc(var(--width) * .85); }
-#sequence .picture, #fields { max-height: 72vh; overflow: auto; }
+#sequence .picture, #fields { max-height: max(80vh, 520px); overflow: auto; }
 #sequence .step { cursor: pointer; }
 #sequence .step:hover .band { stroke: var(--stroke); }
 #sequence .step.current .band { stroke: var(--accent); stroke-width: 2; }
@@ -91,7 +95,7 @@ export const explorerStyle = `
 #fields table { width: 100%; margin-bottom: 8px; table-layout: fixed; font-size: 13px; }
 #fields caption { border-bottom: 1px solid var(--line); color: var(--soft); font-size: 12px; }
 #fields :is(th, td) { padding: 2px 6px; vertical-align: baseline; overflow-wrap: anywhere; }
-#fields th { width: 42%; font-weight: 400; }
+#fields th { width: 52%; font-weight: 400; }
 .changed { background: var(--accent-wash); box-shadow: inset 3px 0 var(--accent); }
 .changed del { color: var(--soft); text-decoration: none; }
 .changed ins { font-weight: 700; text-decoration: none; }

@@ -13,7 +13,7 @@ export const signs: Readonly<Record<Verdict, string>> = { holds: "✓", passed: 
 const meanings: Readonly<Record<Verdict, string>> = {
   holds: "proved within the bounds",
   passed: "nothing found, nothing proved",
-  violated: "a run breaks it",
+  violated: "shown to be false",
   inconclusive: "not decided",
 };
 
@@ -27,7 +27,7 @@ function drawRow({ result, exhibit }: Entry, link: Link): Markup {
   const remark = surprise
     ? markup`<b class="surprise">${expected === "violated" ? "expected a violation" : "unexpected"}</b>`
     : verdict === "violated" && markup`<span class="soft">as expected</span>`;
-  const notes = [reason, bounds].flatMap((note) => (note ? markup`<small>${note}</small>` : []));
+  const notes = [reason, bounds && `Bounds: ${bounds}`].flatMap((note) => (note ? markup`<small>${note}</small>` : []));
   const run = exhibit && `${exhibit.role === "witness" ? "witness, " : ""}${counted(exhibit.steps.length, "step")}`;
   return markup`<tr>
     <td class="name">${suite}</td><th scope="row" class="name">${property}</th><td class="verdict">${badge(verdict)} ${remark}</td>
@@ -52,10 +52,10 @@ export function drawVerdicts(entries: readonly Entry[], link: Link): Content {
   </section>`;
 }
 
-function reach({ total, unreached }: SuiteCoverage["states"]): Markup {
+function reach({ total, unreached }: SuiteCoverage["states"], noun: string): Markup {
   const reached = total - unreached.length;
   const missed = markup`<details><summary>${unreached.length} not reached</summary><ul>${unreached.map((name) => markup`<li>${name}</li>`)}</ul></details>`;
-  return markup`<td class="reach"><meter value="${reached}" max="${total}" aria-hidden="true"></meter> ${reached} of ${total}${unreached.length > 0 && missed}</td>`;
+  return markup`<td class="reach"><meter value="${reached}" max="${total}" aria-hidden="true"></meter> ${reached} of ${counted(total, noun)}${unreached.length > 0 && missed}</td>`;
 }
 
 export function drawCoverage(coverage: readonly SuiteCoverage[]): Content {
@@ -63,17 +63,11 @@ export function drawCoverage(coverage: readonly SuiteCoverage[]): Content {
   const skips = coverage.some(({ skippedActions }) => skippedActions.length > 0);
   const rows = coverage.map(
     ({ suite, machine, states, transitions, skippedActions }) => markup`<tr>
-      <td class="name">${suite}</td><th scope="row" class="name">${machine}</th>${reach(states)}${reach(transitions)}
+      <td class="name">${suite}</td><th scope="row" class="name">${machine}</th>${reach(states, "state")}${reach(transitions, "transition")}
       ${skips && markup`<td class="soft">${skippedActions.join(", ")}</td>`}
     </tr>`,
   );
-  const columns = [
-    "Suite",
-    "Machine",
-    "States reached",
-    "Transitions taken",
-    ...(skips ? ["Actions not executed"] : []),
-  ];
+  const columns = ["Suite", "Machine", "Reached", "Taken", ...(skips ? ["Actions not executed"] : [])];
   return markup`<section id="coverage"><h2>Coverage</h2>
     <div class="card list scroll" tabindex="0"><table>
       <thead><tr>${columns.map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead><tbody>${rows}</tbody>

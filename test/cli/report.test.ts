@@ -115,13 +115,32 @@ test("the ending of --out picks the format, and several runs go to Markdown or a
   expect(readdirSync(at(join("traces", saved.suite)))).toEqual(["honest-status.itf.json", "no-orphans.itf.json"]);
 });
 
+test("--suite finds a program that has moved, and what the program prints stays out of the report", () => {
+  const source = `import { program, properties, suite } from "stopcheck";
+    console.log("loading");
+    const system = program({}, async (world) => { console.log("running"); await world.call("charge"); });
+    export default suite({ name: "shop", system, properties: [properties["no-effect-after-cancel"]] });`;
+  const moved = write("moved/shop.check.mjs", source);
+  const results = JSON.parse(
+    stopcheck(folder, ["check", moved, "--json", "--out", "moved", "--html", "moved/a.html"]).stdout,
+  );
+  results.results[0].source.suiteFile = "gone.check.ts";
+  const { stdout, stderr } = stopcheck(
+    folder,
+    ["report", "-", "--suite", moved, "--format", "itf"],
+    JSON.stringify(results),
+  );
+  expect(JSON.parse(stdout).states.at(-1).ledger.calls[0].effectsAfterCancel).toEqual({ "#bigint": "1" });
+  expect(stderr).not.toContain("warning");
+});
+
 test("a trace's violation is drawn from the results alone", async () => {
   const events = [{ type: "cancel" }, { type: "dispatch", call: "charge" }].map((event) =>
     JSON.stringify({ run: "r", ...event }),
   );
   const { stdout } = stopcheck(folder, ["trace", "-", "--json"], events.join("\n"));
   const drawn = await report(write("trace.json", stdout), "--format", "mermaid");
-  expect(drawn.stdout).toMatch(/CANCEL.*charge.*Violated/s);
+  expect(drawn.stdout).toMatch(/CANCEL.*charge.*Violated at step 2. Run "r"/s);
   expect(drawn.stderr).toBe("");
 });
 

@@ -118,6 +118,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
       exhibits: new Map([["b", { ...exhibit, suite: provider, property: "b" }]]),
     }));
     const page = await open(await toHtml(dossierOf([], { matrix })));
+    await page.check('#matrix input[value="0"]');
     expect(await page.locator(".map:visible td.holds").allTextContents()).toEqual(["✓", "✓"]);
     await page.check('#matrix input[value="1"]');
     await page.locator(".map:visible a").last().press("Enter");

@@ -39,6 +39,11 @@ test("a saved file adds a run only if the results lack it, and a proof does not 
   expect(contradictions(both)).toEqual([expect.stringContaining("holds in one input and is violated in another")]);
 });
 
+test("the results of two different logs both stay", () => {
+  const logs = [3, 4, 3].map((runs) => resultOf({ suite: "trace", seed: "", verdict: "passed", runs }));
+  expect(distinctResults(logs).map(({ runs }) => runs)).toEqual([3, 4]);
+});
+
 test("missing shards are named", () => {
   const shards = (...names) => missingShards(names.map((shard) => ({ results: [], shard })));
   expect(shards("2/2", "1/2", undefined)).toEqual([]);

@@ -46,7 +46,7 @@ test("a callback is a copy only from its second arrival on", async () => {
 test("the ending tells a lasso from a dead end", async () => {
   const exhibit = await stormy();
   expect([undefined, 3, 5, 6].map((loop) => ending({ ...exhibit, loop }))).toEqual([
-    "Violated",
+    "Violated at step 6",
     "Violated: steps 4 to 6 repeat for ever",
     "Violated: step 6 repeats for ever",
     "Violated: nothing more need happen",
