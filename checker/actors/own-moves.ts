@@ -28,7 +28,7 @@ export function ownMoves(family: Family, outcomes: Readonly<Record<string, reado
   const numbering = new Numbering();
   const settlings = family.members.flatMap(({ ref, processing }) => {
     if (processing !== RUNNING || isMachine(ref.logic)) return [];
-    const name = numbering.unique({ actor: ref._parent?.sessionId ?? "", action: "settle", promise: ref.id });
+    const name = numbering.unique({ actor: ref._parent?.sessionId ?? "", action: "settle", promise: promiseName(ref) });
     return declared(ref, outcomes).map((outcome): OwnMove => {
       const detail: Record<string, string> =
         "error" in outcome
@@ -61,11 +61,20 @@ export function eventFields({ type, ...payload }: AnyEventObject): Record<string
 }
 
 function declared(ref: Ref, outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>): readonly PromiseOutcome[] {
-  const named = typeof ref.src === "string" && !ref.src.startsWith("xstate.invoke.") ? [ref.src] : [];
-  const keys = [...named, ref.id];
+  const keys = [sourceName(ref) ?? ref.id, ref.id];
   const found = outcomes[keys.find((key) => Object.hasOwn(outcomes, key)) ?? ""];
   if (found !== undefined) return found;
   throw new InputError(
     `The promise "${keys[0]}" is never run, so its outcomes must be declared: outcomes: { ${JSON.stringify(keys[0])}: [{ output: ... }, { error: ... }] }.`,
   );
+}
+
+/** The name under which the logic was set up. Inline logic has none. */
+function sourceName({ src }: Ref): string | undefined {
+  return typeof src === "string" && !src.startsWith("xstate.invoke.") ? src : undefined;
+}
+
+/** Its ID if the user chose one, which says most. XState's own IDs are like `0.order.paying` and `x:1`. */
+function promiseName(ref: Ref): string {
+  return /^(\d+\.|x:)/.test(ref.id) ? (sourceName(ref) ?? ref.id) : ref.id;
 }
