@@ -20,17 +20,28 @@ function offsetMinutes(text: string, at: number): number {
   return hours < 24 && minutes < 60 ? sign * (hours * 60 + minutes) : Number.NaN;
 }
 
-/** `Date.parse` will not do: it takes 30 February, drops microseconds, and falls back on this machine's zone. */
-function fromIso(text: string): number {
+/** Neighbouring events nearly always share their date, and `Date.UTC` is slow. */
+let lastDate = { digits: 0, midnight: Number.NaN };
+
+function midnightOf(text: string): number {
   const year = pair(text, 0) * 100 + pair(text, 2);
   const month = pair(text, 5);
   const day = pair(text, 8);
+  const digits = (year * 100 + month) * 100 + day;
+  if (digits !== lastDate.digits) {
+    const midnight = Date.UTC(year, month - 1, day);
+    const exists = year >= 100 && month >= 1 && month <= 12 && day >= 1 && midnight < Date.UTC(year, month, 1);
+    lastDate = { digits, midnight: exists ? midnight : Number.NaN };
+  }
+  return lastDate.midnight;
+}
+
+/** `Date.parse` will not do: it takes 30 February, drops microseconds, and falls back on this machine's zone. */
+function fromIso(text: string): number {
   const hour = pair(text, 11);
   const minute = pair(text, 14);
   const second = pair(text, 17);
-  const midnight = Date.UTC(year, month - 1, day);
-  if (year < 100 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 60) return Number.NaN;
-  if (day > 28 && midnight >= Date.UTC(year, month, 1)) return Number.NaN;
+  if (hour > 23 || minute > 59 || second > 60) return Number.NaN;
   let at = 19;
   let fraction = 0;
   let scale = 1;
@@ -40,7 +51,7 @@ function fromIso(text: string): number {
     }
   }
   const minutes = hour * 60 + minute - offsetMinutes(text, at);
-  return midnight + (minutes * 60 + second) * 1000 + (fraction * 1000) / scale;
+  return midnightOf(text) + (minutes * 60 + second) * 1000 + (fraction * 1000) / scale;
 }
 
 /** Epoch milliseconds from ISO 8601 or from epoch milliseconds, as a number or as text. Otherwise `NaN`. */
@@ -56,5 +67,7 @@ export function parseTime(value: unknown): number {
 
 /** Whether a value that `parseTime` takes is a date and time with no zone. */
 export function lacksZone(value: unknown): boolean {
-  return typeof value === "string" && !value.endsWith("Z") && !ZONE.test(value) && !DECIMAL.test(value.trim());
+  return (
+    typeof value === "string" && value[value.length - 1] !== "Z" && !ZONE.test(value) && !DECIMAL.test(value.trim())
+  );
 }
