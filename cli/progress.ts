@@ -11,13 +11,14 @@ export interface LongRun {
 }
 
 /**
- * Runs work that reports its progress and can be interrupted. The handlers stay to the end of the process: npm passes
+ * Runs work that reports its progress and can be interrupted. After an interrupt the handlers stay: npm passes
  * a Ctrl-C on a second time, and that must not cut off the results.
  */
 export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T> {
   const { stderr } = process;
   const stop = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => stop.abort());
+  const interrupt = (): void => stop.abort();
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   let due = performance.now() + QUIET_MS;
   let shown = false;
   const show = (text: string): void => {
@@ -31,5 +32,6 @@ export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T>
   } finally {
     if (shown) stderr.write("\r\u001b[K");
     if (stop.signal.aborted) stderr.write("Interrupted. What was found is kept; the rest is inconclusive.\n");
+    else process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   }
 }

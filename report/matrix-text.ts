@@ -52,34 +52,42 @@ export function matrixTables({ properties, rows }: Matrix, colors: Colors): stri
 interface Candidate {
   readonly policy: string;
   readonly retry: string;
+  /** The properties that some mix of faults violates. */
   readonly broken: readonly string[];
+  /** Each property with each mix that violates it. */
+  readonly failures: readonly string[];
 }
 
 /** The designs that no other beats. One that lies about a status keeps other properties only by lying, so it is out. */
 function safest(rows: readonly MatrixRow[], properties: readonly string[]): Candidate[] {
   const all = byDesign(rows).flatMap((design) => {
     const broken = properties.filter((property) => unproved(design, property).length > 0);
-    return design.slice(0, 1).map(({ policy, retry }) => ({ policy, retry, broken }));
+    const failures = broken.flatMap((name) =>
+      unproved(design, name).map((row) => `${name} ${row.drop} ${row.duplicate}`),
+    );
+    return design.slice(0, 1).map(({ policy, retry }) => ({ policy, retry, broken, failures }));
   });
   const honest = all.filter(({ broken }) => !broken.includes("honest-status"));
   const candidates = honest.length > 0 ? honest : all;
   const beats = (a: Candidate, b: Candidate): boolean =>
-    a.broken.length < b.broken.length && a.broken.every((property) => b.broken.includes(property));
+    a.failures.length < b.failures.length && a.failures.every((failure) => b.failures.includes(failure));
   return candidates.filter((candidate) => !candidates.some((other) => beats(other, candidate)));
 }
 
-/** Equal outcomes on one line: the providers, policies and retry modes, and what they still violate. */
+/** The policies and retry modes of equally safe designs. A policy that goes with only some of the modes names them. */
+function describe(designs: readonly Candidate[]): string[] {
+  const modes = (some: readonly Candidate[]): string => [...new Set(some.map(({ retry }) => retry))].join(", ");
+  const policies = [...groupBy(designs, ({ policy }) => policy)].map(([policy, own]) =>
+    modes(own) === modes(designs) ? policy : `${policy} (${modes(own)})`,
+  );
+  return [policies.join(", "), modes(designs)];
+}
+
+/** A line for each outcome: its providers, policies and retry modes, and what they still violate. */
 function advice({ properties, rows }: Matrix): string[][] {
   const entries = [...groupBy(rows, ({ provider }) => provider)].flatMap(([provider, group]) => {
-    const outcomes = groupBy(safest(group, properties), ({ policy, broken }) => `${policy} ${broken}`);
-    const policies = [...outcomes.values()].map((same) => ({
-      policy: same[0]?.policy,
-      rest: [same.map(({ retry }) => retry).join(", "), same[0]?.broken.join(", ") || "nothing"],
-    }));
-    return [...groupBy(policies, ({ rest }) => rest.join("|")).values()].map((same) => ({
-      provider,
-      rest: [same.map(({ policy }) => policy).join(", "), ...(same[0]?.rest ?? [])],
-    }));
+    const outcomes = groupBy(safest(group, properties), ({ broken }) => broken.join(", ") || "nothing");
+    return [...outcomes].map(([broken, designs]) => ({ provider, rest: [...describe(designs), broken] }));
   });
   return [...groupBy(entries, ({ rest }) => rest.join("|")).values()].map((same) => [
     same.map(({ provider }) => provider).join(", "),
@@ -89,7 +97,7 @@ function advice({ properties, rows }: Matrix): string[][] {
 
 /** The short form: for each provider, the safest designs and what even they cannot promise. */
 export function matrixSummary(matrix: Matrix, colors: Colors): string[] {
-  const widths = [12, 13, 10, 39];
+  const widths = [12, 15, 9, 38];
   const body = advice(matrix).flatMap((cells) => {
     const columns = cells.map((cell, column) => wrap(cell, widths[column] ?? 0));
     const height = Math.max(...columns.map(({ length }) => length));

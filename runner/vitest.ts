@@ -1,4 +1,5 @@
 import { describe, test } from "vitest";
+import { InputError } from "../checker/errors.ts";
 import { knownKeys, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { shellWord } from "../report/command.ts";
@@ -40,6 +41,7 @@ export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOp
   const { timeout = 300_000, ...rest } = options;
   const testOptions = { timeout: wholeNumber("timeout", timeout, 0, 2 ** 31 - 1), concurrent: false };
   const all = new Map([suites].flat().map((each) => [outlineOf(suite(each)), each]));
+  if (all.size === 0) throw new InputError("testSuite() needs at least one suite.");
   for (const { name, properties } of withProperties([...all.keys()], options.properties)) {
     describe(name, () => {
       for (const { property } of properties) {

@@ -9,10 +9,9 @@ const read = (...parts) => readFileSync(join(...parts), "utf8");
 test("init writes a suite that passes, and never replaces it", async () => {
   const base = folder();
   expect((await cli(base, "init")).code).toBe(0);
-  const { code, stdout, stderr } = await cli(base, "check", "--html", "report.html");
+  const { code, stdout, stderr } = await cli(base, "check");
   expect([code, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(/honest-status +holds.*no-effect-after-cancel is violated, as expected.*All as expected/s);
-  expect(read(base, "report.html")).toContain("no-effect-after-cancel");
   expect(await cli(base, "init")).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
 });
 
@@ -75,6 +74,13 @@ test("an error in one suite exits 2 and keeps the others' verdicts; users' outpu
   expect(code).toBe(2);
   expect(JSON.parse(stdout).results.map(({ verdict }) => verdict)).toEqual(["inconclusive", "violated"]);
   expect(stderr).toMatch(/^hello\\u001b\[2J\nerror: Suite "a": The predicate of "odd" returned 1.*\n$/);
+});
+
+test("--html adds nothing to the JSON on stdout, even if the suite prints", async () => {
+  const base = folder({ "a.check.ts": suiteFile("a", localModel("optimistic"), honest, 'console.log("hello");') });
+  const { stdout } = await cli(base, "check", "--json", "--html", "report.html");
+  expect(JSON.parse(stdout).results).toHaveLength(1);
+  expect(read(base, "report.html")).toContain("honest-status");
 });
 
 test.each([

@@ -129,11 +129,11 @@ test("the matrix names the fault that breaks a property, and recommends no desig
     rows: [
       ...design("liar", true, () => 0),
       ...design("best", false, (_, copy) => copy),
-      ...design("worse", false, (drop) => drop),
+      ...design("worse", false, (drop, copy) => drop + copy),
     ],
   };
   expect(matrixTables(matrix, noColors).join("\n")).toMatch(
-    /liar +none +x ✓ ✓\n +best +none +✓ c ✓\n +worse +none +✓ l x/,
+    /liar +none +x ✓ ✓\n +best +none +✓ c ✓\n +worse +none +✓ f x/,
   );
   expect(matrixSummary(matrix, noColors).slice(4)).toEqual([expect.stringMatching(/^plain +best +none +once$/)]);
 });
