@@ -102,15 +102,15 @@ export class Clock {
     const { _onImmediate: callback, _argv: args = [] } = immediate;
     const scope = new AsyncResource("VirtualTimer");
     let state: "queued" | "passed" | "over" = "queued";
-    // Once the real queue has passed it, all that `clearImmediate` does is read this field.
+    const clear = (): true => {
+      state = "over";
+      return true;
+    };
+    // Once the real queue has passed it, all that `clearImmediate` does is read one of these fields.
     immediate._onImmediate = () => {
       if (state === "queued") state = "passed";
-      Object.defineProperty(immediate, "_destroyed", {
-        get: () => {
-          state = "over";
-          return true;
-        },
-      });
+      for (const field of ["_destroyed", "_onImmediate"])
+        Object.defineProperty(immediate, field, { get: clear, set() {} });
     };
     this.#immediates.push({
       deadline: this.now,

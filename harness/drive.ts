@@ -8,6 +8,7 @@ import { execute } from "./execution.ts";
 import type { History, Visit } from "./history.ts";
 import type { Guide } from "./navigator.ts";
 import { ProgramPoint } from "./point.ts";
+import { runResets } from "./resets.ts";
 import { scheduleText } from "./telling.ts";
 
 /** Hears `undefined` when an execution starts, then each step's name, so that an endless loop can be placed. */
@@ -27,6 +28,7 @@ export async function drive(subject: Subject, scheduler: Scheduler<View>, option
   for (let again = true; again; ) {
     const pass = new Pass(run, options.narrate);
     progress.publish(undefined);
+    runResets();
     await execute(pass.environment);
     again = pass.finish();
   }

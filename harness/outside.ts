@@ -5,7 +5,7 @@ import type { Survey } from "./survey.ts";
 import { here } from "./telling.ts";
 
 /** Made by synchronous calls too, or kept for later. They count as I/O only if they call back. */
-const DORMANT = /REQUEST$|^(MESSAGEPORT|ZLIB|TTYWRAP|PIPEWRAP|SIGNALWRAP|BLOBREADER|DNSCHANNEL|ELDHISTOGRAM)$/;
+const DORMANT = /REQUEST$|^(MESSAGEPORT|ZLIB|TTYWRAP|PIPEWRAP|SIGNALWRAP|DNSCHANNEL|ELDHISTOGRAM)$/;
 /** Call back exactly once, or at least once before they are of any use. */
 const AWAITED = /REQ(CALLBACK|PROMISE|WRAP)?$|^PROCESSWRAP$/;
 const IO_LIMIT_MS = 1000;

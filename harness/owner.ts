@@ -23,10 +23,12 @@ export interface Owner {
 
 const OWNER = Symbol("stopcheck.owner");
 const MICROTASK = Symbol("stopcheck.microtask");
+const SYNCHRONOUS = Symbol("stopcheck.synchronous");
 
 interface Tagged {
   [OWNER]?: Owner;
   [MICROTASK]?: true;
+  [SYNCHRONOUS]?: true;
 }
 
 /** Overrides the owner for a stretch of synchronous code. `null` is the host. */
@@ -74,6 +76,8 @@ export const tracking = createHook({
     if (owner) resource[OWNER] = owner;
     if (type === "PROMISE") return;
     if (type === "TickObject" || type === "Microtask") resource[MICROTASK] = true;
+    // A Blob in memory is read at once, so its callback is neither I/O nor a turn of the event loop.
+    else if (type === "BLOBREADER") resource[SYNCHRONOUS] = true;
     else if (!(resource instanceof AsyncResource)) owner?.created(type, resource);
   },
   before(): void {
@@ -84,7 +88,7 @@ export const tracking = createHook({
       lastToRun = owner;
       if (withinStep) owner?.beforeMicrotask();
       else owner?.woken();
-    } else if (!(resource instanceof AsyncResource)) {
+    } else if (!resource[SYNCHRONOUS] && !(resource instanceof AsyncResource)) {
       withinStep = false;
       owner?.woken(resource);
     }

@@ -74,6 +74,7 @@ describe("operations", () => {
     ["a long text", () => "x".repeat(5000)],
     ["bytes", () => new Uint8Array([1, 2])],
     ["a form", form],
+    ["a blob", () => new Blob(["a"])],
   ])("a retry with %s is the same operation, also in a Request", async (_, body) => {
     const direct = (world) => post(world, undefined, body());
     const wrapped = (world) => world.fetch(new Request(URL_, { method: "POST", body: body() }));
@@ -85,6 +86,11 @@ describe("operations", () => {
         short: true,
       });
     }
+  });
+
+  test("reading a blob is no real I/O", async () => {
+    const system = program(calm, async (world) => (await (await post(world, "a", new Blob(["a"]))).blob()).text());
+    expect((await proof(system, "settles")).verdict).toBe("holds");
   });
 
   test("a repeated PUT takes effect once", async () => {

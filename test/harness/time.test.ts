@@ -47,7 +47,8 @@ describe("virtual time", () => {
   test("an immediate is a step, and can be cleared in a later one", async () => {
     const system = quiet(async (world) => {
       const handle = setImmediate(() => world.mark("immediate"));
-      await world.pause("work");
+      // Real time for Node's own queue to pass it.
+      await world.io("work", () => sleep(2));
       clearImmediate(handle);
       await immediate();
     });
