@@ -69,7 +69,7 @@ export class Environment implements Owner, Host {
   }
 
   get http(): HttpService {
-    this.#http ??= new HttpService(this.client);
+    this.#http ??= new HttpService(this.client, (bound) => this.note(bound));
     return this.#http;
   }
 

@@ -42,11 +42,14 @@ interface Sent {
 /** The provider as an HTTP service, in one execution. Bad routes throw an `InputError`. */
 export class HttpService {
   readonly #client: Client;
+  readonly #note: (bound: string) => void;
   readonly #sent: Sent[] = [];
   /** The operation that each key first arrived with. */
   readonly #keys = new Map<string, Operation>();
 
-  constructor(client: Client) {
+  /** `note` adds a clause to the bounds of a proof. */
+  constructor(client: Client, note: (bound: string) => void) {
+    this.#note = note;
     this.#client = client;
   }
 
@@ -70,6 +73,9 @@ export class HttpService {
       },
     };
     if (kind !== "dispatch") return client.ask(operation, kind, asking);
+    const sibling = (sent: Sent): boolean => sent.operation !== operation && sent.url.pathname === request.url.pathname;
+    if (route.call === undefined && this.#sent.some(sibling))
+      this.#note("requests that differ in body or query are different operations");
     this.#sent.push({ operation, url: request.url, key });
     return client.dispatch(operation, {
       ...asking,

@@ -154,6 +154,12 @@ test.each([
   expect(() => program(options, () => {})).toThrow(message);
 });
 
+test("a client's error is a normal end if a fault explains its status", async () => {
+  const failing = (status) => () => Promise.reject(Object.assign(new Error("HTTP"), { response: { status } }));
+  expect((await proof(program({}, failing(500)), "settles")).bounds).toContain("the program never returned");
+  await refused(failing(404)).toThrow("threw Error: HTTP");
+});
+
 test("a report under an ID that is never dispatched proves nothing", async () => {
   const system = program({}, (world) => world.call("charge").catch(() => world.report("chrage", "failed")));
   expect(await proof(system, "honest-status")).toMatchObject({

@@ -65,6 +65,14 @@ describe("operations", () => {
     ]);
   });
 
+  test("a proof says when a changed body may be hiding a retry", async () => {
+    const system = program(calm, async (world) => [
+      await post(world, "a", "nonce=1"),
+      await post(world, "b", "nonce=2"),
+    ]);
+    expect((await proof(system, "no-duplicate-effects")).bounds).toContain("differ in body or query");
+  });
+
   const form = () => {
     const data = new FormData();
     data.set("amount", "5");

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setImmediate as immediate, setTimeout as sleep, setInterval as ticks } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { program } from "../../harness/program.ts";
+import { beforeEachRun } from "../../harness/resets.ts";
 import { endings, finding, plainRun, proof } from "./support.ts";
 
 const captured = { setTimeout, clearTimeout };
@@ -142,6 +143,19 @@ describe("the host", () => {
     });
     expect((await finding(system, "no-dispatch-after-cancel")).verdict).toBe("violated");
     expect(busy).toBe(false);
+  });
+
+  test("can reset a framework's state before each run, under the real clock", async () => {
+    const start = Date.now();
+    let state = "stale";
+    beforeEachRun(() => {
+      state = Date.now() >= start && Date.now() < start + HOUR ? "fresh" : "virtual";
+    });
+    const system = program({}, async (world) => {
+      world.mark(state);
+      state = "stale";
+    });
+    expect(await endings(system)).toEqual(["fresh"]);
   });
 
   test("is told to switch its fake timers off", async () => {
