@@ -93,9 +93,11 @@ export class ActorTable {
   }
 
   /** Refuses the actor if a stored state has changed since it was stored, or a transition now goes elsewhere. */
-  audit(): void {
+  audit(pulse: () => void): void {
     if (this.#sandbox.trusted) return;
-    if (this.locals.some((local) => this.#changed(local))) {
+    for (const local of this.locals) {
+      pulse();
+      if (!this.#changed(local)) continue;
       throw new InputError(
         `The context of actor "${this.name}" was mutated after it was stored. Predicates and actions must not change it in place.`,
       );

@@ -46,8 +46,11 @@ export interface Session<V> {
   cutShort?(): string | undefined;
   /** Gives back whatever runs have borrowed, such as globals. The session can still be used afterwards. */
   close?(): void;
-  /** Called after a search. Throws an `InputError` if the system turned out to break the checker's assumptions. */
-  audit?(): void;
+  /**
+   * Called after a search. Throws an `InputError` if the system turned out to break the checker's assumptions.
+   * `pulse` is for showing signs of life meanwhile.
+   */
+  audit?(pulse: () => void): void;
   coverage?(): Coverage[];
   /** The statecharts that scenes refer to. */
   machines?(): Readonly<Record<string, AnyStateMachine>>;

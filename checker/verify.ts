@@ -19,9 +19,9 @@ export const defaultEffort: Effort = {
 
 /** The limits of each search over a space, unless the user gives `maxStates` or `runs`. */
 const limits: Readonly<Record<VerifyOptions["search"], Limits>> = {
-  random: { states: 0, snapshots: 10_000, characters: 20_000_000 },
-  auto: { states: 5_000_000, snapshots: 30_000, characters: 30_000_000 },
-  exhaustive: { states: 100_000_000, snapshots: 100_000, characters: 100_000_000 },
+  random: { states: 0, snapshots: 10_000, characters: 5_000_000 },
+  auto: { states: 5_000_000, snapshots: 30_000, characters: 15_000_000 },
+  exhaustive: { states: 100_000_000, snapshots: 100_000, characters: 30_000_000 },
 };
 const UNLIMITED = Number.POSITIVE_INFINITY;
 
@@ -57,7 +57,7 @@ async function decide<V>(
   }
   const open = properties.filter((property) => !findings.has(property));
   const proofs = options.search === "random" ? undefined : await verifier.prove(open);
-  session.audit?.();
+  verifier.audit();
   for (const property of open)
     conclude(property, verifier.judge(property, samples.get(property), proofs?.get(property)));
   return properties.flatMap((property) => findings.get(property) ?? []);
@@ -122,9 +122,7 @@ class Verifier<V> {
     const budget = (): Budget =>
       new Budget(
         space,
-        maxStates === undefined
-          ? limits[search]
-          : { states: maxStates, snapshots: UNLIMITED, characters: limits.exhaustive.characters * 10 },
+        maxStates === undefined ? limits[search] : { states: maxStates, snapshots: UNLIMITED, characters: UNLIMITED },
         pacer,
       );
     const safety = properties.filter(({ kind }) => kind !== "eventually");
@@ -138,6 +136,10 @@ class Verifier<V> {
       );
     }
     return proofs;
+  }
+
+  audit(): void {
+    this.#session.audit?.(() => this.#pacer.pulse());
   }
 
   /** The verdict that the searches support. */

@@ -3,7 +3,7 @@ import { describe } from "../actors/plain.ts";
 import type { ActorPart } from "./actor-part.ts";
 
 /** The most states of one actor that are looked at, spread evenly over all that were stored. */
-const SAMPLE = 1000;
+const SAMPLE = 250;
 
 /** For each thing that can grow, the values that it was seen to have. */
 function valuesSeen(actor: ActorPart): Map<string, Set<unknown>> {

@@ -81,8 +81,8 @@ class ComposedSession<V> implements Session<V> {
     return this.#wiring.bounds;
   }
 
-  audit(): void {
-    for (const { table } of this.#composition.actors) table.audit();
+  audit(pulse: () => void): void {
+    for (const { table } of this.#composition.actors) table.audit(pulse);
     this.#symmetry?.audit();
   }
 

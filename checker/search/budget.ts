@@ -16,6 +16,7 @@ export const INTERRUPTED = "The search was interrupted.";
 export class Pacer {
   readonly #options: Pick<VerifyOptions, "signal" | "onProgress">;
   #due = now() + BREATH_MS;
+  #latest: Progress = { search: "exhaustive", count: 0, unit: "states" };
 
   constructor(options: Pick<VerifyOptions, "signal" | "onProgress">) {
     this.#options = options;
@@ -31,14 +32,15 @@ export class Pacer {
   }
 
   /** A sign of life from work that cannot pause. */
-  pulse(progress: Progress): void {
+  pulse(): void {
     if (!this.due) return;
-    this.#options.onProgress?.(progress);
+    this.#options.onProgress?.(this.#latest);
     this.#due = now() + BREATH_MS;
   }
 
-  async breathe(progress?: Progress): Promise<void> {
-    if (progress) this.#options.onProgress?.(progress);
+  async breathe(progress = this.#latest): Promise<void> {
+    this.#latest = progress;
+    this.#options.onProgress?.(progress);
     await nextTurn();
     this.#due = now() + BREATH_MS;
   }

@@ -35,9 +35,7 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
   };
   const { depth, cut } = await explore(store, { expand, reserve: () => graph.reserve }, budget);
   const states = store.size;
-  const region = new Region(space, store, () =>
-    budget.pacer.pulse({ search: "exhaustive", count: states, unit: "states" }),
-  );
+  const region = new Region(space, store, () => budget.pacer.pulse());
   if (deadEnd !== undefined) return { states, path: region.lasso(deadEnd, []) };
   let nearest: Int32Array | undefined;
   graph.cycles((nodes) => {

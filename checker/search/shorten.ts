@@ -7,7 +7,7 @@ import { liveness } from "./liveness.ts";
 import { reexecute, unrepeatable } from "./reexecute.ts";
 import { shrink } from "./shrink.ts";
 
-const LIMITS: Limits = { states: 100_000, snapshots: 10_000, characters: 10_000_000 };
+const LIMITS: Limits = { states: 100_000, snapshots: 10_000, characters: 5_000_000 };
 
 export interface ShortenOptions {
   readonly effort: Effort;
