@@ -33,7 +33,11 @@ export async function loadSuites(file: string): Promise<Suite[]> {
   const exports = await loadModule(file);
   const exported = Object.hasOwn(exports, "default") ? [await exports.default].flat() : [];
   if (exported.length === 0 || exported.some((item) => typeof item !== "object" || item === null)) {
-    throw new InputError(`${file} exports no suite. It needs "export default suite({ … })", or an array of suites.`);
+    const named = Object.keys(exports).find((name) => name !== "default" && "system" in Object(exports[name]));
+    const remedy = named
+      ? ` as its default. Add "export default ${named};".`
+      : '. It needs "export default suite({ … })", or an array of suites.';
+    throw new InputError(`${file} exports no suite${remedy}`);
   }
   const suites = inFile(file, () => exported.map((item) => suite(item as Suite)));
   distinctNames(suites.map(({ name }) => ({ name, file })));

@@ -1,9 +1,11 @@
 import { createRequire } from "node:module";
 import { extname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Jiti } from "jiti";
+import type { Jiti, JitiOptions } from "jiti";
 import { InputError, isInputError, messageOf } from "../checker/errors.ts";
 import { readText } from "../checker/files.ts";
+import { addInterop, INTEROP_MODULE, withInterop } from "./interop.ts";
+import { slashed } from "./paths.ts";
 
 const MEGABYTES = 16;
 
@@ -24,7 +26,11 @@ const importOwn = (name: string): Promise<unknown> =>
 
 /** Our own copies of `stopcheck` and `xstate`. A subpath needs an optional peer, so it is imported only on demand. */
 async function sharedModules(): Promise<Record<string, unknown>> {
-  const modules = { stopcheck: await importOwn("index"), xstate: await import("xstate") };
+  const modules = {
+    stopcheck: await importOwn("index"),
+    xstate: await import("xstate"),
+    [INTEROP_MODULE]: { withInterop },
+  };
   for (const [subpath, target] of Object.entries(manifest().exports)) {
     const name = target.default?.match(/^\.\/dist\/(.+)\.js$/)?.[1];
     if (name && subpath !== ".")
@@ -35,14 +41,38 @@ async function sharedModules(): Promise<Record<string, unknown>> {
 
 async function loaderFor(path: string): Promise<Jiti> {
   const { createJiti } = await import("jiti");
-  // jiti's interop remembers the first value of each export, which would freeze a user's `export let`.
-  const options = { virtualModules: await sharedModules(), interopDefault: false, jsx: true };
+  // The compiler's cache on disk is shared with other tools that use jiti, so it gets none of our additions.
+  const compiler = createJiti(path, { interopDefault: false, jsx: true });
+  const options: JitiOptions = {
+    virtualModules: await sharedModules(),
+    interopDefault: false,
+    jsx: true,
+    fsCache: false,
+    transform(module) {
+      const code = compiler.transform(module);
+      return { code: module.async ? addInterop(code) : code };
+    },
+  };
   try {
     return createJiti(path, { ...options, tsconfigPaths: true });
   } catch {
     // A tsconfig.json that cannot be read only costs its path aliases.
     return createJiti(path, options);
   }
+}
+
+/** One line on why a module failed to load, in the names and line numbers of its source. */
+function loadError(file: string, path: string, cause: unknown): InputError {
+  const message = messageOf(cause)
+    .replace(/\nRequire stack:.*/s, "")
+    .replace(/\(0 ?, _[\w$]+\.([\w$]+)\)/, "The import $1")
+    .replace(/\s*\n\s*/g, " ");
+  if (isInputError(cause)) return new InputError(`${file}: ${message}`, { cause });
+  const line = String(Object(cause).stack)
+    .split(`${slashed(path)}:`)[1]
+    ?.match(/^\d+/)?.[0];
+  const place = line === undefined || message.includes(slashed(path)) ? file : `${file}, line ${line}`;
+  return new InputError(`Cannot load ${place}: ${message}`, { cause });
 }
 
 async function evaluate(file: string, path: string): Promise<Record<string, unknown>> {
@@ -53,10 +83,7 @@ async function evaluate(file: string, path: string): Promise<Record<string, unkn
     const exports = Object(await loader.evalModule(source, { filename: path, async: true, forceTranspile: true }));
     return exports.__esModule || Object.keys(exports).length === 0 ? exports : { default: exports };
   } catch (cause) {
-    const message = messageOf(cause)
-      .replace(/\nRequire stack:.*/s, "")
-      .replace(/\s*\n\s*/g, " ");
-    throw new InputError(isInputError(cause) ? `${file}: ${message}` : `Cannot load ${file}: ${message}`, { cause });
+    throw loadError(file, path, cause);
   }
 }
 

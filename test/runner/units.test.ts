@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { resolveOptions } from "../../models/options.ts";
@@ -7,7 +8,7 @@ import { findSuiteFiles } from "../../runner/discover.ts";
 import { loadPolicy, loadSuites } from "../../runner/load.ts";
 import { computeMatrix, designsOf } from "../../runner/matrix.ts";
 import { modelName } from "../../runner/model-spec.ts";
-import { folder, honest, localModel, suiteFile } from "./support.ts";
+import { folder, honest, localModel, root, start, suiteFile } from "./support.ts";
 
 test("shards in order are the whole, each item once", () => {
   const whole = fc.property(fc.array(fc.nat()), fc.integer({ min: 1, max: 20 }), (items, count) => {
@@ -73,6 +74,35 @@ test("a suite file shares our copy of the package, and sees the live value of an
 });
 
 test.each([
+  ["commonjs", "compiled.name"],
+  ["module", "compiled.default.name"],
+])("a %s project imports any name from a CommonJS package", async (type, compiledName) => {
+  const base = folder({
+    "package.json": JSON.stringify({ type }),
+    "node_modules/computed/index.js": 'module.exports = Object.fromEntries([["pay", "paid"]]);',
+    "node_modules/compiled/index.js": "exports.__esModule = true; exports.default = function client() {};",
+    "local.cjs": "module.exports = { refund: () => 'refunded', other() {} };",
+    "tool.ts": 'export { pay as again } from "computed";',
+    "a.ts": `
+      import whole, { pay } from "computed";
+      import compiled from "compiled";
+      import { refund } from "./local.cjs";
+      import { again } from "./tool";
+      export const seen = [pay, whole.pay, again, refund(), ${compiledName}];
+      export const lazily = async () => (await import("computed")).pay;`,
+  });
+  const script = `
+    const { loadModule } = await import(${JSON.stringify(pathToFileURL(`${root}/dist/runner/modules.js`))});
+    const { seen, lazily } = await loadModule("a.ts");
+    console.log(...seen, await lazily());`;
+  const { stdout, stderr } = await start(base, process.execPath, ["--input-type=module", "-e", script]).done;
+  expect(stdout + stderr).toBe("paid paid paid refunded client paid\n");
+});
+
+test.each([
+  ["export const mine = { system: {} };", /Add "export default mine;"/],
+  ["\n\nmissing.field;", /a.check.ts, line 3: missing is not defined$/],
+  ['import { sweet } from "stopcheck"; sweet();', /line 1: The import sweet is not a function$/],
   ["", /exports no suite/],
   ["export default [];", /exports no suite/],
   ["export const named = 1;", /exports no suite/],
