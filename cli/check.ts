@@ -6,7 +6,7 @@ import { exitCode, type Report } from "../report/results.ts";
 import { colorsFor, jsonText, printableLines } from "../report/terminal.ts";
 import { reportText } from "../report/text.ts";
 import { type BatchOptions, checkBatch, type Shard, selectSuites } from "../runner/batch.ts";
-import { findSuiteFiles, suiteFilesIn } from "../runner/discover.ts";
+import { findSuiteFiles, suiteFilesIn, suiteFolderAbove } from "../runner/discover.ts";
 import { MAX_RUNS, MAX_STATES, refuseIdleLimits, type SearchOptions } from "../runner/job.ts";
 import type { Target } from "../runner/outline.ts";
 import { Interrupted, STALL_SECONDS, withPool } from "../runner/pool.ts";
@@ -47,6 +47,13 @@ async function targetsOf(patterns: readonly string[], flags: Flags, command: Com
   if (flags.builtin) return [{ builtin: true }];
   const files = patterns.length > 0 ? await findSuiteFiles(patterns) : await suiteFilesIn(".");
   if (files.length > 0) return files.map((file) => ({ file }));
+  // The built-in suites would pass, and be taken for the project's own.
+  const above = await suiteFolderAbove();
+  if (above !== undefined) {
+    throw new InputError(
+      `No *.check.ts file is here, but there are some in ${above}/; run it there, or add --builtin.`,
+    );
+  }
   process.stderr.write('No *.check.ts file here, so the built-in suites run. "stopcheck init" writes a first one.\n');
   return [{ builtin: true }];
 }

@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { InputError } from "../checker/errors.ts";
 import { portablePath, slashed } from "./paths.ts";
@@ -11,6 +11,16 @@ const ignore = ["**/node_modules/**"];
 export async function suiteFilesIn(folder: string): Promise<string[]> {
   const found = await glob(SUITE_FILES, { cwd: folder, ignore: [...ignore, "**/dist/**"], followSymbolicLinks: false });
   return found.sort().map((file) => portablePath(join(folder, file)));
+}
+
+/** The root of the package that the working directory is inside of, if that has suite files. */
+export async function suiteFolderAbove(): Promise<string | undefined> {
+  for (let folder = resolve("."); folder !== dirname(folder); folder = dirname(folder)) {
+    if (!existsSync(join(folder, "package.json"))) continue;
+    const path = portablePath(folder);
+    return path !== "" && (await suiteFilesIn(folder)).length > 0 ? path : undefined;
+  }
+  return undefined;
 }
 
 function kindOf(path: string): "folder" | "file" | undefined {

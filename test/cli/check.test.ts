@@ -119,3 +119,10 @@ test("matrix prints a row for each design", async () => {
   );
   expect(stdout).toContain("\noptimistic,local,none,0,0,holds,holds,holds,holds,violated,holds,holds,");
 });
+
+test("in a subfolder of a project with suites, the built-in ones do not stand in for them", async () => {
+  const base = folder({ "package.json": "{}", "a.check.ts": "", "src/deep/b.ts": "" });
+  const { code, stdout, stderr } = await cli(`${base}/src/deep`, "check");
+  expect({ code, stdout }).toEqual({ code: 2, stdout: "" });
+  expect(stderr).toContain("there are some in ../../;");
+});
