@@ -1,3 +1,4 @@
+import { groupBy } from "../checker/group.ts";
 import { command as commandLine, flagWords } from "../report/command.ts";
 import { type Dossier, type Entry, exhibitsOf, type MatrixEntry } from "../report/dossier.ts";
 import type { Exhibit } from "../report/exhibit.ts";
@@ -13,7 +14,6 @@ import {
 } from "../report/merge.ts";
 import { mergeReports, type Result } from "../report/results.ts";
 import { counted } from "../report/terminal.ts";
-import { groupBy } from "../report/verdicts.ts";
 import { loadSuites } from "../runner/load.ts";
 import { rowModel } from "../runner/matrix.ts";
 import { asRecorded, type Claim, Reteller, savedEntry } from "./report-replay.ts";

@@ -1,3 +1,4 @@
+import { groupBy } from "../checker/group.ts";
 import type { TraceCheck } from "../harness/trace/check.ts";
 import type { TraceExample } from "../harness/trace/story.ts";
 import type { Suite } from "../properties/suite.ts";
@@ -6,7 +7,7 @@ import { paragraph } from "../report/story.ts";
 import { table } from "../report/table.ts";
 import { type Colors, counted, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text.ts";
-import { groupBy, mark, reasonLines } from "../report/verdicts.ts";
+import { mark, reasonLines } from "../report/verdicts.ts";
 
 /** What a trace uses of a suite. */
 export type Checklist = Omit<Suite, "system">;

@@ -1,9 +1,9 @@
+import { groupBy } from "../checker/group.ts";
 import { type Dossier, evidence } from "./dossier.ts";
 import { storyOf } from "./exhibit.ts";
 import { type Markup, markup } from "./markup.ts";
 import { type Result, standing } from "./results.ts";
 import { ending } from "./story.ts";
-import { groupBy } from "./verdicts.ts";
 
 interface TestCase {
   readonly suite: string;

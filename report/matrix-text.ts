@@ -1,9 +1,10 @@
 import { stringify } from "csv-stringify/sync";
+import { groupBy } from "../checker/group.ts";
+import { namedPolicies } from "../policies/all.ts";
 import type { Matrix, MatrixRow } from "./matrix.ts";
 import { paragraph } from "./story.ts";
 import { grid, table } from "./table.ts";
 import { type Colors, wrap } from "./terminal.ts";
-import { groupBy } from "./verdicts.ts";
 
 export function matrixCsv({ properties, rows }: Matrix): string {
   const options = ["policy", "provider", "retry", "drop", "duplicate"] as const;
@@ -58,7 +59,12 @@ interface Candidate {
   readonly failures: readonly string[];
 }
 
-/** The designs that no other beats. One that lies about a status keeps other properties only by lying, so it is out. */
+const isDecoy = (policy: string): boolean => /^Wrong on purpose/.test(namedPolicies.get(policy)?.description ?? "");
+
+/**
+ * The designs that no other beats. One that lies about a status keeps other properties only by lying, so it is out.
+ * So is a policy that is wrong on purpose, even where a provider or the choice of properties hides its mistake.
+ */
 function safest(rows: readonly MatrixRow[], properties: readonly string[]): Candidate[] {
   const all = byDesign(rows).flatMap((design) => {
     const broken = properties.filter((property) => unproved(design, property).length > 0);
@@ -67,8 +73,7 @@ function safest(rows: readonly MatrixRow[], properties: readonly string[]): Cand
     );
     return design.slice(0, 1).map(({ policy, retry }) => ({ policy, retry, broken, failures }));
   });
-  const honest = all.filter(({ broken }) => !broken.includes("honest-status"));
-  const candidates = honest.length > 0 ? honest : all;
+  const candidates = all.filter(({ policy, broken }) => !isDecoy(policy) && !broken.includes("honest-status"));
   const beats = (a: Candidate, b: Candidate): boolean =>
     a.failures.length < b.failures.length && a.failures.every((failure) => b.failures.includes(failure));
   return candidates.filter((candidate) => !candidates.some((other) => beats(other, candidate)));
@@ -87,6 +92,7 @@ function describe(designs: readonly Candidate[]): string[] {
 function advice({ properties, rows }: Matrix): string[][] {
   const entries = [...groupBy(rows, ({ provider }) => provider)].flatMap(([provider, group]) => {
     const outcomes = groupBy(safest(group, properties), ({ broken }) => broken.join(", ") || "nothing");
+    if (outcomes.size === 0) return [{ provider, rest: ["none of these"] }];
     return [...outcomes].map(([broken, designs]) => ({ provider, rest: [...describe(designs), broken] }));
   });
   return [...groupBy(entries, ({ rest }) => rest.join("|")).values()].map((same) => [

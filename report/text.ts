@@ -1,8 +1,9 @@
+import { groupBy } from "../checker/group.ts";
 import { command, flagWords, pasteable } from "./command.ts";
 import { type Report, type Result, standing } from "./results.ts";
 import { paragraph, storyLines } from "./story.ts";
 import { type Colors, counted, printable } from "./terminal.ts";
-import { boundsLines, coverageLines, groupBy, mark, reasonLines, verdictGrid, verdictTable } from "./verdicts.ts";
+import { boundsLines, coverageLines, mark, reasonLines, verdictGrid, verdictTable } from "./verdicts.ts";
 
 /** More suites than this are drawn as a grid, if their properties fit across the page. */
 const LISTED_SUITES = 5;

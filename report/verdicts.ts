@@ -1,3 +1,4 @@
+import { groupBy } from "../checker/group.ts";
 import { type Result, type SuiteCoverage, standing } from "./results.ts";
 import { paragraph } from "./story.ts";
 import { grid, table } from "./table.ts";
@@ -5,15 +6,6 @@ import { type Colors, counted, printable } from "./terminal.ts";
 
 /** The unreached states or transitions that are named before "and N more". */
 const NAMED = 8;
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
 
 /** The verdict as one character, which says it all without colour. */
 export function mark(result: Result, colors: Colors): string {

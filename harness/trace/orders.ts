@@ -1,3 +1,4 @@
+import { groupBy } from "../../checker/group.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { type Placed, precedes, type Timeline } from "./timeline.ts";
 
@@ -7,15 +8,6 @@ export interface Orders {
   readonly start: readonly number[];
   /** The events that can happen next, each with the position after it. */
   next(position: readonly number[], ledger: Ledger): { placed: Placed; position: number[] }[];
-}
-
-function groupBy<K>(events: readonly Placed[], keyOf: (placed: Placed) => K): Map<K, Placed[]> {
-  const groups = new Map<K, Placed[]>();
-  for (const placed of events) {
-    const key = keyOf(placed);
-    if (!groups.get(key)?.push(placed)) groups.set(key, [placed]);
-  }
-  return groups;
 }
 
 /** The commits that a dispatch of their call can have come before. In every real order, one did. */

@@ -1,7 +1,7 @@
+import { groupBy } from "../../checker/group.ts";
 import type { MatrixEntry } from "../dossier.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import type { MatrixRow } from "../matrix.ts";
-import { groupBy } from "../verdicts.ts";
 import { badge, type Link, signs } from "./verdicts.ts";
 
 export const heatMapStyle = `

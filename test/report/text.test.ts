@@ -137,3 +137,14 @@ test("the matrix names the fault that breaks a property, and recommends no desig
   );
   expect(matrixSummary(matrix, noColors).slice(4)).toEqual([expect.stringMatching(/^plain +best +none +once$/)]);
 });
+
+test("the short form recommends no policy that is wrong on purpose, even where it breaks nothing", () => {
+  const row = (policy) => ({
+    ...{ policy, provider: "local", retry: "none", drop: 0, duplicate: 0 },
+    cells: { settles: { verdict: "holds" } },
+  });
+  const advice = (...names) => matrixSummary({ properties: ["settles"], rows: names.map(row) }, noColors).slice(4);
+  const wrong = "optimistic trusting repeating overwriting hasty-failure unchecked-undo hasty-undo".split(" ");
+  expect(advice(...wrong, "fenced")).toEqual([expect.stringMatching(/^local +fenced +none +nothing$/)]);
+  expect(advice(...wrong)).toEqual([expect.stringMatching(/^local +none of these$/)]);
+});
