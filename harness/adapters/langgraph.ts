@@ -4,8 +4,10 @@ import type { ChatResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
+import { emptyCheckpoint } from "@langchain/langgraph";
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
+import { beforeEachRun } from "../resets.ts";
 import type { World } from "../world.ts";
 import type { Offer } from "./offers.ts";
 import { createScript, type ModelOptions, type Reply, type Script } from "./script.ts";
@@ -22,6 +24,10 @@ function stopTracing(): void {
 }
 
 stopTracing();
+
+// LangGraph numbers the checkpoints of one millisecond, and after 10,000 their IDs fall out of order. Every run starts
+// at the same virtual time, so a search would get there. Making a checkpoint at the real time starts the count again.
+beforeEachRun(() => void emptyCheckpoint());
 
 /** A message without its own ID, which is random. */
 function gistOf(message: BaseMessage): unknown {
@@ -90,7 +96,7 @@ export function trackTools<T extends StructuredToolInterface>(
   return tools.map((tool) => {
     const body: Body = (input, runManager, config) => {
       const start = (): Promise<unknown> => tool._call(input, runManager, config);
-      return track({ tool: tool.name, input, signal: config?.signal, start, lag: LAG });
+      return track({ tool: tool.name, input, signal: config?.signal, start, lag: "func" in tool ? LAG : 0 });
     };
     return Object.create(tool, { _call: { value: body } });
   });

@@ -21,7 +21,7 @@ export interface TransportOptions {
 const SETUP = ["initialize", "notifications/initialized", "tools/list"];
 
 function labelOf(message: JSONRPCMessage): string {
-  if (!("method" in message)) return `${"error" in message ? "error" : "result"} for request ${message.id}`;
+  if (!("method" in message)) return `the ${"error" in message ? "error" : "result"} of request ${message.id}`;
   if (!("id" in message)) return message.method;
   return `request ${message.id} (${[message.method, message.params?.name ?? []].flat().join(" ")})`;
 }
@@ -31,7 +31,7 @@ type Carry = (label: string, deliver: () => void) => void;
 function inOrder(world: World, lane: string): Carry {
   let last = Promise.resolve();
   return (label, deliver) => {
-    last = last.then(() => world.pause(label, { lane })).then(deliver);
+    last = last.then(() => world.pause(label, { lane, text: `receives ${label}` })).then(deliver);
   };
 }
 
@@ -91,11 +91,9 @@ export function transportPair(world: World, options: TransportOptions = {}): { c
   knownKeys("transport option", options, ["ordered"]);
   const { ordered = false } = options;
   if (typeof ordered !== "boolean") throw new InputError(`ordered must be true or false, not ${brief(ordered)}.`);
-  const towards = (receiver: string): End => {
-    const carry = ordered ? inOrder(world, receiver === "client" ? "agent" : receiver) : world.send;
-    return new End((label, deliver) => carry(`${label} to the ${receiver}`, deliver));
-  };
-  const [client, server] = [towards("server"), towards("client")];
+  const towards = (receiver: string, lane: string): End =>
+    new End(ordered ? inOrder(world, lane) : (label, deliver) => world.send(`${label} to the ${receiver}`, deliver));
+  const [client, server] = [towards("server", "server"), towards("client", "agent")];
   client.peer = server;
   server.peer = client;
   return { client, server };

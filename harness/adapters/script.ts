@@ -101,9 +101,10 @@ export function createScript(world: World, replies: readonly Reply[], options: M
     const turn = turnOf(`scripted_${tag}_${position}_${Math.floor(Math.random() * 1e9)}`, script[position] ?? "Done.");
     const problem = offers && turn.calls.map(({ tool, input }) => mismatch(tool, input, offers)).find(Boolean);
     if (problem) return failCheck(problem);
-    const content = turn.calls.map(({ tool }) => tool).join(", ") || "text";
+    const tools = turn.calls.map(({ tool }) => tool).join(", ");
+    const text = tools === "" ? "replies with text" : `asks for ${tools}`;
     return heeding(world, { who: "model", onAbort, signal }, async (heeded) => {
-      await world.pause(`reply ${position + 1}: ${content}`, { signal: heeded, lane: "model" });
+      await world.pause(`reply ${position + 1}`, { signal: heeded, lane: "model", text });
       heeded.throwIfAborted();
       return turn;
     });
