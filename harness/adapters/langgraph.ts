@@ -1,5 +1,5 @@
 import { BaseChatModel, type BindToolsInput } from "@langchain/core/language_models/chat_models";
-import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import { AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import type { ChatResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
@@ -38,11 +38,16 @@ function gistOf(message: BaseMessage): unknown {
 class ScriptedChatModel extends BaseChatModel {
   readonly #script: Script;
   readonly #offers: readonly Offer[] | undefined;
+  readonly #chunks: boolean;
 
-  constructor(script: Script, offers?: readonly Offer[]) {
+  constructor(script: Script, offers?: readonly Offer[], chunks = false) {
     super({});
     this.#script = script;
     this.#offers = offers;
+    this.#chunks = chunks;
+    // LangChain's own structured output accepts a reply only in the form of a chunk.
+    if (!chunks)
+      this.withStructuredOutput = this.withStructuredOutput.bind(new ScriptedChatModel(script, offers, true));
   }
 
   _llmType(): string {
@@ -53,14 +58,14 @@ class ScriptedChatModel extends BaseChatModel {
     // A provider's built-in tool, such as web search, has no function.
     const functions = tools.flatMap((tool) => convertToOpenAITool(tool).function ?? []);
     const offers = functions.map(({ name, parameters }) => ({ name, schema: parameters }));
-    return new ScriptedChatModel(this.#script, offers);
+    return new ScriptedChatModel(this.#script, offers, this.#chunks);
   }
 
   async _generate(messages: BaseMessage[], { signal }: this["ParsedCallOptions"]): Promise<ChatResult> {
     const conversation = messages.filter(({ type }) => type !== "tool" && type !== "system").map(gistOf);
     const { text, calls } = await this.#script({ conversation, offers: this.#offers, signal });
-    const toolCalls = calls.map(({ id, tool, input }) => ({ id, name: tool, args: input }));
-    return { generations: [{ text, message: new AIMessage({ content: text, tool_calls: toolCalls }) }] };
+    const fields = { content: text, tool_calls: calls.map(({ id, tool, input }) => ({ id, name: tool, args: input })) };
+    return { generations: [{ text, message: this.#chunks ? new AIMessageChunk(fields) : new AIMessage(fields) }] };
   }
 }
 

@@ -33,10 +33,10 @@ export function mismatch(tool: string, input: unknown, offers: readonly Offer[])
     const names = offers.map(({ name }) => name);
     return unknownName("tool in the script:", tool, names);
   }
-  const issue = validatorOf(offer.schema).safeParse(input).error?.issues[0];
+  const issue = validatorOf(offer.schema).safeParse(input, { reportInput: true }).error?.issues[0];
   if (issue === undefined) return undefined;
   const where = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
   return new InputError(
-    `The script calls ${JSON.stringify(tool)} with ${brief(input)}, which its schema refuses (${where}${issue.message}).`,
+    `The script calls ${JSON.stringify(tool)} with ${brief(input)}, which its schema refuses (${where}${issue.input === undefined ? "missing" : issue.message}).`,
   );
 }

@@ -2,6 +2,7 @@ import { AIMessage, HumanMessage } from "@langchain/core/messages";
 import { Agent, addTraceProcessor, run, setTracingDisabled } from "@openai/agents";
 import { generateText } from "ai";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { z } from "zod";
 import * as ai from "../../../harness/adapters/ai.ts";
 import * as langGraph from "../../../harness/adapters/langgraph.ts";
 import * as openAi from "../../../harness/adapters/openai-agents.ts";
@@ -69,6 +70,16 @@ test("a new model goes on from the script's calls in a resumed conversation, but
     world.mark((await model(["Another script."]).invoke([...history, first])).content);
   });
   expect(marks).toEqual(["charge", "Paid.", "Another script."]);
+});
+
+test("a LangChain model gives structured output", async () => {
+  const extract = (input) =>
+    marksOf(async (world) => {
+      const model = langGraph.scriptedModel(world, [{ tool: "extract", input }]);
+      world.mark((await model.withStructuredOutput(z.object({ city: z.string() })).invoke("Where?")).city);
+    });
+  expect(await extract({ city: "Oslo" })).toEqual(["Oslo"]);
+  await expect(extract({})).rejects.toThrow("(city: missing)");
 });
 
 test("an OpenAI agent hands off to one with a script of its own", async () => {
