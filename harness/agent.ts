@@ -1,14 +1,11 @@
 import { type CancelSource, cancelSources } from "../models/status.ts";
-import type { Stage } from "./stage.ts";
+import { withFrames } from "./places.ts";
+import { remove, type Stage } from "./stage.ts";
 import type { Offer } from "./steps.ts";
 
 function reasonFor(source: CancelSource): DOMException {
-  const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 0;
   const name = source === "parent-timeout" ? "TimeoutError" : "AbortError";
-  const reason = new DOMException(`This operation was aborted (${source})`, name);
-  Error.stackTraceLimit = limit;
-  return reason;
+  return withFrames(0, () => new DOMException(`This operation was aborted (${source})`, name));
 }
 
 export interface AgentHooks {
@@ -23,6 +20,8 @@ export interface AgentHooks {
 export class Agent {
   /** One for each source. */
   readonly cancels: readonly Offer[];
+  /** Whether the run has ended and left work of its own behind, such as a timer or a handler that has yet to run. */
+  lingering = false;
   readonly #stage: Stage;
   readonly #hooks: AgentHooks;
   #controller: AbortController | undefined;
@@ -60,20 +59,32 @@ export class Agent {
 
   get cancellable(): boolean {
     const { cancelled, ended } = this.#stage.ledger;
-    return !cancelled && !ended && this.cancels.length > 0;
+    // After the end, a cancel matters only to work that holds the signal.
+    return !cancelled && this.cancels.length > 0 && (!ended || (this.lingering && this.#controller !== undefined));
   }
 
-  crash(): Offer | undefined {
+  /** A crash, and one in which the requests that have not arrived had not even left the process. */
+  crashes(): Offer[] {
     const stage = this.#stage;
-    if (stage.left.crash === 0 || this.#lives === 0 || stage.ledger.ended) return undefined;
-    const take = (): void => {
-      stage.left.crash -= 1;
-      this.#hooks.kill();
-      this.#controller = undefined;
-      this.#start();
-    };
-    const step = stage.steps.get({ actor: "agent", action: "crash" }, { weight: 0.3 });
-    return { step, lane: "agent", text: "crashes and restarts", wakes: true, take };
+    if (stage.left.crash === 0 || this.#lives === 0 || stage.ledger.ended) return [];
+    const crash = (details: { unsent?: "yes" }, text: string, lost: readonly Offer[]): Offer => ({
+      step: stage.steps.get({ actor: "agent", action: "crash", ...details }, { weight: 0.3 }),
+      lane: "agent",
+      text,
+      wakes: true,
+      take: () => {
+        stage.left.crash -= 1;
+        for (const request of lost) remove(stage.due, request);
+        this.#hooks.kill();
+        this.#controller = undefined;
+        this.#start();
+      },
+    });
+    const unsent = stage.due.filter(({ unsent }) => unsent?.());
+    const offers = [crash({}, "crashes and restarts", [])];
+    if (unsent.length > 0)
+      offers.push(crash({ unsent: "yes" }, "crashes before its request has left, and restarts", unsent));
+    return offers;
   }
 
   #signal(): AbortSignal {

@@ -1,6 +1,6 @@
-import seedrandom from "seedrandom";
 import { InputError } from "../checker/errors.ts";
 import { Agent } from "./agent.ts";
+import { Chance } from "./chance.ts";
 import { Client } from "./client.ts";
 import { Clock } from "./clock.ts";
 import { createWorld } from "./create-world.ts";
@@ -13,11 +13,11 @@ import { Offers } from "./offers.ts";
 import type { ProgramSettings } from "./options.ts";
 import { Outside } from "./outside.ts";
 import { asHost, asStep, currentOwner, type Owner } from "./owner.ts";
+import { here, ownCaller } from "./places.ts";
 import type { ProviderChart } from "./provider-chart.ts";
 import { Stage } from "./stage.ts";
 import type { Offer, StepBook } from "./steps.ts";
 import type { Survey } from "./survey.ts";
-import { here } from "./telling.ts";
 import type { World } from "./world.ts";
 
 /** What the executions of a session share. */
@@ -49,7 +49,7 @@ export class Environment implements Owner, Host {
   readonly #clock = new Clock();
   readonly #kept: unknown[] = [];
   #http: HttpService | undefined;
-  #random: (() => number) | undefined;
+  #chance: Chance | undefined;
   #uses = 0;
   #closed = false;
 
@@ -69,19 +69,30 @@ export class Environment implements Owner, Host {
   }
 
   get http(): HttpService {
-    this.#http ??= new HttpService(this.client, (bound) => this.note(bound));
+    this.#http ??= new HttpService(this);
     return this.#http;
   }
 
+  get chance(): Chance {
+    this.#chance ??= new Chance(this);
+    return this.#chance;
+  }
+
   /** Runs the program's code. Resolves when that has nothing left to run. */
-  enter(action: () => void): Promise<void> {
+  enter(action: () => void, asCallback = false): Promise<void> {
+    if (asCallback) process.nextTick(() => this.#run(action));
+    else this.#run(action);
+    return drained();
+  }
+
+  #run(action: () => void): void {
     this.#uses = 0;
+    this.#clock.beginStep();
     try {
       asStep(this, action);
     } catch (error) {
       this.escaped("uncaughtException", error);
     }
-    return drained();
   }
 
   close(): void {
@@ -132,14 +143,10 @@ export class Environment implements Owner, Host {
   }
 
   elapsed(): number {
-    this.note("the clock moves only when a timer fires");
+    this.offers.watchesClock ||= ownCaller() !== undefined;
+    const slow = this.offers.watchesClock && this.stage.settings.timeouts !== 0;
+    this.note(slow ? "one slow wait in a run moves the clock" : "the clock moves when a timer fires");
     return this.#clock.now;
-  }
-
-  random(): number {
-    this.note("one seeded sequence of random numbers");
-    this.#random ??= seedrandom.alea("stopcheck");
-    return this.#random();
   }
 
   keep(value: unknown): void {
@@ -155,8 +162,10 @@ export class Environment implements Owner, Host {
   }
 
   choose(offers: readonly Offer[]): void {
-    if (!this.navigator.atLimit) this.navigator.decide(offers)?.take();
-    else this.survey.sawOverrun(this.stage.settings);
+    const { navigator } = this;
+    const overrun = navigator.stepsLeft <= 0;
+    if (overrun && !navigator.runningOn) this.survey.sawOverrun(this.stage.settings);
+    (overrun || navigator.runningOn ? navigator.inRotation(offers) : navigator.decide(offers))?.take();
   }
 
   admit(): boolean {

@@ -1,3 +1,4 @@
+import type { Step } from "../checker/step.ts";
 import type { Environment } from "./environment.ts";
 import type { Offer } from "./steps.ts";
 
@@ -29,14 +30,30 @@ export async function execute(environment: Environment): Promise<void> {
 
 function next(environment: Environment): Offer | undefined | Promise<Offer | undefined> {
   if (environment.failure || environment.navigator.stopped) return undefined;
-  const offers = environment.offers.all();
-  const idle = offers.every(({ step }) => step.fair === undefined);
+  const offers = environment.offers.all(environment.navigator.woken);
+  const idle = !offers.some(isFair);
   return idle && !environment.stage.ledger.ended ? whenStuck(environment, offers) : decide(environment, offers);
 }
 
 function decide(environment: Environment, offers: readonly Offer[]): Offer | undefined | Promise<undefined> {
-  const { navigator } = environment;
-  return offers.length > 0 && navigator.atLimit ? runOn(environment) : navigator.decide(offers);
+  const { navigator, stage, survey } = environment;
+  if (offers.length > 0 && navigator.stepsLeft <= 0) {
+    survey.sawOverrun(stage.settings);
+    return navigator.decide([restOfRun(stage.steps.runOn)]) && runOn(environment);
+  }
+  if (!navigator.looping || stage.ledger.ended || !offers.some(isFair)) return navigator.decide(offers);
+  // Offered early so that the counterexample of an endless loop shrinks to its first few rounds.
+  const shortcut = restOfRun(stage.steps.shortcut);
+  const offer = navigator.decide([...offers, shortcut]);
+  return offer === shortcut ? runOn(environment) : offer;
+}
+
+function isFair({ step }: Offer): boolean {
+  return step.fair !== undefined;
+}
+
+function restOfRun(step: Step): Offer {
+  return { step, lane: "agent", text: "goes on in a fair order, with no more faults", wakes: false, take: () => {} };
 }
 
 async function whenStuck(environment: Environment, offers: readonly Offer[]): Promise<Offer | undefined> {
@@ -51,20 +68,22 @@ async function whenStuck(environment: Environment, offers: readonly Offer[]): Pr
   return decide(environment, offers);
 }
 
-/** Past `maxSteps`, the rest of the run is one step. After it nothing is offered, so an endless run never settles. */
+/** The rest of the run as one step. After it nothing is offered, so an endless run never settles. */
 async function runOn(environment: Environment): Promise<undefined> {
-  const { stage, navigator, survey } = environment;
-  const limit = RUN_ON * stage.settings.maxSteps;
-  survey.sawOverrun(stage.settings);
-  const step = stage.steps.get({ actor: "agent", action: "run-on" }, { fair: true });
-  const text = `goes on in a fair order for up to ${limit} more steps`;
-  if (!stage.ledger.ended && navigator.decide([{ step, lane: "agent", text, wakes: false, take: () => {} }])) {
-    const { story } = stage;
-    stage.story = undefined;
-    await proceedFairly(environment, limit, () => stage.ledger.ended || environment.failure !== undefined);
-    stage.story = story;
-    stage.tell(stage.ledger.ended ? "the run ends" : "the run has still not ended");
-  }
+  const { stage, navigator } = environment;
+  const { story, settings } = stage;
+  const early = navigator.stepsLeft >= 0;
+  const limit = RUN_ON * settings.maxSteps + Math.max(0, navigator.stepsLeft);
+  const failed = (): boolean => environment.failure !== undefined;
+  stage.story = undefined;
+  navigator.runningOn = true;
+  await proceedFairly(environment, limit, () => stage.ledger.ended || failed());
+  // A shortcut is no place for a search to find anything else: other runs take the same steps one by one.
+  if (early && stage.ledger.ended && story === undefined) return undefined;
+  // What is still on its way may be what an `eventually` waits for.
+  if (stage.ledger.ended) await proceedFairly(environment, WIND_DOWN, failed);
+  stage.story = story;
+  stage.tell(stage.ledger.ended ? "the run ends" : `${limit} steps later the run has still not ended`);
   navigator.decide([]);
   return undefined;
 }
@@ -81,7 +100,7 @@ async function proceedFairly(environment: Environment, limit: number, done: () =
 /** If the step runs the program's code, gives a promise that this has nothing left to run. */
 function take(environment: Environment, offer: Offer): Promise<void> | undefined {
   if (!offer.wakes) return void offer.take();
-  if (!offer.prepare) return environment.enter(offer.take);
+  if (!offer.prepare) return environment.enter(offer.take, offer.callback);
   return offer.prepare().then(
     () => environment.enter(offer.take),
     (error) => environment.misuse(error),

@@ -1,12 +1,15 @@
 import { InputError, isInputError } from "../checker/errors.ts";
 import { brief } from "../checker/validate.ts";
-import { origin } from "./telling.ts";
+import { origin } from "./places.ts";
 import { WorldError } from "./wait.ts";
 
 const BUGS = ["ReferenceError", "SyntaxError", "RangeError", "AssertionError", "TypeError"];
 
 /** A decline, a retry that came too soon, and an error. The other statuses mean that a request or a route is wrong. */
 const FAULT_STATUSES: readonly unknown[] = [402, 409, 500];
+
+/** How hand-written errors name a timeout or one of those statuses. */
+const FAULT_WORDS = /\btime(d ?)?out\b|\b(HTTP|status)\D{0,12}(402|409|500)\b/i;
 
 /** Where HTTP clients put the status in their errors. */
 function httpStatus(error: { status?: unknown; statusCode?: unknown; response?: { status?: unknown } }): unknown {
@@ -21,7 +24,8 @@ export function isExpected(error: unknown, cancelled: boolean, depth = 0): boole
   const { name, message, cause, errors }: Partial<AggregateError> = error;
   if (/Abort|Cancel|Timeout|Connection|Network/.test(`${name} ${error.constructor?.name}`)) return true;
   if (FAULT_STATUSES.includes(httpStatus(error))) return true;
-  if (cancelled && !BUGS.includes(String(name)) && /abort|cancel/i.test(String(message))) return true;
+  const says = (words: RegExp): boolean => !BUGS.includes(String(name)) && words.test(String(message));
+  if (says(FAULT_WORDS) || (cancelled && says(/abort|cancel/i))) return true;
   const inner = (other: unknown): boolean => depth < 5 && isExpected(other, cancelled, depth + 1);
   return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));
 }

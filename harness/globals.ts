@@ -33,11 +33,6 @@ function substitute(target: object, key: string, instead: Substitute): Restore {
   return replace(target, key, new Proxy(original, { apply }));
 }
 
-function uuid(owner: Owner): string {
-  const digit = (range: number, from = 0): string => (from + Math.floor(owner.random() * range)).toString(16);
-  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (place) => (place === "x" ? digit(16) : digit(4, 8)));
-}
-
 function virtualTime(): Restore[] {
   const date = new Proxy(Date, {
     construct(target, args, subclass): object {
@@ -107,10 +102,11 @@ function catchEscapes(): Restore {
 
 function install(): Restore[] {
   const forHost: Substitute = (_owner, real) => asHost(real);
+  const uuid: Substitute = (owner) => owner.chance.uuid();
   return [
     ...virtualTime(),
     ...noNetwork(),
-    substitute(Math, "random", (owner) => owner.random()),
+    substitute(Math, "random", (owner) => owner.chance.draw()),
     substitute(crypto, "randomUUID", uuid),
     substitute(globalThis.crypto, "randomUUID", uuid),
     // Output is real I/O, under a test runner even a remote call, but nothing waits for it.

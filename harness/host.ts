@@ -12,6 +12,7 @@ export interface Host {
   readonly durable: Map<string, unknown>;
   readonly survey: Survey;
   readonly http: HttpService;
+  readonly chance: { readonly uuids: ReadonlySet<string> };
   /** The operations that `world.dispatch` has named. */
   readonly announced: Set<string>;
   /** Refuses a call from outside the execution. False once the program is spinning without ever waiting. */

@@ -4,6 +4,9 @@ import { asHost } from "./owner.ts";
 import type { Stage } from "./stage.ts";
 import type { Offer } from "./steps.ts";
 
+/** A step that is taken this often suggests a loop. The usual three attempts stay below it. */
+const LOOP = 4;
+
 /** Makes the choices of one execution. */
 export interface Guide {
   readonly narrate: boolean;
@@ -22,10 +25,19 @@ export interface Guide {
 export class Navigator {
   /** Whether the guide has abandoned the execution. */
   stopped = false;
+  /** Whether the last step ran the program's code. */
+  woken = false;
+  /** Whether the last step has come so often that the run may be going round a loop. */
+  looping = false;
+  /** Whether the rest of the run goes on in a fair order, with no more picks. */
+  runningOn = false;
   readonly #stage: Stage;
   readonly #agent: Agent;
   readonly #guide: Guide;
   #taken = 0;
+  readonly #repeats = new Map<Step, number>();
+  /** Whether the step under way began after the run had ended. */
+  #afterEnd = false;
   /** Microtasks since the last pick, while a cancel could have come among them. */
   #microtasks = 0;
   #measuring = false;
@@ -37,8 +49,8 @@ export class Navigator {
     this.#guide = guide;
   }
 
-  get atLimit(): boolean {
-    return this.#taken >= this.#stage.settings.maxSteps;
+  get stepsLeft(): number {
+    return this.#stage.settings.maxSteps - this.#taken;
   }
 
   /** Whether the step under way still awaits its cancel. */
@@ -69,8 +81,17 @@ export class Navigator {
     if (step !== book.plain(step)) this.#interruption = "unplaced";
     this.#measuring = interruptible && offer.wakes && !agent.cancels.includes(offer);
     this.#microtasks = 0;
+    this.#afterEnd = this.#stage.ledger.ended;
+    this.woken = offer.wakes;
+    this.looping = this.#count(step) >= LOOP;
     if (this.#guide.narrate) this.#stage.story = { lane: offer.lane, clauses: [offer.text], hops: [] };
     return offer;
+  }
+
+  /** A fair choice without the guide: each of these offers has its turn. */
+  inRotation(offers: readonly Offer[]): Offer | undefined {
+    const [first] = offers;
+    return first && offers[(this.#count(first.step) - 1) % offers.length];
   }
 
   /** Gives the cancel, if it arrives now. */
@@ -78,7 +99,7 @@ export class Navigator {
     if (this.#interruption === "unplaced") this.#place();
     const arrives = typeof this.#interruption === "object" && this.#interruption.at === this.#microtasks;
     const cancel = arrives ? this.overdueCancel() : undefined;
-    if (!this.#stage.ledger.ended) this.#microtasks += 1;
+    if (this.#afterEnd || !this.#stage.ledger.ended) this.#microtasks += 1;
     return cancel;
   }
 
@@ -115,6 +136,12 @@ export class Navigator {
     this.#interruption = { at: index % count, cancel: cancels[Math.floor(index / count)] as Offer };
     this.#measuring = false;
     if (this.#guide.narrate) this.#stage.story = { lane: "agent", clauses: [], hops: [] };
+  }
+
+  #count(step: Step): number {
+    const repeats = (this.#repeats.get(step) ?? 0) + 1;
+    this.#repeats.set(step, repeats);
+    return repeats;
   }
 
   #pick(steps: readonly Step[]): Step | undefined {

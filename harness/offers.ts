@@ -13,6 +13,9 @@ export class Offers {
   readonly #agent: Agent;
   /** How often a timer or timeout may still come while something else could. */
   #early: number;
+  /** Whether the user's own code has read the clock, so that a slow step could make a difference. */
+  watchesClock = false;
+  #wasSlow = false;
 
   constructor(client: Client, clock: Clock, agent: Agent) {
     this.#client = client;
@@ -22,21 +25,27 @@ export class Offers {
     this.#early = typeof timeouts === "number" ? timeouts : Number.POSITIVE_INFINITY;
   }
 
-  /** Simpler ones first: always taking the first gives the run in which nothing goes wrong. */
-  all(): Offer[] {
+  /**
+   * Simpler ones first: always taking the first gives the run in which nothing goes wrong.
+   * `woken` says whether the last step ran the program's code.
+   */
+  all(woken: boolean): Offer[] {
     const { stage, operations } = this.#client;
     const offers = this.#prompt();
-    if (offers.length === 0 || this.#early === Number.POSITIVE_INFINITY) offers.push(...this.#timed());
-    else if (this.#early > 0) offers.push(...this.#timed().map((offer) => this.#charged(offer)));
+    const waiting = offers.length > 0 || stage.timeouts.length > 0;
+    offers.push(...(offers.length === 0 ? this.#timed() : this.#ahead(this.#timed())));
+    if (stage.ledger.ended) this.#agent.lingering = stage.waits.size > 0 || offers.some(({ wakes }) => wakes);
     if (this.#agent.cancellable) offers.push(...this.#agent.cancels);
+    offers.push(...this.#ahead(this.#clock.overtaking().map((timer) => this.#overtaking(timer))));
+    // The provider cannot see the clock, so time need only pass straight after the program has run.
+    if (woken && waiting && this.#mayBeSlow()) offers.push(this.#slow());
     for (const operation of operations.values()) {
       for (const offer of operation.offers()) {
         if (offer.step.fair === undefined && (!offer.budget || stage.left[offer.budget] > 0)) offers.push(offer);
       }
     }
     for (const due of stage.due) if (due.faults && due.ready?.() !== false) offers.push(...due.faults());
-    const crash = this.#agent.crash();
-    if (crash) offers.push(crash);
+    offers.push(...this.#agent.crashes());
     return offers;
   }
 
@@ -70,14 +79,40 @@ export class Offers {
   #firing(timer: Timer, action: string, text: string): Offer {
     const { steps } = this.#client.stage;
     const step = steps.get({ actor: "agent", action }, { fair: true });
-    return { step, lane: "agent", text, wakes: true, take: timer.fire };
+    return { step, lane: "agent", text, wakes: true, callback: true, take: timer.fire };
   }
 
-  #charged(offer: Offer): Offer {
+  #overtaking(timer: Timer): Offer {
+    const step = this.#client.stage.steps.get({ actor: "agent", action: "timer", delay: String(timer.delay) }, {});
+    const text = `has a timer of ${timer.delay} ms fire, ahead of a shorter one that was set later`;
+    return { step, lane: "agent", text, wakes: true, callback: true, take: timer.fire };
+  }
+
+  #mayBeSlow(): boolean {
+    return this.watchesClock && !this.#wasSlow && this.#client.stage.settings.timeouts !== 0 && this.#clock.leeway > 0;
+  }
+
+  #slow(): Offer {
+    const { leeway } = this.#clock;
     const take = (): void => {
-      this.#early -= 1;
-      offer.take();
+      this.#wasSlow = true;
+      this.#clock.now += leeway;
     };
-    return { ...offer, take };
+    const step = this.#client.stage.steps.get({ actor: "agent", action: "wait" }, { weight: 0.5 });
+    const time = this.#clock.nextTimer() ? `${leeway} ms` : "a month";
+    return { step, lane: "agent", text: `is kept waiting, and the clock moves on by ${time}`, wakes: false, take };
+  }
+
+  /** These offers, as far as the limit on coming ahead of other steps allows. */
+  #ahead(offers: readonly Offer[]): readonly Offer[] {
+    if (this.#early === Number.POSITIVE_INFINITY) return offers;
+    const charged = (offer: Offer): Offer => ({
+      ...offer,
+      take: () => {
+        this.#early -= 1;
+        offer.take();
+      },
+    });
+    return this.#early > 0 ? offers.map(charged) : [];
   }
 }

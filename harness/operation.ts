@@ -59,17 +59,20 @@ export class Operation {
       this.#arrive(exchange, request);
       return;
     }
-    post(stage, {
+    let copied = false;
+    const due = post(stage, {
       route,
       noun: `the ${request.type} for ${subject}`,
       fields: { call: this.id, message: request.type, ...attemptFields(request) },
       copyable: true,
       deliver: (copy) => {
+        copied = copy;
         // With no key, nothing tells the provider that a copy is one.
         const unrelated = copy && request.type === "request" && exchange.key === undefined;
         this.#arrive(exchange, unrelated ? { ...request, key: this.nameKey(undefined) } : request);
       },
     });
+    due.unsent = () => exchange.wait.open && !copied;
   }
 
   /** A local provider drops what it has not committed when the signal aborts. */

@@ -1,8 +1,8 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { InputError } from "../checker/errors.ts";
 import { drained } from "./drain.ts";
+import { here } from "./places.ts";
 import type { Survey } from "./survey.ts";
-import { here } from "./telling.ts";
 
 /** Made by synchronous calls too, or kept for later. They count as I/O only if they call back. */
 const DORMANT = /REQUEST$|^(MESSAGEPORT|ZLIB|TTYWRAP|PIPEWRAP|SIGNALWRAP|DNSCHANNEL|ELDHISTOGRAM)$/;

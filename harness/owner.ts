@@ -15,8 +15,8 @@ export interface Owner {
   refuse(what: string, fatal: boolean): void;
   /** Virtual milliseconds since it started. */
   elapsed(): number;
-  /** Seeded, from 0 up to 1. */
-  random(): number;
+  /** Stands in for `randomUUID` and `Math.random`. */
+  readonly chance: { uuid(): string; draw(): number };
   /** Keeps a value from the garbage collector while it runs. */
   keep(value: unknown): void;
 }

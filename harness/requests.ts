@@ -44,7 +44,7 @@ export function fetchFrom(host: Host, input: string | URL | Request, init: Reque
   const signal = (init.signal === undefined && input instanceof Request ? input.signal : init.signal) ?? undefined;
   const serve = (request: HttpRequest): Promise<Response> => {
     const send = (): Promise<Response> =>
-      signal?.aborted ? Promise.reject(signal.reason) : host.http.serve(request, signal, (error) => host.misuse(error));
+      signal?.aborted ? Promise.reject(signal.reason) : host.http.serve(request, signal);
     return guard(host, "fetch", request.method, send) ?? never();
   };
   try {

@@ -8,6 +8,8 @@ import type { Offer, StepBook } from "./steps.ts";
 export interface Due extends Offer {
   /** While this gives false, it is not offered. */
   ready?(): boolean;
+  /** Whether it is a request that may still be in the program's process, and so die with it. */
+  unsent?(): boolean;
   /** What may happen to it instead. */
   faults?(): Offer[];
 }

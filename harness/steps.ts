@@ -8,6 +8,8 @@ export interface Offer {
   readonly text: string;
   /** Whether it may run the program's code. */
   readonly wakes: boolean;
+  /** Whether Node would run it as a callback, after which `nextTick`s come before promise reactions. */
+  readonly callback?: boolean;
   /** Real work to wait for before `take`. */
   prepare?(): Promise<void>;
   take(): void;
@@ -30,6 +32,10 @@ function below({ next }: Entry, word: string | undefined): Entry {
 
 /** Makes each step of a session once, so that steps can be compared by identity. */
 export class StepBook {
+  /** Stands for the rest of a run that has reached `maxSteps`. */
+  readonly runOn = createStep({ actor: "agent", action: "run-on" }, { fair: true });
+  /** The same, taken early. It is `idle`, since only liveness gains by it. */
+  readonly shortcut: Step = { ...this.runOn, fair: undefined, weight: 0.05, idle: true };
   readonly #named: Entry = { step: undefined, next: new Map() };
   readonly #interrupted = new Map<Step, Step>();
   readonly #plain = new Map<Step, Step>();

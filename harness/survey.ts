@@ -43,7 +43,7 @@ export class Survey {
     if (this.uncontrolled !== undefined) {
       return `The program ${this.uncontrolled}, so some orders were not explored. Use the world in its place, or wrap it in world.io().`;
     }
-    const unsent = [...this.#reported].find((id) => !this.#dispatched.has(id));
+    const [unsent] = this.#unsent();
     const unreported = [...this.#dispatched].find((id) => !this.#reported.has(id));
     if (unsent === undefined || unreported === undefined) return undefined;
     return `The program reports on ${JSON.stringify(unsent)}, which no run dispatches, and never on ${JSON.stringify(unreported)}, which it does. A report needs its operation's ID; for world.fetch, the route option sets that.`;
@@ -60,8 +60,15 @@ export class Survey {
       ...[...this.notes].sort(),
       ...(this.#dispatched.size === 0 ? ["no run dispatched anything"] : []),
       ...(this.#reported.size === 0 ? ["no status was ever reported"] : []),
+      ...this.#unsent()
+        .slice(0, 3)
+        .map((id) => `${JSON.stringify(id)} is reported on but never dispatched`),
       ...(this.returned ? [] : ["the program never returned"]),
     ].join(", ");
+  }
+
+  #unsent(): string[] {
+    return [...this.#reported].filter((id) => !this.#dispatched.has(id)).sort();
   }
 
   #cancelBounds({ cancel, microtasks }: ProgramSettings): string {

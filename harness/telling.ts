@@ -36,23 +36,3 @@ export function scheduleText(names: readonly StepName[]): string {
   if (steps.length > LISTED) steps.splice(LISTED / 2, steps.length - LISTED, "...");
   return `Schedule: ${steps.join("; ") || "(no steps)"}`;
 }
-
-/** The innermost place in a stack that is the user's code or, failing that, a library's. */
-export function origin(stack: string | undefined): string {
-  const own = new URL(".", import.meta.url).pathname;
-  const frames = (stack ?? "")
-    .split("\n")
-    .flatMap((line) => /^\s+at (?:.*\()?(.+:\d+:\d+)\)?$/.exec(line)?.[1] ?? [])
-    .filter((place) => !place.includes("node:") && !place.includes(own) && !place.includes(decodeURI(own)));
-  const place = frames.find((other) => !other.includes("node_modules")) ?? frames[0];
-  return place === undefined ? "" : ` at ${place.replace(/^file:\/\//, "")}`;
-}
-
-/** Where the program is now. */
-export function here(): string {
-  const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 40;
-  const { stack } = new Error();
-  Error.stackTraceLimit = limit;
-  return origin(stack);
-}

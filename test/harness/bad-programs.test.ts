@@ -28,14 +28,19 @@ describe("a program that never settles is a violation", () => {
     ).toEqual(["agent start"]);
   });
 
-  test("when it polls for ever", async () => {
-    const system = program({ maxSteps: 10 }, async () => {
-      for (;;) await sleep(1000);
+  const polling = (rounds) =>
+    program({}, async () => {
+      for (let round = 0; round < rounds; round++) await sleep(1000);
     });
-    const result = await finding(system, "settles");
-    const { outcome, scenes } = await replayed(system, "settles", result.path);
+
+  test("when it polls for ever, shown by its first rounds", async () => {
+    const result = await finding(polling(Number.POSITIVE_INFINITY), "settles");
+    expect(labels(result)).toEqual(["agent start", ...Array(4).fill("agent timer"), "agent run-on"]);
+    const { outcome, scenes } = await replayed(polling(Number.POSITIVE_INFINITY), "settles", result.path);
     expect(outcome).toBe("violates");
-    expect(scenes.at(-1).text).toBe("goes on in a fair order for up to 50 more steps; the run has still not ended");
+    expect(scenes.at(-1).text).toMatch(/goes on in a fair order.* the run has still not ended/);
+    expect((await replayed(polling(8), "settles", result.path)).outcome).toBe("fixed");
+    expect((await proof(polling(8), "settles")).verdict).toBe("holds");
   });
 
   test("when it retries an aborted call in a loop that never waits", async () => {
@@ -56,6 +61,20 @@ describe("runs that can go on for ever", () => {
     expect(open).toMatchObject({ verdict: "passed", reason: expect.stringContaining("past 6 steps") });
     const limited = await proof(program({ timeouts: 1, cancel: false }, retrying), "settles");
     expect(limited).toMatchObject({ verdict: "holds", bounds: expect.stringContaining("early timeouts and timers 1") });
+  });
+
+  test("a loop that a choice can end settles", async () => {
+    const system = program({ maxSteps: 20, cancel: false }, async (world) => {
+      while (world.choose("job", ["running", "done"]) === "running") await sleep(10);
+    });
+    expect((await finding(system, "settles", quick)).verdict).toBe("passed");
+  });
+
+  test("a fault late in a loop is shown step by step", async () => {
+    const system = program({ cancel: false }, async (world) => {
+      for (const id of "abcdefa") await world.pause("think").then(() => world.effect(id));
+    });
+    expect(labels(await finding(system, "no-duplicate-effects"))).toHaveLength(8);
   });
 
   test("a leaked interval never holds", async () => {
@@ -158,6 +177,24 @@ test("a client's error is a normal end if a fault explains its status", async ()
   const failing = (status) => () => Promise.reject(Object.assign(new Error("HTTP"), { response: { status } }));
   expect((await proof(program({}, failing(500)), "settles")).bounds).toContain("the program never returned");
   await refused(failing(404)).toThrow("threw Error: HTTP");
+});
+
+test.each(["Timed out after 5 s", "timeout", "HTTP 500", "Request failed with status code 409"])(
+  "an error that says %j is a normal end",
+  async (message) => {
+    const system = program({}, () => Promise.reject(new Error(message)));
+    expect((await proof(system, "settles")).verdict).toBe("holds");
+  },
+);
+
+test("the bounds name a reported ID that is never dispatched", async () => {
+  const system = program({}, (world) =>
+    world.call("charge").then(
+      () => world.report("charge", "completed"),
+      () => world.report("order", "failed"),
+    ),
+  );
+  expect((await proof(system, "honest-status")).bounds).toContain('"order" is reported on but never dispatched');
 });
 
 test("a report under an ID that is never dispatched proves nothing", async () => {

@@ -56,6 +56,17 @@ describe("virtual time", () => {
     expect(await endings(system)).toEqual(["", "immediate"]);
   });
 
+  test("after a timer's callback, nextTick comes before promises, as in Node", async () => {
+    const system = quiet(async (world) => {
+      setTimeout(() => {
+        Promise.resolve().then(() => world.mark("promise"));
+        process.nextTick(() => world.mark("tick"));
+      }, 1);
+      await sleep(2);
+    });
+    expect(await endings(system)).toEqual(["tick promise"]);
+  });
+
   test("a timer's callback keeps the program's async context", async () => {
     const storage = new AsyncLocalStorage();
     const system = quiet(async (world) => {
@@ -81,7 +92,83 @@ test("randomness is the same in every run, differs within one, and is named in t
   expect(new Set(marks).size).toBe(4);
   expect(marks[2]).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
   expect((await plainRun(system)).marks).toEqual(marks);
-  expect((await proof(system, "settles")).bounds).toContain("one seeded sequence of random numbers");
+  expect((await proof(system, "settles")).bounds).toContain("Math.random is seeded, low or high");
+});
+
+describe("Math.random in the user's code", () => {
+  test("takes both sides of a threshold", async () => {
+    const system = quiet((world) => {
+      if (Math.random() < 0.01) world.mark("rare");
+      if (Math.random() > 0.99) world.mark("lucky");
+    });
+    expect(await endings(system)).toEqual(["", "lucky", "rare", "rare lucky"]);
+  });
+
+  test("is a choice only once in a place, so drawing until lucky ends", async () => {
+    const system = quiet(() => {
+      while (Math.random() < 0.9);
+    });
+    expect(await proof(system, "settles")).toMatchObject({ verdict: "holds", schedules: 3 });
+  });
+});
+
+describe("steps take time", () => {
+  const watching = (options) =>
+    program({ cancel: false, ...options }, async (world) => {
+      const start = Date.now();
+      await world.pause("work");
+      world.mark(Date.now() - start > HOUR ? "slow" : "quick");
+    });
+
+  test("so a program that reads the clock can find that it waited long, unless timeouts is 0", async () => {
+    expect(await endings(watching({}))).toEqual(["quick", "slow"]);
+    expect(await endings(watching({ timeouts: 0 }))).toEqual(["quick"]);
+  });
+
+  test("but the clock never passes a timer that has not fired", async () => {
+    const system = quiet(async (world) => {
+      const start = performance.now();
+      const timer = setTimeout(() => world.mark("timer"), 100);
+      await world.pause("work");
+      clearTimeout(timer);
+      world.mark(String(performance.now() - start));
+    });
+    expect(await endings(system)).toEqual(["0", "99", "timer 100", `timer ${100 + 31 * 24 * HOUR}`]);
+  });
+
+  const racing = (between) =>
+    quiet(async (world) => {
+      setTimeout(() => world.mark("deadline"), 100);
+      await between(world);
+      world.mark("backoff");
+      await sleep(50);
+      world.mark("retry");
+      await sleep(200);
+    });
+
+  test("so a deadline can fall within a short sleep that began later", async () => {
+    expect(await endings(racing((world) => world.pause("request")))).toEqual([
+      "backoff deadline retry",
+      "backoff retry deadline",
+      "deadline backoff retry",
+    ]);
+  });
+
+  test("but timers with only timers between them keep their order", async () => {
+    expect(await endings(racing(() => sleep(10)))).toEqual(["backoff retry deadline"]);
+  });
+
+  test("and a short sleep never spans two beats of a long interval", async () => {
+    const system = program({ cancel: false, timeouts: 3 }, async (world) => {
+      const heart = setInterval(() => world.mark("beat"), 1000);
+      await world.pause("request");
+      world.mark("asleep");
+      await sleep(50);
+      clearInterval(heart);
+    });
+    const during = (await endings(system)).map((marks) => marks.split("asleep")[1]);
+    expect(new Set(during)).toEqual(new Set(["", " beat"]));
+  });
 });
 
 describe("the host", () => {
