@@ -83,8 +83,8 @@ export function compare(scenarios: readonly Scenario[], { worst, best, published
 }
 
 /** The published table, worked out from the rules. */
-export function publishedFigures(scenarios: readonly Scenario[] = generateScenarios()): PublishedFigures {
-  return { summary: summaryOf(applyRules(scenarios)), credit: CREDIT };
+export function publishedFigures(series: readonly Series[] = applyRules(generateScenarios())): PublishedFigures {
+  return { summary: summaryOf(series), credit: CREDIT };
 }
 
 /** By default, every built-in policy on the published scenarios. */

@@ -8,6 +8,7 @@ import {
   compare,
   defaultPolicies,
   measure,
+  publishedFigures,
   type Series,
   summaryOf,
 } from "../acpb/figures.ts";
@@ -90,7 +91,7 @@ async function run(flags: Flags): Promise<void> {
     writeFiles(flags, scenarios, { "": measurement.worst, "-best": measurement.best });
   } else {
     const series = applyRules(scenarios, policies);
-    const figures = { summary: summaryOf(series), credit: CREDIT };
+    const figures = publishedFigures(series);
     process.stdout.write(flags.json ? jsonText(figures) : publishedText(figures));
     writeFiles(flags, scenarios, { "": series });
   }

@@ -57,7 +57,7 @@ const seedsOf = (results: readonly Result[]): string[] => [
 ];
 
 function summary(results: readonly Result[], colors: Colors): string[] {
-  const verdicts = groupBy(results, ({ verdict }) => verdict);
+  const verdicts = groupBy(results, ({ verdict }): string => verdict);
   const standings = groupBy(results, standing);
   const tally = ["holds", "passed", "violated", "inconclusive"].flatMap((verdict) => {
     const count = verdicts.get(verdict)?.length ?? 0;

@@ -39,6 +39,9 @@ export async function loadSuites(file: string): Promise<Suite[]> {
       : '. It needs "export default suite({ … })", or an array of suites.';
     throw new InputError(`${file} exports no suite${remedy}`);
   }
+  if (exported.some((item) => "lostTrack" in Object(item))) {
+    throw new InputError(`${file} exports a policy, not a suite. Check it with --policy.`);
+  }
   const suites = inFile(file, () => exported.map((item) => suite(item as Suite)));
   distinctNames(suites.map(({ name }) => ({ name, file })));
   return suites;
@@ -59,7 +62,7 @@ export function namedPolicy(name: string): Policy {
 export async function loadPolicyFile(file: string): Promise<Policy> {
   const exports = await loadModule(file);
   const [exported, ...others] = Object.hasOwn(exports, "default") ? [exports.default] : Object.values(exports);
-  if (typeof exported !== "object" || others.length > 0) {
+  if (typeof exported !== "object" || others.length > 0 || "system" in Object(exported)) {
     throw new InputError(`${file} exports no policy. It needs "export default definePolicy({ … })".`);
   }
   return inFile(file, () => definePolicy(exported as Policy));

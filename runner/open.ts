@@ -1,10 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { InputError, messageOf, unknownName } from "../checker/errors.ts";
-import { type Replay, replay } from "../checker/replay.ts";
-import type { Session } from "../checker/system.ts";
 import { agentModel } from "../models/agent-model.ts";
-import type { View } from "../models/view.ts";
 import { properties } from "../properties/all.ts";
 import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
@@ -60,16 +57,4 @@ export async function locateCounterexample(file: string, suiteFile?: string): Pr
   } catch (cause) {
     throw new InputError(`${file}: ${messageOf(cause)}`, { cause });
   }
-}
-
-/** A saved counterexample, replayed on its suite as that is today. */
-export interface Opened extends Located {
-  readonly session: Session<View>;
-  readonly replay: Replay;
-}
-
-export async function openCounterexample(file: string, suiteFile?: string): Promise<Opened> {
-  const located = await locateCounterexample(file, suiteFile);
-  const session = located.suite.system.open();
-  return { ...located, session, replay: await replay(session, located.property, located.saved) };
 }

@@ -37,7 +37,7 @@ function nextChoices(choices: readonly number[], { unknowns }: Trial): number[] 
 }
 
 /** The answer that settles a property for a run: an invariant's `false`, and the other kinds' `true`. */
-export const decisiveAnswer = (property: Property): boolean => property.kind !== "always";
+const decisiveAnswer = (property: Property): boolean => property.kind !== "always";
 
 /**
  * Whether a state gives the decisive answer, or the unknown on which that depends. `false` is certain for any pure

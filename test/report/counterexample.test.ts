@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isInputError } from "../../checker/errors.ts";
 import { formatCounterexample, parseCounterexample, readCounterexample } from "../../report/counterexample.ts";
-import { openCounterexample } from "../../runner/open.ts";
+import { replayFile } from "../runner/replay-file.ts";
 import { folder } from "../runner/support.ts";
 
 /** A file as the first release wrote it. It must open for ever, so do not bring it up to date. */
@@ -27,7 +27,7 @@ function opener() {
   const file = join(folder(), "saved.json");
   return async (content) => {
     writeFileSync(file, content);
-    return (await openCounterexample(file)).replay;
+    return await replayFile(file);
   };
 }
 const edited = (change) => JSON.stringify({ ...JSON.parse(released), ...change });

@@ -6,7 +6,7 @@ import { createMachine } from "xstate";
 import { parseReport } from "../../report/read-results.ts";
 import { exitCode } from "../../report/results.ts";
 import { check } from "../../runner/check.ts";
-import { openCounterexample } from "../../runner/open.ts";
+import { replayFile } from "./replay-file.ts";
 import { folder } from "./support.ts";
 
 const local = (policy, rest = {}) =>
@@ -81,7 +81,7 @@ describe("saved files", () => {
     });
     expect((await check(wrong, { seed: "a", out })).results[0].replayed).toBeUndefined();
     expect(filesIn(out)).toHaveLength(1);
-    expect((await openCounterexample(file)).replay.outcome).toBe("violates");
+    expect((await replayFile(file)).outcome).toBe("violates");
   });
 
   test("stay when they are fixed", async () => {

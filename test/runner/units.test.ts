@@ -103,6 +103,7 @@ test.each([
   ["export const mine = { system: {} };", /Add "export default mine;"/],
   ["\n\nmissing.field;", /a.check.ts, line 3: missing is not defined$/],
   ['import { sweet } from "stopcheck"; sweet();', /line 1: The import sweet is not a function$/],
+  ["export default { name: 'a', lostTrack: 'wait' };", /a policy, not a suite/],
   ["", /exports no suite/],
   ["export default [];", /exports no suite/],
   ["export const named = 1;", /exports no suite/],
@@ -118,4 +119,6 @@ test("a bad policy is refused", async () => {
   await expect(loadPolicy("fensed")).rejects.toThrow(/Did you mean "fenced"/);
   await expect(loadPolicy("./gone.ts")).rejects.toThrow(/no such file/);
   await expect(loadPolicy(`${folder({ "p.ts": "export default 1" })}/p.ts`)).rejects.toThrow(/exports no policy/);
+  const suite = `${folder({ "p.ts": "export default { system: {} }" })}/p.ts`;
+  await expect(loadPolicy(suite)).rejects.toThrow(/exports no policy/);
 });
