@@ -20,6 +20,8 @@ const commands: Readonly<Record<string, Entry>> = {
   init: { summary: "write a first suite", load: () => import("./init.ts") },
 };
 
+export const commandNames: readonly string[] = Object.keys(commands);
+
 const footer = `
 Exit codes: 0 all as expected; 1 an unexpected verdict, or a replay that still
 violates; 2 bad usage or input; 3 inconclusive.`;
@@ -33,8 +35,7 @@ export async function createProgram(args: readonly string[]): Promise<Command> {
     .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
     .exitOverride();
   const wanted = args.find((argument) => !argument.startsWith("-") && argument !== "help");
-  const names = Object.keys(commands);
-  if (wanted !== undefined && !names.includes(wanted)) throw unknownName("command", wanted, names);
+  if (wanted !== undefined && !commandNames.includes(wanted)) throw unknownName("command", wanted, commandNames);
   for (const [name, { summary, load }] of Object.entries(commands)) {
     if (name === wanted) (await load()).register(program);
     else program.command(name).summary(summary);

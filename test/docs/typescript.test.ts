@@ -1,0 +1,81 @@
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { check } from "stopcheck";
+import ts from "typescript";
+import { afterAll, expect, test, vi } from "vitest";
+import { standing } from "../../report/results.ts";
+import { root } from "../runner/support.ts";
+import { snippetsIn } from "./pages.ts";
+
+const project = mkdtempSync(join(tmpdir(), "stopcheck-"));
+symlinkSync(join(root, "node_modules"), join(project, "node_modules"), "junction");
+writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+afterAll(() => rmSync(project, { recursive: true }));
+
+function saved({ name, code }) {
+  const file = join(project, `${name.replace(/\W/g, "-")}.ts`);
+  writeFileSync(file, code);
+  return file;
+}
+
+const load = (snippet) => import(saved(snippet));
+const all = snippetsIn("ts");
+// test/examples/frameworks.test.ts runs that page's examples, where the frameworks are loaded anyway.
+const runnable = all.filter(({ page }) => page !== "docs/frameworks.md");
+const having = (text) => runnable.filter(({ code }) => code.includes(text));
+
+test("every snippet type-checks against the built declarations, under strict settings", () => {
+  const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  const paths = Object.entries(exports)
+    .filter(([, { types }]) => types)
+    .map(([subpath, { types }]) => [`stopcheck${subpath.slice(1)}`, [join(root, types)]]);
+  const files = [...all, { name: "wrong", code: 'import { suite } from "stopcheck"; suite(1);' }].map(saved);
+  const program = ts.createProgram(files, {
+    strict: true,
+    noUncheckedIndexedAccess: true,
+    noUnusedLocals: true,
+    verbatimModuleSyntax: true,
+    module: ts.ModuleKind.NodeNext,
+    lib: ["lib.es2023.d.ts"],
+    types: ["node"],
+    typeRoots: [join(root, "node_modules/@types")],
+    paths: Object.fromEntries(paths),
+  });
+  const problems = files
+    .map((file) => program.getSourceFile(file))
+    .flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)])
+    .map(({ file, messageText }) => `${file.fileName}: ${ts.flattenDiagnosticMessageText(messageText, "\n")}`);
+  expect(problems).toEqual([expect.stringMatching(/wrong.ts: .*'number' is not assignable/)]);
+});
+
+test.each(having("export default"))("the suite at $name gives the verdicts that it expects", async (snippet) => {
+  const { results } = await check((await load(snippet)).default, { seed: "docs", runs: 50 });
+  expect(results.filter((result) => standing(result) !== "expected")).toEqual([]);
+  expect(results).not.toEqual([]);
+});
+
+test("the suites have different names, so a reader can keep them all in one project", () => {
+  const names = all.flatMap(({ code }) => /export default suite\(\{\s*name: "(.+?)"/.exec(code)?.[1] ?? []);
+  expect(names).toEqual([...new Set(names)]);
+  expect(names).not.toContain("agent");
+});
+
+test("the README's tool is proved once it has an idempotency key", async () => {
+  const [{ code }] = snippetsIn("ts", "README.md");
+  const fixed = code.replace('method: "POST",', '$& headers: { "Idempotency-Key": "order-7" },');
+  const { results } = await check((await load({ name: "fixed", code: fixed })).default, { search: "exhaustive" });
+  expect(results.map(({ verdict }) => verdict)).toEqual(["holds", "holds"]);
+});
+
+test.each(having("console.log("))("the script at $name runs and prints its results", async (snippet) => {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  await load(snippet);
+  const printed = log.mock.calls.flat();
+  log.mockRestore();
+  expect(printed).not.toEqual([]);
+  expect(printed).not.toContain(undefined);
+});
+
+// These register tests of their own.
+for (const snippet of having("testSuite(")) await load(snippet);
