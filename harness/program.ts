@@ -3,15 +3,15 @@ import { InputError } from "../checker/errors.ts";
 import type { Effort, Scheduler, Session, System } from "../checker/system.ts";
 import { brief } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
-import { drive } from "./drive.ts";
-import type { Subject } from "./environment.ts";
-import { History } from "./history.ts";
 import { type ProgramOptions, type ProgramSettings, resolveProgramOptions } from "./options.ts";
-import { ProviderChart } from "./provider-chart.ts";
-import { StepBook } from "./steps.ts";
-import { Survey } from "./survey.ts";
-import { inTurn, release } from "./turns.ts";
-import { warmUp } from "./warm-up.ts";
+import { ProviderChart } from "./provider/provider-chart.ts";
+import { inTurn, release } from "./runtime/turns.ts";
+import { drive } from "./scheduler/drive.ts";
+import type { Subject } from "./scheduler/environment.ts";
+import { History } from "./scheduler/history.ts";
+import { StepBook } from "./scheduler/steps.ts";
+import { Survey } from "./scheduler/survey.ts";
+import { warmUp } from "./scheduler/warm-up.ts";
 import type { World } from "./world.ts";
 
 /**

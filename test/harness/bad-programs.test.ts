@@ -143,6 +143,11 @@ describe("errors name their schedule", () => {
     }).toThrow("the world of an earlier run");
   });
 
+  test("an exit, which would end the check as a success", () =>
+    refused((world) => world.signal.addEventListener("abort", () => process.exit(0))).toThrow(
+      /called process.exit at .*bad-programs.test.ts.*Schedule: .*agent cancel/,
+    ));
+
   test("the real fetch, even if the program catches the error", () =>
     refused(() => fetch("http://provider.invalid/").catch(() => {})).toThrow(
       /real global fetch at .*bad-programs.test.ts/,

@@ -92,7 +92,7 @@ test("randomness is the same in every run, differs within one, and is named in t
   expect(new Set(marks).size).toBe(4);
   expect(marks[2]).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
   expect((await plainRun(system)).marks).toEqual(marks);
-  expect((await proof(system, "settles")).bounds).toContain("Math.random is seeded, low or high");
+  expect((await proof(system, "settles")).bounds).toContain("Math.random is middle, low or high");
 });
 
 describe("Math.random in the user's code", () => {
@@ -102,6 +102,14 @@ describe("Math.random in the user's code", () => {
       if (Math.random() > 0.99) world.mark("lucky");
     });
     expect(await endings(system)).toEqual(["", "lucky", "rare", "rare lucky"]);
+  });
+
+  test("gives two places different numbers", async () => {
+    const system = quiet((world) => {
+      const first = Math.random();
+      world.mark(String(first === Math.random()));
+    });
+    expect(await endings(system)).toEqual(["false"]);
   });
 
   test("is a choice only once in a place, so drawing until lucky ends", async () => {
