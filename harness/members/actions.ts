@@ -8,7 +8,7 @@ import type { Offer } from "../scheduler/steps.ts";
 import type { PauseOptions, World } from "../world.ts";
 import { callable, checkOptions } from "./arguments.ts";
 import type { Host } from "./host.ts";
-import { Wait } from "./wait.ts";
+import { abortedAlready, Wait } from "./wait.ts";
 
 export function report(host: Host, id: string, given: unknown): void {
   const status = oneOf("status", given, statuses);
@@ -34,7 +34,8 @@ export function effect(host: Host, id: string): void {
 
 export function pause(host: Host, label: string, options: PauseOptions): Promise<void> {
   checkOptions(options, ["signal", "lane", "text"]);
-  if (options.signal?.aborted) return Promise.reject(options.signal.reason);
+  const refusal = abortedAlready(host.client.stage, options.signal);
+  if (refusal) return refusal;
   const wait = new Wait<void>(host.client.stage, options.signal);
   wait.tie(resumption(host, label, options, () => wait.resolve()));
   return wait.promise;

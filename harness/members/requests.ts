@@ -6,12 +6,13 @@ import type { HttpRequest } from "../route.ts";
 import type { CallOptions } from "../world.ts";
 import { checkOptions } from "./arguments.ts";
 import { guard, type Host, never } from "./host.ts";
-import { type Wait, WorldError } from "./wait.ts";
+import { abortedAlready, type Wait, WorldError } from "./wait.ts";
 
 export function call(host: Host, id: string, options: CallOptions): Promise<string> {
   checkOptions(options, ["key", "signal", "effect", "onAccepted"]);
   const { key, signal, effect, onAccepted } = options;
-  if (signal?.aborted) return Promise.reject(signal.reason);
+  const refusal = abortedAlready(host.client.stage, signal);
+  if (refusal) return refusal;
   const operation = host.client.operation(id);
   const hear = (answer: Answer, wait: Wait<string>): void => {
     if (answer === "accepted") onAccepted?.();
@@ -32,7 +33,8 @@ export function ask<T>(
   const ask = (): Promise<T> => {
     checkOptions(options, ["signal"]);
     const { signal } = options;
-    if (signal?.aborted) return Promise.reject(signal.reason);
+    const refusal = abortedAlready(host.client.stage, signal);
+    if (refusal) return refusal;
     const operation = host.client.operation(id);
     return host.client.ask<T>(operation, kind, { signal, hear: (answer, wait) => wait.resolve(read(answer)) });
   };
@@ -44,8 +46,7 @@ export function fetchFrom(host: Host, input: string | URL | Request, init: Reque
   host.keep(input);
   const signal = (init.signal === undefined && input instanceof Request ? input.signal : init.signal) ?? undefined;
   const serve = (request: HttpRequest): Promise<Response> => {
-    const send = (): Promise<Response> =>
-      signal?.aborted ? Promise.reject(signal.reason) : host.http.serve(request, signal);
+    const send = (): Promise<Response> => abortedAlready(host.client.stage, signal) ?? host.http.serve(request, signal);
     return guard(host, "fetch", request.method, send) ?? never();
   };
   try {

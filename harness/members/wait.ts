@@ -13,6 +13,13 @@ export class WorldError extends Error {
   }
 }
 
+/** What a wait gives if its signal has aborted before it begins. */
+export function abortedAlready(stage: Stage, signal: AbortSignal | undefined): Promise<never> | undefined {
+  if (!signal?.aborted) return undefined;
+  stage.abortReasons.push(signal.reason);
+  return Promise.reject(signal.reason);
+}
+
 /** A promise that the program holds. It ends with an answer, an abort, a timeout or a crash. */
 export class Wait<T> {
   readonly promise: Promise<T>;
@@ -34,6 +41,7 @@ export class Wait<T> {
     stage.waits.add(this.#close);
     if (signal === undefined) return;
     const listener = (): void => {
+      stage.abortReasons.push(signal.reason);
       this.reject(signal.reason);
       aborted?.();
     };

@@ -96,6 +96,11 @@ export class Clock {
     return next ? Math.max(0, next.deadline - this.now - 1) : LONG;
   }
 
+  /** Lets a long time pass, as if the process had been suspended. Timers that fall due meanwhile fire late. */
+  suspend(): void {
+    this.now += LONG;
+  }
+
   /** Call it before each step of the program's code: unless a timer causes it, it came after an unknown wait. */
   beginStep(): void {
     this.#era = ++this.#eras;

@@ -41,12 +41,12 @@ export class Environment implements Owner, Host {
   readonly offers: Offers;
   readonly outside: Outside;
   readonly navigator: Navigator;
+  readonly clock = new Clock();
   readonly durable = new Map<string, unknown>();
   readonly announced = new Set<string>();
   /** Why the program cannot be checked. It ends the execution. */
   failure: InputError | undefined;
   readonly #subject: Subject;
-  readonly #clock = new Clock();
   readonly #kept: unknown[] = [];
   #http: HttpService | undefined;
   #chance: Chance | undefined;
@@ -64,7 +64,7 @@ export class Environment implements Owner, Host {
       kill: () => this.#kill(),
       ended: (rejection) => this.#ended(rejection),
     });
-    this.offers = new Offers(this.client, this.#clock, agent);
+    this.offers = new Offers(this.client, this.clock, agent);
     this.navigator = new Navigator(this.stage, agent, guide);
   }
 
@@ -87,7 +87,7 @@ export class Environment implements Owner, Host {
 
   #run(action: () => void): void {
     this.#uses = 0;
-    this.#clock.beginStep();
+    this.clock.beginStep();
     try {
       asStep(this, action);
     } catch (error) {
@@ -103,14 +103,14 @@ export class Environment implements Owner, Host {
   /** Gives up all that the program waits for, as the death of its process would. */
   #kill(): void {
     for (const giveUp of this.stage.waits) giveUp();
-    this.#clock.clear();
+    this.clock.clear();
     this.client.handlers.length = 0;
   }
 
   #ended(rejection: { readonly error: unknown } | undefined): void {
     this.navigator.programEnded();
     if (!rejection) this.survey.returned = true;
-    if (rejection && !isExpected(rejection.error, this.stage.ledger.cancelled)) this.escaped("threw", rejection.error);
+    if (rejection && !isExpected(rejection.error, this.stage)) this.escaped("threw", rejection.error);
   }
 
   beforeMicrotask(): void {
@@ -119,13 +119,13 @@ export class Environment implements Owner, Host {
   }
 
   created(type: string, resource: object): void {
-    if (!this.#clock.adopt(resource)) this.outside.created(type, resource);
-    else if (this.#closed) asHost(() => queueMicrotask(() => this.#clock.clear()));
+    if (!this.clock.adopt(resource)) this.outside.created(type, resource);
+    else if (this.#closed) asHost(() => queueMicrotask(() => this.clock.clear()));
     else this.note("timers fire in the order of their deadlines");
   }
 
   woken(resource?: object): void {
-    if (!resource || !this.#clock.has(resource)) asHost(() => this.outside.woken(resource));
+    if (!resource || !this.clock.has(resource)) asHost(() => this.outside.woken(resource));
   }
 
   escaped(how: Parameters<typeof failure>[0], error: unknown): void {
@@ -146,7 +146,7 @@ export class Environment implements Owner, Host {
     this.offers.watchesClock ||= ownCaller() !== undefined;
     const slow = this.offers.watchesClock && this.stage.settings.timeouts !== 0;
     this.note(slow ? "one slow wait in a run moves the clock" : "the clock moves when a timer fires");
-    return this.#clock.now;
+    return this.clock.now;
   }
 
   keep(value: unknown): void {

@@ -31,6 +31,7 @@ export async function execute(environment: Environment): Promise<void> {
 function next(environment: Environment): Offer | undefined | Promise<Offer | undefined> {
   if (environment.failure || environment.navigator.stopped) return undefined;
   const offers = environment.offers.all(environment.navigator.woken);
+  if (environment.offers.outlivesCrashes) environment.note("no crash after the run's end");
   const idle = !offers.some(isFair);
   return idle && !environment.stage.ledger.ended ? whenStuck(environment, offers) : decide(environment, offers);
 }
@@ -77,13 +78,17 @@ async function runOn(environment: Environment): Promise<undefined> {
   const failed = (): boolean => environment.failure !== undefined;
   stage.story = undefined;
   navigator.runningOn = true;
-  await proceedFairly(environment, limit, () => stage.ledger.ended || failed());
+  const over = (): boolean => stage.ledger.ended || failed();
+  await proceedFairly(environment, Math.ceil(limit / 2), over);
+  // A loop with a deadline is not endless, however many rounds fit before that.
+  if (!over()) environment.clock.suspend();
+  await proceedFairly(environment, Math.floor(limit / 2), over);
   // A shortcut is no place for a search to find anything else: other runs take the same steps one by one.
   if (early && stage.ledger.ended && story === undefined) return undefined;
   // What is still on its way may be what an `eventually` waits for.
   if (stage.ledger.ended) await proceedFairly(environment, WIND_DOWN, failed);
   stage.story = story;
-  stage.tell(stage.ledger.ended ? "the run ends" : `${limit} steps later the run has still not ended`);
+  stage.tell(stage.ledger.ended ? "the run ends" : `${limit} steps and a month later, the run has still not ended`);
   navigator.decide([]);
   return undefined;
 }

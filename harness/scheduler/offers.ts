@@ -49,6 +49,11 @@ export class Offers {
     return offers;
   }
 
+  /** Whether work is left after the end, when the program can no longer crash although the budget would allow it. */
+  get outlivesCrashes(): boolean {
+    return this.#agent.lingering && this.#client.stage.left.crash > 0;
+  }
+
   /** The step to take at this turn of a fair order with no cancel and no faults. */
   fair(turn: number): Offer | undefined {
     const [prompt] = this.#prompt();

@@ -26,6 +26,8 @@ export class Stage {
   readonly timeouts: Offer[] = [];
   /** What the program's process is waiting for. Each function gives up one wait, without telling the program. */
   readonly waits = new Set<() => void>();
+  /** The reasons of the signals that have ended a wait. The program may end with one of them. */
+  readonly abortReasons: unknown[] = [];
   /** The facts since the last point, to compare with other runs of the same schedule. */
   trail = "";
   /** What has happened since the last point, in a run that is narrated. */

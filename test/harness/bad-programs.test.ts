@@ -63,6 +63,26 @@ describe("runs that can go on for ever", () => {
     expect(limited).toMatchObject({ verdict: "holds", bounds: expect.stringContaining("early timeouts and timers 1") });
   });
 
+  test.each([
+    [
+      "the clock",
+      (end = Date.now() + 600_000) =>
+        () =>
+          Date.now() > end,
+    ],
+    [
+      "a timer",
+      (signal = AbortSignal.timeout(600_000)) =>
+        () =>
+          signal.aborted,
+    ],
+  ])("a poll with a distant deadline on %s settles", async (_, deadline) => {
+    const system = program({ maxSteps: 20, cancel: false, timeouts: 0 }, async (world) => {
+      for (const passed = deadline(); !passed(); ) await world.lookup("job").then(() => sleep(10));
+    });
+    expect((await finding(system, "settles", { ...quick, search: "random" })).verdict).toBe("passed");
+  });
+
   test("a loop that a choice can end settles", async () => {
     const system = program({ maxSteps: 20, cancel: false }, async (world) => {
       while (world.choose("job", ["running", "done"]) === "running") await sleep(10);
@@ -191,6 +211,23 @@ test.each(["Timed out after 5 s", "timeout", "HTTP 500", "Request failed with st
     expect((await proof(system, "settles")).verdict).toBe("holds");
   },
 );
+
+test("so is the reason of a signal of the program's own, and an error that quotes the provider's", async () => {
+  const system = program({ error: 1, cancel: false }, async (world) => {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(new Error("too slow")), 50);
+    await world.pause("think");
+    await world.call("charge", { signal: controller.signal }).catch((error) => {
+      throw error === controller.signal.reason ? error : new Error(`No payment: ${error.message}`);
+    });
+  });
+  expect((await proof(system, "settles")).verdict).toBe("holds");
+});
+
+test("the bounds say that work left after the end meets no crash", async () => {
+  const system = program({ crash: 1 }, (world) => world.send("job", () => world.effect("write")));
+  expect((await proof(system, "no-duplicate-effects")).bounds).toContain("no crash after the run's end");
+});
 
 test("the bounds name a reported ID that is never dispatched", async () => {
   const system = program({}, (world) =>
