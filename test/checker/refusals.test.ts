@@ -17,7 +17,9 @@ const onGo = (transition, context = { n: 0, list: [], map: new Map() }) =>
   single({ context: () => structuredClone(context), on: { go: transition } }, ["go"]);
 const withPeer = (config) =>
   statecharts({ actors: { m: createMachine(config), peer: createMachine({}) }, inputs: { m: [{ type: "go" }] } });
+const toPeer = ({ system }) => system.get("peer");
 let calls = 0;
+const before = [Date, Math.random, performance.now];
 class Hidden {
   #n = 0;
   n = () => this.#n;
@@ -82,6 +84,41 @@ describe("what cannot be modelled soundly is refused by name", () => {
       /context.cache.inner holds a WeakMap/,
     ],
     ["private fields in context", () => single({ context: { hidden: new Hidden() } }), /Hidden with private fields/],
+    [
+      "an impure message",
+      () => withPeer({ on: { go: { actions: sendTo(toPeer, () => ({ type: "x", n: calls++ })) } } }),
+      /impure/,
+    ],
+    [
+      "a child's ref sent away",
+      () =>
+        withPeer({
+          invoke: { id: "kid", src: createMachine({}) },
+          on: { go: { actions: sendTo(toPeer, ({ self }) => ({ type: "x", kid: self.getSnapshot().children.kid })) } },
+        }),
+      /out of its family/,
+    ],
+    [
+      "a child with a peer's name",
+      () => withPeer({ invoke: { systemId: "peer", src: createMachine({}) } }),
+      /already the name/,
+    ],
+    [
+      "looking up another actor's child",
+      () =>
+        statecharts({
+          actors: {
+            m: createMachine({ invoke: { systemId: "kid", src: createMachine({}) } }),
+            peer: createMachine({ entry: assign(({ system }) => ({ found: !!system.get("kid") })) }),
+          },
+        }),
+      /belongs to a child of "m"/,
+    ],
+    [
+      "inherited private fields",
+      () => single({ context: { hidden: new (class Heir extends Hidden {})() } }),
+      /Heir with private fields/,
+    ],
     ["sendParent with no parent", () => onGo({ actions: sendParent({ type: "up" }) }), /"up" to its parent/],
     [
       "a misspelt recipient",
@@ -98,7 +135,6 @@ describe("what cannot be modelled soundly is refused by name", () => {
   });
 
   test("and the clock and Math.random are put back", async () => {
-    const before = [Date, Math.random, performance.now];
     await expect(find(onGo({ guard: () => Math.random() > 2 }))).rejects.toThrow("impure");
     expect([Date, Math.random, performance.now]).toEqual(before);
   });
@@ -163,4 +199,32 @@ test.each([
   ["a socket", ({ context }) => context.socket.send("text")],
 ])("an effectful action that is %s is not taken for a mutation", async (_, action) => {
   expect((await find(onGo({ actions: action }))).verdict).toBe("holds");
+});
+
+test("a predicate that mutates a late state is refused too", async () => {
+  const system = onGo({
+    guard: ({ context }) => context.n < 200,
+    actions: assign(({ context }) => ({ n: context.n + 1, list: [] })),
+  });
+  await expect(
+    find(
+      system,
+      always("p", ({ actors: { m } }) => m.context.n < 200 || m.context.list.push(1) > 0),
+    ),
+  ).rejects.toThrow(/mutate/);
+});
+
+test("a predicate that reads different things in equal states is refused", async () => {
+  const machine = createMachine({ initial: "a", states: { a: { on: { go: "b" } }, b: {} } });
+  const system = statecharts({
+    actors: { m: machine, n: machine },
+    inputs: { m: [{ type: "go" }], n: [{ type: "go" }] },
+  });
+  let turn = 0;
+  await expect(
+    find(
+      system,
+      always("p", ({ actors }) => actors[turn++ === 0 ? "m" : "n"].status === "active"),
+    ),
+  ).rejects.toThrow(/impure/);
 });

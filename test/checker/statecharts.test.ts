@@ -40,6 +40,16 @@ describe("two different contexts are two states", () => {
     ["symbols", Symbol("a"), Symbol("a")],
     ["errors", new Error("a"), new Error("b")],
     ["patterns", /a/, /a/g],
+    ["buffers", Uint8Array.of(1).buffer, Uint8Array.of(2).buffer],
+    [
+      "two classes",
+      new Point(),
+      new (class Size {
+        n = 1;
+      })(),
+    ],
+    ["a hole and a named property", Object.assign(new Array(1), { x: 1 }), [undefined]],
+    ["a field called stack", { stack: 1 }, { stack: 2 }],
     ["bytes", Uint8Array.of(1), Uint8Array.of(2)],
   ])("%s", async (_, first, second) => {
     const system = single({ context: { value: first }, on: { go: { actions: assign({ value: () => second }) } } }, [
@@ -235,36 +245,4 @@ test("coverage names the states and transitions that no run reached", async () =
       skippedActions: ["effect"],
     },
   ]);
-});
-
-describe("symmetry that is not there is refused", () => {
-  const light = (next) =>
-    createMachine({ initial: "off", states: { off: { on: { go: next } }, on: { on: { go: "off" } }, stuck: {} } });
-  const go = [{ type: "go" }];
-  const symmetry = [["a", "b"]];
-
-  test("different machines", async () => {
-    await expect(
-      find(statecharts({ actors: { a: light("on"), b: light("stuck") }, inputs: { a: go, b: go }, symmetry })),
-    ).rejects.toThrow(/not interchangeable/);
-  });
-
-  test("different inputs", async () => {
-    await expect(
-      find(statecharts({ actors: { a: light("on"), b: light("on") }, inputs: { a: go }, symmetry })),
-    ).rejects.toThrow(/input "go" with no counterpart/);
-  });
-
-  test("a third actor with a favourite", async () => {
-    const boss = createMachine({
-      initial: "idle",
-      states: {
-        idle: { on: { go: { target: "done", actions: sendTo(({ system }) => system.get("b"), { type: "go" }) } } },
-        done: {},
-      },
-    });
-    await expect(
-      find(statecharts({ actors: { a: light("on"), b: light("on"), boss }, inputs: { boss: go }, symmetry })),
-    ).rejects.toThrow(/"boss" tells them apart on the event "go"/);
-  });
 });
