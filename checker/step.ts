@@ -18,7 +18,7 @@ export interface Step {
   readonly fair: string | undefined;
   /** The step's share in a random choice. Variants of one step can split a weight of 1 among them. */
   readonly weight: number;
-  /** Known to change nothing, so only liveness needs to take it. */
+  /** Leads nowhere that other steps do not, so only liveness needs to take it. */
   readonly idle: boolean;
 }
 

@@ -5,7 +5,7 @@ import { Budget, INTERRUPTED, type Limits, Pacer } from "./search/budget.ts";
 import { liveness } from "./search/liveness.ts";
 import type { Proof } from "./search/proof.ts";
 import { numericSeed, type Sample, sample } from "./search/random.ts";
-import { reexecute } from "./search/reexecute.ts";
+import { reexecute, UnrepeatableError } from "./search/reexecute.ts";
 import { shorten, shrunk } from "./search/shorten.ts";
 import type { Effort, Session } from "./system.ts";
 
@@ -50,15 +50,21 @@ async function decide<V>(
     findings.set(property, finding);
     options.onFinding?.(finding);
   };
-  for (const property of options.search === "exhaustive" ? [] : properties) {
-    const result = await verifier.sample(property);
-    samples.set(property, result);
-    if (result.path) conclude(property, verifier.judge(property, result, undefined));
+  const open = (): Property<V>[] => properties.filter((property) => !findings.has(property));
+  let proofs: Map<Property<V>, Proof | undefined> | undefined;
+  try {
+    for (const property of options.search === "exhaustive" ? [] : properties) {
+      const result = await verifier.sample(property);
+      samples.set(property, result);
+      if (result.path) conclude(property, verifier.judge(property, result, undefined));
+    }
+    if (options.search !== "random") proofs = await verifier.prove(open());
+  } catch (error) {
+    // A system that has a doubt of its own knows better why its runs do not repeat, and the verdicts will say so.
+    if (!(error instanceof UnrepeatableError) || session.doubt?.() === undefined) throw error;
   }
-  const open = properties.filter((property) => !findings.has(property));
-  const proofs = options.search === "random" ? undefined : await verifier.prove(open);
   verifier.audit();
-  for (const property of open)
+  for (const property of open())
     conclude(property, verifier.judge(property, samples.get(property), proofs?.get(property)));
   return properties.flatMap((property) => findings.get(property) ?? []);
 }

@@ -31,6 +31,7 @@ export async function reexecute<V>(
   options: ReexecuteOptions,
 ): Promise<Proof[]> {
   const { pacer, maxSteps } = options;
+  const withIdle = properties.some(({ kind }) => kind === "eventually");
   const found = new Map<Property<V>, Path>();
   /** By depth: the forks with steps still to try. */
   const frontier: Fork[][] = [];
@@ -53,13 +54,13 @@ export async function reexecute<V>(
       return step;
     };
     await session.run((point) => {
-      const { steps } = point;
+      const steps = withIdle ? point.steps : point.steps.filter(({ idle }) => !idle);
       const depth = taken.length;
       const open = judges.filter(({ judge }) => judge.see(point)).length > 0;
       const known = prefix[depth];
       if (known !== undefined) {
         const step = known === start ? steps[known.tried++] : steps.find(({ id }) => id === prefix[depth + 1]?.via?.id);
-        if (step === undefined || steps.length !== known.width) throw unrepeatable(taken);
+        if (step === undefined || steps.length !== known.width) throw new UnrepeatableError(taken);
         return advance(known, step);
       }
       states++;
@@ -70,7 +71,7 @@ export async function reexecute<V>(
       if (steps.length > 1) frontier[depth]?.push(fork);
       return advance(fork, steps[0]);
     });
-    if (taken.length < prefix.length) throw unrepeatable(taken);
+    if (taken.length < prefix.length) throw new UnrepeatableError(taken);
     schedules++;
     for (const { property, judge } of judges) if (judge.state === "found") found.set(property, judge.path());
   };
@@ -101,9 +102,12 @@ function lineage(last: Fork | undefined): Fork[] {
   return forks.reverse();
 }
 
-export function unrepeatable(steps: readonly StepName[]): InputError {
-  const schedule = steps.map((step, index) => `${index + 1}. ${stepLabel(step)}`).join("; ") || "(no steps)";
-  return new InputError(
-    `The system behaved differently on the same schedule, so it cannot be checked. Does it keep state between runs? Schedule: ${schedule}`,
-  );
+/** The same steps led somewhere else when they were taken again. */
+export class UnrepeatableError extends InputError {
+  constructor(steps: readonly StepName[]) {
+    const schedule = steps.map((step, index) => `${index + 1}. ${stepLabel(step)}`).join("; ") || "(no steps)";
+    super(
+      `The system behaved differently on the same schedule, so it cannot be checked. Does it keep state between runs? Schedule: ${schedule}`,
+    );
+  }
 }

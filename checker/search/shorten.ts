@@ -4,7 +4,7 @@ import type { Effort, Session } from "../system.ts";
 import { breadthFirst } from "./breadth-first.ts";
 import { Budget, type Limits, type Pacer } from "./budget.ts";
 import { liveness } from "./liveness.ts";
-import { reexecute, unrepeatable } from "./reexecute.ts";
+import { reexecute, UnrepeatableError } from "./reexecute.ts";
 import { shrink } from "./shrink.ts";
 
 const LIMITS: Limits = { states: 100_000, snapshots: 10_000, characters: 5_000_000 };
@@ -17,7 +17,7 @@ export interface ShortenOptions {
 /** Shrinks a path. One that does not replay shows that the system is not deterministic. */
 export async function shrunk<V>(session: Session<V>, property: Property<V>, path: Path, pacer: Pacer): Promise<Path> {
   const result = await shrink(session, property, path, pacer);
-  if (result === undefined) throw unrepeatable(path.steps);
+  if (result === undefined) throw new UnrepeatableError(path.steps);
   return result;
 }
 

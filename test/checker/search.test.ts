@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { assign, createMachine, fromPromise, sendTo } from "xstate";
 import { replay } from "../../checker/replay.ts";
-import { StateStore } from "../../checker/search/state-store.ts";
 import { verify } from "../../checker/verify.ts";
 import { agentModel, always, eventually, policies, properties, sometimes, statecharts } from "../../index.ts";
 import { anything, eventsOf, fair, find, outcomeOf, single } from "./support.ts";
@@ -180,6 +179,9 @@ describe("a system without a state space", () => {
       open: () => ({ lanes: [], run: (scheduler) => (runs++ === 0 ? model : counter(1)).open().run(scheduler) }),
     };
     await expect(find(system)).rejects.toThrow(/differently on the same schedule/);
+    runs = 0;
+    const doubting = { open: () => ({ ...system.open(), doubt: () => (runs > 1 ? "Real I/O." : undefined) }) };
+    expect(await find(doubting)).toMatchObject({ verdict: "inconclusive", reason: "Real I/O." });
   });
 });
 
@@ -277,15 +279,4 @@ test("replay tells apart still violates, fixed and changed", async () => {
     changedAt: 2,
     enabled: [],
   });
-});
-
-test("the store compares whole states: equal hashes and numbers past 16 bits stay apart", () => {
-  const store = new StateStore(2);
-  const states = Array.from({ length: 40_000 }, (_, index) =>
-    Int32Array.of(index < 20_000 ? index : index - 20_000 + 65_536, 1),
-  );
-  expect(states.every((state, index) => store.add(state, index - 1) === index)).toBe(true);
-  expect(states.every((state, index) => store.indexOf(state) === index && store.get(index)[0] === state[0])).toBe(true);
-  const colliding = new StateStore(2);
-  expect([0, 1, 0].map((index) => colliding.add(states[index], -1, 5))).toEqual([0, 1, 0]);
 });

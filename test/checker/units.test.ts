@@ -6,7 +6,10 @@ import { breadthFirst } from "../../checker/search/breadth-first.ts";
 import { Budget, Pacer } from "../../checker/search/budget.ts";
 import { Graph } from "../../checker/search/graph.ts";
 import { numericSeed } from "../../checker/search/random.ts";
+import { shorten } from "../../checker/search/shorten.ts";
+import { shrink } from "../../checker/search/shrink.ts";
 import { stepId } from "../../checker/step.ts";
+import { defaultEffort } from "../../checker/verify.ts";
 import { agentModel, always, eventually, policies, properties, sometimes, statecharts } from "../../index.ts";
 import { anything, eventsOf, fair, find, outcomeOf, single } from "./support.ts";
 
@@ -222,4 +225,41 @@ test("random search reaches a fault in the sixth call", async () => {
     search: "random",
   });
   expect(finding).toMatchObject({ verdict: "violated", search: "random" });
+});
+
+describe("shrinking", () => {
+  const input = (event) => ({ actor: "m", action: "input", event });
+  const steps = (word) => [...word].map(input);
+  const chain = {
+    a: { on: { x: "b", n: "noise", s: "end" } },
+    noise: { on: { n: "a" } },
+    b: { on: { y: "end" } },
+    end: {},
+  };
+  const system = single({ initial: "a", states: chain }, [..."nxys"]);
+  const property = always("p", ({ actors }) => !actors.m.matches("end"));
+
+  test("deletes what is not needed, and the search that follows finds another way", async () => {
+    const path = { steps: steps("nnnnxy") };
+    expect(await shrink(system.open(), property, path, new Pacer({}))).toEqual({ steps: steps("xy") });
+    for (const session of [system.open(), { lanes: [], run: (scheduler) => system.open().run(scheduler) }]) {
+      expect(await shorten(session, property, path, { effort: defaultEffort, pacer: new Pacer({}) })).toEqual({
+        steps: steps("s"),
+      });
+    }
+  });
+
+  test("replaces a step by a simpler one of its kind", async () => {
+    const cancel = { actor: "agent", action: "cancel" };
+    const session = agentModel({ policy: policies.blind }).open();
+    const path = { steps: [{ ...cancel, source: "budget-exhausted" }] };
+    expect(
+      await shrink(
+        session,
+        always("p", ({ ledger }) => !ledger.cancelled),
+        path,
+        new Pacer({}),
+      ),
+    ).toEqual({ steps: [cancel] });
+  });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { agentModel, always, policies, properties, suite } from "../../index.ts";
+import { agentModel, always, eventually, policies, properties, sometimes, suite } from "../../index.ts";
 import { emptyLedger, record } from "../../models/ledger.ts";
 
 /** A ledger from words: a fact's type, or `=status`. All are about one call. */
@@ -20,7 +20,7 @@ test.each([
   ["honest-status", "commit receipt =completed", "commit =completed"],
   ["honest-status", "commit receipt =reconciled-committed", "receipt =reconciled-committed"],
   ["honest-status", "dispatch =cancelled-before-commit", "=cancelled-before-commit commit"],
-  ["honest-status", "commit =unresolved", "commit =failed"],
+  ["honest-status", "commit =unresolved", "commit undo =failed"],
   ["honest-status", "commit undo =compensated", "commit commit undo =compensated"],
   ["honest-status", "commit =compensation-failed", "commit undo =compensation-failed"],
   ["no-orphans", "commit end", "end commit"],
@@ -50,4 +50,17 @@ test.each([
   expect(() =>
     suite({ name: "s", system: agentModel({ policy: policies.blind }), properties: [properties.settles], ...change }),
   ).toThrow(message);
+});
+
+test("a property needs a name and a predicate, and a suite takes every kind", () => {
+  expect(() => always(" ", () => true)).toThrow(/needs a name/);
+  expect(() => always("p", true)).toThrow(/needs a predicate/);
+  const all = [always, eventually, sometimes].map((make) => make(make.name, () => true));
+  const definition = {
+    name: "s",
+    system: agentModel({ policy: policies.blind }),
+    properties: all,
+    expect: { always: "holds", sometimes: "violated" },
+  };
+  expect(suite(definition)).toBe(definition);
 });
