@@ -1,9 +1,10 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { canonical, type Family, restore } from "./actors/family.ts";
 import { NOT_STARTED, STOPPED } from "./actors/internals.ts";
+import { emptyTrail, type Outcome, type Send } from "./actors/outcome.ts";
 import { type OwnMove, ownMoves, type PromiseOutcome, type Trigger } from "./actors/own-moves.ts";
 import { withoutChance } from "./actors/purity.ts";
-import { emptyTrail, type Outcome, Sandbox, type Send } from "./actors/sandbox.ts";
+import { Sandbox } from "./actors/sandbox.ts";
 import { InputError, messageOf, TooLargeError } from "./errors.ts";
 
 /** How many early transitions an audit runs again, to catch functions whose answers drift. */

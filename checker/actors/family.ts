@@ -111,7 +111,7 @@ export function canonical(family: Family, naming: Naming): { key: string; family
     const member = family.members.find((other) => other.ref === value);
     if (member === undefined)
       throw new InputError(`it holds a ref to "${value.sessionId}", which is not one of its own children.`);
-    return `#${meet(member)}`;
+    return `/${meet(member)}`;
   };
   const writer = new KeyWriter({ ref, structural: naming.trusted });
   let written = 0;

@@ -1,4 +1,4 @@
-import type { AnyEventObject, AnyStateMachine, AnyStateNode } from "xstate";
+import type { AnyEventObject } from "xstate";
 import { InputError, unknownName } from "../errors.ts";
 import { hiddenChange } from "./effects.ts";
 import { type Family, type Naming, restore, save } from "./family.ts";
@@ -11,40 +11,14 @@ import {
   kindOf,
   type Ref,
   STOPPED,
-  type Transition,
 } from "./internals.ts";
+import { emptyTrail, type Outcome, type Send, type Trail } from "./outcome.ts";
+import { SystemIds } from "./system-ids.ts";
 import { Timers } from "./timers.ts";
 import { KeyWriter } from "./value-key.ts";
 
 /** The most microsteps and messages between relatives in one step. Past it, the step is taken never to end. */
 const MAX_MICROSTEPS = 10_000;
-
-export interface Send {
-  readonly to: string;
-  readonly event: AnyEventObject;
-}
-
-/** The parts of the statecharts that one step went through. */
-export interface Trail {
-  readonly nodes: AnyStateNode[];
-  readonly transitions: Transition[];
-  readonly started: { readonly ref: Ref; readonly machine: AnyStateMachine }[];
-  readonly skipped: { readonly ref: Ref; readonly action: string }[];
-}
-
-export function emptyTrail(): Trail {
-  return { nodes: [], transitions: [], started: [], skipped: [] };
-}
-
-/** What one step of one family came to. */
-export interface Outcome {
-  readonly family: Family;
-  readonly sends: readonly Send[];
-  readonly emits: readonly AnyEventObject[];
-  readonly trail: Trail;
-  /** Whether the first actor to get an event had a transition for it. */
-  readonly handled: boolean;
-}
 
 /** The step being executed. */
 interface Turn {
@@ -72,8 +46,7 @@ export class Sandbox implements Naming {
   readonly #roots = new Map<string, Ref>();
   readonly #names = new Map<object, string>();
   readonly #children = new WeakSet<object>();
-  /** For each system ID that is not a name: who registered it, and who asked for it. */
-  readonly #systemIds = new Map<string, Record<"owners" | "askers", Set<string>>>();
+  readonly #systemIds = new SystemIds((reason) => this.#refuse(reason));
   #turn: Turn | undefined;
 
   /** `trusted` machines are known to be pure, and skip the checks for that. */
@@ -197,7 +170,7 @@ export class Sandbox implements Naming {
     const turn = this.#current;
     const found = this.#roots.get(id) ?? turn.registry.get(id);
     if (found !== undefined) return found;
-    this.#noteSystemId(id, "askers");
+    this.#systemIds.note(id, "askers", turn.name);
     turn.missing = id;
     return undefined;
   }
@@ -207,19 +180,7 @@ export class Sandbox implements Naming {
     if (this.#roots.has(id)) this.#refuse(`a child has the system ID "${id}", which is already the name of an actor.`);
     if ((turn.registry.get(id) ?? ref) !== ref) throw new Error(`Two children have the system ID "${id}".`);
     turn.registry.set(id, ref);
-    this.#noteSystemId(id, "owners");
-  }
-
-  #noteSystemId(id: string, role: "owners" | "askers"): void {
-    const use = this.#systemIds.get(id) ?? { owners: new Set<string>(), askers: new Set<string>() };
-    this.#systemIds.set(id, use);
-    use[role].add(this.#current.name);
-    const [owner] = use.owners;
-    if (owner !== undefined && [...use.askers].some((asker) => !use.owners.has(asker))) {
-      this.#refuse(
-        `the system ID "${id}" belongs to a child of "${owner}", which other actors cannot reach. Make it a named actor.`,
-      );
-    }
+    this.#systemIds.note(id, "owners", turn.name);
   }
 
   /** Delivers an event to a relative, or holds it back for the network. */
@@ -288,7 +249,7 @@ export class Sandbox implements Naming {
       missing !== undefined &&
       action.type === "xstate.sendTo" &&
       action.params?.to === ref &&
-      !this.#systemIds.get(missing)?.owners.size
+      !this.#systemIds.isOwned(missing)
     ) {
       this.#refuse(unknownName("actor", missing, [...this.#roots.keys(), ...turn.registry.keys()]));
     }

@@ -6,7 +6,7 @@ export const MAX_KEY_LENGTH = 1_000_000;
 const MAX_DEPTH = 500;
 
 export interface KeyOptions {
-  /** Names an actor ref; gives nothing for any other object. */
+  /** Names an actor ref; gives nothing for any other object. Only the names of children contain "/". */
   readonly ref: (value: object) => string | undefined;
   /** Ignore whether two places hold the very same object. Only for code that never compares objects with `===`. */
   readonly structural?: boolean;
@@ -81,9 +81,9 @@ export class KeyWriter {
     const prototype: object | null = Object.getPrototypeOf(value);
     const plain = prototype === Object.prototype || prototype === Array.prototype;
     const name = plain ? undefined : (this.#options.ref(value) ?? chartName(value));
-    const earlier = name ?? this.#seen.get(value);
-    if (earlier !== undefined) {
-      this.text += `^${earlier}`;
+    const earlier = this.#seen.get(value);
+    if (name !== undefined || earlier !== undefined) {
+      this.text += name === undefined ? `^${earlier}` : `@${name.length}:${name}`;
       return;
     }
     if (!this.#options.structural) this.#seen.set(value, this.#seen.size);
@@ -123,7 +123,7 @@ export class KeyWriter {
 /** Machines and their state nodes never change, so they count by identity. They turn up inside stored snapshots. */
 function chartName(value: object): string | undefined {
   return "__xstatenode" in value || ("machine" in value && "transitions" in value && "order" in value)
-    ? `&${identity(value)}`
+    ? `/chart ${identity(value)}`
     : undefined;
 }
 
