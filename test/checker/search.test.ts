@@ -173,6 +173,13 @@ describe("a system without a state space", () => {
     });
   });
 
+  test("is refused if a step appears that was not there before", async () => {
+    let runs = 0;
+    const offering = (types) => single({ initial: "a", states: { a: { on: { "*": "b" } }, b: {} } }, types).open();
+    const run = (scheduler) => offering(runs++ === 0 ? ["x", "y"] : ["x", "y", "z"]).run(scheduler);
+    await expect(find({ open: () => ({ lanes: [], run }) })).rejects.toThrow(/differently on the same schedule/);
+  });
+
   test("is refused if it behaves differently on the same schedule", async () => {
     let runs = 0;
     const system = {

@@ -1,6 +1,6 @@
 // Each system here has two states that differ in one hidden way. Taking them for one would lose the goal.
 import { describe, expect, test } from "vitest";
-import { assign, cancel, createMachine, raise, sendParent, sendTo, spawnChild, stopChild } from "xstate";
+import { assign, cancel, createMachine, fromPromise, raise, sendParent, sendTo, spawnChild, stopChild } from "xstate";
 import { describe as inWords } from "../../checker/actors/plain.ts";
 import { sometimes, statecharts } from "../../index.ts";
 import { find, single } from "./support.ts";
@@ -102,6 +102,17 @@ describe("states are told apart by", () => {
     expect(await reaches(forked(kid("first"), kid("second"), mid, { actors }), atGoal)).toBe(true);
     const again = [kid("second"), stopChild("kid"), kid("second")];
     expect(await reaches(forked(again, [], mid, { actors }), atGoal)).toBe(true);
+  });
+
+  test("a promise that is still pending after its ID was used again", async () => {
+    const [work, quiet] = ["work", "quiet"].map((src) => spawnChild(src, { id: "kid" }));
+    const start = { on: { a: { target: "mid", actions: quiet }, b: { target: "mid", actions: [work, quiet] } } };
+    const states = { start, mid: { on: { "xstate.done.actor.kid": "goal" } }, goal: {} };
+    const machine = createMachine(
+      { initial: "start", states },
+      { actors: { ...actors, work: fromPromise(async () => 0) } },
+    );
+    expect(await reaches(single(machine, ["a", "b"], { outcomes: { work: [{ output: 1 }] } }), atGoal)).toBe(true);
   });
 
   test("a child that still runs after its ID was used again", async () => {

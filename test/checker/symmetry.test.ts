@@ -93,6 +93,36 @@ test("a predicate that only sometimes reads another actor is still tried on the 
   }
 });
 
+test("and so is one that first reads another actor in a permuted state", async () => {
+  const light = createMachine({
+    initial: "dead",
+    states: { dead: { on: { power: "off" } }, off: { on: { go: "on" } }, on: {} },
+  });
+  const gate = createMachine({
+    initial: "shut",
+    states: { shut: { on: { go: "open" } }, open: { entry: ["a", "b"].map((name) => to(name, { type: "power" })) } },
+  });
+  const go = [{ type: "go" }];
+  for (const [lit, dead] of ["ab", "ba"]) {
+    const system = statecharts({
+      actors: { a: light, b: light, gate },
+      inputs: { a: go, b: go, gate: go },
+      symmetry: [["a", "b"]],
+    });
+    const verdict = async (state) =>
+      (
+        await find(
+          system,
+          always(
+            "p",
+            ({ actors }) => !(actors[lit].matches("on") && actors[dead].matches("dead") && actors.gate.matches(state)),
+          ),
+        )
+      ).verdict;
+    expect([await verdict("open"), await verdict("shut")]).toEqual(["violated", "holds"]);
+  }
+});
+
 test("liveness is checked without the reduction", async () => {
   const light = createMachine({ initial: "off", states: { off: { on: { go: "on" } }, on: {} } });
   const system = statecharts({
@@ -136,6 +166,11 @@ describe("symmetry that is not there is refused", () => {
   test("different inputs", () => refused({ a: light(lit), b: light(lit) }, { a: go }));
 
   test.each([
+    [
+      "treats them alike only in part",
+      [to("boss", { type: "x" }), to("a", { type: "x" }), to("b", { type: "x" }), to("b", { type: "y" })],
+      {},
+    ],
     ["writes to one only", [to("b", { type: "go" })], {}],
     ["sends them different events", [to("a", { type: "go" }), to("b", { type: "stop" })], {}],
     [
