@@ -8,7 +8,10 @@ export type State = Int32Array;
 export interface StateGraph {
   readonly width: number;
   readonly initial: State;
-  /** Visits each enabled step, idle ones only on request. `next` is reused: copy it to keep it. */
+  /**
+   * Visits each enabled step, idle ones only on request. `next` is reused, so copy it to keep it.
+   * `visit` must not change it, nor call `expand`.
+   */
   expand(state: State, visit: (step: Step, next: State) => void, idle?: boolean): void;
   /** How much the tables hold: distinct actor snapshots, and the characters of their keys. */
   load(): { readonly snapshots: number; readonly characters: number };

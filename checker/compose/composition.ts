@@ -97,14 +97,16 @@ export class Composition implements Surroundings {
   expand(state: State, visit: (step: Step, next: State) => void, idle = false): void {
     const { actors, width } = this;
     const next = this.#next;
+    for (let slot = 0; slot < width; slot++) next[slot] = state[slot] as number;
     for (let slot = 0; slot < actors.length; slot++) {
       const moves = (actors[slot] as ActorPart).moves(state[slot] as number, idle);
       for (let index = 0; index < moves.length; index++) {
         const move = moves[index] as Move;
         if (move.budget >= 0 && state[move.budget] === 0) continue;
-        for (let other = 0; other < width; other++) next[other] = state[other] as number;
         this.apply(next, move);
         visit(move.step, next);
+        if (move.out.length === 0 && move.budget < 0) next[slot] = state[slot] as number;
+        else for (let other = 0; other < width; other++) next[other] = state[other] as number;
       }
     }
   }
@@ -113,12 +115,13 @@ export class Composition implements Surroundings {
   #deliver(state: State, first: readonly Message[], log: Message[] | undefined): void {
     const queue = this.#queue;
     let length = 0;
-    for (const message of first) queue[length++] = message;
+    for (; length < first.length; length++) queue[length] = first[length] as Message;
     for (let index = 0; index < length; index++) {
       const message = queue[index] as Message;
       const change = (this.parts[message.slot] as Part).arrive(state[message.slot] as number, message);
       change.taken = true;
       state[message.slot] = change.next;
+      if (change.out.length === 0) continue;
       for (const caused of change.out) queue[length++] = caused;
       if (length > MAX_MESSAGES)
         throw new InputError(

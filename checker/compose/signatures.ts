@@ -1,4 +1,5 @@
 import type { Local } from "../actor-table.ts";
+import { scramble } from "../search/state-store.ts";
 import type { State } from "../space.ts";
 import type { Composition } from "./composition.ts";
 import type { Message } from "./network.ts";
@@ -59,7 +60,8 @@ export class Signatures {
     const roles = this.#entry(start.value);
     for (let actor = 0; actor < roles.length; actor++) {
       if (roles[actor] !== 0) continue;
-      const role = scramble(++this.#count);
+      // Spread out, so that sums of different roles seldom agree, and never 0.
+      const role = scramble(++this.#count) | 1;
       roles[actor] = role;
       const orbit = [{ ...start, actor }];
       for (const pair of orbit) {
@@ -84,10 +86,4 @@ export class Signatures {
     }
     return roles;
   }
-}
-
-/** Spreads small numbers out, so that sums of different roles seldom agree. Never 0. */
-function scramble(count: number): number {
-  const mixed = Math.imul(count, 0x9e3779b1);
-  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) | 1;
 }

@@ -22,9 +22,7 @@ export class Intake {
   }
 
   offer(state: State, parent: number): void {
-    const copy = this.#states[this.#count] as State;
-    for (let slot = 0; slot < copy.length; slot++) copy[slot] = state[slot] as number;
-    this.#hashes[this.#count] = this.#store.hash(state);
+    this.#hashes[this.#count] = this.#store.hash(state, this.#states[this.#count]);
     this.#parents[this.#count] = parent;
     if (++this.#count === CAPACITY) this.flush();
   }

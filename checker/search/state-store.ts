@@ -10,6 +10,7 @@ const CHUNK_MASK = (1 << CHUNK_BITS) - 1;
 export class StateStore {
   size = 0;
   readonly #width: number;
+  readonly #factors: Int32Array;
   /** 16 bits a slot, until some slot needs more. */
   readonly #chunks: (Uint16Array | Int32Array)[] = [];
   readonly #parents: Int32Array[] = [];
@@ -19,6 +20,7 @@ export class StateStore {
 
   constructor(width: number) {
     this.#width = width;
+    this.#factors = Int32Array.from({ length: width }, (_, slot) => scramble(slot + 1) | 1);
   }
 
   /** The state's number. It was new if `size` has grown. */
@@ -72,13 +74,16 @@ export class StateStore {
     return this.#table.byteLength * 2;
   }
 
-  hash(state: State): number {
+  /** Copies the state to `copy` on the way, which saves a pass over it. */
+  hash(state: State, copy = state): number {
+    const factors = this.#factors;
     let hash = 0;
-    for (let slot = 0; slot < this.#width; slot++) {
-      hash = Math.imul(hash ^ (state[slot] as number), 0x9e3779b1);
-      hash ^= hash >>> 15;
+    for (let slot = 0; slot < factors.length; slot++) {
+      const cell = state[slot] as number;
+      copy[slot] = cell;
+      hash = (hash + Math.imul(cell, factors[slot] as number)) | 0;
     }
-    return Math.imul(hash, 0x85ebca6b) ^ (hash >>> 13);
+    return scramble(hash);
   }
 
   /** The place in the table that holds the state, or else the free place where it belongs. */
@@ -141,4 +146,11 @@ export class StateStore {
     this.#table = table;
     this.#mask = mask;
   }
+}
+
+/** Spreads the bits of a number over the whole word. */
+export function scramble(value: number): number {
+  const once = Math.imul(value ^ (value >>> 16), 0x9e3779b1);
+  const twice = Math.imul(once ^ (once >>> 15), 0x85ebca6b);
+  return twice ^ (twice >>> 16);
 }
