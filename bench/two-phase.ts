@@ -13,40 +13,52 @@ import type { Measurement } from "./two-phase-case.ts";
 
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
-function median<T extends Measurement>(measure: () => T): T {
-  return [measure(), measure(), measure()].sort((a, b) => a.seconds - b.seconds)[1] as T;
-}
+type Measure = () => Measurement & { readonly transitions?: number };
 
-function node(mode: string, count: number): Measurement {
+function node(mode: string, count: number): Measure {
   const args = [path("../node_modules/jiti/lib/jiti-cli.mjs"), path("two-phase-case.ts"), mode, String(count)];
-  return median(() => JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })));
+  return () => JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
 }
 
-function spin(count: number): Measurement & { transitions: number } {
+function spin(count: number): Measure {
   const cwd = mkdtempSync(join(tmpdir(), "stopcheck-spin-"));
+  process.on("exit", () => rmSync(cwd, { recursive: true, force: true }));
   try {
     execFileSync("spin", [`-DN=${count}`, "-a", path("two-phase.pml")], { cwd });
     execFileSync("gcc", ["-O2", "-DSAFETY", "-DNOREDUCE", "-w", "-o", "pan", "pan.c"], { cwd });
-    return median(() => {
-      const output = execFileSync("./pan", { cwd, encoding: "utf8" });
-      const figure = (pattern: RegExp): number => Number(pattern.exec(output)?.[1]);
-      return {
-        seconds: figure(/elapsed time (\S+)/),
-        states: figure(/(\S+) states, stored/),
-        transitions: figure(/(\S+) transitions/),
-        megabytes: figure(/(\S+)\s+total actual memory/),
-      };
-    });
   } catch (error) {
     if (Object(error).code !== "ENOENT") throw error;
     console.error("This benchmark needs spin and gcc. On Debian: apt-get install spin gcc");
-    return process.exit(1);
-  } finally {
-    rmSync(cwd, { recursive: true, force: true });
+    process.exit(1);
   }
+  return () => {
+    const output = execFileSync("./pan", { cwd, encoding: "utf8" });
+    const figure = (pattern: RegExp): number => Number(pattern.exec(output)?.[1]);
+    return {
+      seconds: figure(/elapsed time (\S+)/),
+      states: figure(/(\S+) states, stored/),
+      transitions: figure(/(\S+) transitions/),
+      megabytes: figure(/(\S+)\s+total actual memory/),
+    };
+  };
 }
 
-function show<T extends Measurement>(name: string, result: T, sameAs?: Measurement): T {
+const measures = {
+  "xstate/graph, 6": node("graph", 6),
+  "stopcheck, 6": node("full", 6),
+  "SPIN, 8": spin(8),
+  "stopcheck, 8": node("full", 8),
+  "stopcheck, 8, symmetry": node("symmetric", 8),
+  "SPIN, 9": spin(9),
+  "stopcheck, 9": node("full", 9),
+};
+// In turns, so that a machine whose speed drifts treats all sides alike.
+const rounds = [1, 2, 3].map(() => new Map(Object.entries(measures).map(([name, measure]) => [name, measure()])));
+
+function median(name: keyof typeof measures, sameAs?: Measurement): ReturnType<Measure> {
+  const result = rounds
+    .flatMap((round) => round.get(name) ?? [])
+    .sort((a, b) => a.seconds - b.seconds)[1] as Measurement;
   const { seconds, states, megabytes } = result;
   if (sameAs && sameAs.states !== states) throw new Error(`${name} has ${states} states, not ${sameAs.states}.`);
   console.log(
@@ -55,15 +67,15 @@ function show<T extends Measurement>(name: string, result: T, sameAs?: Measureme
   return result;
 }
 
-const spin8 = show("SPIN, 8", spin(8));
-const spin9 = show("SPIN, 9", spin(9));
-const graph6 = show("xstate/graph, 6", node("graph", 6));
-const ours6 = show("stopcheck, 6", node("full", 6), graph6);
-const ours8 = show("stopcheck, 8", node("full", 8), spin8);
-const symmetric8 = show("stopcheck, 8, symmetry", node("symmetric", 8));
-const ours9 = show("stopcheck, 9", node("full", 9), spin9);
+const graph6 = median("xstate/graph, 6");
+const ours6 = median("stopcheck, 6", graph6);
+const spin8 = median("SPIN, 8");
+const ours8 = median("stopcheck, 8", spin8);
+const symmetric8 = median("stopcheck, 8, symmetry");
+const spin9 = median("SPIN, 9");
+const ours9 = median("stopcheck, 9", spin9);
 
-const growth = ours9.seconds / spin9.transitions / (ours8.seconds / spin8.transitions);
+const growth = ours9.seconds / Number(spin9.transitions) / (ours8.seconds / Number(spin8.transitions));
 console.log(`6: ${(graph6.seconds / ours6.seconds).toFixed(1)} times as fast as xstate/graph (target: 100)`);
 console.log(
   `8: ${(ours8.seconds / spin8.seconds).toFixed(2)} times SPIN's time (target: at most 1.25), ${whole(ours8.megabytes)} MB (target: at most 250)`,

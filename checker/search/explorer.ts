@@ -22,7 +22,7 @@ const MAX_REPEATS = 12;
 const NEAR = 6;
 
 /**
- * Half of the runs start afresh. The others first retrace the way to a landmark, the seldom visited ones first, so a
+ * One run in four starts afresh. The others retrace the way to a landmark, the seldom visited ones first, so a
  * fault in the sixth call gets about as many tries as one in the first.
  */
 export class Explorer implements Planner {
@@ -31,7 +31,7 @@ export class Explorer implements Planner {
   #depth = NEAR;
 
   plan(random: Random): Pick {
-    if (this.#landmarks.length === 0 || random.nextBoolean()) return mixed(random, this.#depth);
+    if (this.#landmarks.length === 0 || random.nextInt(0, 3) === 0) return mixed(random, this.#depth);
     const draw = (): Landmark => this.#landmarks[random.nextInt(0, this.#landmarks.length - 1)] as Landmark;
     const landmark = [draw(), draw(), draw()].reduce((least, other) => (other.visits < least.visits ? other : least));
     const { run, length } = landmark;
