@@ -1,4 +1,4 @@
-import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
+import { type AnyEventObject, type AnyMachineSnapshot, type AnyStateMachine, fromPromise } from "xstate";
 import { isMachine } from "./actors/internals.ts";
 import { eventFields, type PromiseOutcome } from "./actors/own-moves.ts";
 import { tellStep } from "./compose/telling.ts";
@@ -61,7 +61,7 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
     throw new InputError('A network cannot be ordered and keep every message deliverable (duplicate: "unbounded").');
 
   return {
-    actors,
+    actors: withPromises(actors, Object.keys(outcomes)),
     offers: (actor) => offers.get(actor) ?? [],
     outcomes,
     route: () => ({ mode: lasting ? "lasting" : "queued" }),
@@ -94,6 +94,22 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
       knownKeys("actor option", actor, ["machine", "input"]);
       return [name, actor];
     }),
+  );
+}
+
+/** A promise is never run, so one whose outcomes are declared needs no implementation. This gives it a blank one. */
+function withPromises(actors: Wiring<never>["actors"], sources: readonly string[]): Wiring<never>["actors"] {
+  const provided = new Map<AnyStateMachine, AnyStateMachine>();
+  for (const { machine } of Object.values(actors)) {
+    const missing = sources.filter((src) => !Object.hasOwn(machine.implementations.actors, src));
+    const blanks = Object.fromEntries(missing.map((src) => [src, fromPromise(async () => {})]));
+    provided.set(machine, missing.length === 0 ? machine : machine.provide({ actors: blanks }));
+  }
+  return Object.fromEntries(
+    Object.entries(actors).map(([name, actor]) => [
+      name,
+      { ...actor, machine: provided.get(actor.machine) ?? actor.machine },
+    ]),
   );
 }
 

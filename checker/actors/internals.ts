@@ -17,7 +17,7 @@ export const STOPPED = 2;
 export interface ExecutableAction {
   readonly type: string;
   readonly exec?: unknown;
-  readonly params?: { readonly to?: unknown };
+  readonly params?: { readonly to?: unknown; readonly src?: unknown; readonly actorRef?: unknown };
 }
 
 export interface Transition {

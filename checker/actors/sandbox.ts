@@ -253,6 +253,10 @@ export class Sandbox implements Naming {
     ) {
       this.#refuse(unknownName("actor", missing, [...this.#roots.keys(), ...turn.registry.keys()]));
     }
+    // XState starts nothing for an unknown source and goes on, which would hide all that the actor does.
+    if (action.type === "xstate.spawnChild" && action.params?.actorRef === undefined) {
+      this.#refuse(`the actor "${action.params?.src}" has no implementation. Give it one through machine.provide().`);
+    }
     if (actorActions.has(action.type)) return true;
     turn.trail.skipped.push({ ref, action: action.type });
     const change = action.type !== "xstate.log" && hiddenChange(action.exec);

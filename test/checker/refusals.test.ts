@@ -58,6 +58,11 @@ describe("what cannot be modelled soundly is refused by name", () => {
       /impure/,
     ],
     [
+      "an actor with no implementation",
+      () => single({ initial: "a", states: { a: { on: { go: "b" } }, b: { invoke: { src: "charge" } } } }, ["go"]),
+      /"charge" has no implementation/,
+    ],
+    [
       "a push in assign",
       () => onGo({ actions: assign(({ context }) => context.list.push(1) && {}) }),
       /mutates context/,

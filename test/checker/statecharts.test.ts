@@ -125,6 +125,12 @@ describe("children", () => {
     expect(offered).toEqual(Array(3).fill(["input", "resolve"]));
   });
 
+  test("a promise with declared outcomes needs no implementation", async () => {
+    const states = { busy: { invoke: { src: "charge", onDone: "paid" } }, paid: {} };
+    const system = single({ initial: "busy", states }, [], { outcomes: { charge: [{ output: 1 }] } });
+    expect(await reaches(system, ({ m }) => m.matches("paid"))).toBe(true);
+  });
+
   test("a declared rejection that nothing handles stops the actor with an error", async () => {
     const system = single(createMachine({ invoke: { src: "work" } }, { actors }), [], {
       outcomes: { work: [{ error: "no" }] },
