@@ -100,7 +100,7 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
 /** A promise is never run, so one whose outcomes are declared needs no implementation. This gives it a blank one. */
 function withPromises(actors: Wiring<never>["actors"], sources: readonly string[]): Wiring<never>["actors"] {
   const provided = new Map<AnyStateMachine, AnyStateMachine>();
-  for (const { machine } of Object.values(actors)) {
+  for (const machine of new Set(Object.values(actors).map((actor) => actor.machine))) {
     const missing = sources.filter((src) => !Object.hasOwn(machine.implementations.actors, src));
     const blanks = Object.fromEntries(missing.map((src) => [src, fromPromise(async () => {})]));
     provided.set(machine, missing.length === 0 ? machine : machine.provide({ actors: blanks }));

@@ -6,7 +6,8 @@ import { liveness } from "./search/liveness.ts";
 import type { Proof } from "./search/proof.ts";
 import { numericSeed, type Sample, sample } from "./search/random.ts";
 import { reexecute, UnrepeatableError } from "./search/reexecute.ts";
-import { shorten, shrunk } from "./search/shorten.ts";
+import { shorten } from "./search/shorten.ts";
+import { shrink } from "./search/shrink.ts";
 import type { Effort, Session } from "./system.ts";
 
 export const defaultEffort: Effort = {
@@ -138,7 +139,7 @@ class Verifier<V> {
       const proof = results[safety.indexOf(property)] ?? (await liveness(space, property, budget()));
       proofs.set(
         property,
-        proof.path?.loop === undefined ? proof : { ...proof, path: await shrunk(session, property, proof.path, pacer) },
+        proof.path?.loop === undefined ? proof : { ...proof, path: await shrink(session, property, proof.path, pacer) },
       );
     }
     return proofs;

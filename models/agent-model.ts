@@ -8,6 +8,7 @@ import { emptyLedger, type Fact, type Ledger, record } from "./ledger.ts";
 import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
 import { providerMachine, providerMoves } from "./provider.ts";
 import type { ProviderInput } from "./provider-setup.ts";
+import { attemptFields } from "./provider-words.ts";
 import { providers } from "./providers.ts";
 import { cancelSources } from "./status.ts";
 import { laneOf, tellAgentStep } from "./telling.ts";
@@ -84,10 +85,6 @@ export function agentWiring(settings: Settings): Wiring<View> {
     narrate: (happening) => tellAgentStep(happening, callOf),
     bounds: boundsOf(settings),
   };
-}
-
-function attemptFields({ key, attempt }: AnyEventObject): Record<string, string> {
-  return { ...(key && { key }), ...(attempt && { attempt: String(attempt) }) };
 }
 
 function agentOffers({ calls, cancel }: Settings, { next }: AgentContext): Offer[] {

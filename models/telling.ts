@@ -2,6 +2,7 @@ import type { AnyEventObject } from "xstate";
 import type { Happening, Wiring } from "../checker/compose/wiring.ts";
 import type { Hop } from "../checker/scene.ts";
 import type { Call, Ledger } from "./ledger.ts";
+import { isProviderMove, moveText, requestClause } from "./provider-words.ts";
 import type { View } from "./view.ts";
 
 /** `tool-2` is in the lane `tool`. */
@@ -17,11 +18,10 @@ function noun(type: string): string {
 
 /** What a message does for its sender. Those that only pass between the agent and its tools are not told. */
 function sending({ type, key }: AnyEventObject, call: string): string | undefined {
-  if (type === "request") return `sends a request for ${call} (${key})`;
-  if (type === "authorize") return `asks for authorization to undo ${call}`;
+  if (type === "request") return requestClause(type, `${call} (${key})`);
   if (type === "aborted") return `the request for ${call} is withdrawn`;
   if (type === "receipt" || type === "callback") return `sends the ${type}`;
-  if (TO_PROVIDER.has(type)) return `sends ${type === "undo" ? "an" : "a"} ${type} for ${call}`;
+  if (TO_PROVIDER.has(type) || type === "authorize") return requestClause(type, call);
   return ["abort", "abort-missed", "granted", "denied"].includes(type) ? undefined : `answers "${type}"`;
 }
 
@@ -38,22 +38,12 @@ function opening({ name, before, after }: Happening<View>): string {
     receive: `receives ${what}`,
     "receive-copy": `receives a copy of ${what}`,
     drop: `never gets ${what}: the network loses it`,
-    commit: `commits ${call} (${key})`,
-    decline: `declines ${call} (${key}) for good`,
-    "error-before-commit": `fails on ${call} (${key}) before committing it`,
-    "error-in-progress": `is still working on ${call} (${key})`,
-    "error-after-commit": `commits ${call} (${key}), then fails`,
+    // The model knows more about these two than a program does.
     forget: `forgets ${key} of ${call}`,
-    read: `finds ${call}`,
-    "read-stale": `reads a stale replica and misses ${call}`,
-    grant: `authorizes the undo of ${call}`,
-    deny: `denies authorization to undo ${call}`,
-    revoke: `revokes the authorization to undo ${call}`,
     "commit-undo":
       undos(after) > undos(before) ? `undoes ${call}` : `refuses to undo ${call} without a valid authorization`,
-    "fail-undo": `fails to undo ${call}`,
   };
-  return texts[action] ?? action;
+  return texts[action] ?? (isProviderMove(action) ? moveText({ type: action, key }, `${call}`) : action);
 }
 
 function consequences(before: Ledger, after: Ledger): string[] {

@@ -24,7 +24,8 @@ export class MachineNames {
   }
 }
 
-function nodesOf(node: AnyStateNode): AnyStateNode[] {
+/** The node and all its descendants, in document order. */
+export function nodesOf(node: AnyStateNode): AnyStateNode[] {
   return [node, ...Object.values(node.states).flatMap(nodesOf)];
 }
 

@@ -4,7 +4,7 @@ import type { Effort, Session } from "../system.ts";
 import { breadthFirst } from "./breadth-first.ts";
 import { Budget, type Limits, type Pacer } from "./budget.ts";
 import { liveness } from "./liveness.ts";
-import { reexecute, UnrepeatableError } from "./reexecute.ts";
+import { reexecute } from "./reexecute.ts";
 import { shrink } from "./shrink.ts";
 
 const LIMITS: Limits = { states: 100_000, snapshots: 10_000, characters: 5_000_000 };
@@ -14,13 +14,6 @@ export interface ShortenOptions {
   readonly pacer: Pacer;
 }
 
-/** Shrinks a path. One that does not replay shows that the system is not deterministic. */
-export async function shrunk<V>(session: Session<V>, property: Property<V>, path: Path, pacer: Pacer): Promise<Path> {
-  const result = await shrink(session, property, path, pacer);
-  if (result === undefined) throw new UnrepeatableError(path.steps);
-  return result;
-}
-
 /** Shrinks a path, then spends a small budget on looking for a shorter one that goes another way. */
 export async function shorten<V>(
   session: Session<V>,
@@ -28,10 +21,10 @@ export async function shorten<V>(
   path: Path,
   options: ShortenOptions,
 ): Promise<Path> {
-  let best = await shrunk(session, property, path, options.pacer);
+  let best = await shrink(session, property, path, options.pacer);
   while (best.steps.length > 0 && !options.pacer.interrupted) {
     const rival = await within(session, property, best.steps.length - 1, options);
-    const next = rival && (await shrunk(session, property, rival, options.pacer));
+    const next = rival && (await shrink(session, property, rival, options.pacer));
     if (next === undefined || next.steps.length >= best.steps.length) break;
     best = next;
     // What a search of the space finds is already the best that it can find.

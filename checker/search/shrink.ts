@@ -3,6 +3,7 @@ import { type Path, type Step, type StepName, stepId } from "../step.ts";
 import type { Session } from "../system.ts";
 import type { Pacer } from "./budget.ts";
 import { judgedRun } from "./judge.ts";
+import { UnrepeatableError } from "./reexecute.ts";
 
 /** Longer runs come from exhaustive search and are hardly ever reducible; trying costs their length squared. */
 const MAX_STEPS = 2000;
@@ -16,14 +17,9 @@ interface Candidate {
 
 /**
  * Deletes named steps until no single one can be removed, and replaces steps by simpler ones of their kind.
- * Deleting a step also drops the later ones that it made possible. Gives nothing if the path does not replay.
+ * Deleting a step also drops the later ones that it made possible. A path that does not replay is an error.
  */
-export async function shrink<V>(
-  session: Session<V>,
-  property: Property<V>,
-  path: Path,
-  pacer: Pacer,
-): Promise<Path | undefined> {
+export async function shrink<V>(session: Session<V>, property: Property<V>, path: Path, pacer: Pacer): Promise<Path> {
   const improve = async (current: Candidate): Promise<Candidate | undefined> => {
     for (const names of variations(current)) {
       if (pacer.due) await pacer.breathe();
@@ -36,6 +32,7 @@ export async function shrink<V>(
   let best: Path | undefined;
   for (let next = await follow(session, property, path.steps); next !== undefined; next = await improve(next))
     best = next.path;
+  if (best === undefined) throw new UnrepeatableError(path.steps);
   return best;
 }
 

@@ -25,11 +25,3 @@ export function topic(event: Request | ProviderMove): string {
   if (event.type === "grant" || event.type === "deny") return "authorize";
   return event.type.endsWith("-undo") ? "undo" : event.type;
 }
-
-/** The fields that tell apart the steps of different requests. */
-export function attemptFields(event: Request | ProviderMove): Record<string, string> | undefined {
-  if (!("key" in event)) return undefined;
-  return "attempt" in event && event.attempt > 0
-    ? { key: event.key, attempt: String(event.attempt) }
-    : { key: event.key };
-}

@@ -3,13 +3,13 @@ import type { Fact } from "../../models/ledger.ts";
 import type { Request } from "../../models/messages.ts";
 import type { OfferedMove } from "../../models/provider.ts";
 import type { ProviderMove } from "../../models/provider-setup.ts";
+import { attemptFields, moveText, requestClause } from "../../models/provider-words.ts";
 import type { Offer } from "../scheduler/steps.ts";
 import type { Callback } from "../world.ts";
 import { type Listening, postCallback } from "./callbacks.ts";
-import { type Answer, attemptFields, type Exchange, topic } from "./exchange.ts";
+import { type Answer, type Exchange, topic } from "./exchange.ts";
 import { post } from "./network.ts";
 import type { ProviderChart } from "./provider-chart.ts";
-import { moveText, requestClause } from "./telling.ts";
 
 /** What passes within one process, or is the authorizer's answer, which is a step already. */
 const INSTANT: ReadonlySet<string> = new Set(["authorize", "granted", "denied"]);

@@ -1,4 +1,5 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
+import { nodesOf } from "../../checker/compose/coverage.ts";
 import { clip, wrap } from "./text.ts";
 
 export interface ChartState {
@@ -74,10 +75,6 @@ function contains(outer: AnyStateNode, inner: AnyStateNode | undefined): boolean
 
 function transitionsOf(node: AnyStateNode): Transition[] {
   return [...[...node.transitions.values()].flat(), ...(node.always ?? [])];
-}
-
-function nodesOf(node: AnyStateNode): AnyStateNode[] {
-  return [node, ...Object.values(node.states).flatMap(nodesOf)];
 }
 
 const crosses = (from: AnyStateNode, to: AnyStateNode): boolean => !contains(from, to) && !contains(to, from);

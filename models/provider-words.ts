@@ -1,7 +1,8 @@
-import type { Request } from "../../models/messages.ts";
-import type { ProviderMove } from "../../models/provider-setup.ts";
+// How agent models and programs both name and tell what passes at a provider.
+import type { AnyEventObject } from "xstate";
+import type { ProviderMove } from "./provider-setup.ts";
 
-export function requestClause(type: Request["type"], subject: string): string {
+export function requestClause(type: string, subject: string): string {
   if (type === "authorize") return `asks for authorization to undo ${subject}`;
   return `sends ${type === "undo" ? "an" : "a"} ${type} for ${subject}`;
 }
@@ -22,6 +23,18 @@ const moves: Readonly<Record<ProviderMove["type"], (subject: string) => string>>
   "fail-undo": (subject) => `fails to undo ${subject}`,
 };
 
-export function moveText(move: ProviderMove, call: string): string {
-  return moves[move.type]("key" in move ? `${call} (${move.key})` : call);
+export function isProviderMove(action: string): action is ProviderMove["type"] {
+  return Object.hasOwn(moves, action);
+}
+
+export function moveText(
+  { type, key }: { readonly type: ProviderMove["type"]; readonly key?: string },
+  call: string,
+): string {
+  return moves[type](key === undefined ? call : `${call} (${key})`);
+}
+
+/** The fields that tell apart the steps of different requests. A `declined` answer has an attempt but no key. */
+export function attemptFields({ key, attempt }: AnyEventObject): Record<string, string> {
+  return { ...(key !== undefined && { key }), ...(attempt > 0 && { attempt: String(attempt) }) };
 }
