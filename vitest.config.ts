@@ -8,7 +8,7 @@ export default defineConfig({
     alias: [
       { find: /^stopcheck$/, replacement: source("index.ts") },
       { find: /^stopcheck\/vitest$/, replacement: source("runner/vitest.ts") },
-      { find: /^stopcheck\/(.+)$/, replacement: `${source("harness/adapters")}/$1.ts` },
+      { find: /^stopcheck\/(.+)$/, replacement: `${source("programs/adapters")}/$1.ts` },
     ],
   },
   test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: 2 },

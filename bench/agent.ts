@@ -3,7 +3,7 @@
 // The naive search calls XState for every edge and keeps states as JSON in a Set. It would take too long to finish,
 // so it expands the first states only and the rates are compared. On a small model both finish, and must agree.
 import type { AnyActorScope, AnyEventObject, AnyMachineSnapshot } from "xstate";
-import type { Envelope, Wiring } from "../checker/compose/wiring.ts";
+import type { Envelope, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { AgentModelOptions } from "../models/options.ts";
 import type { View } from "../models/view.ts";
 import { built, timed, whole } from "./built.ts";

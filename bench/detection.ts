@@ -5,7 +5,7 @@
 // becomes enabled and picks the order; it has no cancel between microtasks. "Runs" is the median over the seeds that
 // found the fault. The true shortest length comes from exhaustive search.
 import fc from "fast-check";
-import type { Planner } from "../checker/search/explorer.ts";
+import type { Planner } from "../checker/search/planner.ts";
 import type { Step } from "../checker/step.ts";
 import { built } from "./built.ts";
 import { type Case, cases } from "./detection-cases.ts";
@@ -51,7 +51,7 @@ const summary = (runs: readonly number[]): string => `${runs.length} | ${median(
 
 async function baseline({ name, system, property }: Case, planner: Planner): Promise<string> {
   const session = system.open();
-  const { runs, maxSteps } = { ...defaultEffort, ...session.defaults };
+  const { runs, maxSteps } = { ...defaultEffort, ...session.effort };
   const found: number[] = [];
   for (const seed of seeds) {
     const result = await sample(session, property, {

@@ -4,8 +4,8 @@
 // fill the tables. The other side is given those walks, already resolved into (actor, event) pairs, and only calls
 // `transition()` for each: it chooses nothing, routes nothing and checks nothing.
 import { type AnyEventObject, type AnyMachineSnapshot, initialTransition, transition } from "xstate";
-import type { Message } from "../checker/compose/network.ts";
-import type { Move } from "../checker/compose/part.ts";
+import type { Message } from "../checker/statecharts/compose/network.ts";
+import type { Move } from "../checker/statecharts/compose/part.ts";
 import type { Scheduler } from "../checker/system.ts";
 import type { View } from "../models/view.ts";
 import { built, timed, whole } from "./built.ts";
@@ -14,7 +14,8 @@ const { agentModel, policies, properties } = await built<typeof import("../index
 const { verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
 const { agentWiring } = await built<typeof import("../models/agent-model.ts")>("models/agent-model");
 const { resolveOptions } = await built<typeof import("../models/options.ts")>("models/options");
-const { Composition } = await built<typeof import("../checker/compose/composition.ts")>("checker/compose/composition");
+const { Composition } =
+  await built<typeof import("../checker/statecharts/compose/composition.ts")>("checker/compose/composition");
 
 const RUNS = 50_000;
 const model = { policy: policies.fenced, provider: "fencing", retry: "same-key", drop: 1, duplicate: 1 } as const;
@@ -36,7 +37,7 @@ async function recordWalks(): Promise<string[][]> {
       return step;
     });
   };
-  await verify({ lanes: session.lanes, run }, checked, options);
+  await verify({ run, caveats: () => ({}), display: session.display }, checked, options);
   return walks;
 }
 

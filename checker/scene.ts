@@ -9,7 +9,7 @@ export interface Hop {
   readonly fate: "sent" | "delivered" | "instant" | "copied" | "lost";
 }
 
-/** The active states of one actor, as IDs of the state nodes of `Session.machines()[machine]`. */
+/** The active states of one actor, as IDs of the state nodes of `Display.machines()[machine]`. */
 export interface ActiveStates {
   readonly actor: string;
   readonly machine: string;
@@ -18,7 +18,7 @@ export interface ActiveStates {
 
 /** One step and the state after it, as plain data for reports. */
 export interface Scene {
-  /** Who acted: one of `Session.lanes`. */
+  /** Who acted: one of `Display.lanes`. */
   readonly lane: string;
   /** What happened, in plain words that follow the lane's name: "commits call-1". */
   readonly text: string;

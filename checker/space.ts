@@ -25,6 +25,11 @@ export interface Space<V> extends StateGraph {
   /** The property's predicate, remembered by the parts of the state that it reads. */
   tester(property: Property<V>): (state: State) => boolean;
   readonly symmetry?: Symmetry<V>;
+  /**
+   * Called after a search. Throws an `InputError` if a stored state or transition turns out not to repeat.
+   * It calls `heartbeat` now and then, to show that it is not stuck.
+   */
+  audit(heartbeat: () => void): void;
 }
 
 /** Interchangeable actors. A class is the set of states that differ only by permuting them. */

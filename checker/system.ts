@@ -26,34 +26,46 @@ export interface Point<V> {
 /** Picks one of `point.steps`, or nothing to end the run. Search, shrinking and replay are all schedulers. */
 export type Scheduler<V> = (point: Point<V>) => Step | undefined;
 
-export interface Session<V> {
-  /** The columns of a story. */
-  readonly lanes: readonly string[];
+/** The core of a session, and all that sampling, shrinking and replay need: it can be run under a scheduler. */
+export interface Runnable<V> {
   /**
    * One run from the start. Calls the scheduler at every point, the first and the last included, until it picks
    * nothing. The same picks must give the same run. Runs of one session never overlap.
    */
   run(scheduler: Scheduler<V>, options?: { readonly narrate?: boolean }): void | Promise<void>;
-  /** The states as a graph. Without it, exhaustive search executes every schedule. */
-  readonly space?: Space<V>;
-  /** Replaces the defaults of a search, for a system whose runs are slow or long. */
-  readonly defaults?: Partial<Effort>;
-  /** The limits under which a `holds` is true. */
-  bounds?(): string;
-  /** Why the runs so far may have missed behaviour. With a doubt, nothing `holds` or has `passed`. */
-  doubt?(): string | undefined;
-  /** Why some runs so far were ended by the system's own limits. Then no search of it is exhaustive. */
-  cutShort?(): string | undefined;
   /** Gives back whatever runs have borrowed, such as globals. The session can still be used afterwards. */
   close?(): void;
-  /**
-   * Called after a search. Throws an `InputError` if the system turned out to break the checker's assumptions.
-   * `pulse` is for showing signs of life meanwhile.
-   */
-  audit?(pulse: () => void): void;
-  coverage?(): Coverage[];
-  /** The statecharts that scenes refer to. */
-  machines?(): Readonly<Record<string, AnyStateMachine>>;
+}
+
+/** One check of a system: the core, how to search it, what its verdicts may claim, and how to show it. */
+export interface Session<V> extends Runnable<V> {
+  /** The states as a graph. Without it, exhaustive search executes every schedule. */
+  readonly space?: Space<V>;
+  /** Replaces the default effort of a search, for a system whose runs are slow or long. */
+  readonly effort?: Partial<Effort>;
+  /** What the runs so far have shown about the limits of a verdict. */
+  caveats(): Caveats;
+  readonly display: Display;
+}
+
+/** What a verdict on a session may claim. */
+export interface Caveats {
+  /** The limits under which a `holds` is true. */
+  readonly bounds?: string;
+  /** Why the runs may have missed behaviour. With a doubt, nothing `holds` or has `passed`. */
+  readonly doubt?: string;
+  /** Why the system's own limits ended some runs early. Then no search of it is exhaustive. */
+  readonly cutShort?: string;
+}
+
+/** What reports show of a session. No search reads it. */
+export interface Display {
+  /** The columns of a story. */
+  readonly lanes: readonly string[];
+  /** The statecharts that scenes refer to, by name. */
+  machines(): Readonly<Record<string, AnyStateMachine>>;
+  /** The states and transitions that no run reached. Undefined for a system that does not measure this. */
+  coverage(): Coverage[] | undefined;
 }
 
 export interface Effort {

@@ -62,7 +62,7 @@ async function decide<V>(
     if (options.search !== "random") proofs = await verifier.prove(open());
   } catch (error) {
     // A system that has a doubt of its own knows better why its runs do not repeat, and the verdicts will say so.
-    if (!(error instanceof UnrepeatableError) || session.doubt?.() === undefined) throw error;
+    if (!(error instanceof UnrepeatableError) || session.caveats().doubt === undefined) throw error;
   }
   verifier.audit();
   for (const property of open())
@@ -79,7 +79,7 @@ class Verifier<V> {
   constructor(session: Session<V>, options: VerifyOptions) {
     this.#session = session;
     this.#options = options;
-    this.#effort = { ...defaultEffort, ...session.defaults };
+    this.#effort = { ...defaultEffort, ...session.effort };
     this.#pacer = new Pacer(options);
   }
 
@@ -113,7 +113,7 @@ class Verifier<V> {
     const effort = this.#effort;
     const pacer = this.#pacer;
     const proofs = new Map<Property<V>, Proof | undefined>();
-    if (properties.length === 0 || pacer.interrupted || session.doubt?.()) return proofs;
+    if (properties.length === 0 || pacer.interrupted || session.caveats().doubt) return proofs;
     if (space === undefined) {
       const schedules = maxStates ?? (search === "auto" ? effort.autoSchedules : effort.schedules);
       const results = await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer });
@@ -146,12 +146,12 @@ class Verifier<V> {
   }
 
   audit(): void {
-    this.#session.audit?.(() => this.#pacer.pulse());
+    this.#session.space?.audit(() => this.#pacer.pulse());
   }
 
   /** The verdict that the searches support. */
   judge({ name, kind }: Property<V>, sampled: Sample | undefined, proof: Proof | undefined): Finding {
-    const { states = 0, path, cut = this.#session.cutShort?.() } = proof ?? sampled ?? {};
+    const { states = 0, path, cut = this.#session.caveats().cutShort } = proof ?? sampled ?? {};
     const search = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
     const finding = {
       property: name,
@@ -164,10 +164,14 @@ class Verifier<V> {
     const covered = proof?.depth === undefined ? {} : { depth: proof.depth };
     const finished = proof !== undefined && cut === undefined;
     const wanted = this.#options.search === "random" ? sampled?.cut === undefined : finished;
-    const doubt = this.#pacer.interrupted && !wanted ? INTERRUPTED : this.#session.doubt?.();
+    const doubt = this.#pacer.interrupted && !wanted ? INTERRUPTED : this.#session.caveats().doubt;
     if (doubt !== undefined) return { ...finding, verdict: "inconclusive", reason: doubt, ...covered };
     if (finished)
-      return { ...finding, verdict: kind === "sometimes" ? "violated" : "holds", bounds: this.#session.bounds?.() };
+      return {
+        ...finding,
+        verdict: kind === "sometimes" ? "violated" : "holds",
+        bounds: this.#session.caveats().bounds,
+      };
     const reason = cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined);
     const verdict = kind === "sometimes" || sampled === undefined ? "inconclusive" : "passed";
     return { ...finding, verdict, ...covered, ...(reason && { reason }) };

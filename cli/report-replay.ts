@@ -63,7 +63,7 @@ export class Reteller {
       const property = byName("property", claim.property, suite.properties);
       const { outcome, changedAt, path, start, scenes, explanation } = await replay(session, property, claim.example);
       if (outcome === "violates") {
-        const drawing = { lanes: session.lanes, start, scenes, machines: session.machines?.() };
+        const drawing = { lanes: session.display.lanes, start, scenes, machines: session.display.machines() };
         const role = property.kind === "sometimes" ? "witness" : claim.role;
         return {
           outcome,

@@ -1,6 +1,4 @@
 import { groupBy } from "../checker/group.ts";
-import type { TraceCheck } from "../harness/trace/check.ts";
-import type { TraceExample } from "../harness/trace/story.ts";
 import type { Suite } from "../properties/suite.ts";
 import type { Report, Result } from "../report/results.ts";
 import { paragraph } from "../report/story.ts";
@@ -8,6 +6,8 @@ import { table } from "../report/table.ts";
 import { type Colors, counted, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text.ts";
 import { mark, reasonLines } from "../report/verdicts.ts";
+import type { TraceCheck } from "../traces/check.ts";
+import type { TraceExample } from "../traces/story.ts";
 
 /** What a trace uses of a suite. */
 export type Checklist = Omit<Suite, "system">;

@@ -2,12 +2,12 @@ import { existsSync, realpathSync } from "node:fs";
 import type { Command } from "commander";
 import { InputError, unknownName } from "../checker/errors.ts";
 import { brief } from "../checker/validate.ts";
-import { checkTrace } from "../harness/trace/check.ts";
-import { openBytes } from "../harness/trace/input.ts";
-import { readTrace, type TraceInput } from "../harness/trace/read.ts";
 import { properties } from "../properties/all.ts";
 import { exitCode } from "../report/results.ts";
 import { colorsFor, jsonText, printable } from "../report/terminal.ts";
+import { checkTrace } from "../traces/check.ts";
+import { openBytes } from "../traces/input.ts";
+import { readTrace, type TraceInput } from "../traces/read.ts";
 import { pathFlag, repeated } from "./flags.ts";
 import { type Checklist, traceReport, traceText } from "./trace-report.ts";
 

@@ -1,6 +1,6 @@
 import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
-import { compose } from "../checker/compose/session.ts";
-import type { Envelope, Observer, Offer, Route, Wiring } from "../checker/compose/wiring.ts";
+import { compose } from "../checker/statecharts/compose/session.ts";
+import type { Envelope, Observer, Offer, Route, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { StepName } from "../checker/step.ts";
 import type { System } from "../checker/system.ts";
 import { type AgentContext, agentMachine, toolName } from "./agent.ts";

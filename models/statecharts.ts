@@ -1,5 +1,5 @@
-import { compose } from "../checker/compose/session.ts";
-import { chartWiring, type StatechartsOptions } from "../checker/statecharts.ts";
+import { compose } from "../checker/statecharts/compose/session.ts";
+import { chartWiring, type StatechartsOptions } from "../checker/statecharts/options.ts";
 import type { System } from "../checker/system.ts";
 import type { View } from "./view.ts";
 

@@ -131,7 +131,7 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{
     // Even with nothing left to search for, since the search ends by auditing the system.
     await run.search(open);
     if (open.length === 0) return { report: report([]) };
-    return { report: report(run.session.coverage?.().map((machine) => ({ suite: suite.name, ...machine }))) };
+    return { report: report(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine }))) };
   } catch (failure) {
     return { report: report([]), failure: failure ?? new Error(String(failure)) };
   }

@@ -6,6 +6,6 @@ import { chartFile } from "../report/chart/draw.ts";
 export async function chartsForDocs(): Promise<Map<string, string>> {
   const session = agentModel({ policy: policies.fenced, provider: "fencing", retry: "same-key" }).open();
   const charts = new Map<string, string>();
-  for (const machine of Object.values(session.machines?.() ?? {})) charts.set(machine.id, await chartFile(machine));
+  for (const machine of Object.values(session.display.machines())) charts.set(machine.id, await chartFile(machine));
   return charts;
 }

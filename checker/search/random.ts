@@ -5,8 +5,8 @@ import type { Property } from "../property.ts";
 import type { Path, Step } from "../step.ts";
 import type { Session } from "../system.ts";
 import { type Budget, INTERRUPTED, type Pacer } from "./budget.ts";
-import { Explorer, type Planner } from "./explorer.ts";
 import { type Chooser, judgedRun } from "./judge.ts";
+import { Explorer, type Planner } from "./planner.ts";
 import type { Pick } from "./strategies.ts";
 
 /** The runs that fast-check may spend on shrinking choices. Deleting named steps, which follows, gains more. */

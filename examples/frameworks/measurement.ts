@@ -72,7 +72,7 @@ export function episodes(policy: Policy, shape: Shape): (order: Order) => Promis
       return order(steps);
     });
     session.close?.();
-    const doubt = ended ? session.doubt?.() : "The run was not cancelled, or did not end.";
+    const doubt = ended ? session.caveats().doubt : "The run was not cancelled, or did not end.";
     if (doubt) throw new Error(`Cannot measure ${JSON.stringify(shape)}. ${doubt}`);
     return { dispatches, orphans, latency, effects, compliance: Number(dispatches + effects === 0) };
   };

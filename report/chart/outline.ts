@@ -1,5 +1,5 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
-import { nodesOf } from "../../checker/compose/coverage.ts";
+import { nodesOf } from "../../checker/statecharts/compose/coverage.ts";
 import { clip, wrap } from "./text.ts";
 
 export interface ChartState {

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { replay } from "../../checker/replay.ts";
 import { readCounterexample } from "../../report/counterexample.ts";
 import { byName, openSuite } from "../../runner/open.ts";
-import { check } from "../harness/trace/helpers.ts";
+import { check } from "../traces/helpers.ts";
 import suites from "./fixtures/format-1/suites.ts";
 
 const fixture = (name) => join(import.meta.dirname, "fixtures/format-1", name);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { compose } from "../../checker/compose/session.ts";
-import { chartWiring } from "../../checker/statecharts.ts";
+import { compose } from "../../checker/statecharts/compose/session.ts";
+import { chartWiring } from "../../checker/statecharts/options.ts";
 import { agentWiring } from "../../models/agent-model.ts";
 import { resolveOptions } from "../../models/options.ts";
 import { providerNames } from "../../models/providers.ts";

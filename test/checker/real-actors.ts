@@ -1,6 +1,6 @@
 // The reference for the engine: untouched XState actors, driven through their public API alone.
 import { createActor, createMachine, fromCallback, fromPromise, spawnChild } from "xstate";
-import { eventFields } from "../../checker/actors/own-moves.ts";
+import { eventFields } from "../../checker/statecharts/actors/own-moves.ts";
 import { stepId } from "../../checker/step.ts";
 
 /** Starts one actor beside stand-ins for its peers, which pass what they receive to `send`. */

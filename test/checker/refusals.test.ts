@@ -155,7 +155,7 @@ test("effectful actions and promises are never run, and coverage lists the actio
   const system = single(machine, [], { outcomes: { charge: [{ output: 1 }] } });
   expect(await find(system)).toMatchObject({ verdict: "holds", states: 2 });
   expect(effect).not.toHaveBeenCalled();
-  expect(system.open().coverage()[0].skippedActions).toEqual(["notify"]);
+  expect(system.open().display.coverage()[0].skippedActions).toEqual(["notify"]);
 });
 
 describe.each(["random", "exhaustive"])("a bad predicate is an error under %s search", (search) => {

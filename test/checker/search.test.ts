@@ -21,13 +21,12 @@ const counter = (limit = Number.POSITIVE_INFINITY) =>
   );
 const below = (n) => always("below", ({ actors }) => actors.m.context.count < n);
 /** The same system with no state space and no state keys, as a program has. */
-const opaque = (system, more = {}) => ({
+const opaque = (system, caveats = {}) => ({
   open() {
     const session = system.open();
     return {
-      lanes: session.lanes,
+      caveats: () => caveats,
       run: (scheduler, options) => session.run((point) => scheduler({ ...point, key: undefined }), options),
-      ...more,
     };
   },
 });
@@ -163,11 +162,11 @@ describe("a system without a state space", () => {
       verdict: "inconclusive",
       reason: expect.stringContaining("200 steps"),
     });
-    expect(await find(opaque(counter(1), { cutShort: () => "Cut." }), anything, { search: "auto" })).toMatchObject({
+    expect(await find(opaque(counter(1), { cutShort: "Cut." }), anything, { search: "auto" })).toMatchObject({
       verdict: "passed",
       reason: "Cut.",
     });
-    expect(await find(opaque(counter(1), { doubt: () => "Doubt." }), anything, { search: "random" })).toMatchObject({
+    expect(await find(opaque(counter(1), { doubt: "Doubt." }), anything, { search: "random" })).toMatchObject({
       verdict: "inconclusive",
       reason: "Doubt.",
     });
@@ -177,17 +176,22 @@ describe("a system without a state space", () => {
     let runs = 0;
     const offering = (types) => single({ initial: "a", states: { a: { on: { "*": "b" } }, b: {} } }, types).open();
     const run = (scheduler) => offering(runs++ === 0 ? ["x", "y"] : ["x", "y", "z"]).run(scheduler);
-    await expect(find({ open: () => ({ lanes: [], run }) })).rejects.toThrow(/differently on the same schedule/);
+    await expect(find({ open: () => ({ caveats: () => ({}), run }) })).rejects.toThrow(
+      /differently on the same schedule/,
+    );
   });
 
   test("is refused if it behaves differently on the same schedule", async () => {
     let runs = 0;
     const system = {
-      open: () => ({ lanes: [], run: (scheduler) => (runs++ === 0 ? model : counter(1)).open().run(scheduler) }),
+      open: () => ({
+        caveats: () => ({}),
+        run: (scheduler) => (runs++ === 0 ? model : counter(1)).open().run(scheduler),
+      }),
     };
     await expect(find(system)).rejects.toThrow(/differently on the same schedule/);
     runs = 0;
-    const doubting = { open: () => ({ ...system.open(), doubt: () => (runs > 1 ? "Real I/O." : undefined) }) };
+    const doubting = { open: () => ({ ...system.open(), caveats: () => (runs > 1 ? { doubt: "Real I/O." } : {}) }) };
     expect(await find(doubting)).toMatchObject({ verdict: "inconclusive", reason: "Real I/O." });
   });
 });

@@ -1,7 +1,7 @@
 // Each system here has two states that differ in one hidden way. Taking them for one would lose the goal.
 import { describe, expect, test } from "vitest";
 import { assign, cancel, createMachine, fromPromise, raise, sendParent, sendTo, spawnChild, stopChild } from "xstate";
-import { describe as inWords } from "../../checker/actors/plain.ts";
+import { describe as inWords } from "../../checker/statecharts/actors/plain.ts";
 import { sometimes, statecharts } from "../../index.ts";
 import { find, single } from "./support.ts";
 

@@ -243,7 +243,7 @@ test("coverage names the states and transitions that no run reached", async () =
     ["go", "ping"],
   ).open();
   await verify(session, [anything], { search: "exhaustive", seed: "", suite: "" });
-  expect(session.coverage()).toEqual([
+  expect(session.display.coverage()).toEqual([
     {
       machine: "door",
       states: { total: 5, unreached: ["lost", "lost.deep"] },

@@ -44,7 +44,7 @@ test("two groups, timers and promises are reduced, and coverage is spread over t
   const [{ states }] = await verify(session, [anything], { search: "exhaustive", seed: "", suite: "" });
   expect(states).toBe(10 * 10);
   expect(
-    session.coverage().flatMap((machine) => [...machine.states.unreached, ...machine.transitions.unreached]),
+    session.display.coverage().flatMap((machine) => [...machine.states.unreached, ...machine.transitions.unreached]),
   ).toEqual([]);
 });
 

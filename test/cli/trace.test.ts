@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
-import { events, jsonl } from "../harness/trace/helpers.ts";
+import { events, jsonl } from "../traces/helpers.ts";
 import { stopcheck } from "./report-run.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "stopcheck-trace-"));

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parseScenarios } from "../../acpb/read-csv.ts";
 import { replay } from "../../checker/replay.ts";
 import { parseCounterexample } from "../../report/counterexample.ts";
-import { check } from "../harness/trace/helpers.ts";
+import { check } from "../traces/helpers.ts";
 import { snippetsIn } from "./pages.ts";
 
 test.each(snippetsIn("json"))("the JSON at $name is a counterexample file, or the steps of one", ({ code, name }) => {

@@ -27,7 +27,9 @@ test.each(pages)("the links of %s lead somewhere", (page) => {
 });
 
 test.each(pages)("the files of this repository that %s names exist", (page) => {
-  const named = [...proseOf(page).matchAll(/`((?:examples|bench|checker|harness|scripts|test|\.ci)\/[\w./-]*)`/g)];
+  const named = [
+    ...proseOf(page).matchAll(/`((?:examples|bench|checker|programs|traces|scripts|test|\.ci)\/[\w./-]*)`/g),
+  ];
   expect(named.map(([, path]) => path).filter((path) => !existsSync(join(root, path)))).toEqual([]);
 });
 

@@ -5,7 +5,7 @@ import { check } from "stopcheck";
 import { expect, onTestFinished, test } from "vitest";
 import clients from "../../examples/clients.check.ts";
 import wrappers from "../../examples/tool-wrapper.check.ts";
-import { replayed } from "../harness/support.ts";
+import { replayed } from "../programs/support.ts";
 
 const duplicates = (suite) => suite.expect?.["no-duplicate-effects"] === "violated";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ActorTable } from "../../checker/actor-table.ts";
+import { ActorTable } from "../../checker/statecharts/actors/actor-table.ts";
 import { providerMachine, providerMoves } from "../../models/provider.ts";
 import { providerNames, providers } from "../../models/providers.ts";
 

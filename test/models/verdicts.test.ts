@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { compose } from "../../checker/compose/session.ts";
+import { compose } from "../../checker/statecharts/compose/session.ts";
 import { verify } from "../../checker/verify.ts";
 import { agentModel, policies, properties } from "../../index.ts";
 import { agentWiring } from "../../models/agent-model.ts";

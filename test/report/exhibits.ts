@@ -28,11 +28,11 @@ export async function exhibitOf(system, patterns: RegExp[], more: Partial<Exhibi
   return {
     ...about,
     role: "violation",
-    lanes: session.lanes,
+    lanes: session.display.lanes,
     steps,
     start,
     scenes,
-    machines: session.machines(),
+    machines: session.display.machines(),
     ...more,
   };
 }

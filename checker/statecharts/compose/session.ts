@@ -1,0 +1,155 @@
+import type { Property } from "../../property.ts";
+import type { Scene } from "../../scene.ts";
+import type { Space, State } from "../../space.ts";
+import type { Step } from "../../step.ts";
+import type { Caveats, Display, Point, Scheduler, Session, System } from "../../system.ts";
+import { machineSnapshot } from "../actors/family.ts";
+import { plain } from "../actors/plain.ts";
+import { Composition } from "./composition.ts";
+import { coverageOf, MachineNames } from "./coverage.ts";
+import { growthOf } from "./growth.ts";
+import type { Message } from "./network.ts";
+import { at, type Move } from "./part.ts";
+import { ActorSymmetry } from "./symmetry.ts";
+import { PredicateCache, viewOf } from "./views.ts";
+import type { Happening, Wiring } from "./wiring.ts";
+
+/** Real XState machines and a faulty network as one system with named steps. */
+export function compose<V>(wiring: Wiring<V>): System<V> {
+  return { open: () => new ComposedSession(wiring) };
+}
+
+class ComposedSession<V> implements Session<V> {
+  readonly display: Display;
+  readonly space: Space<V>;
+  readonly #wiring: Wiring<V>;
+  readonly #composition: Composition;
+  readonly #symmetry: ActorSymmetry<V> | undefined;
+  readonly #names = new MachineNames();
+  readonly #caches = new Map<Property<V>, PredicateCache<V>>();
+
+  constructor(wiring: Wiring<V>) {
+    const composition = new Composition(wiring);
+    const { actors } = composition;
+    this.display = { lanes: wiring.lanes, machines: () => this.#names.all(), coverage: () => this.#coverage() };
+    this.#wiring = wiring;
+    this.#composition = composition;
+    this.#symmetry = wiring.symmetry?.length ? new ActorSymmetry(composition, wiring.symmetry) : undefined;
+    for (const [name, { machine }] of Object.entries(wiring.actors)) this.#names.of(machine, name);
+    this.space = {
+      width: composition.width,
+      initial: composition.initial,
+      expand: (state, visit, idle) => composition.expand(state, visit, idle),
+      view: (state) => viewOf(composition, state),
+      tester: (property) => {
+        const cache = this.#cache(property);
+        return (state) => cache.test(state);
+      },
+      symmetry: this.#symmetry,
+      load: () => ({
+        snapshots: actors.reduce((sum, { table }) => sum + table.locals.length, 0),
+        characters: actors.reduce((sum, actor) => sum + actor.characters + actor.table.characters, 0),
+      }),
+      growth: () => growthOf(actors),
+      audit: (heartbeat) => {
+        for (const { table } of actors) table.audit(heartbeat);
+        this.#symmetry?.audit();
+      },
+    };
+  }
+
+  run(scheduler: Scheduler<V>, { narrate = false } = {}): void {
+    const composition = this.#composition;
+    const state = composition.initial.slice();
+    let scene = narrate ? this.#scene(state, composition.opening) : undefined;
+    const point: Point<V> & { steps: Step[] } = {
+      steps: [],
+      view: () => viewOf(composition, state),
+      test: (property) => this.#cache(property).test(state),
+      key: () => state.join(),
+      scene: () => scene ?? this.#scene(state, []),
+    };
+    for (;;) {
+      const moves: Move[] = [];
+      composition.enabled(state, moves);
+      point.steps = moves.map(stepOf);
+      const step = scheduler(point);
+      if (step === undefined) return;
+      const move = at(moves, point.steps.indexOf(step));
+      if (narrate) scene = this.#applyAndTell(state, move);
+      else composition.apply(state, move);
+    }
+  }
+
+  caveats(): Caveats {
+    return { bounds: this.#wiring.bounds };
+  }
+
+  #coverage(): ReturnType<typeof coverageOf> {
+    for (const actor of this.#composition.actors) actor.markReached();
+    this.#symmetry?.spreadReached();
+    return coverageOf(this.#composition, this.#names);
+  }
+
+  #cache(property: Property<V>): PredicateCache<V> {
+    let cache = this.#caches.get(property);
+    if (cache === undefined) {
+      cache = new PredicateCache(this.#composition, property);
+      this.#caches.set(property, cache);
+    }
+    return cache;
+  }
+
+  #applyAndTell(state: State, move: Move): Scene {
+    const before = this.space.view(state);
+    const log: Message[] = [];
+    this.#composition.apply(state, move, log);
+    return this.#scene(state, log, { move, before });
+  }
+
+  #scene(state: State, log: readonly Message[], step?: { readonly move: Move; readonly before: V }): Scene {
+    const { actors, parts } = this.#composition;
+    const after = this.space.view(state);
+    const carried = step?.move.carries;
+    const messages: Happening<V>["messages"] = [
+      ...(carried ? [{ ...carried.message, fate: carried.fate }] : []),
+      ...log
+        .filter(({ slot }) => slot < actors.length)
+        .map((message) => ({
+          ...message,
+          fate: message.mode === "instant" ? ("instant" as const) : ("sent" as const),
+        })),
+    ];
+    const told = this.#wiring.narrate({
+      name: step?.move.step.name ?? { actor: at(this.display.lanes, 0), action: "start" },
+      messages,
+      before: step?.before ?? after,
+      after,
+    });
+    const charts = actors
+      .flatMap(({ cells, slot }) => at(cells, at(state, slot)).local.family.members)
+      .flatMap((member) => {
+        const snapshot = machineSnapshot(member);
+        return snapshot ? [{ actor: member.ref.sessionId, snapshot }] : [];
+      });
+    const observer = parts[actors.length];
+    return {
+      ...told,
+      text: step ? told.text : "",
+      active: charts.map(({ actor, snapshot }) => ({
+        actor,
+        machine: this.#names.of(snapshot.machine, actor),
+        states: snapshot._nodes.map((node) => node.id),
+      })),
+      data: observer
+        ? { [observer.name]: plain(observer.value(at(state, actors.length))) }
+        : Object.fromEntries(
+            charts.map(({ actor, snapshot }) => [actor, plain({ state: snapshot.value, context: snapshot.context })]),
+          ),
+    };
+  }
+}
+
+function stepOf(move: Move): Step {
+  return move.step;
+}

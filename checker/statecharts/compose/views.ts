@@ -1,0 +1,59 @@
+import { InputError } from "../../errors.ts";
+import { evaluate, type Property, strictView } from "../../property.ts";
+import type { State } from "../../space.ts";
+import type { Composition } from "./composition.ts";
+import { DecisionTree } from "./decision-tree.ts";
+import { at, type Part } from "./part.ts";
+
+/** What predicates see: each actor's snapshot and the observer's value, fetched only when read. */
+function lazyView<V>({ parts, actors }: Composition, read: (slot: number) => unknown): V {
+  const getters = (list: readonly Part[], target: object): object => {
+    for (const part of list) {
+      const slot = parts.indexOf(part);
+      Object.defineProperty(target, part.name, { enumerable: true, get: () => read(slot) });
+    }
+    return target;
+  };
+  return strictView(getters(parts.slice(actors.length), { actors: strictView(getters(actors, {}), "actor") })) as V;
+}
+
+export function viewOf<V>(composition: Composition, state: State): V {
+  const cells = state.slice();
+  return lazyView(composition, (slot) => at(composition.parts, slot).value(at(cells, slot)));
+}
+
+/** Remembers a predicate's answers by the parts of the state that it read to give them. */
+export class PredicateCache<V> {
+  /** Every slot that the predicate has ever read. */
+  readonly slotsRead = new Set<number>();
+  readonly #property: Property<V>;
+  readonly #view: V;
+  readonly #tree: DecisionTree;
+  #state: State;
+  #reads: number[] = [];
+
+  constructor(composition: Composition, property: Property<V>) {
+    this.#tree = new DecisionTree(composition.parts);
+    this.#property = property;
+    this.#state = composition.initial;
+    this.#view = lazyView(composition, (slot) => {
+      if (!this.#reads.includes(slot)) this.#reads.push(slot);
+      this.slotsRead.add(slot);
+      return at(composition.parts, slot).value(at(this.#state, slot));
+    });
+  }
+
+  test(state: State): boolean {
+    return this.#tree.answer(state) ?? this.#learn(state);
+  }
+
+  #learn(state: State): boolean {
+    this.#state = state;
+    this.#reads = [];
+    const answer = evaluate(this.#property, this.#view);
+    if (this.#tree.add(state, this.#reads, answer)) return answer;
+    throw new InputError(
+      `The predicate of "${this.#property.name}" is impure: it read different things in equal states.`,
+    );
+  }
+}

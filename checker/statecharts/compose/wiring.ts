@@ -1,0 +1,72 @@
+import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
+import type { Hop } from "../../scene.ts";
+import type { StepName, StepTraits } from "../../step.ts";
+import type { PromiseOutcome } from "../actors/own-moves.ts";
+
+/** An event on its way from one named actor to another. */
+export interface Envelope {
+  readonly from: string;
+  readonly to: string;
+  readonly event: AnyEventObject;
+}
+
+export interface Route {
+  /**
+   * `instant`: handled within the step that sends it. `queued`: waits in the network for a step of its own.
+   * `merged`: the same, but equal messages in flight count as one. `lasting`: merged, and stays after each delivery.
+   */
+  readonly mode: "instant" | "queued" | "merged" | "lasting";
+  /** The network never loses it. */
+  readonly reliable?: boolean;
+}
+
+/** An event from the environment. It is a step whenever the actor has a transition for it. */
+export interface Offer extends StepTraits {
+  readonly event: AnyEventObject;
+  readonly name: StepName;
+  /** The budget that it spends. */
+  readonly budget?: string;
+}
+
+/** Folds the events that actors emit into one more part of the state. Its values must be immutable. */
+export interface Observer<T> {
+  /** Predicates read the value under this name. */
+  readonly name: string;
+  readonly initial: T;
+  record(value: T, emitted: AnyEventObject): T;
+  /** Equal exactly for equal values. */
+  key(value: T): string;
+}
+
+export type Delivery = "receive" | "receive-copy" | "drop";
+
+/** All that happened in one step, for telling it. */
+export interface Happening<V> {
+  readonly name: StepName;
+  readonly messages: readonly (Envelope & { readonly fate: Hop["fate"] })[];
+  readonly before: V;
+  readonly after: V;
+}
+
+/** Real XState machines and the network between them. */
+export interface Wiring<V> {
+  readonly actors: Readonly<Record<string, { readonly machine: AnyStateMachine; readonly input?: unknown }>>;
+  offers(actor: string, snapshot: AnyMachineSnapshot): readonly Offer[];
+  readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  route(envelope: Envelope): Route;
+  /** Whether messages from one actor to another arrive in the order sent. */
+  readonly ordered?: boolean;
+  /** How often each fault may happen in a run. The network spends `drop` and `duplicate`. */
+  readonly budgets: Readonly<Record<string, number>>;
+  /** Whether the actor will ignore this event now and in every later state. Such a message is not kept in flight. */
+  deaf?(actor: string, snapshot: AnyMachineSnapshot, event: AnyEventObject): boolean;
+  readonly observer?: Observer<unknown>;
+  /** Groups of interchangeable actors. */
+  readonly symmetry?: readonly (readonly string[])[];
+  /** The machines are known to be pure, and skip the checks for that. */
+  readonly trusted?: boolean;
+  readonly lanes: readonly string[];
+  nameDelivery(delivery: Delivery, envelope: Envelope): StepName;
+  narrate(happening: Happening<V>): { readonly lane: string; readonly text: string; readonly hops: readonly Hop[] };
+  readonly bounds: string;
+}

@@ -1,0 +1,149 @@
+import { type AnyEventObject, type AnyMachineSnapshot, type AnyStateMachine, fromPromise } from "xstate";
+import { InputError } from "../errors.ts";
+import { Numbering } from "../step.ts";
+import { brief, knownKeys, oneOf, wholeNumber } from "../validate.ts";
+import { isMachine } from "./actors/internals.ts";
+import { eventFields, type PromiseOutcome } from "./actors/own-moves.ts";
+import { tellStep } from "./compose/telling.ts";
+import type { Offer, Wiring } from "./compose/wiring.ts";
+
+/** Your own XState machines, and what their environment may do. */
+export interface StatechartsOptions {
+  /** By name. Machines address each other with `sendTo(({ system }) => system.get("name"), event)`. */
+  readonly actors: Readonly<
+    Record<string, AnyStateMachine | { readonly machine: AnyStateMachine; readonly input?: unknown }>
+  >;
+  /** Events that may arrive whenever the actor can take them. `{ event, fair: true }` must arrive if it stays possible. */
+  readonly inputs?: Readonly<
+    Record<string, readonly (AnyEventObject | { readonly event: AnyEventObject; readonly fair: boolean })[]>
+  >;
+  /** How each invoked or spawned promise may settle, by its `src` (or its `id`, if it is inline). Promises never run. */
+  readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  /** Between named actors. By default it is unordered, and neither loses nor copies. */
+  readonly network?: {
+    /** Messages that may be lost in one run. */
+    readonly drop?: number;
+    /** Messages that may be copied in one run. `unbounded` keeps every message deliverable for ever. */
+    readonly duplicate?: number | "unbounded";
+    /** Whether messages from one actor to another arrive in the order sent. */
+    readonly ordered?: boolean;
+  };
+  /** Groups of interchangeable actors, explored once for each permutation class. The claim is checked, not trusted. */
+  readonly symmetry?: readonly (readonly string[])[];
+}
+
+export interface ActorsView {
+  readonly actors: Readonly<Record<string, AnyMachineSnapshot>>;
+}
+
+const MAX_ACTORS = 64;
+const MAX_FAULTS = 1000;
+
+/** Validates the options and wires the machines together. Reading any part of `V` but `actors` is an error. */
+export function chartWiring<V extends ActorsView>(options: StatechartsOptions): Wiring<V> {
+  knownKeys("statecharts option", options, ["actors", "inputs", "outcomes", "network", "symmetry"]);
+  const { inputs = {}, outcomes = {}, network = {}, symmetry = [] } = options;
+  const actors = readActors(options.actors);
+  const names = Object.keys(actors);
+  knownKeys("actor", inputs, names);
+  const offers = new Map(Object.entries(inputs).map(([actor, events]) => [actor, readInputs(actor, events)]));
+  checkOutcomes(outcomes);
+  checkSymmetry(symmetry, names);
+
+  knownKeys("network option", network, ["drop", "duplicate", "ordered"]);
+  const { ordered = false } = network;
+  const lasting = network.duplicate === "unbounded";
+  const drop = wholeNumber("network.drop", network.drop ?? 0, 0, MAX_FAULTS);
+  const duplicate = lasting ? 0 : wholeNumber("network.duplicate", network.duplicate ?? 0, 0, MAX_FAULTS);
+  if (typeof ordered !== "boolean")
+    throw new InputError(`network.ordered must be true or false, not ${brief(ordered)}.`);
+  if (ordered && lasting)
+    throw new InputError('A network cannot be ordered and keep every message deliverable (duplicate: "unbounded").');
+
+  return {
+    actors: withPromises(actors, Object.keys(outcomes)),
+    offers: (actor) => offers.get(actor) ?? [],
+    outcomes,
+    route: () => ({ mode: lasting ? "lasting" : "queued" }),
+    ordered,
+    budgets: { drop, duplicate },
+    symmetry,
+    lanes: names,
+    nameDelivery: (action, { from, to, event }) => ({
+      ...(action === "drop" ? { actor: "network", action, to } : { actor: to, action }),
+      from,
+      ...eventFields(event),
+    }),
+    narrate: tellStep,
+    bounds: `the declared inputs and outcomes; ${ordered ? "ordered" : "unordered"} network, drop ${drop}, duplicate ${network.duplicate ?? 0}`,
+  };
+}
+
+function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors"] {
+  const entries = Object.entries(actors ?? {});
+  wholeNumber("The number of actors", entries.length, 1, MAX_ACTORS);
+  return Object.fromEntries(
+    entries.map(([name, actor]) => {
+      if (name === "" || name.includes("/"))
+        throw new InputError(`${JSON.stringify(name)} cannot name an actor: "/" separates an actor from its children.`);
+      if (isMachine(actor)) return [name, { machine: actor }];
+      if (!isMachine(actor?.machine))
+        throw new InputError(
+          `Actor "${name}" must be an XState 5 machine, or { machine, input }; not ${brief(actor)}.`,
+        );
+      knownKeys("actor option", actor, ["machine", "input"]);
+      return [name, actor];
+    }),
+  );
+}
+
+/** A promise is never run, so one whose outcomes are declared needs no implementation. This gives it a blank one. */
+function withPromises(actors: Wiring<never>["actors"], sources: readonly string[]): Wiring<never>["actors"] {
+  const provided = new Map<AnyStateMachine, AnyStateMachine>();
+  for (const machine of new Set(Object.values(actors).map((actor) => actor.machine))) {
+    const missing = sources.filter((src) => !Object.hasOwn(machine.implementations.actors, src));
+    const blanks = Object.fromEntries(missing.map((src) => [src, fromPromise(async () => {})]));
+    provided.set(machine, missing.length === 0 ? machine : machine.provide({ actors: blanks }));
+  }
+  return Object.fromEntries(
+    Object.entries(actors).map(([name, actor]) => [
+      name,
+      { ...actor, machine: provided.get(actor.machine) ?? actor.machine },
+    ]),
+  );
+}
+
+function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["inputs"]>[string]): Offer[] {
+  if (!Array.isArray(inputs))
+    throw new InputError(`The inputs of "${actor}" must be a list of events, not ${brief(inputs)}.`);
+  const numbering = new Numbering();
+  return inputs.map((input) => {
+    const { event, fair } = input?.type === undefined && input?.event ? input : { event: input, fair: false };
+    if (typeof event?.type !== "string" || typeof fair !== "boolean") {
+      throw new InputError(
+        `An input of "${actor}" must be an event like { type: "go" }, or { event, fair: true }; not ${brief(input)}.`,
+      );
+    }
+    return { event, fair, kind: event.type, name: numbering.unique({ actor, action: "input", ...eventFields(event) }) };
+  });
+}
+
+function checkOutcomes(outcomes: NonNullable<StatechartsOptions["outcomes"]>): void {
+  for (const [src, list] of Object.entries(outcomes)) {
+    const valid = (outcome: unknown): boolean => ["output", "error"].includes(Object.keys(outcome ?? {}).join());
+    if (!Array.isArray(list) || list.length === 0 || !list.every(valid)) {
+      throw new InputError(
+        `The outcomes of "${src}" must be a list of one or more { output } or { error }, not ${brief(list)}.`,
+      );
+    }
+  }
+}
+
+function checkSymmetry(groups: NonNullable<StatechartsOptions["symmetry"]>, names: readonly string[]): void {
+  if (!Array.isArray(groups) || !groups.every(Array.isArray)) {
+    throw new InputError(`symmetry must be a list of groups of names, like [["rm0", "rm1"]]; not ${brief(groups)}.`);
+  }
+  const members = groups.flat().map((name) => oneOf("actor", name, names));
+  const twice = members.find((name, index) => members.indexOf(name) < index);
+  if (twice !== undefined) throw new InputError(`symmetry names "${twice}" twice.`);
+}

@@ -1,0 +1,70 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { expect, test } from "vitest";
+import { trackTools, transportPair } from "../../../programs/adapters/mcp.ts";
+import { program } from "../../../programs/program.ts";
+import { endings, finding, followed, plainRun } from "../support.ts";
+
+async function connect(world) {
+  const server = new McpServer({ name: "shop", version: "1" });
+  server.registerTool("charge", {}, () => ({ content: [{ type: "text", text: "paid" }] }));
+  const ends = transportPair(world);
+  const client = new Client({ name: "clerk", version: "1" });
+  // The client speaks first, before the server listens.
+  await Promise.all([client.connect(ends.client), server.connect(trackTools(world, ends.server))]);
+  return client;
+}
+
+const charging = (options) =>
+  program({ cancel: false, ...options }, async (world) => {
+    const client = await connect(world);
+    await client.listTools();
+    const result = await client.callTool({ name: "charge" }).catch(() => undefined);
+    world.mark(result?.isError ? "error" : (result?.content[0].text ?? "timeout"));
+  });
+
+test("a tracked server's answer comes after its effect", async () => {
+  const { ledger, marks } = await plainRun(charging());
+  expect(marks).toEqual(["paid"]);
+  expect(ledger.calls).toMatchObject([{ id: "charge", effects: 1, effectsAfterEnd: 0, status: "completed" }]);
+});
+
+test("a provider's timeout reaches the client as a tool error", async () => {
+  expect(await endings(charging())).toEqual(["error", "paid", "timeout"]);
+});
+
+test("the handshake and the list of tools take no steps", async () => {
+  const { scenes } = await followed(charging(), [{ actor: "agent", action: "start" }]);
+  expect(scenes[0].text).toContain("tools/call charge");
+});
+
+test("a copied request runs the tool twice", async () => {
+  expect((await finding(charging({ duplicate: 1 }), "no-duplicate-effects")).verdict).toBe("violated");
+});
+
+const notifying = (options) =>
+  program({ cancel: false }, async (world) => {
+    const { client, server } = transportPair(world, options);
+    const closed = new Promise((resolve) => {
+      server.onclose = resolve;
+    });
+    server.onmessage = ({ method }) => world.mark(method);
+    await server.start();
+    for (const method of ["a", "b"]) await client.send({ jsonrpc: "2.0", method });
+    await client.close();
+    await expect(client.send({ jsonrpc: "2.0", method: "c" })).rejects.toThrow("Not connected");
+    await closed;
+  });
+
+test("messages and the close overtake each other, unless the pair is ordered", async () => {
+  expect(await endings(notifying())).toEqual(["", "a", "a b", "b", "b a"]);
+  expect(await endings(notifying({ ordered: true }))).toEqual(["a b"]);
+});
+
+test.each([
+  [(world) => transportPair(world, { order: true }), /Did you mean "ordered"/],
+  [(world) => transportPair(world, { ordered: "yes" }), /true or false/],
+  [(world) => trackTools(world, transportPair(world)), /the server's end/],
+])("bad input is named (%#)", async (body, message) => {
+  await expect(plainRun(program({}, body))).rejects.toThrow(message);
+});

@@ -1,0 +1,335 @@
+import { randomBytes } from "node:crypto";
+import { readFile as readFileCallback } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createServer, get } from "node:http";
+import { connect, createServer as createSocketServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { program } from "../../programs/program.ts";
+import { endings, finding, labels, proof, replayed } from "./support.ts";
+
+const THIS_FILE = new URL(import.meta.url);
+const quick = { runs: 20 };
+const refused = (body, options = {}) => expect(finding(program(options, body), "no-duplicate-effects", quick)).rejects;
+const listening = (server) =>
+  new Promise((resolve) => server.listen(0, "127.0.0.1", () => resolve(server.address().port)));
+
+describe("a program that never settles is a violation", () => {
+  test("when it waits for nothing", async () => {
+    expect(
+      labels(
+        await finding(
+          program({}, () => new Promise(() => {})),
+          "settles",
+        ),
+      ),
+    ).toEqual(["agent start"]);
+  });
+
+  const polling = (rounds) =>
+    program({}, async () => {
+      for (let round = 0; round < rounds; round++) await sleep(1000);
+    });
+
+  test("when it polls for ever, shown by its first rounds", async () => {
+    const result = await finding(polling(Number.POSITIVE_INFINITY), "settles");
+    expect(labels(result)).toEqual(["agent start", ...Array(4).fill("agent timer"), "agent run-on"]);
+    const { outcome, scenes } = await replayed(polling(Number.POSITIVE_INFINITY), "settles", result.path);
+    expect(outcome).toBe("violates");
+    expect(scenes.at(-1).text).toMatch(/goes on in a fair order.* the run has still not ended/);
+    expect((await replayed(polling(8), "settles", result.path)).outcome).toBe("fixed");
+    expect((await proof(polling(8), "settles")).verdict).toBe("holds");
+  });
+
+  test("when it retries an aborted call in a loop that never waits", async () => {
+    const system = program({ timeouts: false }, async (world) => {
+      while (!(await world.call("charge", { signal: world.signal }).catch(() => false)));
+    });
+    expect(labels(await finding(system, "settles"))).toEqual(["agent cancel", "agent start"]);
+  });
+});
+
+describe("runs that can go on for ever", () => {
+  const retrying = async (world) => {
+    while (!(await world.call("charge", { key: "same" }).catch(() => false)));
+  };
+
+  test("an endless retry settles under fairness, but is proved only with a limit on timeouts", async () => {
+    const open = await finding(program({ maxSteps: 6, cancel: false }, retrying), "settles", quick);
+    expect(open).toMatchObject({ verdict: "passed", reason: expect.stringContaining("past 6 steps") });
+    const limited = await proof(program({ timeouts: 1, cancel: false }, retrying), "settles");
+    expect(limited).toMatchObject({ verdict: "holds", bounds: expect.stringContaining("early timeouts and timers 1") });
+  });
+
+  test.each([
+    [
+      "the clock",
+      (end = Date.now() + 600_000) =>
+        () =>
+          Date.now() > end,
+    ],
+    [
+      "a timer",
+      (signal = AbortSignal.timeout(600_000)) =>
+        () =>
+          signal.aborted,
+    ],
+  ])("a poll with a distant deadline on %s settles", async (_, deadline) => {
+    const system = program({ maxSteps: 20, cancel: false, timeouts: 0 }, async (world) => {
+      for (const passed = deadline(); !passed(); ) await world.lookup("job").then(() => sleep(10));
+    });
+    expect((await finding(system, "settles", { ...quick, search: "random" })).verdict).toBe("passed");
+  });
+
+  test("a loop that a choice can end settles", async () => {
+    const system = program({ maxSteps: 20, cancel: false }, async (world) => {
+      while (world.choose("job", ["running", "done"]) === "running") await sleep(10);
+    });
+    expect((await finding(system, "settles", quick)).verdict).toBe("passed");
+  });
+
+  test("a fault late in a loop is shown step by step", async () => {
+    const system = program({ cancel: false }, async (world) => {
+      for (const id of "abcdefa") await world.pause("think").then(() => world.effect(id));
+    });
+    expect(labels(await finding(system, "no-duplicate-effects"))).toHaveLength(8);
+  });
+
+  test("a leaked interval never holds", async () => {
+    const system = program({ maxSteps: 5 }, () => void setInterval(() => {}, 10));
+    expect((await proof(system, "no-orphans")).verdict).toBe("inconclusive");
+  });
+});
+
+describe("errors name their schedule", () => {
+  test("an unexpected throw, with its place", () =>
+    refused(async (world) => {
+      await world.pause("think");
+      undefined.field;
+    }).toThrow(
+      /threw TypeError: .* at .*bad-programs.test.ts:\d+.*Schedule: 1. agent start; 2. agent resume \(label think\)$/,
+    ));
+
+  test("a throw that only comes after the cancel", () =>
+    refused(async (world) => {
+      if (world.signal.aborted) throw new Error("boom");
+    }).toThrow(/threw Error: boom.*Schedule: 1. agent cancel; 2. agent start/));
+
+  test("a rejection that is handled too late", () =>
+    refused(async (world) => {
+      const call = world.call("charge", { signal: world.signal });
+      await world.pause("other work");
+      await call;
+    }).toThrow(/left a rejection unhandled.*Schedule: .*agent start/));
+
+  test.each([
+    ["a timer", (boom) => setTimeout(boom, 1)],
+    ["nextTick", (boom) => process.nextTick(boom)],
+    ["queueMicrotask", (boom) => queueMicrotask(boom)],
+    ["an abort listener", (boom, world) => world.signal.addEventListener("abort", boom)],
+  ])("a throw from %s", (_, schedule) =>
+    refused(async (world) => {
+      schedule(() => {
+        throw new Error("boom");
+      }, world);
+      await world.pause("work");
+    }).toThrow(/threw from a callback.*boom.*Schedule/),
+  );
+
+  test("state kept between runs", async () => {
+    const seen = new Set();
+    await refused(async (world) => {
+      if (!seen.has("charge")) await world.call("charge");
+      seen.add("charge");
+    }).toThrow(
+      /behaved differently on the same schedule: .*first run came to \[charge: dispatches 1.*Schedule: 1. agent start/,
+    );
+  });
+
+  test("a difference that shows only later", async () => {
+    let runs = 0;
+    await refused((world) => world.call(++runs < 6 ? "a" : "b")).toThrow(
+      /once did \[dispatch a\], and then \[dispatch b\]/,
+    );
+  });
+
+  test("a world kept between runs", async () => {
+    let first: unknown;
+    await refused((world) => {
+      first ??= world;
+      return first.call("charge");
+    }).toThrow("the world of an earlier run");
+  });
+
+  test("an exit, which would end the check as a success", () =>
+    refused((world) => world.signal.addEventListener("abort", () => process.exit(0))).toThrow(
+      /called process.exit at .*bad-programs.test.ts.*Schedule: .*agent cancel/,
+    ));
+
+  test("the real fetch, even if the program catches the error", () =>
+    refused(() => fetch("http://provider.invalid/").catch(() => {})).toThrow(
+      /real global fetch at .*bad-programs.test.ts/,
+    ));
+
+  test.each([
+    [
+      (world) => world.report("charge", "complete"),
+      /world.report\(\): Unknown status "complete". Did you mean "completed"/,
+    ],
+    [(world) => world.call("charge", { idempotencyKey: "a" }), /Unknown option "idempotencyKey"/],
+    [(world) => world.call("charge", { signal: new AbortController() }), /signal must be an AbortSignal/],
+    [(world) => world.call(7), /must be text, not 7/],
+    [(world) => world.choose("none", []), /array of 1 to 1,000 values/],
+    [(world) => world.io("write", () => world.effect("write")), /from outside the run/],
+  ])("a misuse of the world, even if caught: %s", (misuse, message) =>
+    refused((world) => (async () => misuse(world))().catch(() => {})).toThrow(message),
+  );
+});
+
+test.each([
+  [{ provider: "idempotnt" }, 'Did you mean "idempotent"'],
+  [{ drops: 1 }, 'Unknown program option "drops"'],
+  [{ drop: -1 }, "drop must be a whole number"],
+  [{ provider: "local", error: 1 }, '"error" cannot be used'],
+  [{ route: {} }, "route must be a function"],
+])("bad options %j are refused", (options, message) => {
+  expect(() => program(options, () => {})).toThrow(message);
+});
+
+test("a client's error is a normal end if a fault explains its status", async () => {
+  const failing = (status) => () => Promise.reject(Object.assign(new Error("HTTP"), { response: { status } }));
+  expect((await proof(program({}, failing(500)), "settles")).bounds).toContain("the program never returned");
+  await refused(failing(404)).toThrow("threw Error: HTTP");
+});
+
+test.each(["Timed out after 5 s", "timeout", "HTTP 500", "Request failed with status code 409"])(
+  "an error that says %j is a normal end",
+  async (message) => {
+    const system = program({}, () => Promise.reject(new Error(message)));
+    expect((await proof(system, "settles")).verdict).toBe("holds");
+  },
+);
+
+test("so is the reason of a signal of the program's own, and an error that quotes the provider's", async () => {
+  const system = program({ error: 1, cancel: false }, async (world) => {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(new Error("too slow")), 50);
+    await world.pause("think");
+    await world.call("charge", { signal: controller.signal }).catch((error) => {
+      throw error === controller.signal.reason ? error : new Error(`No payment: ${error.message}`);
+    });
+  });
+  expect((await proof(system, "settles")).verdict).toBe("holds");
+});
+
+test("the bounds say that work left after the end meets no crash", async () => {
+  const system = program({ crash: 1 }, (world) => world.send("job", () => world.effect("write")));
+  expect((await proof(system, "no-duplicate-effects")).bounds).toContain("no crash after the run's end");
+});
+
+test("the bounds name a reported ID that is never dispatched", async () => {
+  const system = program({}, (world) =>
+    world.call("charge").then(
+      () => world.report("charge", "completed"),
+      () => world.report("order", "failed"),
+    ),
+  );
+  expect((await proof(system, "honest-status")).bounds).toContain('"order" is reported on but never dispatched');
+});
+
+test("a report under an ID that is never dispatched proves nothing", async () => {
+  const system = program({}, (world) => world.call("charge").catch(() => world.report("chrage", "failed")));
+  expect(await proof(system, "honest-status")).toMatchObject({
+    verdict: "inconclusive",
+    reason: expect.stringContaining('reports on "chrage", which no run dispatches'),
+  });
+});
+
+describe("uncontrolled I/O", () => {
+  test.each([
+    ["fs/promises", () => readFile(THIS_FILE)],
+    ["a callback of fs", () => new Promise((resolve) => readFileCallback(THIS_FILE, resolve))],
+    ["a read that nothing awaits", () => void readFile(THIS_FILE)],
+    ["crypto", () => promisify(randomBytes)(8)],
+    ["web crypto", () => crypto.subtle.digest("SHA-256", new Uint8Array(1))],
+    ["zlib", () => promisify(gzip)("text")],
+  ])("%s is inconclusive, with the place where it started", async (_, io) => {
+    const system = program({}, async (world) => {
+      await io();
+      await world.call("charge");
+    });
+    const result = await finding(system, "no-duplicate-effects", quick);
+    expect(result).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringMatching(/real I\/O .* at .*bad-programs.test.ts:\d+/),
+    });
+    expect((await finding(system, "settles", quick)).verdict).toBe("inconclusive");
+  });
+
+  test("is waited for, so a violation after it is found", async () => {
+    const system = program({}, async (world) => {
+      await readFile(THIS_FILE);
+      await world.call("charge");
+    });
+    expect((await finding(system, "no-dispatch-after-cancel")).verdict).toBe("violated");
+  });
+
+  test("a promise settled from outside is noticed", async () => {
+    const waiting = [];
+    const interval = setInterval(() => waiting.pop()?.(), 1);
+    const system = program({}, () => new Promise((resolve) => waiting.push(resolve)));
+    const result = await finding(system, "settles", quick).finally(() => clearInterval(interval));
+    expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("outside the run") });
+  });
+
+  test("a connection never reaches its server", async () => {
+    let connections = 0;
+    const server = createServer((_, response) => response.end()).on("connection", () => connections++);
+    const port = await listening(server);
+    const system = program(
+      {},
+      () => new Promise((resolve, reject) => get({ host: "127.0.0.1", port }, resolve).on("error", reject)),
+    );
+    const result = await finding(system, "no-orphans", quick).finally(() => server.close());
+    expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("network connection") });
+    expect(connections).toBe(0);
+  });
+
+  test("a write to a connection that was already open is noticed", async () => {
+    const server = createSocketServer((socket) => socket.resume());
+    const socket = connect(await listening(server), "127.0.0.1");
+    await new Promise((resolve) => socket.on("connect", resolve));
+    const result = await finding(
+      program({}, () => void socket.write("x")),
+      "no-orphans",
+      quick,
+    );
+    socket.destroy();
+    server.close();
+    expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("real socket") });
+  });
+
+  test("inside world.io it is a step, so every order is explored", async () => {
+    const system = program({ cancel: false }, (world) =>
+      Promise.all(
+        ["a", "b", "c"].map((name) => world.io(name, () => readFile(THIS_FILE)).then(() => world.mark(name))),
+      ),
+    );
+    expect(await endings(system)).toHaveLength(6);
+  });
+
+  test("output, synchronous crypto and what a library sets up once are no cause for doubt", async () => {
+    let loaded: unknown;
+    const background = {};
+    const system = program({ cancel: false }, async (world) => {
+      loaded ??= import("node:querystring").then(() => readFile(THIS_FILE));
+      await loaded;
+      background.timer ??= setInterval(() => {}, 1000).unref();
+      process.stdout.write("");
+      await world.call("charge", { key: structuredClone(randomBytes(8).toString("hex")) });
+    });
+    expect((await proof(system, "no-duplicate-effects")).verdict).toBe("holds");
+  });
+});
