@@ -6,8 +6,8 @@ import { table } from "../report/table.ts";
 import { type Colors, counted, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text.ts";
 import { mark, reasonLines } from "../report/verdicts.ts";
-import type { TraceCheck } from "../traces/check.ts";
-import type { TraceExample } from "../traces/story.ts";
+import type { TraceCheck } from "../traces/judge/check.ts";
+import type { TraceExample } from "../traces/judge/example.ts";
 
 /** What a trace uses of a suite. */
 export type Checklist = Omit<Suite, "system">;

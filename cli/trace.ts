@@ -5,9 +5,9 @@ import { brief } from "../checker/validate.ts";
 import { properties } from "../properties/all.ts";
 import { exitCode } from "../report/results.ts";
 import { colorsFor, jsonText, printable } from "../report/terminal.ts";
-import { checkTrace } from "../traces/check.ts";
-import { openBytes } from "../traces/input.ts";
-import { readTrace, type TraceInput } from "../traces/read.ts";
+import { checkTrace } from "../traces/judge/check.ts";
+import { openBytes } from "../traces/read/input.ts";
+import { readTrace, type TraceInput } from "../traces/read/trace.ts";
 import { pathFlag, repeated } from "./flags.ts";
 import { type Checklist, traceReport, traceText } from "./trace-report.ts";
 

@@ -5,7 +5,7 @@ import { InputError } from "../checker/errors.ts";
 import { fileError } from "../checker/files.ts";
 import { brief, knownKeys } from "../checker/validate.ts";
 import type { CancelSource, Status } from "../models/status.ts";
-import { type Fields, nameOf, parseEvent } from "./parse-event.ts";
+import { type Fields, nameOf, parseEvent } from "./read/jsonl.ts";
 
 /** Writes the events of one run, each as it happens. */
 export interface TraceRecorder {

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { properties } from "../../properties/all.ts";
-import { checkTrace } from "../../traces/check.ts";
-import { readTrace } from "../../traces/read.ts";
+import { checkTrace } from "../../traces/judge/check.ts";
+import { readTrace } from "../../traces/read/trace.ts";
 
 export const builtins = Object.values(properties);
 

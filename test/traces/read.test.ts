@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { isInputError } from "../../checker/errors.ts";
-import { parseTime } from "../../traces/time.ts";
+import { parseTime } from "../../traces/read/time.ts";
 import { damaged } from "../damage.ts";
 import { check, events, jsonl, linesOf, read } from "./helpers.ts";
 

@@ -1,9 +1,9 @@
 // A built-in property judges each call alone and ignores its name. So a run is cut into one small timeline a call,
 // and the verdicts on a timeline are remembered by its shape. A large trace has few shapes.
 
-import type { Property } from "../properties/define.ts";
+import type { Property } from "../../properties/define.ts";
 import type { Evidence } from "./evidence.ts";
-import { explore, verdictOf } from "./explore.ts";
+import { explore, verdictOf } from "./search.ts";
 import { type Placed, precedes, type Timeline } from "./timeline.ts";
 
 /** Longer timelines are not remembered. With several chains, an event's predecessors must fit in a bit mask. */

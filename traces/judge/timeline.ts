@@ -1,7 +1,7 @@
-import { InputError } from "../checker/errors.ts";
+import { InputError } from "../../checker/errors.ts";
+import { byProvider, castsDoubt, type Log, NO_TIME, placeOf, type TraceEvent } from "../read/event.ts";
 import { byTime, type Chain, chainsOf } from "./chains.ts";
-import { byProvider, castsDoubt, type Log, NO_TIME, placeOf, type TraceEvent } from "./event.ts";
-import { findRepeats, type Repeats } from "./repeats.ts";
+import { findRepeats, type Repeats } from "./copies.ts";
 
 const HOUR = 3_600_000;
 /** How far a time with no zone can be from UTC. */

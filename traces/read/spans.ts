@@ -1,9 +1,9 @@
-import { InputError } from "../checker/errors.ts";
-import { brief } from "../checker/validate.ts";
+import { InputError } from "../../checker/errors.ts";
+import { brief } from "../../checker/validate.ts";
 import { type Deed, NO_TIME, type TraceEvent } from "./event.ts";
 import { errorAt } from "./json-value.ts";
-import type { Span } from "./otlp-spans.ts";
-import { type Fields, loss, nameOf, parseEvent, silence } from "./parse-event.ts";
+import { type Fields, loss, nameOf, parseEvent, silence } from "./jsonl.ts";
+import type { Span } from "./otlp.ts";
 
 /** What a span takes over from the spans around it. */
 interface Context {

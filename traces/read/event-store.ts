@@ -1,7 +1,7 @@
-import { InputError } from "../checker/errors.ts";
+import { InputError } from "../../checker/errors.ts";
 import { castsDoubt, type Log, type Note, type TraceEvent } from "./event.ts";
-import { Names } from "./names.ts";
-import { deeds, loss } from "./parse-event.ts";
+import { deeds, loss } from "./jsonl.ts";
+import { Names } from "./name-table.ts";
 
 const MAX_EVENTS = 50_000_000;
 

@@ -1,5 +1,5 @@
-import { InputError, messageOf } from "../checker/errors.ts";
-import { MEGABYTE } from "../checker/files.ts";
+import { InputError, messageOf } from "../../checker/errors.ts";
+import { MEGABYTE } from "../../checker/files.ts";
 
 const MAX_MEGABYTES = 64;
 const MAX_NESTING = 100;

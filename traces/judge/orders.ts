@@ -1,5 +1,5 @@
-import { groupBy } from "../checker/group.ts";
-import type { Ledger } from "../models/ledger.ts";
+import { groupBy } from "../../checker/group.ts";
+import type { Ledger } from "../../models/ledger.ts";
 import { type Placed, precedes, type Timeline } from "./timeline.ts";
 
 /** The orders that a timeline admits, as steps from one position to the next. */

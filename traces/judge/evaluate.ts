@@ -1,4 +1,4 @@
-import type { Property } from "../properties/define.ts";
+import type { Property } from "../../properties/define.ts";
 import { type Situation, type Unknown, unknownOf } from "./evidence.ts";
 import { evaluateWatched } from "./watch.ts";
 

@@ -2,8 +2,8 @@ import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { createGunzip } from "node:zlib";
-import { InputError, messageOf } from "../checker/errors.ts";
-import { fileError } from "../checker/files.ts";
+import { InputError, messageOf } from "../../checker/errors.ts";
+import { fileError } from "../../checker/files.ts";
 
 const CHUNK = 96 * 1024;
 

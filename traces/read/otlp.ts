@@ -1,8 +1,8 @@
-import { InputError } from "../checker/errors.ts";
-import { brief } from "../checker/validate.ts";
+import { InputError } from "../../checker/errors.ts";
+import { brief } from "../../checker/validate.ts";
 import type { Log } from "./event.ts";
 import { errorAt } from "./json-value.ts";
-import { type Fields, isFields } from "./parse-event.ts";
+import { type Fields, isFields } from "./jsonl.ts";
 
 const PREFIX = "stopcheck.";
 

@@ -1,6 +1,6 @@
-import { type Call, emptyLedger, type Ledger } from "../models/ledger.ts";
-import type { Property } from "../properties/define.ts";
-import type { TraceEvent } from "./event.ts";
+import { type Call, emptyLedger, type Ledger } from "../../models/ledger.ts";
+import type { Property } from "../../properties/define.ts";
+import type { TraceEvent } from "../read/event.ts";
 import { after, evaluateWatched } from "./watch.ts";
 
 /** The events that may be replayed in looking for a shorter story. */

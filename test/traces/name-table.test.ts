@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Names } from "../../traces/names.ts";
+import { Names } from "../../traces/read/name-table.ts";
 
 test("names keep their numbers as the table grows, even two with one hash", () => {
   const all = ["costarring", "liquid", "", ...Array.from({ length: 5000 }, (_, index) => `run-${index}`)];

@@ -1,4 +1,4 @@
-import { NO_TIME, type TraceEvent } from "./event.ts";
+import { NO_TIME, type TraceEvent } from "../read/event.ts";
 
 /** For each event that repeats an earlier one, that earlier one. Only an equal `eventId` makes it certain. */
 export type Repeats = ReadonlyMap<TraceEvent, { readonly of: TraceEvent; readonly certain: boolean }>;

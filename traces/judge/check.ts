@@ -1,11 +1,11 @@
-import type { Property } from "../properties/define.ts";
-import { placeOf } from "./event.ts";
+import type { Property } from "../../properties/define.ts";
+import { placeOf } from "../read/event.ts";
+import type { Trace } from "../read/trace.ts";
 import { evidenceOf } from "./evidence.ts";
-import { isBuiltin } from "./explore.ts";
-import type { Trace } from "./read.ts";
-import { ShapeCache, timelinesByCall } from "./shapes.ts";
+import { isBuiltin } from "./search.ts";
 import { type Run, Tally, type TraceFinding } from "./tally.ts";
 import { arrange, commitBeforeDispatch } from "./timeline.ts";
+import { ShapeCache, timelinesByCall } from "./verdict-cache.ts";
 
 export interface TraceCheck {
   readonly findings: ReadonlyMap<Property, TraceFinding>;

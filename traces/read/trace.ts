@@ -1,13 +1,13 @@
-import { InputError } from "../checker/errors.ts";
-import { brief } from "../checker/validate.ts";
+import { InputError } from "../../checker/errors.ts";
+import { brief } from "../../checker/validate.ts";
 import type { Log } from "./event.ts";
+import { EventStore } from "./event-store.ts";
 import { textOf } from "./input.ts";
+import { splitValues } from "./json-stream.ts";
 import { errorAt, type Sink } from "./json-value.ts";
-import { SpanForest } from "./otlp.ts";
-import { spansOf } from "./otlp-spans.ts";
-import { isFields, nameOf, parseEvent } from "./parse-event.ts";
-import { splitValues } from "./split.ts";
-import { EventStore } from "./store.ts";
+import { isFields, nameOf, parseEvent } from "./jsonl.ts";
+import { spansOf } from "./otlp.ts";
+import { SpanForest } from "./spans.ts";
 
 /** The JavaScript SDK anchors each span to a whole millisecond, so finer differences between spans prove nothing. */
 const SPAN_GRAIN = 1;

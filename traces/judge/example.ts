@@ -1,9 +1,9 @@
-import { InputError, messageOf } from "../checker/errors.ts";
-import type { Hop, Scene } from "../checker/scene.ts";
-import type { StepName } from "../checker/step.ts";
-import { emptyLedger, type Ledger } from "../models/ledger.ts";
-import type { Property } from "../properties/define.ts";
-import { byProvider, placeOf, type TraceEvent } from "./event.ts";
+import { InputError, messageOf } from "../../checker/errors.ts";
+import type { Hop, Scene } from "../../checker/scene.ts";
+import type { StepName } from "../../checker/step.ts";
+import { emptyLedger, type Ledger } from "../../models/ledger.ts";
+import type { Property } from "../../properties/define.ts";
+import { byProvider, placeOf, type TraceEvent } from "../read/event.ts";
 import { after, viewOf } from "./watch.ts";
 
 /** A violation or a witness in one run, with all that is needed to draw it once the log is gone. */

@@ -1,8 +1,8 @@
-import { evaluate, strictView } from "../checker/property.ts";
-import { type Call, type Ledger, record } from "../models/ledger.ts";
-import type { View } from "../models/view.ts";
-import type { Property } from "../properties/define.ts";
-import { factsOf, type TraceEvent } from "./event.ts";
+import { evaluate, strictView } from "../../checker/property.ts";
+import { type Call, type Ledger, record } from "../../models/ledger.ts";
+import type { View } from "../../models/view.ts";
+import type { Property } from "../../properties/define.ts";
+import { factsOf, type TraceEvent } from "../read/event.ts";
 
 /** Told of each field that a predicate reads, of a call or else of the run. It gives what the predicate will see. */
 export type Reader = (field: string, value: unknown, call: Call | undefined) => unknown;

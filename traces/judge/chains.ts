@@ -1,4 +1,4 @@
-import { NO_TIME, type TraceEvent } from "./event.ts";
+import { NO_TIME, type TraceEvent } from "../read/event.ts";
 
 /** Events whose order is certain, in that order. */
 export type Chain = readonly TraceEvent[];

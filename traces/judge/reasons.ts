@@ -1,8 +1,8 @@
-import type { Property } from "../properties/define.ts";
-import { cutDown } from "./cut.ts";
-import { NO_TIME, placeOf, type TraceEvent } from "./event.ts";
+import type { Property } from "../../properties/define.ts";
+import { NO_TIME, placeOf, type TraceEvent } from "../read/event.ts";
 import type { Unknown } from "./evidence.ts";
-import { type Exploration, eventsOf } from "./explore.ts";
+import { type Exploration, eventsOf } from "./search.ts";
+import { cutDown } from "./shrink.ts";
 import type { Placed, Timeline } from "./timeline.ts";
 
 const named = (event: TraceEvent): string =>

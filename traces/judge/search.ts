@@ -1,8 +1,8 @@
-import { emptyLedger, type Ledger } from "../models/ledger.ts";
-import { properties } from "../properties/all.ts";
-import type { Property } from "../properties/define.ts";
+import { emptyLedger, type Ledger } from "../../models/ledger.ts";
+import { properties } from "../../properties/all.ts";
+import type { Property } from "../../properties/define.ts";
+import { judge, trial } from "./evaluate.ts";
 import type { Evidence, Situation, Unknown } from "./evidence.ts";
-import { judge, trial } from "./judge.ts";
 import { type Orders, ordersOf } from "./orders.ts";
 import type { Placed, Timeline } from "./timeline.ts";
 import { after } from "./watch.ts";

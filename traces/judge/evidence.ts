@@ -1,5 +1,5 @@
-import type { Call, Ledger } from "../models/ledger.ts";
-import { byProvider, castsDoubt, type TraceEvent, UNNAMED_RECEIPT } from "./event.ts";
+import type { Call, Ledger } from "../../models/ledger.ts";
+import { byProvider, castsDoubt, type TraceEvent, UNNAMED_RECEIPT } from "../read/event.ts";
 
 /** What a run's events vouch for. */
 export interface Evidence {

@@ -1,13 +1,13 @@
-import { isInputError } from "../checker/errors.ts";
-import type { Property } from "../properties/define.ts";
-import { cutDown } from "./cut.ts";
-import type { TraceEvent } from "./event.ts";
+import { isInputError } from "../../checker/errors.ts";
+import type { Property } from "../../properties/define.ts";
+import type { TraceEvent } from "../read/event.ts";
 import type { Evidence } from "./evidence.ts";
-import { eventsOf, explore, isBuiltin, type RunVerdict, verdictOf } from "./explore.ts";
+import { exampleOf, type TraceExample } from "./example.ts";
 import { reasonFor } from "./reasons.ts";
-import { ShapeCache, timelinesByCall } from "./shapes.ts";
-import { exampleOf, type TraceExample } from "./story.ts";
+import { eventsOf, explore, isBuiltin, type RunVerdict, verdictOf } from "./search.ts";
+import { cutDown } from "./shrink.ts";
 import type { Timeline } from "./timeline.ts";
+import { ShapeCache, timelinesByCall } from "./verdict-cache.ts";
 
 /** One run, ready to be judged. */
 export interface Run {

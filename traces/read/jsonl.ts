@@ -1,6 +1,6 @@
-import { InputError, unknownName } from "../checker/errors.ts";
-import { brief } from "../checker/validate.ts";
-import { cancelSources, type Status, statuses } from "../models/status.ts";
+import { InputError, unknownName } from "../../checker/errors.ts";
+import { brief } from "../../checker/validate.ts";
+import { cancelSources, type Status, statuses } from "../../models/status.ts";
 import { type Deed, eventTypes, type Log, NO_TIME, type TraceEvent } from "./event.ts";
 import { lacksZone, parseTime } from "./time.ts";
 

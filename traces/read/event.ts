@@ -1,5 +1,5 @@
-import type { Fact } from "../models/ledger.ts";
-import type { CancelSource, Status } from "../models/status.ts";
+import type { Fact } from "../../models/ledger.ts";
+import type { CancelSource, Status } from "../../models/status.ts";
 
 export const eventTypes = ["dispatch", "commit", "undo", "cancel", "status", "end", "complete"] as const;
 
