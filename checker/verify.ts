@@ -1,11 +1,12 @@
 import type { Finding, VerifyOptions } from "./finding.ts";
+import { NondeterminismError } from "./nondeterminism.ts";
 import type { Property } from "./property.ts";
 import { breadthFirst } from "./search/breadth-first.ts";
 import { Budget, INTERRUPTED, type Limits, Pacer } from "./search/budget.ts";
 import { liveness } from "./search/liveness.ts";
 import type { Proof } from "./search/proof.ts";
 import { numericSeed, type Sample, sample } from "./search/random.ts";
-import { reexecute, UnrepeatableError } from "./search/reexecute.ts";
+import { reexecute } from "./search/reexecute.ts";
 import { shorten } from "./search/shorten.ts";
 import { shrink } from "./search/shrink.ts";
 import type { Effort, Session } from "./system.ts";
@@ -62,7 +63,7 @@ async function decide<V>(
     if (options.search !== "random") proofs = await verifier.prove(open());
   } catch (error) {
     // A system that has a doubt of its own knows better why its runs do not repeat, and the verdicts will say so.
-    if (!(error instanceof UnrepeatableError) || session.caveats().doubt === undefined) throw error;
+    if (!(error instanceof NondeterminismError) || session.caveats().doubt === undefined) throw error;
   }
   verifier.audit();
   for (const property of open())

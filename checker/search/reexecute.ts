@@ -1,6 +1,6 @@
-import { InputError } from "../errors.ts";
+import { NondeterminismError } from "../nondeterminism.ts";
 import type { Property } from "../property.ts";
-import { type Path, type Step, type StepName, stepLabel } from "../step.ts";
+import type { Path, Step, StepName } from "../step.ts";
 import type { Session } from "../system.ts";
 import { count, INTERRUPTED, type Pacer } from "./budget.ts";
 import { Judge } from "./judge.ts";
@@ -60,7 +60,7 @@ export async function reexecute<V>(
       const known = prefix[depth];
       if (known !== undefined) {
         const step = known === start ? steps[known.tried++] : steps.find(({ id }) => id === prefix[depth + 1]?.via?.id);
-        if (step === undefined || steps.length !== known.width) throw new UnrepeatableError(taken);
+        if (step === undefined || steps.length !== known.width) throw new NondeterminismError(taken);
         return advance(known, step);
       }
       states++;
@@ -71,7 +71,7 @@ export async function reexecute<V>(
       if (steps.length > 1) frontier[depth]?.push(fork);
       return advance(fork, steps[0]);
     });
-    if (taken.length < prefix.length) throw new UnrepeatableError(taken);
+    if (taken.length < prefix.length) throw new NondeterminismError(taken);
     schedules++;
     for (const { property, judge } of judges) if (judge.state === "found") found.set(property, judge.path());
   };
@@ -100,14 +100,4 @@ function lineage(last: Fork | undefined): Fork[] {
   const forks: Fork[] = [];
   for (let fork = last; fork !== undefined; fork = fork.via?.fork) forks.push(fork);
   return forks.reverse();
-}
-
-/** The same steps led somewhere else when they were taken again. */
-export class UnrepeatableError extends InputError {
-  constructor(steps: readonly StepName[]) {
-    const schedule = steps.map((step, index) => `${index + 1}. ${stepLabel(step)}`).join("; ") || "(no steps)";
-    super(
-      `The system behaved differently on the same schedule, so it cannot be checked. Does it keep state between runs? Schedule: ${schedule}`,
-    );
-  }
 }

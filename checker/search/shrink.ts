@@ -1,9 +1,9 @@
+import { NondeterminismError } from "../nondeterminism.ts";
 import type { Property } from "../property.ts";
 import { type Path, type Step, type StepName, stepId } from "../step.ts";
 import type { Session } from "../system.ts";
 import type { Pacer } from "./budget.ts";
 import { judgedRun } from "./judge.ts";
-import { UnrepeatableError } from "./reexecute.ts";
 
 /** Longer runs come from exhaustive search and are hardly ever reducible; trying costs their length squared. */
 const MAX_STEPS = 2000;
@@ -32,7 +32,7 @@ export async function shrink<V>(session: Session<V>, property: Property<V>, path
   let best: Path | undefined;
   for (let next = await follow(session, property, path.steps); next !== undefined; next = await improve(next))
     best = next.path;
-  if (best === undefined) throw new UnrepeatableError(path.steps);
+  if (best === undefined) throw new NondeterminismError(path.steps);
   return best;
 }
 

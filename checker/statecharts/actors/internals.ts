@@ -3,6 +3,7 @@
 import {
   type AnyActorLogic,
   type AnyEventObject,
+  type AnyMachineSnapshot,
   type AnyStateMachine,
   type AnyStateNode,
   createActor,
@@ -65,6 +66,11 @@ const promise = fromPromise(async () => {});
 /** An actor in `system` that does nothing until it is given its logic. */
 export function createBlankRef(id: string, system: object): Ref {
   return createActor(promise, { id, parent: { system } as never }) as unknown as Ref;
+}
+
+/** The IDs of the state nodes that are active in a snapshot, ancestors included. */
+export function activeStateIds(snapshot: AnyMachineSnapshot): string[] {
+  return snapshot._nodes.map(({ id }) => id);
 }
 
 export function isMachine(logic: unknown): logic is AnyStateMachine {
