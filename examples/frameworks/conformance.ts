@@ -12,7 +12,7 @@ const PAGE = here("../../docs/frameworks.md");
 const TABLE = /(?<=<!-- conformance -->\n).*(?=<!-- \/conformance -->)/s;
 
 function release({ module }: Row): string {
-  const { name, version } = JSON.parse(readFileSync(here(`../../node_modules/${module}/package.json`), "utf8"));
+  const { name, version } = JSON.parse(readFileSync(here(`node_modules/${module}/package.json`), "utf8"));
   return `\`${name}\` ${version}`;
 }
 
