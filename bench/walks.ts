@@ -14,8 +14,9 @@ const { agentModel, policies, properties } = await built<typeof import("../index
 const { verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
 const { agentWiring } = await built<typeof import("../models/agent-model.ts")>("models/agent-model");
 const { resolveOptions } = await built<typeof import("../models/options.ts")>("models/options");
-const { Composition } =
-  await built<typeof import("../checker/statecharts/compose/composition.ts")>("checker/compose/composition");
+const { Composition } = await built<typeof import("../checker/statecharts/compose/composition.ts")>(
+  "checker/statecharts/compose/composition",
+);
 
 const RUNS = 50_000;
 const model = { policy: policies.fenced, provider: "fencing", retry: "same-key", drop: 1, duplicate: 1 } as const;
