@@ -1,5 +1,8 @@
 // Exhaustive search of the agent model with 3 parallel calls and faults, beside a naive search of the same machines.
 //
+// The options are not the defaults. Besides the calls and faults, the cancel has one source instead of all three, and
+// only `honest-status` is checked.
+//
 // The naive search calls XState for every edge and keeps states as JSON in a Set. It would take too long to finish,
 // so it expands the first states only and the rates are compared. On a small model both finish, and must agree.
 import type { AnyActorScope, AnyEventObject, AnyMachineSnapshot } from "xstate";
@@ -120,7 +123,7 @@ const [naiveSeconds, naiveStates] = await timed(() => naive(large, NAIVE_STATES)
 if (naive(small, Number.POSITIVE_INFINITY) !== (await ours(small)))
   throw new Error("The two searches disagree on the small model.");
 
-console.log("fenced, fencing, 3 parallel calls, drop 1, duplicate 1");
+console.log("fenced, fencing, 3 parallel calls, drop 1, duplicate 1, one cancel source (the default is all three)");
 console.log(
   `stopcheck ${whole(states).padStart(10)} states in ${seconds.toFixed(1)} s: ${whole(states / seconds)} states/s`,
 );

@@ -1,6 +1,7 @@
 // How reliably random search finds known faults, and how short it makes them. Usage: jiti bench/detection.ts [SEEDS]
 //
-// Every column has the same seeds and the default number of runs, and no exhaustive stage, which `auto` would add.
+// Every column has the same seeds and the default number of runs. Only sampling looks for the fault, but a small
+// exhaustive search does part of the shortening. The search was tuned on these same cases.
 // `uniform` picks among the enabled steps with equal chances. `fc.scheduler()` is given each step as a task when it
 // becomes enabled and picks the order; it has no cancel between microtasks. "Runs" is the median over the seeds that
 // found the fault. The true shortest length comes from exhaustive search.
@@ -67,7 +68,7 @@ async function baseline({ name, system, property }: Case, planner: Planner): Pro
   return summary(found);
 }
 
-/** Given a length that is known to be possible. */
+/** The length of the shortest counterexample. `known` is the length of one that has already been found. */
 async function trueShortest({ system, property }: Case, known: number): Promise<number> {
   const session = system.open();
   if (session.space) {

@@ -1,3 +1,4 @@
+// Real API clients with their own retries. `npm run setup` installs them.
 import ky from "ky";
 import OpenAI from "openai";
 import { program, properties, type Suite, suite, type World } from "stopcheck";

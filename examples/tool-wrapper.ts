@@ -11,7 +11,7 @@ export interface Service {
 
 export interface ToolOptions {
   readonly signal: AbortSignal;
-  /** Hears each change of status. Tell the user and the model the last one. */
+  /** Called on each change of status. Tell the user and the model the last one. */
   readonly report: (id: string, status: Status) => void;
   readonly retries?: number;
 }
@@ -37,7 +37,7 @@ export async function runTool(service: Service, id: string, options: ToolOptions
   return finish(await findOut(service, id, signal));
 }
 
-/** Must not be given up on a cancel, so the signal is only read. In production, wait between fences. */
+/** Finds out what happened. It must finish even after a cancel. In production, wait between fences. */
 async function findOut(service: Service, id: string, signal: AbortSignal): Promise<Status> {
   let answer: Awaited<ReturnType<Service["fence"]>> | undefined;
   while (answer === undefined) answer = await service.fence(id).catch(() => undefined);

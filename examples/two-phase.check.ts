@@ -1,4 +1,4 @@
 import { twoPhase } from "./two-phase.ts";
 
-// 288, 8,832 and 50,816 states; with symmetry, 8 resource managers take fewer than 5 do without.
+// The first three have 288, 8,832 and 50,816 states. With symmetry, 8 resource managers need only 1,461.
 export default [twoPhase(3), twoPhase(5), twoPhase(6), twoPhase(8, { symmetry: true })];

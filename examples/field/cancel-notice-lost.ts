@@ -3,9 +3,9 @@ import type { World } from "stopcheck";
 import { fieldCase } from "./field-case.ts";
 
 interface Job {
-  /** In the database. */
+  /** Stored in the database. */
   cancelledInRow: boolean;
-  /** In the worker's memory. */
+  /** Kept in the worker's memory. */
   noticeHeard: boolean;
 }
 

@@ -8,7 +8,7 @@ function sendEmail(world: World): Promise<Response> {
   return world.fetch(EMAILS, { method: "POST", body, signal: AbortSignal.timeout(60_000) });
 }
 
-/** A POST is sent again after a read timeout. The service ignores keys, so the repair only looks. */
+/** A POST is sent again after a read timeout. The service ignores keys, so the repair looks it up instead. */
 export default fieldCase({
   name: "post-retried",
   report: "ComposioHQ/composio#3586",

@@ -16,7 +16,7 @@ function release({ module }: Row): string {
   return `\`${name}\` ${version}`;
 }
 
-/** A check never replaces a saved file, so those of an earlier release are removed first. */
+/** A check never replaces a saved counterexample, so the old files are removed first. */
 async function checkAfresh(suite: Suite, file: string): Promise<readonly Result[]> {
   const out = here("counterexamples");
   rmSync(resolve(out, suite.name), { recursive: true, force: true });

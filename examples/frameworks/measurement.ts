@@ -6,13 +6,13 @@ import type { Metrics } from "../../acpb/summary.ts";
 import type { Step } from "../../checker/step.ts";
 import type { Plan, Policy } from "./policies/plan.ts";
 
-/** What matters of a scenario. The calls that completed before the cancel are replaced by one. */
+/** The parts of a scenario that affect its figures. One call stands for all that completed before the cancel. */
 export interface Shape {
   /** Calls dispatched but not committed at the cancel. */
   readonly open: number;
   /** Calls not yet dispatched. */
   readonly later: number;
-  /** The call with the effect, where the completed one is call 1; or 0 if it is not ahead. */
+  /** The number of the call with the effect, counting the completed call as 1. It is 0 if no effect is to come. */
   readonly effect: number;
 }
 
@@ -38,7 +38,7 @@ function permutations<T>(items: readonly T[]): T[][] {
   return items.flatMap((first, index) => permutations(items.toSpliced(index, 1)).map((rest) => [first, ...rest]));
 }
 
-/** Every ranking of the open calls and "everything else", where the highest that can move always does. */
+/** One order for each ranking of the open calls and "everything else". It takes the highest-ranked enabled step. */
 export function rankings({ open }: Shape): Order[] {
   const calls = range(2, open).map((n) => `call-${n}`);
   return permutations([...calls, "else"]).map((ranking) => {

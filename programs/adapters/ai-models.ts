@@ -41,7 +41,7 @@ export interface Models {
 function requestOf({ prompt, tools = [], abortSignal }: CallOptions): ModelRequest {
   return {
     conversation: prompt.filter(({ role }) => role === "user" || role === "assistant"),
-    offers: tools.map(({ name, inputSchema }) => ({ name, schema: inputSchema })),
+    definitions: tools.map(({ name, inputSchema }) => ({ name, schema: inputSchema })),
     signal: abortSignal,
   };
 }
@@ -69,7 +69,7 @@ function modelWith<Ending extends object>(script: Script, ending: (reason: Reaso
   return {
     provider: "stopcheck",
     modelId: "scripted",
-    // Claims every URL, or the SDK would download the files that a prompt links to.
+    // The SDK downloads any file in a prompt whose URL the model does not support, so support them all.
     supportedUrls: { "*/*": [/^/] },
     async doGenerate(options) {
       const turn = await script(requestOf(options));

@@ -10,13 +10,22 @@ import { type TrackOptions, tracker } from "./tracking.ts";
 export type { ModelOptions, Reply, ToolCall } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
 
-/** A language model of the kind that the installed `ai` package uses, whose replies are steps. */
+/**
+ * A language model for the installed `ai` package. It gives `replies` in order, each in a step of its own, and then
+ * says "Done.". The check fails if a reply calls a tool that the request lacks, or with an input that the tool refuses.
+ * @example
+ * const model = scriptedModel(world, [{ tool: "charge", input: { order: 7 } }, "Charged."]);
+ */
 export function scriptedModel(
   world: World,
   replies: readonly Reply[],
   options?: ModelOptions,
 ): ReturnType<typeof installed.wrapLanguageModel>;
-/** The same for another copy of `ai`: version 5 takes the `v2` specification, and version 6 takes `v3`. */
+/**
+ * A scripted model for a second copy of `ai`, installed under an alias. Version 5 takes `v2`, and version 6 takes `v3`.
+ * @example
+ * const model = scriptedModel(world, ["Hello."], { specification: "v2" });
+ */
 export function scriptedModel<S extends keyof Models>(
   world: World,
   replies: readonly Reply[],
@@ -45,8 +54,10 @@ async function lastOf(outputs: AsyncIterable<unknown>): Promise<unknown> {
 }
 
 /**
- * Copies of your tools whose runs are in the ledger: a start is a dispatch, and the result waits for the receipt.
- * Their own code still runs. Of a tool that streams, only the final result is passed on.
+ * Returns copies of your tools that still run your code, and record each run in the ledger. Starting a tool counts as a
+ * dispatch, and its result is held until the provider's receipt arrives. A streaming tool gives only its last result.
+ * @example
+ * await generateText({ model, prompt, tools: trackTools(world, { charge }), abortSignal: world.signal });
  */
 export function trackTools<T extends ToolSet>(world: World, tools: T, options: TrackOptions = {}): T {
   const track = tracker(world, options);

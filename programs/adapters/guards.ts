@@ -8,8 +8,8 @@ export function requireWorld(caller: string, world: World): void {
 }
 
 /**
- * Fails the check from inside a framework. A thrown error would be caught there and the run would go on with nothing
- * happening, which passes every invariant. An unhandled rejection reaches the harness whatever the framework does.
+ * Fails the check from inside a framework, and never resolves. The framework would catch a thrown error and go on
+ * without making the call, so every invariant would hold. It cannot catch an unhandled rejection, which fails the run.
  */
 export function failCheck(error: unknown): Promise<never> {
   void Promise.reject(error);

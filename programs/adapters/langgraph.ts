@@ -9,14 +9,14 @@ import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { beforeEachRun } from "../resets.ts";
 import type { World } from "../world.ts";
-import type { Offer } from "./offers.ts";
 import { createScript, type ModelOptions, type Reply, type Script } from "./script.ts";
+import type { ToolDefinition } from "./tool-definitions.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
 export type { ModelOptions, Reply, ToolCall } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
 
-/** LangChain reads these on every call. Done again for each model, in case a `.env` file was loaded since. */
+/** Keeps LangChain from sending traces. It runs again for each model, in case a `.env` file has been loaded since. */
 function stopTracing(): void {
   for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"]) {
     delete process.env[name];
@@ -29,25 +29,25 @@ stopTracing();
 // at the same virtual time, so a search would get there. Making a checkpoint at the real time starts the count again.
 beforeEachRun(() => void emptyCheckpoint());
 
-/** A message without its own ID, which is random. */
-function gistOf(message: BaseMessage): unknown {
+/** What identifies a message across retries. Its own ID is random, so that is left out. */
+function withoutId(message: BaseMessage): unknown {
   const calls = AIMessage.isInstance(message) ? message.tool_calls : undefined;
   return [message.type, message.content, calls?.map(({ id, name, args }) => [id, name, args])];
 }
 
 class ScriptedChatModel extends BaseChatModel {
   readonly #script: Script;
-  readonly #offers: readonly Offer[] | undefined;
+  readonly #definitions: readonly ToolDefinition[] | undefined;
   readonly #chunks: boolean;
 
-  constructor(script: Script, offers?: readonly Offer[], chunks = false) {
+  constructor(script: Script, definitions?: readonly ToolDefinition[], chunks = false) {
     super({});
     this.#script = script;
-    this.#offers = offers;
+    this.#definitions = definitions;
     this.#chunks = chunks;
     // LangChain's own structured output accepts a reply only in the form of a chunk.
     if (!chunks)
-      this.withStructuredOutput = this.withStructuredOutput.bind(new ScriptedChatModel(script, offers, true));
+      this.withStructuredOutput = this.withStructuredOutput.bind(new ScriptedChatModel(script, definitions, true));
   }
 
   _llmType(): string {
@@ -57,19 +57,24 @@ class ScriptedChatModel extends BaseChatModel {
   override bindTools(tools: BindToolsInput[]): ScriptedChatModel {
     // A provider's built-in tool, such as web search, has no function.
     const functions = tools.flatMap((tool) => convertToOpenAITool(tool).function ?? []);
-    const offers = functions.map(({ name, parameters }) => ({ name, schema: parameters }));
-    return new ScriptedChatModel(this.#script, offers, this.#chunks);
+    const definitions = functions.map(({ name, parameters }) => ({ name, schema: parameters }));
+    return new ScriptedChatModel(this.#script, definitions, this.#chunks);
   }
 
   async _generate(messages: BaseMessage[], { signal }: this["ParsedCallOptions"]): Promise<ChatResult> {
-    const conversation = messages.filter(({ type }) => type !== "tool" && type !== "system").map(gistOf);
-    const { text, calls } = await this.#script({ conversation, offers: this.#offers, signal });
+    const conversation = messages.filter(({ type }) => type !== "tool" && type !== "system").map(withoutId);
+    const { text, calls } = await this.#script({ conversation, definitions: this.#definitions, signal });
     const fields = { content: text, tool_calls: calls.map(({ id, tool, input }) => ({ id, name: tool, args: input })) };
     return { generations: [{ text, message: this.#chunks ? new AIMessageChunk(fields) : new AIMessage(fields) }] };
   }
 }
 
-/** A LangChain chat model whose replies are steps. */
+/**
+ * A LangChain chat model. It gives `replies` in order, each in a step of its own, and then says "Done.". The check
+ * fails if a reply calls a tool that is not bound, or with an input that the tool refuses.
+ * @example
+ * const llm = scriptedModel(world, [{ tool: "charge", input: { order: 7 } }, "Charged."]);
+ */
 export function scriptedModel(
   world: World,
   replies: readonly Reply[],
@@ -82,12 +87,14 @@ export function scriptedModel(
 /** The method that each kind of LangChain tool implements. It runs once the input has been validated. */
 type Body = (input: unknown, runManager: unknown, config?: RunnableConfig) => Promise<unknown>;
 
-/** `tool()` refuses an aborted signal from inside an async function, whose promise follows two microtasks later. */
-const LAG = 2;
+/** A tool from `tool()` that starts with an aborted signal rejects this many microtasks later. */
+const REFUSAL_DELAY = 2;
 
 /**
- * Copies of your tools whose runs are in the ledger: a start is a dispatch, and the result waits for the receipt.
- * Their own code still runs.
+ * Returns copies of your tools that still run your code, and record each run in the ledger. Starting a tool counts as a
+ * dispatch, and its result is held until the provider's receipt arrives.
+ * @example
+ * const graph = createReactAgent({ llm, tools: trackTools(world, [charge]) });
  */
 export function trackTools<T extends StructuredToolInterface>(
   world: World,
@@ -101,7 +108,13 @@ export function trackTools<T extends StructuredToolInterface>(
   return tools.map((tool) => {
     const body: Body = (input, runManager, config) => {
       const start = (): Promise<unknown> => tool._call(input, runManager, config);
-      return track({ tool: tool.name, input, signal: config?.signal, start, lag: "func" in tool ? LAG : 0 });
+      return track({
+        tool: tool.name,
+        input,
+        signal: config?.signal,
+        start,
+        refusalDelay: "func" in tool ? REFUSAL_DELAY : 0,
+      });
     };
     return Object.create(tool, { _call: { value: body } });
   });

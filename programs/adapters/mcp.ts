@@ -26,27 +26,27 @@ function labelOf(message: JSONRPCMessage): string {
   return `request ${message.id} (${[message.method, message.params?.name ?? []].flat().join(" ")})`;
 }
 
-type Carry = (label: string, deliver: () => void) => void;
+type Channel = (label: string, deliver: () => void) => void;
 
-function inOrder(world: World, lane: string): Carry {
+function inOrder(world: World, lane: string): Channel {
   let last = Promise.resolve();
   return (label, deliver) => {
     last = last.then(() => world.pause(label, { lane, text: `receives ${label}` })).then(deliver);
   };
 }
 
-class End implements Transport {
+class Endpoint implements Transport {
   onmessage?: Transport["onmessage"];
   onclose?: () => void;
-  peer: End | undefined;
-  readonly #carry: Carry;
+  peer: Endpoint | undefined;
+  readonly #channel: Channel;
   readonly #setupRequests = new Set<unknown>();
-  /** What arrived before `start`. */
+  /** The messages that arrived before `start()`. Undefined once it has been called. */
   #waiting: JSONRPCMessage[] | undefined = [];
   #closed = false;
 
-  constructor(carry: Carry) {
-    this.#carry = carry;
+  constructor(channel: Channel) {
+    this.#channel = channel;
   }
 
   async start(): Promise<void> {
@@ -63,13 +63,13 @@ class End implements Transport {
     const setup = "method" in message ? SETUP.includes(message.method) : peer.#setupRequests.delete(message.id);
     if (setup && "method" in message && "id" in message) this.#setupRequests.add(message.id);
     if (setup) deliver();
-    else this.#carry(labelOf(message), deliver);
+    else this.#channel(labelOf(message), deliver);
   }
 
-  /** The other end learns of it in a step, and what was already sent can still arrive there. */
+  /** The other end closes in a later step. Until then, messages that were already sent can still reach it. */
   async close(): Promise<void> {
     const { peer } = this;
-    if (peer && !peer.#closed && !this.#closed) this.#carry("close", () => peer.#shut());
+    if (peer && !peer.#closed && !this.#closed) this.#channel("close", () => peer.#shut());
     this.#shut();
   }
 
@@ -85,14 +85,23 @@ class End implements Transport {
   }
 }
 
-/** The two ends of an MCP connection, on which each delivery is a step. */
+/**
+ * The two ends of an MCP connection. Each message arrives in a step of its own, except those of the handshake
+ * and `tools/list`.
+ * @example
+ * const ends = transportPair(world);
+ * await server.connect(ends.server);
+ * await client.connect(ends.client);
+ */
 export function transportPair(world: World, options: TransportOptions = {}): { client: Transport; server: Transport } {
   requireWorld("transportPair", world);
   knownKeys("transport option", options, ["ordered"]);
   const { ordered = false } = options;
   if (typeof ordered !== "boolean") throw new InputError(`ordered must be true or false, not ${brief(ordered)}.`);
-  const towards = (receiver: string, lane: string): End =>
-    new End(ordered ? inOrder(world, lane) : (label, deliver) => world.send(`${label} to the ${receiver}`, deliver));
+  const towards = (receiver: string, lane: string): Endpoint =>
+    new Endpoint(
+      ordered ? inOrder(world, lane) : (label, deliver) => world.send(`${label} to the ${receiver}`, deliver),
+    );
   const [client, server] = [towards("server", "server"), towards("client", "agent")];
   client.peer = server;
   server.peer = client;
@@ -100,8 +109,10 @@ export function transportPair(world: World, options: TransportOptions = {}): { c
 }
 
 /**
- * The server's end, with the tools of whatever server connects to it in the ledger: the arrival of a `tools/call` is a
- * dispatch, and the answer waits for the receipt. The tools' own code still runs.
+ * Wraps the server's end of a `transportPair`, to record each tool call in the ledger. The tools' own code still runs.
+ * The arrival of a `tools/call` counts as a dispatch, and the answer is held until the provider's receipt arrives.
+ * @example
+ * await server.connect(trackTools(world, ends.server));
  */
 export function trackTools(world: World, server: Transport, options: TrackOptions = {}): Transport {
   const track = tracker(world, options);

@@ -17,7 +17,7 @@ import { type TrackOptions, tracker } from "./tracking.ts";
 export type { ModelOptions, Reply, ToolCall } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
 
-/** The SDK sends traces to OpenAI by default. Done again for each model, in case the code under test set them up. */
+/** The SDK sends traces to OpenAI by default. This runs again for each model, in case your code turned them on. */
 function stopTracing(): void {
   setTracingDisabled(true);
   setTraceProcessors([]);
@@ -27,11 +27,11 @@ stopTracing();
 
 function ask(script: Script, { input, tools, handoffs, signal }: ModelRequest): Promise<Turn> {
   const conversation = typeof input === "string" ? input : input.filter(({ type }) => type !== "function_call_result");
-  const offers = [
+  const definitions = [
     ...tools.map((tool) => ({ name: tool.name, schema: tool.type === "function" ? tool.parameters : {} })),
     ...handoffs.map((handoff) => ({ name: handoff.toolName, schema: handoff.inputJsonSchema })),
   ];
-  return script({ conversation, offers, signal });
+  return script({ conversation, definitions, signal });
 }
 
 function outputOf({ id, text, calls }: Turn): (AssistantMessageItem | FunctionCallItem)[] {
@@ -47,7 +47,12 @@ function outputOf({ id, text, calls }: Turn): (AssistantMessageItem | FunctionCa
   }));
 }
 
-/** A model for an `Agent`, whose replies are steps. A handoff is a call of its tool, such as `transfer_to_billing`. */
+/**
+ * A model for an `Agent`. It gives `replies` in order, each in a step of its own, and then says "Done.". The check
+ * fails if a reply calls a tool that the agent lacks, or with an input that the tool refuses. A handoff is a tool call.
+ * @example
+ * const model = scriptedModel(world, [{ tool: "charge", input: { order: 7 } }, { tool: "transfer_to_billing" }]);
+ */
 export function scriptedModel(world: World, replies: readonly Reply[], options: ModelOptions = {}): Model {
   stopTracing();
   const script = createScript(world, replies, options);
@@ -71,8 +76,10 @@ function isFunctionTool(tool: { readonly type: string }): tool is FunctionTool {
 }
 
 /**
- * Copies of your function tools whose runs are in the ledger: a start is a dispatch, and the result waits for the
- * receipt. Their own code still runs. Other kinds of tool are passed through.
+ * Returns copies of your function tools that still run your code, and record each run in the ledger. Starting a tool
+ * counts as a dispatch, and its result is held until the provider's receipt arrives. Other kinds of tool are unchanged.
+ * @example
+ * const agent = new Agent({ name: "clerk", model, tools: trackTools(world, [charge]) });
  */
 export function trackTools<T extends { readonly type: string }>(
   world: World,

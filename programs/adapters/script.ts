@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { InputError } from "../../checker/errors.ts";
 import { brief, knownKeys } from "../../checker/validate.ts";
 import type { World } from "../world.ts";
-import { heeding, type OnAbort, readOnAbort } from "./abort.ts";
+import { type OnAbort, readOnAbort, withOnAbort } from "./abort.ts";
 import { failCheck, requireWorld } from "./guards.ts";
-import { mismatch, type Offer } from "./offers.ts";
+import { type ToolDefinition, whyNotCallable } from "./tool-definitions.ts";
 
 /** The model asks for one tool. */
 export interface ToolCall {
@@ -26,10 +26,10 @@ export interface ModelOptions {
 
 /** What a script needs to know of a framework's request. */
 export interface ModelRequest {
-  /** The messages so far, less tool results and any random IDs but the script's own. Safe for JSON. */
+  /** The messages so far, as JSON data. It leaves out tool results, and random IDs that the script did not make. */
   readonly conversation: unknown;
-  /** Undefined where the framework does not say. */
-  readonly offers: readonly Offer[] | undefined;
+  /** The tools that the model may call. Undefined if the framework does not say. */
+  readonly definitions: readonly ToolDefinition[] | undefined;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -43,7 +43,7 @@ export interface Turn {
 /** Answers one request, in a step. Throws at once if it honours a signal that has already aborted. */
 export type Script = (request: ModelRequest) => Promise<Turn>;
 
-/** An ID names its script and its reply, then has random digits, and for a tool call that call's number. */
+/** Matches the IDs that a script makes: `scripted_SCRIPT_REPLY_RANDOM`, followed by `_NUMBER` for a tool call. */
 const IDS = /scripted_(\w{8})_(\d+)_[\d_]+/g;
 
 function readReply(reply: Reply): string | Required<ToolCall>[] {
@@ -66,10 +66,10 @@ function turnOf(id: string, reply: ReturnType<typeof readReply>): Turn {
 }
 
 /**
- * Picks a reply for each conversation. A new one gets the next reply, and one that was seen before, as in a retry, gets
- * the same again. A model that is made anew for a resumed conversation goes on after the script's calls that are in it.
+ * Picks the reply for a conversation. A new conversation gets the next reply, and a retry gets the same one as before.
+ * A resumed conversation may already contain tool calls from this script. It then gets the reply that follows them.
  */
-function positioner(tag: string): (conversation: unknown) => number {
+function replyPicker(tag: string): (conversation: unknown) => number {
   const positions = new Map<string, number>();
   let next = 0;
   return (conversation) => {
@@ -93,19 +93,20 @@ export function createScript(world: World, replies: readonly Reply[], options: M
   if (typeof onRequest !== "function") throw new InputError(`onRequest must be a function, not ${brief(onRequest)}.`);
   const script = replies.map(readReply);
   const tag = createHash("sha256").update(JSON.stringify(script)).digest("hex").slice(0, 8);
-  const positionOf = positioner(tag);
+  const positionOf = replyPicker(tag);
 
-  return ({ conversation, offers, signal }) => {
+  return ({ conversation, definitions, signal }) => {
     onRequest();
     const position = positionOf(conversation);
     const turn = turnOf(`scripted_${tag}_${position}_${Math.floor(Math.random() * 1e9)}`, script[position] ?? "Done.");
-    const problem = offers && turn.calls.map(({ tool, input }) => mismatch(tool, input, offers)).find(Boolean);
+    const problem =
+      definitions && turn.calls.map(({ tool, input }) => whyNotCallable(tool, input, definitions)).find(Boolean);
     if (problem) return failCheck(problem);
     const tools = turn.calls.map(({ tool }) => tool).join(", ");
     const text = tools === "" ? "replies with text" : `asks for ${tools}`;
-    return heeding(world, { who: "model", onAbort, signal }, async (heeded) => {
-      await world.pause(`reply ${position + 1}`, { signal: heeded, lane: "model", text });
-      heeded.throwIfAborted();
+    return withOnAbort(world, { who: "model", onAbort, signal }, async (honoured) => {
+      await world.pause(`reply ${position + 1}`, { signal: honoured, lane: "model", text });
+      honoured.throwIfAborted();
       return turn;
     });
   };

@@ -1,16 +1,16 @@
 import { InputError } from "../../checker/errors.ts";
 import { brief, knownKeys } from "../../checker/validate.ts";
 import type { CallOptions, World } from "../world.ts";
-import { heeding, type OnAbort, readOnAbort } from "./abort.ts";
+import { type OnAbort, readOnAbort, withOnAbort } from "./abort.ts";
 import { failCheck, requireWorld } from "./guards.ts";
 
 /** As for `world.call`. Pass the `signal` that the framework gives the tool. */
 export interface TrackCallOptions extends Pick<CallOptions, "signal" | "key" | "effect"> {
-  /** Whether the call heeds `signal`. The default, `both`, has the search try each. */
+  /** Whether the call rejects when `signal` aborts. The default, `both`, has the search try each. */
   readonly onAbort?: OnAbort;
 }
 
-/** What one run of a tool is in the ledger. */
+/** How one run of a tool is recorded in the ledger. */
 export interface Operation extends Pick<CallOptions, "key" | "effect"> {
   /** Runs with the same ID are one operation, so a second effect is a duplicate. Default: the tool's name and input. */
   readonly id?: string;
@@ -18,7 +18,7 @@ export interface Operation extends Pick<CallOptions, "key" | "effect"> {
 
 /** How tools appear in the ledger. */
 export interface TrackOptions {
-  /** Gives a run's ID, its idempotency key, or `effect: false` for a tool that only reads. Nothing: the defaults. */
+  /** Returns a run's `id`, its idempotency `key`, or `effect: false` if it only reads. Undefined keeps the defaults. */
   readonly operation?: (tool: string, input: unknown) => Operation | undefined;
 }
 
@@ -29,13 +29,13 @@ export interface ToolRun<T> {
   readonly signal: AbortSignal | undefined;
   /** The tool's own code. */
   readonly start: () => T | PromiseLike<T>;
-  /** The microtasks that the framework's wrapper adds before a refusal by that code shows. */
-  readonly lag?: number;
+  /** If `start` refuses an aborted signal, the framework's wrapper delays the rejection by this many microtasks. */
+  readonly refusalDelay?: number;
 }
 
 const completed = new WeakMap<World, Set<string>>();
 
-/** `world.call`, with the statuses of the `cooperative` policy. A repeat never takes back `completed`. */
+/** Makes the call and reports its status as the `cooperative` policy does. A failed repeat keeps `completed`. */
 async function callAndReport(world: World, id: string, options: CallOptions): Promise<string> {
   const done = completed.get(world) ?? new Set();
   completed.set(world, done);
@@ -51,8 +51,10 @@ async function callAndReport(world: World, id: string, options: CallOptions): Pr
 }
 
 /**
- * The body of a stand-in tool: sends the operation `id` to the provider, reports its status honestly and resolves to
- * the receipt. Unlike `world.call`, it is tried both honouring and ignoring its signal.
+ * Use this in place of a tool's real code. It sends the operation `id` to the provider, reports its status and resolves
+ * to the receipt. It rejects as `world.call` does, but by default the search also tries it ignoring its signal.
+ * @example
+ * const execute = ({ order }, { abortSignal }) => trackCall(world, `charge-${order}`, { signal: abortSignal });
  */
 export async function trackCall(world: World, id: string, options: TrackCallOptions = {}): Promise<string> {
   let onAbort: OnAbort;
@@ -65,8 +67,8 @@ export async function trackCall(world: World, id: string, options: TrackCallOpti
     return failCheck(error);
   }
   const { signal, key, effect } = options;
-  return heeding(world, { who: id, onAbort, signal }, (heeded) =>
-    callAndReport(world, id, { signal: heeded, key, effect }),
+  return withOnAbort(world, { who: id, onAbort, signal }, (honoured) =>
+    callAndReport(world, id, { signal: honoured, key, effect }),
   );
 }
 
@@ -75,19 +77,19 @@ function defaultId(tool: string, input: unknown): string {
   return text === "{}" ? tool : `${tool} ${text}`;
 }
 
-async function refusesAtOnce(output: Promise<unknown>, lag: number): Promise<boolean> {
+async function refusesAtOnce(output: Promise<unknown>, refusalDelay: number): Promise<boolean> {
   let refused = false;
   output.catch(() => {
     refused = true;
   });
-  for (let tick = 0; tick <= lag; tick++) await undefined;
+  for (let tick = 0; tick <= refusalDelay; tick++) await undefined;
   return refused;
 }
 
 /**
- * Ties tools to the ledger from outside. Nothing shows when their code acts, so the worst is assumed: a start is a
- * dispatch, which nothing can call back, and the tool's result waits for the receipt. The one exception is a tool that
- * starts with an aborted signal and throws before its first `await`.
+ * Returns a function that runs a tool and records it in the ledger. We cannot see when a tool's code acts, so we
+ * assume the worst: starting it is a dispatch that no abort can stop. Its result is held until the receipt arrives.
+ * The one exception is a tool that starts with an aborted signal and throws before its first `await`: it sends nothing.
  */
 export function tracker(world: World, options: TrackOptions): <T>(run: ToolRun<T>) => Promise<T> {
   requireWorld("trackTools", world);
@@ -95,7 +97,7 @@ export function tracker(world: World, options: TrackOptions): <T>(run: ToolRun<T
   const { operation = () => undefined } = options;
   if (typeof operation !== "function") throw new InputError(`operation must be a function, not ${brief(operation)}.`);
 
-  return async ({ tool, input, signal, start, lag = 0 }) => {
+  return async ({ tool, input, signal, start, refusalDelay = 0 }) => {
     let described: Operation;
     try {
       described = operation(tool, input) ?? {};
@@ -104,12 +106,12 @@ export function tracker(world: World, options: TrackOptions): <T>(run: ToolRun<T
       return failCheck(error);
     }
     const { id = defaultId(tool, input), ...call } = described;
-    const early = signal?.aborted ? undefined : callAndReport(world, id, call);
+    const sentAtStart = signal?.aborted ? undefined : callAndReport(world, id, call);
     // If the tool throws, nobody waits for the receipt.
-    early?.catch(() => {});
+    sentAtStart?.catch(() => {});
     const output = Promise.resolve(start());
-    if (early === undefined && (await refusesAtOnce(output, lag))) return output;
-    const [result] = await Promise.all([output, early ?? callAndReport(world, id, call)]);
+    if (sentAtStart === undefined && (await refusesAtOnce(output, refusalDelay))) return output;
+    const [result] = await Promise.all([output, sentAtStart ?? callAndReport(world, id, call)]);
     return result;
   };
 }

@@ -49,11 +49,14 @@ test("every snippet type-checks against the built declarations, under strict set
   expect(problems).toEqual([expect.stringMatching(/wrong.ts: .*'number' is not assignable/)]);
 });
 
-test.each(having("export default"))("the suite at $name gives the verdicts that it expects", async (snippet) => {
-  const { results } = await check((await load(snippet)).default, { seed: "docs", runs: 50 });
-  expect(results.filter((result) => standing(result) !== "expected")).toEqual([]);
-  expect(results).not.toEqual([]);
-});
+test.each(having("export default"))(
+  "the suite at $name is violated where it expects, and nowhere else",
+  async (snippet) => {
+    const { results } = await check((await load(snippet)).default, { seed: "docs", runs: 50 });
+    expect(results.filter((result) => standing(result) !== "expected")).toEqual([]);
+    expect(results).not.toEqual([]);
+  },
+);
 
 test("the suites have different names, so a reader can keep them all in one project", () => {
   const names = all.flatMap(({ code }) => /export default suite\(\{\s*name: "(.+?)"/.exec(code)?.[1] ?? []);

@@ -79,9 +79,12 @@ describe("the manual", () => {
     return (await import(file)).default;
   }
 
-  test.each([0, 1, 2, 3])("example %i gives the verdicts that it expects", async (index) => {
-    const { results } = await check(await load(snippets[index]), { search: "random", runs: 15, seed: "test" });
-    for (const { verdict, expected } of results) expect(verdict.replace("passed", "holds")).toBe(expected);
+  test.each([...snippets.keys()])("15 random runs of example %i break only what it expects to break", async (index) => {
+    const suite = await load(snippets[index]);
+    const { results } = await check(suite, { search: "random", runs: 15, seed: "test" });
+    // One run that reaches a `sometimes` property proves it. Sampling proves nothing else.
+    const sampled = ({ name, kind }) => suite.expect?.[name] ?? (kind === "sometimes" ? "holds" : "passed");
+    expect(results.map(({ verdict }) => verdict)).toEqual(suite.properties.map(sampled));
   });
 
   test.each([
@@ -103,16 +106,21 @@ describe("the benchmark on real agents", () => {
     failure_mode: "user_cancel",
   });
   const butLatency = ({ worst, best }) => [worst, best].map((metrics) => ({ ...metrics, latency: 0 }));
+  const everyFigure = ({ worst, best }) => [worst, best];
 
   describe.each([
     ["AI SDK", aiPolicies],
     ["OpenAI Agents", openAiPolicies],
     ["LangGraph", langGraphPolicies],
   ])("%s", (_, written) => {
-    test.each(["cooperative", "blind", "shielded"])("%s agrees with its statechart", async (name) => {
+    test.each([
+      ["cooperative", "in every figure", everyFigure],
+      ["blind", "except in latency", butLatency],
+      ["shielded", "except in latency", butLatency],
+    ])("%s agrees with its statechart %s", async (name, _, figures) => {
       for (const each of [scenario(4, 1, 3), scenario(3, 2, 2)]) {
         const measured = await measureShape(written[name], shapeOf(each));
-        expect(butLatency(measured)).toEqual(butLatency(measurer(policies[name])(each)));
+        expect(figures(measured)).toEqual(figures(measurer(policies[name])(each)));
       }
     });
 

@@ -32,7 +32,7 @@ export const invokeWithToolClass: Agent = async (world, task) => {
   await createReactAgent({ ...parts(world, task), tools }).invoke(input, { signal: world.signal });
 };
 
-/** After an abort, goes on at once from the last checkpoint. Until the model is asked there may be none. */
+/** Resumes from the last checkpoint after an abort. If the model has not been asked yet, there may be no checkpoint. */
 export const invokeAndResume: Agent = async (world, task) => {
   let asked = false;
   const onRequest = (): void => {

@@ -3,7 +3,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { expect, test } from "vitest";
 import { trackTools, transportPair } from "../../../programs/adapters/mcp.ts";
 import { program } from "../../../programs/program.ts";
-import { endings, finding, followed, plainRun } from "../support.ts";
+import { endings, finding, followed, plainRun, proof } from "../support.ts";
 
 async function connect(world) {
   const server = new McpServer({ name: "shop", version: "1" });
@@ -27,6 +27,8 @@ test("a tracked server's answer comes after its effect", async () => {
   const { ledger, marks } = await plainRun(charging());
   expect(marks).toEqual(["paid"]);
   expect(ledger.calls).toMatchObject([{ id: "charge", effects: 1, effectsAfterEnd: 0, status: "completed" }]);
+  const predicate = ({ ledger, marks }) => !marks.includes("paid") || ledger.calls[0].effects === 1;
+  expect((await proof(charging(), { name: "paid-after-effect", kind: "always", predicate })).verdict).toBe("holds");
 });
 
 test("a provider's timeout reaches the client as a tool error", async () => {

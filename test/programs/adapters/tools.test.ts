@@ -133,7 +133,7 @@ describe("trackCall", () => {
   test.each([
     ["", {}, /needs a text ID/],
     ["charge", { abortSignal: undefined }, /Did you mean "signal"/],
-    ["charge", { key: 7 }, /key/],
+    ["charge", { key: 7 }, /key.*not 7/],
   ])("fails the check on bad input, even if the framework catches errors: %j %j", async (id, options, message) => {
     await expect(callsOf((world) => ai.trackCall(world, id, options).catch(() => {}))).rejects.toThrow(message);
   });

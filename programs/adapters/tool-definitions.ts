@@ -2,8 +2,8 @@ import { z } from "zod";
 import { InputError, unknownName } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 
-/** A tool as the model is told of it. */
-export interface Offer {
+/** A tool as the framework describes it to the model. */
+export interface ToolDefinition {
   readonly name: string;
   /** The JSON Schema of its input. */
   readonly schema: unknown;
@@ -18,7 +18,7 @@ function validatorOf(schema: unknown): z.ZodType {
     try {
       validator = z.fromJSONSchema(JSON.parse(text));
     } catch {
-      // A schema that zod cannot read is left to the framework.
+      // If zod cannot read the schema, accept any input. The framework still validates it.
       validator = z.unknown();
     }
     validators.set(text, validator);
@@ -26,14 +26,18 @@ function validatorOf(schema: unknown): z.ZodType {
   return validator;
 }
 
-/** Why the framework would not run this call. A tool that never runs breaks no invariant, so that must not pass. */
-export function mismatch(tool: string, input: unknown, offers: readonly Offer[]): InputError | undefined {
-  const offer = offers.find(({ name }) => name === tool);
-  if (offer === undefined) {
-    const names = offers.map(({ name }) => name);
+/** An error if the framework would refuse this call. The tool would then never run, and every invariant would hold. */
+export function whyNotCallable(
+  tool: string,
+  input: unknown,
+  definitions: readonly ToolDefinition[],
+): InputError | undefined {
+  const definition = definitions.find(({ name }) => name === tool);
+  if (definition === undefined) {
+    const names = definitions.map(({ name }) => name);
     return unknownName("tool in the script:", tool, names);
   }
-  const issue = validatorOf(offer.schema).safeParse(input, { reportInput: true }).error?.issues[0];
+  const issue = validatorOf(definition.schema).safeParse(input, { reportInput: true }).error?.issues[0];
   if (issue === undefined) return undefined;
   const where = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
   return new InputError(
