@@ -3,18 +3,20 @@ import type { Command } from "commander";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { searches } from "../checker/finding.ts";
 import { exitCode, type Report } from "../report/results.ts";
-import { colorsFor, jsonText, printableLines } from "../report/terminal.ts";
-import { reportText } from "../report/text.ts";
-import { type BatchOptions, checkBatch, type Shard, selectSuites } from "../runner/batch.ts";
-import { findSuiteFiles, suiteFilesIn, suiteFolderAbove } from "../runner/discover.ts";
-import { MAX_RUNS, MAX_STATES, refuseIdleLimits, type SearchOptions } from "../runner/job.ts";
-import type { Target } from "../runner/outline.ts";
-import { Interrupted, STALL_SECONDS, withPool } from "../runner/pool.ts";
+import { jsonText } from "../report/terminal.ts";
+import { reportText } from "../report/text/check.ts";
+import { checkBatch, type Shard } from "../runner/batch.ts";
+import { findSuiteFiles } from "../runner/discover.ts";
+import { MAX_RUNS, MAX_STATES, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from "../runner/job.ts";
+import { pasteable } from "../runner/package-manager.ts";
+import { STALL_SECONDS } from "../runner/pool.ts";
+import type { Target } from "../runner/suite-info.ts";
 import { nameFlag, pathFlag, repeated, stallOption, wholeFlag, workersOption } from "./flags.ts";
 import { addModelFlags, modelOf } from "./model-flags.ts";
-import { type LongRun, longRun } from "./progress.ts";
+import { colorsFor, print, printProblems, saveHtml } from "./output.ts";
+import { longRun } from "./progress.ts";
 
-/** Each thread may fill a search budget of its own, so more are used only on request. */
+/** Each thread's search can take a lot of memory, so more threads than this are used only on request. */
 const DEFAULT_WORKERS = 4;
 
 interface Flags extends SearchOptions {
@@ -45,64 +47,44 @@ async function targetsOf(patterns: readonly string[], flags: Flags, command: Com
   if (asked.length > 1) throw new InputError(`Choose between ${asked.join(" and ")}: they cannot be used together.`);
   if (model) return [{ model }];
   if (flags.builtin) return [{ builtin: true }];
-  const files = patterns.length > 0 ? await findSuiteFiles(patterns) : await suiteFilesIn(".");
+  const files = await findSuiteFiles(patterns);
   if (files.length > 0) return files.map((file) => ({ file }));
-  // The built-in suites would pass, and be taken for the project's own.
-  const above = await suiteFolderAbove();
-  if (above !== undefined) {
-    throw new InputError(
-      `No *.check.ts file is here, but there are some in ${above}/; run it there, or add --builtin.`,
-    );
-  }
   process.stderr.write('No *.check.ts file here, so the built-in suites run. "stopcheck init" writes a first one.\n');
   return [{ builtin: true }];
 }
 
-interface Checked {
-  readonly report: Report;
-  readonly agentModels: ReadonlySet<string>;
+function textOf(report: Report, suites: readonly SuiteInfo[], { json, verbose = false }: Flags): string {
+  if (json) return jsonText(report);
+  const agentModels = new Set(suites.filter(({ agentModel }) => agentModel).map(({ name }) => name));
+  const results = report.results.map((each) => ({ ...each, reproduce: each.reproduce && pasteable(each.reproduce) }));
+  return reportText({ ...report, results }, { colors: colorsFor(), verbose, agentModels });
 }
 
-/** Gives nothing if interrupted before the suites had loaded. */
-function checkTargets(
-  targets: readonly Target[],
-  flags: Flags,
-  { signal, show }: LongRun,
-): Promise<Checked | undefined> {
-  const { workers = Math.min(availableParallelism(), DEFAULT_WORKERS), stallLimit: stallSeconds } = flags;
-  const options: BatchOptions = {
-    ...flags,
-    suites: flags.suite,
-    properties: flags.property,
-    seeds: flags.seed,
-    onProgress(done, total, suite, progress) {
-      const detail =
-        progress && `${progress.count.toLocaleString("en-US")} ${progress.unit} ${progress.property ?? ""}`;
-      show(`[${done}/${total}] ${suite} ${detail ?? ""}`);
-    },
-  };
-  return withPool({ workers, stallSeconds, signal }, async (pool) => {
-    const suites = await selectSuites(pool, targets, options);
-    const agentModels = new Set(suites.filter(({ agentModel }) => agentModel).map(({ name }) => name));
-    return { report: await checkBatch(pool, suites, options), agentModels };
-  }).catch((error) => (error instanceof Interrupted ? undefined : Promise.reject(error)));
-}
-
-async function publish({ report, agentModels }: Checked, flags: Flags): Promise<void> {
-  const { results, warnings = [] } = report;
+/** Returns the exit code. */
+async function run(targets: readonly Target[], flags: Flags): Promise<number> {
+  const { suite: suites, property: properties, seed: seeds, stallLimit: stallSeconds } = flags;
+  const { workers = Math.min(availableParallelism(), DEFAULT_WORKERS) } = flags;
+  const checked = await longRun(({ signal, show }) =>
+    checkBatch(targets, {
+      ...{ ...flags, suites, properties, seeds, workers, stallSeconds, signal },
+      onProgress(done, total, suite, progress) {
+        const detail =
+          progress && `${progress.count.toLocaleString("en-US")} ${progress.unit} ${progress.property ?? ""}`;
+        show(`[${done}/${total}] ${suite} ${detail ?? ""}`);
+      },
+    }),
+  );
+  if (checked === undefined) return 3;
+  const { report } = checked;
   const errors = [...(report.errors ?? [])];
-  // Bad input that left nothing decided gets its message alone.
-  if (errors.length === 0 || results.some(({ verdict }) => verdict !== "inconclusive")) {
-    const options = { colors: colorsFor(process.stdout), verbose: flags.verbose ?? false, agentModels };
-    process.stdout.write(flags.json ? jsonText(report) : reportText(report, options));
-    if (flags.html !== undefined) {
-      const { writeHtml } = await import("./report-output.ts");
-      await writeHtml(flags.html, report).catch((error) => errors.push(messageOf(error)));
-    }
+  // If an error left every property undecided, only its message is printed.
+  if (errors.length === 0 || report.results.some(({ verdict }) => verdict !== "inconclusive")) {
+    print(textOf(report, checked.suites, flags));
+    await saveHtml(flags.html, report, stallSeconds).catch((error) => errors.push(messageOf(error)));
   }
-  for (const warning of warnings) process.stderr.write(`warning: ${printableLines(warning)}\n`);
-  for (const error of errors) process.stderr.write(`error: ${printableLines(error)}\n`);
-  process.exitCode = exitCode({ results, errors });
+  printProblems("warning", report.warnings);
+  printProblems("error", errors);
+  return exitCode({ ...report, errors });
 }
 
 export function register(program: Command): void {
@@ -131,11 +113,8 @@ export function register(program: Command): void {
     .option("--shard <i/n>", "do only part i of n of the work", parseShard)
     .addOption(stallOption(STALL_SECONDS))
     .action(async (patterns: string[], flags: Flags) => {
-      refuseIdleLimits(flags, ["--runs", "--max-states"]);
-      const targets = await targetsOf(patterns, flags, command);
-      const checked = await longRun((run) => checkTargets(targets, flags, run));
-      if (checked === undefined) process.exitCode = 3;
-      else await publish(checked, flags);
+      refuseUnusedLimits(flags, ["--runs", "--max-states"]);
+      process.exitCode = await run(await targetsOf(patterns, flags, command), flags);
     });
   addModelFlags(command);
 }

@@ -2,7 +2,8 @@ import { lstatSync } from "node:fs";
 import type { Command } from "commander";
 import { InputError } from "../checker/errors.ts";
 import { writeText } from "../checker/files.ts";
-import { pasteable } from "../report/command.ts";
+import { pasteable } from "../runner/package-manager.ts";
+import { print } from "./output.ts";
 
 const FILE = "agent.check.ts";
 
@@ -38,6 +39,6 @@ export function register(program: Command): void {
       if (lstatSync(FILE, { throwIfNoEntry: false }))
         throw new InputError(`${FILE} already exists, and was left as it is.`);
       writeText(FILE, template);
-      process.stdout.write(`Wrote ${FILE}. Check it with: ${pasteable("stopcheck check")}\n`);
+      print(`Wrote ${FILE}. Check it with: ${pasteable("stopcheck check")}\n`);
     });
 }

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
-import type { Matrix } from "../report/matrix.ts";
-import { matrixCsv, matrixSummary, matrixTables } from "../report/matrix-text.ts";
-import { colorsFor, jsonText } from "../report/terminal.ts";
+import { isDecided } from "../report/matrix.ts";
+import { jsonText } from "../report/terminal.ts";
+import { matrixCsv, matrixText } from "../report/text/matrix.ts";
 import { computeMatrix } from "../runner/matrix.ts";
 import { pathFlag, repeated, workersOption } from "./flags.ts";
+import { colorsFor, print, saveHtml } from "./output.ts";
 import { longRun } from "./progress.ts";
 
 interface Flags {
@@ -17,26 +18,16 @@ interface Flags {
   readonly workers?: number;
 }
 
-function matrixText(matrix: Matrix, short: boolean, decided: boolean): string {
-  const colors = colorsFor(process.stdout);
-  const tables = short ? [] : [...matrixTables(matrix, colors), ""];
-  const summary = decided ? matrixSummary(matrix, colors) : ["Not every design was decided, so none is recommended."];
-  return `${[...tables, ...summary].join("\n")}\n`;
-}
-
 async function matrix(flags: Flags): Promise<void> {
   const { policy: policies, provider: providers, property: properties, workers } = flags;
   const result = await longRun(({ signal, show }) => {
     const onProgress = (done: number, total: number): void => show(`[${done}/${total}] designs decided`);
     return computeMatrix({ policies, providers, properties, workers, signal, onProgress });
   });
-  const decided = result.rows.every(({ cells }) =>
-    Object.values(cells).every(({ verdict }) => verdict !== "inconclusive"),
-  );
-  if (flags.csv) process.stdout.write(matrixCsv(result));
-  else process.stdout.write(flags.json ? jsonText(result) : matrixText(result, flags.short ?? false, decided));
-  process.exitCode = decided ? 0 : 3;
-  if (flags.html !== undefined) await (await import("./report-output.ts")).writeHtml(flags.html, result);
+  if (flags.csv) print(matrixCsv(result));
+  else print(flags.json ? jsonText(result) : matrixText(result, colorsFor(), flags.short));
+  process.exitCode = isDecided(result) ? 0 : 3;
+  await saveHtml(flags.html, result);
 }
 
 export function register(program: Command): void {

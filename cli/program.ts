@@ -26,7 +26,7 @@ const footer = `
 Exit codes: 0 all as expected; 1 an unexpected verdict, or a replay that still
 violates; 2 bad usage or input; 3 inconclusive.`;
 
-/** The command line, with the command that these arguments name. It throws where commander would exit. */
+/** Builds the parser, and loads only the command that `args` name. It throws where commander would exit the process. */
 export async function createProgram(args: readonly string[]): Promise<Command> {
   const program = new Command("stopcheck")
     .description("Checks what happens after an AI agent is told to stop.")

@@ -11,8 +11,8 @@ export interface LongRun {
 }
 
 /**
- * Runs work that reports its progress and can be interrupted. After an interrupt the handlers stay: npm passes
- * a Ctrl-C on a second time, and that must not cut off the results.
+ * Runs work that reports its progress and can be interrupted. After an interrupt the signal handlers stay installed.
+ * Under npm each Ctrl-C arrives twice, and the second would otherwise kill us before the results are printed.
  */
 export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T> {
   const { stderr } = process;

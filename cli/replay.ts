@@ -1,28 +1,11 @@
 import type { Command } from "commander";
-import { stepLabel } from "../checker/step.ts";
-import { paragraph, storyLines } from "../report/story.ts";
-import { type Colors, colorsFor, jsonText, printable } from "../report/terminal.ts";
+import { jsonText } from "../report/terminal.ts";
+import { replayText } from "../report/text/replay.ts";
 import { STALL_SECONDS, withPool } from "../runner/pool.ts";
-import type { Replayed } from "../runner/tasks.ts";
 import { pathFlag, stallOption } from "./flags.ts";
+import { colorsFor, print } from "./output.ts";
 
 const exitCodes = { fixed: 0, violates: 1, changed: 3 } as const;
-
-function conclusion({ outcome, changedAt, missing, enabled = [] }: Replayed, colors: Colors): string[] {
-  if (outcome === "violates") return [colors.red("This run still violates the property.")];
-  if (outcome === "fixed") return [colors.green("This run is fixed: it no longer violates the property.")];
-  return [
-    colors.yellow(`The model changed at step ${changedAt}.`),
-    ...paragraph(`No longer possible: ${missing && stepLabel(missing)}.`),
-    ...paragraph(`Possible there: ${enabled.map(stepLabel).join("; ") || "nothing"}.`),
-  ];
-}
-
-function replayText(replayed: Replayed, colors: Colors): string {
-  const title = colors.bold(printable(`${replayed.suite}: ${replayed.property}`));
-  const story = replayed.story.length > 0 || replayed.outcome === "violates" ? storyLines(replayed, colors) : [];
-  return `${[title, ...story, "", ...conclusion(replayed, colors)].join("\n")}\n`;
-}
 
 export function register(program: Command): void {
   program
@@ -38,7 +21,7 @@ export function register(program: Command): void {
       const replayed = await withPool({ workers: 1, stallSeconds: flags.stallLimit }, (pool) =>
         pool.run("replay", { file, suiteFile: flags.suite }),
       );
-      process.stdout.write(flags.json ? jsonText(replayed) : replayText(replayed, colorsFor(process.stdout)));
+      print(flags.json ? jsonText(replayed) : replayText(replayed, colorsFor()));
       process.exitCode = exitCodes[replayed.outcome];
     });
 }

@@ -1,14 +1,11 @@
 import { extname } from "node:path";
 import type { Command } from "commander";
 import { InputError } from "../checker/errors.ts";
-import { writeText } from "../checker/files.ts";
 import { oneOf } from "../checker/validate.ts";
-import { parseBenchmark } from "../report/benchmark.ts";
-import type { Input } from "../report/inputs.ts";
 import { counted, printable } from "../report/terminal.ts";
-import { assemble } from "./report-dossier.ts";
-import { readInputs, statOf } from "./report-inputs.ts";
-import { type Format, formats, outputsOf } from "./report-output.ts";
+import { writeReport } from "../runner/report.ts";
+import { type Format, formats } from "../runner/report-outputs.ts";
+import { print, printProblems } from "./output.ts";
 
 interface Flags {
   readonly format?: string;
@@ -18,7 +15,7 @@ interface Flags {
   readonly benchmark?: boolean;
 }
 
-/** Where HTML goes that would otherwise flood a terminal. */
+/** With no `--out` on a terminal, HTML goes to this file instead of filling the screen. */
 const PAGE = "stopcheck-report.html";
 
 const byExtension: Readonly<Record<string, Format>> = {
@@ -29,38 +26,12 @@ const byExtension: Readonly<Record<string, Format>> = {
 };
 
 function progress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`${text}\n`);
-}
-
-async function computed({ matrix, benchmark }: Flags): Promise<Input[]> {
-  const inputs: Input[] = [];
-  if (matrix) {
-    progress("Proving the verdict matrix…");
-    const { computeMatrix } = await import("../runner/matrix.ts");
-    inputs.push({ kind: "matrix", rows: (await computeMatrix({})).rows });
-  }
-  if (benchmark) {
-    progress("Measuring the benchmark…");
-    const { measuredFigures } = await import("../acpb/figures.ts");
-    inputs.push({ kind: "benchmark", benchmark: parseBenchmark(measuredFigures(), "The measurement") });
-  }
-  return inputs;
-}
-
-function refuseToOverwrite(out: string | undefined, files: readonly string[]): void {
-  const target = out === undefined ? undefined : statOf(out);
-  const same = files.find(
-    (file) => target?.isFile() && statOf(file)?.ino === target.ino && statOf(file)?.dev === target.dev,
-  );
-  if (same !== undefined) throw new InputError(`--out would overwrite the input ${same}.`);
+  if (process.stderr.isTTY) process.stderr.write(`${printable(text)}\n`);
 }
 
 async function run(paths: readonly string[], flags: Flags): Promise<void> {
-  const format = oneOf(
-    "format",
-    flags.format ?? byExtension[extname(flags.out ?? "").toLowerCase()] ?? "html",
-    formats,
-  );
+  const implied = byExtension[extname(flags.out ?? "").toLowerCase()] ?? "html";
+  const format = oneOf("format", flags.format ?? implied, formats);
   const computes = flags.matrix || flags.benchmark;
   if (paths.length === 0 && !computes)
     throw new InputError("Name counterexample files, a folder of them, or saved --json output.");
@@ -69,27 +40,11 @@ async function run(paths: readonly string[], flags: Flags): Promise<void> {
   if (flags.out === "") throw new InputError("--out needs a file name.");
   const out =
     flags.out === "-" ? undefined : (flags.out ?? (format === "html" && process.stdout.isTTY ? PAGE : undefined));
-  const { inputs, files, warnings } = await readInputs(paths);
-  refuseToOverwrite(out, files);
-  if (format === "junit" && inputs.every(({ kind }) => kind === "matrix" || kind === "benchmark")) {
-    throw new InputError("JUnit needs results or counterexample files. A matrix and a benchmark expect no verdict.");
-  }
-  const dossier = await assemble([...inputs, ...(await computed(flags))], {
-    draw: format !== "junit",
-    suiteFile: flags.suite,
-    warnings,
-  });
-  for (const warning of [...dossier.warnings, ...dossier.errors])
-    process.stderr.write(`warning: ${printable(warning)}\n`);
-  const outputs = await outputsOf(dossier, format, out);
-  for (const { file, text } of outputs) {
-    if (file === undefined) process.stdout.write(text);
-    else writeText(file, text);
-  }
-  if (out !== undefined)
-    progress(
-      printable(`Wrote ${outputs.length > 1 ? `${counted(outputs.length, "file")} in ${out}` : outputs[0]?.file}`),
-    );
+  const onWarnings = (warnings: readonly string[]): void => printProblems("warning", warnings.map(printable));
+  const options = { ...flags, format, out, suiteFile: flags.suite, onProgress: progress, onWarnings };
+  const outputs = await writeReport(paths, options);
+  if (out === undefined) print(outputs.map(({ text }) => text).join(""));
+  else progress(`Wrote ${outputs.length > 1 ? `${counted(outputs.length, "file")} in ${out}` : outputs[0]?.file}`);
 }
 
 export function register(program: Command): void {

@@ -1,4 +1,3 @@
-import type { Policy } from "../models/policy.ts";
 import { blind } from "./blind.ts";
 import { compensating } from "./compensating.ts";
 import { cooperative } from "./cooperative.ts";
@@ -9,6 +8,7 @@ import { reconciling } from "./reconciling.ts";
 import { shielded } from "./shielded.ts";
 import { trusting } from "./trusting.ts";
 import { variants } from "./variants.ts";
+import type { BuiltinPolicy } from "./wrong-on-purpose.ts";
 
 /** The built-in cancellation policies by name. `stopcheck list` describes each. */
 export const policies = Object.freeze({
@@ -24,4 +24,4 @@ export const policies = Object.freeze({
 });
 
 /** Every policy that the command line and saved files can name. */
-export const namedPolicies: ReadonlyMap<string, Policy> = new Map(Object.entries({ ...policies, ...variants }));
+export const namedPolicies: ReadonlyMap<string, BuiltinPolicy> = new Map(Object.entries({ ...policies, ...variants }));

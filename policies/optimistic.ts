@@ -1,9 +1,9 @@
-import { definePolicy } from "../models/policy.ts";
 import { neverHappened } from "./fenced.ts";
+import { wrongOnPurpose } from "./wrong-on-purpose.ts";
 
-export const optimistic = definePolicy({
+export const optimistic = wrongOnPurpose({
   name: "optimistic",
-  description: 'Wrong on purpose: takes silence for "it never happened", and "accepted" for "completed".',
+  description: 'takes silence for "it never happened", and "accepted" for "completed".',
   notices: "at-once",
   lostTrack: neverHappened,
   accepted: "completed",

@@ -1,10 +1,10 @@
-import { definePolicy } from "../models/policy.ts";
 import { neverHappened } from "./fenced.ts";
 import { readOnlyLookup, reconciling } from "./reconciling.ts";
+import { wrongOnPurpose } from "./wrong-on-purpose.ts";
 
-export const trusting = definePolicy({
+export const trusting = wrongOnPurpose({
   ...reconciling,
   name: "trusting",
-  description: 'Wrong on purpose: as reconciling, but takes "not-found" for "it never happened".',
+  description: 'as reconciling, but takes "not-found" for "it never happened".',
   lookup: { ...readOnlyLookup, "not-found": neverHappened },
 });

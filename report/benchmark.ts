@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { conform } from "./schemas.ts";
+import { validated } from "./schemas.ts";
 
 /** The benchmark's metrics with their titles. */
 export const metrics = [
@@ -39,6 +39,6 @@ export function parseBenchmark(json: unknown, file: string): Benchmark {
     summary,
     best,
     published = [],
-  } = conform(printed, json, `${file} is not the output of "stopcheck acpb --json"`);
+  } = validated(printed, json, `${file} is not the output of "stopcheck acpb --json"`);
   return best ? { published, worst: summary, best } : { published: summary, worst: [], best: [] };
 }

@@ -1,13 +1,11 @@
 import { z } from "zod";
 import { InputError } from "../checker/errors.ts";
-import { readText } from "../checker/files.ts";
 import type { Path } from "../checker/step.ts";
 import type { Source } from "./results.ts";
-import { conform, loopFits, loopProblem, parseJson, pathShape, searchSchema, sourceShape } from "./schemas.ts";
+import { loopFits, loopProblem, pathShape, searchSchema, sourceShape, validated } from "./schemas.ts";
 
-/** Raised only for a change that an older reader would misread. Every earlier format stays readable. */
+/** Raise this only for a change that an older stopcheck would misread. Every earlier format must stay readable. */
 const FORMAT = 1;
-const MEGABYTES = 16;
 
 /** A counterexample file. The paths in its `Source` are relative to the file. */
 export interface Saved extends Source, Path {
@@ -17,7 +15,7 @@ export interface Saved extends Source, Path {
   readonly search: "random" | "exhaustive";
 }
 
-/** What a file says for people alone. No reader depends on it. */
+/** The fields of a file that are only for people to read. Replay does not use them. */
 export interface Notes {
   readonly versions: Readonly<Record<string, string>>;
   readonly story: readonly string[];
@@ -41,18 +39,14 @@ const body = z
 /** Validates the parsed text of a counterexample file. */
 export function parseCounterexample(json: unknown, file: string): Saved {
   const complaint = `${file} is not a valid counterexample file`;
-  const { format } = conform(header, json, complaint);
+  const { format } = validated(header, json, complaint);
   if (format > FORMAT) {
     throw new InputError(`${file} has the newer format ${format}; this stopcheck reads up to ${FORMAT}. Upgrade it.`);
   }
-  return conform(body, json, complaint);
+  return validated(body, json, complaint);
 }
 
-export function readCounterexample(file: string): Saved {
-  return parseCounterexample(parseJson(readText(file, MEGABYTES), file), file);
-}
-
-/** JSON on one line, spaced for reading. Line breaks inside strings are escaped, so only the layout's own match. */
+/** JSON on one line, with spaces for reading. JSON escapes line breaks in strings, so the regex leaves strings alone. */
 const inline = (value: unknown): string => JSON.stringify(value, null, 1).replace(/\n */g, " ");
 
 /** The file's text: a line for each field and each step, so that it reads and diffs well. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { type Benchmark, parseBenchmark } from "./benchmark.ts";
 import { parseCounterexample, type Saved } from "./counterexample.ts";
-import { type Exhibit, isRecord } from "./exhibit.ts";
+import { type DrawnRun, isRecord } from "./drawn-run.ts";
 import type { MatrixRow } from "./matrix.ts";
 import { parseMatrix, parseReport } from "./read-results.ts";
 import type { Report, Result, StoryLine } from "./results.ts";
-import { conform } from "./schemas.ts";
+import { validated } from "./schemas.ts";
 
-export type Drawing = Pick<Exhibit, "lanes" | "start" | "scenes"> & {
+export type Drawing = Pick<DrawnRun, "lanes" | "start" | "scenes"> & {
   /** The ID that the trace gave the run. */
   readonly run?: string | undefined;
 };
@@ -16,12 +16,12 @@ export interface SavedInput {
   readonly kind: "counterexample";
   readonly file: string;
   readonly saved: Saved;
-  /** The file's own words, for when it cannot be replayed. */
+  /** The story that the file holds. It is shown if the steps cannot be replayed. */
   readonly story: readonly StoryLine[];
   readonly explanation: string;
 }
 
-/** One file that a report is made from. A checked trace brings its `drawings`, since its log may be gone. */
+/** One file that a report is made from. The results of `trace` include `drawings`, because a log cannot be replayed. */
 export type Input =
   | SavedInput
   | { readonly kind: "results"; readonly report: Report; readonly drawings: ReadonlyMap<Result, Drawing> }
@@ -55,7 +55,7 @@ function resultsInput(json: unknown, results: unknown, file: string): Input {
     const raw: unknown = Array.isArray(results) && results[index];
     const example = isRecord(raw) && (raw.counterexample ?? raw.witness);
     if (!isRecord(example) || example.scenes === undefined) continue;
-    drawings.set(result, conform(drawing, example, `${file} has a damaged drawing in result ${index + 1}`));
+    drawings.set(result, validated(drawing, example, `${file} has a damaged drawing in result ${index + 1}`));
   }
   return { kind: "results", report, drawings };
 }
@@ -70,17 +70,12 @@ function savedInput(json: unknown, file: string): SavedInput {
     const lane = line?.startsWith(`${actor} `) ? actor : line?.split(" ")[0];
     return line && lane ? { lane, text: line.slice(lane.length + 1) } : [];
   });
-  // Steps that were edited by hand no longer go with the words.
-  return {
-    kind: "counterexample",
-    file,
-    saved,
-    explanation,
-    story: story.length === saved.steps.length && lines.length === story.length ? lines : [],
-  };
+  // If someone has added or removed steps by hand, the story no longer describes them.
+  const fits = story.length === saved.steps.length && lines.length === story.length;
+  return { kind: "counterexample", file, saved, explanation, story: fits ? lines : [] };
 }
 
-/** Tells a file's kind by its fields and validates it. JSON that stopcheck did not write gives nothing. */
+/** Tells a file's kind by its fields and validates it. Returns undefined for JSON that stopcheck did not write. */
 export function parseInput(json: unknown, file: string): Input | undefined {
   if (!isRecord(json)) return undefined;
   if ("results" in json) return resultsInput(json, json.results, file);

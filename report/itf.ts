@@ -1,5 +1,5 @@
 import { stepLabel } from "../checker/step.ts";
-import { type Exhibit, isRecord } from "./exhibit.ts";
+import { type DrawnRun, isRecord } from "./drawn-run.ts";
 
 const none = { tag: "None", value: { "#tup": [] } };
 
@@ -19,9 +19,9 @@ function encode(value: unknown): unknown {
 const ACTION = "mbt::actionTaken";
 const ACTIVE = "stopcheck::active";
 
-/** One exhibit in the Informal Trace Format of Apalache and Quint. State 0 is the start; state N follows step N. */
-export function toItf(exhibit: Exhibit): string {
-  const { start, scenes, steps, loop } = exhibit;
+/** One run in the Informal Trace Format of Apalache and Quint. State 0 is the start; state N follows step N. */
+export function toItf(run: DrawnRun): string {
+  const { start, scenes, steps, loop } = run;
   const all = [start, ...scenes];
   // Every state must give every variable a value, also before an actor is spawned.
   const names = [...new Set(all.flatMap(({ data }) => Object.keys(data)))];
@@ -41,9 +41,9 @@ export function toItf(exhibit: Exhibit): string {
     "#meta": {
       format: "ITF",
       "format-description": "https://apalache-mc.org/docs/adr/015adr-trace.html",
-      source: exhibit.suite,
-      status: exhibit.role === "violation" ? "violation" : "ok",
-      description: [`${exhibit.property}:`, exhibit.explanation, exhibit.warning].filter(Boolean).join(" "),
+      source: run.suite,
+      status: run.role === "violation" ? "violation" : "ok",
+      description: [`${run.property}:`, run.explanation, run.warning].filter(Boolean).join(" "),
     },
     vars: [...names.map(variable), ACTIVE, ACTION],
     states,

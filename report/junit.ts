@@ -1,9 +1,8 @@
 import { groupBy } from "../checker/group.ts";
-import { type Dossier, evidence } from "./dossier.ts";
-import { storyOf } from "./exhibit.ts";
 import { type Markup, markup } from "./markup.ts";
+import { evidence, type MergedReport } from "./merged-report.ts";
 import { type Result, standing } from "./results.ts";
-import { ending } from "./story.ts";
+import { loopSentence, numberedLines, storyOf } from "./story.ts";
 
 interface TestCase {
   readonly suite: string;
@@ -17,10 +16,9 @@ function detailsOf(result: Result): string {
   const example = counterexample ?? result.witness;
   const { explanation, file } = example ?? {};
   const story = example ? storyOf(example) : [];
-  const lines = story.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`);
-  const endless = ending({ story, loop: example?.loop });
+  const endless = loopSentence({ story, loop: example?.loop });
   const rest = [endless, explanation, file && `Saved in ${file}`, reproduce && `Reproduce: ${reproduce}`];
-  return [`${verdict} (${evidence(result)})`, reason, bounds && `Bounds: ${bounds}`, ...lines, ...rest]
+  return [`${verdict} (${evidence(result)})`, reason, bounds && `Bounds: ${bounds}`, ...numberedLines(story), ...rest]
     .filter(Boolean)
     .join("\n");
 }
@@ -39,7 +37,7 @@ function problemOf(result: Result): TestCase["problem"] {
   };
 }
 
-/** CI servers take a class and a name for a test's identity, so results that share both get their seed or a number. */
+/** CI servers identify a test by class and name. Where two results share both, the name gets the seed or a number. */
 function casesOf(results: readonly Result[]): TestCase[] {
   const seen = new Map<string, number>();
   const count = (...key: string[]): number => {
@@ -50,12 +48,8 @@ function casesOf(results: readonly Result[]): TestCase[] {
   return results.map((result) => {
     const { suite, property, seed } = result;
     const [again, sameSeed] = [count(suite, property) > 1, count(suite, property, seed)];
-    const name =
-      sameSeed > 1
-        ? `${property} (${sameSeed}${seed && `, seed ${seed}`})`
-        : again
-          ? `${property} (seed ${seed})`
-          : property;
+    const seeded = again ? `${property} (seed ${seed})` : property;
+    const name = sameSeed > 1 ? `${property} (${sameSeed}${seed && `, seed ${seed}`})` : seeded;
     return { suite, name, problem: problemOf(result), details: detailsOf(result) };
   });
 }
@@ -76,7 +70,7 @@ function caseLines({ suite, name, problem, details }: TestCase): Markup[] {
 }
 
 /** A test case for each result: an unexpected verdict is a failure, and an inconclusive one or bad input an error. */
-export function toJunit({ entries, errors }: Pick<Dossier, "entries" | "errors">): string {
+export function toJunit({ entries, errors }: Pick<MergedReport, "entries" | "errors">): string {
   const broken = errors.map((message, index): TestCase => {
     return {
       suite: "stopcheck",

@@ -28,3 +28,6 @@ export interface Matrix {
   readonly properties: readonly string[];
   readonly rows: readonly MatrixRow[];
 }
+
+export const isDecided = ({ rows }: Matrix): boolean =>
+  rows.every(({ cells }) => Object.values(cells).every(({ verdict }) => verdict !== "inconclusive"));

@@ -1,18 +1,15 @@
+import { groupBy } from "../checker/group.ts";
 import { stepId } from "../checker/step.ts";
 import type { Benchmark } from "./benchmark.ts";
-import type { Entry } from "./dossier.ts";
 import type { MatrixRow } from "./matrix.ts";
+import type { DrawnResult } from "./merged-report.ts";
 import type { Report, Result } from "./results.ts";
 
-// Only what says the same is ever dropped. Results that differ all stay, so that no violation can be outvoted.
+// Merging drops only duplicates. Results that differ are all kept, so that a pass can never hide a violation.
 
+/** The first item for each key. */
 function distinct<T>(items: readonly T[], key: (item: T) => unknown): T[] {
-  const first = new Map<string, T>();
-  for (const item of items) {
-    const text = JSON.stringify(key(item));
-    if (!first.has(text)) first.set(text, item);
-  }
-  return [...first.values()];
+  return [...groupBy(items, (item) => JSON.stringify(key(item))).values()].flatMap((group) => group.slice(0, 1));
 }
 
 const subject = ({ suite, property }: Result): string => JSON.stringify([suite, property]);
@@ -23,22 +20,22 @@ const runOf = ({ counterexample }: Result): string =>
 export function distinctResults(results: readonly Result[]): Result[] {
   return distinct(results, (result) => {
     const { seed, verdict, expected, runs, states, reason } = result;
-    // A trace has no seed. Its size and its gaps tell one log from another.
+    // The result of a trace has no seed, so its size and reason tell one log from another.
     return [subject(result), seed || [runs, states, reason], verdict, expected, runOf(result)];
   });
 }
 
-/** Saved files add what the results do not already say: another violating run, or a property that has no result. */
-export function addSaved(entries: readonly Entry[], saved: readonly Entry[]): Entry[] {
+/** Adds the saved files that say something new: another violating run, or a property that has no result. */
+export function addSaved(entries: readonly DrawnResult[], saved: readonly DrawnResult[]): DrawnResult[] {
   const subjects = new Set(entries.map(({ result }) => subject(result)));
   const runs = new Set(entries.map(({ result }) => subject(result) + runOf(result)));
-  const news = saved.filter(({ result }) =>
+  const added = saved.filter(({ result }) =>
     result.verdict === "violated" ? !runs.has(subject(result) + runOf(result)) : !subjects.has(subject(result)),
   );
-  return [...entries, ...distinct(news, ({ result }) => [subject(result), result.verdict, runOf(result)])];
+  return [...entries, ...distinct(added, ({ result }) => [subject(result), result.verdict, runOf(result)])];
 }
 
-/** A proof beside a violation means that the inputs come from different versions of a suite. */
+/** Warns of a property that both holds and is violated: the inputs come from different versions of its suite. */
 export function contradictions(results: readonly Result[]): string[] {
   const proved = new Set(results.filter(({ verdict }) => verdict === "holds").map(subject));
   return distinct(
@@ -49,7 +46,7 @@ export function contradictions(results: readonly Result[]): string[] {
   );
 }
 
-/** A shard that is missing may be the one with the violation. */
+/** Warns of missing shards, since one of them may have found a violation. */
 export function missingShards(reports: readonly Report[]): string[] {
   const given = new Map<number, Set<number>>();
   for (const { shard = "" } of reports) {
@@ -58,11 +55,8 @@ export function missingShards(reports: readonly Report[]): string[] {
   }
   return [...given].flatMap(([total, present]) => {
     const missing = Array.from({ length: total }, (_, index) => index + 1).filter((index) => !present.has(index));
-    const names =
-      missing
-        .slice(0, 8)
-        .map((index) => `${index}/${total}`)
-        .join(", ") + (missing.length > 8 ? ", …" : "");
+    const named = missing.slice(0, 8).map((index) => `${index}/${total}`);
+    const names = [...named, ...(missing.length > 8 ? ["…"] : [])].join(", ");
     return missing.length > 0 ? `This report is partial: it lacks shard ${names}.` : [];
   });
 }
@@ -82,7 +76,7 @@ export function mergeRows(rows: readonly MatrixRow[]): MatrixRow[] {
   return [...merged.values()];
 }
 
-/** Published figures that a measured input repeats are drawn once. */
+/** Drops duplicates, and an input with only published figures if a measured input has the same ones. */
 export function distinctBenchmarks(benchmarks: readonly Benchmark[]): Benchmark[] {
   const repeated = new Set(
     benchmarks.filter(({ worst }) => worst.length > 0).map(({ published }) => JSON.stringify(published)),

@@ -1,19 +1,20 @@
-import { clip, wrap } from "./chart/text.ts";
-import type { Exhibit } from "./exhibit.ts";
-import { ending, type Message, remarks, timelineOf } from "./timeline.ts";
+import { clip, wrapToPixels } from "./drawing-text.ts";
+import type { DrawnRun } from "./drawn-run.ts";
+import { endingLabel, type Message, remarks, timelineOf } from "./timeline.ts";
 
-/** Writes all but letters and harmless punctuation as entity codes, so no name can be syntax, markup or a formula. */
+/** Writes all but letters and harmless punctuation as entity codes, so Mermaid cannot read a user's text as syntax. */
 function escaped(text: string): string {
   return text.replace(/[^\p{L}\p{N} .,'"()/?!=+_…-]/gu, (character) => `#${character.codePointAt(0)};`);
 }
 
 const label = (text: string): string => escaped(clip(text, 200).trim()) || "#160;";
-const paragraph = (text: string, width: number): string => wrap(clip(text, 600), 14, width).map(escaped).join("<br>");
+const paragraph = (text: string, width: number): string =>
+  wrapToPixels(clip(text, 600), 14, width).map(escaped).join("<br>");
 
-/** One exhibit as a Mermaid sequence diagram. Mermaid's arrows are level, so each stands where its message ends. */
-export function toMermaid(exhibit: Exhibit): string {
-  const { scenes, loop = scenes.length } = exhibit;
-  const { lanes, messages, cancel } = timelineOf(exhibit);
+/** One run as a Mermaid sequence diagram. Mermaid has only horizontal arrows, so each is drawn at its arrival. */
+export function toMermaid(run: DrawnRun): string {
+  const { scenes, loop = scenes.length } = run;
+  const { lanes, messages, cancel } = timelineOf(run);
   const id = (lane: string): string => `p${lanes.indexOf(lane) + 1}`;
   const everyLane = lanes.length > 1 ? `p1,p${lanes.length}` : "p1";
   const arrow = (message: Message): string => {
@@ -32,18 +33,13 @@ export function toMermaid(exhibit: Exhibit): string {
       `Note over ${id(lane)}: ${step + 1}. ${paragraph(text, 260)}`,
       ...here.filter((message) => !arrivals.includes(message)).map(arrow),
     ];
-    const violates = step === scenes.length - 1 && exhibit.role === "violation" && exhibit.loop === undefined;
-    return violates
-      ? ["rect rgba(220, 60, 50, 0.18)", ...lines, "end"]
-      : step === loop
-        ? ["loop for ever", ...lines]
-        : lines;
+    const violates = step === scenes.length - 1 && run.role === "violation" && run.loop === undefined;
+    if (violates) return ["rect rgba(220, 60, 50, 0.18)", ...lines, "end"];
+    return step === loop ? ["loop for ever", ...lines] : lines;
   });
-  const closing = [`${ending(exhibit).replace(":", ",")}.`, exhibit.explanation, exhibit.warning]
-    .filter(Boolean)
-    .join(" ");
+  const closing = [`${endingLabel(run).replace(":", ",")}.`, run.explanation, run.warning].filter(Boolean).join(" ");
   const lines = [
-    `%% ${label(exhibit.suite)} / ${label(exhibit.property)}`,
+    `%% ${label(run.suite)} / ${label(run.property)}`,
     ...(lanes.length > 0 ? lanes : ["system"]).map((lane, index) => `participant p${index + 1} as ${label(lane)}`),
     ...body,
     ...(loop < scenes.length ? ["end"] : []),
@@ -53,14 +49,11 @@ export function toMermaid(exhibit: Exhibit): string {
   return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join("")}`;
 }
 
-/** Several exhibits as Markdown, each a heading and a fenced diagram. */
-export function toMermaidMarkdown(exhibits: readonly Exhibit[]): string {
+/** Several runs as Markdown, each a heading and a fenced diagram. */
+export function toMermaidMarkdown(runs: readonly DrawnRun[]): string {
   const plain = (text: string): string =>
     clip(text, 200).replace(/[^\p{L}\p{N} ,=+-]/gu, (character) => `&#${character.codePointAt(0)};`);
-  return exhibits
-    .map(
-      (exhibit) =>
-        `### ${plain(exhibit.suite)}: ${plain(exhibit.property)}\n\n\`\`\`mermaid\n${toMermaid(exhibit)}\`\`\`\n`,
-    )
+  return runs
+    .map((run) => `### ${plain(run.suite)}: ${plain(run.property)}\n\n\`\`\`mermaid\n${toMermaid(run)}\`\`\`\n`)
     .join("\n");
 }

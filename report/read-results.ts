@@ -3,10 +3,16 @@ import { retryModes } from "../models/options.ts";
 import { providerNames } from "../models/providers.ts";
 import type { Matrix } from "./matrix.ts";
 import type { Report } from "./results.ts";
-import { conform, count, loopFits, loopProblem, pathShape, searchSchema, sourceShape, storySchema } from "./schemas.ts";
-
-/** The largest report that is read. */
-export const REPORT_MEGABYTES = 64;
+import {
+  count,
+  loopFits,
+  loopProblem,
+  pathShape,
+  searchSchema,
+  sourceShape,
+  storySchema,
+  validated,
+} from "./schemas.ts";
 
 const verdict = z.enum(["holds", "passed", "violated", "inconclusive"]);
 
@@ -60,7 +66,7 @@ const report = z.object({
 
 /** Validates the parsed output of `stopcheck check --json`. */
 export function parseReport(json: unknown, file: string): Report {
-  return conform(report, json, `${file} is not a report of "stopcheck check --json"`);
+  return validated(report, json, `${file} is not a report of "stopcheck check --json"`);
 }
 
 const cell = z.object({ verdict, steps: pathShape.steps.optional(), loop: pathShape.loop });
@@ -78,5 +84,5 @@ const row = z.object({
 /** Validates the parsed output of `stopcheck matrix --json`. */
 export function parseMatrix(json: unknown, file: string): Matrix {
   const matrix = z.object({ properties: texts, rows: z.array(row) });
-  return conform(matrix, json, `${file} is not the output of "stopcheck matrix --json"`);
+  return validated(matrix, json, `${file} is not the output of "stopcheck matrix --json"`);
 }

@@ -1,6 +1,6 @@
 import type { Verdict } from "../checker/finding.ts";
 import type { Coverage } from "../checker/scene.ts";
-import type { Path } from "../checker/step.ts";
+import type { Path, StepName } from "../checker/step.ts";
 import type { AgentModelOptions } from "../models/options.ts";
 
 /** An agent model as plain data. `policy` is a built-in name, unless there is a `policyFile`. */
@@ -9,7 +9,7 @@ export interface ModelSpec extends Omit<AgentModelOptions, "policy"> {
   readonly policyFile?: string;
 }
 
-/** Where a suite can be had again. It has one field, or none if the suite was made in code of unknown origin. */
+/** Where to load a suite from. It has one field, or none if the suite was passed to `check()` with no `file`. */
 export interface Source {
   /** The module that exports the suite. */
   readonly suiteFile?: string;
@@ -17,13 +17,13 @@ export interface Source {
   readonly model?: ModelSpec;
 }
 
-/** One step in plain words: `text` follows the lane's name. */
+/** One step in plain words. `lane` is who acted, and the two read as a sentence: "provider" "commits call-1". */
 export interface StoryLine {
   readonly lane: string;
   readonly text: string;
 }
 
-/** A run that shows something: a violation, or the witness of a `sometimes`. */
+/** A counterexample, or a witness: a run on which a `sometimes` becomes true. */
 export interface Example extends Path {
   /** Where it is saved, if it is. */
   readonly file?: string;
@@ -62,7 +62,7 @@ export interface Result {
   readonly source?: Source;
 }
 
-/** What no run of one suite reached in one machine. */
+/** The states and transitions of one machine that no run of one suite reached. */
 export interface SuiteCoverage extends Coverage {
   readonly suite: string;
 }
@@ -74,8 +74,19 @@ export interface Report {
   readonly shard?: string;
   readonly coverage?: readonly SuiteCoverage[];
   readonly warnings?: readonly string[];
-  /** Bad input and failed writes. What they kept from being decided is `inconclusive`. */
+  /** Bad input and failed writes. A property that an error left undecided is `inconclusive`. */
   readonly errors?: readonly string[];
+}
+
+/** What `stopcheck replay --json` prints. `steps` and `story` go as far as the replay got. */
+export interface Replayed extends Example {
+  readonly suite: string;
+  readonly property: string;
+  readonly outcome: "violates" | "fixed" | "changed";
+  /** With `changed`: the number of the step that is no longer possible, its name, and what is possible there. */
+  readonly changedAt?: number;
+  readonly missing?: StepName;
+  readonly enabled?: readonly StepName[];
 }
 
 /** How a verdict compares with what its suite expects. An expected `holds` accepts `passed`. */
@@ -84,7 +95,7 @@ export function standing(result: Pick<Result, "verdict" | "expected">): "expecte
   return (result.verdict === "violated") === (result.expected === "violated") ? "expected" : "unexpected";
 }
 
-/** 2 for bad input comes before 1 for an unexpected verdict, and that before 3 for an inconclusive one. */
+/** The first that applies: 2 for an error, 1 for an unexpected verdict, 3 for an inconclusive one, or else 0. */
 export function exitCode({ results, errors = [] }: Report): 0 | 1 | 2 | 3 {
   const standings = results.map(standing);
   if (errors.length > 0) return 2;

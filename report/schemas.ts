@@ -53,8 +53,8 @@ export function parseJson(text: string, file: string): unknown {
   }
 }
 
-/** The value as the schema describes it, or an error that names the first field at fault. */
-export function conform<T>(schema: z.ZodType<T>, value: unknown, complaint: string): T {
+/** Parses a value with a schema. Throws `complaint`, followed by the first field that is wrong. */
+export function validated<T>(schema: z.ZodType<T>, value: unknown, complaint: string): T {
   const parsed = schema.safeParse(value, { error: (issue) => (issue.input === undefined ? "missing" : undefined) });
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;

@@ -1,77 +1,21 @@
+import { stepLabel } from "../checker/step.ts";
 import type { Example, StoryLine } from "./results.ts";
-import { padded, widthOf } from "./table.ts";
-import { type Colors, printable, wrap } from "./terminal.ts";
 
-/** Terminal text fits this many columns, except for commands and paths, which must stay whole. */
-export const WIDTH = 80;
-const MARGIN = 6;
-const MAX_COLUMNS = 4;
-const agentLanes = ["agent", "tool", "provider"];
-
-/** Text wrapped to the page, each line indented. */
-export function paragraph(text: string, indent = 2): string[] {
-  return wrap(text, WIDTH - indent).map((line) => " ".repeat(indent) + line);
+/** The story of a run: a line for each step. A step with no recorded line is described by its name. */
+export function storyOf({ steps, story }: Pick<Example, "steps" | "story">): StoryLine[] {
+  return steps.map(
+    (step, index) => story[index] ?? { lane: step.actor, text: stepLabel(step).slice(step.actor.length + 1) },
+  );
 }
 
-function lanesOf(story: readonly StoryLine[]): string[] {
-  const used = [...new Set(story.map(({ lane }) => lane))];
-  return used.every((lane) => agentLanes.includes(lane)) ? agentLanes : used;
-}
+export const numberedLines = (story: readonly StoryLine[]): string[] =>
+  story.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`);
 
-interface Layout {
-  readonly heading: string[];
-  readonly lines: (line: StoryLine) => string[];
-}
-
-/** A column for each lane. A step starts in its own column and may run over those to its right. */
-function columns(lanes: readonly string[], gap: number, colors: Colors): Layout {
-  const rail = padded("│", gap);
-  const lines = ({ lane, text }: StoryLine): string[] => {
-    const column = lanes.indexOf(lane);
-    return wrap(text, WIDTH - MARGIN - column * gap).map((words) => {
-      const covered = Math.min(Math.floor(widthOf(words) / gap) + 1, lanes.length - column);
-      const after = rail.repeat(lanes.length - column - covered).trimEnd();
-      const own = after === "" ? words : padded(words, covered * gap) + colors.dim(after);
-      return colors.dim(rail.repeat(column)) + own;
-    });
-  };
-  const heading = lanes.map((lane) => padded(printable(lane), gap)).join("");
-  return { heading: [" ".repeat(MARGIN) + colors.bold(heading.trimEnd())], lines };
-}
-
-/** For more lanes than fit side by side: each step names its own. */
-function rows(lanes: readonly string[], colors: Colors): Layout {
-  const width = Math.min(Math.max(...lanes.map((lane) => widthOf(printable(lane)))), 24);
-  const lines = ({ lane, text }: StoryLine): string[] =>
-    wrap(text, WIDTH - MARGIN - width - 2).map(
-      (words, index) => `${padded(index === 0 ? colors.bold(printable(lane)) : "", width)}  ${words}`,
-    );
-  return { heading: [], lines };
-}
-
-/** What becomes of a run that violates an `eventually`. Nothing, for any other run. */
-export function ending({ story, loop }: Pick<Example, "story" | "loop">): string | undefined {
+/** Says how a run that violates an `eventually` goes on for ever. Returns undefined for any other run. */
+export function loopSentence({ story, loop }: Pick<Example, "story" | "loop">): string | undefined {
   if (loop === undefined) return undefined;
   if (loop >= story.length) return "Nothing more has to happen, so the run can stay here for ever.";
   return loop === story.length - 1
     ? `Step ${story.length} repeats for ever.`
     : `Steps ${loop + 1} to ${story.length} repeat for ever.`;
-}
-
-/** The numbered steps in lanes, then the explanation. The steps of a loop are marked. */
-export function storyLines(example: Pick<Example, "story" | "loop" | "explanation">, colors: Colors): string[] {
-  const { story, loop = story.length, explanation } = example;
-  const lanes = lanesOf(story);
-  const gap = lanes.length < MAX_COLUMNS ? 18 : 14;
-  const fits = lanes.length <= MAX_COLUMNS && lanes.every((lane) => widthOf(printable(lane)) < gap);
-  const layout = fits ? columns(lanes, gap, colors) : rows(lanes, colors);
-  const steps = story.flatMap((line, index) => {
-    const number = `${index >= loop ? "↻" : ""}${index + 1}`;
-    return layout.lines(line).map((text, row) => `${(row === 0 ? number : "").padStart(MARGIN - 2)}  ${text}`);
-  });
-  const closing = [ending(example), explanation].filter(Boolean).join(" ");
-  return [
-    ...(story.length === 0 ? ["  At the start, before any step:"] : [...layout.heading, ...steps]),
-    ...(closing === "" ? [] : paragraph(closing)),
-  ];
 }

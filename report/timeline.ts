@@ -1,8 +1,8 @@
 import type { Hop, Scene } from "../checker/scene.ts";
 import type { StepName } from "../checker/step.ts";
-import { type Exhibit, isRecord } from "./exhibit.ts";
+import { type DrawnRun, isRecord } from "./drawn-run.ts";
 
-/** A step, counted from 0, and the place of a hop among that step's hops. */
+/** When a message left or arrived: the index of the step, and the index of the hop within that step. */
 export interface Moment {
   readonly step: number;
   readonly slot: number;
@@ -18,11 +18,11 @@ export interface Message {
   /** Unset while it is still in flight. */
   readonly ended: Moment | undefined;
   readonly fate: "delivered" | "copied" | "lost" | "in flight";
-  /** It arrived after a cancel, a timeout of its call, the run's end or a later message that came while it travelled. */
+  /** While it travelled, the cancel came, its call timed out, the run ended, or a later message overtook it. */
   readonly late: boolean;
 }
 
-/** An exhibit's steps in terms of lanes and arrows, for any kind of sequence diagram. */
+/** A run's steps in terms of lanes and arrows, for any kind of sequence diagram. */
 export interface Timeline {
   readonly lanes: readonly string[];
   readonly messages: readonly Message[];
@@ -34,7 +34,7 @@ function ledgerFlag({ data }: Scene, flag: "cancelled" | "ended"): boolean {
   return isRecord(data.ledger) && data.ledger[flag] === true;
 }
 
-function cancelStep({ start, scenes, steps }: Exhibit): number {
+function cancelStep({ start, scenes, steps }: DrawnRun): number {
   if (scenes.some(({ data }) => isRecord(data.ledger))) {
     return ledgerFlag(start, "cancelled") ? -1 : scenes.findIndex((scene) => ledgerFlag(scene, "cancelled"));
   }
@@ -42,10 +42,10 @@ function cancelStep({ start, scenes, steps }: Exhibit): number {
 }
 
 /**
- * Matches each arrival with the oldest equal message in flight. A message that stays deliverable, such as a callback,
- * is `copied` at every plain `receive`; the first of those is drawn as the message itself.
+ * Matches each arrival with the oldest equal message in flight. A callback can arrive any number of times, so the
+ * model marks each of its `receive` steps as `copied`. The first is drawn as the message itself, the rest as copies.
  */
-function match({ scenes, steps }: Exhibit): Message[] {
+function matchMessages({ scenes, steps }: DrawnRun): Message[] {
   const messages: Message[] = [];
   const flying = new Map<string, Message[]>();
   const lastArrived = new Map<string, Message>();
@@ -73,12 +73,12 @@ function timesOut(step: StepName, label: string): boolean {
   return step.action === "timeout" && step.call !== undefined && label.split(/[\s,()]+/).includes(step.call);
 }
 
-export function timelineOf(exhibit: Exhibit): Timeline {
-  const { scenes, steps } = exhibit;
-  const cancel = cancelStep(exhibit);
+export function timelineOf(run: DrawnRun): Timeline {
+  const { scenes, steps } = run;
+  const cancel = cancelStep(run);
   const end = scenes.findIndex((scene) => ledgerFlag(scene, "ended"));
   const newestArrival = new Map<string, number>();
-  const messages = match(exhibit).map((message): Message => {
+  const messages = matchMessages(run).map((message): Message => {
     const { sent, ended, fate, label } = message;
     if (!sent || !ended || fate === "lost" || sent === ended) return message;
     const route = JSON.stringify([message.from, message.to]);
@@ -89,19 +89,19 @@ export function timelineOf(exhibit: Exhibit): Timeline {
     return { ...message, late: crossed || timedOut || newest > sent.step };
   });
   const used = scenes.flatMap(({ lane, hops }) => [lane, ...hops.flatMap(({ from, to }) => [from, to])]);
-  return { lanes: [...new Set([...exhibit.lanes, ...used])], messages, cancel };
+  return { lanes: [...new Set([...run.lanes, ...used])], messages, cancel };
 }
 
-/** The words that set a message apart from an ordinary one, so that no mark rests on colour or line style alone. */
+/** Words such as "lost" and "late" to write beside an arrow, for readers who cannot tell colours or dashes apart. */
 export function remarks({ fate, late }: Message): string[] {
   return [...(fate === "delivered" ? [] : [fate === "copied" ? "copy" : fate]), ...(late ? ["late"] : [])];
 }
 
 /** How the run ends, in a few words. */
-export function ending({ role, loop, scenes }: Exhibit): string {
+export function endingLabel({ role, loop, scenes }: DrawnRun): string {
   const place = scenes.length > 0 ? `at step ${scenes.length}` : "at the start";
   if (role === "witness") return `Reached ${place}`;
-  if (role === "history") return "Not reproduced by the suite as it is today";
+  if (role === "outdated") return "Not reproduced by the suite as it is today";
   if (loop === undefined) return `Violated ${place}`;
   if (loop >= scenes.length) return "Violated: nothing more need happen";
   const repeated =

@@ -2,11 +2,11 @@ import { InputError, messageOf, unknownName } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
 import { INTERRUPTED } from "../checker/search/budget.ts";
 import { mergeReports, type Report, type Result } from "../report/results.ts";
-import { completed, type Job, type Outline, pickSeed, type SearchOptions, withProperties } from "./job.ts";
+import { type Job, pickSeed, type SearchOptions, type SuiteInfo, withProperties, withUndecided } from "./job.ts";
 import { distinctNames } from "./load.ts";
-import type { Target } from "./outline.ts";
-import { Interrupted, type Pool } from "./pool.ts";
-import { saveCounterexamples } from "./store.ts";
+import { Interrupted, type Pool, type PoolOptions, withPool } from "./pool.ts";
+import { saveCounterexamples } from "./saved-files.ts";
+import type { Target } from "./suite-info.ts";
 
 export interface Shard {
   /** From 1. */
@@ -14,7 +14,7 @@ export interface Shard {
   readonly count: number;
 }
 
-export interface BatchOptions extends SearchOptions {
+export interface BatchOptions extends SearchOptions, PoolOptions {
   readonly suites?: readonly string[];
   readonly properties?: readonly string[];
   /** Without any, one is picked and the saved files are replayed first. */
@@ -25,14 +25,14 @@ export interface BatchOptions extends SearchOptions {
 }
 
 /** The suites of the targets, narrowed by name and property. */
-export async function selectSuites(pool: Pool, targets: readonly Target[], options: BatchOptions): Promise<Outline[]> {
-  const all: Outline[] = [];
+async function selectSuites(pool: Pool, targets: readonly Target[], options: BatchOptions): Promise<SuiteInfo[]> {
+  const all: SuiteInfo[] = [];
   for (const target of targets) {
-    const outlines = await pool.run("outline", target).catch((error) => {
+    const infos = await pool.run("list", target).catch((error) => {
       const named = !("file" in target) || error instanceof Interrupted || messageOf(error).includes(target.file);
       throw named ? error : new InputError(`${target.file}: ${messageOf(error)}`, { cause: error });
     });
-    all.push(...outlines);
+    all.push(...infos);
   }
   distinctNames(all.map(({ name, source }) => ({ name, file: source.suiteFile })));
   const known = all.map(({ name }) => name);
@@ -41,27 +41,27 @@ export async function selectSuites(pool: Pool, targets: readonly Target[], optio
   return withProperties(chosen, options.properties);
 }
 
-/** A run of neighbours, so that the shards' results in order are those of the whole. */
+/** One shard's items. They are consecutive, so the results of all shards, in order, equal those of an unsharded check. */
 export function shardOf<T>(items: readonly T[], { index, count }: Shard = { index: 1, count: 1 }): T[] {
   const edge = (shards: number): number => Math.ceil((items.length * shards) / count);
   return items.slice(edge(index - 1), edge(index));
 }
 
-/** A job's report, even if its thread had to be ended: what it had decided by then is kept. */
+/** Runs a job on the pool. If its thread has to be ended, the report keeps what the job had decided by then. */
 async function attempt(pool: Pool, job: Job, onProgress: (progress: Progress) => void): Promise<Report> {
   const decided: Result[] = [];
   try {
-    return await pool.run("check", job, (news) =>
-      "result" in news ? decided.push(news.result) : onProgress(news.progress),
+    return await pool.run("check", job, (update) =>
+      "result" in update ? decided.push(update.result) : onProgress(update.progress),
     );
   } catch (error) {
-    if (error instanceof Interrupted) return { results: completed(job, decided, INTERRUPTED) };
-    return { results: completed(job, decided, "An error ended the check."), errors: [messageOf(error)] };
+    if (error instanceof Interrupted) return { results: withUndecided(job, decided, INTERRUPTED) };
+    return { results: withUndecided(job, decided, "An error ended the check."), errors: [messageOf(error)] };
   }
 }
 
 /** Checks each suite under each seed on the pool, and saves counterexamples as each job ends. */
-export async function checkBatch(pool: Pool, suites: readonly Outline[], options: BatchOptions): Promise<Report> {
+async function checkSuites(pool: Pool, suites: readonly SuiteInfo[], options: BatchOptions): Promise<Report> {
   const { search, runs, maxStates, out, shard, onProgress } = options;
   const seeds = [...new Set(options.seeds ?? [pickSeed()])];
   const shared = { search, runs, maxStates, replayFrom: options.seeds === undefined ? out : undefined };
@@ -77,4 +77,18 @@ export async function checkBatch(pool: Pool, suites: readonly Outline[], options
     return saveCounterexamples({ ...report, errors }, { out, severalSeeds: seeds.length > 1 });
   });
   return { ...mergeReports(reports), ...(shard && { shard: `${shard.index}/${shard.count}` }) };
+}
+
+/**
+ * The work of `stopcheck check`: loads the targets and checks their suites, on worker threads.
+ * Returns undefined if it is interrupted before the suites have loaded.
+ */
+export function checkBatch(
+  targets: readonly Target[],
+  options: BatchOptions,
+): Promise<{ suites: SuiteInfo[]; report: Report } | undefined> {
+  return withPool(options, async (pool) => {
+    const suites = await selectSuites(pool, targets, options);
+    return { suites, report: await checkSuites(pool, suites, options) };
+  }).catch((error) => (error instanceof Interrupted ? undefined : Promise.reject(error)));
 }

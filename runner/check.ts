@@ -4,17 +4,17 @@ import { searches } from "../checker/finding.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { mergeReports, type Report } from "../report/results.ts";
-import { MAX_RUNS, MAX_STATES, pickSeed, refuseIdleLimits, type SearchOptions, withProperties } from "./job.ts";
+import { byName } from "./find-suite.ts";
+import { MAX_RUNS, MAX_STATES, pickSeed, refuseUnusedLimits, type SearchOptions, withProperties } from "./job.ts";
 import { distinctNames } from "./load.ts";
-import { byName } from "./open.ts";
-import { outlineInFile, outlineOf } from "./outline.ts";
 import { portablePath } from "./paths.ts";
 import { runJob } from "./run-job.ts";
-import { saveCounterexamples } from "./store.ts";
+import { saveCounterexamples } from "./saved-files.ts";
+import { suiteInfo, suiteInfoInFile } from "./suite-info.ts";
 
 /** How `check` searches, and where it saves what it finds. */
 export interface CheckOptions {
-  /** Default `auto`: random search, then a proof of whatever survived. */
+  /** Default `auto`: a random search, then an exhaustive one for each property that it did not decide. */
   readonly search?: "auto" | "random" | "exhaustive";
   /** Any text. Without it a seed is picked, and the counterexamples saved in `out` are replayed first. */
   readonly seed?: string;
@@ -32,8 +32,11 @@ export interface CheckOptions {
   readonly signal?: AbortSignal;
 }
 
+/** The keys of `CheckOptions` that `testSuite` takes too. */
+export const sharedOptions = ["search", "seed", "runs", "maxStates", "properties", "out", "file"];
+
 function searchOptions(options: CheckOptions): SearchOptions {
-  knownKeys("check option", options, ["search", "seed", "runs", "maxStates", "properties", "out", "file", "signal"]);
+  knownKeys("check option", options, [...sharedOptions, "signal"]);
   const { runs, maxStates, seed, properties, out, file, signal } = options;
   const demand = (name: string, value: unknown, valid: boolean, what: string): void => {
     if (value !== undefined && !valid) throw new InputError(`${name} must be ${what}, not ${brief(value)}.`);
@@ -48,13 +51,19 @@ function searchOptions(options: CheckOptions): SearchOptions {
     runs: runs === undefined ? undefined : wholeNumber("runs", runs, 1, MAX_RUNS),
     maxStates: maxStates === undefined ? undefined : wholeNumber("maxStates", maxStates, 1, MAX_STATES),
   };
-  refuseIdleLimits(resolved, ["runs", "maxStates"]);
+  refuseUnusedLimits(resolved, ["runs", "maxStates"]);
   return resolved;
 }
 
 /**
  * Checks one suite or several, in this thread, and resolves to what `stopcheck check --json` prints.
  * It resolves whatever the verdicts are, and rejects on bad input. A file that could not be saved is in `errors`.
+ * Unlike the command line, it cannot stop an endless loop in the checked code.
+ *
+ * @example
+ * const system = agentModel({ policy: policies.optimistic });
+ * const { results } = await check(suite({ name: "shop", system, properties: [properties["honest-status"]] }));
+ * console.log(results[0].verdict, results[0].counterexample?.explanation); // violated, and why
  */
 export async function check(suites: Suite | readonly Suite[], options: CheckOptions = {}): Promise<Report> {
   const search = searchOptions(options);
@@ -63,11 +72,11 @@ export async function check(suites: Suite | readonly Suite[], options: CheckOpti
   distinctNames(all);
   const { out, file, signal, seed = pickSeed() } = options;
   const path = file && portablePath(String(file).startsWith("file:") ? fileURLToPath(file) : String(file));
-  const outlines = all.map((each) => (path ? outlineInFile(each, path, false) : outlineOf(each)));
+  const infos = all.map((each) => (path ? suiteInfoInFile(each, path, false) : suiteInfo(each)));
   const reports: Report[] = [];
-  for (const outline of withProperties(outlines, options.properties)) {
-    const job = { ...search, suite: outline, seed, replayFrom: options.seed === undefined ? out : undefined };
-    const { report, failure } = await runJob(job, byName("suite", outline.name, all), { signal });
+  for (const info of withProperties(infos, options.properties)) {
+    const job = { ...search, suite: info, seed, replayFrom: options.seed === undefined ? out : undefined };
+    const { report, failure } = await runJob(job, byName("suite", info.name, all), { signal });
     reports.push(out === undefined ? report : saveCounterexamples(report, { out }));
     if (failure !== undefined) throw failure;
   }

@@ -1,8 +1,8 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { InputError } from "../checker/errors.ts";
-import { portablePath, slashed } from "./paths.ts";
+import { portablePath, slashed, statOf } from "./paths.ts";
 
 const SUITE_FILES = "**/*.check.{ts,mts,js,mjs}";
 const ignore = ["**/node_modules/**"];
@@ -14,7 +14,7 @@ export async function suiteFilesIn(folder: string): Promise<string[]> {
 }
 
 /** The root of the package that the working directory is inside of, if that has suite files. */
-export async function suiteFolderAbove(): Promise<string | undefined> {
+async function suiteFolderAbove(): Promise<string | undefined> {
   for (let folder = resolve("."); folder !== dirname(folder); folder = dirname(folder)) {
     if (!existsSync(join(folder, "package.json"))) continue;
     const path = portablePath(folder);
@@ -23,26 +23,26 @@ export async function suiteFolderAbove(): Promise<string | undefined> {
   return undefined;
 }
 
-function kindOf(path: string): "folder" | "file" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "folder" : "file";
-  } catch {
-    return undefined;
-  }
-}
-
 async function expand(pattern: string): Promise<string[]> {
-  const kind = kindOf(pattern);
-  if (kind === "file") return [pattern];
-  if (kind === undefined && !isDynamicPattern(pattern)) throw new InputError(`There is no file ${pattern}.`);
-  const found = kind ? await suiteFilesIn(pattern) : await glob(slashed(pattern), { ignore, expandDirectories: false });
-  if (found.length === 0) throw new InputError(`No suite file ${kind ? "is in" : "matches"} ${pattern}.`);
+  const isFolder = statOf(pattern)?.isDirectory();
+  if (isFolder === false) return [pattern];
+  if (!isFolder && !isDynamicPattern(pattern)) throw new InputError(`There is no file ${pattern}.`);
+  const found = isFolder
+    ? await suiteFilesIn(pattern)
+    : await glob(slashed(pattern), { ignore, expandDirectories: false });
+  if (found.length === 0) throw new InputError(`No suite file ${isFolder ? "is in" : "matches"} ${pattern}.`);
   return found.sort();
 }
 
-/** The files that paths, folders and globs name, each once. One that names nothing is an error, never a pass. */
+/**
+ * The files that paths, folders and globs name, each once. A pattern that names nothing is an error. With no patterns,
+ * the suite files under the working directory, of which there may be none.
+ */
 export async function findSuiteFiles(patterns: readonly string[]): Promise<string[]> {
-  const files: string[] = [];
+  const files = patterns.length === 0 ? await suiteFilesIn(".") : [];
   for (const pattern of patterns) files.push(...(await expand(pattern)));
-  return [...new Set(files.map((file) => portablePath(file)))];
+  // With no files the built-in suites would run and pass, and the user would take them for the project's own.
+  const above = files.length === 0 && (await suiteFolderAbove());
+  if (!above) return [...new Set(files.map((file) => portablePath(file)))];
+  throw new InputError(`No *.check.ts file is here, but there are some in ${above}/; run it there, or add --builtin.`);
 }

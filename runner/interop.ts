@@ -1,14 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 
-// jiti compiles `import { a } from "b"` to a read of `a` from whatever Node's `import("b")` gives. For a CommonJS
-// package that has only the names which Node could guess, so `a` may silently be undefined. jiti's own cure, its
-// `interopDefault`, remembers the first value of each export and would freeze a user's `export let`. This one does not.
-
-type Import = (...request: unknown[]) => Promise<unknown>;
-
-/** The name under which compiled modules import `withInterop`. */
-export const INTEROP_MODULE = "stopcheck:interop";
+// Node has to guess the export names of a CommonJS package, and misses those that are computed. jiti compiles an import
+// to a plain property read, so a missed name is silently undefined. jiti's `interopDefault` option fixes that, but it
+// also caches the first value of every export, which would freeze a user's `export let`. So we do it here.
 
 function saysModule(manifest: string): boolean {
   try {
@@ -27,13 +22,13 @@ function isEsModule(file: string): boolean {
   return false;
 }
 
-/** What Node gave for an import, with every name of `module.exports` as well. */
-function completed(imported: unknown, importer: string): unknown {
+/** Adds every name of `module.exports` to an imported CommonJS module. */
+export function withAllExports(imported: unknown, importer: string): unknown {
   const namespace = Object(imported);
   if (namespace[Symbol.toStringTag] !== "Module") return imported;
   const exports = namespace.default;
   if (Object(exports) !== exports) return imported;
-  // As TypeScript compiles it: a CommonJS file gets a compiled package's own default export.
+  // As in TypeScript, a CommonJS importer gets `exports.default` as the default of a package that was compiled from ESM.
   const unwrap = exports.__esModule === true && "default" in exports && !isEsModule(importer);
   return new Proxy(
     { ...namespace },
@@ -46,12 +41,23 @@ function completed(imported: unknown, importer: string): unknown {
   );
 }
 
-export function withInterop(load: Import, importer: string): Import {
-  return async (...request) => completed(await load(...request), importer);
-}
+type Syntax = { type: string; value?: string; source?: Syntax | null; callee?: Syntax; arguments?: unknown[] };
 
-/** A compiled module whose imports go through `withInterop`. Its line numbers stay as they are. */
-export function addInterop(code: string): string {
-  const setUp = `jitiImport = (await jitiImport("${INTEROP_MODULE}")).withInterop(jitiImport, module.filename);`;
-  return `"use strict";${setUp}${code}`;
+/**
+ * A Babel plugin that puts `prefix` before the specifier of every `import`, `export … from` and `import()`.
+ * jiti has no hook for imports, but it looks each specifier up in `virtualModules`, where the prefix leads to us.
+ */
+export function prefixImports(prefix: string): object {
+  const literal = (value: string): Syntax => ({ type: "StringLiteral", value });
+  const visitor = {
+    "ImportDeclaration|ExportDeclaration"({ node }: { node: Syntax }): void {
+      if (node.source) node.source = literal(prefix + node.source.value);
+    },
+    CallExpression({ node }: { node: Syntax }): void {
+      if (node.callee?.type !== "Import" || !node.arguments) return;
+      node.arguments[0] = { type: "BinaryExpression", operator: "+", left: literal(prefix), right: node.arguments[0] };
+    },
+  };
+  // All at the start, before jiti's own plugins turn imports into calls.
+  return { visitor: { Program: (program: { traverse(visitor: object): void }) => program.traverse(visitor) } };
 }

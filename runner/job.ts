@@ -8,12 +8,13 @@ export const MAX_RUNS = 1_000_000_000;
 export const MAX_STATES = 2_000_000_000;
 
 /** A suite as plain data, which can cross threads. */
-export interface Outline {
+export interface SuiteInfo {
   readonly name: string;
-  readonly properties: readonly Pick<Result, "property" | "kind" | "expected">[];
+  readonly properties: readonly (Pick<Result, "kind" | "expected"> & { readonly name: string })[];
   readonly source: Source;
-  /** The arguments of `stopcheck check` that select it, if any do. */
+  /** The arguments of `stopcheck check` that select it. Unset for a suite that is in no known file. */
   readonly selector?: readonly string[];
+  /** Whether its system comes from `agentModel`. */
   readonly agentModel: boolean;
 }
 
@@ -23,9 +24,9 @@ export interface SearchOptions {
   readonly maxStates?: number;
 }
 
-/** One suite under one seed: the unit that workers and shards share out. Its results depend on no other job. */
+/** One suite under one seed: the unit of work for a worker or a shard. Its results depend on no other job. */
 export interface Job extends SearchOptions {
-  readonly suite: Outline;
+  readonly suite: SuiteInfo;
   readonly seed: string;
   /** The folder whose saved counterexamples are replayed before any search. */
   readonly replayFrom?: string;
@@ -39,7 +40,7 @@ export function pickSeed(): string {
 }
 
 /** Refuses a limit that the chosen search would ignore. `names` are the limits as the user wrote them. */
-export function refuseIdleLimits({ search, runs, maxStates }: SearchOptions, names: readonly [string, string]): void {
+export function refuseUnusedLimits({ search, runs, maxStates }: SearchOptions, names: readonly [string, string]): void {
   if (search === "exhaustive" && runs !== undefined) {
     throw new InputError(`${names[0]} sets the number of random runs, but an exhaustive search makes none.`);
   }
@@ -49,12 +50,15 @@ export function refuseIdleLimits({ search, runs, maxStates }: SearchOptions, nam
 }
 
 /** The suites that have any of the named properties, with only those. A name that none has is an error. */
-export function withProperties(suites: readonly Outline[], names: readonly string[] | undefined): Outline[] {
+export function withProperties<S extends { readonly properties: readonly { readonly name: string }[] }>(
+  suites: readonly S[],
+  names: readonly string[] | undefined,
+): S[] {
   if (names === undefined) return [...suites];
-  const known = [...new Set(suites.flatMap(({ properties }) => properties.map(({ property }) => property)))];
+  const known = [...new Set(suites.flatMap(({ properties }) => properties.map(({ name }) => name)))];
   for (const name of names) if (!known.includes(name)) throw unknownName("property", String(name), known);
   return suites
-    .map((suite) => ({ ...suite, properties: suite.properties.filter(({ property }) => names.includes(property)) }))
+    .map((suite) => ({ ...suite, properties: suite.properties.filter(({ name }) => names.includes(name)) }))
     .filter(({ properties }) => properties.length > 0);
 }
 
@@ -73,10 +77,10 @@ export function checkCommand({ suite, seed, search, runs, maxStates }: Job, prop
 }
 
 /** A job's results in its suite's order. Each property that has none is `inconclusive`, for the given reason. */
-export function completed(job: Job, decided: readonly Result[], reason: string): Result[] {
+export function withUndecided(job: Job, decided: readonly Result[], reason: string): Result[] {
   const { suite, seed } = job;
   const search = job.search === "exhaustive" ? "exhaustive" : "random";
-  return suite.properties.map(({ property, kind, expected }) => {
+  return suite.properties.map(({ name: property, kind, expected }) => {
     const open = { verdict: "inconclusive", expected, search, seed, runs: 0, states: 0, reason } as const;
     const result = decided.findLast((other) => other.property === property);
     return result ?? { suite: suite.name, property, kind, ...open, source: suite.source };

@@ -5,7 +5,7 @@ import { namedPolicies } from "../policies/all.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { loadModule } from "./modules.ts";
 
-/** Runs a validation of what a file exports, and names the file in its complaint. */
+/** Runs `validate`, and puts the file's name in front of any error. */
 function inFile<T>(file: string, validate: () => T): T {
   try {
     return validate();

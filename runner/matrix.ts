@@ -20,7 +20,7 @@ export interface MatrixOptions {
   readonly onProgress?: (done: number, total: number) => void;
 }
 
-/** No built-in property reads the source of the cancel, so one source stands for all three. */
+/** The model of a row. No built-in property reads the source of the cancel, so checking one source is enough. */
 export function rowModel({ policy, provider, retry, drop, duplicate }: Design): ModelSpec {
   return { policy, provider, retry, drop, duplicate, cancel: "user-cancel" };
 }

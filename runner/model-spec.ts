@@ -10,11 +10,11 @@ export function specOf({ policy, calls, ...options }: Settings, policyFile?: str
   return { policy: policy.name, ...file, ...options, calls: numbered ? calls.length : calls };
 }
 
-/** Whether a name is enough to get this policy back. */
+/** Whether the policy is a built-in one, and not just named like one. */
 export const hasNamedPolicy = ({ policy }: Settings): boolean => namedPolicies.get(policy.name) === policy;
 
 /** The options beyond policy, provider and retry mode that do not have their default. */
-function departures(settings: Settings): [string, string | number | boolean][] {
+function nonDefaults(settings: Settings): [string, string | number | boolean][] {
   const { policy, provider, retry } = settings;
   const defaults: Record<string, unknown> = { ...specOf(resolveOptions({ policy, provider, retry })) };
   return Object.entries(specOf(settings)).filter(([option, value]) => value !== defaults[option]);
@@ -24,7 +24,7 @@ function departures(settings: Settings): [string, string | number | boolean][] {
 export function modelName(settings: Settings): string {
   const { policy, provider, retry } = settings;
   const own = namedPolicies.has(policy.name) && !hasNamedPolicy(settings) ? ["own"] : [];
-  const parts = departures(settings).map(([option, value]) => {
+  const parts = nonDefaults(settings).map(([option, value]) => {
     if (typeof value === "boolean") return `no-${option}`;
     return typeof value === "number" ? `${option}${value}` : value;
   });
@@ -38,7 +38,7 @@ export function modelFlags(settings: Settings, policyFile?: string): string[] {
     ...flagWords("policy", policyFile?.replace(/^(?!\.\.?\/|\/|\w:)/, "./") ?? policy.name),
     ...flagWords("provider", provider),
     ...flagWords("retry", retry === "none" ? undefined : retry),
-    ...departures(settings).flatMap(([option, value]) =>
+    ...nonDefaults(settings).flatMap(([option, value]) =>
       typeof value === "boolean" ? [`--no-${option}`] : flagWords(option, value),
     ),
   ];

@@ -4,33 +4,26 @@ import { fileURLToPath } from "node:url";
 import type { Jiti, JitiOptions } from "jiti";
 import { InputError, isInputError, messageOf } from "../checker/errors.ts";
 import { readText } from "../checker/files.ts";
-import { addInterop, INTEROP_MODULE, withInterop } from "./interop.ts";
-import { slashed } from "./paths.ts";
-
-const MEGABYTES = 16;
+import { prefixImports, withAllExports } from "./interop.ts";
+import { FILE_MEGABYTES, slashed } from "./paths.ts";
 
 /** `.ts` when running from source, `.js` when built. */
 export const ownExtension = extname(import.meta.url);
-
-/** The URL of one of this package's modules, such as `runner/vitest`. */
-const ownModule = (name: string): string => new URL(`../${name}${ownExtension}`, import.meta.url).href;
 
 /** Read from package.json, whose `exports` decide what `stopcheck/…` means. */
 export function manifest(): { version: string; exports: Record<string, { default?: string }> } {
   return createRequire(import.meta.url)(ownExtension === ".ts" ? "../package.json" : "../../package.json");
 }
 
-/** The loaders that run our source take paths. Node itself needs URLs on Windows. */
-const importOwn = (name: string): Promise<unknown> =>
-  import(ownExtension === ".ts" ? fileURLToPath(ownModule(name)) : ownModule(name));
+/** Imports one of our own modules, such as `runner/vitest`. Node needs a URL; the loaders that run our source need a path. */
+function importOwn(name: string): Promise<unknown> {
+  const url = new URL(`../${name}${ownExtension}`, import.meta.url);
+  return import(ownExtension === ".ts" ? fileURLToPath(url) : url.href);
+}
 
 /** Our own copies of `stopcheck` and `xstate`. A subpath needs an optional peer, so it is imported only on demand. */
 async function sharedModules(): Promise<Record<string, unknown>> {
-  const modules = {
-    stopcheck: await importOwn("index"),
-    xstate: await import("xstate"),
-    [INTEROP_MODULE]: { withInterop },
-  };
+  const modules = { stopcheck: await importOwn("index"), xstate: await import("xstate") };
   for (const [subpath, target] of Object.entries(manifest().exports)) {
     const name = target.default?.match(/^\.\/dist\/(.+)\.js$/)?.[1];
     if (name && subpath !== ".")
@@ -39,24 +32,56 @@ async function sharedModules(): Promise<Record<string, unknown>> {
   return modules;
 }
 
+/** Compiled modules import `stopcheck-import:IMPORTER/SPECIFIER`, with the importer's path URL-encoded. */
+const IMPORT_PREFIX = "stopcheck-import:";
+
+/** The files that were compiled, and have not failed to load. */
+const compiled = new Set<string>();
+const loaders = new Map<string, Jiti>();
+
+/** Performs one import of a compiled module. */
+async function importFor(prefixed: string): Promise<unknown> {
+  const slash = prefixed.indexOf("/");
+  const [importer, id] = [decodeURIComponent(prefixed.slice(IMPORT_PREFIX.length, slash)), prefixed.slice(slash + 1)];
+  const loader = loaders.get(importer) ?? (await loaderFor(importer));
+  loaders.set(importer, loader);
+  const url = loader.esmResolve(id, { try: true });
+  const file = url?.startsWith("file:") ? slashed(fileURLToPath(url)) : "";
+  // In a circle of imports, a module that is still loading gives what it has exported so far.
+  if (compiled.has(file) && loader.cache[file]) return loader.cache[file].exports;
+  try {
+    return withAllExports(await loader.import(id), importer);
+  } catch (error) {
+    compiled.delete(file);
+    throw error;
+  }
+}
+
+/** A loader that resolves imports as the file at `path` sees them. */
 async function loaderFor(path: string): Promise<Jiti> {
   const { createJiti } = await import("jiti");
-  // The compiler's cache on disk is shared with other tools that use jiti, so it gets none of our additions.
-  const compiler = createJiti(path, { interopDefault: false, jsx: true });
+  const isPrefixed = (id: string | symbol): id is string => String(id).startsWith(IMPORT_PREFIX);
   const options: JitiOptions = {
-    virtualModules: await sharedModules(),
+    virtualModules: new Proxy(await sharedModules(), {
+      has: (shared, id) => isPrefixed(id) || id in shared,
+      get: (shared, id) => (isPrefixed(id) ? importFor(id) : Reflect.get(shared, id)),
+    }),
     interopDefault: false,
     jsx: true,
     fsCache: false,
     transform(module) {
-      const code = compiler.transform(module);
-      return { code: module.async ? addInterop(code) : code };
+      const { filename = path, source } = module;
+      compiled.add(slashed(filename));
+      const plugins = module.async ? [prefixImports(`${IMPORT_PREFIX}${encodeURIComponent(filename)}/`)] : [];
+      // The cache on disk is shared with other tools that use jiti. The comment keeps them from matching our entries.
+      const own = { ...module, source: `${source} // ${IMPORT_PREFIX}`, babel: { ...module.babel, plugins } };
+      return { code: createJiti(path, { interopDefault: false, jsx: true }).transform(own) };
     },
   };
   try {
     return createJiti(path, { ...options, tsconfigPaths: true });
   } catch {
-    // A tsconfig.json that cannot be read only costs its path aliases.
+    // If tsconfig.json cannot be read, the file is loaded without its path aliases.
     return createJiti(path, options);
   }
 }
@@ -76,13 +101,14 @@ function loadError(file: string, path: string, cause: unknown): InputError {
 }
 
 async function evaluate(file: string, path: string): Promise<Record<string, unknown>> {
-  const source = readText(file, MEGABYTES);
+  const source = readText(file, FILE_MEGABYTES);
   const loader = await loaderFor(path);
   try {
     // Node would resolve the imports of a plain ES module by itself, perhaps to a second copy of this package.
     const exports = Object(await loader.evalModule(source, { filename: path, async: true, forceTranspile: true }));
     return exports.__esModule || Object.keys(exports).length === 0 ? exports : { default: exports };
   } catch (cause) {
+    compiled.delete(slashed(path));
     throw loadError(file, path, cause);
   }
 }

@@ -1,25 +1,43 @@
 import { createHash } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Source } from "../report/results.ts";
 
-/** The absolute path with links resolved as far as it exists, so that `..` means what the file system takes it for. */
-function physical(path: string): string {
+/** The largest suite, policy or counterexample file that is read. */
+export const FILE_MEGABYTES = 16;
+
+/** Returns undefined if the path does not exist or cannot be reached. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether two paths lead to one existing file, by way of links too. */
+export function sameFile(a: string, b: string): boolean {
+  const [first, second] = [statOf(a), statOf(b)];
+  return first?.isFile() === true && first.ino === second?.ino && first.dev === second.dev;
+}
+
+/** The absolute path, with symbolic links resolved in as much of it as exists. */
+export function realPath(path: string): string {
   const full = resolve(path);
   if (existsSync(full)) return realpathSync(full);
-  return dirname(full) === full ? full : join(physical(dirname(full)), basename(full));
+  return dirname(full) === full ? full : join(realPath(dirname(full)), basename(full));
 }
 
 export const slashed = (path: string): string => path.split(sep).join("/");
 
-/** The way from a folder to a file, written the same on every platform. */
+/** The relative path from a folder to a file, with forward slashes on every platform. */
 export function portablePath(file: string, from = "."): string {
-  return slashed(relative(physical(from), physical(file)));
+  return slashed(relative(realPath(from), realPath(file)));
 }
 
-/** A source whose paths are relative to the folder `from`, with those paths relative to the folder `to`. */
-export function rebase({ suiteFile, model }: Source, from: string, to: string): Source {
-  const move = (path: string): string => portablePath(resolve(physical(from), path), to);
+/** Rewrites the paths in a source, which are relative to the folder `from`, to be relative to the folder `to`. */
+export function relativeTo({ suiteFile, model }: Source, from: string, to: string): Source {
+  const move = (path: string): string => portablePath(resolve(realPath(from), path), to);
   if (suiteFile !== undefined) return { suiteFile: move(suiteFile) };
   if (model?.policyFile !== undefined) return { model: { ...model, policyFile: move(model.policyFile) } };
   return model === undefined ? {} : { model };
@@ -30,8 +48,8 @@ export function digest(text: string, length: number): string {
 }
 
 /**
- * A name as one part of a path. A plain lower-case name stays as it is. Any other gets a digest after a `~`, which no
- * plain name has, so two names never share a file, whatever the file system makes of case, accents or device names.
+ * Turns a suite's or property's name into a file name. A plain lower-case name stays as it is. Any other is simplified
+ * and gets `~` and a digest, so that two names never share a file, even on a file system that ignores case or accents.
  */
 export function fileStem(name: string): string {
   if (/^[a-z0-9][a-z0-9_-]{0,119}$/.test(name) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(name)) return name;

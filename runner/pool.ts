@@ -2,21 +2,22 @@ import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { Piscina } from "piscina";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { counted } from "../report/terminal.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import { ownExtension } from "./modules.ts";
-import { Pulse } from "./pulse.ts";
-import type { News, Tasks } from "./tasks.ts";
+import type { Tasks, Update } from "./tasks.ts";
 import type { Reply, Request } from "./worker.ts";
 
 /** How long users' code may go without progress, unless told otherwise. */
 export const STALL_SECONDS = 10;
 /** Loading compiles and imports whole frameworks, so it gets this many times as long. */
 const LOADING_FACTOR = 3;
-/** How long an interrupted task has to hand in what it found. */
+/** How long an interrupted task has to return what it found. */
 const GRACE_SECONDS = 2;
 const TICKS_PER_SECOND = 10;
 
 export interface PoolOptions {
   readonly workers: number;
+  /** The value of `--stall-limit`, for a command that has the flag. */
   readonly stallSeconds?: number;
   /** Asks running tasks to finish up. Those that do not, or have not started, reject with `Interrupted`. */
   readonly signal?: AbortSignal;
@@ -24,19 +25,18 @@ export interface PoolOptions {
 
 export class Interrupted extends Error {}
 
-function stalled(pulse: Pulse, seconds: number): InputError {
+function stallError(heartbeat: Heartbeat, seconds: number, hint: string): InputError {
   const limit = counted(seconds, "second");
-  const hint = "If it is only slow, raise --stall-limit.";
-  if (pulse.phase === "loading") return new InputError(`Loading did not finish within ${limit}. ${hint}`);
-  const { schedule } = pulse;
+  if (heartbeat.phase === "loading") return new InputError(`Loading did not finish within ${limit}.${hint}`);
+  const { schedule } = heartbeat;
   const where = schedule ? ` It got stuck after step ${schedule.steps} of this schedule: ${schedule.labels}.` : "";
   return new InputError(
-    `The code made no progress for ${limit} and was stopped. Is there an endless loop?${where} ${hint}`,
+    `The code made no progress for ${limit} and was stopped. Is there an endless loop?${where}${hint}`,
   );
 }
 
-/** A worker that died, in words for the user whose code ended it. */
-function death(error: unknown): InputError {
+/** Explains why a worker died, to the user whose code ended it. */
+function crashError(error: unknown): InputError {
   const message = messageOf(error);
   if (message.startsWith("worker exited")) return new InputError("The checked code called process.exit().");
   const outOfMemory = Object(error).code === "ERR_WORKER_OUT_OF_MEMORY";
@@ -51,7 +51,7 @@ const entry = new URL(ownExtension === ".ts" ? "worker-source.mjs" : "worker.js"
 export class Pool {
   readonly #options: PoolOptions;
   readonly #threads: Piscina;
-  readonly #active = new Map<Pulse, AbortController>();
+  readonly #active = new Map<Heartbeat, AbortController>();
 
   constructor(options: PoolOptions) {
     this.#options = options;
@@ -63,9 +63,9 @@ export class Pool {
       atomics: "disabled",
       recordTiming: false,
     });
-    // A thread died with no task: at its start, or of a stray timer. A task that waits for it would wait for ever.
+    // A thread died while it had no task, at its start or in a leftover timer. Queued tasks would wait for it for ever.
     this.#threads.on("error", (error) => {
-      for (const [pulse, kill] of this.#active) if (pulse.phase === "queued") kill.abort(death(error));
+      for (const [heartbeat, kill] of this.#active) if (heartbeat.phase === "queued") kill.abort(crashError(error));
     });
   }
 
@@ -73,28 +73,28 @@ export class Pool {
   async run<K extends keyof Tasks>(
     task: K,
     input: Parameters<Tasks[K]>[0],
-    onNews: (news: News) => void = () => {},
+    onUpdate: (update: Update) => void = () => {},
   ): Promise<Awaited<ReturnType<Tasks[K]>>> {
     if (this.#options.signal?.aborted) throw new Interrupted();
-    const pulse = new Pulse();
+    const heartbeat = new Heartbeat();
     const { port1: inbox, port2: port } = new MessageChannel();
     const kill = new AbortController();
-    const watchdog = this.#watch(pulse, kill);
-    this.#active.set(pulse, kill);
-    inbox.on("message", onNews);
+    const watchdog = this.#watch(heartbeat, kill);
+    this.#active.set(heartbeat, kill);
+    inbox.on("message", onUpdate);
     try {
-      const request: Request = { task, input, pulse: pulse.buffer, port };
+      const request: Request = { task, input, heartbeat: heartbeat.buffer, port };
       const reply: Reply = await this.#threads
         .run(request, { transferList: [port], signal: kill.signal })
         .catch((error) => {
-          throw kill.signal.aborted ? kill.signal.reason : death(error);
+          throw kill.signal.aborted ? kill.signal.reason : crashError(error);
         });
-      if ("refusal" in reply) throw new InputError(reply.refusal);
+      if ("inputError" in reply) throw new InputError(reply.inputError);
       return reply.output as Awaited<ReturnType<Tasks[K]>>;
     } finally {
       clearInterval(watchdog);
-      this.#active.delete(pulse);
-      for (let last = receiveMessageOnPort(inbox); last; last = receiveMessageOnPort(inbox)) onNews(last.message);
+      this.#active.delete(heartbeat);
+      for (let last = receiveMessageOnPort(inbox); last; last = receiveMessageOnPort(inbox)) onUpdate(last.message);
       inbox.close();
     }
   }
@@ -103,25 +103,26 @@ export class Pool {
   async each<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
     const outputs: R[] = [];
     const queue = items.entries();
-    const drain = async (): Promise<void> => {
+    const takeItems = async (): Promise<void> => {
       for (const [index, item] of queue) outputs[index] = await work(item);
     };
-    await Promise.all(Array.from({ length: this.#options.workers }, drain));
+    await Promise.all(Array.from({ length: this.#options.workers }, takeItems));
     return outputs;
   }
 
-  /** Counts ticks rather than reading a clock, so that a suspended process is not taken for a stuck one. */
-  #watch(pulse: Pulse, kill: AbortController): NodeJS.Timeout {
+  /** Kills a task whose heartbeat stops. It counts timer ticks, not time, so a suspended process does not look stuck. */
+  #watch(heartbeat: Heartbeat, kill: AbortController): NodeJS.Timeout {
     const { signal, stallSeconds = STALL_SECONDS } = this.#options;
+    const hint = this.#options.stallSeconds === undefined ? "" : " If it is only slow, raise --stall-limit.";
     let [seen, silence, waited] = [0, 0, 0];
     return setInterval(() => {
-      const { beats, phase } = pulse;
+      const { beats, phase } = heartbeat;
       silence = beats === seen && phase !== "queued" ? silence + 1 : 0;
       seen = beats;
       const limit = phase === "loading" ? stallSeconds * LOADING_FACTOR : stallSeconds;
-      if (silence >= limit * TICKS_PER_SECOND) kill.abort(stalled(pulse, limit));
+      if (silence >= limit * TICKS_PER_SECOND) kill.abort(stallError(heartbeat, limit, hint));
       if (!signal?.aborted) return;
-      pulse.requestStop();
+      heartbeat.requestStop();
       if (phase !== "running" || ++waited > GRACE_SECONDS * TICKS_PER_SECOND) kill.abort(new Interrupted());
     }, 1000 / TICKS_PER_SECOND);
   }

@@ -2,33 +2,27 @@ import { dirname } from "node:path";
 import { InputError } from "../checker/errors.ts";
 import type { Finding, VerifyOptions } from "../checker/finding.ts";
 import { type Replay, replay } from "../checker/replay.ts";
-import { type Path, stepLabel } from "../checker/step.ts";
+import { stepLabel } from "../checker/step.ts";
 import type { Session } from "../checker/system.ts";
 import { verify } from "../checker/verify.ts";
 import type { View } from "../models/view.ts";
 import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
 import { replayCommand } from "../report/command.ts";
-import { readCounterexample } from "../report/counterexample.ts";
 import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
-import { checkCommand, completed, type Job } from "./job.ts";
-import { byName } from "./open.ts";
-import { rebase } from "./paths.ts";
-import { savedFiles } from "./store.ts";
+import { storyOf } from "../report/story.ts";
+import { byName } from "./find-suite.ts";
+import { checkCommand, type Job, withUndecided } from "./job.ts";
+import { relativeTo } from "./paths.ts";
+import { readCounterexample, savedFiles } from "./saved-files.ts";
 
 export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
-  /** Called as soon as a property is decided, and again when its story has been told. */
+  /** Called as soon as a property is decided, and again once its counterexample has a story. */
   readonly onResult?: (result: Result) => void;
 }
 
 export function exampleOf({ path, scenes, explanation }: Replay): Example {
   return { ...path, story: scenes.map(({ lane, text }) => ({ lane, text })), explanation };
-}
-
-/** A path in its step names alone. It stands in until the search is over and the session is free to narrate. */
-function untold(path: Path): Example {
-  const story = path.steps.map((step) => ({ lane: step.actor, text: stepLabel(step).slice(step.actor.length + 1) }));
-  return { ...path, story, explanation: "" };
 }
 
 /** The work on one job. What it has decided survives an error in the rest. */
@@ -45,7 +39,7 @@ class JobRun {
   #conclude(finding: Omit<Finding, "path">, example?: Example, saved: Partial<Result> = {}): void {
     const { suite, seed } = this.job;
     const { property, verdict, search, ...figures } = finding;
-    const { kind = "always", expected = "holds" } = suite.properties.find((own) => own.property === property) ?? {};
+    const { kind = "always", expected = "holds" } = suite.properties.find((own) => own.name === property) ?? {};
     const reproduce = checkCommand(this.job, property);
     const result: Result = {
       ...{ suite: suite.name, property, kind, verdict, expected, search, seed, ...figures },
@@ -58,7 +52,7 @@ class JobRun {
     this.hooks.onResult?.(result);
   }
 
-  /** Gives whether a saved file still violates the property. */
+  /** Replays the saved files of a property. Returns true if one still violates it. */
   async replaySaved(property: Property, out: string): Promise<boolean> {
     const { name, source } = this.job.suite;
     for (const file of property.kind === "sometimes" ? [] : savedFiles(out, name, property.name)) {
@@ -70,7 +64,7 @@ class JobRun {
         );
       }
       if (played.outcome !== "violates") continue;
-      const moved = rebase(saved, dirname(file), ".").suiteFile !== source.suiteFile;
+      const moved = relativeTo(saved, dirname(file), ".").suiteFile !== source.suiteFile;
       this.#conclude(
         { property: property.name, verdict: "violated", search: saved.search, runs: 0, states: 0 },
         { file, ...exampleOf(played) },
@@ -88,23 +82,24 @@ class JobRun {
     const onFinding = (finding: Finding): void => {
       const { path, ...rest } = finding;
       found.push(finding);
-      this.#conclude(rest, path && untold(path));
+      // The session is busy until the search ends, so for now the story has only the names of the steps.
+      this.#conclude(rest, path && { ...path, story: storyOf({ ...path, story: [] }), explanation: "" });
     };
     const options = { search, seed, runs, maxStates, suite: suite.name, signal, onProgress, onFinding };
-    const tell = async (): Promise<void> => {
-      for (const finding of found) await this.#narrate(byName("property", finding.property, properties), finding);
+    const addStories = async (): Promise<void> => {
+      for (const finding of found) await this.#addStory(byName("property", finding.property, properties), finding);
     };
     try {
       await verify(this.session, properties, options);
     } catch (error) {
-      // The first error is the one to report.
-      await tell().catch(() => {});
+      // If this fails too, the search's error is still the one to report.
+      await addStories().catch(() => {});
       throw error;
     }
-    await tell();
+    await addStories();
   }
 
-  async #narrate(property: Property, { path, ...finding }: Finding): Promise<void> {
+  async #addStory(property: Property, { path, ...finding }: Finding): Promise<void> {
     if (path === undefined) return;
     const played = await replay(this.session, property, path);
     if (played.outcome === "violates") return this.#conclude(finding, exampleOf(played));
@@ -120,15 +115,15 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{
   const run = new JobRun(job, suite.system.open(), hooks);
   const report = (coverage: Report["coverage"]): Report =>
     mergeReports([
-      { results: completed(job, run.decided, "An error ended the check."), warnings: run.warnings, coverage },
+      { results: withUndecided(job, run.decided, "An error ended the check."), warnings: run.warnings, coverage },
     ]);
   try {
     const open: Property[] = [];
-    for (const { property: name } of job.suite.properties) {
+    for (const { name } of job.suite.properties) {
       const property = byName("property", name, suite.properties);
       if (job.replayFrom === undefined || !(await run.replaySaved(property, job.replayFrom))) open.push(property);
     }
-    // Even with nothing left to search for, since the search ends by auditing the system.
+    // This runs even if no property is open, because a search ends by testing that the system is deterministic.
     await run.search(open);
     if (open.length === 0) return { report: report([]) };
     return { report: report(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine }))) };

@@ -2,46 +2,35 @@ import { inspect } from "node:util";
 import { messageOf } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
 import { replay } from "../checker/replay.ts";
-import type { StepName } from "../checker/step.ts";
 import { verify } from "../checker/verify.ts";
 import type { MatrixCell, MatrixRow } from "../report/matrix.ts";
-import type { Example, ModelSpec, Report, Result } from "../report/results.ts";
-import type { Job, Outline } from "./job.ts";
-import { byName, locateCounterexample, openSuite } from "./open.ts";
-import { outlinesOf, type Target } from "./outline.ts";
+import type { ModelSpec, Replayed, Report, Result } from "../report/results.ts";
+import { drawRun } from "./draw-run.ts";
+import { byName, locateCounterexample, openSuite } from "./find-suite.ts";
+import type { Job } from "./job.ts";
 import { exampleOf, runJob } from "./run-job.ts";
+import { listSuites } from "./suite-info.ts";
 
-/** What a task tells the main thread while it runs. */
-export type News = { readonly progress: Progress } | { readonly result: Result };
+/** What a task sends to the main thread while it runs. */
+export type Update = { readonly progress: Progress } | { readonly result: Result };
 
 export interface TaskContext {
   readonly signal: AbortSignal;
-  tell(news: News): void;
-  /** Says that users' modules have loaded, so the limit on endless loops applies from here. */
+  send(update: Update): void;
+  /** Call this once users' modules have loaded. From then on the stall limit applies, not the longer one for loading. */
   loaded(): void;
 }
 
-/** What `stopcheck replay --json` prints. `steps` and `story` are those that were taken. */
-export interface Replayed extends Example {
-  readonly suite: string;
-  readonly property: string;
-  readonly outcome: "violates" | "fixed" | "changed";
-  /** With `changed`: the number of the step that is no longer possible, its name, and what is possible there. */
-  readonly changedAt?: number;
-  readonly missing?: StepName;
-  readonly enabled?: readonly StepName[];
-}
-
-/** An error for the main thread. Its stack stays behind unless `STOPCHECK_DEBUG` asks for it. */
+/** An error as text for the main thread. The stack is included only with `STOPCHECK_DEBUG`. */
 export const errorText = (error: unknown): string => (process.env.STOPCHECK_DEBUG ? inspect(error) : messageOf(error));
 
-async function checkJob(job: Job, { signal, tell, loaded }: TaskContext): Promise<Report> {
+async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promise<Report> {
   const suite = await openSuite(job.suite.name, job.suite.source);
   loaded();
   const { report, failure } = await runJob(job, suite, {
     signal,
-    onProgress: (progress) => tell({ progress }),
-    onResult: (result) => tell({ result }),
+    onProgress: (progress) => send({ progress }),
+    onResult: (result) => send({ result }),
   });
   return failure === undefined ? report : { ...report, errors: [errorText(failure)] };
 }
@@ -57,25 +46,20 @@ async function replayFile(input: { file: string; suiteFile?: string }, { loaded 
 
 async function proveModel(
   { model, properties }: { model: ModelSpec; properties: readonly string[] },
-  { signal, tell, loaded }: TaskContext,
+  { signal, send, loaded }: TaskContext,
 ): Promise<Pick<MatrixRow, "states" | "cells">> {
   const suite = await openSuite("matrix", { model });
   loaded();
   const findings = await verify(
     suite.system.open(),
     properties.map((name) => byName("property", name, suite.properties)),
-    { search: "exhaustive", seed: "", suite: suite.name, signal, onProgress: (progress) => tell({ progress }) },
+    { search: "exhaustive", seed: "", suite: suite.name, signal, onProgress: (progress) => send({ progress }) },
   );
   const cells = findings.map(({ property, verdict, path }): [string, MatrixCell] => [property, { verdict, ...path }]);
   return { states: Math.max(...findings.map(({ states }) => states)), cells: Object.fromEntries(cells) };
 }
 
-/** Everything that runs users' code or takes long. Inputs and outputs are plain data. */
-export const tasks = {
-  outline: (target: Target): Promise<Outline[]> => outlinesOf(target),
-  check: checkJob,
-  replay: replayFile,
-  prove: proveModel,
-};
+/** What a worker can be asked to do: whatever runs users' code or takes long. Inputs and outputs are plain data. */
+export const tasks = { list: listSuites, check: checkJob, replay: replayFile, prove: proveModel, draw: drawRun };
 
 export type Tasks = typeof tasks;

@@ -5,10 +5,10 @@ import { type Suite, suite } from "../properties/suite.ts";
 import { shellWord } from "../report/command.ts";
 import { type Result, standing } from "../report/results.ts";
 import { noColors, printable } from "../report/terminal.ts";
-import { resultLines } from "../report/text.ts";
-import { type CheckOptions, check } from "./check.ts";
+import { resultLines } from "../report/text/check.ts";
+import { type CheckOptions, check, sharedOptions } from "./check.ts";
 import { withProperties } from "./job.ts";
-import { outlineOf } from "./outline.ts";
+import { pasteable } from "./package-manager.ts";
 import { portablePath } from "./paths.ts";
 
 /** The options of `check`, and a time limit. The environment variable `STOPCHECK_SEED` overrides `seed`. */
@@ -17,7 +17,9 @@ export interface TestSuiteOptions extends Omit<CheckOptions, "signal"> {
   readonly timeout?: number;
 }
 
-function rerunCommand({ suite: name, property, seed }: Result, testFile: string): string {
+/** The command that shows a failure again: the replay of its saved file, or else this test with the same seed. */
+function commandFor({ suite: name, property, seed, replayed, reproduce }: Result, testFile: string): string {
+  if (replayed && reproduce) return pasteable(reproduce);
   const pattern = `${name} ${property}`.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const words = ["npx", "vitest", "run", portablePath(testFile), `--testNamePattern=${pattern}$`];
   return `STOPCHECK_SEED=${shellWord(seed)} ${words.map(shellWord).join(" ")}`;
@@ -26,44 +28,35 @@ function rerunCommand({ suite: name, property, seed }: Result, testFile: string)
 /**
  * Registers one Vitest test for each property of a suite, or of several suites.
  * A test fails on an unexpected or inconclusive verdict, with the story and a command that reproduces it.
+ * Call it where you would call `describe`. It throws at once if a suite or an option is not valid.
+ *
+ * @example
+ * const system = agentModel({ policy: policies.reconciling });
+ * testSuite(suite({ name: "shop", system, properties: [properties["honest-status"]] }), { seed: "ci" });
  */
 export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOptions = {}): void {
-  knownKeys("testSuite option", options, [
-    "search",
-    "seed",
-    "runs",
-    "maxStates",
-    "properties",
-    "out",
-    "file",
-    "timeout",
-  ]);
+  knownKeys("testSuite option", options, [...sharedOptions, "timeout"]);
   const { timeout = 300_000, ...rest } = options;
   const testOptions = { timeout: wholeNumber("timeout", timeout, 0, 2 ** 31 - 1), concurrent: false };
-  const all = new Map([suites].flat().map((each) => [outlineOf(suite(each)), each]));
-  if (all.size === 0) throw new InputError("testSuite() needs at least one suite.");
-  for (const { name, properties } of withProperties([...all.keys()], options.properties)) {
+  const all = [suites].flat().map((each) => suite(each));
+  if (all.length === 0) throw new InputError("testSuite() needs at least one suite.");
+  for (const { name, properties } of withProperties(all, options.properties)) {
+    const named = all.filter((each) => each.name === name);
     describe(name, () => {
-      for (const { property } of properties) {
+      for (const { name: property } of properties) {
         test(property, testOptions, async ({ task, signal, expect }) => {
           const seed = process.env.STOPCHECK_SEED || rest.seed;
-          const own = [...all.values()].filter((each) => each.name === name);
-          const {
-            results,
-            warnings = [],
-            errors = [],
-          } = await check(own, { ...rest, seed, signal, properties: [property] });
-          for (const warning of warnings) console.warn(printable(warning));
-          const failures = results
+          const report = await check(named, { ...rest, seed, signal, properties: [property] });
+          for (const warning of report.warnings ?? []) console.warn(printable(warning));
+          const failures = report.results
             .filter((result) => standing(result) !== "expected")
-            .map((result) =>
-              result.replayed ? result : { ...result, reproduce: rerunCommand(result, task.file.filepath) },
-            )
-            .flatMap((result) => resultLines(result, noColors));
-          const message = [...failures, ...errors.map(printable)].join("\n");
+            .flatMap((result) =>
+              resultLines({ ...result, reproduce: commandFor(result, task.file.filepath) }, noColors),
+            );
+          const message = [...failures, ...(report.errors ?? []).map(printable)].join("\n");
           if (message !== "") throw new Error(message);
-          // A project may require an assertion in every test.
-          expect(results.map(standing)).toEqual(["expected"]);
+          // Some projects set `expect.requireAssertions`, which fails a test that has none.
+          expect(report.results.map(standing)).toEqual(["expected"]);
         });
       }
     });

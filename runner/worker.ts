@@ -4,7 +4,7 @@ import type { MessagePort } from "node:worker_threads";
 import { isInputError } from "../checker/errors.ts";
 import { type StepName, stepLabel } from "../checker/step.ts";
 import { printableLines } from "../report/terminal.ts";
-import { Pulse } from "./pulse.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import { errorText, type TaskContext, type Tasks, tasks } from "./tasks.ts";
 
 const BEAT_MS = 50;
@@ -15,17 +15,17 @@ const { setInterval, clearInterval } = globalThis;
 export interface Request {
   readonly task: keyof Tasks;
   readonly input: unknown;
-  readonly pulse: SharedArrayBuffer;
+  readonly heartbeat: SharedArrayBuffer;
   readonly port: MessagePort;
 }
 
 /** An error crosses threads without its class, so bad input is sent as a message. */
-export type Reply = { readonly output: unknown } | { readonly refusal: string };
+export type Reply = { readonly output: unknown } | { readonly inputError: string };
 
 let printed = 0;
 
 /** What users' code prints goes to stderr, clear of the results. Thousands of runs would repeat it, so it is capped. */
-function divert(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
+function writeToStderr(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
   if (printed < MAX_OUTPUT) {
     const text = Buffer.from(chunk).toString().slice(0, MAX_OUTPUT);
     printed += text.length;
@@ -39,45 +39,45 @@ function divert(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
   for (const callback of rest) if (typeof callback === "function") queueMicrotask(() => callback());
   return true;
 }
-process.stdout.write = divert;
-process.stderr.write = divert;
+process.stdout.write = writeToStderr;
+process.stderr.write = writeToStderr;
 
-/** A program announces each run with nothing, and then each of its steps by name. */
+/** A running program publishes here: an empty message when a run starts, and then the name of each step. */
 const steps = channel("stopcheck:step");
 
 /** The entry of a worker thread: runs one task, and gives signs of life for as long as its event loop turns. */
-export default async function work({ task, input, pulse: buffer, port }: Request): Promise<Reply> {
-  const pulse = new Pulse(buffer);
+export default async function work({ task, input, heartbeat: buffer, port }: Request): Promise<Reply> {
+  const heartbeat = new Heartbeat(buffer);
   const stop = new AbortController();
-  // A program may wait for ever with the event loop turning, so only its steps count as signs of life.
+  // A program can wait for ever while the event loop keeps turning. So once one runs, only its steps count as progress.
   let stepping = false;
   const beat = (): void => {
-    if (pulse.phase === "running" && !stepping) pulse.beat();
-    if (pulse.stopRequested) stop.abort();
+    if (heartbeat.phase === "running" && !stepping) heartbeat.beat();
+    if (heartbeat.stopRequested) stop.abort();
   };
   const context: TaskContext = {
     signal: stop.signal,
-    tell(news) {
+    send(update) {
       beat();
-      port.postMessage(news);
+      port.postMessage(update);
     },
-    loaded: () => pulse.enter("running"),
+    loaded: () => heartbeat.enter("running"),
   };
-  const note = (step: unknown): void => {
+  const onStep = (step: unknown): void => {
     stepping = true;
-    if (step) pulse.took(stepLabel(step as StepName));
-    else pulse.startRun();
+    if (step) heartbeat.recordStep(stepLabel(step as StepName));
+    else heartbeat.startRun();
   };
-  steps.subscribe(note);
+  steps.subscribe(onStep);
   const timer = setInterval(beat, BEAT_MS);
-  pulse.enter("loading");
+  heartbeat.enter("loading");
   try {
     return { output: await tasks[task](input as never, context) };
   } catch (error) {
-    if (isInputError(error)) return { refusal: errorText(error) };
+    if (isInputError(error)) return { inputError: errorText(error) };
     throw error;
   } finally {
     clearInterval(timer);
-    steps.unsubscribe(note);
+    steps.unsubscribe(onStep);
   }
 }

@@ -5,7 +5,7 @@ import { benchmarkName, CREDIT, measuredFigures } from "../../acpb/figures.ts";
 import { generateScenarios } from "../../acpb/scenarios.ts";
 import { figureColumns, type SummaryRow, summarize } from "../../acpb/summary.ts";
 import { policies } from "../../policies/all.ts";
-import { table } from "../../report/table.ts";
+import { table } from "../../report/text/columns.ts";
 import { measureShape, shapeOf } from "./measurement.ts";
 import { aiPolicies } from "./policies/ai.ts";
 import { langGraphPolicies } from "./policies/langgraph.ts";

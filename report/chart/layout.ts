@@ -1,7 +1,7 @@
 import type { Viz } from "@viz-js/viz";
 import { z } from "zod";
-import { type ChartState, isBare, type Outline, statesOf } from "./outline.ts";
-import { textWidth } from "./text.ts";
+import { textWidth } from "../drawing-text.ts";
+import { type Chart, type ChartState, hidesName, statesOf } from "../statechart.ts";
 
 export type Point = readonly [x: number, y: number];
 
@@ -35,22 +35,23 @@ export interface Layout {
   readonly arrows: readonly Arrow[];
 }
 
-export const type = { name: 13, note: 11, line: 14, padding: 10 } as const;
+/** In pixels: the fonts of names and notes, the height of a line, and the padding of a state. */
+export const SIZES = { name: 13, note: 11, line: 14, padding: 10 } as const;
 
 const ROOT = "s0";
 
-const widest = (lines: readonly string[]): number => Math.max(0, ...lines.map((line) => textWidth(line, type.note)));
+const widest = (lines: readonly string[]): number => Math.max(0, ...lines.map((line) => textWidth(line, SIZES.note)));
 const spacer = (width: number, height: number): string =>
   `<<table border="0" fixedsize="true" width="${width}" height="${height}"><tr><td></td></tr></table>>`;
 
 function stateDot(state: ChartState, names: ReadonlyMap<string, string>): string {
   const name = names.get(state.id);
-  const width = Math.max(Math.ceil(textWidth(state.name, type.name) * 1.08), widest(state.notes)) + 2 * type.padding;
-  const height = 28 + state.notes.length * type.line + (state.notes.length > 0 ? 3 : 0);
+  const width = Math.max(Math.ceil(textWidth(state.name, SIZES.name) * 1.08), widest(state.notes)) + 2 * SIZES.padding;
+  const height = 28 + state.notes.length * SIZES.line + (state.notes.length > 0 ? 3 : 0);
   if (state.children.length === 0) return `${name} [width=${width / 72} height=${height / 72}]`;
   const dot = state.initial === undefined ? "" : `start_${name} [shape=point width=0.1]`;
   const children = state.children.map((child) => stateDot(child, names)).join("\n");
-  const frame = name === ROOT && isBare(state) ? "margin=6" : `label=${spacer(width, height - 10)} margin=14`;
+  const frame = name === ROOT && hidesName(state) ? "margin=6" : `label=${spacer(width, height - 10)} margin=14`;
   return `subgraph cluster_${name} { ${frame}\n${dot}\n${children} }`;
 }
 
@@ -62,15 +63,15 @@ function endOf(state: ChartState, end: "head" | "tail", names: ReadonlyMap<strin
   return end === "head" && state.initial !== undefined ? `start_${names.get(state.id)}` : endOf(child, end, names);
 }
 
-function holds(outer: ChartState, inner: ChartState): boolean {
-  return outer === inner || outer.children.some((child) => holds(child, inner));
+function contains(outer: ChartState, inner: ChartState): boolean {
+  return outer === inner || outer.children.some((child) => contains(child, inner));
 }
 
 /**
- * Graphviz is given sizes and made-up names only, so no text of a user's can reach its parser. A large chart gets
- * fewer rounds of polishing, which would take it a minute.
+ * The chart in Graphviz's language. It holds only sizes and generated names, so no user's text reaches the parser.
+ * A large chart gets fewer rounds of optimisation, or its layout would take a minute.
  */
-function toDot({ root, edges }: Outline, names: ReadonlyMap<string, string>): string {
+function toDot({ root, edges }: Chart, names: ReadonlyMap<string, string>): string {
   const states = new Map(statesOf(root).map((state) => [state.id, state]));
   const cut = (state: ChartState, end: string): string =>
     state.children.length > 0 ? `l${end}=cluster_${names.get(state.id)}` : "";
@@ -81,11 +82,11 @@ function toDot({ root, edges }: Outline, names: ReadonlyMap<string, string>): st
   const transitions = edges.flatMap(({ from, to, labels }, index) => {
     const [tail, head] = [states.get(from), states.get(to)];
     if (!tail || !head) return [];
-    const label = spacer(widest(labels) + 12, labels.length * type.line);
+    const label = spacer(widest(labels) + 12, labels.length * SIZES.line);
     const options = `id=${index} label=${label} ${cut(tail, "tail")} ${cut(head, "head")}`;
     const source = endOf(tail, "tail", names);
-    // Unseen edges to the top of the nested state that is entered keep the label outside it, clear of its children.
-    const entered = [...states.values()].find((state) => holds(state, head) && !holds(state, tail)) ?? head;
+    // Invisible edges to the top of the nested state that is entered keep the label outside it, clear of its children.
+    const entered = [...states.values()].find((state) => contains(state, head) && !contains(state, tail)) ?? head;
     const tops = entered === head ? [] : entered.initial === undefined ? entered.children : [entered];
     const above = tops.map((top) => `${source} -> ${endOf(top, "head", names)} [style=invis weight=0]`);
     return [`${source} -> ${endOf(head, "head", names)} [${options}]`, ...above];
@@ -118,21 +119,21 @@ function boxOf(object: LaidOut["objects"][number] | undefined): Box {
   return { x: x - width / 2, y: y - height / 2, width, height };
 }
 
-function arrowOf({ id, pos, lp }: LaidOut["edges"][number], outline: Outline): Arrow[] {
+function arrowOf({ id, pos, lp }: LaidOut["edges"][number], chart: Chart): Arrow[] {
   const [tip, ...curve] = (pos?.split(" ") ?? []).map((pair) => pointOf(pair));
-  const labels = outline.edges[Number(id)]?.labels ?? [];
+  const labels = chart.edges[Number(id)]?.labels ?? [];
   const [x, y] = pointOf(lp);
-  const labelAt: Point = [x - widest(labels) / 2 - 2, y - (labels.length * type.line) / 2];
+  const labelAt: Point = [x - widest(labels) / 2 - 2, y - (labels.length * SIZES.line) / 2];
   return tip ? [{ curve, tip, labels, labelAt, initial: labels.length === 0 }] : [];
 }
 
 let graphviz: Promise<Viz> | undefined;
 
 /** Places the states and routes the transitions with Graphviz, which is loaded on first use. */
-export async function layOut(outline: Outline): Promise<Layout> {
+export async function layOut(chart: Chart): Promise<Layout> {
   graphviz ??= import("@viz-js/viz").then(({ instance }) => instance());
-  const names = new Map(statesOf(outline.root).map(({ id }, index) => [id, `s${index}`]));
-  const output = (await graphviz).renderString(toDot(outline, names), { format: "json0", yInvert: true });
+  const names = new Map(statesOf(chart.root).map(({ id }, index) => [id, `s${index}`]));
+  const output = (await graphviz).renderString(toDot(chart, names), { format: "json0", yInvert: true });
   const { bb, objects, edges } = laidOut.parse(JSON.parse(output));
   const byName = new Map(objects.map((object) => [object.name.replace("cluster_", ""), object]));
   const place = (state: ChartState): Placed => ({
@@ -140,13 +141,9 @@ export async function layOut(outline: Outline): Promise<Layout> {
     box: boxOf(byName.get(`${names.get(state.id)}`)),
     children: state.children.map(place),
   });
-  const arrows = edges.flatMap((edge) => (edge.style === "invis" ? [] : arrowOf(edge, outline)));
+  const arrows = edges.flatMap((edge) => (edge.style === "invis" ? [] : arrowOf(edge, chart)));
   const size = boxOf({ name: "graph", bb });
   // Graphviz lets a label stick out of its cluster, and so out of the picture.
   const width = Math.max(size.width, ...arrows.map(({ labelAt, labels }) => labelAt[0] + widest(labels)));
-  return {
-    size: { ...size, width },
-    root: place(outline.root),
-    arrows,
-  };
+  return { size: { ...size, width }, root: place(chart.root), arrows };
 }

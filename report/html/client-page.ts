@@ -1,4 +1,5 @@
-// Runs in the reader's browser, under the same rule as client-stepper.ts.
+// Runs in the reader's browser. The page gets the source text of the functions in `pageScript`, so they may use only
+// each other and the browser's globals.
 
 function switchTheme(): void {
   const root = document.documentElement;
@@ -23,7 +24,7 @@ function showHeatMap(): void {
   for (const map of document.querySelectorAll<HTMLElement>("[data-map]")) map.hidden = map.dataset.map !== chosen;
 }
 
-/** Where the clipboard is out of reach, the command is left selected for the reader to copy. */
+/** Also selects the command, so that the reader can copy it where the page may not use the clipboard. */
 function copyCommand(): void {
   const command = document.querySelector("#run-command");
   if (command) getSelection()?.selectAllChildren(command);

@@ -1,7 +1,7 @@
 // Runs in the reader's browser. The page gets the source text of the functions in `stepperScript`, so they may use
 // each other and the browser's globals, and nothing else: no imported value, no constant of this module.
 
-import type { Actor, Changes, Film, Run, StepperData } from "./stepper-data.ts";
+import type { Actor, Changes, Playback, StepperData, StepperRun } from "./stepper-data.ts";
 
 function part(id: string): HTMLElement {
   const found = document.getElementById(id);
@@ -32,7 +32,7 @@ function picture(id: string): HTMLElement {
   return frame;
 }
 
-function showFields({ fields }: Film, step: number): void {
+function showFields({ fields }: Playback, step: number): void {
   const tables = [...new Set(fields.map(({ group }) => group))].map((group) => {
     const rows = fields
       .filter((field) => field.group === group)
@@ -82,33 +82,34 @@ function addChart(actors: readonly Actor[], number: number | undefined): (step: 
   };
 }
 
-/** Fills the explorer with one run. Returns the function that moves it to a step. */
-function openRun(run: Run, film: Film, pictures: ReadonlyMap<string, number>): (step: number) => void {
+/** Fills the stepper with one run. Returns the function that moves it to a step. */
+function openRun(run: StepperRun, playback: Playback, pictures: ReadonlyMap<string, number>): (step: number) => void {
   const { suite, property, role, explanation, command, warning } = run;
-  const texts = { suite, property, explanation, command, warning, heading: film.heading };
+  const texts = { suite, property, explanation, command, warning, heading: playback.heading };
   for (const [id, text] of Object.entries(texts)) {
     part(`run-${id}`).textContent = text ?? "";
     part(`run-${id}`).closest(".optional")?.toggleAttribute("hidden", !text);
   }
   part("explorer").dataset.role = role;
-  part("fields").parentElement?.toggleAttribute("hidden", film.fields.length === 0);
-  part("sequence").replaceChildren(picture(`diagram-${film.diagram}`));
+  part("fields").parentElement?.toggleAttribute("hidden", playback.fields.length === 0);
+  part("sequence").replaceChildren(picture(`diagram-${playback.diagram}`));
   part("machines").replaceChildren();
-  const charts = [...new Set(film.actors.map(({ machine }) => machine))].map((name) =>
+  const charts = [...new Set(playback.actors.map(({ machine }) => machine))].map((name) =>
     addChart(
-      film.actors.filter(({ machine }) => machine === name),
+      playback.actors.filter(({ machine }) => machine === name),
       pictures.get(name),
     ),
   );
   return (step) => {
-    part("position").textContent = `Step ${step} of ${film.captions.length}`;
-    part("caption").textContent = film.captions[step - 1] ?? "The start. Press → or choose a step.";
+    part("position").textContent = `Step ${step} of ${playback.captions.length}`;
+    part("caption").textContent = playback.captions[step - 1] ?? "The start. Press → or choose a step.";
     for (const id of ["first", "back"]) part(id).setAttribute("aria-disabled", String(step === 0));
-    for (const id of ["next", "last"]) part(id).setAttribute("aria-disabled", String(step === film.captions.length));
+    for (const id of ["next", "last"])
+      part(id).setAttribute("aria-disabled", String(step === playback.captions.length));
     for (const row of part("sequence").querySelectorAll("[data-step]")) {
       row.classList.toggle("current", row.getAttribute("data-step") === String(step));
     }
-    showFields(film, step);
+    showFields(playback, step);
     for (const show of charts) show(step);
   };
 }
@@ -151,9 +152,9 @@ function startStepper(): void {
   let [step, length, show] = [0, 0, (_: number): void => {}];
   const open = (hash: string, jump: boolean): void => {
     const run = data.runs[Number(/^#run-(\d+)$/.exec(hash)?.[1]) - 1];
-    const film = run && data.films[run.film];
-    if (!run || !film) return;
-    [step, length, show] = [0, film.captions.length, openRun(run, film, new Map(data.charts[run.charts]))];
+    const playback = run && data.playbacks[run.playback];
+    if (!run || !playback) return;
+    [step, length, show] = [0, playback.captions.length, openRun(run, playback, new Map(data.charts[run.charts]))];
     show(step);
     for (const link of document.querySelectorAll("a[aria-current]")) link.removeAttribute("aria-current");
     document.querySelector(`a[href="${hash}"]`)?.setAttribute("aria-current", "true");

@@ -1,7 +1,7 @@
 import { groupBy } from "../../checker/group.ts";
-import type { MatrixEntry } from "../dossier.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import type { MatrixRow } from "../matrix.ts";
+import type { DrawnRow } from "../merged-report.ts";
 import { badge, type Link, signs } from "./verdicts.ts";
 
 export const heatMapStyle = `
@@ -31,10 +31,10 @@ const faultsOf = ({ drop, duplicate }: MatrixRow): string =>
 interface Axes {
   readonly rows: readonly (readonly [policy: string, retries: readonly string[]])[];
   readonly columns: readonly (readonly [provider: string, faults: readonly string[]])[];
-  readonly at: (...place: [policy: string, retry: string, provider: string, faults: string]) => MatrixEntry | undefined;
+  readonly at: (...place: [policy: string, retry: string, provider: string, faults: string]) => DrawnRow | undefined;
 }
 
-function axesOf(matrix: readonly MatrixEntry[]): Axes {
+function axesOf(matrix: readonly DrawnRow[]): Axes {
   const rows = matrix.map(({ row }) => row);
   const axis = (outer: "policy" | "provider", inner: (row: MatrixRow) => string): [string, string[]][] =>
     [...groupBy(rows, (row) => row[outer])].map(([name, group]) => [name, [...new Set(group.map(inner))]]);
@@ -51,12 +51,12 @@ function axesOf(matrix: readonly MatrixEntry[]): Axes {
   };
 }
 
-function drawCell(entry: MatrixEntry | undefined, property: string, link: Link): Markup {
+function drawCell(entry: DrawnRow | undefined, property: string, link: Link): Markup {
   const verdict = entry?.row.cells[property]?.verdict;
   if (!entry || !verdict) return markup`<td></td>`;
-  const exhibit = entry.exhibits.get(property);
-  const sign = exhibit
-    ? markup`<a href="${link(exhibit)}" title="Violated by ${exhibit.suite}">${signs[verdict]}</a>`
+  const run = entry.runs.get(property);
+  const sign = run
+    ? markup`<a href="${link(run)}" title="Violated by ${run.suite}">${signs[verdict]}</a>`
     : signs[verdict];
   return markup`<td class="${verdict}">${sign}</td>`;
 }
@@ -81,12 +81,12 @@ function drawMap(property: string, { rows, columns, at }: Axes, link: Link): Mar
 }
 
 /** The verdict matrix as one map for each property: policies and retry modes down, providers and faults across. */
-export function drawHeatMaps(matrix: readonly MatrixEntry[], link: Link): Content {
+export function drawHeatMaps(matrix: readonly DrawnRow[], link: Link): Content {
   if (matrix.length === 0) return [];
   const axes = axesOf(matrix);
   const properties = [...new Set(matrix.flatMap(({ row }) => Object.keys(row.cells)))];
-  // The map with the run that the explorer opens first.
-  const first = Math.max(properties.indexOf(matrix.flatMap(({ exhibits }) => [...exhibits.keys()])[0] ?? ""), 0);
+  // Start on the map that has the run which the stepper opens first.
+  const first = Math.max(properties.indexOf(matrix.flatMap(({ runs }) => [...runs.keys()])[0] ?? ""), 0);
   const choices = properties.map((property, index) => {
     const verdicts = matrix.flatMap(({ row }) => row.cells[property]?.verdict ?? []);
     const proved = verdicts.filter((verdict) => verdict === "holds").length;

@@ -1,33 +1,33 @@
 import { createHash } from "node:crypto";
 import { chartStyle } from "../chart/draw.ts";
 import { themeStyle } from "../chart/theme.ts";
-import { type Dossier, type Entry, exhibitsOf } from "../dossier.ts";
 import { type Content, Markup, markup } from "../markup.ts";
+import { type DrawnResult, type MergedReport, runsOf } from "../merged-report.ts";
 import { standing } from "../results.ts";
 import { counted } from "../terminal.ts";
 import { benchmarkStyle, drawBenchmarks } from "./benchmark-chart.ts";
 import { pageScript } from "./client-page.ts";
 import { stepperScript } from "./client-stepper.ts";
-import { drawExplorer } from "./explorer.ts";
 import { drawHeatMaps, heatMapStyle } from "./heat-map.ts";
 import { sequenceStyle } from "./sequence.ts";
-import { explorerStyle, pageStyle } from "./style.ts";
+import { drawStepper } from "./stepper.ts";
+import { pageStyle, stepperStyle } from "./style.ts";
 import { drawCoverage, drawVerdicts, type Link } from "./verdicts.ts";
 
-const style = [themeStyle, pageStyle, explorerStyle, sequenceStyle, chartStyle, heatMapStyle, benchmarkStyle].join("");
+const style = [themeStyle, pageStyle, stepperStyle, sequenceStyle, chartStyle, heatMapStyle, benchmarkStyle].join("");
 
 /** The compiled text of a client module's functions, in a scope of their own, and the call that starts them. */
 function scriptOf({ start, helpers }: { start: () => void; helpers: readonly unknown[] }): string {
   return `{\n${helpers.join("\n")}\n(${start})();\n}\n`;
 }
 
-/** What needs a look comes first: surprises, then open questions, then known violations. */
-function urgency({ result }: Entry): number {
+/** The order of the verdicts: unexpected, then inconclusive, then expected violations, then the rest. */
+function urgency({ result }: DrawnResult): number {
   const expected = result.verdict === "violated" ? 2 : 3;
   return { unexpected: 0, inconclusive: 1, expected }[standing(result)];
 }
 
-function drawSummary({ entries, errors }: Dossier): Content {
+function drawSummary({ entries, errors }: MergedReport): Content {
   if (entries.length === 0) return [];
   const count = (name: string): number => entries.filter(({ result }) => standing(result) === name).length;
   const [unexpected, open] = [count("unexpected"), count("inconclusive")];
@@ -49,20 +49,20 @@ function drawNotices(kind: "error" | "warning", texts: readonly string[]): Conte
   );
 }
 
-/** The whole report as one page. Its policy lets the browser run its own script and load nothing at all. */
-export async function toHtml(given: Dossier): Promise<string> {
-  const dossier = { ...given, entries: given.entries.toSorted((a, b) => urgency(a) - urgency(b)) };
-  const { entries, matrix, benchmarks, coverage, warnings, errors } = dossier;
-  const exhibits = exhibitsOf(dossier);
-  const numbers = new Map(exhibits.map((exhibit, index) => [exhibit, index + 1]));
-  const link: Link = (exhibit) => `#run-${numbers.get(exhibit)}`;
-  const explorer = exhibits.length > 0 ? await drawExplorer(exhibits) : undefined;
-  const script = [pageScript, ...(explorer ? [stepperScript] : [])].map(scriptOf).join("");
+/** The whole report as one page. Its Content Security Policy allows only the page's own script, and loads nothing. */
+export async function toHtml(given: MergedReport): Promise<string> {
+  const report = { ...given, entries: given.entries.toSorted((a, b) => urgency(a) - urgency(b)) };
+  const { entries, matrix, benchmarks, coverage, warnings, errors } = report;
+  const runs = runsOf(report);
+  const numbers = new Map(runs.map((run, index) => [run, index + 1]));
+  const link: Link = (run) => `#run-${numbers.get(run)}`;
+  const stepper = runs.length > 0 ? await drawStepper(runs) : undefined;
+  const script = [pageScript, ...(stepper ? [stepperScript] : [])].map(scriptOf).join("");
   const digest = createHash("sha256").update(script).digest("base64");
   const sections = Object.entries({
     Verdicts: entries,
     Matrix: matrix,
-    Explorer: exhibits,
+    Explorer: runs,
     Benchmark: benchmarks,
     Coverage: coverage,
   });
@@ -75,9 +75,9 @@ export async function toHtml(given: Dossier): Promise<string> {
     <title>stopcheck report</title><style>${new Markup(style)}</style></head><body>
     <header><h1>stopcheck <span class="soft">report</span></h1><nav>${links}<button id="theme" class="needs-script">Light / dark</button></nav></header>
     <main>
-      ${drawSummary(dossier)}${drawNotices("error", errors)}${drawNotices("warning", [...warnings, ...(explorer?.warnings ?? [])])}
+      ${drawSummary(report)}${drawNotices("error", errors)}${drawNotices("warning", [...warnings, ...(stepper?.warnings ?? [])])}
       ${links.every((item) => !item) && markup`<p class="notice">There are no results.</p>`}
-      ${drawVerdicts(entries, link)}${drawHeatMaps(matrix, link)}${explorer?.html}${drawBenchmarks(benchmarks)}${drawCoverage(coverage)}
+      ${drawVerdicts(entries, link)}${drawHeatMaps(matrix, link)}${stepper?.html}${drawBenchmarks(benchmarks)}${drawCoverage(coverage)}
     </main>
     <script>${new Markup(script)}</script></body></html>`;
   return `${page.source}\n`;

@@ -1,7 +1,7 @@
-import { clip, drawingFont, textWidth, wrap } from "../chart/text.ts";
-import type { Exhibit } from "../exhibit.ts";
+import { clip, drawingFont, textWidth, wrapToPixels } from "../drawing-text.ts";
+import type { DrawnRun } from "../drawn-run.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
-import { ending, type Message, type Moment, remarks, type Timeline, timelineOf } from "../timeline.ts";
+import { endingLabel, type Message, type Moment, remarks, type Timeline, timelineOf } from "../timeline.ts";
 
 export const sequenceStyle = `
 .sequence text { font: 13px ${drawingFont}; fill: var(--ink); }
@@ -53,11 +53,11 @@ interface Grid {
 
 const shown = (label: string): string => clip(label, 40);
 
-function gridOf({ scenes }: Exhibit, { lanes, messages, cancel }: Timeline): Grid {
+function gridOf({ scenes }: DrawnRun, { lanes, messages, cancel }: Timeline): Grid {
   const remarked = new Set(messages.filter((message) => remarks(message).length > 0).map(({ ended }) => ended?.step));
   let bottom = HEADER;
   const rows = scenes.map(({ lane, text, hops }, step): Row => {
-    const words = wrap(`${shown(lane)} ${clip(text, 300)}`, 13, STORY - 16);
+    const words = wrapToPixels(`${shown(lane)} ${clip(text, 300)}`, 13, STORY - 16);
     const top = bottom + (step === cancel ? CANCEL : 0);
     const height = Math.max(hops.length * SLOT, words.length * LINE, SLOT) + (remarked.has(step) ? 22 : 14);
     bottom = top + height;
@@ -74,7 +74,7 @@ function gridOf({ scenes }: Exhibit, { lanes, messages, cancel }: Timeline): Gri
   return { rows, gap, x, y, story: Math.round(x(last) + (loopsBack ? gap : margin + 8)), bottom };
 }
 
-/** An arrow leaves level, under its label, and sinks to the step at which it ends, so that a race shows as a crossing. */
+/** An arrow curves down from the step that sent it to the step at which it ends, so racing messages cross. */
 function drawMessage(message: Message, grid: Grid): { line: Markup; words: Markup } {
   const { sent, ended, fate } = message;
   const [origin, target] = [grid.x(message.from), grid.x(message.to)];
@@ -106,8 +106,8 @@ function drawMessage(message: Message, grid: Grid): { line: Markup; words: Marku
   };
 }
 
-function drawStep(exhibit: Exhibit, step: number, grid: Grid): Content {
-  const [scene, row] = [exhibit.scenes[step], grid.rows[step]];
+function drawStep(run: DrawnRun, step: number, grid: Grid): Content {
+  const [scene, row] = [run.scenes[step], grid.rows[step]];
   if (!scene || !row) return [];
   const who = shown(scene.lane);
   const words = row.words.map((line, index) => {
@@ -115,8 +115,8 @@ function drawStep(exhibit: Exhibit, step: number, grid: Grid): Content {
     const content = named ? markup`<tspan class="who">${who}</tspan>${line.slice(who.length)}` : line;
     return markup`<text x="${grid.story}" y="${row.top + 22 + index * LINE}">${content}</text>`;
   });
-  const marked = step >= (exhibit.loop ?? exhibit.scenes.length - 1);
-  return markup`<g class="step${marked && ` ${exhibit.role}`}" data-step="${step + 1}">
+  const marked = step >= (run.loop ?? run.scenes.length - 1);
+  return markup`<g class="step${marked && ` ${run.role}`}" data-step="${step + 1}">
     <rect class="band" x="1" y="${row.top}" width="${grid.story + STORY - 2}" height="${row.height}" rx="5"/>
     <text class="number" x="${GUTTER - 8}" y="${row.top + 22}">${step + 1}</text>
     <rect class="bar" x="${grid.x(scene.lane) - 5}" y="${row.top + 9}" width="10" height="${Math.max(scene.hops.length, 1) * SLOT - 1}" rx="4"/>
@@ -134,10 +134,10 @@ function drawCancel(row: Row | undefined, grid: Grid): Content {
   </g>`;
 }
 
-/** One exhibit as an `<svg>` that needs `sequenceStyle`. Each step is a group with its number in `data-step`. */
-export function drawSequence(exhibit: Exhibit): Markup {
-  const timeline = timelineOf(exhibit);
-  const grid = gridOf(exhibit, timeline);
+/** One run as an `<svg>` that needs `sequenceStyle`. Each step is a group with its number in `data-step`. */
+export function drawSequence(run: DrawnRun): Markup {
+  const timeline = timelineOf(run);
+  const grid = gridOf(run, timeline);
   const [width, height] = [grid.story + STORY, grid.bottom + 30];
   const lanes = timeline.lanes.map((lane) => {
     const [x, half] = [grid.x(lane), Math.round(textWidth(shown(lane), 14) / 2) + 10];
@@ -147,12 +147,12 @@ export function drawSequence(exhibit: Exhibit): Markup {
     </g>`;
   });
   const messages = timeline.messages.map((message) => drawMessage(message, grid));
-  const loopTop = grid.rows[exhibit.loop ?? -1]?.top;
-  const sign = { violation: "✕ ", witness: "✓ ", history: "" }[exhibit.role];
+  const loopTop = grid.rows[run.loop ?? -1]?.top;
+  const sign = { violation: "✕ ", witness: "✓ ", outdated: "" }[run.role];
   return markup`<svg class="sequence" role="group" aria-label="Sequence diagram" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
-    ${lanes}${grid.rows.map((_, step) => drawStep(exhibit, step, grid))}
+    ${lanes}${grid.rows.map((_, step) => drawStep(run, step, grid))}
     ${drawCancel(grid.rows[timeline.cancel], grid)}${messages.map(({ line }) => line)}${messages.map(({ words }) => words)}
     ${loopTop !== undefined && markup`<path class="loop" d="M12,${grid.bottom - 4}h-7V${loopTop + 8}h8m-4,-4l4,4l-4,4"/>`}
-    <g class="${exhibit.role}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${ending(exhibit)}</text></g>
+    <g class="${run.role}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${endingLabel(run)}</text></g>
   </svg>`;
 }

@@ -3,8 +3,8 @@
 /** A value over time: each step at which it changes, with its new value. Step 0 is the start. */
 export type Changes<T> = readonly (readonly [step: number, value: T])[];
 
-/** One drawn run. Many counterexamples of the matrix are the same run, and share one. */
-export interface Film {
+/** What the stepper shows at each step of a run. Counterexamples with the same steps and states share one. */
+export interface Playback {
   /** The number of its sequence diagram. */
   readonly diagram: number;
   readonly captions: readonly string[];
@@ -19,21 +19,21 @@ export interface Actor {
   readonly changes: Changes<readonly string[]>;
 }
 
-/** One counterexample or witness. `film` and `charts` are places in the lists of `StepperData`. */
-export interface Run {
+/** One counterexample or witness. `playback` and `charts` are indexes into the lists of `StepperData`. */
+export interface StepperRun {
   readonly suite: string;
   readonly property: string;
   readonly role: string;
   readonly explanation: string;
   readonly command?: string | undefined;
   readonly warning?: string | undefined;
-  readonly film: number;
+  readonly playback: number;
   readonly charts: number;
 }
 
 export interface StepperData {
-  readonly runs: readonly Run[];
-  readonly films: readonly Film[];
+  readonly runs: readonly StepperRun[];
+  readonly playbacks: readonly Playback[];
   /** For each system, its machines with the numbers of their pictures. */
   readonly charts: readonly (readonly (readonly [machine: string, picture: number])[])[];
 }

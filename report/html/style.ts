@@ -69,7 +69,7 @@ figure + figure, p + figure { margin-top: 12px; }
 }
 @media print { .list, .picture { max-height: none !important; } button, input, nav { display: none; } }`;
 
-export const explorerStyle = `
+export const stepperStyle = `
 #explorer { outline: none; }
 .claim { margin: 0; border-color: var(--stroke); background: var(--shade); font-size: 15px; }
 [data-role="violation"] .claim { border-color: var(--bad); background: var(--bad-wash); }

@@ -1,12 +1,12 @@
 import type { Verdict } from "../../checker/finding.ts";
-import { type Entry, evidence } from "../dossier.ts";
-import type { Exhibit } from "../exhibit.ts";
+import type { DrawnRun } from "../drawn-run.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
+import { type DrawnResult, evidence } from "../merged-report.ts";
 import { type SuiteCoverage, standing } from "../results.ts";
 import { counted } from "../terminal.ts";
 
-/** The address that opens an exhibit in the explorer. */
-export type Link = (exhibit: Exhibit) => string;
+/** The address that opens a run in the stepper. */
+export type Link = (run: DrawnRun) => string;
 
 export const signs: Readonly<Record<Verdict, string>> = { holds: "✓", passed: "○", violated: "✕", inconclusive: "?" };
 
@@ -21,22 +21,22 @@ export function badge(verdict: Verdict, count?: number): Markup {
   return markup`<span class="badge ${verdict}">${signs[verdict]} ${count !== undefined && `${count} `}${verdict}</span>`;
 }
 
-function drawRow({ result, exhibit }: Entry, link: Link): Markup {
+function drawRow({ result, run }: DrawnResult, link: Link): Markup {
   const { suite, property, verdict, expected, reason, bounds } = result;
   const surprise = standing(result) === "unexpected";
   const remark = surprise
     ? markup`<b class="surprise">${expected === "violated" ? "expected a violation" : "unexpected"}</b>`
     : verdict === "violated" && markup`<span class="soft">as expected</span>`;
   const notes = [reason, bounds && `Bounds: ${bounds}`].flatMap((note) => (note ? markup`<small>${note}</small>` : []));
-  const run = exhibit && `${exhibit.role === "witness" ? "witness, " : ""}${counted(exhibit.steps.length, "step")}`;
+  const label = run && `${run.role === "witness" ? "witness, " : ""}${counted(run.steps.length, "step")}`;
   return markup`<tr>
     <td class="name">${suite}</td><th scope="row" class="name">${property}</th><td class="verdict">${badge(verdict)} ${remark}</td>
-    <td class="run">${exhibit && markup`<a href="${link(exhibit)}">${run}</a>`}</td>
+    <td class="run">${run && markup`<a href="${link(run)}">${label}</a>`}</td>
     <td class="soft evidence">${evidence(result)}${notes}</td>
   </tr>`;
 }
 
-export function drawVerdicts(entries: readonly Entry[], link: Link): Content {
+export function drawVerdicts(entries: readonly DrawnResult[], link: Link): Content {
   if (entries.length === 0) return [];
   const legend = Object.entries(meanings).flatMap(([name, meaning]) => {
     const found = entries.filter(({ result }) => result.verdict === name);

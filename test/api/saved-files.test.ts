@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { replay } from "../../checker/replay.ts";
-import { readCounterexample } from "../../report/counterexample.ts";
-import { byName, openSuite } from "../../runner/open.ts";
+import { byName, openSuite } from "../../runner/find-suite.ts";
+import { readCounterexample } from "../../runner/saved-files.ts";
 import { check } from "../traces/helpers.ts";
 import suites from "./fixtures/format-1/suites.ts";
 

@@ -80,7 +80,8 @@ test("--html adds nothing to the JSON on stdout, even if the suite prints", asyn
   const base = folder({ "a.check.ts": suiteFile("a", localModel("optimistic"), honest, 'console.log("hello");') });
   const { stdout } = await cli(base, "check", "--json", "--html", "report.html");
   expect(JSON.parse(stdout).results).toHaveLength(1);
-  expect(read(base, "report.html")).toContain("honest-status");
+  expect(read(base, "report.html")).toContain('<g class="step violation"');
+  expect(read(base, "report.html")).not.toContain("recorded steps alone");
 });
 
 test.each([

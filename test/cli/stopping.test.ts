@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bin, cli, folder, honest, localModel, start, suiteFile } from "../runner/support.ts";
@@ -32,6 +32,29 @@ test("an endless loop is stopped with its schedule, in check and in replay", asy
     expect(code).toBe(2);
     expect(stderr).toMatch(/no progress for 2 seconds.*schedule: .*think/);
   }
+});
+
+test("report stops an endless loop once, and draws the suite's runs as they were recorded", async () => {
+  const paying = (rest) =>
+    suiteFile(
+      "a",
+      `program({}, async (world) => { await world.pause("think"); ${rest} })`,
+      `${honest}, always("idle", ({ ledger }) => !ledger.ended)`,
+    );
+  const base = folder({
+    "a.check.ts": paying('world.report("pay", "completed");'),
+    "b.check.ts": suiteFile("b", localModel("optimistic"), honest),
+  });
+  await cli(base, "check", "--seed", "s");
+  writeFileSync(join(base, "a.check.ts"), paying(`console.log("stuck"); ${block};`));
+  const { code, stderr } = await cli(base, "report", "counterexamples", "--out", "report.html");
+  expect(code).toBe(0);
+  expect(stderr).toMatch(
+    /^stuck\nwarning: honest-status in a, and 1 other run: .*no progress for 10 seconds.*think.*\n$/,
+  );
+  const page = readFileSync(join(base, "report.html"), "utf8");
+  expect(page).toContain("3 unexpected");
+  expect(page).toContain('aria-label="Statechart of agent"');
 });
 
 test("a step that waits for ever is stopped too", async () => {

@@ -13,7 +13,7 @@ import { aiPolicies } from "../../examples/frameworks/policies/ai.ts";
 import { langGraphPolicies } from "../../examples/frameworks/policies/langgraph.ts";
 import { openAiPolicies } from "../../examples/frameworks/policies/openai-agents.ts";
 import { policies } from "../../policies/all.ts";
-import { readCounterexample } from "../../report/counterexample.ts";
+import { readCounterexample } from "../../runner/saved-files.ts";
 
 const page = readFileSync("docs/frameworks.md", "utf8");
 const savedFiles = globSync("examples/frameworks/counterexamples/*/*.json");

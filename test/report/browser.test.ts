@@ -10,7 +10,7 @@ import { toJunit } from "../../report/junit.ts";
 import { legible } from "../../report/markup.ts";
 import { toMermaid } from "../../report/mermaid.ts";
 import { stopcheck } from "../cli/report-run.ts";
-import { dossierOf, hostile, hostileNames, stormy } from "./exhibits.ts";
+import { hostile, hostileNames, reportOf, stormy } from "./support.ts";
 
 const { STOPCHECK_BROWSER, STOPCHECK_REQUIRE_BROWSER, PATH = "" } = process.env;
 const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
@@ -104,7 +104,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("a heat map cell opens its own counterexample", async () => {
-    const exhibit = await stormy();
+    const run = await stormy();
     const matrix = ["plain", "stale"].map((provider) => ({
       row: {
         policy: "p",
@@ -115,9 +115,9 @@ describe.skipIf(!executablePath)("in Chromium", () => {
         states: 1,
         cells: { a: { verdict: "holds" }, b: { verdict: "violated" } },
       },
-      exhibits: new Map([["b", { ...exhibit, suite: provider, property: "b" }]]),
+      runs: new Map([["b", { ...run, suite: provider, property: "b" }]]),
     }));
-    const page = await open(await toHtml(dossierOf([], { matrix })));
+    const page = await open(await toHtml(reportOf([], { matrix })));
     await page.check('#matrix input[value="0"]');
     expect(await page.locator(".map:visible td.holds").allTextContents()).toEqual(["✓", "✓"]);
     await page.check('#matrix input[value="1"]');
@@ -131,9 +131,9 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("it fits a phone, follows the dark setting, and filters its verdicts", async () => {
-    const exhibits = [await stormy(), await hostile("x".repeat(200))];
+    const runs = [await stormy(), await hostile("x".repeat(200))];
     const page = await open(
-      await toHtml(dossierOf(exhibits)),
+      await toHtml(reportOf(runs)),
       { viewport: { width: 340, height: 700 }, colorScheme: "dark" },
       "#run-2",
     );
@@ -148,16 +148,16 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("with scripts off, the diagrams are still there", async () => {
-    const page = await open(await toHtml(dossierOf([await stormy()])), { javaScriptEnabled: false });
+    const page = await open(await toHtml(reportOf([await stormy()])), { javaScriptEnabled: false });
     expect(await page.locator("svg.sequence:visible").count()).toBe(1);
   });
 
   test("hostile names stay text in the page and in the XML", async () => {
-    const dossier = dossierOf(await Promise.all(hostileNames.map(hostile)), {
+    const report = reportOf(await Promise.all(hostileNames.map(hostile)), {
       warnings: hostileNames,
       errors: hostileNames,
     });
-    const page = await open(await toHtml(dossier));
+    const page = await open(await toHtml(report));
     for (const [index, name] of hostileNames.entries()) {
       await page.click(`a[href="#run-${index + 1}"]`);
       await page.waitForSelector(`a[href="#run-${index + 1}"][aria-current]`);
@@ -173,7 +173,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
         [...new DOMParser().parseFromString(xml, "text/xml").querySelectorAll("parsererror, failure")].map((node) =>
           node.getAttribute("message"),
         ),
-      toJunit(dossier),
+      toJunit(report),
     );
     expect(suites).toEqual(hostileNames.map((name) => legible(name).replace("\n", " ")));
   });

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { and, createMachine, not } from "xstate";
 import { layOut } from "../../report/chart/layout.ts";
-import { outlineOf, statesOf } from "../../report/chart/outline.ts";
-import { CHART_LIMITS, drawExplorer } from "../../report/html/explorer.ts";
+import { CHART_LIMITS, drawStepper } from "../../report/html/stepper.ts";
+import { chartOf, statesOf } from "../../report/statechart.ts";
 import { chartsForDocs } from "../../scripts/docs-charts.ts";
-import { stormy } from "./exhibits.ts";
+import { chartsOf, stormy } from "./support.ts";
 
 test("the pictures in the docs are current (npm run diagrams draws them again)", async () => {
   const charts = await chartsForDocs();
@@ -36,7 +36,7 @@ const player = createMachine({
 });
 
 test("every transition is an arrow, or a note inside its state", () => {
-  const { root, edges } = outlineOf(player);
+  const { root, edges } = chartOf(player);
   expect(edges.map(({ from, to, labels }) => `${from} > ${to}: ${labels}`)).toEqual([
     "player.off > player.on.sound.last: power [charged & !locked]",
     "player.on > player.off: power",
@@ -47,7 +47,7 @@ test("every transition is an arrow, or a note inside its state", () => {
 });
 
 test("states lie inside their parents and apart from their siblings", async () => {
-  const { root, arrows } = await layOut(outlineOf(player));
+  const { root, arrows } = await layOut(chartOf(player));
   const shared = (a, b) =>
     Math.max(0, Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x)) *
     Math.max(0, Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y));
@@ -66,7 +66,7 @@ test("states lie inside their parents and apart from their siblings", async () =
 test("a machine with no states is drawn, and one that is too large is left out with a warning", async () => {
   const states = Object.fromEntries(Array.from({ length: CHART_LIMITS.states }, (_, index) => [`s${index}`, {}]));
   const machines = { bare: createMachine({ id: "bare" }), huge: createMachine({ id: "huge", initial: "s0", states }) };
-  const { html, warnings } = await drawExplorer([{ ...(await stormy()), machines }]);
+  const { html, warnings } = await drawStepper([{ ...(await stormy()), charts: chartsOf(machines) }]);
   expect(html.source).toContain('data-state="bare"');
   expect(warnings).toEqual([expect.stringContaining('"huge" is not drawn')]);
 });

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isInputError } from "../../checker/errors.ts";
-import { formatCounterexample, parseCounterexample, readCounterexample } from "../../report/counterexample.ts";
+import { formatCounterexample, parseCounterexample } from "../../report/counterexample.ts";
+import { readCounterexample } from "../../runner/saved-files.ts";
 import { replayFile } from "../runner/replay-file.ts";
 import { folder } from "../runner/support.ts";
 

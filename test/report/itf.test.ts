@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { toItf } from "../../report/itf.ts";
-import { stormy } from "./exhibits.ts";
+import { stormy } from "./support.ts";
 
 test("there is a state for the start and for each step, and each sets every variable", async () => {
   const { vars, states, loop } = JSON.parse(toItf({ ...(await stormy()), loop: 4 }));
@@ -16,9 +16,9 @@ test("there is a state for the start and for each step, and each sets every vari
 });
 
 test("values that ITF lacks or reserves are encoded, not passed through", async () => {
-  const exhibit = await stormy();
+  const run = await stormy();
   const data = { "#meta": 1e21, user: { half: 0.5, nothing: null, odd: { "#set": "x" }, tagged: { tag: "a" } } };
-  const { states } = JSON.parse(toItf({ ...exhibit, scenes: [{ ...exhibit.scenes[0], data }] }));
+  const { states } = JSON.parse(toItf({ ...run, scenes: [{ ...run.scenes[0], data }] }));
   const none = { tag: "None", value: { "#tup": [] } };
   expect(states[0].user).toEqual(none);
   expect(states[1]).toMatchObject({

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { toJunit } from "../../report/junit.ts";
-import { dossierOf, hostile, hostileNames, resultOf, stormy } from "./exhibits.ts";
+import { hostile, hostileNames, reportOf, resultOf, stormy } from "./support.ts";
 
 const xmlOf = (results, errors = []) =>
   toJunit({ entries: results.map((more) => ({ result: resultOf(more) })), errors });
@@ -20,7 +20,7 @@ test.each([
 });
 
 test("a failure has the story and the command", async () => {
-  expect(toJunit(dossierOf([await stormy()]))).toMatch(
+  expect(toJunit(reportOf([await stormy()]))).toMatch(
     /message="It was not so.">.*\n1\. agent starts call-1.*Reproduce: stopcheck replay x/s,
   );
 });
@@ -35,7 +35,7 @@ test("results of one property get different names", () => {
 });
 
 test.each(hostileNames)("the name %j adds no element and no character that XML forbids", async (name) => {
-  const xml = toJunit(dossierOf([await hostile(name)]));
+  const xml = toJunit(reportOf([await hostile(name)]));
   expect(xml.match(/<\w+/g)).toEqual(["<testsuites", "<testsuite", "<testcase", "<failure"]);
   expect(xml.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\uffff]|\]\]>/u);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { addSaved, contradictions, distinctResults, mergeRows, missingShards } from "../../report/merge.ts";
 import { exitCode } from "../../report/results.ts";
-import { resultOf } from "./exhibits.ts";
+import { resultOf } from "./support.ts";
 
 const violation = (action: string, more = {}) =>
   resultOf({

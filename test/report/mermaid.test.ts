@@ -1,7 +1,7 @@
 import mermaid from "mermaid";
 import { expect, test } from "vitest";
 import { toMermaid, toMermaidMarkdown } from "../../report/mermaid.ts";
-import { hostile, hostileNames, stormy } from "./exhibits.ts";
+import { hostile, hostileNames, stormy } from "./support.ts";
 
 async function parsed(text: string) {
   await mermaid.parse(text);

@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { colorsFor } from "../../cli/output.ts";
 import { shellWord } from "../../report/command.ts";
-import { matrixSummary, matrixTables } from "../../report/matrix-text.ts";
 import { exitCode, mergeReports } from "../../report/results.ts";
-import { storyLines } from "../../report/story.ts";
-import { colorsFor, jsonText, noColors } from "../../report/terminal.ts";
-import { reportText } from "../../report/text.ts";
+import { jsonText, noColors } from "../../report/terminal.ts";
+import { reportText } from "../../report/text/check.ts";
+import { matrixSummary, matrixTables } from "../../report/text/matrix.ts";
+import { storyLines } from "../../report/text/story.ts";
 
 const result = (rest) => ({
   ...{ suite: "s", property: "p", kind: "always", verdict: "holds", expected: "holds" },
@@ -50,6 +51,7 @@ test("users' control characters do not reach the terminal", () => {
     coverage: [{ suite: `${name}0`, machine: name, states: reach, transitions: reach, skippedActions: [name] }],
   };
   for (const output of [text(report), text(report, true), jsonText(report)]) {
+    expect(output).toContain("a\\u001b[2J");
     expect(output.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
   }
   expect(JSON.parse(jsonText(report))).toEqual(report);

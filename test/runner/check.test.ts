@@ -52,13 +52,13 @@ describe("the report", () => {
     expect(filesIn(out)).toEqual([]);
   });
 
-  test("a property's result does not depend on the others, so the printed command reproduces it", async () => {
+  test("a violation does not depend on the others, so the printed command reproduces it", async () => {
     const system = agentModel({ policy: policies.trusting, retry: "fresh-key" });
     const all = suite({ name: "all", system, properties: Object.values(properties).slice(0, 7) });
     const { results } = await check(all, { seed: "a" });
-    const violated = results.filter(({ verdict }) => verdict === "violated");
-    expect(violated.length).toBeGreaterThan(3);
-    for (const result of violated) {
+    const verdicts = new Set(results.map(({ verdict }) => verdict));
+    expect([...verdicts].sort()).toEqual(["holds", "violated"]);
+    for (const result of results.filter(({ verdict }) => verdict === "violated")) {
       expect((await check(all, { seed: "a", properties: [result.property] })).results).toEqual([result]);
     }
   });

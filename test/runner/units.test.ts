@@ -2,12 +2,14 @@ import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { resolveOptions } from "../../models/options.ts";
-import { policies } from "../../policies/all.ts";
+import { definePolicy } from "../../models/policy.ts";
+import { namedPolicies, policies } from "../../policies/all.ts";
 import { shardOf } from "../../runner/batch.ts";
 import { findSuiteFiles } from "../../runner/discover.ts";
 import { loadPolicy, loadSuites } from "../../runner/load.ts";
 import { computeMatrix, designsOf } from "../../runner/matrix.ts";
 import { modelName } from "../../runner/model-spec.ts";
+import { loadModule } from "../../runner/modules.ts";
 import { folder, honest, localModel, root, start, suiteFile } from "./support.ts";
 
 test("shards in order are the whole, each item once", () => {
@@ -36,6 +38,11 @@ test("each model option shows in the suite's name", () => {
 test("the matrix has every policy but one, and no faults for the local provider", () => {
   const designs = designsOf({});
   expect(designs).toHaveLength(8 * (7 * 3 * 4 + 1));
+  expect(
+    designs
+      .filter(({ provider }) => provider === "local")
+      .map(({ retry, drop, duplicate }) => [retry, drop, duplicate]),
+  ).toEqual(Array(8).fill(["none", 0, 0]));
   expect(designs.some(({ policy }) => policy === "compensating")).toBe(false);
 });
 
@@ -97,6 +104,27 @@ test.each([
     console.log(...seen, await lazily());`;
   const { stdout, stderr } = await start(base, process.execPath, ["--input-type=module", "-e", script]).done;
   expect(stdout + stderr).toBe("paid paid paid refunded client paid\n");
+});
+
+test("modules may import each other in a circle, and one that throws fails every file that imports it", async () => {
+  const base = folder({
+    "even.ts": 'import { odd } from "./odd.js"; export const even = (n: number) => n === 0 || odd(n - 1);',
+    "odd.ts": 'import { even } from "./even"; await 0; export const odd = (n: number) => n > 0 && even(n - 1);',
+    "all.ts": 'export * from "./even"; export * as path from "node:path"; import type { Gone } from "./gone";',
+    "a.ts": 'export const { even, path } = await import("./a" + "ll.ts"); export const url = import.meta.url;',
+    "broken.ts": 'throw new Error("no"); export const x = 1;',
+    "b.ts": 'import "./broken";',
+    "c.ts": 'import "./broken";',
+  });
+  const { even, path, url } = await loadModule(`${base}/a.ts`);
+  expect([even(4), even(5), path.sep, url]).toEqual([true, false, "/", pathToFileURL(`${base}/a.ts`).href]);
+  for (const file of ["b.ts", "c.ts"]) await expect(loadModule(`${base}/${file}`)).rejects.toThrow(/: no$/);
+});
+
+test("a copy of a policy that is wrong on purpose is a user's own, and valid", () => {
+  const wrong = [...namedPolicies].filter(([, policy]) => policy.wrongOnPurpose).map(([name]) => name);
+  expect(wrong.join(" ")).toBe("optimistic trusting repeating overwriting hasty-failure unchecked-undo hasty-undo");
+  expect(definePolicy({ ...policies.optimistic, name: "mine" }).wrongOnPurpose).toBeUndefined();
 });
 
 test.each([

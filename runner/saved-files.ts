@@ -4,16 +4,21 @@ import { join } from "node:path";
 import { messageOf } from "../checker/errors.ts";
 import { readText, writeText } from "../checker/files.ts";
 import { replayCommand } from "../report/command.ts";
-import { formatCounterexample } from "../report/counterexample.ts";
+import { formatCounterexample, parseCounterexample, type Saved } from "../report/counterexample.ts";
 import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
-import { ending } from "../report/story.ts";
+import { parseJson } from "../report/schemas.ts";
+import { loopSentence, numberedLines } from "../report/story.ts";
 import { manifest } from "./modules.ts";
-import { digest, fileStem, rebase, slashed } from "./paths.ts";
+import { digest, FILE_MEGABYTES, fileStem, relativeTo, slashed } from "./paths.ts";
 
 // Counterexamples are kept as OUT/SUITE/PROPERTY.json. A file is never replaced or deleted: a different one for the
 // same property goes beside it, as PROPERTY.DIGEST.json.
 
-/** The saved files of one property, the first one saved first. */
+export function readCounterexample(file: string): Saved {
+  return parseCounterexample(parseJson(readText(file, FILE_MEGABYTES), file), file);
+}
+
+/** The saved files of one property. PROPERTY.json comes first. */
 export function savedFiles(out: string, suite: string, property: string): string[] {
   const folder = join(out, fileStem(suite));
   const stem = fileStem(property);
@@ -34,16 +39,16 @@ function fileText(result: Result, example: Example, folder: string): string {
   const { steps, loop, story, explanation } = example;
   const fastCheck: string = createRequire(import.meta.url)("fast-check/package.json").version;
   return formatCounterexample(
-    { suite, property, ...rebase(source, ".", folder), seed, search, steps, loop },
+    { suite, property, ...relativeTo(source, ".", folder), seed, search, steps, loop },
     {
       versions: { stopcheck: manifest().version, "fast-check": fastCheck },
-      story: story.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`),
-      explanation: [ending(example), explanation].filter(Boolean).join(" "),
+      story: numberedLines(story),
+      explanation: [loopSentence(example), explanation].filter(Boolean).join(" "),
     },
   );
 }
 
-function holdsText(file: string, text: string): boolean {
+function fileHasText(file: string, text: string): boolean {
   try {
     return readText(file, Math.ceil(text.length / 100_000)) === text;
   } catch {
@@ -53,7 +58,7 @@ function holdsText(file: string, text: string): boolean {
 
 export interface SaveOptions {
   readonly out: string;
-  /** With several seeds every name has a digest, so that none depends on which seed finished first, or where. */
+  /** With several seeds, every file name has a digest. Otherwise the first seed to finish would take the plain name. */
   readonly severalSeeds?: boolean;
 }
 
@@ -64,7 +69,7 @@ function save(result: Result, example: Example, { out, severalSeeds }: SaveOptio
   for (let attempt = severalSeeds ? 1 : 0; ; attempt++) {
     const file = attempt === 0 ? `${stem}.json` : `${stem}.${digest(`${attempt}${text}`, 8)}.json`;
     if (!existsSync(file)) writeText(file, text);
-    else if (!holdsText(file, text)) continue;
+    else if (!fileHasText(file, text)) continue;
     return file;
   }
 }

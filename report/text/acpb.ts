@@ -1,8 +1,7 @@
-import type { Comparison, MeasuredFigures, PublishedFigures } from "../acpb/figures.ts";
-import { figureColumns, type SummaryRow } from "../acpb/summary.ts";
-import { WIDTH } from "../report/story.ts";
-import { table } from "../report/table.ts";
-import { counted, printable, wrap } from "../report/terminal.ts";
+import type { Comparison, MeasuredFigures, PublishedFigures } from "../../acpb/figures.ts";
+import { figureColumns, type SummaryRow } from "../../acpb/summary.ts";
+import { counted, printable } from "../terminal.ts";
+import { joinBlocks, paragraph, table } from "./columns.ts";
 
 const headings: Readonly<Record<(typeof figureColumns)[number], string>> = {
   mean_post_cancel_dispatches: "dispatches",
@@ -14,22 +13,20 @@ const headings: Readonly<Record<(typeof figureColumns)[number], string>> = {
 
 const figures = (row: SummaryRow): string[] => figureColumns.map((column) => row[column]?.toFixed(4) ?? "unbounded");
 
-/** The figures are the last columns, after the given ones. */
+/** A table with a column for each label, followed by one for each figure. */
 function figureTable(labels: readonly string[], rows: readonly string[][]): string[] {
   const header = [...labels, ...figureColumns.map((column) => headings[column])];
   return table([header, ...rows], { right: figureColumns.map((_, index) => labels.length + index) });
 }
 
-const paragraphs = (parts: readonly string[][]): string => `${parts.map((lines) => lines.join("\n")).join("\n\n")}\n`;
-
-export function publishedText({ summary, credit }: PublishedFigures): string {
-  return paragraphs([
+function publishedText({ summary, credit }: PublishedFigures): string {
+  return joinBlocks([
     ["What follows the cancel, by the published rules. Counts are means per episode."],
     figureTable(
       ["policy", "episodes"],
       summary.map((row) => [row.policy, String(row.episodes), ...figures(row)]),
     ),
-    wrap(credit, WIDTH),
+    paragraph(credit, 0),
   ]);
 }
 
@@ -45,16 +42,19 @@ function comparisonTable(title: string, { summary, best, published }: Comparison
   return [`${title} (${counted(summary[0]?.episodes ?? 0, "scenario")})`, ...figureTable(["policy", "case"], rows)];
 }
 
-export function measuredText(measured: MeasuredFigures): string {
+function measuredText(measured: MeasuredFigures): string {
   const endless = measured.summary.some((row) => row.mean_cancel_latency_steps === null);
   const notes =
     "Worst and best are taken over every interleaving of a scenario on the statecharts, then averaged. " +
     "Measured latency counts every step of the agent, network and provider, so it is not on the published scale." +
     (endless ? " An unbounded latency means that the run can loop or wait for ever instead of ending." : "");
-  return paragraphs([
+  return joinBlocks([
     comparisonTable("All cancel sources", measured),
     ...measured.bySource.map((comparison) => comparisonTable(comparison.source, comparison)),
-    wrap(notes, WIDTH),
-    wrap(measured.credit, WIDTH),
+    paragraph(notes, 0),
+    paragraph(measured.credit, 0),
   ]);
 }
+
+export const benchmarkText = (figures: PublishedFigures | MeasuredFigures): string =>
+  "best" in figures ? measuredText(figures) : publishedText(figures);

@@ -1,10 +1,21 @@
-import { stripVTControlCharacters } from "node:util";
+import widthOf from "fast-string-width";
+import { wrapAnsi } from "fast-wrap-ansi";
+import { printable } from "../terminal.ts";
 
-const wide = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}]/gu;
+/** Terminal text fits this many columns, except for commands and paths, which must stay whole. */
+export const WIDTH = 80;
 
-/** About how many columns a terminal gives the text. */
-export function widthOf(text: string): number {
-  return [...stripVTControlCharacters(text).replace(/\p{M}/gu, "").replace(wide, "  ")].length;
+/** Breaks text at spaces into printable lines. A word longer than the width stays whole. */
+export const wrap = (text: string, width: number): string[] => wrapAnsi(printable(text), width).split("\n");
+
+/** Text wrapped to `WIDTH`, with each line indented. */
+export function paragraph(text: string, indent = 2): string[] {
+  return wrap(text, WIDTH - indent).map((line) => " ".repeat(indent) + line);
+}
+
+/** Joins blocks of lines into one text, with an empty line between them. Empty blocks are left out. */
+export function joinBlocks(blocks: readonly (readonly string[])[]): string {
+  return `${blocks.flatMap((lines) => (lines.length === 0 ? [] : lines.join("\n"))).join("\n\n")}\n`;
 }
 
 export const padded = (text: string, width: number): string => text + " ".repeat(Math.max(0, width - widthOf(text)));
@@ -22,7 +33,7 @@ export function table(rows: readonly (readonly string[])[], { right = [] }: { ri
   return rows.map((row) => row.map(fit).join("  ").trimEnd());
 }
 
-/** One mark for each row and column, under headings that step down so that long ones fit narrow columns. */
+/** A table of one-character marks. Each heading has a line of its own, since it is wider than its column. */
 export function grid(
   headings: readonly string[],
   rows: readonly { readonly label: string; readonly marks: readonly string[] }[],

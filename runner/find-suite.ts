@@ -5,11 +5,12 @@ import { agentModel } from "../models/agent-model.ts";
 import { properties } from "../properties/all.ts";
 import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
-import { readCounterexample, type Saved } from "../report/counterexample.ts";
+import type { Saved } from "../report/counterexample.ts";
 import type { Source } from "../report/results.ts";
 import { suiteFilesIn } from "./discover.ts";
 import { loadPolicyFile, loadSuites, namedPolicy } from "./load.ts";
-import { rebase } from "./paths.ts";
+import { relativeTo } from "./paths.ts";
+import { readCounterexample } from "./saved-files.ts";
 
 export function byName<T extends { readonly name: string }>(what: string, name: string, among: readonly T[]): T {
   const found = among.find((item) => item.name === name);
@@ -26,7 +27,7 @@ async function findInProject(name: string): Promise<Suite> {
   throw new InputError(`No *.check file here has the suite ${JSON.stringify(name)}. Name its file with --suite.`);
 }
 
-/** The suite of a result or saved file. With an empty source, it is looked for in the project's suite files. */
+/** Loads the suite of a result or saved file. If the source is empty, the suite is looked for in the project's suite files. */
 export async function openSuite(name: string, { suiteFile, model }: Source = {}): Promise<Suite> {
   if (suiteFile !== undefined) {
     if (!existsSync(suiteFile)) throw new InputError(`The suite file ${suiteFile} is gone. Name it with --suite.`);
@@ -38,22 +39,16 @@ export async function openSuite(name: string, { suiteFile, model }: Source = {})
   return { name, system: agentModel({ ...options, policy }), properties: Object.values(properties) };
 }
 
-/** A saved counterexample with what it is about. */
-export interface Located {
-  readonly saved: Saved;
-  /** Relative to the working directory. */
-  readonly source: Source;
-  readonly suite: Suite;
-  readonly property: Property;
-}
-
 /** Reads a counterexample file and loads its suite, from `suiteFile` if that is given. */
-export async function locateCounterexample(file: string, suiteFile?: string): Promise<Located> {
+export async function locateCounterexample(
+  file: string,
+  suiteFile?: string,
+): Promise<{ saved: Saved; suite: Suite; property: Property }> {
   const saved = readCounterexample(file);
   try {
-    const source = suiteFile === undefined ? rebase(saved, dirname(file), ".") : { suiteFile };
+    const source = suiteFile === undefined ? relativeTo(saved, dirname(file), ".") : { suiteFile };
     const suite = await openSuite(saved.suite, source);
-    return { saved, source, suite, property: byName("property", saved.property, suite.properties) };
+    return { saved, suite, property: byName("property", saved.property, suite.properties) };
   } catch (cause) {
     throw new InputError(`${file}: ${messageOf(cause)}`, { cause });
   }

@@ -1,6 +1,6 @@
-import { legible } from "../markup.ts";
+import { legible } from "./markup.ts";
 
-/** Drawings are laid out with no browser at hand, so widths are estimates for this family, on the generous side. */
+/** The font of every drawing. No browser is there to measure text, so `textWidth` makes a generous estimate for it. */
 export const drawingFont = '"Helvetica Neue", Arial, "Liberation Sans", sans-serif';
 
 function emWidth(character: string): number {
@@ -19,8 +19,8 @@ export function clip(text: string, length: number): string {
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
 }
 
-/** Breaks text into lines that fit `width`: between words, and inside only a word that is too long by itself. */
-export function wrap(text: string, size: number, width: number): string[] {
+/** Breaks text into lines of at most `width` pixels. A word is split only if it is too long for a line of its own. */
+export function wrapToPixels(text: string, size: number, width: number): string[] {
   const lines: string[] = [];
   let line = "";
   for (const word of text.split(" ")) {

@@ -1,13 +1,12 @@
-import { groupBy } from "../checker/group.ts";
-import { type Result, type SuiteCoverage, standing } from "./results.ts";
-import { paragraph } from "./story.ts";
-import { grid, table } from "./table.ts";
-import { type Colors, counted, printable } from "./terminal.ts";
+import { groupBy } from "../../checker/group.ts";
+import { type Result, type SuiteCoverage, standing } from "../results.ts";
+import { type Colors, counted, printable } from "../terminal.ts";
+import { grid, paragraph, table } from "./columns.ts";
 
-/** The unreached states or transitions that are named before "and N more". */
+/** How many unreached states or transitions are named before "and N more". */
 const NAMED = 8;
 
-/** The verdict as one character, which says it all without colour. */
+/** The verdict as one character. Each has its own shape, so it can be read without colour. */
 export function mark(result: Result, colors: Colors): string {
   if (result.verdict === "inconclusive") return colors.yellow("?");
   if (standing(result) === "unexpected") return colors.red("!");
@@ -46,7 +45,7 @@ export function verdictTable(results: readonly Result[], colors: Colors): string
   return table(rows);
 }
 
-/** Suites against properties, for a run with many suites. */
+/** A row for each suite and a column for each property. Used when there are many suites. */
 export function verdictGrid(suites: ReadonlyMap<string, readonly Result[]>, colors: Colors): string[] {
   const properties = [...new Set([...suites.values()].flat().map(({ property }) => property))];
   const rows = [...suites].map(([name, results]) => ({
@@ -86,7 +85,7 @@ export function boundsLines(results: readonly Result[]): string[] {
   );
 }
 
-/** What the runs reached in each machine, and by name what they did not. */
+/** For each machine: how many states and transitions the runs reached, and the names of the others. */
 export function coverageLines(machines: readonly SuiteCoverage[], everyName: boolean): string[] {
   const named = (title: string, names: readonly string[]): string[] => {
     const shown = everyName ? names : names.slice(0, NAMED);

@@ -3,12 +3,16 @@ import { follow } from "../../checker/replay.ts";
 import { agentModel } from "../../models/agent-model.ts";
 import { statecharts } from "../../models/statecharts.ts";
 import { policies } from "../../policies/all.ts";
-import type { Dossier } from "../../report/dossier.ts";
-import type { Exhibit } from "../../report/exhibit.ts";
+import type { DrawnRun } from "../../report/drawn-run.ts";
+import type { MergedReport } from "../../report/merged-report.ts";
 import type { Result } from "../../report/results.ts";
+import { chartOf } from "../../report/statechart.ts";
+
+export const chartsOf = (machines) =>
+  Object.fromEntries(Object.entries(machines).map(([name, machine]) => [name, chartOf(machine)]));
 
 /** Follows a schedule that is given as one pattern a step, each matched against the values of the enabled names. */
-export async function exhibitOf(system, patterns: RegExp[], more: Partial<Exhibit> = {}): Promise<Exhibit> {
+export async function drawnRunOf(system, patterns: RegExp[], more: Partial<DrawnRun> = {}): Promise<DrawnRun> {
   const session = system.open();
   const steps = [];
   await session.run((point) => {
@@ -32,13 +36,13 @@ export async function exhibitOf(system, patterns: RegExp[], more: Partial<Exhibi
     steps,
     start,
     scenes,
-    machines: session.display.machines(),
+    charts: chartsOf(session.display.machines()),
     ...more,
   };
 }
 
 /** A lost request, its retry, a cancel, and then a copy of the retry that commits. */
-export function stormy(): Promise<Exhibit> {
+export function stormy(): Promise<DrawnRun> {
   const system = agentModel({
     policy: policies.optimistic,
     provider: "plain",
@@ -46,7 +50,7 @@ export function stormy(): Promise<Exhibit> {
     drop: 1,
     duplicate: 1,
   });
-  return exhibitOf(system, [/dispatch/, /drop/, /tool timeout/, /cancel/, /receive-copy/, /commit/]);
+  return drawnRunOf(system, [/dispatch/, /drop/, /tool timeout/, /cancel/, /receive-copy/, /commit/]);
 }
 
 export const hostileNames = [
@@ -59,7 +63,7 @@ export const hostileNames = [
 ];
 
 /** Two machines in which every name that a user chooses is the given one. */
-export function hostile(name: string): Promise<Exhibit> {
+export function hostile(name: string): Promise<DrawnRun> {
   const [actor, key] = [name.replaceAll("/", "|"), name.replaceAll("\\", "")];
   const sender = createMachine({
     context: { [name]: "" },
@@ -78,7 +82,7 @@ export function hostile(name: string): Promise<Exhibit> {
   });
   const receiver = createMachine({ initial: "a", states: { a: { on: { [name]: "b" } }, b: { type: "final" } } });
   const system = statecharts({ actors: { [actor]: sender, other: receiver }, inputs: { [actor]: [{ type: name }] } });
-  return exhibitOf(system, [/input/, /receive/], {
+  return drawnRunOf(system, [/input/, /receive/], {
     suite: name,
     property: name,
     explanation: name,
@@ -92,11 +96,11 @@ export function resultOf(more: Partial<Result> = {}): Result {
   return { ...base, kind: "always", verdict: "holds", expected: "holds", search: "exhaustive", ...more };
 }
 
-export function dossierOf(exhibits: Exhibit[], more: Partial<Dossier> = {}): Dossier {
-  const entries = exhibits.map((exhibit) => {
-    const { suite, property, steps, scenes, explanation, command } = exhibit;
+export function reportOf(runs: DrawnRun[], more: Partial<MergedReport> = {}): MergedReport {
+  const entries = runs.map((run) => {
+    const { suite, property, steps, scenes, explanation, command } = run;
     const counterexample = { steps, story: scenes, explanation };
-    return { exhibit, result: resultOf({ suite, property, verdict: "violated", counterexample, reproduce: command }) };
+    return { run, result: resultOf({ suite, property, verdict: "violated", counterexample, reproduce: command }) };
   });
   return { entries, matrix: [], benchmarks: [], coverage: [], warnings: [], errors: [], ...more };
 }

@@ -1,38 +1,35 @@
 import type { Benchmark } from "./benchmark.ts";
-import type { Exhibit } from "./exhibit.ts";
+import type { DrawnRun } from "./drawn-run.ts";
 import type { MatrixRow } from "./matrix.ts";
 import type { Result, SuiteCoverage } from "./results.ts";
 import { counted } from "./terminal.ts";
 
-export interface Entry {
+export interface DrawnResult {
   readonly result: Result;
   /** Its counterexample or witness. */
-  readonly exhibit?: Exhibit | undefined;
+  readonly run?: DrawnRun | undefined;
 }
 
-export interface MatrixEntry {
+export interface DrawnRow {
   readonly row: MatrixRow;
   /** The counterexamples of its violated cells, by property. */
-  readonly exhibits: ReadonlyMap<string, Exhibit>;
+  readonly runs: ReadonlyMap<string, DrawnRun>;
 }
 
 /** All the inputs of one report, merged and replayed. Each format is written from it. */
-export interface Dossier {
-  readonly entries: readonly Entry[];
-  readonly matrix: readonly MatrixEntry[];
+export interface MergedReport {
+  readonly entries: readonly DrawnResult[];
+  readonly matrix: readonly DrawnRow[];
   readonly benchmarks: readonly Benchmark[];
   readonly coverage: readonly SuiteCoverage[];
   readonly warnings: readonly string[];
-  /** What kept a check from finishing. */
+  /** The errors that kept a check from finishing. */
   readonly errors: readonly string[];
 }
 
-/** The results' exhibits, then the matrix's. */
-export function exhibitsOf({ entries, matrix }: Pick<Dossier, "entries" | "matrix">): Exhibit[] {
-  return [
-    ...entries.flatMap(({ exhibit }) => exhibit ?? []),
-    ...matrix.flatMap(({ exhibits }) => [...exhibits.values()]),
-  ];
+/** Every drawn run: those of the results, then those of the matrix. */
+export function runsOf({ entries, matrix }: Pick<MergedReport, "entries" | "matrix">): DrawnRun[] {
+  return [...entries.flatMap(({ run }) => run ?? []), ...matrix.flatMap(({ runs }) => [...runs.values()])];
 }
 
 /** What a verdict rests on, in a few words. */

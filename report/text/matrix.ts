@@ -1,10 +1,9 @@
 import { stringify } from "csv-stringify/sync";
-import { groupBy } from "../checker/group.ts";
-import { namedPolicies } from "../policies/all.ts";
-import type { Matrix, MatrixRow } from "./matrix.ts";
-import { paragraph } from "./story.ts";
-import { grid, table } from "./table.ts";
-import { type Colors, wrap } from "./terminal.ts";
+import { groupBy } from "../../checker/group.ts";
+import { namedPolicies } from "../../policies/all.ts";
+import { isDecided, type Matrix, type MatrixRow } from "../matrix.ts";
+import type { Colors } from "../terminal.ts";
+import { grid, joinBlocks, paragraph, table, wrap } from "./columns.ts";
 
 export function matrixCsv({ properties, rows }: Matrix): string {
   const options = ["policy", "provider", "retry", "drop", "duplicate"] as const;
@@ -15,7 +14,7 @@ export function matrixCsv({ properties, rows }: Matrix): string {
   return stringify([[...options, ...properties], ...records]);
 }
 
-/** The rows of one policy and retry mode on one provider: one for each mix of faults. */
+/** Groups one provider's rows by policy and retry mode. A group has a row for each mix of faults. */
 const byDesign = (rows: readonly MatrixRow[]): MatrixRow[][] => [
   ...groupBy(rows, ({ policy, retry }) => `${policy} ${retry}`).values(),
 ];
@@ -59,11 +58,10 @@ interface Candidate {
   readonly failures: readonly string[];
 }
 
-const isDecoy = (policy: string): boolean => /^Wrong on purpose/.test(namedPolicies.get(policy)?.description ?? "");
-
 /**
- * The designs that no other beats. One that lies about a status keeps other properties only by lying, so it is out.
- * So is a policy that is wrong on purpose, even where a provider or the choice of properties hides its mistake.
+ * The designs that no other beats. One design beats another if its failures are a proper subset of the other's.
+ * Two kinds are left out: a design that breaks `honest-status`, because it may keep other properties only by reporting
+ * a false status, and a policy that is wrong on purpose, because the chosen properties may not show its mistake.
  */
 function safest(rows: readonly MatrixRow[], properties: readonly string[]): Candidate[] {
   const all = byDesign(rows).flatMap((design) => {
@@ -73,13 +71,15 @@ function safest(rows: readonly MatrixRow[], properties: readonly string[]): Cand
     );
     return design.slice(0, 1).map(({ policy, retry }) => ({ policy, retry, broken, failures }));
   });
-  const candidates = all.filter(({ policy, broken }) => !isDecoy(policy) && !broken.includes("honest-status"));
+  const candidates = all.filter(
+    ({ policy, broken }) => !namedPolicies.get(policy)?.wrongOnPurpose && !broken.includes("honest-status"),
+  );
   const beats = (a: Candidate, b: Candidate): boolean =>
     a.failures.length < b.failures.length && a.failures.every((failure) => b.failures.includes(failure));
   return candidates.filter((candidate) => !candidates.some((other) => beats(other, candidate)));
 }
 
-/** The policies and retry modes of equally safe designs. A policy that goes with only some of the modes names them. */
+/** Two cells for equally safe designs: their policies and their retry modes. A policy with fewer modes lists its own. */
 function describe(designs: readonly Candidate[]): string[] {
   const modes = (some: readonly Candidate[]): string => [...new Set(some.map(({ retry }) => retry))].join(", ");
   const policies = [...groupBy(designs, ({ policy }) => policy)].map(([policy, own]) =>
@@ -88,7 +88,7 @@ function describe(designs: readonly Candidate[]): string[] {
   return [policies.join(", "), modes(designs)];
 }
 
-/** A line for each outcome: its providers, policies and retry modes, and what they still violate. */
+/** Rows of providers, policies, retry modes and what is still violated. Providers with equal advice share a row. */
 function advice({ properties, rows }: Matrix): string[][] {
   const entries = [...groupBy(rows, ({ provider }) => provider)].flatMap(([provider, group]) => {
     const outcomes = groupBy(safest(group, properties), ({ broken }) => broken.join(", ") || "nothing");
@@ -111,4 +111,12 @@ export function matrixSummary(matrix: Matrix, colors: Colors): string[] {
   });
   const heading = ["provider", "policy", "retry", "still violated"].map((title) => colors.bold(title));
   return ["The safest designs, with up to one lost and one copied message:", "", ...table([heading, ...body])];
+}
+
+/** What `stopcheck matrix` prints. With `short`, only the summary. */
+export function matrixText(matrix: Matrix, colors: Colors, short = false): string {
+  const summary = isDecided(matrix)
+    ? matrixSummary(matrix, colors)
+    : ["Not every design was decided, so none is recommended."];
+  return joinBlocks([short ? [] : matrixTables(matrix, colors), summary]);
 }

@@ -1,6 +1,6 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
-import { nodesOf } from "../../checker/statecharts/compose/coverage.ts";
-import { clip, wrap } from "./text.ts";
+import { nodesOf } from "../checker/statecharts/compose/coverage.ts";
+import { clip, wrapToPixels } from "./drawing-text.ts";
 
 export interface ChartState {
   readonly id: string;
@@ -20,8 +20,8 @@ export interface ChartEdge {
   readonly labels: readonly string[];
 }
 
-/** What a picture shows of a machine, as plain data. Machines with equal outlines have the same picture. */
-export interface Outline {
+/** What a picture shows of a machine, as plain data. Equal charts give equal pictures. */
+export interface Chart {
   readonly root: ChartState;
   readonly edges: readonly ChartEdge[];
 }
@@ -31,9 +31,9 @@ type Transition = NonNullable<AnyStateNode["always"]>[number];
 /** The most characters of a name, and of a label. */
 const [NAME, LABEL] = [48, 120];
 
-/** Indented after the first, so that one long label does not read as two. */
+/** Wraps a label. Lines after the first are indented, so that one long label does not read as two. */
 const lines = (label: string): string[] =>
-  wrap(clip(label, LABEL), 11, 190).map((line, index) => (index > 0 ? `\u00a0\u00a0${line}` : line));
+  wrapToPixels(clip(label, LABEL), 11, 190).map((line, index) => (index > 0 ? `\u00a0\u00a0${line}` : line));
 
 function guardName(guard: unknown): string {
   if (typeof guard === "string") return guard;
@@ -45,7 +45,7 @@ function guardName(guard: unknown): string {
   return `(${parts.join(guard.name === "and" ? " & " : " | ")})`;
 }
 
-/** XState's own events get the words that a machine's definition uses for them. */
+/** Names an event. XState's internal ones get the word from the machine's definition, such as `after` or `done`. */
 function eventName(transition: Transition): string {
   if ("delay" in transition) return `after ${typeof transition.delay === "function" ? "a delay" : transition.delay}`;
   const own = /^xstate\.(done|error|snapshot)\./.exec(transition.eventType);
@@ -103,13 +103,13 @@ function edgesOf(node: AnyStateNode): ChartEdge[] {
   return [...labels].map(([to, texts]) => ({ from: node.id, to, labels: [...texts].flatMap(lines) }));
 }
 
-export function outlineOf(machine: AnyStateMachine): Outline {
+export function chartOf(machine: AnyStateMachine): Chart {
   const nodes = nodesOf(machine.root);
   const targets = new Set(nodes.flatMap(transitionsOf).flatMap(({ target }) => target ?? []));
   const visit = (node: AnyStateNode): ChartState => {
     const { id, type, parent, history } = node;
     const children = Object.values(node.states);
-    // A state that is only ever entered by way of a named child never uses its initial state, so none is marked.
+    // If every transition into this state targets one of its children, its initial state is never used, so it is not marked.
     const byDefault =
       parent?.type !== "compound" ||
       parent.initial.target.includes(node) ||
@@ -127,8 +127,8 @@ export function outlineOf(machine: AnyStateMachine): Outline {
   return { root: visit(machine.root), edges: nodes.flatMap(edgesOf) };
 }
 
-/** The machine's own name is left to the picture's caption, unless something is written under it. */
-export function isBare({ notes, children }: ChartState): boolean {
+/** Whether the root state is drawn without its name. The caption has the name, so it is needed only above notes. */
+export function hidesName({ notes, children }: ChartState): boolean {
   return notes.length === 0 && children.length > 0;
 }
 

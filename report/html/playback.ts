@@ -1,7 +1,7 @@
 import type { Scene } from "../../checker/scene.ts";
-import { clip } from "../chart/text.ts";
-import { type Exhibit, isRecord } from "../exhibit.ts";
-import type { Film } from "./stepper-data.ts";
+import { clip } from "../drawing-text.ts";
+import { type DrawnRun, isRecord } from "../drawn-run.ts";
+import type { Playback } from "./stepper-data.ts";
 
 type Field = readonly [group: string, name: string, value: string];
 
@@ -40,8 +40,8 @@ function fieldsOf({ data }: Scene): Field[] {
 }
 
 /** What the stepper shows at each step. Ledger fields that stay empty from start to end are left out. */
-export function filmOf(exhibit: Exhibit): Omit<Film, "diagram"> {
-  const scenes = [exhibit.start, ...exhibit.scenes];
+export function playbackOf(run: DrawnRun): Omit<Playback, "diagram"> {
+  const scenes = [run.start, ...run.scenes];
   const hasLedger = scenes.some(({ data }) => isRecord(data.ledger));
   const values = new Map<string, { group: string; name: string; values: string[] }>();
   const actors = new Map<string, { name: string; machine: string; values: (readonly string[])[] }>();
@@ -62,7 +62,7 @@ export function filmOf(exhibit: Exhibit): Omit<Film, "diagram"> {
   const empty = new Set(hasLedger ? [NOTHING, "0", "false", "null"] : []);
   const shown = [...values.values()].filter((field) => field.values.some((value) => !empty.has(value)));
   return {
-    captions: exhibit.scenes.map(({ lane, text }) => clip(`${lane} ${text}`, 600)),
+    captions: run.scenes.map(({ lane, text }) => clip(`${lane} ${text}`, 600)),
     heading: hasLedger ? "Ledger" : "State",
     fields: shown.map(({ values, ...field }) => ({ ...field, changes: changesOf(values) })),
     actors: [...actors.values()].map(({ values, ...actor }) => ({ ...actor, changes: changesOf(values) })),

@@ -1,8 +1,9 @@
-import { groupBy } from "../checker/group.ts";
-import { command, flagWords, pasteable } from "./command.ts";
-import { type Report, type Result, standing } from "./results.ts";
-import { paragraph, storyLines } from "./story.ts";
-import { type Colors, counted, printable } from "./terminal.ts";
+import { groupBy } from "../../checker/group.ts";
+import { command, flagWords } from "../command.ts";
+import { type Report, type Result, standing } from "../results.ts";
+import { type Colors, counted, printable } from "../terminal.ts";
+import { joinBlocks, paragraph } from "./columns.ts";
+import { storyLines } from "./story.ts";
 import { boundsLines, coverageLines, mark, reasonLines, verdictGrid, verdictTable } from "./verdicts.ts";
 
 /** More suites than this are drawn as a grid, if their properties fit across the page. */
@@ -11,9 +12,9 @@ const GRID_COLUMNS = 14;
 
 export interface TextOptions {
   readonly colors: Colors;
-  /** Every table, story and unreached name. */
+  /** Whether to print every table, story and unreached name. */
   readonly verbose: boolean;
-  /** The suites on the built-in agent model. Its machines serve every policy, so their coverage says little. */
+  /** The suites that use `agentModel`. No policy reaches all of its states, so their coverage is not printed. */
   readonly agentModels: ReadonlySet<string>;
 }
 
@@ -39,12 +40,12 @@ export function resultLines(result: Result, colors: Colors): string[] {
     ...(example ? storyLines(example, colors) : withoutStory(result)),
     ...(missed ? paragraph('The suite expects a violation. If it has been fixed, take it out of "expect".') : []),
     ...(example?.file && !result.replayed ? [labelled("Saved:", example.file)] : []),
-    ...(result.reproduce ? [labelled("Reproduce:", pasteable(result.reproduce))] : []),
+    ...(result.reproduce ? [labelled("Reproduce:", result.reproduce)] : []),
   ];
 }
 
 /** For each property, the shortest of its expected violations. */
-function samples(results: readonly Result[]): Result[] {
+function shortestExpected(results: readonly Result[]): Result[] {
   const length = (result: Result): number => result.counterexample?.steps.length ?? 0;
   return [...groupBy(results, ({ property }) => property).values()].flatMap((group) => {
     const known = group.filter((result) => result.counterexample && standing(result) === "expected");
@@ -74,7 +75,7 @@ function summary(results: readonly Result[], colors: Colors): string[] {
   ];
 }
 
-/** One suite's verdicts and notes. Below a grid, only what the grid cannot show. */
+/** One suite's verdicts and notes. With `compact` the verdicts are already in the grid, so only notes remain. */
 function suiteLines(results: readonly Result[], report: Report, options: TextOptions, compact: boolean): string[] {
   const { colors, verbose, agentModels } = options;
   const name = results[0]?.suite ?? "";
@@ -88,13 +89,13 @@ function suiteLines(results: readonly Result[], report: Report, options: TextOpt
   ];
 }
 
-/** The expected stories, or a sample of them, and last every unexpected result. */
+/** The stories of expected violations (with `compact`, one for each property), then every unexpected result. */
 function stories(results: readonly Result[], { colors, verbose }: TextOptions, compact: boolean): string[][] {
   const witnesses = verbose || results.length === 1;
   const known = results.filter(
     (result) => standing(result) === "expected" && (result.counterexample ?? (witnesses && result.witness)),
   );
-  const shown = compact ? samples(results) : known;
+  const shown = compact ? shortestExpected(results) : known;
   const hint =
     `Shown: ${shown.length} of ${known.length} expected violations, the shortest for each property. ` +
     "For the rest, and for each suite's bounds, add --suite NAME, --verbose or --html FILE.";
@@ -119,11 +120,10 @@ export function reportText(report: Report, options: TextOptions): string {
     const lines = suiteLines(group, report, options, compact);
     return lines.length === 0 ? [] : [colors.bold(printable(title)), ...lines];
   });
-  const blocks = [
+  return joinBlocks([
     compact ? verdictGrid(suites, colors) : [],
     ...tables,
     ...stories(results, options, compact),
     summary(results, colors),
-  ];
-  return `${blocks.flatMap((lines) => (lines.length === 0 ? [] : lines.join("\n"))).join("\n\n")}\n`;
+  ]);
 }

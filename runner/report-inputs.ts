@@ -1,24 +1,15 @@
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { InputError } from "../checker/errors.ts";
 import { decodeText, MEGABYTE, readText } from "../checker/files.ts";
 import { type Input, parseInput } from "../report/inputs.ts";
-import { REPORT_MEGABYTES } from "../report/read-results.ts";
 import { parseJson } from "../report/schemas.ts";
-import { slashed } from "../runner/paths.ts";
+import { slashed, statOf } from "./paths.ts";
 
+const REPORT_MEGABYTES = 64;
 const KINDS = "a counterexample file, or the --json output of check, trace, matrix or acpb";
 
-export function statOf(path: string): ReturnType<typeof statSync> {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** The files in a folder or matched by a glob; nothing for what can only be a file's name. */
+/** The JSON files in a folder, or the files that a glob matches. Returns undefined for the name of a single file. */
 async function expand(path: string): Promise<string[] | undefined> {
   const stats = statOf(path);
   const options = { ignore: ["**/node_modules/**"], expandDirectories: false, followSymbolicLinks: false };

@@ -1,18 +1,19 @@
+/** The shared memory starts with these 32-bit cells. The labels of the current run's steps follow, as UTF-8. */
 const [BEATS, PHASE, STOP, DEPTH, LENGTH] = [0, 1, 2, 3, 4];
 const HEADER_BYTES = 20;
-const TRAIL_BYTES = 16 * 1024;
+const SCHEDULE_BYTES = 16 * 1024;
 const phases = ["queued", "loading", "running"] as const;
 
-/** The memory that a task shares with the main thread, which can read it even while the task is stuck in a loop. */
-export class Pulse {
+/** A task's signs of life. They are in shared memory, so the main thread can read them while the task is stuck in a loop. */
+export class Heartbeat {
   readonly buffer: SharedArrayBuffer;
   readonly #cells: Int32Array;
-  readonly #trail: Buffer;
+  readonly #schedule: Buffer;
 
-  constructor(buffer = new SharedArrayBuffer(HEADER_BYTES + TRAIL_BYTES)) {
+  constructor(buffer = new SharedArrayBuffer(HEADER_BYTES + SCHEDULE_BYTES)) {
     this.buffer = buffer;
     this.#cells = new Int32Array(buffer, 0, HEADER_BYTES / 4);
-    this.#trail = Buffer.from(buffer, HEADER_BYTES);
+    this.#schedule = Buffer.from(buffer, HEADER_BYTES);
   }
 
   /** Changes with each sign of life. */
@@ -41,10 +42,10 @@ export class Pulse {
     Atomics.store(this.#cells, STOP, 1);
   }
 
-  /** Notes a step of the run in progress. Those that no longer fit are only counted. */
-  took(label: string): void {
+  /** Records a step of the current run. Once the memory is full, steps are only counted. */
+  recordStep(label: string): void {
     const length = this.#cells[LENGTH] ?? 0;
-    this.#cells[LENGTH] = length + this.#trail.write(length === 0 ? label : `; ${label}`, length);
+    this.#cells[LENGTH] = length + this.#schedule.write(length === 0 ? label : `; ${label}`, length);
     Atomics.add(this.#cells, DEPTH, 1);
     this.beat();
   }
@@ -57,6 +58,6 @@ export class Pulse {
   /** The steps of the latest run, if it took any. */
   get schedule(): { readonly steps: number; readonly labels: string } | undefined {
     const steps = Atomics.load(this.#cells, DEPTH);
-    return steps === 0 ? undefined : { steps, labels: this.#trail.toString("utf8", 0, this.#cells[LENGTH]) };
+    return steps === 0 ? undefined : { steps, labels: this.#schedule.toString("utf8", 0, this.#cells[LENGTH]) };
   }
 }

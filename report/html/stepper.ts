@@ -1,0 +1,98 @@
+import { messageOf } from "../../checker/errors.ts";
+import { drawChart } from "../chart/draw.ts";
+import type { DrawnRun } from "../drawn-run.ts";
+import { legible, Markup, markup } from "../markup.ts";
+import { type Chart, statesOf } from "../statechart.ts";
+import { playbackOf } from "./playback.ts";
+import { drawSequence } from "./sequence.ts";
+import type { Playback, StepperData, StepperRun } from "./stepper-data.ts";
+
+/** Past these sizes a layout takes too long, and nobody could read it. */
+export const CHART_LIMITS = { states: 100, edges: 150 };
+
+/** A list that holds equal items once. `indexOf` adds an item if it is new. */
+class UniqueList<T> {
+  readonly items: T[] = [];
+  readonly #indexes = new Map<string, number>();
+
+  indexOf(key: unknown, create: () => T): number {
+    const text = JSON.stringify(key);
+    const index = this.#indexes.get(text) ?? this.items.push(create()) - 1;
+    this.#indexes.set(text, index);
+    return index;
+  }
+}
+
+async function chartOrWarning(chart: Chart): Promise<Markup | string> {
+  const { name } = chart.root;
+  const { states, edges } = CHART_LIMITS;
+  if (statesOf(chart.root).length > states || chart.edges.length > edges) {
+    return `The statechart "${name}" is not drawn: it has over ${states} states or over ${edges} arrows.`;
+  }
+  return drawChart(chart).catch((error) => `The statechart "${name}" could not be laid out: ${messageOf(error)}`);
+}
+
+/** JSON that cannot end its `<script>` element. */
+function embedded(data: StepperData): Markup {
+  const json = JSON.stringify(data, (_, value) => (typeof value === "string" ? legible(value) : value));
+  return new Markup(json.replaceAll("<", "\\u003c"));
+}
+
+const viewer = markup`<section id="explorer" class="needs-script" tabindex="-1" aria-labelledby="run-title">
+  <h2 id="run-title"><span id="run-property"></span> <span class="soft">in <span id="run-suite"></span></span></h2>
+  <p class="optional claim"><span id="run-explanation"></span></p>
+  <p class="optional notice"><span id="run-warning"></span></p>
+  <div class="controls" role="group" aria-label="Stepper">
+    <div class="buttons">
+      <button id="first" title="Home">Start</button><button id="back" title="Left arrow">← Back</button>
+      <button id="next" title="Right arrow">Next →</button><button id="last" title="End">End</button>
+    </div>
+    <p aria-live="polite"><b id="position"></b> <span id="caption"></span></p>
+  </div>
+  <div class="stage">
+    <div id="sequence" class="card"></div>
+    <div class="card ledger"><h3 id="run-heading"></h3><div id="fields"></div></div>
+  </div>
+  <div id="machines"></div>
+  <div class="optional command"><span class="soft">Reproduce</span><code id="run-command"></code><button id="copy">Copy</button></div>
+</section>`;
+
+/** The stepper with its data and pictures. The link `#run-N` opens the Nth run. Equal pictures are kept once. */
+export async function drawStepper(runs: readonly DrawnRun[]): Promise<{ html: Markup; warnings: string[] }> {
+  const diagrams = new UniqueList<{ svg: Markup; run: DrawnRun }>();
+  const playbacks = new UniqueList<Playback>();
+  const charts = new UniqueList<Chart>();
+  const chartSets = new UniqueList<StepperData["charts"][number]>();
+  const listed = runs.map((run): StepperRun => {
+    const { suite, property, role, explanation, command, warning, lanes, steps, loop, start, scenes } = run;
+    const playback = playbacks.indexOf([role, lanes, steps, loop, start, scenes], () => {
+      const svg = drawSequence(run);
+      return { diagram: diagrams.indexOf(svg.source, () => ({ svg, run })), ...playbackOf(run) };
+    });
+    const set = Object.entries(run.charts ?? {}).map(
+      ([name, chart]) => [name, charts.indexOf(chart, () => chart)] as const,
+    );
+    return {
+      suite,
+      property,
+      role,
+      explanation,
+      command,
+      warning,
+      playback,
+      charts: chartSets.indexOf(set, () => set),
+    };
+  });
+  const drawn = await Promise.all(charts.items.map(chartOrWarning));
+  const figures = diagrams.items.map(
+    ({ svg, run }, index) => markup`<figure id="diagram-${index}" class="card">
+      <figcaption><b>${run.property}</b> in ${run.suite}. ${run.explanation} ${run.warning}</figcaption>
+      <div class="scroll">${svg}</div>
+    </figure>`,
+  );
+  const html = markup`${viewer}
+    <section class="without-script"><h2>Counterexamples</h2><p>Allow scripts to step through these runs.</p>${figures}</section>
+    <div hidden>${drawn.map((chart, index) => chart instanceof Markup && markup`<div id="chart-${index}">${chart}</div>`)}</div>
+    <script id="data" type="application/json">${embedded({ runs: listed, playbacks: playbacks.items, charts: chartSets.items })}</script>`;
+  return { html, warnings: drawn.filter((chart) => typeof chart === "string") };
+}

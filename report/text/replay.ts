@@ -1,0 +1,21 @@
+import { stepLabel } from "../../checker/step.ts";
+import type { Replayed } from "../results.ts";
+import { type Colors, printable } from "../terminal.ts";
+import { joinBlocks, paragraph } from "./columns.ts";
+import { storyLines } from "./story.ts";
+
+function conclusion({ outcome, changedAt, missing, enabled = [] }: Replayed, colors: Colors): string[] {
+  if (outcome === "violates") return [colors.red("This run still violates the property.")];
+  if (outcome === "fixed") return [colors.green("This run is fixed: it no longer violates the property.")];
+  return [
+    colors.yellow(`The model changed at step ${changedAt}.`),
+    ...paragraph(`No longer possible: ${missing && stepLabel(missing)}.`),
+    ...paragraph(`Possible there: ${enabled.map(stepLabel).join("; ") || "nothing"}.`),
+  ];
+}
+
+export function replayText(replayed: Replayed, colors: Colors): string {
+  const title = colors.bold(printable(`${replayed.suite}: ${replayed.property}`));
+  const story = replayed.story.length > 0 || replayed.outcome === "violates" ? storyLines(replayed, colors) : [];
+  return joinBlocks([[title, ...story], conclusion(replayed, colors)]);
+}

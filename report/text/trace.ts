@@ -1,0 +1,54 @@
+import { groupBy } from "../../checker/group.ts";
+import type { TraceExample } from "../../traces/judge/example.ts";
+import type { Report, Result } from "../results.ts";
+import { type Colors, counted, printable } from "../terminal.ts";
+import { resultLines } from "./check.ts";
+import { joinBlocks, paragraph, table } from "./columns.ts";
+import { mark, reasonLines } from "./verdicts.ts";
+
+/** `runs` and `states` count the runs and events of the whole trace. */
+export interface TraceResult extends Result {
+  readonly violatedRuns: number;
+  readonly inconclusiveRuns: number;
+  readonly counterexample?: TraceExample;
+  readonly witness?: TraceExample;
+}
+
+/** What `stopcheck trace --json` prints. */
+export interface TraceReport extends Report {
+  readonly results: readonly TraceResult[];
+}
+
+function extent({ verdict, violatedRuns, inconclusiveRuns, runs, expected }: TraceResult): string {
+  const count = verdict === "violated" ? violatedRuns : inconclusiveRuns;
+  const notes = [
+    count > 0 && `in ${count.toLocaleString("en-US")} of ${counted(runs, "run")}`,
+    violatedRuns > 0 && inconclusiveRuns > 0 && `inconclusive in ${inconclusiveRuns.toLocaleString("en-US")}`,
+    expected === "violated" && "as expected",
+  ];
+  return notes.filter(Boolean).join(", ");
+}
+
+function verdictLines(suite: string, results: readonly TraceResult[], colors: Colors): string[] {
+  const rows = results.map((result) => [
+    `  ${mark(result, colors)} ${printable(result.property)}`,
+    result.verdict,
+    colors.dim(extent(result)),
+  ]);
+  const reasons = reasonLines(results);
+  return [colors.bold(printable(suite)), ...table(rows), ...(reasons.length > 0 ? ["", ...reasons] : [])];
+}
+
+export function traceText({ results }: TraceReport, colors: Colors): string {
+  const { runs = 0, states: events = 0 } = results[0] ?? {};
+  const stories = results.flatMap((result) => {
+    const example = result.counterexample ?? result.witness;
+    return example ? [resultLines({ ...result, suite: `Run ${JSON.stringify(example.run)}` }, colors)] : [];
+  });
+  const tally = [...groupBy(results, ({ verdict }) => verdict)].map(([verdict, { length }]) => `${length} ${verdict}`);
+  return joinBlocks([
+    ...[...groupBy(results, ({ suite }) => suite)].map(([suite, group]) => verdictLines(suite, group, colors)),
+    ...stories,
+    paragraph(`${counted(events, "event")} in ${counted(runs, "run")}: ${tally.sort().join(", ")}.`, 0),
+  ]);
+}

@@ -1,0 +1,59 @@
+import { messageOf } from "../checker/errors.ts";
+import { replay } from "../checker/replay.ts";
+import type { Session } from "../checker/system.ts";
+import type { View } from "../models/view.ts";
+import type { Suite } from "../properties/suite.ts";
+import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../report/drawn-run.ts";
+import { chartOf } from "../report/statechart.ts";
+import { byName, openSuite } from "./find-suite.ts";
+
+export interface Drawn {
+  readonly run: DrawnRun;
+  readonly outcome: "violates" | "fixed" | "changed" | "failed";
+  /** The `expect` of the run's suite, if the run could be replayed. */
+  readonly expect?: Suite["expect"];
+}
+
+interface DrawRequest {
+  readonly recorded: RecordedRun;
+  /** A file to look for the suite in, before the one that the run names. */
+  readonly suiteFile: string | undefined;
+}
+
+/** The runs of one suite are drawn one after another, so the last suite is kept open. */
+let last: { key: string; opened: Promise<{ suite: Suite; session: Session<View> }> } | undefined;
+
+function open({ recorded: { suite: name, source }, suiteFile }: DrawRequest): NonNullable<typeof last>["opened"] {
+  const key = JSON.stringify([name, source]);
+  if (last?.key === key) return last.opened;
+  const own = (): Promise<Suite> => openSuite(name, source);
+  const loaded = suiteFile === undefined ? own() : openSuite(name, { suiteFile }).catch(own);
+  last = { key, opened: loaded.then((suite) => ({ suite, session: suite.system.open() })) };
+  return last.opened;
+}
+
+/**
+ * Replays a run on its suite as that is today, to get its messages and states. This runs users' code, so it is a
+ * worker's task. It never rejects: a run that does not replay to the same end is drawn as recorded, with a warning.
+ */
+export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void }): Promise<Drawn> {
+  const { recorded } = request;
+  try {
+    const { suite, session } = await open(request);
+    loaded();
+    const { expect } = suite;
+    const property = byName("property", recorded.property, suite.properties);
+    const { outcome, changedAt, path, start, scenes, explanation } = await replay(session, property, recorded.example);
+    if (outcome !== "violates") {
+      const why = outcome === "fixed" ? "they no longer end the same way" : `step ${changedAt} is no longer possible`;
+      return { outcome, expect, run: drawAsRecorded(recorded, `The suite has changed: ${why}.`) };
+    }
+    const { display } = session;
+    const charts = Object.fromEntries(Object.entries(display.machines()).map(([name, each]) => [name, chartOf(each)]));
+    const role = property.kind === "sometimes" ? "witness" : recorded.role;
+    const drawing = { lanes: display.lanes, steps: path.steps, loop: path.loop, start, scenes, explanation, charts };
+    return { outcome, expect, run: { ...drawAsRecorded(recorded), ...drawing, role } };
+  } catch (error) {
+    return { outcome: "failed", run: drawAsRecorded(recorded, messageOf(error)) };
+  }
+}

@@ -1,0 +1,61 @@
+import { InputError } from "../checker/errors.ts";
+import { writeText } from "../checker/files.ts";
+import { parseBenchmark } from "../report/benchmark.ts";
+import { toHtml } from "../report/html/page.ts";
+import { type Input, parseInput } from "../report/inputs.ts";
+import { computeMatrix } from "./matrix.ts";
+import { sameFile } from "./paths.ts";
+import { withPool } from "./pool.ts";
+import { readInputs } from "./report-inputs.ts";
+import { mergeInputs } from "./report-merge.ts";
+import { type Format, type Output, outputsOf } from "./report-outputs.ts";
+
+export interface ReportOptions {
+  readonly format: Format;
+  readonly out: string | undefined;
+  readonly suiteFile?: string;
+  /** Whether to prove the verdict matrix, and to measure the benchmark, as further inputs. */
+  readonly matrix?: boolean;
+  readonly benchmark?: boolean;
+  readonly onProgress: (text: string) => void;
+  readonly onWarnings: (warnings: readonly string[]) => void;
+}
+
+async function computedInputs({ matrix, benchmark, onProgress }: ReportOptions): Promise<Input[]> {
+  const inputs: Input[] = [];
+  if (matrix) {
+    onProgress("Proving the verdict matrix…");
+    inputs.push({ kind: "matrix", rows: (await computeMatrix()).rows });
+  }
+  if (benchmark) {
+    onProgress("Measuring the benchmark…");
+    const { measuredFigures } = await import("../acpb/figures.ts");
+    inputs.push({ kind: "benchmark", benchmark: parseBenchmark(measuredFigures(), "The measurement") });
+  }
+  return inputs;
+}
+
+/** The work of `stopcheck report`: reads and merges the inputs, and writes the outputs that have a file. */
+export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<Output[]> {
+  const { format, out, suiteFile } = options;
+  const { inputs, files, warnings } = await readInputs(paths);
+  const overwritten = files.find((file) => out !== undefined && sameFile(file, out));
+  if (overwritten !== undefined) throw new InputError(`--out would overwrite the input ${overwritten}.`);
+  if (format === "junit" && inputs.every(({ kind }) => kind === "matrix" || kind === "benchmark")) {
+    throw new InputError("JUnit needs results or counterexample files. A matrix and a benchmark expect no verdict.");
+  }
+  inputs.push(...(await computedInputs(options)));
+  const draw = format !== "junit";
+  const report = await withPool({ workers: 1 }, (pool) => mergeInputs(pool, inputs, { draw, suiteFile, warnings }));
+  options.onWarnings([...report.warnings, ...report.errors]);
+  const outputs = await outputsOf(report, format, out);
+  for (const { file, text } of outputs) if (file !== undefined) writeText(file, text);
+  return outputs;
+}
+
+/** For the `--html` flag of other commands. `printed` is what their `--json` would print. */
+export async function writeHtml(file: string, printed: object, stallSeconds?: number): Promise<void> {
+  const inputs = [parseInput(printed, "The command's output") ?? []].flat();
+  const report = await withPool({ workers: 1, stallSeconds }, (pool) => mergeInputs(pool, inputs, { draw: true }));
+  writeText(file, await toHtml(report));
+}

@@ -1,0 +1,65 @@
+import { properties } from "../properties/all.ts";
+import type { Suite } from "../properties/suite.ts";
+import type { TraceReport, TraceResult } from "../report/text/trace.ts";
+import { checkTrace, type TraceCheck } from "../traces/judge/check.ts";
+import { openBytes } from "../traces/read/input.ts";
+import { readTrace, type TraceInput } from "../traces/read/trace.ts";
+import { withProperties } from "./job.ts";
+import { distinctNames, loadSuites } from "./load.ts";
+import { realPath } from "./paths.ts";
+
+/** The trace takes the place of the suite's system. */
+type TraceSuite = Omit<Suite, "system">;
+
+export interface TraceOptions {
+  /** The files whose properties to check. Default: the built-in properties. */
+  readonly suiteFiles?: readonly string[];
+  readonly properties?: readonly string[];
+  /** How many milliseconds two clocks may differ by. */
+  readonly skew?: number;
+}
+
+/** A file that is named twice is read once, or each of its commits would count as a duplicate. */
+function inputsOf(paths: readonly string[]): TraceInput[] {
+  const distinct = new Map(paths.map((path) => [path === "-" ? path : realPath(path), path]));
+  return [...distinct.values()].map((path) => ({ file: path === "-" ? "stdin" : path, open: () => openBytes(path) }));
+}
+
+async function suitesOf(files: readonly string[] | undefined): Promise<TraceSuite[]> {
+  if (files === undefined) return [{ name: "trace", properties: Object.values(properties) }];
+  const suites: TraceSuite[] = [];
+  for (const file of new Set(files)) suites.push(...(await loadSuites(file)));
+  distinctNames(suites);
+  return suites;
+}
+
+function resultsOf(suite: TraceSuite, { findings, runs, events }: TraceCheck, skew: number): TraceResult[] {
+  return suite.properties.flatMap((property) => {
+    const finding = findings.get(property);
+    if (finding === undefined) return [];
+    const { verdict, violatedRuns, inconclusiveRuns, reason, example } = finding;
+    // A search must find the violations that a suite expects, but a recording need not contain them.
+    const expected = verdict === "violated" && suite.expect?.[property.name] === "violated" ? "violated" : "holds";
+    return {
+      ...{ suite: suite.name, property: property.name, kind: property.kind, verdict, expected },
+      // Recorded runs are a sample of all runs, like those of a random search, but no seed chose them.
+      ...{ search: "random", seed: "", runs, states: events, violatedRuns, inconclusiveRuns, reason },
+      bounds: verdict === "passed" ? `the recorded runs, with clocks at most ${skew} ms apart` : undefined,
+      ...(example && (verdict === "violated" ? { counterexample: example } : { witness: example })),
+    };
+  });
+}
+
+/** The work of `stopcheck trace`. The path `-` means the standard input. */
+export async function checkTraceFiles(paths: readonly string[], options: TraceOptions): Promise<TraceReport> {
+  const { skew = 0 } = options;
+  const suites = withProperties(await suitesOf(options.suiteFiles), options.properties);
+  const all = suites.flatMap((suite) => suite.properties);
+  const checked = checkTrace(await readTrace(inputsOf(paths)), all, skew);
+  const errors = [...checked.findings.values()].flatMap(({ error }) => error ?? []);
+  return {
+    results: suites.flatMap((suite) => resultsOf(suite, checked, skew)),
+    ...(checked.warnings.length > 0 && { warnings: checked.warnings }),
+    ...(errors.length > 0 && { errors }),
+  };
+}
