@@ -35,7 +35,7 @@ function settle(
   const work = [{ from: first, run }];
   for (const { from, run } of work) {
     const relay = (_: unknown, { to }: { to: string }, event: AnyEventObject): void => {
-      const { mode } = wiring.route({ from, to, event });
+      const { mode } = wiring.transport({ from, to, event });
       const known = world.flight.some((other) => JSON.stringify(other) === JSON.stringify({ from, to, event }));
       if (mode === "instant") work.push({ from: to, run: (scope) => deliver(world, to, event, scope) });
       else if (mode === "queued" || !known) world.flight.push({ from, to, event });
@@ -52,7 +52,7 @@ function settle(
     world.actors[from] = run(scope as unknown as AnyActorScope);
   }
   world.flight = world.flight.filter(
-    ({ to, event }) => !wiring.deaf?.(to, world.actors[to] as AnyMachineSnapshot, event),
+    ({ to, event }) => !wiring.ignores?.(to, world.actors[to] as AnyMachineSnapshot, event),
   );
 }
 
@@ -75,7 +75,7 @@ function* successors(wiring: Wiring<View>, world: World): Generator<World> {
     yield* step("drop", world.flight.toSpliced(index, 1), to);
   }
   for (const [name, snapshot] of Object.entries(world.actors)) {
-    for (const { event, budget } of wiring.offers(name, snapshot))
+    for (const { event, budget } of wiring.externalEvents(name, snapshot))
       if (snapshot.can(event)) yield* step(budget, world.flight, name, event);
   }
 }

@@ -5,7 +5,7 @@ export class InputError extends Error {
   override readonly name = "InputError";
 }
 
-/** Goes by name, so that it also knows errors from a worker thread or from a second copy of this package. */
+/** Compares the name, so that it also recognises errors from a worker thread or from a second copy of this package. */
 export function isInputError(error: unknown): error is InputError {
   return error instanceof Error && error.name === "InputError";
 }

@@ -46,7 +46,7 @@ export interface VerifyOptions {
   readonly runs?: number;
   /** The budget of an exhaustive search: states, or schedules for a system with no `space`. */
   readonly maxStates?: number;
-  /** Ends the search soon; what is undecided is `inconclusive`. Searches yield to the event loop for it. */
+  /** Ends the search soon; what is undecided is `inconclusive`. Searches pause now and then to notice it. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
   /** Called once for each property, as soon as it is decided. */

@@ -1,5 +1,11 @@
+// Every search assumes that the same steps lead to the same state. `rerun` checks this for any scheduler that follows
+// an earlier run. Three checks cannot go through it, because they compare something that a scheduler does not see:
+// - `shrink` compares a property's answer. It must accept steps that are gone, since it deletes steps on purpose.
+// - A program compares what its code asked for within a step (programs/).
+// - Statecharts store each transition and never compute it in a later run, so `ActorTable` runs each twice at once.
 import { InputError } from "./errors.ts";
-import { type StepName, stepLabel } from "./step.ts";
+import { type Step, type StepName, stepLabel } from "./step.ts";
+import type { Point, Runnable } from "./system.ts";
 
 /** A longer schedule is shown with its middle left out. */
 const MAX_LISTED_STEPS = 40;
@@ -20,4 +26,23 @@ export class NondeterminismError extends InputError {
         `Does it keep state between runs, or use randomness other than Math.random and randomUUID? ${scheduleText(steps)}`,
     );
   }
+}
+
+/**
+ * Runs `session` under a scheduler that begins by following an earlier run, whose points were `expected`. Throws if one
+ * of those points now has another number of steps, lacks the step that the scheduler looks for, or is never reached.
+ */
+export async function rerun<V>(
+  session: Runnable<V>,
+  expected: readonly { readonly enabled: number }[],
+  scheduler: (point: Point<V>, depth: number) => Step | undefined,
+): Promise<void> {
+  const taken: StepName[] = [];
+  await session.run((point) => {
+    const before = expected[taken.length];
+    const step = before && before.enabled !== point.steps.length ? undefined : scheduler(point, taken.length);
+    if (step !== undefined) taken.push(step.name);
+    return step;
+  });
+  if (taken.length < expected.length) throw new NondeterminismError(taken);
 }

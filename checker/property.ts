@@ -14,7 +14,7 @@ export interface Property<V> {
   readonly explain?: (view: V) => string;
 }
 
-/** Runs a predicate. One that throws or gives anything but a boolean is bad input, never a verdict. */
+/** Runs a predicate. One that throws or gives anything but a boolean is an `InputError`. */
 export function evaluate<V>(property: Property<V>, view: V): boolean {
   let answer: unknown;
   try {

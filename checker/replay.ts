@@ -23,7 +23,7 @@ export interface Replay extends Story {
   readonly explanation: string;
 }
 
-/** Takes steps by name, as long as `goOn` agrees. `enabled` is set if one of them was not possible. */
+/** Takes steps by name, as long as `goOn` returns true. `enabled` is set if one of them was not possible. */
 async function play<V>(
   session: Session<V>,
   names: readonly StepName[],

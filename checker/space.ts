@@ -13,7 +13,7 @@ export interface StateGraph {
    * `visit` must not change it, nor call `expand`.
    */
   expand(state: State, visit: (step: Step, next: State) => void, idle?: boolean): void;
-  /** How much the tables hold: distinct actor snapshots, and the characters of their keys. */
+  /** How much is stored apart from the states: distinct actor snapshots, and the characters of their keys. */
   load(): { readonly snapshots: number; readonly characters: number };
   /** A sentence that names the part of the state with the most distinct values. */
   growth(): string;
@@ -26,7 +26,7 @@ export interface Space<V> extends StateGraph {
   tester(property: Property<V>): (state: State) => boolean;
   readonly symmetry?: Symmetry<V>;
   /**
-   * Called after a search. Throws an `InputError` if a stored state or transition turns out not to repeat.
+   * Called after a search. Throws an `InputError` if a stored state or transition has changed since it was stored.
    * It calls `heartbeat` now and then, to show that it is not stuck.
    */
   audit(heartbeat: () => void): void;

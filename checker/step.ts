@@ -10,15 +10,15 @@ export interface Step {
   readonly name: StepName;
   /** `stepId(name)`. */
   readonly id: string;
-  /** Swarm testing switches steps off by kind. */
+  /** Some random runs hold back all the steps of one kind. */
   readonly kind: string;
-  /** Priority schedules rank threads; steps of one thread share a rank. */
+  /** Some random runs choose steps by priority. The steps of one thread share a priority. */
   readonly thread: string;
-  /** Weak fairness: a run may not leave this group enabled for ever without taking a step of it. Unset: never forced. */
+  /** Its fairness group: if steps of a group stay enabled, one is taken in the end. Undefined: it need never be taken. */
   readonly fair: string | undefined;
   /** The step's share in a random choice. Variants of one step can split a weight of 1 among them. */
   readonly weight: number;
-  /** Leads nowhere that other steps do not, so only liveness needs to take it. */
+  /** Whether it leaves the state as it is. Only a search for an endless loop needs to take it. */
   readonly idle: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface StepTraits {
   readonly weight?: number;
 }
 
-/** The steps of one run. From index `loop` on they repeat for ever; at `steps.length`, nothing more need happen. */
+/** The steps of one run. From index `loop` on they repeat for ever; if that is `steps.length`, the run stops there. */
 export interface Path {
   readonly steps: readonly StepName[];
   readonly loop?: number;

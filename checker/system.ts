@@ -23,7 +23,7 @@ export interface Point<V> {
   scene(): Scene;
 }
 
-/** Picks one of `point.steps`, or nothing to end the run. Search, shrinking and replay are all schedulers. */
+/** Picks one of `point.steps`, or returns undefined to end the run. Search, shrinking and replay are all schedulers. */
 export type Scheduler<V> = (point: Point<V>) => Step | undefined;
 
 /** The core of a session, and all that sampling, shrinking and replay need: it can be run under a scheduler. */

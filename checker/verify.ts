@@ -10,6 +10,7 @@ import { reexecute } from "./search/reexecute.ts";
 import { shorten } from "./search/shorten.ts";
 import { shrink } from "./search/shrink.ts";
 import type { Effort, Session } from "./system.ts";
+import { findingOf } from "./verdict.ts";
 
 export const defaultEffort: Effort = {
   runs: 1000,
@@ -26,6 +27,14 @@ const limits: Readonly<Record<VerifyOptions["search"], Limits>> = {
   exhaustive: { states: 100_000_000, snapshots: 100_000, characters: 30_000_000 },
 };
 const UNLIMITED = Number.POSITIVE_INFINITY;
+const only = (states: number): Limits => ({ states, snapshots: UNLIMITED, characters: UNLIMITED });
+
+/** What the searches of one check share. */
+interface Check<V> extends VerifyOptions {
+  readonly session: Session<V>;
+  readonly effort: Effort;
+  readonly pacer: Pacer;
+}
 
 /** Checks each property of one system. The findings are in the order of `properties`. */
 export async function verify<V>(
@@ -33,148 +42,70 @@ export async function verify<V>(
   properties: readonly Property<V>[],
   options: VerifyOptions,
 ): Promise<Finding[]> {
-  try {
-    return await decide(session, properties, options);
-  } finally {
-    session.close?.();
-  }
-}
-
-async function decide<V>(
-  session: Session<V>,
-  properties: readonly Property<V>[],
-  options: VerifyOptions,
-): Promise<Finding[]> {
-  const verifier = new Verifier(session, options);
+  const pacer = new Pacer(options);
+  const check = { ...options, session, pacer, effort: { ...defaultEffort, ...session.effort } };
   const samples = new Map<Property<V>, Sample>();
+  let proofs = new Map<Property<V>, Proof>();
   const findings = new Map<Property<V>, Finding>();
-  const conclude = (property: Property<V>, finding: Finding): void => {
+  const undecided = (): Property<V>[] => properties.filter((property) => !findings.has(property));
+  const conclude = (property: Property<V>): void => {
+    const general = { requested: options.search, interrupted: pacer.interrupted, caveats: session.caveats() };
+    const finding = findingOf(property, { ...general, sampled: samples.get(property), proof: proofs.get(property) });
     findings.set(property, finding);
     options.onFinding?.(finding);
   };
-  const open = (): Property<V>[] => properties.filter((property) => !findings.has(property));
-  let proofs: Map<Property<V>, Proof | undefined> | undefined;
-  try {
+  const search = async (): Promise<void> => {
     for (const property of options.search === "exhaustive" ? [] : properties) {
-      const result = await verifier.sample(property);
-      samples.set(property, result);
-      if (result.path) conclude(property, verifier.judge(property, result, undefined));
+      samples.set(property, await sampleOne(check, property));
+      if (samples.get(property)?.path) conclude(property);
     }
-    if (options.search !== "random") proofs = await verifier.prove(open());
-  } catch (error) {
-    // A system that has a doubt of its own knows better why its runs do not repeat, and the verdicts will say so.
-    if (!(error instanceof NondeterminismError) || session.caveats().doubt === undefined) throw error;
+    if (options.search !== "random") proofs = await prove(check, undecided());
+  };
+  try {
+    await search().catch((error) => {
+      // If the session has a doubt, such as real I/O, that explains why its runs differ, and the verdicts will name it.
+      if (!(error instanceof NondeterminismError) || session.caveats().doubt === undefined) throw error;
+    });
+    session.space?.audit(() => pacer.heartbeat());
+    undecided().forEach(conclude);
+  } finally {
+    session.close?.();
   }
-  verifier.audit();
-  for (const property of open())
-    conclude(property, verifier.judge(property, samples.get(property), proofs?.get(property)));
   return properties.flatMap((property) => findings.get(property) ?? []);
 }
 
-class Verifier<V> {
-  readonly #session: Session<V>;
-  readonly #options: VerifyOptions;
-  readonly #effort: Effort;
-  readonly #pacer: Pacer;
+async function sampleOne<V>(check: Check<V>, property: Property<V>): Promise<Sample> {
+  const { session, effort, pacer, runs } = check;
+  if (pacer.interrupted) return { runs: 0, states: 0, cut: INTERRUPTED };
+  const budget = session.space && new Budget(session.space, runs === undefined ? limits.random : only(0), pacer);
+  const seed = numericSeed(check.seed, check.suite, property.name);
+  const { maxSteps } = effort;
+  const result = await sample(session, property, { seed, runs: runs ?? effort.runs, maxSteps, pacer, budget });
+  return result.path ? { ...result, path: await shorten(session, property, result.path, check) } : result;
+}
 
-  constructor(session: Session<V>, options: VerifyOptions) {
-    this.#session = session;
-    this.#options = options;
-    this.#effort = { ...defaultEffort, ...session.effort };
-    this.#pacer = new Pacer(options);
-  }
-
-  async sample(property: Property<V>): Promise<Sample> {
-    const session = this.#session;
-    const { seed, suite, runs } = this.#options;
-    const effort = this.#effort;
-    const pacer = this.#pacer;
-    if (pacer.interrupted) return { runs: 0, states: 0, cut: INTERRUPTED };
-    const budget =
-      session.space &&
-      new Budget(
-        session.space,
-        runs === undefined ? limits.random : { states: 0, snapshots: UNLIMITED, characters: UNLIMITED },
-        pacer,
-      );
-    const result = await sample(session, property, {
-      seed: numericSeed(seed, suite, property.name),
-      runs: runs ?? effort.runs,
-      maxSteps: effort.maxSteps,
-      pacer,
-      budget,
-    });
-    return result.path ? { ...result, path: await shorten(session, property, result.path, { effort, pacer }) } : result;
-  }
-
-  async prove(properties: readonly Property<V>[]): Promise<Map<Property<V>, Proof | undefined>> {
-    const session = this.#session;
-    const { space } = session;
-    const { search, maxStates } = this.#options;
-    const effort = this.#effort;
-    const pacer = this.#pacer;
-    const proofs = new Map<Property<V>, Proof | undefined>();
-    if (properties.length === 0 || pacer.interrupted || session.caveats().doubt) return proofs;
-    if (space === undefined) {
-      const schedules = maxStates ?? (search === "auto" ? effort.autoSchedules : effort.schedules);
-      const results = await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer });
-      for (const [index, property] of properties.entries()) {
-        const proof = results[index];
-        proofs.set(
-          property,
-          proof?.path ? { ...proof, path: await shorten(session, property, proof.path, { effort, pacer }) } : proof,
-        );
-      }
-      return proofs;
-    }
-    const budget = (): Budget =>
-      new Budget(
-        space,
-        maxStates === undefined ? limits[search] : { states: maxStates, snapshots: UNLIMITED, characters: UNLIMITED },
-        pacer,
-      );
-    const safety = properties.filter(({ kind }) => kind !== "eventually");
-    const results =
-      safety.length === 0 ? [] : await breadthFirst(space, safety, { budget: budget(), symmetry: space.symmetry });
-    for (const property of properties) {
-      const proof = results[safety.indexOf(property)] ?? (await liveness(space, property, budget()));
-      proofs.set(
-        property,
-        proof.path?.loop === undefined ? proof : { ...proof, path: await shrink(session, property, proof.path, pacer) },
-      );
+async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Promise<Map<Property<V>, Proof>> {
+  const { session, effort, pacer, search, maxStates } = check;
+  const { space } = session;
+  const proofs = new Map<Property<V>, Proof>();
+  if (properties.length === 0 || pacer.interrupted || session.caveats().doubt) return proofs;
+  if (space === undefined) {
+    const schedules = maxStates ?? (search === "auto" ? effort.autoSchedules : effort.schedules);
+    const results = await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer });
+    for (const [index, property] of properties.entries()) {
+      const proof = results[index] as Proof;
+      proofs.set(property, { ...proof, path: proof.path && (await shorten(session, property, proof.path, check)) });
     }
     return proofs;
   }
-
-  audit(): void {
-    this.#session.space?.audit(() => this.#pacer.pulse());
+  const budget = (): Budget => new Budget(space, maxStates === undefined ? limits[search] : only(maxStates), pacer);
+  const safety = properties.filter(({ kind }) => kind !== "eventually");
+  const results =
+    safety.length === 0 ? [] : await breadthFirst(space, safety, { budget: budget(), symmetry: space.symmetry });
+  for (const property of properties) {
+    const proof = results[safety.indexOf(property)] ?? (await liveness(space, property, budget()));
+    const path = proof.path?.loop === undefined ? proof.path : await shrink(session, property, proof.path, pacer);
+    proofs.set(property, { ...proof, path });
   }
-
-  /** The verdict that the searches support. */
-  judge({ name, kind }: Property<V>, sampled: Sample | undefined, proof: Proof | undefined): Finding {
-    const { states = 0, path, cut = this.#session.caveats().cutShort } = proof ?? sampled ?? {};
-    const search = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
-    const finding = {
-      property: name,
-      search,
-      runs: sampled?.runs ?? 0,
-      states,
-      ...(proof?.schedules && { schedules: proof.schedules }),
-    } as const;
-    if (path) return { ...finding, verdict: kind === "sometimes" ? "holds" : "violated", path };
-    const covered = proof?.depth === undefined ? {} : { depth: proof.depth };
-    const finished = proof !== undefined && cut === undefined;
-    const wanted = this.#options.search === "random" ? sampled?.cut === undefined : finished;
-    const doubt = this.#pacer.interrupted && !wanted ? INTERRUPTED : this.#session.caveats().doubt;
-    if (doubt !== undefined) return { ...finding, verdict: "inconclusive", reason: doubt, ...covered };
-    if (finished)
-      return {
-        ...finding,
-        verdict: kind === "sometimes" ? "violated" : "holds",
-        bounds: this.#session.caveats().bounds,
-      };
-    const reason = cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined);
-    const verdict = kind === "sometimes" || sampled === undefined ? "inconclusive" : "passed";
-    return { ...finding, verdict, ...covered, ...(reason && { reason }) };
-  }
+  return proofs;
 }

@@ -1,24 +1,30 @@
 import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
 import { compose } from "../checker/statecharts/compose/session.ts";
-import type { Envelope, Observer, Offer, Route, Wiring } from "../checker/statecharts/compose/wiring.ts";
+import type { Envelope, ExternalEvent, Observer, Transport, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { StepName } from "../checker/step.ts";
 import type { System } from "../checker/system.ts";
 import { type AgentContext, agentMachine, toolName } from "./agent.ts";
 import { emptyLedger, type Fact, type Ledger, record } from "./ledger.ts";
+import { laneOf, narrateAgentStep } from "./narration.ts";
 import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
 import { providerMachine, providerMoves } from "./provider.ts";
 import type { ProviderInput } from "./provider-setup.ts";
 import { attemptFields } from "./provider-words.ts";
 import { providers } from "./providers.ts";
 import { cancelSources } from "./status.ts";
-import { laneOf, tellAgentStep } from "./telling.ts";
 import { toolDecisions, toolMachine } from "./tool.ts";
 import type { ToolInput } from "./tool-setup.ts";
 import type { View } from "./view.ts";
 
 const settingsOf = Symbol.for("stopcheck.settings");
 
-/** An agent with a cancellation policy, its tools, a provider and the network between them, as XState statecharts. */
+/**
+ * A system for checking a design: an agent with a cancellation policy, its tools, a provider and the network between
+ * them. Predicates get `ledger` and `actors`. Throws if an option is unknown or contradicts another.
+ *
+ * @example
+ * agentModel({ policy: policies.fenced, provider: "fencing", retry: "same-key", drop: 1 });
+ */
 export function agentModel(options: AgentModelOptions): System<View> {
   const settings = resolveOptions(options);
   return Object.assign({ open: () => compose(agentWiring(settings)).open() }, { [settingsOf]: settings });
@@ -43,15 +49,8 @@ export function agentWiring(settings: Settings): Wiring<View> {
   });
   const pairs = calls.flatMap(({ id: call, effect }, index) => {
     const providerName = `provider-${index + 1}`;
-    const toolInput: ToolInput = {
-      call,
-      index,
-      effect,
-      provider: providerName,
-      retry,
-      retries,
-      numbered: settings.decline > 0,
-    };
+    const numbered = settings.decline > 0;
+    const toolInput: ToolInput = { call, index, effect, provider: providerName, retry, retries, numbered };
     const providerInput: ProviderInput = { call, effect, tool: toolName(index), receipt: `ticket-${index + 1}` };
     return [
       { name: toolName(index), call, machine: tool, input: toolInput },
@@ -65,13 +64,13 @@ export function agentWiring(settings: Settings): Wiring<View> {
       agent: { machine: agentMachine(settings) },
       ...Object.fromEntries(pairs.map(({ name, machine, input }) => [name, { machine, input }])),
     },
-    offers: (actor, snapshot) => {
-      if (actor === "agent") return agentOffers(settings, snapshot.context);
-      return laneOf(actor) === "tool" ? toolOffers(callOf(actor)) : providerOffers(callOf(actor), snapshot);
+    externalEvents: (actor, snapshot) => {
+      if (actor === "agent") return agentEvents(settings, snapshot.context);
+      return laneOf(actor) === "tool" ? toolEvents(callOf(actor)) : providerEvents(callOf(actor), snapshot);
     },
-    route: (envelope) => route(envelope, traits.local ?? false),
+    transport: (envelope) => transport(envelope, traits.local ?? false),
     budgets: Object.fromEntries(faults.map((fault) => [fault, settings[fault]])),
-    deaf: (actor, snapshot, event) => laneOf(actor) === "tool" && isDeaf(settings, snapshot, event),
+    ignores: (actor, snapshot, event) => laneOf(actor) === "tool" && ignoresForGood(settings, snapshot, event),
     observer: ledgerObserver(calls.map(({ id }) => id)),
     trusted: true,
     lanes: ["agent", "tool", "provider"],
@@ -82,12 +81,12 @@ export function agentWiring(settings: Settings): Wiring<View> {
       message: event.type,
       ...attemptFields(event),
     }),
-    narrate: (happening) => tellAgentStep(happening, callOf),
+    narrate: (record) => narrateAgentStep(record, callOf),
     bounds: boundsOf(settings),
   };
 }
 
-function agentOffers({ calls, cancel }: Settings, { next }: AgentContext): Offer[] {
+function agentEvents({ calls, cancel }: Settings, { next }: AgentContext): ExternalEvent[] {
   const sources = cancel === "any" ? cancelSources : [cancel];
   const named = (action: string, details = {}): StepName => ({ actor: "agent", action, ...details });
   return [
@@ -103,11 +102,11 @@ function agentOffers({ calls, cancel }: Settings, { next }: AgentContext): Offer
   ];
 }
 
-function toolOffers(call: string): Offer[] {
+function toolEvents(call: string): ExternalEvent[] {
   return [{ event: { type: "timeout" }, name: { actor: "tool", action: "timeout", call }, fair: true }];
 }
 
-function providerOffers(call: string, snapshot: AnyMachineSnapshot): Offer[] {
+function providerEvents(call: string, snapshot: AnyMachineSnapshot): ExternalEvent[] {
   return providerMoves(snapshot).map(({ event, fair, budget }) => ({
     event,
     name: { actor: "provider", action: event.type, call, ...attemptFields(event) },
@@ -116,10 +115,10 @@ function providerOffers(call: string, snapshot: AnyMachineSnapshot): Offer[] {
   }));
 }
 
-/** What passes within one process, or is a question to the authorizer whose answer is a step of its own. */
+/** These messages take no step. An abort stays within the process, and deciding on an authorization is its own step. */
 const INSTANT = new Set(["abort", "aborted", "abort-missed", "authorize", "granted", "denied"]);
 
-function route({ from, to, event }: Envelope, local: boolean): Route {
+function transport({ from, to, event }: Envelope, local: boolean): Transport {
   if (from === "agent" || to === "agent" || INSTANT.has(event.type)) return { mode: "instant" };
   if (event.type === "request") return { mode: local ? "instant" : "queued" };
   return event.type === "callback" ? { mode: "lasting", reliable: true } : { mode: "merged" };
@@ -129,7 +128,11 @@ function route({ from, to, event }: Envelope, local: boolean): Route {
  * A tool that has its outcome ignores the answers to requests, lookups and fences, unless its policy reacts to late
  * receipts or a crash can make it wait again. Callbacks are always delivered, so late and repeated ones are explored.
  */
-function isDeaf({ policy, crash, journal }: Settings, tool: AnyMachineSnapshot, { type }: AnyEventObject): boolean {
+function ignoresForGood(
+  { policy, crash, journal }: Settings,
+  tool: AnyMachineSnapshot,
+  { type }: AnyEventObject,
+): boolean {
   if (type === "callback" || type === "undone" || type === "undo-failed") return false;
   if (policy.lateReceipt !== undefined && type === "receipt") return false;
   const durable = crash === 0 || (journal === "write-ahead" && tool.context.receipt !== undefined);
@@ -153,12 +156,7 @@ function ledgerObserver(plan: readonly string[]): Observer<Ledger> {
 
 function boundsOf(settings: Settings): string {
   const { calls, parallel, retries, timeouts } = settings;
-  const budgets = faults.map((fault) => `${fault} ${settings[fault]}`);
-  return [
-    `calls ${calls.length}`,
-    `parallel ${parallel}`,
-    `retries ${retries}`,
-    ...budgets,
-    ...(timeouts ? [] : ["no timeouts"]),
-  ].join(", ");
+  const plan = `calls ${calls.length}, parallel ${parallel}, retries ${retries}`;
+  const budgets = faults.map((fault) => `${fault} ${settings[fault]}`).join(", ");
+  return `${plan}, ${budgets}${timeouts ? "" : ", no timeouts"}`;
 }

@@ -1,7 +1,7 @@
 import { type AnyStateMachine, and, assign, emit, enqueueActions, not, setup, stateIn } from "xstate";
-import { adding, when } from "./chart.ts";
+import { sortedWith, when } from "./chart-helpers.ts";
 import type { Fact } from "./ledger.ts";
-import type { Command, Report } from "./messages.ts";
+import type { Command, ToolReport } from "./messages.ts";
 import type { Settings } from "./options.ts";
 import type { CancelSource } from "./status.ts";
 
@@ -28,7 +28,7 @@ export function agentMachine({ policy, calls, parallel, shield, crash, journal }
   const noticesAtOnce = policy.notices === "at-once" || policy.notices === "outside-shield";
 
   return setup({
-    types: {} as { context: AgentContext; events: AgentMove | Report; emitted: Fact },
+    types: {} as { context: AgentContext; events: AgentMove | ToolReport; emitted: Fact },
     guards: {
       hasRoom: ({ context }) => context.open.length < parallel,
       planDispatched: ({ context }) => context.next === calls.length,
@@ -42,12 +42,12 @@ export function agentMachine({ policy, calls, parallel, shield, crash, journal }
     },
     actions: {
       startNext: enqueueActions(({ context, enqueue, system }) => {
-        enqueue.assign({ next: context.next + 1, open: adding(context.open, context.next) });
+        enqueue.assign({ next: context.next + 1, open: sortedWith(context.open, context.next) });
         enqueue.sendTo(system.get(toolName(context.next)), { type: "start" } satisfies Command);
       }),
       close: assign(({ context, event }) => {
         if (event.type !== "settled") return {};
-        const undoable = policy.undo && event.undoable ? adding(context.undoable, event.index) : context.undoable;
+        const undoable = policy.undo && event.undoable ? sortedWith(context.undoable, event.index) : context.undoable;
         return { open: context.open.filter((index) => index !== event.index), undoable };
       }),
       tellOpenCalls: enqueueActions(({ context, enqueue, system }) => {

@@ -39,7 +39,7 @@ export interface Ledger {
   readonly calls: readonly Call[];
 }
 
-/** One thing that happened. Only `status` is the word of the code under test; the environment writes the rest. */
+/** One thing that happened. The code under test reports `status`, and may be wrong. The checker observes the rest. */
 export type Fact =
   | { readonly type: "cancel"; readonly source?: CancelSource }
   | { readonly type: "end" }

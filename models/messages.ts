@@ -1,4 +1,4 @@
-/** One dispatch. `attempt` numbers it where declines need that; otherwise it is 0, which keeps equal requests equal. */
+/** One dispatch. `attempt` is its number if the provider can decline. Otherwise it is 0, which saves states. */
 export interface Attempt {
   readonly key: string;
   readonly attempt: number;
@@ -23,7 +23,7 @@ export type Command =
   { readonly type: "start" | "notice" | "compensate" } | { readonly type: "crash"; readonly cancelled: boolean };
 
 /** From a tool to the agent. `index` is the call's place in the plan. */
-export type Report =
+export type ToolReport =
   | { readonly type: "dispatched" }
   | { readonly type: "settled"; readonly index: number; readonly completed: boolean; readonly undoable: boolean }
   | { readonly type: "undo-ended"; readonly index: number };

@@ -57,7 +57,6 @@ const names = [
   "timeouts",
   "cancel",
   "journal",
-  ...faults,
 ];
 const MAX_CALLS = 8;
 export const MAX_BUDGET = 9;
@@ -97,7 +96,7 @@ function contradiction(options: AgentModelOptions, settings: Settings): string |
 
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
 export function resolveOptions(options: AgentModelOptions): Settings {
-  knownKeys("model option", options, names);
+  knownKeys("model option", options, [...names, ...faults]);
   if (typeof options.policy !== "object" || options.policy === null) {
     throw new InputError(`policy must be one of "policies" or come from definePolicy(), not ${brief(options.policy)}.`);
   }

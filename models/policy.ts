@@ -2,7 +2,7 @@ import { InputError } from "../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../checker/validate.ts";
 import { type Status, statuses } from "./status.ts";
 
-/** A status that ends a call, short of compensation. */
+/** A status that a call can end with, other than the two that an undo gives. */
 export type Outcome = Exclude<Status, "pending" | "compensated" | "compensation-failed">;
 
 /**
@@ -56,27 +56,20 @@ export function decide<D extends Decision>(rule: Rule<D>, cancelled: boolean): D
   return typeof rule === "function" ? rule({ cancelled }) : rule;
 }
 
-/** Validates a policy and returns it. Each rule is tried with and without a cancel, so mistakes show at once. */
+/**
+ * Validates a policy and returns it, frozen. Each rule is tried with and without a cancel, so a mistake throws at once.
+ *
+ * @example
+ * const patient = definePolicy({ name: "patient", notices: "at-once", lostTrack: "wait" });
+ */
 export function definePolicy(policy: Policy): Policy {
   const optional = ["accepted", "declined", "restarted"] as const;
-  knownKeys("policy option", policy, [
-    "name",
-    "description",
-    "notices",
-    "lostTrack",
-    "lookup",
-    "fence",
-    "lateReceipt",
-    "undo",
-    ...optional,
-  ]);
+  const others = ["name", "description", "notices", "lostTrack", "lookup", "fence", "lateReceipt", "undo"];
+  knownKeys("policy option", policy, [...others, ...optional]);
   if (typeof policy.name !== "string" || policy.name.trim() === "") throw new InputError("A policy needs a name.");
   const where = `policy ${JSON.stringify(policy.name)}`;
-  const check = (
-    field: string,
-    rule: Rule | undefined,
-    allowed: readonly Decision[] = [...outcomes, "lookup", "fence", "wait", "repeat"],
-  ): void => {
+  const decisions: Decision[] = [...outcomes, "lookup", "fence", "wait", "repeat"];
+  const check = (field: string, rule: Rule | undefined, allowed = decisions): void => {
     if (rule === undefined) throw new InputError(`The ${where} has no rule for ${field}.`);
     for (const cancelled of [false, true]) {
       const decision = oneOf(`decision for ${field} of ${where}:`, decide(rule, cancelled), allowed);
@@ -87,11 +80,8 @@ export function definePolicy(policy: Policy): Policy {
       }
     }
   };
-  const checkTable = (
-    field: string,
-    table: Readonly<Record<string, Rule>> | undefined,
-    answers: readonly string[],
-  ): void => {
+  const checkTable = (field: "lookup" | "fence", answers: readonly string[]): void => {
+    const table: Readonly<Record<string, Rule>> | undefined = policy[field];
     if (table === undefined) return;
     knownKeys(`${field} answer`, table, answers);
     for (const answer of answers) check(`${field}.${answer}`, table[answer]);
@@ -100,8 +90,8 @@ export function definePolicy(policy: Policy): Policy {
   check("lostTrack", policy.lostTrack);
   for (const field of optional) check(field, policy[field] ?? "wait");
   check("lateReceipt", policy.lateReceipt ?? "wait", [...outcomes, "wait"]);
-  checkTable("lookup", policy.lookup, lookupAnswers);
-  checkTable("fence", policy.fence, fenceAnswers);
+  checkTable("lookup", lookupAnswers);
+  checkTable("fence", fenceAnswers);
   if (policy.undo !== undefined) {
     knownKeys("undo option", policy.undo, ["authorization", "report"]);
     oneOf(`undo.authorization of ${where}:`, policy.undo.authorization, ["at-commit", "when-sending"]);

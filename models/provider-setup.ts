@@ -1,5 +1,5 @@
 import { assign, emit, enqueueActions, sendTo, setup, stateIn } from "xstate";
-import { adding } from "./chart.ts";
+import { sortedWith } from "./chart-helpers.ts";
 import type { Fact } from "./ledger.ts";
 import type { Attempt, Reply, Request } from "./messages.ts";
 
@@ -20,7 +20,7 @@ export interface ProviderContext extends ProviderInput {
   /** Numbered attempts that have committed, and so can no longer be declined. */
   readonly committed: readonly number[];
   readonly declined: readonly number[];
-  /** Whether the undo in hand carries its authorization. */
+  /** Whether the undo that it received carries its authorization. */
   readonly checked: boolean;
 }
 
@@ -78,14 +78,14 @@ export const providerSetup = setup({
     commit: enqueueActions(({ context, event, enqueue }) => {
       const { attempt } = attemptOf(event);
       enqueue.emit({ type: "commit", call: context.call, effect: context.effect });
-      if (attempt > 0) enqueue.assign({ committed: adding(context.committed, attempt) });
+      if (attempt > 0) enqueue.assign({ committed: sortedWith(context.committed, attempt) });
     }),
-    rememberKey: assign({ keys: ({ context, event }) => adding(context.keys, attemptOf(event).key) }),
+    rememberKey: assign({ keys: ({ context, event }) => sortedWith(context.keys, attemptOf(event).key) }),
     forgetKey: assign({ keys: ({ context, event }) => context.keys.filter((key) => key !== attemptOf(event).key) }),
-    // For good: copies of the attempt, accepted or still in flight, are refused with it.
+    // A decline is final: copies of the attempt, accepted or still in flight, are refused with it.
     decline: assign(({ context, event }) => ({
       accepted: context.accepted.filter((other) => compare(other, attemptOf(event)) !== 0),
-      declined: adding(context.declined, attemptOf(event).attempt),
+      declined: sortedWith(context.declined, attemptOf(event).attempt),
     })),
     holdUndo: assign({ checked: ({ event }) => "checked" in event && event.checked }),
   },

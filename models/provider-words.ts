@@ -1,4 +1,4 @@
-// How agent models and programs both name and tell what passes at a provider.
+// The step names and story text for a provider's actions, shared by agent models and programs.
 import type { AnyEventObject } from "xstate";
 import type { ProviderMove } from "./provider-setup.ts";
 

@@ -1,5 +1,5 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, and, or } from "xstate";
-import { when } from "./chart.ts";
+import { when } from "./chart-helpers.ts";
 import type { Reply } from "./messages.ts";
 import { type ProviderContext, type ProviderMove, providerSetup } from "./provider-setup.ts";
 import type { ProviderTraits } from "./providers.ts";

@@ -3,7 +3,7 @@ import { type Decision, decide, type Outcome, type Rule } from "./policy.ts";
 type Action =
   "learn" | "loseTrack" | "markRepeated" | "dispatch" | { readonly type: "tellSettled"; readonly params: boolean };
 
-/** A transition of the tool statechart, in the words of `toolSetup`. */
+/** A transition of the tool statechart, using the guards and actions of `toolSetup`. */
 export interface Branch {
   readonly guard?: "cancelled";
   readonly target?: string;
@@ -11,16 +11,16 @@ export interface Branch {
   readonly actions: readonly Action[];
 }
 
-export interface Occasion {
-  /** Acting on this rule, other than by waiting, is losing track of the call. */
+export interface RuleContext {
+  /** Whether any decision but `wait` is recorded as losing track of the call. */
   readonly losesTrack?: boolean;
-  /** Known here, so the rule's other branch is left out. */
+  /** Set where it is already known whether the tool has noticed the cancel. */
   readonly cancelled?: boolean;
   /** Where `wait` goes. By default the tool stays where it is. */
   readonly waitIn?: string;
 }
 
-function branch(decision: Decision, { losesTrack, waitIn }: Occasion): Branch {
+function branch(decision: Decision, { losesTrack, waitIn }: RuleContext): Branch {
   if (decision === "wait") return { target: waitIn, actions: ["learn"] };
   const actions: Action[] = losesTrack ? ["learn", "loseTrack"] : ["learn"];
   if (decision === "lookup") return { target: "#tool.lookingUp", reenter: true, actions };
@@ -37,11 +37,11 @@ export function settle(outcome: Outcome, actions: readonly Action[] = ["learn"])
 }
 
 /** A policy's rule as transitions: one, or two if it depends on the cancel. */
-export function branches(rule: Rule, occasion: Occasion = {}): Branch[] {
-  const afterCancel = decide(rule, occasion.cancelled ?? true);
-  const otherwise = decide(rule, occasion.cancelled ?? false);
-  if (afterCancel === otherwise) return [branch(otherwise, occasion)];
-  return [{ guard: "cancelled", ...branch(afterCancel, occasion) }, branch(otherwise, occasion)];
+export function branches(rule: Rule, context: RuleContext = {}): Branch[] {
+  const afterCancel = decide(rule, context.cancelled ?? true);
+  const otherwise = decide(rule, context.cancelled ?? false);
+  if (afterCancel === otherwise) return [branch(otherwise, context)];
+  return [{ guard: "cancelled", ...branch(afterCancel, context) }, branch(otherwise, context)];
 }
 
 /** Every decision that some rule can make. */

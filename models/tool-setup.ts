@@ -1,6 +1,6 @@
 import { assign, emit, enqueueActions, sendTo, setup } from "xstate";
 import type { Fact } from "./ledger.ts";
-import type { Command, Reply, Report, Request } from "./messages.ts";
+import type { Command, Reply, Request, ToolReport } from "./messages.ts";
 import type { Settings } from "./options.ts";
 import type { Status } from "./status.ts";
 
@@ -73,13 +73,13 @@ export const toolSetup = setup({
       enqueue.emit({ type: "status", call: context.call, status: "pending" });
       const request: Request = { type: "request", key, attempt };
       enqueue.sendTo(system.get(context.provider), request);
-      enqueue.sendTo(system.get("agent"), { type: "dispatched" } satisfies Report);
+      enqueue.sendTo(system.get("agent"), { type: "dispatched" } satisfies ToolReport);
     }),
     ask: sendTo(
       ({ context, system }) => system.get(context.provider),
       (_, request: Request) => request,
     ),
-    /** Takes in what the event tells: a receipt, a decline, the cancel. */
+    /** Stores what the event says: a receipt, a decline, the cancel. */
     learn: enqueueActions(({ context, event, enqueue }) => {
       enqueue.assign({ cancelled: noticed(context, event), undeclined: undeclinedAfter(context, event) });
       if (!("receipt" in event)) return;
@@ -96,7 +96,7 @@ export const toolSetup = setup({
     })),
     tellSettled: sendTo(
       ({ system }) => system.get("agent"),
-      ({ context }, completed: boolean): Report => ({
+      ({ context }, completed: boolean): ToolReport => ({
         type: "settled",
         index: context.index,
         completed,
@@ -105,7 +105,7 @@ export const toolSetup = setup({
     ),
     tellUndoEnded: sendTo(
       ({ system }) => system.get("agent"),
-      ({ context }): Report => ({ type: "undo-ended", index: context.index }),
+      ({ context }): ToolReport => ({ type: "undo-ended", index: context.index }),
     ),
     forgetAll: assign(memory),
   },

@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from "xstate";
-import { when } from "./chart.ts";
+import { when } from "./chart-helpers.ts";
 import type { Request } from "./messages.ts";
 import type { Settings } from "./options.ts";
 import { type Decision, outcomes } from "./policy.ts";

@@ -19,22 +19,38 @@ function define(kind: Property["kind"], name: string, predicate: Property["predi
   return { name, kind, predicate, ...wording };
 }
 
-/** An invariant: the predicate is true in every reachable state. */
+/**
+ * An invariant: the predicate is true in every reachable state. The predicate must be pure and return a boolean.
+ *
+ * @example
+ * always("two-attempts-at-most", ({ ledger }) => ledger.calls.every((call) => call.dispatches <= 2));
+ */
 export function always(name: string, predicate: (view: View) => boolean, wording: Wording = {}): Property {
   return define("always", name, predicate, wording);
 }
 
-/** Liveness: every weakly fair run comes to a state in which the predicate is true. */
+/**
+ * Liveness: every fair run comes to a state in which the predicate is true. In a fair run, a delivery, commit or timer
+ * that stays possible happens in the end; a cancel or a fault need not.
+ *
+ * @example
+ * eventually("ends", ({ ledger }) => ledger.ended);
+ */
 export function eventually(name: string, predicate: (view: View) => boolean, wording: Wording = {}): Property {
   return define("eventually", name, predicate, wording);
 }
 
-/** Reachability: some state makes the predicate true. Shows that an invariant is not true because nothing happens. */
+/**
+ * Reachability: the predicate is true in at least one state. Use it to show that the case you care about can happen.
+ *
+ * @example
+ * sometimes("retries", ({ ledger }) => ledger.calls.some((call) => call.dispatches > 1));
+ */
 export function sometimes(name: string, predicate: (view: View) => boolean, wording: Wording = {}): Property {
   return define("sometimes", name, predicate, wording);
 }
 
-/** Says what is wrong with one call, or nothing. */
+/** Says what is wrong with one call, or returns false. */
 export type Complaint = (call: Call, run: { readonly ended: boolean }) => string | false;
 
 /** An invariant that is true while there is no complaint about any call. */

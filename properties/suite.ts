@@ -16,7 +16,12 @@ export interface Suite {
   readonly expect?: Readonly<Record<string, "holds" | "violated">>;
 }
 
-/** Validates a suite and returns it. A `*.check.ts` file exports one, or an array of them, as its default. */
+/**
+ * Validates a suite and returns it. A `*.check.ts` file exports one, or an array of them, as its default.
+ *
+ * @example
+ * export default suite({ name: "stop", system: agentModel({ policy: policies.fenced }), properties: [properties.settles] });
+ */
 export function suite(definition: Suite): Suite {
   knownKeys("suite option", definition, ["name", "system", "properties", "expect"]);
   const { name, system, properties, expect = {} } = definition;

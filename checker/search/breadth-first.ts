@@ -1,17 +1,11 @@
 import type { Property } from "../property.ts";
 import type { Space, State, Symmetry } from "../space.ts";
 import type { Path, Step } from "../step.ts";
+import { BatchInserter } from "./batch-inserter.ts";
 import type { Budget } from "./budget.ts";
 import { explore, findStep, sameState, stepsAlong } from "./explore.ts";
-import { Intake } from "./intake.ts";
 import type { Proof } from "./proof.ts";
 import { StateStore } from "./state-store.ts";
-
-export interface BreadthFirstOptions<V> {
-  readonly budget: Budget;
-  readonly symmetry?: Symmetry<V>;
-  readonly maxDepth?: number;
-}
 
 /**
  * Visits every reachable state, looking for one that breaks each `always` and one that satisfies each `sometimes`.
@@ -20,7 +14,11 @@ export interface BreadthFirstOptions<V> {
 export async function breadthFirst<V>(
   space: Space<V>,
   properties: readonly Property<V>[],
-  { budget, symmetry, maxDepth }: BreadthFirstOptions<V>,
+  {
+    budget,
+    symmetry,
+    maxDepth,
+  }: { readonly budget: Budget; readonly symmetry?: Symmetry<V>; readonly maxDepth?: number },
 ): Promise<Proof[]> {
   const store = new StateStore(space.width);
   const hits = new Map<Property<V>, number>();
@@ -30,7 +28,7 @@ export async function breadthFirst<V>(
       ? { property, test: symmetry.finder(property, wanted), wanted: true }
       : { property, test: space.tester(property), wanted };
   });
-  const intake = new Intake(store, space.width, (state, index) => {
+  const inserter = new BatchInserter(store, space.width, (state, index) => {
     for (const goal of open) {
       if (goal.test(state) !== goal.wanted) continue;
       hits.set(goal.property, index);
@@ -39,19 +37,19 @@ export async function breadthFirst<V>(
   });
   let parent = -1;
   const visit = (_step: Step | undefined, next: State): void =>
-    intake.offer(symmetry === undefined ? next : symmetry.representative(next), parent);
+    inserter.add(symmetry === undefined ? next : symmetry.representative(next), parent);
   const expand = (state: State, index: number): boolean => {
     parent = index;
     if (open.length > 0) space.expand(state, visit);
     return open.length === 0;
   };
   visit(undefined, space.initial);
-  intake.flush();
-  const { depth, cut } = await explore(store, { expand, flush: () => intake.flush() }, budget, maxDepth);
+  inserter.flush();
+  const { depth, cut } = await explore(store, { expand, flush: () => inserter.flush() }, budget, maxDepth);
   return properties.map((property) => {
     const hit = hits.get(property);
     if (hit === undefined) return cut === undefined ? { states: store.size } : { states: store.size, depth, cut };
-    const run = store.lineage(hit).map((index) => store.get(index));
+    const run = store.ancestry(hit).map((index) => store.get(index));
     return {
       states: hit + 1,
       path: symmetry ? unfold(space, symmetry, property, run) : { steps: stepsAlong(space, run) },
@@ -59,17 +57,13 @@ export async function breadthFirst<V>(
   });
 }
 
-/** Turns a chain of representatives into a real run that ends where the property is decided. */
+/** With symmetry, consecutive stored states need not be one step apart. This finds a real run through their classes. */
 function unfold<V>(space: Space<V>, symmetry: Symmetry<V>, property: Property<V>, classes: readonly State[]): Path {
   const run = [space.initial];
   for (const target of classes.slice(1)) {
     run.push(findStep(space, run.at(-1) as State, (next) => sameState(symmetry.representative(next), target)).next);
   }
   const test = space.tester(property);
-  return {
-    steps: stepsAlong(
-      space,
-      symmetry.align(run, (state) => test(state) === (property.kind === "sometimes")),
-    ),
-  };
+  const aligned = symmetry.align(run, (state) => test(state) === (property.kind === "sometimes"));
+  return { steps: stepsAlong(space, aligned) };
 }

@@ -7,15 +7,15 @@ import type { StateGraph } from "../space.ts";
 // Kept from load time, since programs under test run on a fake clock.
 const nextTurn = setImmediate;
 const now = performance.now.bind(performance);
-const BREATH_MS = 40;
+const PAUSE_INTERVAL_MS = 40;
 const MEGABYTE = 2 ** 20;
 
 export const INTERRUPTED = "The search was interrupted.";
 
-/** Lets a long search report progress and hear an interrupt. */
+/** Lets a long search report progress and notice an interrupt. */
 export class Pacer {
   readonly #options: Pick<VerifyOptions, "signal" | "onProgress">;
-  #due = now() + BREATH_MS;
+  #due = now() + PAUSE_INTERVAL_MS;
   #latest: Progress = { search: "exhaustive", count: 0, unit: "states" };
 
   constructor(options: Pick<VerifyOptions, "signal" | "onProgress">) {
@@ -26,23 +26,24 @@ export class Pacer {
     return this.#options.signal?.aborted ?? false;
   }
 
-  /** Whether it is time for `breathe`. */
+  /** Whether it is time for `pause`. */
   get due(): boolean {
     return now() > this.#due;
   }
 
-  /** A sign of life from work that cannot pause. */
-  pulse(): void {
+  /** Reports the latest progress again, so that synchronous work is not taken to be stuck. */
+  heartbeat(): void {
     if (!this.due) return;
     this.#options.onProgress?.(this.#latest);
-    this.#due = now() + BREATH_MS;
+    this.#due = now() + PAUSE_INTERVAL_MS;
   }
 
-  async breathe(progress = this.#latest): Promise<void> {
+  /** Reports progress and lets the event loop run, so that an interrupt can arrive. */
+  async pause(progress = this.#latest): Promise<void> {
     this.#latest = progress;
     this.#options.onProgress?.(progress);
     await nextTurn();
-    this.#due = now() + BREATH_MS;
+    this.#due = now() + PAUSE_INTERVAL_MS;
   }
 }
 
@@ -71,7 +72,7 @@ export class Budget {
   }
 
   /** The reason to stop now, if there is one. Cheap enough to ask every few dozen states. */
-  spent(states: number): string | undefined {
+  exceeded(states: number): string | undefined {
     const { snapshots, characters } = this.#space.load();
     const limits = this.#limits;
     if (this.pacer.interrupted) return INTERRUPTED;
@@ -84,7 +85,7 @@ export class Budget {
   }
 
   /** The reason to stop for lack of memory, given that `needed` more bytes may be asked for at once. */
-  starved(needed: number): string | undefined {
+  lowOnMemory(needed: number): string | undefined {
     const heap = getHeapStatistics();
     // The limit counts the young generation too, which cannot hold what a search keeps.
     const heapFull = heap.used_heap_size > (heap.heap_size_limit - 48 * MEGABYTE) * 0.7;

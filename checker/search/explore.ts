@@ -7,12 +7,12 @@ import type { StateStore } from "./state-store.ts";
 export interface Exploration {
   /** Every state at up to this many steps from the start is in the store. */
   readonly depth: number;
-  /** Why it ended before its queue was empty, unless the caller asked for that. */
+  /** The limit that ended it early, as a sentence. Not set if `expand` or `maxDepth` ended it. */
   readonly cut?: string;
 }
 
 export interface Expander {
-  /** Adds the successors of one state to the store, now or at the next `flush`. Gives true to end the search. */
+  /** Adds the successors of one state to the store, now or at the next `flush`. Returns true to end the search. */
   expand(state: State, index: number): boolean;
   flush?(): void;
   /** The bytes that it may still ask for, apart from the store. */
@@ -22,7 +22,7 @@ export interface Expander {
 /** The states expanded between two looks at the budget. */
 const BATCH = 32;
 
-/** Breadth-first order, within a budget. The store is the queue. */
+/** Expands the states of `store` in order, new ones included, which is breadth-first. Stops when the budget ends. */
 export async function explore(
   store: StateStore,
   expander: Expander,
@@ -33,7 +33,7 @@ export async function explore(
   let depth = 0;
   let levelEnd = 1;
   let index = 0;
-  /** Gives whether the search is over. Kept apart from the loop that awaits, which is optimised less well. */
+  /** Returns whether the search is over. It is a function of its own because V8 optimises async functions less well. */
   const batch = (): boolean => {
     if (depth >= maxDepth) return true;
     // Near the limit, one state at a time, so as not to go far past it.
@@ -48,10 +48,10 @@ export async function explore(
   };
   try {
     while (!batch()) {
-      let cut = budget.spent(store.size);
+      let cut = budget.exceeded(store.size);
       if (cut === undefined && budget.pacer.due) {
-        await budget.pacer.breathe({ search: "exhaustive", count: store.size, unit: "states" });
-        cut = budget.starved(store.nextGrowth + (expander.reserve?.() ?? 0));
+        await budget.pacer.pause({ search: "exhaustive", count: store.size, unit: "states" });
+        cut = budget.lowOnMemory(store.nextGrowth + (expander.reserve?.() ?? 0));
       }
       if (cut !== undefined) return { depth, cut };
     }

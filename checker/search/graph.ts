@@ -1,5 +1,5 @@
 /** A list of 32-bit numbers outside the JavaScript heap. */
-class Numbers {
+class IntList {
   length = 0;
   items = new Int32Array(256);
 
@@ -15,8 +15,8 @@ class Numbers {
 
 /** A directed graph whose nodes are numbered from 0 and given their edges in that order. */
 export class Graph {
-  readonly #targets = new Numbers();
-  readonly #ends = new Numbers();
+  readonly #targets = new IntList();
+  readonly #ends = new IntList();
 
   /** An edge from the node being built. */
   link(target: number): void {

@@ -4,7 +4,7 @@ import type { Point, Session } from "../system.ts";
 
 /** Watches one run for a counterexample to one property, or for the witness of a `sometimes`. */
 export class Judge<V> {
-  /** `found`: the run so far is what was looked for. `cleared`: no continuation of it can be. */
+  /** `found`: the run so far is a counterexample or witness. `cleared`: it can no longer become one. */
   state: "open" | "found" | "cleared" = "open";
   readonly taken: Step[] = [];
   readonly #property: Property<V>;
@@ -17,7 +17,7 @@ export class Judge<V> {
     this.#property = property;
   }
 
-  /** Looks at the next point. Gives whether the run is still open. */
+  /** Looks at the next point. Returns whether the run is still open. */
   see(point: Point<V>): boolean {
     if (this.state !== "open") return false;
     const { kind } = this.#property;
@@ -39,7 +39,7 @@ export class Judge<V> {
     return this.#loop === undefined ? { steps } : { steps, loop: this.#loop };
   }
 
-  /** Where the run could start to repeat for ever, or stop, without being unfair. */
+  /** The index from which the run could repeat for ever and still be fair. That is its length if it may stop here. */
   #fairLoop(point: Point<V>): number | undefined {
     const here = this.taken.length;
     const served = this.taken.at(-1)?.fair;
@@ -58,10 +58,10 @@ export class Judge<V> {
   }
 }
 
-/** Picks the step to take after `taken` others, or nothing to end the run. */
+/** Picks the step to take after `taken` others, or returns undefined to end the run. */
 export type Chooser = (point: Pick<Point<never>, "steps" | "key">, taken: number) => Step | undefined;
 
-/** One run under a judge. It ends as soon as the judge has made up its mind. */
+/** One run under a judge. It ends as soon as the judge is no longer `open`. */
 export async function judgedRun<V>(session: Session<V>, property: Property<V>, choose: Chooser): Promise<Judge<V>> {
   const judge = new Judge(property);
   await session.run((point) => {

@@ -35,7 +35,7 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
   };
   const { depth, cut } = await explore(store, { expand, reserve: () => graph.reserve }, budget);
   const states = store.size;
-  const region = new Region(space, store, () => budget.pacer.pulse());
+  const region = new ExploredRegion(space, store, () => budget.pacer.heartbeat());
   if (deadEnd !== undefined) return { states, path: region.lasso(deadEnd, []) };
   let nearest: Int32Array | undefined;
   graph.cycles((nodes) => {
@@ -53,22 +53,21 @@ interface Edge {
 }
 
 /** The explored states. A component is a sorted list of their numbers. */
-class Region {
+class ExploredRegion {
   readonly #space: StateGraph;
   readonly #store: StateStore;
-  readonly #pulse: () => void;
+  readonly #heartbeat: () => void;
 
-  constructor(space: StateGraph, store: StateStore, pulse: () => void) {
-    this.#pulse = pulse;
+  constructor(space: StateGraph, store: StateStore, heartbeat: () => void) {
+    this.#heartbeat = heartbeat;
     this.#space = space;
     this.#store = store;
   }
 
+  /** The path from the start to state `entry`, followed by a loop. */
   lasso(entry: number, loop: readonly StepName[]): Path {
-    const stem = stepsAlong(
-      this.#space,
-      this.#store.lineage(entry).map((index) => this.#store.get(index)),
-    );
+    const run = this.#store.ancestry(entry).map((index) => this.#store.get(index));
+    const stem = stepsAlong(this.#space, run);
     return { steps: [...stem, ...loop], loop: stem.length };
   }
 
@@ -82,7 +81,7 @@ class Region {
     return false;
   }
 
-  /** A loop from the component's first state that excuses each group enabled there. */
+  /** A loop from the component's first state on which each fairness group enabled there is taken or disabled. */
   fairLoop(component: Int32Array): StepName[] {
     const entry = component[0] as number;
     const loop: Edge[] = [];
@@ -90,22 +89,22 @@ class Region {
     for (const group of fairGroups(this.#edges(entry, component))) {
       if (loop.some(({ step, to }) => step.fair === group || !fairGroups(this.#edges(to, component)).includes(group)))
         continue;
-      for (const edge of this.#route(here(), component, (node) => excuses(this.#edges(node, component), group)))
+      for (const edge of this.#shortestPath(here(), component, (node) => excuses(this.#edges(node, component), group)))
         loop.push(edge);
       const taken = this.#edges(here(), component).find(({ step, to }) => step.fair === group && to >= 0);
       if (taken) loop.push(taken);
     }
-    return [...loop, ...this.#route(here(), component, (node) => node === entry)].map(({ step }) => step.name);
+    return [...loop, ...this.#shortestPath(here(), component, (node) => node === entry)].map(({ step }) => step.name);
   }
 
   /** The shortest way within the component to an accepted state. */
-  #route(start: number, component: Int32Array, accept: (node: number) => boolean): Edge[] {
+  #shortestPath(start: number, component: Int32Array, accept: (node: number) => boolean): Edge[] {
     const cameBy = new Map<number, { from: number; edge: Edge } | undefined>([[start, undefined]]);
     for (const node of cameBy.keys()) {
       if (accept(node)) {
-        const route: Edge[] = [];
-        for (let hop = cameBy.get(node); hop; hop = cameBy.get(hop.from)) route.push(hop.edge);
-        return route.reverse();
+        const shortestPath: Edge[] = [];
+        for (let hop = cameBy.get(node); hop; hop = cameBy.get(hop.from)) shortestPath.push(hop.edge);
+        return shortestPath.reverse();
       }
       for (const edge of this.#edges(node, component))
         if (edge.to >= 0 && !cameBy.has(edge.to)) cameBy.set(edge.to, { from: node, edge });
@@ -114,7 +113,7 @@ class Region {
   }
 
   #edges(node: number, component: Int32Array): Edge[] {
-    this.#pulse();
+    this.#heartbeat();
     const edges: Edge[] = [];
     const visit = (step: Step, next: State): void => {
       const to = this.#store.indexOf(next);

@@ -5,30 +5,30 @@ import { mixed, type Pick } from "./strategies.ts";
 /** Plans the random runs for one property. */
 export interface Planner {
   plan(random: Random): Pick;
-  /** Hears the steps that the last run took. */
+  /** Is told the steps that the last run took. */
   learn?(steps: readonly Step[]): void;
 }
 
-/** The shortest known way to take some thread's step for the n-th time: the first `length` steps of `run`. */
+/** A point worth returning to: where some thread takes its n-th step. The first `length` steps of `run` lead there. */
 interface Landmark {
   run: readonly Step[];
   length: number;
   visits: number;
 }
 
-/** Later repeats of a step are most likely a loop, and make no landmarks. */
+/** A thread with more steps than this is most likely in a loop, so its later steps are not landmarks. */
 const MAX_REPEATS = 12;
-/** About how many steps a race takes. */
-const NEAR = 6;
+/** About how many steps a race takes. Random choices after a landmark are spread over this many. */
+const RACE_STEPS = 6;
 
 /**
  * One run in four starts afresh. The others retrace the way to a landmark, the seldom visited ones first, so a
  * fault in the sixth call gets about as many tries as one in the first.
  */
-export class Explorer implements Planner {
+export class LandmarkPlanner implements Planner {
   readonly #byThread = new Map<string, Landmark[]>();
   readonly #landmarks: Landmark[] = [];
-  #depth = NEAR;
+  #depth = RACE_STEPS;
 
   plan(random: Random): Pick {
     if (this.#landmarks.length === 0 || random.nextInt(0, 3) === 0) return mixed(random, this.#depth);
@@ -36,7 +36,7 @@ export class Explorer implements Planner {
     const landmark = [draw(), draw(), draw()].reduce((least, other) => (other.visits < least.visits ? other : least));
     const { run, length } = landmark;
     landmark.visits++;
-    const pick = mixed(random, NEAR);
+    const pick = mixed(random, RACE_STEPS);
     return (steps, taken) =>
       (taken < length && steps.find(({ id }) => id === run[taken]?.id)) || pick(steps, Math.max(0, taken - length));
   }

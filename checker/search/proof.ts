@@ -1,6 +1,6 @@
 import type { Path } from "../step.ts";
 
-/** What an exhaustive search came to for one property. With neither `path` nor `cut`, it saw everything and found nothing. */
+/** The result of an exhaustive search for one property. With neither `path` nor `cut`, it finished and found nothing. */
 export interface Proof {
   readonly states: number;
   readonly schedules?: number;

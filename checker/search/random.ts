@@ -6,7 +6,7 @@ import type { Path, Step } from "../step.ts";
 import type { Session } from "../system.ts";
 import { type Budget, INTERRUPTED, type Pacer } from "./budget.ts";
 import { type Chooser, judgedRun } from "./judge.ts";
-import { Explorer, type Planner } from "./planner.ts";
+import { LandmarkPlanner, type Planner } from "./planner.ts";
 import type { Pick } from "./strategies.ts";
 
 /** The runs that fast-check may spend on shrinking choices. Deleting named steps, which follows, gains more. */
@@ -62,12 +62,12 @@ export interface Sample {
 
 /** Lets fast-check generate interleavings until one decides the property, and shrink that one. */
 export async function sample<V>(session: Session<V>, property: Property<V>, options: SampleOptions): Promise<Sample> {
-  const { pacer, budget, maxSteps, planner = new Explorer() } = options;
+  const { pacer, budget, maxSteps, planner = new LandmarkPlanner() } = options;
   const result: { -readonly [K in keyof Sample]: Sample[K] } = { runs: 0, states: 0 };
   let shrinks = 0;
   let failure: { readonly error: unknown } | undefined;
 
-  const explore = async (schedule: Schedule, random: fc.Random): Promise<void> => {
+  const runOnce = async (schedule: Schedule, random: fc.Random): Promise<void> => {
     const choose = bounded(planner.plan(random), maxSteps, property.kind === "eventually");
     const recording: Chooser = (point, taken) => {
       const step = choose(point, taken);
@@ -79,32 +79,29 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
     result.states += judge.taken.length + 1;
     planner.learn?.(judge.taken);
     if (judge.state === "found") result.path = judge.path();
-    else result.cut = pacer.interrupted ? INTERRUPTED : budget?.spent(0);
+    else result.cut = pacer.interrupted ? INTERRUPTED : budget?.exceeded(0);
   };
 
   /** Whether these choices also decide the property, in no more steps. */
   const stillFinds = async ({ choices }: Schedule): Promise<boolean> => {
     shrinks++;
-    const judge = await judgedRun(
-      session,
-      property,
-      ({ steps }, taken) => steps[(choices[taken] ?? Number.NaN) % steps.length],
-    );
+    const choose: Chooser = ({ steps }, taken) => steps[(choices[taken] ?? Number.NaN) % steps.length];
+    const judge = await judgedRun(session, property, choose);
     if (judge.state === "found") result.path = judge.path();
     return judge.state === "found";
   };
 
   const over = (): boolean => failure !== undefined || result.cut !== undefined || shrinks >= SHRINK_RUNS;
-  // Failing is also how the loop is left early. Errors are kept from fast-check, which would take them for findings.
+  // Returning false is the only way to end fast-check's loop early. An error is held back, or it would count as a failure.
   const passes = async (schedule: Schedule): Promise<boolean> => {
     try {
       if (pacer.due) {
-        await pacer.breathe({ search: "random", property: property.name, count: result.runs, unit: "runs" });
-        if (result.path === undefined) result.cut ??= budget?.starved(0);
+        await pacer.pause({ search: "random", property: property.name, count: result.runs, unit: "runs" });
+        if (result.path === undefined) result.cut ??= budget?.lowOnMemory(0);
       }
       if (over()) return schedule.random === undefined;
       if (schedule.random === undefined) return !(await stillFinds(schedule));
-      await explore(schedule, schedule.random);
+      await runOnce(schedule, schedule.random);
     } catch (error) {
       if (error instanceof TooLargeError) result.cut = error.message;
       else failure = { error };
@@ -112,11 +109,8 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
     return result.path === undefined && !over();
   };
   // Every setting that matters is given, so that a user's fc.configureGlobal() cannot cut the search short.
-  await fc.check(fc.asyncProperty(new Schedules(), passes), {
-    ...UNCONFIGURED,
-    seed: options.seed,
-    numRuns: options.runs,
-  });
+  const parameters = { ...UNCONFIGURED, seed: options.seed, numRuns: options.runs };
+  await fc.check(fc.asyncProperty(new Schedules(), passes), parameters);
   if (failure) throw failure.error;
   return result;
 }
@@ -133,14 +127,14 @@ const UNCONFIGURED: fc.Parameters<[Schedule]> = {
   skipAllAfterTimeLimit: undefined,
 };
 
-/** Ends the run at `maxSteps`, and keeps `pick` from steps that change nothing. Liveness needs idle steps too. */
+/** Ends the run at `maxSteps`, and hides from `pick` the steps that change nothing, unless `idle` asks for them. */
 function bounded(pick: Pick, maxSteps: number, idle: boolean): Chooser {
   let last: Step | undefined;
   /** The state in which `last` was taken, if it was a repeat. Keys cost too much to ask for at every step. */
   let repeatedIn: string | undefined;
   return (point, taken) => {
-    const futile = repeatedIn !== undefined && repeatedIn === point.key?.() ? last?.id : undefined;
-    const useful = (step: Step): boolean => (idle || !step.idle) && step.id !== futile;
+    const noOp = repeatedIn !== undefined && repeatedIn === point.key?.() ? last?.id : undefined;
+    const useful = (step: Step): boolean => (idle || !step.idle) && step.id !== noOp;
     const steps = point.steps.every(useful) ? point.steps : point.steps.filter(useful);
     if (steps.length === 0 || taken >= maxSteps) return undefined;
     const step = pick(steps, taken);

@@ -1,6 +1,6 @@
-import { NondeterminismError } from "../nondeterminism.ts";
+import { rerun } from "../nondeterminism.ts";
 import type { Property } from "../property.ts";
-import type { Path, Step, StepName } from "../step.ts";
+import type { Path, Step } from "../step.ts";
 import type { Session } from "../system.ts";
 import { count, INTERRUPTED, type Pacer } from "./budget.ts";
 import { Judge } from "./judge.ts";
@@ -10,15 +10,10 @@ import type { Proof } from "./proof.ts";
 interface Fork {
   /** How the run came here: the point before, and the step taken there. */
   readonly via: { readonly fork: Fork; readonly id: string } | undefined;
-  /** How many steps are enabled, and how many of them have been tried. */
+  /** How many steps are enabled, how many of those this search has to try, and how many it has tried. */
+  readonly enabled: number;
   readonly width: number;
   tried: number;
-}
-
-export interface ReexecuteOptions {
-  readonly schedules: number;
-  readonly maxSteps: number;
-  readonly pacer: Pacer;
 }
 
 /**
@@ -28,7 +23,7 @@ export interface ReexecuteOptions {
 export async function reexecute<V>(
   session: Session<V>,
   properties: readonly Property<V>[],
-  options: ReexecuteOptions,
+  options: { readonly schedules: number; readonly maxSteps: number; readonly pacer: Pacer },
 ): Promise<Proof[]> {
   const { pacer, maxSteps } = options;
   const withIdle = properties.some(({ kind }) => kind === "eventually");
@@ -40,38 +35,33 @@ export async function reexecute<V>(
   let overran = false;
 
   const execute = async (start: Fork | undefined): Promise<void> => {
-    const prefix = lineage(start);
+    const prefix = ancestry(start);
     const judges = properties
       .filter((property) => !found.has(property))
       .map((property) => ({ property, judge: new Judge(property) }));
-    const taken: StepName[] = [];
     let via: Fork["via"];
     const advance = (fork: Fork, step: Step | undefined): Step | undefined => {
       if (step === undefined) return undefined;
       via = { fork, id: step.id };
-      taken.push(step.name);
       for (const { judge } of judges) judge.took(step);
       return step;
     };
-    await session.run((point) => {
+    await rerun(session, prefix, (point, depth) => {
       const steps = withIdle ? point.steps : point.steps.filter(({ idle }) => !idle);
-      const depth = taken.length;
       const open = judges.filter(({ judge }) => judge.see(point)).length > 0;
       const known = prefix[depth];
       if (known !== undefined) {
         const step = known === start ? steps[known.tried++] : steps.find(({ id }) => id === prefix[depth + 1]?.via?.id);
-        if (step === undefined || steps.length !== known.width) throw new NondeterminismError(taken);
         return advance(known, step);
       }
       states++;
       overran ||= open && steps.length > 0 && depth >= maxSteps;
       if (!open || depth >= maxSteps) return undefined;
-      const fork: Fork = { via, width: steps.length, tried: 1 };
+      const fork: Fork = { via, enabled: point.steps.length, width: steps.length, tried: 1 };
       while (frontier.length <= depth) frontier.push([]);
       if (steps.length > 1) frontier[depth]?.push(fork);
       return advance(fork, steps[0]);
     });
-    if (taken.length < prefix.length) throw new NondeterminismError(taken);
     schedules++;
     for (const { property, judge } of judges) if (judge.state === "found") found.set(property, judge.path());
   };
@@ -87,7 +77,7 @@ export async function reexecute<V>(
     else if (schedules >= options.schedules)
       cut = `The search stopped at its limit of ${count(options.schedules)} schedules.`;
     else await execute(fork);
-    if (pacer.due) await pacer.breathe({ search: "exhaustive", count: schedules, unit: "schedules" });
+    if (pacer.due) await pacer.pause({ search: "exhaustive", count: schedules, unit: "schedules" });
   }
   if (overran) cut ??= `Some runs go on past the limit of ${count(maxSteps)} steps.`;
   return properties.map((property) => {
@@ -96,7 +86,7 @@ export async function reexecute<V>(
   });
 }
 
-function lineage(last: Fork | undefined): Fork[] {
+function ancestry(last: Fork | undefined): Fork[] {
   const forks: Fork[] = [];
   for (let fork = last; fork !== undefined; fork = fork.via?.fork) forks.push(fork);
   return forks.reverse();

@@ -5,7 +5,7 @@ import type { Session } from "../system.ts";
 import type { Pacer } from "./budget.ts";
 import { judgedRun } from "./judge.ts";
 
-/** Longer runs come from exhaustive search and are hardly ever reducible; trying costs their length squared. */
+/** A longer run is not shrunk: that takes quadratic time, and such runs come from exhaustive search and are minimal. */
 const MAX_STEPS = 2000;
 
 /** A run that decides the property. */
@@ -22,7 +22,7 @@ interface Candidate {
 export async function shrink<V>(session: Session<V>, property: Property<V>, path: Path, pacer: Pacer): Promise<Path> {
   const improve = async (current: Candidate): Promise<Candidate | undefined> => {
     for (const names of variations(current)) {
-      if (pacer.due) await pacer.breathe();
+      if (pacer.due) await pacer.pause();
       if (pacer.interrupted) break;
       const other = await follow(session, property, names);
       if (other !== undefined && isSimpler(other, current)) return other;

@@ -50,7 +50,7 @@ export class StateStore {
   }
 
   /** The numbers of the states from a root to this one. */
-  lineage(index: number): number[] {
+  ancestry(index: number): number[] {
     const line: number[] = [];
     for (let older = index; older >= 0; older = this.#parents[older >>> CHUNK_BITS]?.[older & CHUNK_MASK] ?? -1)
       line.push(older);

@@ -45,10 +45,8 @@ function priorities(random: Random, length: number): Pick {
   return (steps, taken) => {
     if (changes.includes(taken)) ranks.set(highest(steps).thread, -taken);
     const { thread } = highest(steps);
-    const step = among(
-      steps.filter((other) => other.thread === thread),
-      taken,
-    );
+    const ofThread = steps.filter((other) => other.thread === thread);
+    const step = among(ofThread, taken);
     // Steps that enable each other, like a resend and its delivery, would otherwise fill the rest of the run.
     if (done.has(step.id)) ranks.delete(thread);
     done.add(step.id);
@@ -58,7 +56,7 @@ function priorities(random: Random, length: number): Pick {
 
 /**
  * Swarm testing (Groce et al., 2012): each kind of step is on, off, or switched on at a random point of the run. A cancel
- * that is always on offer would otherwise end nearly every run early. When nothing is on, the kind due first goes ahead.
+ * that is always enabled would otherwise end nearly every run early. If no enabled kind is on, the earliest one is used.
  */
 function swarm(random: Random, length: number, pick: Pick): Pick {
   const starts = new Map<string, number>();
@@ -79,16 +77,9 @@ function swarm(random: Random, length: number, pick: Pick): Pick {
       due = Math.min(due, start(step));
       if (step.fair !== undefined) forced = Math.min(forced, start(step));
     }
-    if (due <= taken)
-      return pick(
-        steps.filter((step) => start(step) <= taken),
-        taken,
-      );
     const next = forced < Number.POSITIVE_INFINITY ? forced : due;
-    return pick(
-      steps.filter((step) => start(step) === next),
-      taken,
-    );
+    const on = steps.filter((step) => (due <= taken ? start(step) <= taken : start(step) === next));
+    return pick(on, taken);
   };
 }
 

@@ -1,11 +1,12 @@
 import { type AnyEventObject, type AnyMachineSnapshot, type AnyStateMachine, fromPromise } from "xstate";
 import { InputError } from "../errors.ts";
+import { memo } from "../memo.ts";
 import { Numbering } from "../step.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../validate.ts";
 import { isMachine } from "./actors/internals.ts";
-import { eventFields, type PromiseOutcome } from "./actors/own-moves.ts";
-import { tellStep } from "./compose/telling.ts";
-import type { Offer, Wiring } from "./compose/wiring.ts";
+import { eventFields, type PromiseOutcome } from "./actors/spontaneous.ts";
+import { narrateStep } from "./compose/narration.ts";
+import type { ExternalEvent, Wiring } from "./compose/wiring.ts";
 
 /** Your own XState machines, and what their environment may do. */
 export interface StatechartsOptions {
@@ -28,7 +29,7 @@ export interface StatechartsOptions {
     /** Whether messages from one actor to another arrive in the order sent. */
     readonly ordered?: boolean;
   };
-  /** Groups of interchangeable actors, explored once for each permutation class. The claim is checked, not trusted. */
+  /** Groups of interchangeable actors, so that states which only permute them count once. A wrong group is refused. */
   readonly symmetry?: readonly (readonly string[])[];
 }
 
@@ -46,7 +47,7 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
   const actors = readActors(options.actors);
   const names = Object.keys(actors);
   knownKeys("actor", inputs, names);
-  const offers = new Map(Object.entries(inputs).map(([actor, events]) => [actor, readInputs(actor, events)]));
+  const externalEvents = new Map(Object.entries(inputs).map(([actor, events]) => [actor, readInputs(actor, events)]));
   checkOutcomes(outcomes);
   checkSymmetry(symmetry, names);
 
@@ -62,9 +63,9 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
 
   return {
     actors: withPromises(actors, Object.keys(outcomes)),
-    offers: (actor) => offers.get(actor) ?? [],
+    externalEvents: (actor) => externalEvents.get(actor) ?? [],
     outcomes,
-    route: () => ({ mode: lasting ? "lasting" : "queued" }),
+    transport: () => ({ mode: lasting ? "lasting" : "queued" }),
     ordered,
     budgets: { drop, duplicate },
     symmetry,
@@ -74,7 +75,7 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
       from,
       ...eventFields(event),
     }),
-    narrate: tellStep,
+    narrate: narrateStep,
     bounds: `the declared inputs and outcomes; ${ordered ? "ordered" : "unordered"} network, drop ${drop}, duplicate ${network.duplicate ?? 0}`,
   };
 }
@@ -100,20 +101,16 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
 /** A promise is never run, so one whose outcomes are declared needs no implementation. This gives it a blank one. */
 function withPromises(actors: Wiring<never>["actors"], sources: readonly string[]): Wiring<never>["actors"] {
   const provided = new Map<AnyStateMachine, AnyStateMachine>();
-  for (const machine of new Set(Object.values(actors).map((actor) => actor.machine))) {
+  const provide = (machine: AnyStateMachine): AnyStateMachine => {
     const missing = sources.filter((src) => !Object.hasOwn(machine.implementations.actors, src));
     const blanks = Object.fromEntries(missing.map((src) => [src, fromPromise(async () => {})]));
-    provided.set(machine, missing.length === 0 ? machine : machine.provide({ actors: blanks }));
-  }
-  return Object.fromEntries(
-    Object.entries(actors).map(([name, actor]) => [
-      name,
-      { ...actor, machine: provided.get(actor.machine) ?? actor.machine },
-    ]),
-  );
+    return missing.length === 0 ? machine : memo(provided, machine, () => machine.provide({ actors: blanks }));
+  };
+  const entries = Object.entries(actors).map(([name, actor]) => [name, { ...actor, machine: provide(actor.machine) }]);
+  return Object.fromEntries(entries);
 }
 
-function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["inputs"]>[string]): Offer[] {
+function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["inputs"]>[string]): ExternalEvent[] {
   if (!Array.isArray(inputs))
     throw new InputError(`The inputs of "${actor}" must be a list of events, not ${brief(inputs)}.`);
   const numbering = new Numbering();

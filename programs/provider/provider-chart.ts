@@ -1,5 +1,6 @@
 import type { AnyStateMachine } from "xstate";
 import { type ActorState, ActorTable, type Reaction } from "../../checker/statecharts/actors/actor-table.ts";
+import { activeStateIds } from "../../checker/statecharts/actors/internals.ts";
 import type { Request } from "../../models/messages.ts";
 import { type OfferedMove, providerMachine, providerMoves } from "../../models/provider.ts";
 import type { ProviderContext, ProviderInput, ProviderMove } from "../../models/provider-setup.ts";
@@ -44,6 +45,6 @@ export class ProviderChart {
   }
 
   activeStates(local: ActorState): string[] {
-    return this.#table.snapshot(local)._nodes.map(({ id }) => id);
+    return activeStateIds(this.#table.snapshot(local));
   }
 }

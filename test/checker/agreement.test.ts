@@ -73,7 +73,7 @@ test("walks of the agent model agree with real actors, step by step", async () =
         cancel: "user-cancel",
       });
       // With the purity checks on and no message discarded, which also shows that the models may skip those checks.
-      for (const action of await compare({ ...agentWiring(settings), deaf: undefined, trusted: false }, picks))
+      for (const action of await compare({ ...agentWiring(settings), ignores: undefined, trusted: false }, picks))
         seen.add(action);
     }),
     { seed: 7, numRuns: 200 },

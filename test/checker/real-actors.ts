@@ -1,6 +1,6 @@
 // The reference for the engine: untouched XState actors, driven through their public API alone.
 import { createActor, createMachine, fromCallback, fromPromise, spawnChild } from "xstate";
-import { eventFields } from "../../checker/statecharts/actors/own-moves.ts";
+import { eventFields } from "../../checker/statecharts/actors/spontaneous.ts";
 import { stepId } from "../../checker/step.ts";
 
 /** Starts one actor beside stand-ins for its peers, which pass what they receive to `send`. */
@@ -80,8 +80,8 @@ export class RealActors {
     }
     for (const [name, actor] of Object.entries(this.actors)) {
       const snapshot = actor.getSnapshot();
-      for (const offer of snapshot.status === "active" ? wiring.offers(name, snapshot) : []) {
-        if (snapshot.can(offer.event)) add(offer.name, offer.budget, () => actor.send(offer.event));
+      for (const external of snapshot.status === "active" ? wiring.externalEvents(name, snapshot) : []) {
+        if (snapshot.can(external.event)) add(external.name, external.budget, () => actor.send(external.event));
       }
     }
     return steps;
@@ -120,11 +120,11 @@ export class RealActors {
   }
 
   #send(envelope) {
-    const route = this.wiring.route(envelope);
+    const transport = this.wiring.transport(envelope);
     const same = ({ from, to, event }) => JSON.stringify([from, to, eventFields(event)]);
-    if (route.mode === "instant") this.#instant.push(envelope);
-    else if (route.mode === "queued" || !this.inFlight.some((other) => same(other) === same(envelope)))
-      this.inFlight.push({ ...envelope, ...route });
+    if (transport.mode === "instant") this.#instant.push(envelope);
+    else if (transport.mode === "queued" || !this.inFlight.some((other) => same(other) === same(envelope)))
+      this.inFlight.push({ ...envelope, ...transport });
   }
 }
 

@@ -101,7 +101,7 @@ describe("what cannot be modelled soundly is refused by name", () => {
           invoke: { id: "kid", src: createMachine({}) },
           on: { go: { actions: sendTo(toPeer, ({ self }) => ({ type: "x", kid: self.getSnapshot().children.kid })) } },
         }),
-      /out of its family/,
+      /ref to the child "m\/kid" to another named actor/,
     ],
     [
       "a child with a peer's name",

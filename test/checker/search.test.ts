@@ -21,11 +21,12 @@ const counter = (limit = Number.POSITIVE_INFINITY) =>
   );
 const below = (n) => always("below", ({ actors }) => actors.m.context.count < n);
 /** The same system with no state space and no state keys, as a program has. */
-const opaque = (system, caveats = {}) => ({
+const opaque = (system, caveats = {}, effort = {}) => ({
   open() {
     const session = system.open();
     return {
       caveats: () => caveats,
+      effort,
       run: (scheduler, options) => session.run((point) => scheduler({ ...point, key: undefined }), options),
     };
   },
@@ -265,7 +266,7 @@ describe("random search", () => {
   });
 
   test("shrinks until no single step can be removed, without the help of a state space", async () => {
-    const bare = opaque(system, { defaults: { shortenRuns: 1 } });
+    const bare = opaque(system, {}, { shortenRuns: 1 });
     for (const seed of ["a", "b", "c", "d", "e"]) {
       const { steps } = (await find(bare, property, { search: "random", seed })).path;
       expect(await outcomeOf(system, property, { steps })).toBe("violates");

@@ -2,16 +2,10 @@
 import { describe, expect, test } from "vitest";
 import { assign, cancel, createMachine, fromPromise, raise, sendParent, sendTo, spawnChild, stopChild } from "xstate";
 import { describe as inWords } from "../../checker/statecharts/actors/plain.ts";
-import { sometimes, statecharts } from "../../index.ts";
-import { find, single } from "./support.ts";
+import { statecharts } from "../../index.ts";
+import { find, reachable, single } from "./support.ts";
 
-const reaches = async (system, predicate) =>
-  (
-    await find(
-      system,
-      sometimes("s", ({ actors }) => predicate(actors.m)),
-    )
-  ).verdict === "holds";
+const reaches = (system, predicate) => reachable(system, ({ actors }) => predicate(actors.m));
 const log = (entry) => assign({ log: ({ context }) => context.log + entry });
 
 /** From `start`, the inputs `a` and `b` both lead to `mid`, with these actions. */

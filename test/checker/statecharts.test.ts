@@ -2,15 +2,9 @@ import { describe, expect, test } from "vitest";
 import { assign, cancel, createMachine, fromPromise, raise, sendParent, sendTo, stopChild } from "xstate";
 import { verify } from "../../checker/verify.ts";
 import { always, play, sometimes, statecharts } from "../../index.ts";
-import { anything, eventsOf, find, single } from "./support.ts";
+import { anything, eventsOf, find, reachable, single, valuesOf } from "./support.ts";
 
-const reaches = async (system, predicate) =>
-  (
-    await find(
-      system,
-      sometimes("s", ({ actors }) => predicate(actors)),
-    )
-  ).verdict === "holds";
+const reaches = (system, predicate) => reachable(system, ({ actors }) => predicate(actors));
 const log = (entry) => assign({ log: ({ context }) => context.log + entry });
 
 describe("two different contexts are two states", () => {
@@ -190,12 +184,8 @@ describe("the network", () => {
         },
       },
     });
-    const seen = new Set();
-    await find(
-      statecharts({ actors: { a: createMachine({ entry: [to("y"), to("x")] }), b }, network }),
-      always("p", ({ actors }) => seen.add(actors.b.context.log).size > 0),
-    );
-    return [...seen].filter(Boolean).sort().join(" ");
+    const system = statecharts({ actors: { a: createMachine({ entry: [to("y"), to("x")] }), b }, network });
+    return (await valuesOf(system, ({ actors }) => actors.b.context.log)).filter(Boolean).sort().join(" ");
   };
 
   test.each([

@@ -1,7 +1,8 @@
+import { expect } from "vitest";
 import { createMachine } from "xstate";
 import { replay } from "../../checker/replay.ts";
 import { verify } from "../../checker/verify.ts";
-import { always, statecharts } from "../../index.ts";
+import { always, sometimes, statecharts } from "../../index.ts";
 
 export const anything = always("anything", () => true);
 
@@ -14,6 +15,24 @@ export async function find(system, property = anything, options = {}) {
     ...options,
   });
   return finding;
+}
+
+/** Whether some state satisfies the predicate. A search that does not decide this fails the test. */
+export async function reachable(system, predicate) {
+  const { verdict } = await find(system, sometimes("reachable", predicate));
+  expect(["holds", "violated"]).toContain(verdict);
+  return verdict === "holds";
+}
+
+/** Every value that `read` gives in some state. A search that does not finish fails the test. */
+export async function valuesOf(system, read) {
+  const seen = new Set();
+  const { verdict } = await find(
+    system,
+    always("collect", (view) => seen.add(read(view)).size > 0),
+  );
+  expect(verdict).toBe("holds");
+  return [...seen];
 }
 
 export const outcomeOf = async (system, property, path) => (await replay(system.open(), property, path)).outcome;

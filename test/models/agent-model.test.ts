@@ -1,27 +1,18 @@
 import { describe, expect, test } from "vitest";
-import { agentModel, always, definePolicy, policies, properties, sometimes } from "../../index.ts";
-import { find } from "../checker/support.ts";
+import { agentModel, always, definePolicy, policies, properties } from "../../index.ts";
+import { find, reachable, valuesOf } from "../checker/support.ts";
 
 const { cooperative, polling, shielded, reconciling, fenced, compensating } = policies;
-const can = async (options, predicate) =>
-  (
-    await find(
-      agentModel({ cancel: "user-cancel", ...options }),
-      sometimes("s", ({ ledger }) => predicate(ledger, ...ledger.calls)),
-    )
-  ).verdict === "holds";
+const can = (options, predicate) =>
+  reachable(agentModel({ cancel: "user-cancel", ...options }), ({ ledger }) => predicate(ledger, ...ledger.calls));
 
 /** The statuses with which runs can end, as `first/second`. */
 async function endings(options) {
-  const seen = new Set();
-  await find(
+  const endings = await valuesOf(
     agentModel({ cancel: "user-cancel", ...options }),
-    always(
-      "p",
-      ({ ledger }) => !ledger.ended || seen.add(ledger.calls.map(({ status }) => status ?? "-").join("/")).size > 0,
-    ),
+    ({ ledger }) => ledger.ended && ledger.calls.map(({ status }) => status ?? "-").join("/"),
   );
-  return [...seen].sort();
+  return endings.filter(Boolean).sort();
 }
 
 test.each([
@@ -53,12 +44,12 @@ describe("the agent", () => {
   });
 
   test("keeps the source of the cancel", async () => {
-    const seen = new Set();
-    await find(
-      agentModel({ policy: cooperative }),
-      always("p", ({ ledger }) => seen.add(ledger.cancelSource).size > 0),
-    );
-    expect([...seen]).toEqual([undefined, "user-cancel", "parent-timeout", "budget-exhausted"]);
+    expect(await valuesOf(agentModel({ policy: cooperative }), ({ ledger }) => ledger.cancelSource)).toEqual([
+      undefined,
+      "user-cancel",
+      "parent-timeout",
+      "budget-exhausted",
+    ]);
   });
 
   test("when polling, sends at most one request after the cancel", async () => {

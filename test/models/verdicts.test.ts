@@ -19,10 +19,10 @@ const letters = {
 
 async function violated(system, search) {
   const findings = await verify(system.open(), Object.values(properties), { search, seed: "test", suite: "test" });
+  const kept = findings.filter(({ verdict }) => verdict !== "violated");
+  expect(kept.map(({ verdict }) => verdict)).toEqual(kept.map(() => (search === "random" ? "passed" : "holds")));
   return findings
-    .flatMap(({ property, verdict }) =>
-      verdict === "holds" || verdict === "passed" ? [] : (letters[property] ?? property),
-    )
+    .flatMap(({ property, verdict }) => (verdict === "violated" ? (letters[property] ?? property) : []))
     .join("");
 }
 
@@ -81,7 +81,7 @@ test("discarding the messages that a tool will never read changes no verdict", a
         }),
       );
       expect(await violated(compose(wiring), "exhaustive")).toBe(
-        await violated(compose({ ...wiring, deaf: undefined }), "exhaustive"),
+        await violated(compose({ ...wiring, ignores: undefined }), "exhaustive"),
       );
     }
   }

@@ -1,32 +1,33 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { InputError, messageOf, TooLargeError } from "../../errors.ts";
-import { canonical, type Family, restore } from "./family.ts";
-import { NOT_STARTED, STOPPED } from "./internals.ts";
-import { emptyTrail, type Outcome, type Send } from "./outcome.ts";
-import { type OwnMove, ownMoves, type PromiseOutcome, type Trigger } from "./own-moves.ts";
-import { withoutChance } from "./purity.ts";
+import { memo } from "../../memo.ts";
+import { type ActorTree, canonical } from "./actor-tree.ts";
+import { NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";
+import { withoutClockOrRandomness } from "./purity.ts";
 import { Sandbox } from "./sandbox.ts";
+import { type PromiseOutcome, type SpontaneousMove, spontaneousMoves, type Trigger } from "./spontaneous.ts";
+import { nothingVisited, type Send, type StepResult } from "./step-result.ts";
 
-/** How many early transitions an audit runs again, to catch functions whose answers drift. */
+/** After a search, this many of the earliest transitions are run again, to catch a function whose answers change. */
 const AUDITED = 100;
 
 /** One distinct state of one named actor and its descendants. */
 export interface ActorState {
-  /** Its place in `ActorTable.locals`. */
+  /** Its place in `ActorTable.states`. */
   readonly id: number;
   readonly key: string;
-  readonly family: Family;
+  readonly tree: ActorTree;
   /** By event key. */
   readonly reactions: Map<string, Reaction>;
   /** Set if the actor has stopped: its reaction to every event. */
-  ignoring?: Reaction;
+  whenStopped?: Reaction;
   /** The reaction that first led here. */
   origin?: Reaction;
-  own?: readonly (OwnMove & { readonly reaction: Reaction })[];
+  spontaneous?: readonly (SpontaneousMove & { readonly reaction: Reaction })[];
 }
 
-/** A memoised transition. */
-export interface Reaction extends Omit<Outcome, "family"> {
+/** A stored transition: what the actor does about one event in one state. */
+export interface Reaction extends Omit<StepResult, "tree"> {
   /** Both are absent for the initial transition. */
   readonly from: ActorState | undefined;
   readonly trigger: Trigger | undefined;
@@ -46,10 +47,10 @@ export interface ActorTableOptions {
   readonly trusted?: boolean;
 }
 
-/** Interns the states of one named actor and memoises its transitions, so XState computes each only once. */
+/** Numbers the states of one named actor and stores its transitions, so that a search seldom has to call XState. */
 export class ActorTable {
   readonly name: string;
-  readonly locals: ActorState[] = [];
+  readonly states: ActorState[] = [];
   /** In the order in which they were computed. */
   readonly reactions: Reaction[] = [];
   readonly start: Reaction;
@@ -67,38 +68,33 @@ export class ActorTable {
     this.start.reached = true;
   }
 
-  react(local: ActorState, event: AnyEventObject, eventKey?: string): Reaction {
-    if (local.ignoring !== undefined) return local.ignoring;
+  react(state: ActorState, event: AnyEventObject, eventKey?: string): Reaction {
+    if (state.whenStopped !== undefined) return state.whenStopped;
     const key = eventKey ?? this.#sandbox.eventKey(event);
-    let reaction = local.reactions.get(key);
-    if (reaction === undefined) {
-      reaction = this.#compute(local, { target: this.#sandbox.root(this.name), event });
-      local.reactions.set(key, reaction);
-    }
-    return reaction;
+    return memo(state.reactions, key, () => this.#compute(state, { target: this.#sandbox.root(this.name), event }));
   }
 
   /** The timers that can fire and the promises that can settle. */
-  own(local: ActorState): NonNullable<ActorState["own"]> {
-    local.own ??= ownMoves(local.family, this.#options.outcomes ?? {}).map((move) => ({
+  spontaneous(state: ActorState): NonNullable<ActorState["spontaneous"]> {
+    state.spontaneous ??= spontaneousMoves(state.tree, this.#options.outcomes ?? {}).map((move) => ({
       ...move,
-      reaction: this.#compute(local, move.trigger),
+      reaction: this.#compute(state, move.trigger),
     }));
-    return local.own;
+    return state.spontaneous;
   }
 
-  /** The XState snapshot. Refs to children give their state in `local` until the table is next used. */
-  snapshot(local: ActorState): AnyMachineSnapshot {
-    if (local.family.members.length > 1) restore(local.family);
-    return local.family.members[0]?.snapshot as AnyMachineSnapshot;
+  /** The XState snapshot. Its refs to children show the children in this state only until the table is next used. */
+  snapshot(state: ActorState): AnyMachineSnapshot {
+    if (state.tree.actors.length > 1) restore(state.tree.actors);
+    return state.tree.actors[0]?.snapshot as AnyMachineSnapshot;
   }
 
   /** Refuses the actor if a stored state has changed since it was stored, or a transition now goes elsewhere. */
-  audit(pulse: () => void): void {
+  audit(heartbeat: () => void): void {
     if (this.#sandbox.trusted) return;
-    for (const local of this.locals) {
-      pulse();
-      if (!this.#changed(local)) continue;
+    for (const state of this.states) {
+      heartbeat();
+      if (!this.#changed(state)) continue;
       throw new InputError(
         `The context of actor "${this.name}" was mutated after it was stored. Predicates and actions must not change it in place.`,
       );
@@ -108,8 +104,8 @@ export class ActorTable {
     }
   }
 
-  #changed(local: ActorState): boolean {
-    return canonical(local.family, this.#sandbox).key !== local.key;
+  #changed(state: ActorState): boolean {
+    return canonical(state.tree, this.#sandbox).key !== state.key;
   }
 
   #compute(from: ActorState | undefined, trigger: Trigger | undefined): Reaction {
@@ -117,14 +113,14 @@ export class ActorTable {
       const { trusted } = this.#sandbox;
       const outcome = trusted
         ? this.#execute(from, trigger)
-        : withoutChance(this.#sandbox.refuseChance, () => this.#execute(from, trigger));
-      const { sends, emits, trail, handled } = outcome;
+        : withoutClockOrRandomness(this.#sandbox.refuseImpureCall, () => this.#execute(from, trigger));
+      const { sends, emits, visited, handled } = outcome;
       if (!trusted && from !== undefined && this.#changed(from))
         throw new InputError("it mutates context. Return a new value from assign() instead.");
-      const { key, family } = canonical(outcome.family, this.#sandbox);
+      const { key, tree } = canonical(outcome.tree, this.#sandbox);
       if (!trusted) this.#confirm(from, trigger, key, sends);
-      const next = this.#intern(key, family);
-      const reaction: Reaction = { from, trigger, next, sends, emits, trail, handled, reached: false };
+      const next = this.#intern(key, tree);
+      const reaction: Reaction = { from, trigger, next, sends, emits, visited, handled, reached: false };
       next.origin ??= reaction;
       this.reactions.push(reaction);
       return reaction;
@@ -136,24 +132,24 @@ export class ActorTable {
     const sandbox = this.#sandbox;
     const sent = (list: readonly Send[]): string => list.map(({ to, event }) => to + sandbox.eventKey(event)).join();
     const again = this.#execute(from, trigger);
-    if (canonical(again.family, sandbox).key !== key || sent(again.sends) !== sent(sends)) {
+    if (canonical(again.tree, sandbox).key !== key || sent(again.sends) !== sent(sends)) {
       throw new InputError(
         "a guard or assign is impure: the same state and event gave two different results. (A function created in assign() counts as different each time.)",
       );
     }
   }
 
-  #execute(from: ActorState | undefined, trigger: Trigger | undefined): Outcome {
+  #execute(from: ActorState | undefined, trigger: Trigger | undefined): StepResult {
     const sandbox = this.#sandbox;
     const outcome =
       from === undefined || trigger === undefined
         ? this.#boot()
-        : sandbox.execute(this.name, from.family, (timers) => {
+        : sandbox.execute(this.name, from.tree, (timers) => {
             if (trigger.chain !== undefined) timers.expire(trigger.chain);
             sandbox.relay(trigger.target, trigger.event);
           });
-    const before = from?.family.members[0]?.snapshot;
-    const after = outcome.family.members[0]?.snapshot;
+    const before = from?.tree.actors[0]?.snapshot;
+    const after = outcome.tree.actors[0]?.snapshot;
     // An unhandled rejection that the user declared is behaviour to model. Any other error is a bug in the machine.
     const declared = trigger?.event.type === "xstate.promise.reject" && Object.is(after?.error, trigger.event.data);
     if (after?.status === "error" && after !== before && !declared)
@@ -161,49 +157,41 @@ export class ActorTable {
     return outcome;
   }
 
-  #boot(): Outcome {
+  #boot(): StepResult {
     const ref = this.#sandbox.root(this.name);
-    const members = [{ ref, snapshot: ref._snapshot, processing: NOT_STARTED, observers: [] }];
-    return this.#sandbox.execute(this.name, { members, timers: [], registry: new Map() }, () => {
-      ref.logic = this.#options.machine;
-      ref.options.input = this.#options.input;
-      ref._initState();
-      ref.start();
+    const { machine, input } = this.#options;
+    const tree = {
+      actors: [{ ...save(ref), processing: NOT_STARTED, observers: [] }],
+      timers: [],
+      registry: new Map(),
+    };
+    return this.#sandbox.execute(this.name, tree, () => start(ref, machine, input));
+  }
+
+  #intern(key: string, tree: ActorTree): ActorState {
+    return memo(this.#byKey, key, () => {
+      const id = this.states.length;
+      // Every field is set here, so that all states have one shape for the JavaScript engine.
+      const state: ActorState = {
+        id,
+        key,
+        tree,
+        reactions: new Map(),
+        whenStopped: undefined,
+        origin: undefined,
+        spontaneous: undefined,
+      };
+      if (tree.actors[0]?.processing === STOPPED) {
+        const nothing = { sends: [], emits: [], visited: nothingVisited(), handled: false, reached: false };
+        state.whenStopped = { from: state, trigger: undefined, next: state, ...nothing };
+      }
+      this.states.push(state);
+      this.characters += key.length;
+      return state;
     });
   }
 
-  #intern(key: string, family: Family): ActorState {
-    let local = this.#byKey.get(key);
-    if (local === undefined) {
-      local = {
-        id: this.locals.length,
-        key,
-        family,
-        reactions: new Map(),
-        ignoring: undefined,
-        origin: undefined,
-        own: undefined,
-      };
-      if (family.members[0]?.processing === STOPPED) {
-        local.ignoring = {
-          from: local,
-          trigger: undefined,
-          next: local,
-          sends: [],
-          emits: [],
-          trail: emptyTrail(),
-          handled: false,
-          reached: false,
-        };
-      }
-      this.locals.push(local);
-      this.#byKey.set(key, local);
-      this.characters += key.length;
-    }
-    return local;
-  }
-
-  /** Says which actor and event an error is about. */
+  /** Runs `work`. An error from it is thrown again with the actor and the event named. */
   #explaining<T>(trigger: Trigger | undefined, work: () => T): T {
     try {
       return work();

@@ -1,5 +1,5 @@
-// The parts of XState's actors that are not in its public types. Everything that relies on them goes through here,
-// and test/checker/agreement.test.ts compares the outcome with untouched actors.
+// The only file that touches XState's private fields, so an upgrade of XState can break nothing else.
+// test/checker/agreement.test.ts compares the actors that are driven from here with untouched ones.
 import {
   type AnyActorLogic,
   type AnyEventObject,
@@ -34,13 +34,17 @@ export interface Ref {
   readonly id: string;
   readonly src: unknown;
   readonly systemId: string | undefined;
+  sessionId: string;
+  logic: AnyActorLogic;
+  getSnapshot(): Snapshot<unknown>;
+}
+
+interface PrivateRef extends Ref {
   readonly _parent: Ref | undefined;
   readonly _syncSnapshot: boolean | undefined;
   readonly options: { input?: unknown };
   readonly mailbox: { _active: boolean; _current: unknown; _last: unknown };
   readonly _actorScope: { actionExecutor(action: ExecutableAction): void; emit(event: AnyEventObject): void };
-  sessionId: string;
-  logic: AnyActorLogic;
   observers: Set<unknown>;
   _snapshot: Snapshot<unknown>;
   _processingStatus: number;
@@ -48,36 +52,131 @@ export interface Ref {
   _initState(): void;
   _send(event: AnyEventObject): void;
   start(): void;
-  getSnapshot(): Snapshot<unknown>;
 }
 
-export type Inspection =
-  | { readonly type: "@xstate.actor"; readonly actorRef: Ref }
-  | {
-      readonly type: "@xstate.microstep";
-      readonly actorRef: Ref;
-      readonly snapshot: { readonly _nodes: readonly AnyStateNode[] };
-      readonly _transitions: readonly Transition[];
-    }
-  | { readonly type: "@xstate.other" };
+/** All that changes in one real actor. `restore` returns the actor to that moment. */
+export interface SavedActor {
+  readonly ref: Ref;
+  readonly snapshot: Snapshot<unknown>;
+  readonly processing: number;
+  readonly observers: readonly unknown[];
+}
+
+export function save(ref: Ref): SavedActor {
+  const { _snapshot, _processingStatus, observers } = ref as PrivateRef;
+  return { ref, snapshot: _snapshot, processing: _processingStatus, observers: [...observers] };
+}
+
+export function restore(actors: readonly SavedActor[]): void {
+  for (const saved of actors) {
+    const ref = saved.ref as PrivateRef;
+    ref._snapshot = saved.snapshot;
+    ref._processingStatus = saved.processing;
+    ref._deferred = [];
+    if (saved.observers.length > 0 || ref.observers.size > 0) ref.observers = new Set(saved.observers);
+    ref.mailbox._active = saved.processing === RUNNING;
+    ref.mailbox._current = null;
+    ref.mailbox._last = null;
+  }
+}
+
+/** What actors ask of the system that they run in. */
+export interface Host {
+  get(systemId: string): Ref | undefined;
+  getAll(): Record<string, Ref>;
+  readonly scheduler: {
+    schedule(source: Ref, target: Ref, event: AnyEventObject, delay: number, id: string | undefined): void;
+    cancel(source: Ref, id: string): void;
+    cancelAll(source: Ref): void;
+  };
+  /** The ID for a child that was given none. */
+  newId(): string;
+  register(systemId: string, ref: Ref): void;
+  unregister(ref: Ref): void;
+  relay(target: Ref, event: AnyEventObject): void;
+  /** Called as an actor is constructed, before its initial transition. */
+  created(ref: Ref): void;
+  microstep(snapshot: AnyMachineSnapshot, transitions: readonly Transition[]): void;
+  /** Whether XState may execute this action. */
+  allows(ref: Ref, action: ExecutableAction): boolean;
+}
+
+interface Inspection {
+  readonly type: string;
+  readonly actorRef: PrivateRef;
+  readonly snapshot: AnyMachineSnapshot;
+  readonly _transitions: readonly Transition[];
+}
+
+/** An object that XState takes for an actor system. */
+export function createSystem(host: Host): object {
+  const inspect = ({ type, actorRef: ref, snapshot, _transitions }: Inspection): void => {
+    if (type === "@xstate.microstep") host.microstep(snapshot, _transitions);
+    if (type !== "@xstate.actor") return;
+    const execute = ref._actorScope.actionExecutor;
+    ref._actorScope.actionExecutor = (action) => (host.allows(ref, action) ? execute(action) : undefined);
+    host.created(ref);
+  };
+  return {
+    get: host.get,
+    getAll: host.getAll,
+    scheduler: host.scheduler,
+    _logger: () => {},
+    _bookId: host.newId,
+    _register: () => {},
+    _set: host.register,
+    _unregister: host.unregister,
+    _relay: (_source: Ref | undefined, target: Ref, event: AnyEventObject) => host.relay(target, event),
+    _sendInspectionEvent: inspect,
+  };
+}
 
 const promise = fromPromise(async () => {});
 
-/** An actor in `system` that does nothing until it is given its logic. */
-export function createBlankRef(id: string, system: object): Ref {
-  return createActor(promise, { id, parent: { system } as never }) as unknown as Ref;
+/** An actor in `system` that does nothing until `start` gives it a machine. What it emits goes to `emit`. */
+export function createBlankRef(id: string, system: object, emit: (event: AnyEventObject) => void): Ref {
+  const ref = createActor(promise, { id, parent: { system } as never }) as unknown as PrivateRef;
+  ref.sessionId = id;
+  ref._actorScope.emit = emit;
+  return ref;
 }
 
-/** The IDs of the state nodes that are active in a snapshot, ancestors included. */
+export function start(blank: Ref, machine: AnyStateMachine, input: unknown): void {
+  const ref = blank as PrivateRef;
+  ref.logic = machine;
+  ref.options.input = input;
+  ref._initState();
+  ref.start();
+}
+
+/** XState drops an event for a stopped actor too, but with a warning on the console. */
+export function deliver(ref: Ref, event: AnyEventObject): void {
+  if ((ref as PrivateRef)._processingStatus !== STOPPED) (ref as PrivateRef)._send(event);
+}
+
+/** The actor's parent and whether it is sent each snapshot. Undefined for a named actor. */
+export function parentOf(child: Ref): { readonly ref: Ref; readonly getsSnapshots: boolean | undefined } | undefined {
+  const { _parent, _syncSnapshot } = child as PrivateRef;
+  return _parent?.id === undefined ? undefined : { ref: _parent, getsSnapshots: _syncSnapshot };
+}
+
+/** The state nodes that are active in a snapshot, ancestors included. */
+export function activeNodes(snapshot: AnyMachineSnapshot): readonly AnyStateNode[] {
+  return snapshot._nodes;
+}
+
 export function activeStateIds(snapshot: AnyMachineSnapshot): string[] {
   return snapshot._nodes.map(({ id }) => id);
 }
+
+/** The fields of a snapshot that hold state nodes. */
+export const nodeFields: readonly string[] = ["_nodes", "historyValue"];
 
 export function isMachine(logic: unknown): logic is AnyStateMachine {
   return typeof logic === "object" && logic !== null && "__xstatenode" in logic;
 }
 
-/** XState does not label its kinds of actor logic, so they are known by their code. */
+/** XState does not label its kinds of actor logic, so they are recognised by their source code. */
 export function kindOf(
   logic: AnyActorLogic,
 ): "machine" | "promise" | "callback" | "observable" | "transition or custom" {
@@ -95,7 +194,7 @@ export function settlingEvent(outcome: { readonly output: unknown } | { readonly
     : { type: "xstate.promise.resolve", data: outcome.output };
 }
 
-/** The built-in actions that act on actors. Every other action that reaches the executor is an effect. */
+/** The built-in actions that act on actors. Any other action that XState asks to execute is effectful. */
 export const actorActions: ReadonlySet<string> = new Set(
   ["cancel", "raise", "sendTo", "emit", "spawnChild", "stopChild"].map((name) => `xstate.${name}`),
 );

@@ -1,8 +1,9 @@
 import { types } from "node:util";
+import { isMachine, nodeFields } from "./internals.ts";
 
 const MAX_DEPTH = 12;
 
-/** Any value as data that JSON can hold, for people to read. Unlike a key, it may leave out differences. */
+/** Any value as data that JSON can hold, for people to read. Two different values may give the same data. */
 export function plain(value: unknown, ancestors: readonly object[] = []): unknown {
   if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
   if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
@@ -10,14 +11,12 @@ export function plain(value: unknown, ancestors: readonly object[] = []): unknow
   if (typeof value === "function") return `[function ${value.name}]`;
   if (typeof value !== "object") return String(value);
   if ("sessionId" in value && "getSnapshot" in value) return `[actor ${value.sessionId}]`;
-  if (ancestors.includes(value) || ancestors.length > MAX_DEPTH || "__xstatenode" in value) return "[...]";
+  if (ancestors.includes(value) || ancestors.length > MAX_DEPTH || isMachine(value)) return "[...]";
   const inner = (item: unknown): unknown => plain(item, [...ancestors, value]);
   if (types.isDate(value)) return value.toJSON();
   if (types.isNativeError(value) || types.isRegExp(value) || value instanceof URL) return String(value);
   if (Array.isArray(value) || types.isSet(value) || types.isMap(value)) return [...value].map(inner);
-  const shown = Object.entries(value).filter(
-    ([key, item]) => item !== undefined && key !== "_nodes" && key !== "historyValue",
-  );
+  const shown = Object.entries(value).filter(([key, item]) => item !== undefined && !nodeFields.includes(key));
   return Object.fromEntries(shown.map(([key, item]) => [key, inner(item)]));
 }
 

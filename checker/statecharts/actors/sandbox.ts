@@ -1,62 +1,66 @@
-import type { AnyEventObject } from "xstate";
+import type { AnyEventObject, AnyMachineSnapshot, Snapshot } from "xstate";
 import { InputError, unknownName } from "../../errors.ts";
+import type { ActorNames, ActorTree } from "./actor-tree.ts";
 import { hiddenChange } from "./effects.ts";
-import { type Family, type Naming, restore, save } from "./family.ts";
 import {
+  activeNodes,
   actorActions,
   createBlankRef,
+  createSystem,
+  deliver,
   type ExecutableAction,
-  type Inspection,
+  type Host,
   isMachine,
   kindOf,
+  parentOf,
   type Ref,
-  STOPPED,
+  restore,
+  save,
+  type Transition,
 } from "./internals.ts";
-import { emptyTrail, type Outcome, type Send, type Trail } from "./outcome.ts";
+import { nothingVisited, type Send, type StepResult, type Visited } from "./step-result.ts";
 import { SystemIds } from "./system-ids.ts";
 import { Timers } from "./timers.ts";
 import { KeyWriter } from "./value-key.ts";
 
-/** The most microsteps and messages between relatives in one step. Past it, the step is taken never to end. */
+/** A step with more microsteps and messages than this is refused as endless. */
 const MAX_MICROSTEPS = 10_000;
 
 /** The step being executed. */
-interface Turn {
+interface CurrentStep {
   readonly name: string;
   readonly refs: Ref[];
   readonly timers: Timers;
   readonly registry: Map<string, Ref>;
   readonly sends: Send[];
   readonly emits: AnyEventObject[];
-  readonly trail: Trail;
+  readonly visited: Visited;
   handled?: boolean;
   microsteps: number;
-  /** A system ID that was just asked for in vain. */
+  /** The system ID of the latest `system.get()` that found nothing. */
   missing?: string;
   /** XState catches whatever a transition throws, so a refusal is kept here as well. */
   refusal?: InputError;
 }
 
 /**
- * Runs real XState actors one step at a time, inside an actor system of our own. Relatives talk as they do in XState.
- * Whatever would leave the family is held back: messages to other named actors, timers, promises and effects.
+ * Runs real XState actors one step at a time, inside an actor system of our own. A named actor and its descendants
+ * talk as they do in XState. Messages to other named actors, timers, promises and effectful actions are only recorded.
  */
-export class Sandbox implements Naming {
+export class Sandbox implements ActorNames {
   readonly trusted: boolean;
   readonly #roots = new Map<string, Ref>();
   readonly #names = new Map<object, string>();
   readonly #children = new WeakSet<object>();
   readonly #systemIds = new SystemIds((reason) => this.#refuse(reason));
-  #turn: Turn | undefined;
+  #step: CurrentStep | undefined;
 
   /** `trusted` machines are known to be pure, and skip the checks for that. */
   constructor(names: readonly string[], trusted: boolean) {
     this.trusted = trusted;
-    const system = this.#system();
+    const system = createSystem(this.#host());
     for (const name of names) {
-      const ref = createBlankRef(name, system);
-      ref.sessionId = name;
-      ref._actorScope.emit = (event) => this.#current.emits.push(event);
+      const ref = createBlankRef(name, system, (event) => this.#current.emits.push(event));
       ref.getSnapshot = () => this.#snapshotOf(ref, name);
       this.#roots.set(name, ref);
       this.#names.set(ref, name);
@@ -82,44 +86,44 @@ export class Sandbox implements Naming {
     const ref = (value: object): string | undefined => {
       if (!this.isChild(value)) return this.nameOf(value);
       throw new InputError(
-        `the event "${event.type}" takes a ref to the child "${value.sessionId}" out of its family. Only named actors can be addressed over the network.`,
+        `the event "${event.type}" takes a ref to the child "${value.sessionId}" to another named actor. Only named actors can be addressed over the network.`,
       );
     };
     return new KeyWriter({ ref, structural: this.trusted }).field("event", event).text;
   }
 
-  /** Returns the family's actors to `family`, lets `act` poke them, and collects what happened. */
-  execute(name: string, family: Family, act: (timers: Timers) => void): Outcome {
-    restore(family);
-    const turn: Turn = {
+  /** Puts the real actors into the state `tree`, calls `act` to start or send to them, and collects what happened. */
+  execute(name: string, tree: ActorTree, act: (timers: Timers) => void): StepResult {
+    restore(tree.actors);
+    const step: CurrentStep = {
       name,
-      refs: family.members.map((member) => member.ref),
-      timers: new Timers(family.timers),
-      registry: new Map(family.registry),
+      refs: tree.actors.map((actor) => actor.ref),
+      timers: new Timers(tree.timers),
+      registry: new Map(tree.registry),
       sends: [],
       emits: [],
-      trail: emptyTrail(),
+      visited: nothingVisited(),
       microsteps: 0,
     };
-    this.#turn = turn;
+    this.#step = step;
     try {
-      act(turn.timers);
+      act(step.timers);
     } finally {
-      this.#turn = undefined;
+      this.#step = undefined;
     }
-    if (turn.refusal) throw turn.refusal;
-    const { refs, timers, registry, sends, emits, trail, handled = false } = turn;
-    return { family: { members: refs.map(save), timers: timers.chains(), registry }, sends, emits, trail, handled };
+    if (step.refusal) throw step.refusal;
+    const { refs, timers, registry, sends, emits, visited, handled = false } = step;
+    return { tree: { actors: refs.map(save), timers: timers.chains(), registry }, sends, emits, visited, handled };
   }
 
-  readonly refuseChance = (source: string): never =>
+  readonly refuseImpureCall = (source: string): never =>
     this.#refuse(
       `a guard, assign or other expression is impure: it calls ${source}. Pass such values in with an event.`,
     );
 
-  get #current(): Turn {
-    if (this.#turn === undefined) throw new InputError("actors can only be sent events by other actors.");
-    return this.#turn;
+  get #current(): CurrentStep {
+    if (this.#step === undefined) throw new InputError("actors can only be sent events by other actors.");
+    return this.#step;
   }
 
   #refuse(reason: string | InputError): never {
@@ -127,69 +131,69 @@ export class Sandbox implements Naming {
     throw this.#current.refusal;
   }
 
-  #snapshotOf(ref: Ref, name: string): Ref["_snapshot"] {
-    if (this.#turn === undefined)
+  #snapshotOf(ref: Ref, name: string): Snapshot<unknown> {
+    if (this.#step === undefined)
       throw new InputError(`read the state of "${name}" as actors[${JSON.stringify(name)}], not through a ref.`);
-    if (this.#turn.name !== name)
+    if (this.#step.name !== name)
       this.#refuse(`it reads the snapshot of "${name}". Named actors share nothing but messages.`);
-    return ref._snapshot;
+    return save(ref).snapshot;
   }
 
-  /** What XState's actors expect of their system. */
-  #system(): object {
-    const timers = (): Timers => this.#current.timers;
+  #host(): Host {
     return {
-      get: (id: string) => this.#lookUp(id),
+      get: (id) => this.#lookUp(id),
       getAll: () => Object.fromEntries([...this.#roots, ...this.#current.registry]),
       scheduler: {
-        schedule: (source: Ref, target: Ref, event: AnyEventObject, delay: number, id?: string) =>
-          timers().schedule(source, target, event, delay, id),
-        cancel: (source: Ref, id: string) => timers().cancel(source, id),
-        cancelAll: (source: Ref) => timers().cancelAll(source),
+        schedule: (...timer) => this.#current.timers.schedule(...timer),
+        cancel: (source, id) => this.#current.timers.cancel(source, id),
+        cancelAll: (source) => this.#current.timers.cancelAll(source),
       },
-      _logger: () => {},
-      _bookId: () => this.#freeId(),
-      _register: () => {},
-      _set: (id: string, ref: Ref) => this.#register(id, ref),
-      _unregister: (ref: Ref) =>
+      newId: () => this.#freeId(),
+      register: (id, ref) => this.#register(id, ref),
+      unregister: (ref) =>
         this.#current.registry.get(ref.systemId ?? "") === ref && this.#current.registry.delete(ref.systemId ?? ""),
-      _relay: (_source: Ref | undefined, target: Ref, event: AnyEventObject) => this.relay(target, event),
-      _sendInspectionEvent: (inspection: Inspection) => this.#inspect(inspection),
+      relay: (target, event) => this.relay(target, event),
+      created: (ref) => this.#adopt(ref),
+      microstep: (snapshot, transitions) => this.#noteMicrostep(snapshot, transitions),
+      allows: (ref, action) => this.#allows(ref, action),
     };
   }
 
-  /** XState numbers anonymous children from a global counter. The first free number keeps states finite. */
+  /** XState numbers anonymous children from a counter, which would make states endless. This reuses free numbers. */
   #freeId(): string {
-    const used = new Set(this.#turn?.refs.map((ref) => ref.id));
+    const used = new Set(this.#step?.refs.map((ref) => ref.id));
     let number = 1;
     while (used.has(`x:${number}`)) number++;
     return `x:${number}`;
   }
 
   #lookUp(id: string): Ref | undefined {
-    const turn = this.#current;
-    const found = this.#roots.get(id) ?? turn.registry.get(id);
+    const step = this.#current;
+    const found = this.#roots.get(id) ?? step.registry.get(id);
     if (found !== undefined) return found;
-    this.#systemIds.note(id, "askers", turn.name);
-    turn.missing = id;
+    this.#systemIds.note(id, "askers", step.name);
+    step.missing = id;
     return undefined;
   }
 
   #register(id: string, ref: Ref): void {
-    const turn = this.#current;
+    const step = this.#current;
     if (this.#roots.has(id)) this.#refuse(`a child has the system ID "${id}", which is already the name of an actor.`);
-    if ((turn.registry.get(id) ?? ref) !== ref) throw new Error(`Two children have the system ID "${id}".`);
-    turn.registry.set(id, ref);
-    this.#systemIds.note(id, "owners", turn.name);
+    if ((step.registry.get(id) ?? ref) !== ref) throw new Error(`Two children have the system ID "${id}".`);
+    step.registry.set(id, ref);
+    this.#systemIds.note(id, "owners", step.name);
   }
 
-  /** Delivers an event to a relative, or holds it back for the network. */
+  /** Delivers an event within the current tree at once. One for another named actor is kept for the network. */
   relay(target: Ref, event: AnyEventObject): void {
-    const turn = this.#current;
+    const step = this.#current;
     const name = this.#names.get(target);
-    if (name !== undefined && name !== turn.name) turn.sends.push({ to: name, event });
-    else if (turn.refs.includes(target)) this.#deliver(target, event);
-    else if (target?.id !== undefined) this.#refuse(`it sends "${event.type}" to an actor outside the checked system.`);
+    if (name !== undefined && name !== step.name) step.sends.push({ to: name, event });
+    else if (step.refs.includes(target)) {
+      this.#count("actors keep sending each other events");
+      deliver(target, event);
+    } else if (target?.id !== undefined)
+      this.#refuse(`it sends "${event.type}" to an actor outside the checked system.`);
     else if (!/^xstate\.(done|error)\.actor\./.test(event.type)) {
       this.#refuse(
         `it sends "${event.type}" to its parent, but a named actor has none. Check it as a child of the machine that invokes it.`,
@@ -197,40 +201,29 @@ export class Sandbox implements Naming {
     }
   }
 
-  #deliver(target: Ref, event: AnyEventObject): void {
-    this.#count("actors keep sending each other events");
-    // XState drops events for stopped actors too, but with a warning on the console.
-    if (target._processingStatus !== STOPPED) target._send(event);
-  }
-
   #count(loop: string): void {
     if (++this.#current.microsteps > MAX_MICROSTEPS)
       this.#refuse(`${loop}: the step has not ended after ${MAX_MICROSTEPS} microsteps.`);
   }
 
-  #inspect(inspection: Inspection): void {
-    if (inspection.type === "@xstate.actor") this.#adopt(inspection.actorRef);
-    if (inspection.type !== "@xstate.microstep") return;
-    const { snapshot, _transitions: transitions } = inspection;
-    const turn = this.#current;
-    turn.handled ??= transitions.some((transition) => transition.target !== undefined || transition.actions.length > 0);
+  #noteMicrostep(snapshot: AnyMachineSnapshot, transitions: readonly Transition[]): void {
+    const step = this.#current;
+    step.handled ??= transitions.some((transition) => transition.target !== undefined || transition.actions.length > 0);
     if (transitions.length === 0) return;
     // No microstep reports the initial states, so those left at once are known only as sources.
-    turn.trail.nodes.push(...snapshot._nodes, ...transitions.map(({ source }) => source));
-    turn.trail.transitions.push(...transitions);
+    step.visited.nodes.push(...activeNodes(snapshot), ...transitions.map(({ source }) => source));
+    step.visited.transitions.push(...transitions);
     this.#count(`an endless ${transitions[0]?.eventType ? "raise" : "always"} loop at "${transitions[0]?.source.id}"`);
   }
 
-  /** Called as an actor is constructed, before its initial transition. */
+  /** Takes a new child into the current step. A promise loses its code, so that it never runs. */
   #adopt(ref: Ref): void {
-    const execute = ref._actorScope.actionExecutor;
-    ref._actorScope.actionExecutor = (action) => (this.#allows(ref, action) ? execute(action) : undefined);
-    if (this.#turn === undefined) return;
-    this.#turn.refs.push(ref);
+    if (this.#step === undefined) return;
+    this.#step.refs.push(ref);
     this.#children.add(ref);
-    ref.sessionId = `${ref._parent?.sessionId}/${ref.id}`;
+    ref.sessionId = `${parentOf(ref)?.ref.sessionId}/${ref.id}`;
     const kind = kindOf(ref.logic);
-    if (isMachine(ref.logic)) this.#turn.trail.started.push({ ref, machine: ref.logic });
+    if (isMachine(ref.logic)) this.#step.visited.started.push({ ref, machine: ref.logic });
     else if (kind === "promise") ref.logic = { ...ref.logic, start: undefined };
     else {
       const name = typeof ref.src === "string" ? ref.src : ref.id;
@@ -241,9 +234,9 @@ export class Sandbox implements Naming {
   }
 
   #allows(ref: Ref, action: ExecutableAction): boolean {
-    const turn = this.#current;
-    const { missing } = turn;
-    turn.missing = undefined;
+    const step = this.#current;
+    const { missing } = step;
+    step.missing = undefined;
     // XState takes an undefined target to mean the sender itself, which would hide a misspelt name.
     if (
       missing !== undefined &&
@@ -251,14 +244,14 @@ export class Sandbox implements Naming {
       action.params?.to === ref &&
       !this.#systemIds.isOwned(missing)
     ) {
-      this.#refuse(unknownName("actor", missing, [...this.#roots.keys(), ...turn.registry.keys()]));
+      this.#refuse(unknownName("actor", missing, [...this.#roots.keys(), ...step.registry.keys()]));
     }
     // XState starts nothing for an unknown source and goes on, which would hide all that the actor does.
     if (action.type === "xstate.spawnChild" && action.params?.actorRef === undefined) {
       this.#refuse(`the actor "${action.params?.src}" has no implementation. Give it one through machine.provide().`);
     }
     if (actorActions.has(action.type)) return true;
-    turn.trail.skipped.push({ ref, action: action.type });
+    step.visited.skipped.push({ ref, action: action.type });
     const change = action.type !== "xstate.log" && hiddenChange(action.exec);
     return change ? this.#refuse(`the action "${action.type}" ${change}.`) : false;
   }

@@ -1,4 +1,6 @@
-/** Which named actors have ever registered each child's system ID, and which have asked for it in vain. */
+import { memo } from "../../memo.ts";
+
+/** For each system ID of a child: the named actors that have had such a child, and those that looked and found none. */
 export class SystemIds {
   readonly #uses = new Map<string, Record<"owners" | "askers", Set<string>>>();
   readonly #refuse: (reason: string) => never;
@@ -11,10 +13,9 @@ export class SystemIds {
     return Boolean(this.#uses.get(id)?.owners.size);
   }
 
-  /** In one real system the asker would find the child. Here families are apart, so that is refused. */
+  /** Refuses an ID that one actor owns and another asks for: in XState the asker would find it, but here it cannot. */
   note(id: string, role: "owners" | "askers", actor: string): void {
-    const use = this.#uses.get(id) ?? { owners: new Set<string>(), askers: new Set<string>() };
-    this.#uses.set(id, use);
+    const use = memo(this.#uses, id, () => ({ owners: new Set<string>(), askers: new Set<string>() }));
     use[role].add(actor);
     const [owner] = use.owners;
     if (owner !== undefined && [...use.askers].some((asker) => !use.owners.has(asker))) {

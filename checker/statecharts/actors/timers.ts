@@ -12,19 +12,19 @@ export interface Timer {
 }
 
 /** Timers that one actor started in one step, soonest first. Only the first of a chain can fire. */
-export type Chain = readonly Timer[];
+export type TimerChain = readonly Timer[];
 
-/** The pending timers of one family during one step. It has the methods of XState's scheduler. */
+/** The pending timers of one actor tree during one step. It has the methods of XState's scheduler. */
 export class Timers {
-  #earlier: readonly Chain[];
-  #started: Chain = [];
+  #earlier: readonly TimerChain[];
+  #started: TimerChain = [];
 
-  constructor(chains: readonly Chain[]) {
+  constructor(chains: readonly TimerChain[]) {
     this.#earlier = chains;
   }
 
   schedule(source: Ref, target: Ref, event: AnyEventObject, delay: number, id: string | undefined): void {
-    this.#disown(source, id);
+    this.#makeUncancellable(source, id);
     this.#started = [...this.#started, { source, target, event, delay, id, cancellable: true }];
   }
 
@@ -40,10 +40,10 @@ export class Timers {
   expire(index: number): void {
     const timer = this.#earlier[index]?.[0];
     this.#earlier = this.#earlier.map((chain, other) => (other === index ? chain.slice(1) : chain));
-    if (timer) this.#disown(timer.source, timer.id);
+    if (timer) this.#makeUncancellable(timer.source, timer.id);
   }
 
-  chains(): Chain[] {
+  chains(): TimerChain[] {
     const sources = [...new Set(this.#started.map((timer) => timer.source))];
     const started = sources.map((source) =>
       this.#started.filter((timer) => timer.source === source).sort((a, b) => a.delay - b.delay),
@@ -51,7 +51,7 @@ export class Timers {
     return [...this.#earlier, ...started].filter((chain) => chain.length > 0);
   }
 
-  #disown(source: Ref, id: string | undefined): void {
+  #makeUncancellable(source: Ref, id: string | undefined): void {
     if (id !== undefined)
       this.#change((timer) => [timer.source === source && timer.id === id ? { ...timer, cancellable: false } : timer]);
   }

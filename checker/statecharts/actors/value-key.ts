@@ -1,12 +1,14 @@
 import { types } from "node:util";
 import { InputError, TooLargeError } from "../../errors.ts";
+import { memo } from "../../memo.ts";
+import { isMachine } from "./internals.ts";
 
 /** The longest key of one actor's state or one event. */
-export const MAX_KEY_LENGTH = 1_000_000;
+const MAX_KEY_LENGTH = 1_000_000;
 const MAX_DEPTH = 500;
 
 export interface KeyOptions {
-  /** Names an actor ref; gives nothing for any other object. Only the names of children contain "/". */
+  /** The name of an actor ref, or undefined for any other object. Only the names of children contain "/". */
   readonly ref: (value: object) => string | undefined;
   /** Ignore whether two places hold the very same object. Only for code that never compares objects with `===`. */
   readonly structural?: boolean;
@@ -18,30 +20,24 @@ let nextIdentity = 0;
 
 /** A number that stands for this very object or symbol. */
 export function identity(value: object | symbol): number {
-  const known = typeof value === "symbol" ? symbols.get(value) : identities.get(value);
-  if (known !== undefined) return known;
-  if (typeof value === "symbol") symbols.set(value, nextIdentity);
-  else identities.set(value, nextIdentity);
-  return nextIdentity++;
+  const next = (): number => nextIdentity++;
+  return typeof value === "symbol" ? memo(symbols, value, next) : memo(identities, value, next);
 }
 
 const hidesState = new WeakMap<object, boolean>();
 
-/** Whether a class or one of its ancestors has private fields, native or compiled, which no key can see. */
+/** Whether a class or one of its ancestors has private fields, native or compiled, which cannot be read from outside. */
 function hasPrivateFields(prototype: object | null): boolean {
   if (prototype === null || prototype === Object.prototype) return false;
-  let answer = hidesState.get(prototype);
-  if (answer === undefined) {
-    const own = /\.#[\w$]|[cC]lassPrivateField|__private(Add|Get|Set)/.test(String(prototype.constructor));
-    answer = own || hasPrivateFields(Object.getPrototypeOf(prototype));
-    hidesState.set(prototype, answer);
-  }
-  return answer;
+  const pattern = /\.#[\w$]|[cC]lassPrivateField|__private(Add|Get|Set)/;
+  const own = (): boolean => pattern.test(String(prototype.constructor));
+  return memo(hidesState, prototype, own) || hasPrivateFields(Object.getPrototypeOf(prototype));
 }
 
 /**
  * Writes values as text, so that two values get the same key only if no code could tell them apart. The order of
- * keys and of Map and Set entries counts, and so does sharing. Functions and symbols count by identity.
+ * keys and of Map and Set entries counts, and so does whether two places hold one object.
+ * Functions and symbols count by identity.
  */
 export class KeyWriter {
   text = "";
@@ -122,7 +118,7 @@ export class KeyWriter {
 
 /** Machines and their state nodes never change, so they count by identity. They turn up inside stored snapshots. */
 function chartName(value: object): string | undefined {
-  return "__xstatenode" in value || ("machine" in value && "transitions" in value && "order" in value)
+  return isMachine(value) || ("machine" in value && "transitions" in value && "order" in value)
     ? `/chart ${identity(value)}`
     : undefined;
 }

@@ -1,16 +1,17 @@
 import type { AnyMachineSnapshot } from "xstate";
+import { memo } from "../../memo.ts";
 import type { Hop } from "../../scene.ts";
 import { createStep, Numbering, type Step } from "../../step.ts";
 import type { ActorState, ActorTable, Reaction } from "../actors/actor-table.ts";
 import { deliverable, type Inbox, type Message, withMessage, withoutMessage } from "./network.ts";
 import { at, type Change, type Move, type Part } from "./part.ts";
-import type { Delivery, Offer, Wiring } from "./wiring.ts";
+import type { Delivery, ExternalEvent, Wiring } from "./wiring.ts";
 
 /** An actor's state together with the messages in flight to it. */
 export interface Cell {
-  readonly local: ActorState;
+  readonly actorState: ActorState;
   readonly inbox: Inbox;
-  /** By `Message.index`. */
+  /** What each message does when it is sent to this cell, by `Message.index`. */
   readonly arrivals: Change[];
   /** The moves that change something, and all of them. Each list is made when first asked for. */
   active: readonly Move[] | undefined;
@@ -18,11 +19,11 @@ export interface Cell {
 }
 
 /** What the parts of one system share. */
-export interface Surroundings {
+export interface SharedTables {
   readonly wiring: Wiring<never>;
   /** The reaction's sends and emits as messages. */
   output(actor: string, reaction: Reaction): readonly Message[];
-  /** The slot of a budget, or nothing if it is 0. */
+  /** The slot that counts down a budget, or undefined if the budget is 0. */
   budgetSlot(name: string): number | undefined;
 }
 
@@ -49,47 +50,46 @@ export class ActorPart implements Part {
   readonly cells: Cell[] = [];
   /** The total length of the inbox keys. */
   characters = 0;
-  readonly #around: Surroundings;
+  readonly #shared: SharedTables;
   readonly #ordered: boolean;
   readonly #byKey = new Map<string, number>();
-  /** By cell. Kept apart from the cells, where each look would be a cache miss. */
-  readonly #localIds: number[] = [];
+  /** `actorState.id` by cell. A list of its own, since reading it from each cell would miss the CPU's cache. */
+  readonly #stateIds: number[] = [];
   readonly #initiatives: (readonly Initiative[])[] = [];
-  readonly #offerSteps = new WeakMap<Offer, Step>();
+  readonly #externalSteps = new WeakMap<ExternalEvent, Step>();
   /** By `Message.index`. */
   readonly #deliveries: Deliveries[] = [];
   readonly #numbering = new Numbering();
 
-  constructor(slot: number, table: ActorTable, around: Surroundings) {
+  constructor(slot: number, table: ActorTable, shared: SharedTables) {
     this.name = table.name;
     this.slot = slot;
     this.table = table;
-    this.#around = around;
-    this.#ordered = around.wiring.ordered ?? false;
+    this.#shared = shared;
+    this.#ordered = shared.wiring.ordered ?? false;
     this.intern(table.start.next, []);
   }
 
-  intern(local: ActorState, inbox: Inbox): number {
-    const { deaf } = this.#around.wiring;
-    const heard = deaf ? inbox.filter(({ event }) => !deaf(this.name, this.table.snapshot(local), event)) : inbox;
-    let key = String(local.id);
+  intern(actorState: ActorState, inbox: Inbox): number {
+    const { ignores } = this.#shared.wiring;
+    const heard = ignores
+      ? inbox.filter(({ event }) => !ignores(this.name, this.table.snapshot(actorState), event))
+      : inbox;
+    let key = String(actorState.id);
     for (const message of heard) key += `,${message.index}`;
-    let cell = this.#byKey.get(key);
-    if (cell === undefined) {
-      cell = this.cells.push({ local, inbox: heard, arrivals: [], active: undefined, all: undefined }) - 1;
-      this.#localIds.push(local.id);
-      this.#byKey.set(key, cell);
+    return memo(this.#byKey, key, () => {
+      this.#stateIds.push(actorState.id);
       this.characters += key.length;
-    }
-    return cell;
+      return this.cells.push({ actorState, inbox: heard, arrivals: [], active: undefined, all: undefined }) - 1;
+    });
   }
 
   valueId(cell: number): number {
-    return this.#localIds[cell] as number;
+    return this.#stateIds[cell] as number;
   }
 
   value(cell: number): AnyMachineSnapshot {
-    return this.table.snapshot(at(this.cells, cell).local);
+    return this.table.snapshot(at(this.cells, cell).actorState);
   }
 
   arrive(cell: number, message: Message): Change {
@@ -112,71 +112,67 @@ export class ActorPart implements Part {
     }
   }
 
-  #computeArrival({ local, inbox, arrivals }: Cell, message: Message): Change {
-    const reaction = message.mode === "instant" ? this.table.react(local, message.event, message.eventKey) : undefined;
+  #computeArrival({ actorState, inbox, arrivals }: Cell, message: Message): Change {
+    const reaction =
+      message.mode === "instant" ? this.table.react(actorState, message.event, message.eventKey) : undefined;
     const next = reaction
       ? this.intern(reaction.next, inbox)
-      : this.intern(local, withMessage(inbox, message, this.#ordered));
-    const change = { next, out: reaction ? this.#around.output(this.name, reaction) : [], reaction, taken: false };
+      : this.intern(actorState, withMessage(inbox, message, this.#ordered));
+    const change = { next, out: reaction ? this.#shared.output(this.name, reaction) : [], reaction, taken: false };
     arrivals[message.index] = change;
     return change;
   }
 
   #computeMoves(index: number, withIdle: boolean): Move[] {
-    const { local, inbox } = at(this.cells, index);
+    const { actorState, inbox } = at(this.cells, index);
     const moves: Move[] = [];
     const add = ({ step, budget, carries }: Option, reaction: Reaction | undefined, rest: Inbox): void => {
       const next =
-        (reaction?.next ?? local) === local && rest === inbox ? index : this.intern(reaction?.next ?? local, rest);
-      const out = reaction ? this.#around.output(this.name, reaction) : [];
+        (reaction?.next ?? actorState) === actorState && rest === inbox
+          ? index
+          : this.intern(reaction?.next ?? actorState, rest);
+      const out = reaction ? this.#shared.output(this.name, reaction) : [];
       const idle = next === index && out.length === 0 && budget < 0;
-      // Safety searches skip idle moves, which would otherwise count as never reached.
+      // Only liveness takes idle moves, so coverage counts them as soon as they are possible.
       if (idle && reaction) reaction.reached = true;
-      if (!idle || withIdle)
-        moves.push({
-          next,
-          out,
-          reaction,
-          taken: false,
-          step: idle ? { ...step, idle } : step,
-          slot: this.slot,
-          budget,
-          carries,
-        });
+      if (idle && !withIdle) return;
+      const { slot } = this;
+      moves.push({ next, out, reaction, taken: false, step: idle ? { ...step, idle } : step, slot, budget, carries });
     };
     for (const message of deliverable(inbox, this.#ordered)) {
       const { receive, copy, drop } = this.#deliveriesOf(message);
-      const reaction = this.table.react(local, message.event, message.eventKey);
+      const reaction = this.table.react(actorState, message.event, message.eventKey);
       add(receive, reaction, message.mode === "lasting" ? inbox : withoutMessage(inbox, message));
-      // A copy is made as it is delivered: no run can tell that from copying it earlier, and it saves states.
+      // The network copies a message only as it delivers it. Copying earlier would add states but no behaviour.
       if (copy) add(copy, reaction, inbox);
       if (drop) add(drop, undefined, withoutMessage(inbox, message));
     }
-    this.#initiatives[local.id] ??= this.#initiativesOf(local);
-    for (const initiative of at(this.#initiatives, local.id)) add(initiative, initiative.reaction, inbox);
+    this.#initiatives[actorState.id] ??= this.#initiativesOf(actorState);
+    for (const option of at(this.#initiatives, actorState.id)) add(option, option.reaction, inbox);
     return moves;
   }
 
-  #initiativesOf(local: ActorState): Initiative[] {
-    const offered = this.#around.wiring.offers(this.name, this.table.snapshot(local)).flatMap((offer): Initiative[] => {
-      const budget = offer.budget === undefined ? -1 : this.#around.budgetSlot(offer.budget);
-      if (budget === undefined) return [];
-      const reaction = this.table.react(local, offer.event);
-      if (!reaction.handled) return [];
-      const step = this.#offerSteps.get(offer) ?? createStep(offer.name, offer);
-      this.#offerSteps.set(offer, step);
-      return [{ step, reaction, budget }];
-    });
-    const own = this.table
-      .own(local)
+  #initiativesOf(actorState: ActorState): Initiative[] {
+    const externals = this.#shared.wiring
+      .externalEvents(this.name, this.table.snapshot(actorState))
+      .flatMap((external): Initiative[] => {
+        const budget = external.budget === undefined ? -1 : this.#shared.budgetSlot(external.budget);
+        if (budget === undefined) return [];
+        const reaction = this.table.react(actorState, external.event);
+        if (!reaction.handled) return [];
+        const step = memo(this.#externalSteps, external, () => createStep(external.name, external));
+        return [{ step, reaction, budget }];
+      });
+    const spontaneous = this.table
+      .spontaneous(actorState)
       .map(({ name, fair, reaction }) => ({ step: createStep(name, { fair }), reaction, budget: -1 }));
-    return [...offered, ...own];
+    return [...externals, ...spontaneous];
   }
 
   #deliveriesOf(message: Message): Deliveries {
     const known = this.#deliveries[message.index];
     if (known !== undefined) return known;
-    const { nameDelivery } = this.#around.wiring;
+    const { nameDelivery } = this.#shared.wiring;
     // Two different messages can read the same, such as { n: 1n } and { n: "1n" }.
     const { number } = this.#numbering.unique(nameDelivery("receive", message));
     const option = (delivery: Delivery, fate: Hop["fate"], budget: number): Option => ({
@@ -188,8 +184,8 @@ export class ActorPart implements Part {
       carries: { message, fate },
     });
     const lasting = message.mode === "lasting";
-    const copies = lasting ? undefined : this.#around.budgetSlot("duplicate");
-    const drops = message.reliable ? undefined : this.#around.budgetSlot("drop");
+    const copies = lasting ? undefined : this.#shared.budgetSlot("duplicate");
+    const drops = message.reliable ? undefined : this.#shared.budgetSlot("drop");
     const deliveries = {
       receive: option("receive", lasting ? "copied" : "delivered", -1),
       copy: copies === undefined ? undefined : option("receive-copy", "copied", copies),

@@ -1,22 +1,26 @@
 import type { AnyEventObject } from "xstate";
 import { InputError } from "../../errors.ts";
+import { memo } from "../../memo.ts";
 import type { State } from "../../space.ts";
 import type { Step } from "../../step.ts";
 import { ActorTable, type Reaction } from "../actors/actor-table.ts";
 import { describe } from "../actors/plain.ts";
 import { Sandbox } from "../actors/sandbox.ts";
-import { ActorPart, type Surroundings } from "./actor-part.ts";
+import { ActorPart, type SharedTables } from "./actor-part.ts";
 import type { Message } from "./network.ts";
 import { at, type Move, ObserverPart, type Part } from "./part.ts";
 import type { Wiring } from "./wiring.ts";
 
-/** The most messages in one step. Past it, instant messages are taken to go round for ever. */
+/** A step that sends more messages than this is refused as endless. */
 const MAX_MESSAGES = 10_000;
 
-const SILENCE: readonly Message[] = [];
+const NO_MESSAGES: readonly Message[] = [];
 
-/** A wiring as tables. A state has one slot for each actor, one for the observer, and one for each budget. */
-export class Composition implements Surroundings {
+/**
+ * The actors of a `Wiring` as lookup tables, filled as they are needed. A state is a row of numbers, called slots: one
+ * for each actor with its inbox, one for the observer, and one for what is left of each budget.
+ */
+export class Composition implements SharedTables {
   readonly wiring: Wiring<never>;
   readonly sandbox: Sandbox;
   readonly actors: readonly ActorPart[];
@@ -56,24 +60,16 @@ export class Composition implements Surroundings {
   }
 
   output(actor: string, reaction: Reaction): readonly Message[] {
-    if (reaction.sends.length === 0 && reaction.emits.length === 0) return SILENCE;
-    let out = this.#outputs.get(reaction);
-    if (out === undefined) {
-      const observed = this.wiring.observer
-        ? reaction.emits.map((event) => this.#intern(actor, this.actors.length, event))
-        : [];
-      out = [...observed, ...reaction.sends.map(({ to, event }) => this.message(actor, to, event))];
-      this.#outputs.set(reaction, out);
-    }
-    return out;
+    if (reaction.sends.length === 0 && reaction.emits.length === 0) return NO_MESSAGES;
+    return memo(this.#outputs, reaction, () => [
+      ...(this.wiring.observer ? reaction.emits.map((event) => this.#intern(actor, this.actors.length, event)) : []),
+      ...reaction.sends.map(({ to, event }) => this.message(actor, to, event)),
+    ]);
   }
 
   message(from: string, to: string, event: AnyEventObject): Message {
-    return this.#intern(
-      from,
-      this.actors.findIndex(({ name }) => name === to),
-      event,
-    );
+    const slot = this.actors.findIndex(({ name }) => name === to);
+    return this.#intern(from, slot, event);
   }
 
   /** Appends the moves that are enabled in `state`. */
@@ -134,25 +130,12 @@ export class Composition implements Surroundings {
   #intern(from: string, slot: number, event: AnyEventObject): Message {
     const known = at(this.#messages, slot);
     const eventKey = this.sandbox.eventKey(event);
-    const key = `${from}\0${eventKey}`;
-    let message = known.get(key);
-    if (message === undefined) {
+    return memo(known, `${from}\0${eventKey}`, () => {
       const to = at(this.parts, slot).name;
       const { mode, reliable = false } =
-        slot < this.actors.length ? this.wiring.route({ from, to, event }) : { mode: "instant" as const };
-      message = {
-        from,
-        to,
-        event,
-        mode,
-        reliable,
-        slot,
-        index: known.size,
-        eventKey,
-        rank: `${from}\0${describe(event)}\0${eventKey}`,
-      };
-      known.set(key, message);
-    }
-    return message;
+        slot < this.actors.length ? this.wiring.transport({ from, to, event }) : { mode: "instant" as const };
+      const rank = `${from}\0${describe(event)}\0${eventKey}`;
+      return { from, to, event, mode, reliable, slot, index: known.size, eventKey, rank };
+    });
   }
 }

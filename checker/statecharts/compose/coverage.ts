@@ -1,7 +1,8 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
+import { memo } from "../../memo.ts";
 import type { Coverage } from "../../scene.ts";
-import { machineSnapshot } from "../actors/family.ts";
-import type { Transition } from "../actors/internals.ts";
+import { machineSnapshot } from "../actors/actor-tree.ts";
+import { activeNodes, type Transition } from "../actors/internals.ts";
 import type { Composition } from "./composition.ts";
 
 /** Names each machine by its ID, or by an actor that runs it where the ID is missing or taken. Names never change. */
@@ -9,14 +10,13 @@ export class MachineNames {
   readonly #names = new Map<AnyStateMachine, string>();
 
   of(machine: AnyStateMachine, actor: string): string {
-    let name = this.#names.get(machine);
-    if (name === undefined) {
+    return memo(this.#names, machine, () => {
       const taken = new Set(this.#names.values());
-      name = machine.config.id === undefined ? actor : taken.has(machine.id) ? `${machine.id} (${actor})` : machine.id;
+      let name = taken.has(machine.id) ? `${machine.id} (${actor})` : machine.id;
+      if (machine.config.id === undefined) name = actor;
       while (taken.has(name)) name += "'";
-      this.#names.set(machine, name);
-    }
-    return name;
+      return name;
+    });
   }
 
   all(): Record<string, AnyStateMachine> {
@@ -41,19 +41,24 @@ function transitionLabel({ source, eventType, guard, target }: Transition): stri
 
 /** The states and transitions that no run of this composition has reached, for each machine that was started. */
 export function coverageOf({ actors }: Composition, names: MachineNames): Coverage[] {
-  const reached = new Set<AnyStateNode | Transition>();
+  const reached = new Set<unknown>();
   const skipped = new Map<unknown, Set<string>>();
   const enter = (node: AnyStateNode | undefined): void => {
     for (let inner = node; inner && !reached.has(inner); inner = inner.parent) reached.add(inner);
   };
-  for (const { next, trail } of actors.flatMap(({ table }) => table.reactions.filter((reaction) => reaction.reached))) {
-    for (const member of next.family.members) machineSnapshot(member)?._nodes.forEach(enter);
-    trail.nodes.forEach(enter);
-    for (const transition of trail.transitions) reached.add(transition);
-    for (const { ref, action } of trail.skipped)
-      skipped.set(ref.logic, (skipped.get(ref.logic) ?? new Set<string>()).add(action));
-    for (const { ref, machine } of trail.started) names.of(machine, ref.sessionId);
+  for (const { next, visited } of actors.flatMap(({ table }) =>
+    table.reactions.filter((reaction) => reaction.reached),
+  )) {
+    for (const snapshot of next.tree.actors.map(machineSnapshot)) if (snapshot) activeNodes(snapshot).forEach(enter);
+    visited.nodes.forEach(enter);
+    for (const transition of visited.transitions) reached.add(transition);
+    for (const { ref, action } of visited.skipped) memo(skipped, ref.logic, () => new Set()).add(action);
+    for (const { ref, machine } of visited.started) names.of(machine, ref.sessionId);
   }
+  const tally = <T>(items: readonly T[], label: (item: T) => string): Coverage["states"] => ({
+    total: items.length,
+    unreached: items.filter((item) => !reached.has(item)).map(label),
+  });
   return Object.entries(names.all()).map(([name, machine]) => {
     const states = nodesOf(machine.root).filter((node) => node.type !== "history");
     const transitions = states
@@ -61,17 +66,8 @@ export function coverageOf({ actors }: Composition, names: MachineNames): Covera
       .filter((transition) => transition.target !== undefined || transition.actions.length > 0);
     return {
       machine: name,
-      states: {
-        total: states.length - 1,
-        unreached: states
-          .slice(1)
-          .filter((node) => !reached.has(node))
-          .map(pathOf),
-      },
-      transitions: {
-        total: transitions.length,
-        unreached: transitions.filter((transition) => !reached.has(transition)).map(transitionLabel),
-      },
+      states: tally(states.slice(1), pathOf),
+      transitions: tally(transitions, transitionLabel),
       skippedActions: [...(skipped.get(machine) ?? [])].sort(),
     };
   });

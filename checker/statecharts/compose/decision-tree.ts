@@ -34,7 +34,7 @@ export class DecisionTree {
     return node === UNKNOWN ? undefined : node === TRUE;
   }
 
-  /** Adds a case that had no answer. Gives false if the predicate has read something else after the same values. */
+  /** Adds a case that had no answer. Returns false if the predicate is impure: it once read other slots here. */
   add(state: State, reads: readonly number[], answer: boolean): boolean {
     if (this.#used > MAX_WORDS) return true;
     let branch = 0;

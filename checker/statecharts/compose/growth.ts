@@ -1,4 +1,5 @@
-import { machineSnapshot } from "../actors/family.ts";
+import { memo } from "../../memo.ts";
+import { machineSnapshot } from "../actors/actor-tree.ts";
 import { describe } from "../actors/plain.ts";
 import type { ActorPart } from "./actor-part.ts";
 
@@ -8,15 +9,15 @@ const SAMPLE = 250;
 /** For each thing that can grow, the values that it was seen to have. */
 function valuesSeen(actor: ActorPart): Map<string, Set<unknown>> {
   const seen = new Map<string, Set<unknown>>();
-  const note = (what: string, value: unknown): unknown => seen.set(what, (seen.get(what) ?? new Set()).add(value));
+  const note = (what: string, value: unknown): unknown => memo(seen, what, () => new Set()).add(value);
   const sample = <T>(items: readonly T[]): T[] =>
     items.filter((_, index) => index % Math.ceil(items.length / SAMPLE) === 0);
-  for (const { family } of sample(actor.table.locals)) {
-    note(`the number of children of "${actor.name}"`, family.members.length);
-    note(`the number of timers of "${actor.name}"`, family.timers.flat().length);
-    for (const member of family.members) {
-      for (const [field, value] of Object.entries(machineSnapshot(member)?.context ?? {})) {
-        note(`the context field "${field}" of "${member.ref.sessionId}"`, describe(value));
+  for (const { tree } of sample(actor.table.states)) {
+    note(`the number of children of "${actor.name}"`, tree.actors.length);
+    note(`the number of timers of "${actor.name}"`, tree.timers.flat().length);
+    for (const saved of tree.actors) {
+      for (const [field, value] of Object.entries(machineSnapshot(saved)?.context ?? {})) {
+        note(`the context field "${field}" of "${saved.ref.sessionId}"`, describe(value));
       }
     }
   }

@@ -1,7 +1,7 @@
-import type { Envelope, Route } from "./wiring.ts";
+import type { Envelope, Transport } from "./wiring.ts";
 
-/** An interned envelope. Emitted events travel as instant messages to the observer. */
-export interface Message extends Envelope, Route {
+/** An envelope of which there is one object for all equal ones. An emitted event is a message to the observer. */
+export interface Message extends Envelope, Transport {
   /** The recipient's place in the state. */
   readonly slot: number;
   /** Numbers the messages to one recipient. */

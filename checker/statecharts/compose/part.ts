@@ -1,3 +1,4 @@
+import { memo } from "../../memo.ts";
 import type { Hop } from "../../scene.ts";
 import type { Step } from "../../step.ts";
 import type { Reaction } from "../actors/actor-table.ts";
@@ -13,7 +14,7 @@ export interface Change {
   taken: boolean;
 }
 
-/** A change that is a step. */
+/** The change that starts a step. The other changes of that step follow from the messages in `out`. */
 export interface Move extends Change {
   readonly step: Step;
   readonly slot: number;
@@ -23,17 +24,17 @@ export interface Move extends Change {
   readonly carries: { readonly message: Message; readonly fate: Hop["fate"] } | undefined;
 }
 
-/** One slot of the state. The number in the slot is a cell: an index into the part's own tables. */
+/** An actor or the observer. Its slot of the state holds a cell number: an index into the part's own tables. */
 export interface Part {
   readonly name: string;
-  /** Memoised: what happens when a message is sent to this part. */
+  /** What happens when a message is sent to this part. The answer is stored. */
   arrive(cell: number, message: Message): Change;
-  /** A number for what predicates can see of the cell. */
+  /** Equal for two cells in which predicates see the same value. */
   valueId(cell: number): number;
   value(cell: number): unknown;
 }
 
-/** An index that is known to be in range. */
+/** `items[index]`, for an index that is known to be in range. */
 export function at<T>(items: ArrayLike<T>, index: number): T {
   return items[index] as T;
 }
@@ -52,17 +53,13 @@ export class ObserverPart implements Part {
 
   arrive(cell: number, message: Message): Change {
     const { value, arrivals } = at(this.#cells, cell);
-    let change = arrivals[message.index];
-    if (change === undefined) {
-      change = {
-        next: this.#intern(this.#observer.record(value, message.event)),
-        out: [],
-        reaction: undefined,
-        taken: false,
-      };
-      arrivals[message.index] = change;
-    }
-    return change;
+    arrivals[message.index] ??= {
+      next: this.#intern(this.#observer.record(value, message.event)),
+      out: [],
+      reaction: undefined,
+      taken: false,
+    };
+    return at(arrivals, message.index);
   }
 
   valueId(cell: number): number {
@@ -74,12 +71,6 @@ export class ObserverPart implements Part {
   }
 
   #intern(value: unknown): number {
-    const key = this.#observer.key(value);
-    let cell = this.#byKey.get(key);
-    if (cell === undefined) {
-      cell = this.#cells.push({ value, arrivals: [] }) - 1;
-      this.#byKey.set(key, cell);
-    }
-    return cell;
+    return memo(this.#byKey, this.#observer.key(value), () => this.#cells.push({ value, arrivals: [] }) - 1);
   }
 }

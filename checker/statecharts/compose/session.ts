@@ -1,9 +1,11 @@
+import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
-import type { Scene } from "../../scene.ts";
+import type { Hop, Scene } from "../../scene.ts";
 import type { Space, State } from "../../space.ts";
 import type { Step } from "../../step.ts";
 import type { Caveats, Display, Point, Scheduler, Session, System } from "../../system.ts";
-import { machineSnapshot } from "../actors/family.ts";
+import { machineSnapshot } from "../actors/actor-tree.ts";
+import { activeStateIds } from "../actors/internals.ts";
 import { plain } from "../actors/plain.ts";
 import { Composition } from "./composition.ts";
 import { coverageOf, MachineNames } from "./coverage.ts";
@@ -12,7 +14,7 @@ import type { Message } from "./network.ts";
 import { at, type Move } from "./part.ts";
 import { ActorSymmetry } from "./symmetry.ts";
 import { PredicateCache, viewOf } from "./views.ts";
-import type { Happening, Wiring } from "./wiring.ts";
+import type { StepRecord, Wiring } from "./wiring.ts";
 
 /** Real XState machines and a faulty network as one system with named steps. */
 export function compose<V>(wiring: Wiring<V>): System<V> {
@@ -47,7 +49,7 @@ class ComposedSession<V> implements Session<V> {
       },
       symmetry: this.#symmetry,
       load: () => ({
-        snapshots: actors.reduce((sum, { table }) => sum + table.locals.length, 0),
+        snapshots: actors.reduce((sum, { table }) => sum + table.states.length, 0),
         characters: actors.reduce((sum, actor) => sum + actor.characters + actor.table.characters, 0),
       }),
       growth: () => growthOf(actors),
@@ -72,11 +74,11 @@ class ComposedSession<V> implements Session<V> {
     for (;;) {
       const moves: Move[] = [];
       composition.enabled(state, moves);
-      point.steps = moves.map(stepOf);
+      point.steps = moves.map((move) => move.step);
       const step = scheduler(point);
       if (step === undefined) return;
       const move = at(moves, point.steps.indexOf(step));
-      if (narrate) scene = this.#applyAndTell(state, move);
+      if (narrate) scene = this.#applyAndNarrate(state, move);
       else composition.apply(state, move);
     }
   }
@@ -92,15 +94,10 @@ class ComposedSession<V> implements Session<V> {
   }
 
   #cache(property: Property<V>): PredicateCache<V> {
-    let cache = this.#caches.get(property);
-    if (cache === undefined) {
-      cache = new PredicateCache(this.#composition, property);
-      this.#caches.set(property, cache);
-    }
-    return cache;
+    return memo(this.#caches, property, () => new PredicateCache(this.#composition, property));
   }
 
-  #applyAndTell(state: State, move: Move): Scene {
+  #applyAndNarrate(state: State, move: Move): Scene {
     const before = this.space.view(state);
     const log: Message[] = [];
     this.#composition.apply(state, move, log);
@@ -111,35 +108,32 @@ class ComposedSession<V> implements Session<V> {
     const { actors, parts } = this.#composition;
     const after = this.space.view(state);
     const carried = step?.move.carries;
-    const messages: Happening<V>["messages"] = [
+    const sent = log.filter(({ slot }) => slot < actors.length);
+    const fateOf = ({ mode }: Message): Hop["fate"] => (mode === "instant" ? "instant" : "sent");
+    const messages: StepRecord<V>["messages"] = [
       ...(carried ? [{ ...carried.message, fate: carried.fate }] : []),
-      ...log
-        .filter(({ slot }) => slot < actors.length)
-        .map((message) => ({
-          ...message,
-          fate: message.mode === "instant" ? ("instant" as const) : ("sent" as const),
-        })),
+      ...sent.map((message) => ({ ...message, fate: fateOf(message) })),
     ];
-    const told = this.#wiring.narrate({
+    const narrated = this.#wiring.narrate({
       name: step?.move.step.name ?? { actor: at(this.display.lanes, 0), action: "start" },
       messages,
       before: step?.before ?? after,
       after,
     });
     const charts = actors
-      .flatMap(({ cells, slot }) => at(cells, at(state, slot)).local.family.members)
-      .flatMap((member) => {
-        const snapshot = machineSnapshot(member);
-        return snapshot ? [{ actor: member.ref.sessionId, snapshot }] : [];
+      .flatMap(({ cells, slot }) => at(cells, at(state, slot)).actorState.tree.actors)
+      .flatMap((saved) => {
+        const snapshot = machineSnapshot(saved);
+        return snapshot ? [{ actor: saved.ref.sessionId, snapshot }] : [];
       });
     const observer = parts[actors.length];
     return {
-      ...told,
-      text: step ? told.text : "",
+      ...narrated,
+      text: step ? narrated.text : "",
       active: charts.map(({ actor, snapshot }) => ({
         actor,
         machine: this.#names.of(snapshot.machine, actor),
-        states: snapshot._nodes.map((node) => node.id),
+        states: activeStateIds(snapshot),
       })),
       data: observer
         ? { [observer.name]: plain(observer.value(at(state, actors.length))) }
@@ -148,8 +142,4 @@ class ComposedSession<V> implements Session<V> {
           ),
     };
   }
-}
-
-function stepOf(move: Move): Step {
-  return move.step;
 }

@@ -1,3 +1,4 @@
+import { memo } from "../../memo.ts";
 import { scramble } from "../../search/state-store.ts";
 import type { State } from "../../space.ts";
 import type { ActorState } from "../actors/actor-table.ts";
@@ -6,20 +7,20 @@ import type { Message } from "./network.ts";
 import { at } from "./part.ts";
 import type { Swap } from "./swap.ts";
 
-/** Something that a swap acts on, and where it lives. */
+/** An actor's state or a message, and the slot that holds it. */
 interface Item<T> {
   readonly slot: number;
   readonly value: T;
 }
 
 /**
- * Gives each actor a number for its role in a state, such that swapping two actors swaps their numbers. Sorting by it
- * brings most states of a class to one form. Equal numbers for different roles cost time, never correctness.
+ * Gives each actor a number for its role in a state, such that swapping two actors swaps their numbers. Sorting the
+ * actors by it turns most permutations of a state into the same one. If two roles get one number, that only costs time.
  */
 export class Signatures {
   readonly #composition: Composition;
   readonly #swaps: readonly Swap[];
-  /** For each local state or message, the role that each actor has in it. 0: not yet known. */
+  /** For each actor state or message, the role that each actor has in it. 0: not yet known. */
   readonly #roles = new Map<ActorState | Message, Int32Array>();
   /** By slot, then by cell. */
   readonly #cells: Int32Array[][];
@@ -45,8 +46,10 @@ export class Signatures {
   }
 
   #ofCell(slot: number, cell: number): Int32Array {
-    const { local, inbox } = at(at(this.#composition.actors, slot).cells, cell);
-    const sum = this.#rolesIn({ slot, value: local }, (swap, item) => swap.local(item.slot, item.value)).slice();
+    const { actorState, inbox } = at(at(this.#composition.actors, slot).cells, cell);
+    const sum = this.#rolesIn({ slot, value: actorState }, (swap, item) =>
+      swap.actorState(item.slot, item.value),
+    ).slice();
     for (const message of inbox) {
       const roles = this.#rolesIn({ slot, value: message }, (swap, item) => swap.message(item.value));
       for (let actor = 0; actor < sum.length; actor++) sum[actor] = at(sum, actor) + at(roles, actor);
@@ -55,7 +58,7 @@ export class Signatures {
     return sum;
   }
 
-  /** A role is an orbit of (item, actor) pairs under the swaps. */
+  /** Each actor's role in an item. All the (item, actor) pairs that swaps can turn into each other share one role. */
   #rolesIn<T extends ActorState | Message>(start: Item<T>, image: (swap: Swap, item: Item<T>) => T): Int32Array {
     const roles = this.#entry(start.value);
     for (let actor = 0; actor < roles.length; actor++) {
@@ -79,11 +82,6 @@ export class Signatures {
   }
 
   #entry(value: ActorState | Message): Int32Array {
-    let roles = this.#roles.get(value);
-    if (roles === undefined) {
-      roles = new Int32Array(this.#sum.length);
-      this.#roles.set(value, roles);
-    }
-    return roles;
+    return memo(this.#roles, value, () => new Int32Array(this.#sum.length));
   }
 }

@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import type { AnyEventObject } from "xstate";
 import { InputError } from "../../errors.ts";
+import { memo } from "../../memo.ts";
 import type { State } from "../../space.ts";
 import type { ActorState, ActorTable, Reaction } from "../actors/actor-table.ts";
 import type { ActorPart } from "./actor-part.ts";
@@ -9,8 +10,9 @@ import { type Inbox, type Message, withMessage } from "./network.ts";
 import { at } from "./part.ts";
 
 /**
- * Exchanges two actors. Events are renamed, but states are not: a state's image is where the renamed events lead.
- * So a context may hold names in any form, sorted or not. `confirm` proves, transition by transition, that this works.
+ * Exchanges two actors. What the exchange makes of a thing is called its image. An event's image has the two names
+ * exchanged. A state's image is found by sending the images of the events that led to it, so a context may hold names
+ * in any form. `confirm` checks, for each transition, that the machines really treat the two actors alike.
  */
 export class Swap {
   readonly first: number;
@@ -20,8 +22,8 @@ export class Swap {
   readonly #events = new WeakMap<AnyEventObject, { readonly event: AnyEventObject; readonly key: string }>();
   readonly #eventsByKey = new Map<string, { readonly event: AnyEventObject; readonly key: string }>();
   readonly #messages = new Map<Message, Message>();
-  /** By slot, then by local or cell. */
-  readonly #locals: ActorState[][];
+  /** By slot, then by actor state or cell. */
+  readonly #states: ActorState[][];
   readonly #cells: number[][];
 
   constructor(composition: Composition, first: ActorPart, second: ActorPart) {
@@ -29,7 +31,7 @@ export class Swap {
     this.second = second.slot;
     this.#composition = composition;
     this.#names = [first.name, second.name];
-    this.#locals = composition.actors.map(({ slot }) => [this.#table(slot).start.next]);
+    this.#states = composition.actors.map(({ slot }) => [this.#table(slot).start.next]);
     this.#cells = composition.actors.map(() => []);
   }
 
@@ -49,75 +51,66 @@ export class Swap {
   }
 
   /** The image of a state of the actor in `slot`. It belongs to the actor in `this.slot(slot)`. */
-  local(slot: number, local: ActorState): ActorState {
-    const images = at(this.#locals, slot);
-    const known = images[local.id];
+  actorState(slot: number, actorState: ActorState): ActorState {
+    const images = at(this.#states, slot);
+    const known = images[actorState.id];
     if (known !== undefined) return known;
-    const lineage: Reaction[] = [];
-    for (let older: ActorState | undefined = local; older?.origin && !images[older.id]; older = older.origin.from)
-      lineage.push(older.origin);
-    for (const origin of lineage.reverse()) images[origin.next.id] = this.reaction(slot, origin).next;
-    return at(images, local.id);
+    const ancestry: Reaction[] = [];
+    for (let older: ActorState | undefined = actorState; older?.origin && !images[older.id]; older = older.origin.from)
+      ancestry.push(older.origin);
+    for (const origin of ancestry.reverse()) images[origin.next.id] = this.reaction(slot, origin).next;
+    return at(images, actorState.id);
   }
 
   reaction(slot: number, reaction: Reaction): Reaction {
     const { from, trigger } = reaction;
     const table = this.#table(slot);
     if (from === undefined || trigger === undefined) return table.start;
-    const image = this.local(slot, from);
-    const own = from.own?.find((move) => move.reaction === reaction);
-    if (own === undefined) {
+    const image = this.actorState(slot, from);
+    const spontaneous = from.spontaneous?.find((move) => move.reaction === reaction);
+    if (spontaneous === undefined) {
       const { event, key } = this.#event(trigger.event);
       return table.react(image, event, key);
     }
-    const name = this.#inText(JSON.stringify(own.name));
-    const moves = table.own(image);
-    const twin = moves.find((move) => JSON.stringify(move.name) === name) ?? moves[from.own?.indexOf(own) ?? 0];
+    const name = this.#inText(JSON.stringify(spontaneous.name));
+    const moves = table.spontaneous(image);
+    const twin =
+      moves.find((move) => JSON.stringify(move.name) === name) ?? moves[from.spontaneous?.indexOf(spontaneous) ?? 0];
     return twin?.reaction ?? this.#refuse(slot, "has a timer or promise that its counterpart lacks");
   }
 
   message(message: Message): Message {
-    let image = this.#messages.get(message);
-    if (image === undefined) {
-      image = this.#composition.message(
-        this.#name(message.from),
-        this.#name(message.to),
-        this.#event(message.event).event,
-      );
-      this.#messages.set(message, image);
-    }
-    return image;
+    const { from, to, event } = message;
+    return memo(this.#messages, message, () =>
+      this.#composition.message(this.#name(from), this.#name(to), this.#event(event).event),
+    );
   }
 
   /** Refuses the symmetry unless the swapped reaction does what this one does, swapped. */
   confirm(slot: number, reaction: Reaction): void {
     const { actors } = this.#composition;
     const image = this.reaction(slot, reaction);
-    const next = this.local(slot, reaction.next);
+    const next = this.actorState(slot, reaction.next);
     const sent = this.#composition.output(at(actors, slot).name, reaction).map((message) => this.message(message));
     const same =
       image.next === next &&
       image.handled === reaction.handled &&
-      !next.ignoring === !reaction.next.ignoring &&
-      this.local(this.slot(slot), next) === reaction.next &&
-      this.#table(slot).own(next).length === at(actors, slot).table.own(reaction.next).length &&
+      !next.whenStopped === !reaction.next.whenStopped &&
+      this.actorState(this.slot(slot), next) === reaction.next &&
+      this.#table(slot).spontaneous(next).length === at(actors, slot).table.spontaneous(reaction.next).length &&
       this.#sameMessages(sent, this.#composition.output(at(actors, this.slot(slot)).name, image));
+    const { trigger } = reaction;
     if (!same)
-      this.#refuse(
-        slot,
-        reaction.trigger
-          ? `tells them apart on the event "${reaction.trigger.event.type}"`
-          : "tells them apart at its start",
-      );
+      this.#refuse(slot, `tells them apart ${trigger ? `on the event "${trigger.event.type}"` : "at its start"}`);
   }
 
-  /** Refuses the symmetry unless each input has its renamed twin. */
-  confirmOffers(slot: number): void {
+  /** Refuses the symmetry unless the image of each input is an input too. */
+  confirmInputs(slot: number): void {
     const { actors, wiring, sandbox } = this.#composition;
-    const offers = ({ name, table }: ActorPart): AnyEventObject[] =>
-      wiring.offers(name, table.snapshot(table.start.next)).map(({ event }) => event);
-    const twins = new Set(offers(at(actors, this.slot(slot))).map((event) => sandbox.eventKey(event)));
-    const lone = offers(at(actors, slot)).find((event) => !twins.has(this.#event(event).key));
+    const externalEvents = ({ name, table }: ActorPart): AnyEventObject[] =>
+      wiring.externalEvents(name, table.snapshot(table.start.next)).map(({ event }) => event);
+    const twins = new Set(externalEvents(at(actors, this.slot(slot))).map((event) => sandbox.eventKey(event)));
+    const lone = externalEvents(at(actors, slot)).find((event) => !twins.has(this.#event(event).key));
     if (lone) this.#refuse(slot, `has an input "${lone.type}" with no counterpart`);
   }
 
@@ -144,12 +137,10 @@ export class Swap {
 
   #cell(slot: number, cell: number): number {
     const { actors, wiring } = this.#composition;
-    const { local, inbox } = at(at(actors, slot).cells, cell);
-    const renamed = inbox.reduce(
-      (sum: Inbox, message) => withMessage(sum, this.message(message), wiring.ordered ?? false),
-      [],
-    );
-    const image = at(actors, this.slot(slot)).intern(this.local(slot, local), renamed);
+    const { actorState, inbox } = at(at(actors, slot).cells, cell);
+    let renamed: Inbox = [];
+    for (const message of inbox) renamed = withMessage(renamed, this.message(message), wiring.ordered ?? false);
+    const image = at(actors, this.slot(slot)).intern(this.actorState(slot, actorState), renamed);
     at(this.#cells, slot)[cell] = image;
     at(this.#cells, this.slot(slot))[image] = cell;
     return image;
@@ -165,15 +156,11 @@ export class Swap {
   }
 
   #event(event: AnyEventObject): { readonly event: AnyEventObject; readonly key: string } {
-    let image = this.#events.get(event);
-    if (image === undefined) {
+    return memo(this.#events, event, () => {
       const renamed = this.#rename(event, new Map()) as AnyEventObject;
       const key = this.#composition.sandbox.eventKey(renamed);
-      image = this.#eventsByKey.get(key) ?? { event: renamed, key };
-      this.#eventsByKey.set(key, image);
-      this.#events.set(event, image);
-    }
-    return image;
+      return memo(this.#eventsByKey, key, () => ({ event: renamed, key }));
+    });
   }
 
   #rename(value: unknown, done: Map<object, unknown>): unknown {

@@ -13,7 +13,7 @@ const MAX_CONFIRMED = 500_000;
 /** The most members of one class that are ever listed. */
 const MAX_ORBIT = 5_000_000;
 
-/** Symmetry reduction that takes nothing on trust: transitions are proved symmetric, and predicates need not be. */
+/** Symmetry reduction. Each transition is checked to be symmetric, and a predicate is tried on every permutation. */
 export class ActorSymmetry<V> implements Symmetry<V> {
   readonly #composition: Composition;
   /** For each group, the swaps of neighbours. Together they make every permutation. */
@@ -37,7 +37,7 @@ export class ActorSymmetry<V> implements Symmetry<V> {
     this.#confirmed = composition.actors.map(() => 0);
     this.#result = new Int32Array(composition.width);
     this.#scratch = new Int32Array(composition.width);
-    for (const swap of this.#swaps) for (const { slot } of composition.actors) swap.confirmOffers(slot);
+    for (const swap of this.#swaps) for (const { slot } of composition.actors) swap.confirmInputs(slot);
   }
 
   representative(state: State): State {
@@ -47,7 +47,7 @@ export class ActorSymmetry<V> implements Symmetry<V> {
     result.set(state);
     const roles = this.#signatures.of(result);
     for (const swaps of this.#groups) sortByRole(result, roles, swaps);
-    // Neighbours with equal roles are usually the same in every way. If not, all their orders are compared.
+    // Swapping neighbours with equal roles usually changes nothing. If it does, the least of all their orders is taken.
     const ties = this.#swaps.filter((swap) => roles[swap.first] === roles[swap.second]);
     if (ties.some((swap) => this.#changes(swap, result))) {
       this.#search(result, ties, this.#store(), (other) => {
@@ -69,12 +69,8 @@ export class ActorSymmetry<V> implements Symmetry<V> {
         const known = cache.slotsRead.size;
         const readMore = (): boolean => cache.slotsRead.size > known;
         try {
-          const found = this.#search(
-            this.#project(state, cache.slotsRead),
-            this.#swaps,
-            seen,
-            (other) => cache.test(other) === answer || readMore(),
-          );
+          const accept = (other: State): boolean => cache.test(other) === answer || readMore();
+          const found = this.#search(this.#project(state, cache.slotsRead), this.#swaps, seen, accept);
           if (!readMore()) return found !== undefined;
         } catch (error) {
           if (!readMore()) throw error;
@@ -87,7 +83,7 @@ export class ActorSymmetry<V> implements Symmetry<V> {
   align(run: readonly State[], accept: (state: State) => boolean): State[] {
     const store = this.#store();
     const found = this.#search(at(run, run.length - 1), this.#swaps, store, accept);
-    const chain = store.lineage(found ?? 0).map((index) => store.get(index));
+    const chain = store.ancestry(found ?? 0).map((index) => store.get(index));
     const aligned = run.map((state) => state.slice());
     for (const target of chain.slice(1)) {
       const swap = this.#swaps.find((other) => !this.#changes(other, at(aligned, run.length - 1), target));
@@ -111,7 +107,7 @@ export class ActorSymmetry<V> implements Symmetry<V> {
     }
   }
 
-  /** What one actor reached, the others of its group reach in the permuted run. */
+  /** For coverage: a transition that one actor reached counts for the others of its group too. */
   spreadReached(): void {
     if (!this.#used) return;
     const work = this.#composition.actors.flatMap(({ slot, table }) =>
@@ -141,7 +137,7 @@ export class ActorSymmetry<V> implements Symmetry<V> {
     return false;
   }
 
-  /** The state with no messages in flight, and with every actor at its start that is neither read nor like one that is. */
+  /** Keeps only the actors in `read` and the others of their groups, with empty inboxes. The rest are reset to 0. */
   #project(state: State, read: ReadonlySet<number>): State {
     const groups = this.#groups.filter((swaps) =>
       swaps.some(({ first, second }) => read.has(first) || read.has(second)),
@@ -150,13 +146,13 @@ export class ActorSymmetry<V> implements Symmetry<V> {
     for (const actor of this.#composition.actors) {
       const { slot } = actor;
       if (read.has(slot) || groups.some((swaps) => swaps.some((swap) => swap.slot(slot) !== slot))) {
-        projection[slot] = actor.intern(at(actor.cells, at(state, slot)).local, []);
+        projection[slot] = actor.intern(at(actor.cells, at(state, slot)).actorState, []);
       }
     }
     return projection;
   }
 
-  /** Adds to `store` all that the swaps make of `start`, until one is accepted. Gives that one's index. */
+  /** Adds to `store` each state that swaps can make of `start`, until one is accepted. Returns that one's index. */
   #search(
     start: State,
     swaps: readonly Swap[],

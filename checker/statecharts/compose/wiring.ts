@@ -1,7 +1,7 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import type { Hop } from "../../scene.ts";
 import type { StepName, StepTraits } from "../../step.ts";
-import type { PromiseOutcome } from "../actors/own-moves.ts";
+import type { PromiseOutcome } from "../actors/spontaneous.ts";
 
 /** An event on its way from one named actor to another. */
 export interface Envelope {
@@ -10,7 +10,8 @@ export interface Envelope {
   readonly event: AnyEventObject;
 }
 
-export interface Route {
+/** How the network carries one message. */
+export interface Transport {
   /**
    * `instant`: handled within the step that sends it. `queued`: waits in the network for a step of its own.
    * `merged`: the same, but equal messages in flight count as one. `lasting`: merged, and stays after each delivery.
@@ -21,14 +22,14 @@ export interface Route {
 }
 
 /** An event from the environment. It is a step whenever the actor has a transition for it. */
-export interface Offer extends StepTraits {
+export interface ExternalEvent extends StepTraits {
   readonly event: AnyEventObject;
   readonly name: StepName;
   /** The budget that it spends. */
   readonly budget?: string;
 }
 
-/** Folds the events that actors emit into one more part of the state. Its values must be immutable. */
+/** Keeps a value, such as the ledger, up to date with the events that actors emit. Its values must be immutable. */
 export interface Observer<T> {
   /** Predicates read the value under this name. */
   readonly name: string;
@@ -40,8 +41,8 @@ export interface Observer<T> {
 
 export type Delivery = "receive" | "receive-copy" | "drop";
 
-/** All that happened in one step, for telling it. */
-export interface Happening<V> {
+/** All that happened in one step, for putting it into words. */
+export interface StepRecord<V> {
   readonly name: StepName;
   readonly messages: readonly (Envelope & { readonly fate: Hop["fate"] })[];
   readonly before: V;
@@ -51,15 +52,15 @@ export interface Happening<V> {
 /** Real XState machines and the network between them. */
 export interface Wiring<V> {
   readonly actors: Readonly<Record<string, { readonly machine: AnyStateMachine; readonly input?: unknown }>>;
-  offers(actor: string, snapshot: AnyMachineSnapshot): readonly Offer[];
+  externalEvents(actor: string, snapshot: AnyMachineSnapshot): readonly ExternalEvent[];
   readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
-  route(envelope: Envelope): Route;
+  transport(envelope: Envelope): Transport;
   /** Whether messages from one actor to another arrive in the order sent. */
   readonly ordered?: boolean;
   /** How often each fault may happen in a run. The network spends `drop` and `duplicate`. */
   readonly budgets: Readonly<Record<string, number>>;
   /** Whether the actor will ignore this event now and in every later state. Such a message is not kept in flight. */
-  deaf?(actor: string, snapshot: AnyMachineSnapshot, event: AnyEventObject): boolean;
+  ignores?(actor: string, snapshot: AnyMachineSnapshot, event: AnyEventObject): boolean;
   readonly observer?: Observer<unknown>;
   /** Groups of interchangeable actors. */
   readonly symmetry?: readonly (readonly string[])[];
@@ -67,6 +68,6 @@ export interface Wiring<V> {
   readonly trusted?: boolean;
   readonly lanes: readonly string[];
   nameDelivery(delivery: Delivery, envelope: Envelope): StepName;
-  narrate(happening: Happening<V>): { readonly lane: string; readonly text: string; readonly hops: readonly Hop[] };
+  narrate(record: StepRecord<V>): { readonly lane: string; readonly text: string; readonly hops: readonly Hop[] };
   readonly bounds: string;
 }

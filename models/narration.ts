@@ -1,6 +1,6 @@
 import type { AnyEventObject } from "xstate";
 import type { Hop } from "../checker/scene.ts";
-import type { Happening, Wiring } from "../checker/statecharts/compose/wiring.ts";
+import type { StepRecord, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { Call, Ledger } from "./ledger.ts";
 import { isProviderMove, moveText, requestClause } from "./provider-words.ts";
 import type { View } from "./view.ts";
@@ -16,7 +16,7 @@ function noun(type: string): string {
   return TO_PROVIDER.has(type) || type === "receipt" || type === "callback" ? `the ${type}` : `the answer "${type}"`;
 }
 
-/** What a message does for its sender. Those that only pass between the agent and its tools are not told. */
+/** The sending of a message in words, or undefined for a message that stories leave out. */
 function sending({ type, key }: AnyEventObject, call: string): string | undefined {
   if (type === "request") return requestClause(type, `${call} (${key})`);
   if (type === "aborted") return `the request for ${call} is withdrawn`;
@@ -25,7 +25,7 @@ function sending({ type, key }: AnyEventObject, call: string): string | undefine
   return ["abort", "abort-missed", "granted", "denied"].includes(type) ? undefined : `answers "${type}"`;
 }
 
-function opening({ name, before, after }: Happening<View>): string {
+function opening({ name, before, after }: StepRecord<View>): string {
   const { action, call, message = "", key, source = "user-cancel" } = name;
   const what = `${noun(message)} for ${call}${key ? ` (${key})` : ""}`;
   const undos = ({ ledger }: View): number => ledger.calls.reduce((sum, other) => sum + other.undos, 0);
@@ -38,7 +38,7 @@ function opening({ name, before, after }: Happening<View>): string {
     receive: `receives ${what}`,
     "receive-copy": `receives a copy of ${what}`,
     drop: `never gets ${what}: the network loses it`,
-    // The model knows more about these two than a program does.
+    // These two replace the shared wording, since a model can name the key and knows how the undo went.
     forget: `forgets ${key} of ${call}`,
     "commit-undo":
       undos(after) > undos(before) ? `undoes ${call}` : `refuses to undo ${call} without a valid authorization`,
@@ -56,31 +56,24 @@ function consequences(before: Ledger, after: Ledger): string[] {
 }
 
 /** One step of an agent model in plain words. */
-export function tellAgentStep(
-  happening: Happening<View>,
+export function narrateAgentStep(
+  record: StepRecord<View>,
   callOf: (actor: string) => string,
 ): ReturnType<Wiring<View>["narrate"]> {
-  const { name, messages, before, after } = happening;
+  const { name, messages, before, after } = record;
   const lane = name.actor !== "network" ? name.actor : TO_PROVIDER.has(name.message ?? "") ? "provider" : "tool";
   const sends = messages.flatMap(({ from, to, event, fate }) => {
-    const text =
-      (fate === "sent" || fate === "instant") && from !== "agent" && to !== "agent"
-        ? sending(event, callOf(from))
-        : undefined;
-    return text === undefined
-      ? []
-      : [laneOf(from) === lane || event.type === "aborted" ? text : `the ${laneOf(from)} ${text}`];
+    if ((fate !== "sent" && fate !== "instant") || from === "agent" || to === "agent") return [];
+    const text = sending(event, callOf(from));
+    if (text === undefined) return [];
+    return laneOf(from) === lane || event.type === "aborted" ? text : `the ${laneOf(from)} ${text}`;
   });
   const hops = messages
     .filter(({ event }) => event.type !== "dispatched")
     .map(({ from, to, event, fate }): Hop => {
       const call = callOf(from === "agent" ? to : from);
-      return {
-        from: laneOf(from),
-        to: laneOf(to),
-        label: `${event.type} ${call}${event.key ? ` (${event.key})` : ""}`,
-        fate,
-      };
+      const label = `${event.type} ${call}${event.key ? ` (${event.key})` : ""}`;
+      return { from: laneOf(from), to: laneOf(to), label, fate };
     });
-  return { lane, text: [opening(happening), ...sends, ...consequences(before.ledger, after.ledger)].join("; "), hops };
+  return { lane, text: [opening(record), ...sends, ...consequences(before.ledger, after.ledger)].join("; "), hops };
 }

@@ -3,8 +3,8 @@ import type { StateStore } from "./state-store.ts";
 
 const CAPACITY = 128;
 
-/** Adds states to a store in batches and in order. A large store is bound by cache misses, which a batch can overlap. */
-export class Intake {
+/** Adds states to a store in batches and in order. That is faster, since a batch waits for its cache misses together. */
+export class BatchInserter {
   readonly #store: StateStore;
   readonly #onNew: (state: State, index: number) => void;
   readonly #states: State[];
@@ -21,7 +21,7 @@ export class Intake {
     this.#states = Array.from({ length: CAPACITY }, (_, index) => buffer.subarray(index * width, (index + 1) * width));
   }
 
-  offer(state: State, parent: number): void {
+  add(state: State, parent: number): void {
     this.#hashes[this.#count] = this.#store.hash(state, this.#states[this.#count]);
     this.#parents[this.#count] = parent;
     if (++this.#count === CAPACITY) this.flush();

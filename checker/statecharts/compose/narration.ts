@@ -1,8 +1,8 @@
 import type { AnyEventObject, AnyMachineSnapshot, StateValue } from "xstate";
 import type { StepName } from "../../step.ts";
-import { eventFields } from "../actors/own-moves.ts";
 import { describe } from "../actors/plain.ts";
-import type { Happening, Wiring } from "./wiring.ts";
+import { eventFields } from "../actors/spontaneous.ts";
+import type { StepRecord, Wiring } from "./wiring.ts";
 
 type Actors = { readonly actors: Readonly<Record<string, AnyMachineSnapshot>> };
 
@@ -55,12 +55,16 @@ function changes(before: AnyMachineSnapshot, after: AnyMachineSnapshot): string[
 }
 
 /** One step of users' machines in plain words. */
-export function tellStep({ name, messages, before, after }: Happening<Actors>): ReturnType<Wiring<Actors>["narrate"]> {
+export function narrateStep({
+  name,
+  messages,
+  before,
+  after,
+}: StepRecord<Actors>): ReturnType<Wiring<Actors>["narrate"]> {
   const [lane = "", ...child] = (name.action === "drop" ? `${name.to}` : name.actor).split("/");
   const [was, is] = [before.actors[lane], after.actors[lane]];
-  const sends = messages
-    .filter(({ fate }) => fate === "sent")
-    .map(({ to, event }) => `sends ${eventLabel(event)} to ${to}`);
+  const sent = messages.filter(({ fate }) => fate === "sent");
+  const sends = sent.map(({ to, event }) => `sends ${eventLabel(event)} to ${to}`);
   const where = child.length === 0 ? "" : `(in its child ${child.join("/")}) `;
   return {
     lane,

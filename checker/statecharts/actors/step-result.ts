@@ -1,5 +1,5 @@
 import type { AnyEventObject, AnyStateMachine, AnyStateNode } from "xstate";
-import type { Family } from "./family.ts";
+import type { ActorTree } from "./actor-tree.ts";
 import type { Ref, Transition } from "./internals.ts";
 
 export interface Send {
@@ -8,23 +8,23 @@ export interface Send {
 }
 
 /** The parts of the statecharts that one step went through. */
-export interface Trail {
+export interface Visited {
   readonly nodes: AnyStateNode[];
   readonly transitions: Transition[];
   readonly started: { readonly ref: Ref; readonly machine: AnyStateMachine }[];
   readonly skipped: { readonly ref: Ref; readonly action: string }[];
 }
 
-export function emptyTrail(): Trail {
+export function nothingVisited(): Visited {
   return { nodes: [], transitions: [], started: [], skipped: [] };
 }
 
-/** What one step of one family came to. */
-export interface Outcome {
-  readonly family: Family;
+/** The result of one step of a named actor and its descendants. */
+export interface StepResult {
+  readonly tree: ActorTree;
   readonly sends: readonly Send[];
   readonly emits: readonly AnyEventObject[];
-  readonly trail: Trail;
+  readonly visited: Visited;
   /** Whether the first actor to get an event had a transition for it. */
   readonly handled: boolean;
 }

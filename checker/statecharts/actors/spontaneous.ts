@@ -1,35 +1,42 @@
 import type { AnyEventObject } from "xstate";
 import { InputError } from "../../errors.ts";
 import { Numbering, type StepName } from "../../step.ts";
-import type { Family } from "./family.ts";
-import { isMachine, type Ref, RUNNING, settlingEvent } from "./internals.ts";
+import type { ActorTree } from "./actor-tree.ts";
+import { isMachine, parentOf, type Ref, RUNNING, settlingEvent } from "./internals.ts";
 import { describe } from "./plain.ts";
 
 /** One way that an invoked promise may settle. */
 export type PromiseOutcome = { readonly output: unknown } | { readonly error: unknown };
 
-/** An event for one member of a family, or for another named actor, perhaps carried by a timer. */
+/** The event that starts a step, and the actor that gets it. */
 export interface Trigger {
   readonly target: Ref;
   readonly event: AnyEventObject;
-  /** The chain whose first timer this is. */
+  /** If a timer carries the event: the index of its chain in `ActorTree.timers`. */
   readonly chain?: number;
 }
 
-/** A step that a family takes by itself: a timer fires or a promise settles. */
-export interface OwnMove {
+/** A step that needs no event from outside: a timer fires or a promise settles. */
+export interface SpontaneousMove {
   readonly name: StepName;
   /** The outcomes of one promise share a fairness group: it must settle, but no outcome is forced. */
   readonly fair: string;
   readonly trigger: Trigger;
 }
 
-export function ownMoves(family: Family, outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>): OwnMove[] {
+export function spontaneousMoves(
+  tree: ActorTree,
+  outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>,
+): SpontaneousMove[] {
   const numbering = new Numbering();
-  const settlings = family.members.flatMap(({ ref, processing }) => {
+  const settlings = tree.actors.flatMap(({ ref, processing }) => {
     if (processing !== RUNNING || isMachine(ref.logic)) return [];
-    const name = numbering.unique({ actor: ref._parent?.sessionId ?? "", action: "settle", promise: promiseName(ref) });
-    return declared(ref, outcomes).map((outcome): OwnMove => {
+    const name = numbering.unique({
+      actor: parentOf(ref)?.ref.sessionId ?? "",
+      action: "settle",
+      promise: promiseName(ref),
+    });
+    return declared(ref, outcomes).map((outcome): SpontaneousMove => {
       const detail: Record<string, string> =
         "error" in outcome
           ? { action: "reject", error: describe(outcome.error) }
@@ -41,7 +48,7 @@ export function ownMoves(family: Family, outcomes: Readonly<Record<string, reado
       };
     });
   });
-  const firings = family.timers.flatMap(([timer], chain) => {
+  const firings = tree.timers.flatMap(([timer], chain) => {
     if (timer === undefined) return [];
     const { source, target, event } = timer;
     const name = numbering.unique({
@@ -74,7 +81,7 @@ function sourceName({ src }: Ref): string | undefined {
   return typeof src === "string" && !src.startsWith("xstate.invoke.") ? src : undefined;
 }
 
-/** Its ID if the user chose one, which says most. XState's own IDs are like `0.order.paying` and `x:1`. */
+/** The ID that the user chose, or else the `src`. XState's own IDs are like `0.order.paying` and `x:1`. */
 function promiseName(ref: Ref): string {
   return /^(\d+\.|x:)/.test(ref.id) ? (sourceName(ref) ?? ref.id) : ref.id;
 }
