@@ -2,7 +2,7 @@ import type { LanguageModel, ToolSet } from "ai";
 import * as installed from "ai";
 import { InputError } from "../../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../../checker/validate.ts";
-import type { World } from "../world.ts";
+import type { World } from "../world/world.ts";
 import { type Models, v2Model, v3Model } from "./ai-models.ts";
 import { createScript, type ModelOptions, type Reply } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";

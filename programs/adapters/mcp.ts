@@ -2,7 +2,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { InputError } from "../../checker/errors.ts";
 import { brief, knownKeys } from "../../checker/validate.ts";
-import type { World } from "../world.ts";
+import type { World } from "../world/world.ts";
 import { requireWorld } from "./guards.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 

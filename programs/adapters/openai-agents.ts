@@ -10,7 +10,7 @@ import {
 } from "@openai/agents";
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
-import type { World } from "../world.ts";
+import type { World } from "../world/world.ts";
 import { createScript, type ModelOptions, type Reply, type Script, type Turn } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { InputError } from "../../checker/errors.ts";
 import { brief, knownKeys } from "../../checker/validate.ts";
-import type { World } from "../world.ts";
+import type { World } from "../world/world.ts";
 import { type OnAbort, readOnAbort, withOnAbort } from "./abort.ts";
 import { failCheck, requireWorld } from "./guards.ts";
 import { type ToolDefinition, whyNotCallable } from "./tool-definitions.ts";

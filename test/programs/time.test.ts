@@ -2,8 +2,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { setImmediate as immediate, setTimeout as sleep, setInterval as ticks } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
+import { beforeEachRun } from "../../programs/process/resets.ts";
 import { program } from "../../programs/program.ts";
-import { beforeEachRun } from "../../programs/resets.ts";
 import { endings, finding, plainRun, proof } from "./support.ts";
 
 const captured = { setTimeout, clearTimeout };

@@ -1,0 +1,95 @@
+// The caller's side of an operation: it sends requests, and hears answers and callbacks.
+import type { Request } from "../../models/messages.ts";
+import { attemptFields, requestClause } from "../../models/provider-words.ts";
+import type { Answer, Callback, ProcessRequest } from "../seam.ts";
+import { post } from "./network.ts";
+import { arrive, type ImmediateAnswer, nameKey, withdraw } from "./provider.ts";
+import type { Exchange } from "./state.ts";
+import { isWaiting, type Transition } from "./transition.ts";
+
+const WITH_RECEIPT: readonly Answer[] = ["receipt", "found", "too-late"];
+
+export function dispatch(transition: Transition, request: Extract<ProcessRequest, { type: "dispatch" }>): void {
+  const { call, wait, key, http, effect = true } = request;
+  const { next, rules } = transition;
+  if (transition.operation(call).effect === undefined) transition.update(call, { effect });
+  transition.record({ type: "dispatch", call });
+  const attempt = rules.settings.decline > 0 ? (next.ledger.calls.find(({ id }) => id === call)?.dispatches ?? 0) : 0;
+  next.waits = [...next.waits, { wait, dispatch: call }];
+  send(transition, {
+    call,
+    wait,
+    key,
+    http,
+    request: { type: "request", key: nameKey(transition, call, key), attempt },
+  });
+}
+
+/** A lookup, a fence, or an undo that begins with its authorization. */
+export function ask(transition: Transition, type: "lookup" | "fence" | "compensate", call: string, wait: number): void {
+  transition.operation(call);
+  transition.next.waits = [...transition.next.waits, { wait }];
+  if (type !== "compensate") loseTrack(transition, call);
+  send(transition, { call, wait, request: { type: type === "compensate" ? "authorize" : type } });
+}
+
+/** The program's signal has ended a wait. The request stays on its way, unless the provider is local. */
+export function abandon(transition: Transition, wait: number): void {
+  const call = transition.next.waits.find((other) => other.wait === wait)?.dispatch;
+  transition.endWait(wait);
+  if (call === undefined) return;
+  if (transition.rules.chart.traits.local) withdraw(transition, call);
+  // A client's own timeout aborts a signal too, and a retry after that is no fault.
+  if (transition.next.ledger.cancelled) loseTrack(transition, call);
+}
+
+/** Notes that the program has stopped waiting for a call that it sent and holds no receipt for. */
+export function loseTrack(transition: Transition, id: string): void {
+  const call = transition.next.ledger.calls.find((other) => other.id === id);
+  if (call && call.dispatches > 0 && call.receipt === undefined) transition.record({ type: "lost-track", call: id });
+}
+
+function send(transition: Transition, exchange: Exchange): void {
+  const { call, request } = exchange;
+  const subject = "key" in request ? `${call} (${request.key})` : call;
+  const hop = { from: "tool", to: "provider", label: `${request.type} ${subject}` };
+  transition.tell(requestClause(request.type, subject), "tool");
+  if (transition.rules.chart.traits.local || request.type === "authorize") {
+    transition.hop(hop, "instant");
+    hearAll(transition, arrive(transition, exchange, request));
+    return;
+  }
+  allowTimeout(transition, exchange, request);
+  const fields = { call, message: request.type, ...attemptFields(request) };
+  const payload = { type: "request", exchange, copied: false } as const;
+  post(transition, { payload, hop, noun: `the ${request.type} for ${subject}`, fields });
+}
+
+function allowTimeout({ next, rules }: Transition, { call, wait }: Exchange, { type }: Request): void {
+  if (rules.settings.timeouts === false) return;
+  const name = { actor: "tool", action: "timeout", call, ...(type !== "request" && { message: type }) };
+  const step = rules.steps.get(name, { fair: true });
+  next.timeouts = [...next.timeouts, { type: "timeout", step, wakes: true, wait }];
+}
+
+export function hear(transition: Transition, { call, wait, http }: Exchange, answer: Answer): void {
+  const { receipt } = transition.operation(call);
+  if (WITH_RECEIPT.includes(answer)) transition.record({ type: "receipt", call, receipt });
+  if (answer === "granted") send(transition, { call, wait, request: { type: "undo", checked: true } });
+  // `world.call` goes on waiting for the callback.
+  else if (answer === "accepted" && !http) transition.wakes.push({ type: "answer", wait, answer, receipt });
+  else transition.resolve(wait, answer, receipt);
+}
+
+export function hearAll(transition: Transition, answers: readonly ImmediateAnswer[]): void {
+  for (const { exchange, answer } of answers) hear(transition, exchange, answer);
+}
+
+export function hearCallback(transition: Transition, callback: Callback, waits: readonly number[]): void {
+  const { call, receipt } = callback;
+  if (receipt !== undefined) transition.record({ type: "receipt", call, receipt });
+  for (const wait of waits) {
+    if (isWaiting(transition.next, wait)) transition.resolve(wait, receipt ? "receipt" : "declined", receipt);
+  }
+  transition.wakes.push({ type: "callback", callback });
+}

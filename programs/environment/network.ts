@@ -1,0 +1,60 @@
+// Messages in flight. The network is unordered, may delay a message without limit, and loses or copies within budgets.
+import type { Step } from "../../checker/step.ts";
+import type { Rules } from "./rules.ts";
+import type { Delivery, Due, Environment, Message, Move } from "./state.ts";
+import { isWaiting, type Transition } from "./transition.ts";
+
+function stepFor({ steps }: Rules, { hop, fields }: Message, action: "receive" | "receive-copy" | "drop"): Step {
+  const traits = action === "receive" ? { kind: `receive ${fields.message}`, fair: true } : {};
+  return steps.get({ actor: action === "drop" ? "network" : hop.to, action, ...fields }, traits);
+}
+
+/** Puts a message in flight. An answer stays there only for as long as the program waits for it. */
+export function post(transition: Transition, message: Message): void {
+  const { payload, hop } = message;
+  const step = stepFor(transition.rules, message, "receive");
+  const wait = payload.type === "answer" ? payload.exchange.wait : undefined;
+  transition.hop(hop, "sent");
+  transition.next.due = [
+    ...transition.next.due,
+    { type: "deliver", step, wakes: hop.to !== "provider", wait, message },
+  ];
+}
+
+/** A callback stays in flight while nobody listens for it. Everything else that is due can happen now. */
+export function isReady(environment: Environment, due: Due): boolean {
+  if (due.type !== "deliver" || due.message.payload.type !== "callback") return true;
+  return environment.listening || due.message.payload.waits.some((wait) => isWaiting(environment, wait));
+}
+
+/** Whether it is a request that may still be inside the program's process, and so may die with it. */
+export function mayBeUnsent(environment: Environment, due: Due): boolean {
+  if (due.type !== "deliver" || due.message.payload.type !== "request") return false;
+  return !due.message.payload.copied && isWaiting(environment, due.message.payload.exchange.wait);
+}
+
+/** The copy and the loss that may come in place of a delivery. */
+export function networkFaults(rules: Rules, { left }: Environment, delivery: Delivery): Move[] {
+  const { message, wakes } = delivery;
+  const { payload } = message;
+  // A callback is never lost, and can come twice with no budget.
+  const free = payload.type === "callback" && !payload.copied;
+  const moves: Move[] = [];
+  // A promise is answered only once, so a copy of an answer would change nothing.
+  if (free || (left.duplicate > 0 && payload.type !== "answer")) {
+    const step = stepFor(rules, message, "receive-copy");
+    moves.push({ type: "copy", step, wakes, spends: free ? undefined : "duplicate", delivery });
+  }
+  if (left.drop > 0 && payload.type !== "callback" && !(payload.type === "answer" && rules.chart.traits.local)) {
+    moves.push({ type: "drop", step: stepFor(rules, message, "drop"), wakes: false, spends: "drop", delivery });
+  }
+  return moves;
+}
+
+/** Notes that a copy has been delivered. The message itself stays in flight. */
+export function noteCopy({ next }: Transition, delivery: Delivery): void {
+  const { message } = delivery;
+  if (!("copied" in message.payload)) return;
+  const copied = { ...delivery, message: { ...message, payload: { ...message.payload, copied: true } } };
+  next.due = next.due.with(next.due.indexOf(delivery), copied);
+}

@@ -1,0 +1,49 @@
+import { emptyLedger } from "../../models/ledger.ts";
+import { cancelSources } from "../../models/status.ts";
+import type { ProgramSettings } from "../options.ts";
+import { startingClock } from "./clock.ts";
+import { ProviderChart } from "./provider-chart.ts";
+import type { Cancel, Environment } from "./state.ts";
+import { StepTable } from "./step-table.ts";
+
+/** What all the environments of one session have in common. Its tables only ever remember; they decide nothing. */
+export interface Rules {
+  readonly settings: ProgramSettings;
+  readonly steps: StepTable;
+  readonly chart: ProviderChart;
+  /** One for each source that the settings allow. */
+  readonly cancels: readonly Cancel[];
+  /** The environment before the program has started. */
+  readonly initial: Environment;
+}
+
+export function createRules(settings: ProgramSettings): Rules {
+  const { cancel, timeouts, drop, duplicate, error, decline, crash } = settings;
+  const steps = new StepTable();
+  const sources = cancel === "any" ? cancelSources : cancel ? [cancel] : [];
+  const cancels = sources.map((source): Cancel => {
+    const name = { actor: "agent", action: "cancel", ...(source !== "user-cancel" && { source }) };
+    const step = steps.get(name, { thread: "cancel", weight: 0.3 / sources.length });
+    return { type: "cancel", step, wakes: true, source };
+  });
+  const early = typeof timeouts === "number" ? timeouts : Number.POSITIVE_INFINITY;
+  const initial: Environment = {
+    ledger: emptyLedger(),
+    marks: [],
+    left: { drop, duplicate, error, decline, crash, early },
+    operations: [],
+    keyOwners: [],
+    due: [{ type: "start", step: steps.get({ actor: "agent", action: "start" }, { fair: true }), wakes: true }],
+    timeouts: [],
+    waits: [],
+    choices: [],
+    clock: startingClock,
+    announced: [],
+    started: false,
+    woken: false,
+    holdsSignal: false,
+    listening: false,
+    slowWait: "unneeded",
+  };
+  return { settings, steps, chart: new ProviderChart(settings, steps), cancels, initial };
+}

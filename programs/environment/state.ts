@@ -1,0 +1,128 @@
+// The environment of a program, as a value.
+//
+// Invariants:
+// - It is plain data, and nothing changes it in place. Keeping a reference stores it.
+// - It holds no promise, function or global, so it can be stepped without the user's code.
+// - Its lists are in order of age, oldest first. The order of the enabled moves follows from that.
+// - Whatever has a `wait` and is listed in `due` or `timeouts` is removed when that wait ends.
+import type { Hop } from "../../checker/scene.ts";
+import type { Step } from "../../checker/step.ts";
+import type { Ledger } from "../../models/ledger.ts";
+import type { Request } from "../../models/messages.ts";
+import type { faults } from "../../models/options.ts";
+import type { ProviderMove } from "../../models/provider-setup.ts";
+import type { CancelSource } from "../../models/status.ts";
+import type { Answer, Callback, HttpKey } from "../seam.ts";
+import type { Clock, Timer } from "./clock.ts";
+
+export type Budget = (typeof faults)[number] | "early";
+
+export interface Environment {
+  readonly ledger: Ledger;
+  readonly marks: readonly string[];
+  /** What is left of each budget. `early` counts the timers and timeouts that may still come ahead of other moves. */
+  readonly left: Readonly<Record<Budget, number>>;
+  readonly operations: readonly Operation[];
+  /** The operation that each HTTP idempotency key first arrived with. */
+  readonly keyOwners: readonly { readonly key: string; readonly call: string }[];
+  /** The program's start, the ends of its pauses, and the deliveries of the messages in flight. */
+  readonly due: readonly Due[];
+  readonly timeouts: readonly Timeout[];
+  /** What the process is waiting for. `dispatch` is the operation's ID, if the wait is for a dispatch. */
+  readonly waits: readonly { readonly wait: number; readonly dispatch?: string }[];
+  /** The values that the process is waiting to have chosen. While there are any, nothing else can happen. */
+  readonly choices: readonly Move[];
+  readonly clock: Clock;
+  /** The operations that the program has announced with `world.dispatch`. */
+  readonly announced: readonly string[];
+  readonly started: boolean;
+  /** Whether the last move ran the program's code. */
+  readonly woken: boolean;
+  /** Whether the process, since it last started, has asked for the cancel's signal. */
+  readonly holdsSignal: boolean;
+  /** Whether it has, since it last started, asked for callbacks. */
+  readonly listening: boolean;
+  /** Whether the run can still have its one slow wait: `unused` once the program has read the clock. */
+  readonly slowWait: "unneeded" | "unused" | "used";
+}
+
+/** One operation at the provider. */
+export interface Operation {
+  readonly id: string;
+  readonly receipt: string;
+  /** A state of the `ProviderChart`. */
+  readonly state: number;
+  /** Set by the first dispatch. */
+  readonly effect: boolean | undefined;
+  /** The program's keys. Steps call the first `key-1`, and so on, which keeps random keys out of schedules. */
+  readonly keys: readonly (string | undefined)[];
+  /** The names of the keys that were answered with an error. An HTTP service stores that answer too. */
+  readonly failedKeys: readonly string[];
+  /** The requests that have arrived and await the provider's next move. */
+  readonly arrived: readonly Exchange[];
+}
+
+/** One request to the provider, and the wait that its answer goes to. */
+export interface Exchange {
+  readonly call: string;
+  readonly request: Request;
+  readonly wait: number;
+  /** The idempotency key as the program wrote it. */
+  readonly key?: string;
+  readonly http?: HttpKey;
+}
+
+export type Payload =
+  /** `copied`: a copy of it has arrived, so it has certainly left the process. */
+  | { readonly type: "request"; readonly exchange: Exchange; readonly copied: boolean }
+  | { readonly type: "answer"; readonly exchange: Exchange; readonly answer: Answer }
+  /** `waits` are those that it answers. `copied`: it has had the one copy that needs no budget. */
+  | { readonly type: "callback"; readonly callback: Callback; readonly waits: number[]; readonly copied: boolean }
+  | { readonly type: "message"; readonly message: number };
+
+export interface Message {
+  readonly payload: Payload;
+  readonly hop: Omit<Hop, "fate">;
+  /** The message in a sentence, such as "the receipt for charge". */
+  readonly noun: string;
+  /** The fields that name its steps. */
+  readonly fields: Readonly<Record<string, string>>;
+}
+
+interface Named {
+  readonly step: Step;
+  /** Whether it may run the program's code. */
+  readonly wakes: boolean;
+  /** The budget that it spends. */
+  readonly spends?: Budget;
+  /** The wait that it belongs to. */
+  readonly wait?: number;
+}
+
+export type Delivery = Named & { readonly type: "deliver"; readonly message: Message };
+
+export type Due =
+  | Delivery
+  | (Named & { readonly type: "start" })
+  | (Named & { readonly type: "resume"; readonly wait: number; readonly text: string });
+
+export type Timeout = Named & { readonly type: "timeout"; readonly wait: number };
+
+/** `withinStep`: it comes between two microtasks, so no time has passed. */
+export type Cancel = Named & { readonly type: "cancel"; readonly source: CancelSource; readonly withinStep?: boolean };
+
+/** Something that the environment can do next. Its `step` is its name, for schedulers and saved files. */
+export type Move =
+  | Due
+  | Timeout
+  | Cancel
+  | (Named & { readonly type: "copy" | "drop"; readonly delivery: Delivery })
+  | (Named & { readonly type: "provider"; readonly call: string; readonly event: ProviderMove })
+  | (Named & { readonly type: "timer"; readonly timer: Timer })
+  | (Named & { readonly type: "choice"; readonly index: number })
+  | (Named & { readonly type: "slow-wait" | "run-on" | "crash" });
+
+/** Equal exactly when two environments of the same rules are equal. */
+export function environmentKey(environment: Environment): string {
+  return JSON.stringify(environment, (field, value) => (field === "step" ? value.id : value));
+}

@@ -1,0 +1,42 @@
+import { createStep, type Step, type StepName, type StepTraits } from "../../checker/step.ts";
+
+/** A tree of the words of step names. It is much faster than joining them into a key. */
+interface Entry {
+  step: Step | undefined;
+  readonly next: Map<string | undefined, Entry>;
+}
+
+function below({ next }: Entry, word: string | undefined): Entry {
+  let entry = next.get(word);
+  if (entry === undefined) {
+    entry = { step: undefined, next: new Map() };
+    next.set(word, entry);
+  }
+  return entry;
+}
+
+/** Makes each step of a session once, so that steps can be compared by identity. */
+export class StepTable {
+  readonly #root: Entry = { step: undefined, next: new Map() };
+
+  /** The first call for a name decides its traits. */
+  get(name: StepName, traits: StepTraits = {}): Step {
+    let entry = this.#root;
+    for (const field in name) entry = below(below(entry, field), name[field]);
+    entry.step ??= createStep(name, traits);
+    return entry.step;
+  }
+
+  /** The steps of these moves. The second and later ones with the same name are numbered. */
+  distinct(moves: readonly { readonly step: Step }[]): Step[] {
+    const steps = moves.map(({ step }) => step);
+    if (steps.every((step, index) => steps.indexOf(step) === index)) return steps;
+    const seen = new Map<Step, number>();
+    return steps.map((step) => {
+      const nth = (seen.get(step) ?? 0) + 1;
+      seen.set(step, nth);
+      if (nth === 1) return step;
+      return this.get({ ...step.name, nth: String(nth) }, { kind: step.kind, fair: step.fair !== undefined });
+    });
+  }
+}

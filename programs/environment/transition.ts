@@ -1,0 +1,74 @@
+import type { Hop } from "../../checker/scene.ts";
+import { type Fact, record } from "../../models/ledger.ts";
+import type { AnswerWake, Wake } from "../seam.ts";
+import type { Rules } from "./rules.ts";
+import type { Environment, Operation } from "./state.ts";
+
+/** What has happened in one step, in words and messages. */
+export interface Narration {
+  readonly lane: string;
+  readonly clauses: string[];
+  readonly hops: Hop[];
+}
+
+/** Builds the environment that follows one request or one move. The environment before it is left as it was. */
+export class Transition {
+  readonly rules: Rules;
+  /** Its fields are replaced while the transition is built, but never changed in place. */
+  readonly next: { -readonly [Field in keyof Environment]: Environment[Field] };
+  readonly wakes: Wake[] = [];
+  readonly #narration: Narration | undefined;
+
+  constructor(rules: Rules, before: Environment, narration: Narration | undefined) {
+    this.rules = rules;
+    this.next = { ...before };
+    this.#narration = narration;
+  }
+
+  record(fact: Fact): void {
+    this.next.ledger = record(this.next.ledger, fact);
+  }
+
+  /** Adds a clause to the narration. With a `subject` other than the step's lane, the clause names it. */
+  tell(clause: string, subject?: string): void {
+    this.#narration?.clauses.push(subject && subject !== this.#narration.lane ? `the ${subject} ${clause}` : clause);
+  }
+
+  hop(hop: Omit<Hop, "fate">, fate: Hop["fate"]): void {
+    this.#narration?.hops.push({ ...hop, fate });
+  }
+
+  /** The operation with this ID. It is created when it is first named. */
+  operation(id: string): Operation {
+    const { operations } = this.next;
+    let operation = operations.find((other) => other.id === id);
+    if (operation === undefined) {
+      const [receipt, state] = [`ticket-${operations.length + 1}`, this.rules.chart.start];
+      operation = { id, receipt, state, effect: undefined, keys: [], failedKeys: [], arrived: [] };
+      this.next.operations = [...operations, operation];
+    }
+    return operation;
+  }
+
+  update(id: string, changes: Partial<Operation>): void {
+    this.next.operations = this.next.operations.map((other) => (other.id === id ? { ...other, ...changes } : other));
+  }
+
+  /** Ends a wait and wakes the process with its answer. */
+  resolve(wait: number, answer: AnswerWake["answer"], receipt = ""): void {
+    this.endWait(wait);
+    this.wakes.push({ type: "answer", wait, answer, receipt });
+  }
+
+  endWait(wait: number): void {
+    const { next } = this;
+    const unrelated = (item: { readonly wait?: number }): boolean => item.wait !== wait;
+    next.waits = next.waits.filter(unrelated);
+    next.due = next.due.filter(unrelated);
+    next.timeouts = next.timeouts.filter(unrelated);
+  }
+}
+
+export function isWaiting({ waits }: Environment, wait: number): boolean {
+  return waits.some((other) => other.wait === wait);
+}

@@ -1,0 +1,152 @@
+// One execution of a program: a new process, joined to the initial environment.
+//
+// Invariants:
+// - Only requests and wakes pass between the two, and all of them pass through this class.
+// - `environment` is replaced, never changed, and only here.
+// - After a `failure`, nothing more is picked.
+import type { InputError } from "../../checker/errors.ts";
+import { describeMove, moveClause } from "../environment/describe.ts";
+import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment/enabled.ts";
+import { aMonthLater, submit, take } from "../environment/environment.ts";
+import type { Rules } from "../environment/rules.ts";
+import type { Environment, Move } from "../environment/state.ts";
+import type { Narration } from "../environment/transition.ts";
+import { type Application, Process, type Supervisor } from "../process/process.ts";
+import type { RealIoRecord } from "../process/real-io.ts";
+import type { ProcessRequest, Wake } from "../seam.ts";
+import type { Interruptions } from "./interruptions.ts";
+import type { Observations } from "./observations.ts";
+import { type Driver, Picker } from "./picker.ts";
+
+/** What the executions of a session share. */
+export interface Program {
+  readonly launch: (process: Process) => Application;
+  readonly rules: Rules;
+  readonly interruptions: Interruptions;
+  readonly observations: Observations;
+}
+
+export class Execution implements Supervisor {
+  readonly program: Program;
+  readonly realIo: RealIoRecord;
+  readonly picker: Picker;
+  readonly process: Process;
+  environment: Environment;
+  /** Why the program cannot be checked. */
+  failure: InputError | undefined;
+  /** What has happened since the last pick, in an execution that is narrated. */
+  narration: Narration | undefined;
+  /** Whether the rest of the run goes on in a fair order, with no more picks. */
+  runningOn = false;
+  readonly #narrate: boolean;
+  #requests: ProcessRequest[] = [];
+  /** Whether the step under way began after the run had ended, with work left. */
+  #workLeft = false;
+  #afterEnd = false;
+
+  constructor(program: Program, driver: Driver, narrate: boolean) {
+    this.program = program;
+    this.realIo = program.observations.realIo;
+    this.environment = program.rules.initial;
+    this.picker = new Picker(program.rules, program.interruptions, driver);
+    this.process = new Process(this, program.launch);
+    this.#narrate = narrate;
+  }
+
+  /** What can happen next. Call it between two steps. */
+  moves(): readonly Move[] {
+    this.process.timers.reportCleared();
+    const moves = enabledMoves(this.program.rules, this.environment);
+    this.#workLeft = hasWorkLeft(this.environment, moves);
+    if (this.#workLeft && this.environment.left.crash > 0) this.note("no crash after the run's end");
+    return moves;
+  }
+
+  fairMove(turn: number): Move | undefined {
+    this.process.timers.reportCleared();
+    return fairMove(this.program.rules, this.environment, turn);
+  }
+
+  pick(moves: readonly Move[]): Move | undefined {
+    const move = this.picker.pick(moves, cancellable(this.environment, this.#workLeft));
+    this.#afterEnd = this.environment.ledger.ended;
+    if (move && this.#narrate) this.narration = describeMove(this.environment, move);
+    return move;
+  }
+
+  /** If the move runs the program's code, returns a promise that resolves when this has nothing left to run. */
+  take(move: Move): Promise<void> | undefined {
+    const wakes = this.#advance(move);
+    return move.wakes ? this.process.run(wakes, this.environment.clock.now) : undefined;
+  }
+
+  passMonth(): void {
+    this.environment = aMonthLater(this.environment);
+  }
+
+  /** Returns the requests that the process has made since the last call. */
+  takeRequests(): readonly ProcessRequest[] {
+    const requests = this.#requests;
+    if (requests.length > 0) this.#requests = [];
+    return requests;
+  }
+
+  /** The cancel of an interrupted step, if it is to arrive now. */
+  dueCancel(stepIsOver: boolean): Move | undefined {
+    if (this.picker.placeCancel() && this.#narrate) this.narration = { lane: "agent", clauses: [], hops: [] };
+    const placed = this.picker.takeCancel(stepIsOver);
+    if (placed === undefined || !cancellable(this.environment, this.#workLeft)) return undefined;
+    const { offset, cancel } = placed;
+    const subject = this.narration?.clauses.length ? "the agent " : "";
+    const when = offset === 0 ? "before the first microtask of" : `${offset} microtask${offset > 1 ? "s" : ""} into`;
+    this.narration?.clauses.push(`${subject}${moveClause(this.environment, cancel)} ${when} the step before`);
+    return { ...cancel, withinStep: !stepIsOver };
+  }
+
+  submit(request: ProcessRequest): readonly Wake[] {
+    const { next, wakes } = submit(this.program.rules, this.environment, request, this.narration);
+    this.environment = next;
+    this.#requests.push(request);
+    this.program.observations.sawRequest(request, next);
+    return request.type === "choose" ? this.#choose(next.choices) : wakes;
+  }
+
+  beforeMicrotask(): readonly Wake[] | undefined {
+    const cancel = this.picker.interrupted ? this.dueCancel(false) : undefined;
+    if (this.#afterEnd || !this.environment.ledger.ended) this.picker.countMicrotasks(1);
+    return cancel && this.#advance(cancel);
+  }
+
+  ended(resolved: boolean): void {
+    // The microtask that notes the end is not the program's.
+    this.picker.countMicrotasks(-1);
+    this.program.observations.returned ||= resolved;
+  }
+
+  fail(error: InputError): void {
+    if (!this.picker.stopped) this.failure ??= error;
+  }
+
+  spun(uses: number): void {
+    this.program.observations.cutShort ??= `The program used the world ${uses} times without waiting, and was stopped there.`;
+    this.narration?.clauses.push("the program goes round a loop that never waits");
+  }
+
+  note(bound: string): void {
+    this.program.observations.notes.add(bound);
+  }
+
+  #advance(move: Move): readonly Wake[] {
+    const { next, wakes } = take(this.program.rules, this.environment, move, this.narration);
+    this.environment = next;
+    return wakes;
+  }
+
+  /** The process is in the middle of a step, so the choice has to be made at once. */
+  #choose(moves: readonly Move[]): readonly Wake[] {
+    const overrun = this.picker.stepsLeft <= 0;
+    if (overrun && !this.runningOn) this.program.observations.sawOverrun();
+    const move = overrun || this.runningOn ? this.picker.pickInRotation(moves) : this.pick(moves);
+    return this.#advance(move ?? (moves[0] as Move));
+  }
+}

@@ -1,0 +1,35 @@
+import { createStep, type Step } from "../../checker/step.ts";
+
+/** The steps that place a cancel between two microtasks. Each is made once, so that it can be compared by identity. */
+export class Interruptions {
+  readonly #interrupted = new Map<Step, Step>();
+  readonly #plain = new Map<Step, Step>();
+  readonly #offsets = new Map<Step, Step[]>();
+
+  /** The same step, with the cancel arriving among its microtasks. The next step says where. */
+  interrupted(step: Step): Step {
+    let variant = this.#interrupted.get(step);
+    if (variant === undefined) {
+      variant = createStep({ ...step.name, interrupted: "yes" }, { kind: "cancel", thread: "cancel", weight: 0.2 });
+      this.#interrupted.set(step, variant);
+      this.#plain.set(variant, step);
+    }
+    return variant;
+  }
+
+  /** The step that this one is the interrupted form of, or else itself. */
+  plain(step: Step): Step {
+    return this.#plain.get(step) ?? step;
+  }
+
+  /** The cancel after 0, 1, ... `count - 1` microtasks of the step under way. */
+  offsets(cancel: Step, count: number): Step[] {
+    const steps = this.#offsets.get(cancel) ?? [];
+    this.#offsets.set(cancel, steps);
+    while (steps.length < count) {
+      const name = { ...cancel.name, microtask: String(steps.length) };
+      steps.push(createStep(name, { kind: "cancel", thread: "cancel", fair: "cancel" }));
+    }
+    return steps.slice(0, count);
+  }
+}

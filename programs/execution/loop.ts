@@ -1,0 +1,114 @@
+// The main loop of an execution: list the moves, pick one, take it.
+import { createStep, type Step } from "../../checker/step.ts";
+import type { Move } from "../environment/state.ts";
+import type { Execution } from "./execution.ts";
+
+/** A run past `maxSteps` gets this many times as many steps to come to its end. */
+const RUN_ON = 5;
+/** The steps that an abandoned run gets, so that its `finally` blocks release what it shares with the next. */
+const WIND_DOWN = 100;
+
+const runOnStep = createStep({ actor: "agent", action: "run-on" }, { fair: true });
+const restOfRun = (step: Step): Move => ({ type: "run-on", step, wakes: false });
+/** Stands for the rest of a run that has reached `maxSteps`. */
+const runOnMove = restOfRun(runOnStep);
+/** The same, taken early, so that the counterexample of an endless loop shrinks to its first few rounds. */
+const shortcut = restOfRun({ ...runOnStep, fair: undefined, weight: 0.05, idle: true });
+
+/** Executes a program once, from its start, for as long as its driver picks steps. */
+export async function execute(execution: Execution): Promise<void> {
+  const { picker, process } = execution;
+  try {
+    // Most steps need no waiting, and each `await` costs about as much as a step.
+    for (;;) {
+      const decision = next(execution);
+      const move = decision instanceof Promise ? await decision : decision;
+      if (move === undefined) break;
+      const running = execution.take(move);
+      if (running) await running;
+      if (process.realIo.busy || picker.interrupted) await finishStep(execution);
+    }
+    execution.program.observations.sawRun(execution.environment.ledger);
+    picker.stop();
+    if (!hasEnded(execution)) await proceedFairly(execution, WIND_DOWN, () => hasEnded(execution));
+  } finally {
+    process.close();
+  }
+}
+
+const hasEnded = ({ environment }: Execution): boolean => environment.ledger.ended;
+const isFair = ({ step }: Move): boolean => step.fair !== undefined;
+
+function next(execution: Execution): Move | undefined | Promise<Move | undefined> {
+  if (execution.failure || execution.picker.stopped) return undefined;
+  const moves = execution.moves();
+  return moves.some(isFair) || hasEnded(execution) ? decide(execution, moves) : whenStuck(execution, moves);
+}
+
+function decide(execution: Execution, moves: readonly Move[]): Move | undefined | Promise<undefined> {
+  const { picker } = execution;
+  if (moves.length > 0 && picker.stepsLeft <= 0) {
+    execution.program.observations.sawOverrun();
+    return execution.pick([runOnMove]) && runOn(execution);
+  }
+  if (!picker.looping || hasEnded(execution) || !moves.some(isFair)) return execution.pick(moves);
+  const move = execution.pick([...moves, shortcut]);
+  return move === shortcut ? runOn(execution) : move;
+}
+
+async function whenStuck(execution: Execution, moves: readonly Move[]): Promise<Move | undefined> {
+  const { realIo } = execution.process;
+  if (await realIo.awaitWakeUp()) {
+    await realIo.settle();
+    return next(execution);
+  }
+  // It may be waiting for real I/O, so this point must not be taken for a run that never settles.
+  if (execution.realIo.uncontrolled !== undefined) return undefined;
+  execution.note("some runs are left waiting with nothing due");
+  return decide(execution, moves);
+}
+
+/** Takes the rest of the run as one step. No move follows it, so a run that has still not ended never settles. */
+async function runOn(execution: Execution): Promise<undefined> {
+  const { picker, narration } = execution;
+  const early = picker.stepsLeft >= 0;
+  const limit = RUN_ON * execution.program.rules.settings.maxSteps + Math.max(0, picker.stepsLeft);
+  const failed = (): boolean => execution.failure !== undefined;
+  const over = (): boolean => hasEnded(execution) || failed();
+  execution.narration = undefined;
+  execution.runningOn = true;
+  await proceedFairly(execution, Math.ceil(limit / 2), over);
+  // Halfway through, the clock jumps one month, so that code which polls until a deadline can finish.
+  if (!over()) execution.passMonth();
+  await proceedFairly(execution, Math.floor(limit / 2), over);
+  // A search is not shown where a shortcut ends well: other runs take the same steps one by one.
+  if (early && hasEnded(execution) && narration === undefined) return undefined;
+  // What is still on its way may be what an `eventually` waits for.
+  if (hasEnded(execution)) await proceedFairly(execution, WIND_DOWN, failed);
+  execution.narration = narration;
+  narration?.clauses.push(
+    hasEnded(execution) ? "the run ends" : `${limit} steps and a month later, the run has still not ended`,
+  );
+  execution.pick([]);
+  return undefined;
+}
+
+async function proceedFairly(execution: Execution, limit: number, done: () => boolean): Promise<void> {
+  const { realIo } = execution.process;
+  for (let turn = 0; turn < limit && !done(); turn++) {
+    const move = execution.fairMove(turn);
+    if (move === undefined) return;
+    await execution.take(move);
+    if (realIo.busy) await realIo.settle();
+  }
+}
+
+/** Waits for real I/O, and delivers the cancel of an interrupted step that had no microtask for it to come before. */
+async function finishStep(execution: Execution): Promise<void> {
+  const { realIo } = execution.process;
+  await realIo.settle();
+  const cancel = execution.dueCancel(true);
+  if (cancel === undefined) return;
+  await execution.take(cancel);
+  await realIo.settle();
+}

@@ -1,0 +1,104 @@
+import type { Caveats } from "../../checker/system.ts";
+import type { Ledger } from "../../models/ledger.ts";
+import { faults } from "../../models/options.ts";
+import type { Rules } from "../environment/rules.ts";
+import type { Environment } from "../environment/state.ts";
+import type { RealIoRecord } from "../process/real-io.ts";
+import type { ProcessRequest } from "../seam.ts";
+
+/** Operation IDs beyond this many are not compared for misspellings. */
+const MAX_IDS = 1000;
+
+/** What the executions of a session have shown about the limits of its verdicts. It only ever grows. */
+export class Observations {
+  readonly realIo: RealIoRecord;
+  /** The columns of a story. */
+  readonly lanes = ["agent", "tool", "provider"];
+  /** Clauses for the bounds of a proof. */
+  readonly notes = new Set<string>();
+  cutShort: string | undefined;
+  /** The most microtasks that a step ran before any cancel. */
+  microtasks = 0;
+  /** Whether any run resolved. A program that always rejects has probably not done what it was meant to. */
+  returned = false;
+  readonly #rules: Rules;
+  readonly #dispatched = new Set<string>();
+  readonly #reported = new Set<string>();
+
+  constructor(rules: Rules, idleWaits: number[]) {
+    this.#rules = rules;
+    this.realIo = { uncontrolled: undefined, idleWaits, millisecondsLeft: 5000 };
+  }
+
+  sawRequest(request: ProcessRequest, after: Environment): void {
+    const { type } = request;
+    const { notes, lanes } = this;
+    const lane = type === "pause" ? request.lane : type === "send" ? "peer" : undefined;
+    if (lane !== undefined && !lanes.includes(lane)) lanes.push(lane);
+    if (type === "report" && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
+    if (type === "start-timer") notes.add("timers fire in the order of their deadlines");
+    if (type === "listen" && !this.#rules.chart.traits.callbacks)
+      notes.add("no callbacks, which only the webhook provider sends");
+    if (type === "read-clock")
+      notes.add(
+        after.slowWait === "unneeded" ? "the clock moves when a timer fires" : "one slow wait in a run moves the clock",
+      );
+  }
+
+  sawRun({ calls }: Ledger): void {
+    for (const { id, dispatches } of calls)
+      if (dispatches > 0 && this.#dispatched.size < MAX_IDS) this.#dispatched.add(id);
+  }
+
+  sawOverrun(): void {
+    this.cutShort ??= `Some runs go on past ${this.#rules.settings.maxSteps} steps (the maxSteps option). A number for the timeouts option makes endless retries and timers finite.`;
+  }
+
+  caveats(): Caveats {
+    return { bounds: this.#bounds(), doubt: this.#doubt(), cutShort: this.cutShort };
+  }
+
+  #doubt(): string | undefined {
+    const { uncontrolled } = this.realIo;
+    if (uncontrolled !== undefined) {
+      return `The program ${uncontrolled}, so some orders were not explored. Use the world in its place, or wrap it in world.io().`;
+    }
+    const [unsent] = this.#unsent();
+    const unreported = [...this.#dispatched].find((id) => !this.#reported.has(id));
+    if (unsent === undefined || unreported === undefined) return undefined;
+    return `The program reports on ${JSON.stringify(unsent)}, which no run dispatches, and never on ${JSON.stringify(unreported)}, which it does. A report needs its operation's ID; for world.fetch, the route option sets that.`;
+  }
+
+  #bounds(): string {
+    const { settings } = this.#rules;
+    const { timeouts, provider } = settings;
+    return [
+      `provider ${provider}`,
+      ...faults.map((fault) => `${fault} ${settings[fault]}`),
+      ...(timeouts === false ? ["no timeouts"] : []),
+      ...(typeof timeouts === "number" ? [`early timeouts and timers ${timeouts}`] : []),
+      this.#cancelBounds(),
+      ...[...this.notes].sort(),
+      ...(this.#dispatched.size === 0 ? ["no run dispatched anything"] : []),
+      ...(this.#reported.size === 0 ? ["no status was ever reported"] : []),
+      ...this.#unsent()
+        .slice(0, 3)
+        .map((id) => `${JSON.stringify(id)} is reported on but never dispatched`),
+      ...(this.returned ? [] : ["the program never returned"]),
+    ].join(", ");
+  }
+
+  #unsent(): string[] {
+    return [...this.#reported].filter((id) => !this.#dispatched.has(id)).sort();
+  }
+
+  #cancelBounds(): string {
+    const { cancel, microtasks } = this.#rules.settings;
+    if (cancel === false) return "no cancel";
+    const between = `a cancel (${cancel === "any" ? "any source" : cancel}) between steps`;
+    if (microtasks === 0) return `${between} only`;
+    return this.microtasks > microtasks
+      ? `${between} or before each of a step's first ${microtasks} microtasks (of up to ${this.microtasks})`
+      : `${between} or before any microtask (up to ${this.microtasks} in a step)`;
+  }
+}

@@ -1,0 +1,133 @@
+import type { Step } from "../../checker/step.ts";
+import type { Rules } from "../environment/rules.ts";
+import type { Cancel, Move } from "../environment/state.ts";
+import { asHost } from "../process/owner.ts";
+import type { Interruptions } from "./interruptions.ts";
+
+/** A step that is taken this often suggests a loop. The usual three attempts stay below it. */
+const LOOP = 4;
+
+/** Makes the decisions of one execution. */
+export interface Driver {
+  /** Returns undefined to abandon the execution. */
+  pick(steps: readonly Step[]): Step | undefined;
+  /** How many microtasks the step under way runs if no cancel comes. Undefined if that has yet to be measured. */
+  microtasks(): number | undefined;
+  /** Records how many microtasks the last step ran. */
+  measured(microtasks: number): void;
+}
+
+/** A cancel that is to arrive after `offset` microtasks of the step under way. */
+export interface PlacedCancel {
+  readonly offset: number;
+  readonly cancel: Cancel;
+}
+
+/**
+ * Lets the driver pick among moves by their steps, and counts microtasks. A cancel between two microtasks takes two
+ * picks: a step in its interrupted form and then, when its first microtask is about to run, the offset.
+ */
+export class Picker {
+  /** Whether the driver has abandoned the execution. */
+  stopped = false;
+  /** Whether the last step has come so often that the run may be going round a loop. */
+  looping = false;
+  /** The picks that are left before the run reaches `maxSteps`. */
+  stepsLeft: number;
+  readonly #rules: Rules;
+  readonly #interruptions: Interruptions;
+  readonly #driver: Driver;
+  readonly #repeats = new Map<Step, number>();
+  #microtasks = 0;
+  /** Whether a cancel could come among the microtasks that are being counted. */
+  #measuring = false;
+  #interruption: "unplaced" | PlacedCancel | undefined;
+
+  constructor(rules: Rules, interruptions: Interruptions, driver: Driver) {
+    this.#rules = rules;
+    this.#interruptions = interruptions;
+    this.#driver = driver;
+    this.stepsLeft = rules.settings.maxSteps;
+  }
+
+  /** Whether the step under way still awaits its cancel. */
+  get interrupted(): boolean {
+    return this.#interruption !== undefined;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.#interruption = undefined;
+  }
+
+  /** Returns undefined once the execution has been abandoned. */
+  pick(moves: readonly Move[], cancellable: boolean): Move | undefined {
+    if (this.stopped) return undefined;
+    const { settings, cancels } = this.#rules;
+    if (this.#measuring) this.#driver.measured(this.#microtasks);
+    const steps = this.#rules.steps.distinct(moves);
+    const offsets = cancellable && cancels.length > 0 && settings.microtasks > 0;
+    const interruptible = (move: Move): boolean => offsets && move.wakes && move.type !== "cancel";
+    if (offsets && this.#interruption === undefined) {
+      for (const [index, move] of moves.entries())
+        if (interruptible(move)) steps.push(this.#interruptions.interrupted(steps[index] as Step));
+    }
+    const step = this.#ask(steps);
+    const plain = step && this.#interruptions.plain(step);
+    const move = plain && moves[steps.indexOf(plain)];
+    if (step === undefined || move === undefined) return undefined;
+    if (step !== plain) this.#interruption = "unplaced";
+    this.#measuring = interruptible(move);
+    this.#microtasks = 0;
+    this.looping = this.#count(step) >= LOOP;
+    return move;
+  }
+
+  /** A fair pick without the driver: each of these moves has its turn. */
+  pickInRotation(moves: readonly Move[]): Move | undefined {
+    const [first] = moves;
+    return first && moves[(this.#count(first.step) - 1) % moves.length];
+  }
+
+  /** Has the driver pick the offset, if an interrupted step has none yet. Returns whether it did. */
+  placeCancel(): boolean {
+    if (this.#interruption !== "unplaced") return false;
+    const { settings, cancels } = this.#rules;
+    this.#interruption = undefined;
+    const measured = this.#driver.microtasks();
+    if (measured === undefined) return false;
+    const count = Math.max(1, Math.min(measured, settings.microtasks));
+    const steps = cancels.flatMap(({ step }) => this.#interruptions.offsets(step, count));
+    const step = this.#ask(steps);
+    if (step === undefined) return false;
+    const index = steps.indexOf(step);
+    this.#interruption = { offset: index % count, cancel: cancels[Math.floor(index / count)] as Cancel };
+    this.#measuring = false;
+    return true;
+  }
+
+  /** Takes the placed cancel, if its offset has come or the step is over. */
+  takeCancel(stepIsOver: boolean): PlacedCancel | undefined {
+    const placed = this.#interruption;
+    if (typeof placed !== "object" || !(stepIsOver || placed.offset === this.#microtasks)) return undefined;
+    this.#interruption = undefined;
+    return placed;
+  }
+
+  countMicrotasks(change: 1 | -1): void {
+    this.#microtasks = Math.max(0, this.#microtasks + change);
+  }
+
+  #count(step: Step): number {
+    const repeats = (this.#repeats.get(step) ?? 0) + 1;
+    this.#repeats.set(step, repeats);
+    return repeats;
+  }
+
+  #ask(steps: readonly Step[]): Step | undefined {
+    const step = asHost(() => this.#driver.pick(steps));
+    this.stepsLeft -= 1;
+    if (step === undefined) this.stop();
+    return step;
+  }
+}

@@ -1,0 +1,38 @@
+import { evaluate, type Property, strictView } from "../../checker/property.ts";
+import type { Scene } from "../../checker/scene.ts";
+import type { Step } from "../../checker/step.ts";
+import type { Point } from "../../checker/system.ts";
+import type { View } from "../../models/view.ts";
+import type { Execution } from "./execution.ts";
+
+/** A program's run between two steps, as schedulers and reports see it. */
+export class ProgramPoint implements Point<View> {
+  readonly steps: readonly Step[];
+  readonly #execution: Execution;
+
+  constructor(steps: readonly Step[], execution: Execution) {
+    this.steps = steps;
+    this.#execution = execution;
+  }
+
+  view(): View {
+    const { ledger, marks } = this.#execution.environment;
+    return strictView({ ledger, marks }) as View;
+  }
+
+  test(property: Property<View>): boolean {
+    return evaluate(property, this.view());
+  }
+
+  scene(): Scene {
+    const { environment, narration, program } = this.#execution;
+    const { ledger, marks, operations } = environment;
+    const { chart } = program.rules;
+    const { lane = "agent", clauses = [], hops = [] } = narration ?? {};
+    const active = operations
+      .filter(({ effect, state }) => effect !== undefined || state !== chart.start)
+      .map(({ id, state }) => ({ actor: `provider (${id})`, machine: "provider", states: chart.activeStates(state) }));
+    const data = { ledger, ...(marks.length > 0 && { marks }) };
+    return { lane, text: clauses.join("; "), hops: [...hops], active, data: JSON.parse(JSON.stringify(data)) };
+  }
+}

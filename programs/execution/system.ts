@@ -1,0 +1,42 @@
+import type { Session, System } from "../../checker/system.ts";
+import type { View } from "../../models/view.ts";
+import { createRules } from "../environment/rules.ts";
+import type { ProgramSettings } from "../options.ts";
+import { exclusively, release } from "../process/lock.ts";
+import type { Program } from "./execution.ts";
+import { Interruptions } from "./interruptions.ts";
+import { Observations } from "./observations.ts";
+import { runProgram } from "./run.ts";
+import { ScheduleTree } from "./schedule-tree.ts";
+import { warmUp } from "./warm-up.ts";
+
+/** A process in an environment, as a system. */
+export function programSystem(settings: ProgramSettings, launch: Program["launch"]): System<View> {
+  // Modules load only once, so only the first session need wait for them.
+  const loadingWaits = [1000];
+  const open = (): Session<View> => {
+    const rules = createRules(settings);
+    const observations = new Observations(rules, [100, 50, 20]);
+    const program = { launch, rules, observations, interruptions: new Interruptions() };
+    const tree = new ScheduleTree();
+    let warm = false;
+    return {
+      run: (scheduler, { narrate = false } = {}) =>
+        exclusively(async () => {
+          if (!warm) await warmUp(program, tree, loadingWaits);
+          warm = true;
+          await runProgram({ program, tree, scheduler, narrate });
+        }),
+      close: release,
+      // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
+      effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },
+      caveats: () => observations.caveats(),
+      display: {
+        lanes: observations.lanes,
+        machines: () => ({ provider: rules.chart.machine }),
+        coverage: () => undefined,
+      },
+    };
+  };
+  return { open };
+}

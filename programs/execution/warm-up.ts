@@ -1,0 +1,50 @@
+import { NondeterminismError } from "../../checker/nondeterminism.ts";
+import type { StepName } from "../../checker/step.ts";
+import type { Scheduler } from "../../checker/system.ts";
+import type { View } from "../../models/view.ts";
+import type { Program } from "./execution.ts";
+import { Observations } from "./observations.ts";
+import { runProgram } from "./run.ts";
+import { ScheduleTree } from "./schedule-tree.ts";
+
+interface PlainRun {
+  readonly steps: readonly StepName[];
+  readonly ended: boolean;
+  readonly summary: string;
+}
+
+function summarise({ ledger, marks }: View): string {
+  const calls = ledger.calls.map((call) => `${call.id}: dispatches ${call.dispatches}, status ${call.status}`);
+  return [...calls, ...marks, ledger.ended ? "the end" : "no end"].join("; ");
+}
+
+/** The run in which nothing goes wrong. */
+async function plainRun(program: Program, tree: ScheduleTree): Promise<PlainRun> {
+  const steps: StepName[] = [];
+  let last = { ended: false, summary: "" };
+  const scheduler: Scheduler<View> = (point) => {
+    const [first] = point.steps;
+    if (first?.fair === undefined) last = { ended: point.view().ledger.ended, summary: summarise(point.view()) };
+    else steps.push(first.name);
+    return first?.fair === undefined ? undefined : first;
+  };
+  await runProgram({ program, tree, scheduler, narrate: false });
+  return { steps, ...last };
+}
+
+/**
+ * A library's first run may load modules, fill caches and start timers, which says nothing about the program, so that
+ * run is set aside. The next must still come to the same end: a program that remembers the first run would otherwise
+ * pass by doing nothing. `idleWaits` says how long the first run may wait for such things.
+ */
+export async function warmUp(program: Program, tree: ScheduleTree, idleWaits: number[]): Promise<void> {
+  const first = await plainRun(
+    { ...program, observations: new Observations(program.rules, idleWaits) },
+    new ScheduleTree(),
+  );
+  const second = await plainRun(program, tree);
+  if (!first.ended || first.summary === second.summary || program.observations.realIo.uncontrolled !== undefined)
+    return;
+  const difference = `its first run came to [${first.summary.slice(0, 300)}], and the next to [${second.summary.slice(0, 300)}]`;
+  throw new NondeterminismError(second.steps, difference);
+}

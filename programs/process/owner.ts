@@ -1,0 +1,98 @@
+// Knows whose code is running: a program's, or the host's (the checker, a test runner). Async hooks tag each promise,
+// timer and handle with the owner of the code that made it, and its callbacks then run as that owner.
+import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
+import { isPromise } from "node:util/types";
+
+/** The process of a program. It owns the code that it starts, and all that this code goes on to schedule. */
+export interface Owner {
+  /** One of its microtasks (a promise reaction, `queueMicrotask` or `nextTick`) is about to run, within a step. */
+  beforeMicrotask(): void;
+  /** Its code made a timer, or a handle or request for real I/O. */
+  created(type: string, resource: object): void;
+  /** Its code is about to run outside any step: through `resource`, or else through a promise from elsewhere. */
+  woken(resource?: object): void;
+  /** Its code threw, or rejected a promise, and nothing caught that. */
+  escaped(how: "unhandledRejection" | "uncaughtException", error: unknown): void;
+  /** Its code did something that cannot be checked. With `advice` that is bad input, and not just a doubt. */
+  refuse(what: string, advice?: string): void;
+  /** Virtual milliseconds since it started. */
+  elapsed(): number;
+  /** Stands in for `randomUUID` and `Math.random`. */
+  readonly random: { uuid(): string; number(): number };
+  /** Keeps a value from the garbage collector while it runs. */
+  keep(value: unknown): void;
+}
+
+const OWNER = Symbol("stopcheck.owner");
+const MICROTASK = Symbol("stopcheck.microtask");
+const SYNCHRONOUS = Symbol("stopcheck.synchronous");
+
+interface Tagged {
+  [OWNER]?: Owner;
+  [MICROTASK]?: true;
+  [SYNCHRONOUS]?: true;
+}
+
+/** Overrides the owner for a stretch of synchronous code. `null` is the host. */
+let scope: Owner | null | undefined;
+/** True from the start of a step until the event loop goes on to any other callback. */
+let withinStep = false;
+let lastToRun: Owner | undefined;
+
+/** Whose code is running. The host, such as a test runner, has no owner, and gets the real timers and globals. */
+export function currentOwner(): Owner | undefined {
+  if (scope !== undefined) return scope ?? undefined;
+  const resource: Tagged = executionAsyncResource();
+  return resource[OWNER];
+}
+
+/** Whose error is being reported. Node has already left a `queueMicrotask` callback when it reports its error. */
+export function ownerOfError(event: "unhandledRejection" | "uncaughtException"): Owner | undefined {
+  return currentOwner() ?? (event === "uncaughtException" && withinStep ? lastToRun : undefined);
+}
+
+function within<T>(owner: Owner | null, action: () => T): T {
+  const outer = scope;
+  scope = owner;
+  try {
+    return action();
+  } finally {
+    scope = outer;
+  }
+}
+
+export function asHost<T>(action: () => T): T {
+  return within(null, action);
+}
+
+/** Runs the owner's code. The microtasks that follow are part of the step. */
+export function asStep(owner: Owner, action: () => void): void {
+  withinStep = true;
+  within(owner, action);
+}
+
+/** Must be enabled while any owner runs. An error thrown from these callbacks would end the process. */
+export const tracking = createHook({
+  init(_id: number, type: string, _trigger: number, resource: Tagged): void {
+    const owner = currentOwner();
+    if (owner) resource[OWNER] = owner;
+    if (type === "PROMISE") return;
+    if (type === "TickObject" || type === "Microtask") resource[MICROTASK] = true;
+    // A Blob in memory is read at once, so its callback is neither I/O nor a turn of the event loop.
+    else if (type === "BLOBREADER") resource[SYNCHRONOUS] = true;
+    else if (!(resource instanceof AsyncResource)) owner?.created(type, resource);
+  },
+  before(): void {
+    const resource: Tagged = executionAsyncResource();
+    const owner = resource[OWNER];
+    // Node's own promises and those of other realms are not instances of Promise.
+    if (resource instanceof Promise || resource[MICROTASK] || isPromise(resource)) {
+      lastToRun = owner;
+      if (withinStep) owner?.beforeMicrotask();
+      else owner?.woken();
+    } else if (!resource[SYNCHRONOUS] && !(resource instanceof AsyncResource)) {
+      withinStep = false;
+      owner?.woken(resource);
+    }
+  },
+});

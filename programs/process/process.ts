@@ -1,0 +1,239 @@
+// The user's code, running in Node under control. It knows nothing of providers: it submits requests and hears wakes.
+//
+// Invariants:
+// - The program's code runs only within `run`, or in the microtasks that follow it. Anything else is real I/O.
+// - What it does depends on its wakes so far and on nothing else. The session checks that.
+//
+// Where it departs from real Node:
+// - A step takes no time. Timers fire when the environment says, and the clocks read what the environment says.
+// - `Math.random` and `randomUUID` are seeded. The network and `process.exit` are refused.
+// - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
+import { InputError } from "../../checker/errors.ts";
+import type { CancelSource } from "../../models/status.ts";
+import type { Callback, ProcessRequest, Wake } from "../seam.ts";
+import { here, ownCaller, withFrames } from "./call-sites.ts";
+import { drained } from "./drain.ts";
+import { type Escape, programError } from "./errors.ts";
+import { asHost, asStep, currentOwner, type Owner } from "./owner.ts";
+import { Random } from "./random.ts";
+import { RealIo, type RealIoRecord } from "./real-io.ts";
+import { Timers } from "./timers.ts";
+import { Waits } from "./waits.ts";
+
+/** What runs in a process. There is one for each execution, and it outlives crashes. */
+export interface Application {
+  /** Called at the start and after each crash. The run ends when its promise settles. */
+  main(): unknown;
+  /** Whether `main` may reject with this error. */
+  isNormalEnd(error: unknown): boolean;
+}
+
+/** What a process needs from whoever runs it. */
+export interface Supervisor {
+  readonly realIo: RealIoRecord;
+  /** Hands a request to the environment. Returns the wakes that answer it at once. */
+  submit(request: ProcessRequest): readonly Wake[];
+  /** Returns the wakes that come before the microtask which is about to run. */
+  beforeMicrotask(): readonly Wake[] | undefined;
+  /** The program has resolved or, with `false`, rejected. */
+  ended(resolved: boolean): void;
+  /** The program cannot be checked. This ends the check, whatever the program catches. */
+  fail(error: InputError): void;
+  /** The program was stopped in a loop that never waits. */
+  spun(uses: number): void;
+  /** Adds a clause to the bounds of a proof. */
+  note(bound: string): void;
+}
+
+/** More uses of the world than this in one step are taken for a loop that never waits. */
+const MAX_USES = 1000;
+
+export class Process implements Owner {
+  readonly supervisor: Supervisor;
+  readonly waits = new Waits((request) => this.submit(request));
+  readonly timers = new Timers((request) => this.submit(request));
+  readonly realIo: RealIo;
+  /** Set once the cancel has arrived. It survives a crash. */
+  cancelSource: CancelSource | undefined;
+  readonly #application: Application;
+  readonly #deliveries: (() => unknown)[] = [];
+  readonly #kept: unknown[] = [];
+  #handlers: ((callback: Callback) => unknown)[] = [];
+  #controller: AbortController | undefined;
+  #random: Random | undefined;
+  #clockReader: "library" | "user" | undefined;
+  #now = 0;
+  #lives = 0;
+  #uses = 0;
+  #closed = false;
+
+  constructor(supervisor: Supervisor, launch: (process: Process) => Application) {
+    this.supervisor = supervisor;
+    this.realIo = new RealIo(supervisor.realIo);
+    this.#application = launch(this);
+  }
+
+  /** One step: the process hears the wakes at the time `now`. Resolves when it has nothing left to run. */
+  run(wakes: readonly Wake[], now: number): Promise<void> {
+    const [first] = wakes;
+    const enter = (): Promise<void> => {
+      this.#uses = 0;
+      this.#now = now;
+      // After a timer's callback, `nextTick`s come before promise reactions. Starting from one gives the same order.
+      if (first?.type === "timer") process.nextTick(() => this.#step(wakes));
+      else this.#step(wakes);
+      return drained();
+    };
+    const prepared = first?.type === "answer" && this.waits.get(first.wait)?.prepare?.();
+    return prepared ? prepared.then(enter, (error) => this.fail(error)) : enter();
+  }
+
+  /** Ends the execution. Whatever the program still does is ignored. */
+  close(): void {
+    this.#closed = true;
+    this.#hear({ type: "crash" });
+  }
+
+  submit(request: ProcessRequest): void {
+    for (const wake of this.supervisor.submit(request)) this.#hear(wake);
+  }
+
+  /** Aborts when the cancel arrives. A signal is costly, so it is made on demand. */
+  signal(): AbortSignal {
+    if (this.#controller === undefined) {
+      this.#controller = new AbortController();
+      this.submit({ type: "take-signal" });
+      this.#abort();
+    }
+    return this.#controller.signal;
+  }
+
+  /** Returns the index of the value that the search picks. */
+  choose(label: string, values: readonly string[]): number {
+    const [wake] = this.supervisor.submit({ type: "choose", label, values });
+    return wake?.type === "choice" ? wake.index : 0;
+  }
+
+  /** Sends a message within the program's own system. `deliver` runs each time that it arrives, also after a crash. */
+  send(label: string, deliver: () => unknown): void {
+    this.submit({ type: "send", label, message: this.#deliveries.push(deliver) - 1 });
+  }
+
+  listen(handler: (callback: Callback) => unknown): void {
+    this.#handlers.push(handler);
+    this.submit({ type: "listen" });
+  }
+
+  /** Call it before each use of the world. Returns false if the use is to be ignored, and throws if it is not allowed. */
+  admit(): boolean {
+    const caller = currentOwner();
+    if (this.#closed) {
+      const message = `The program used the world of an earlier run${here()}. Make clients and other state inside its function.`;
+      if (caller !== this && caller instanceof Process) caller.fail(new InputError(message));
+      return false;
+    }
+    if (caller !== this) throw new InputError(`it was called from outside the run${here()}, as by world.io's work.`);
+    if (++this.#uses === MAX_USES + 1) this.supervisor.spun(MAX_USES);
+    return this.#uses <= MAX_USES;
+  }
+
+  fail(error: unknown): void {
+    this.supervisor.fail(programError("threw", error));
+  }
+
+  note(bound: string): void {
+    this.supervisor.note(bound);
+  }
+
+  get random(): Random {
+    this.#random ??= new Random(this);
+    return this.#random;
+  }
+
+  beforeMicrotask(): void {
+    const wakes = this.supervisor.beforeMicrotask();
+    if (wakes) this.#step(wakes);
+  }
+
+  created(type: string, resource: object): void {
+    if (!this.timers.adopt(resource)) this.realIo.created(type, resource);
+    else if (this.#closed) asHost(() => queueMicrotask(() => this.timers.clear()));
+  }
+
+  woken(resource?: object): void {
+    if (!resource || !this.timers.has(resource)) asHost(() => this.realIo.woken(resource));
+  }
+
+  escaped(how: Escape, error: unknown): void {
+    // After real I/O, the error is most likely that of a refused connection, and the doubt says more.
+    if (this.supervisor.realIo.uncontrolled === undefined) this.fail(programError(how, error));
+  }
+
+  refuse(what: string, advice?: string): void {
+    if (advice) this.fail(new InputError(`The program ${what}${here()}. ${advice}`));
+    else this.supervisor.realIo.uncontrolled ??= `${what}${here()}`;
+  }
+
+  elapsed(): number {
+    const reader = this.#clockReader === "user" || ownCaller() !== undefined ? "user" : "library";
+    if (reader !== this.#clockReader) this.submit({ type: "read-clock", own: reader === "user" });
+    this.#clockReader = reader;
+    return this.#now;
+  }
+
+  keep(value: unknown): void {
+    this.#kept.push(value);
+  }
+
+  #step(wakes: readonly Wake[]): void {
+    try {
+      asStep(this, () => {
+        for (const wake of wakes) this.#hear(wake);
+      });
+    } catch (error) {
+      this.escaped("uncaughtException", error);
+    }
+  }
+
+  #hear(wake: Wake): void {
+    if (wake.type === "answer") this.waits.get(wake.wait)?.hear(wake);
+    else if (wake.type === "timer") this.timers.fire(wake.timer);
+    else if (wake.type === "start") this.#start();
+    else if (wake.type === "message") this.#deliveries[wake.message]?.call(undefined);
+    else if (wake.type === "callback") for (const handler of [...this.#handlers]) handler({ ...wake.callback });
+    else if (wake.type === "cancel") {
+      this.cancelSource = wake.source;
+      this.#abort();
+    } else {
+      this.waits.clear();
+      this.timers.clear();
+      this.#handlers = [];
+      this.#controller = undefined;
+    }
+  }
+
+  #abort(): void {
+    const source = this.cancelSource;
+    if (source === undefined) return;
+    const name = source === "parent-timeout" ? "TimeoutError" : "AbortError";
+    this.#controller?.abort(withFrames(0, () => new DOMException(`This operation was aborted (${source})`, name)));
+  }
+
+  #start(): void {
+    const life = ++this.#lives;
+    const end = (rejection?: { readonly error: unknown }): void => {
+      if (life !== this.#lives) return;
+      this.submit({ type: "end" });
+      this.supervisor.ended(!rejection);
+      if (rejection && !this.#application.isNormalEnd(rejection.error)) this.escaped("threw", rejection.error);
+    };
+    try {
+      Promise.resolve(this.#application.main()).then(
+        () => end(),
+        (error) => end({ error }),
+      );
+    } catch (error) {
+      queueMicrotask(() => end({ error }));
+    }
+  }
+}

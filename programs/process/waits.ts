@@ -1,0 +1,82 @@
+import type { AnswerWake, AwaitedRequest, ProcessRequest } from "../seam.ts";
+
+export interface Settle<T> {
+  resolve(value: T): void;
+  reject(error: unknown): void;
+}
+
+export interface WaitOptions<T> {
+  /** An abort rejects the wait with the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
+  /** Settles the wait, or leaves it open for a later answer. */
+  hear(wake: AnswerWake, settle: Settle<T>): void;
+  /** Real work to finish before the answer is heard. */
+  prepare?(): Promise<void>;
+}
+
+interface OpenWait {
+  hear(wake: AnswerWake): void;
+  readonly prepare: (() => Promise<void>) | undefined;
+  close(): void;
+}
+
+/** The promises that a program holds for its requests. Each ends with an answer, an abort or a crash. */
+export class Waits {
+  /** The reasons of the signals that have ended a wait or kept it from starting. */
+  readonly abortReasons: unknown[] = [];
+  readonly #submit: (request: ProcessRequest) => void;
+  readonly #open = new Map<number, OpenWait>();
+  #count = 0;
+
+  constructor(submit: (request: ProcessRequest) => void) {
+    this.#submit = submit;
+  }
+
+  /** Returns a rejected promise if the signal has already aborted. */
+  refuseAborted(signal: AbortSignal | undefined): Promise<never> | undefined {
+    if (!signal?.aborted) return undefined;
+    this.abortReasons.push(signal.reason);
+    return Promise.reject(signal.reason);
+  }
+
+  /** Submits the request and waits for its answer. With a signal that has already aborted, nothing is submitted. */
+  start<T>(request: AwaitedRequest, { signal, hear, prepare }: WaitOptions<T>): Promise<T> {
+    const refusal = this.refuseAborted(signal);
+    if (refusal) return refusal;
+    const wait = ++this.#count;
+    const promise = new Promise<T>((resolve, reject) => {
+      const close = (): void => {
+        this.#open.delete(wait);
+        signal?.removeEventListener("abort", abort);
+      };
+      const settle: Settle<T> = {
+        resolve: (value) => {
+          close();
+          resolve(value);
+        },
+        reject: (error) => {
+          close();
+          reject(error);
+        },
+      };
+      const abort = (): void => {
+        this.abortReasons.push(signal?.reason);
+        settle.reject(signal?.reason);
+        this.#submit({ type: "abandon", wait });
+      };
+      signal?.addEventListener("abort", abort);
+      this.#open.set(wait, { hear: (wake) => hear(wake, settle), prepare, close });
+    });
+    this.#submit({ ...request, wait });
+    return promise;
+  }
+
+  get(wait: number): OpenWait | undefined {
+    return this.#open.get(wait);
+  }
+
+  /** Gives up every wait without telling the program, as the death of its process would. */
+  clear(): void {
+    for (const wait of this.#open.values()) wait.close();
+  }
+}
