@@ -33,6 +33,8 @@ interface Flags extends SearchOptions {
   readonly stallLimit: number;
 }
 
+const parseMaxStates = wholeFlag("--max-states", 1, MAX_STATES);
+
 function parseShard(text: string): Shard {
   const [index = 0, count = 0] = /^(\d{1,6})\/(\d{1,6})$/.exec(text)?.slice(1).map(Number) ?? [];
   if (index >= 1 && index <= count) return { index, count };
@@ -41,9 +43,8 @@ function parseShard(text: string): Shard {
 
 async function targetsOf(patterns: readonly string[], flags: Flags, command: Command): Promise<Target[]> {
   const model = modelOf(command);
-  const asked = [patterns.length > 0 && "suite files", flags.builtin && "--builtin", model && "--policy"].filter(
-    Boolean,
-  );
+  const ways = { "suite files": patterns.length > 0, "--builtin": flags.builtin, "--policy": model };
+  const asked = Object.entries(ways).flatMap(([way, given]) => (given ? way : []));
   if (asked.length > 1) throw new InputError(`Choose between ${asked.join(" and ")}: they cannot be used together.`);
   if (model) return [{ model }];
   if (flags.builtin) return [{ builtin: true }];
@@ -100,11 +101,7 @@ export function register(program: Command): void {
     .option("--search <name>", "auto, random or exhaustive", nameFlag("search", searches), "auto")
     .option("--seed <text>", "search from this seed, and skip the saved files (repeatable)", repeated)
     .option("--runs <n>", "random runs for each property", wholeFlag("--runs", 1, MAX_RUNS))
-    .option(
-      "--max-states <n>",
-      "the budget of a proof: states, or schedules of a program",
-      wholeFlag("--max-states", 1, MAX_STATES),
-    )
+    .option("--max-states <n>", "the budget of a proof: states, or schedules of a program", parseMaxStates)
     .option("--out <dir>", "the folder for counterexamples", pathFlag("--out"), "counterexamples")
     .option("--json", "print the report as JSON")
     .option("--html <file>", "also write the report as a web page", pathFlag("--html"))

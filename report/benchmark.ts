@@ -35,10 +35,7 @@ export interface Benchmark {
 
 /** Validates the parsed output of `stopcheck acpb --json`, with or without `--measured`. */
 export function parseBenchmark(json: unknown, file: string): Benchmark {
-  const {
-    summary,
-    best,
-    published = [],
-  } = validated(printed, json, `${file} is not the output of "stopcheck acpb --json"`);
+  const complaint = `${file} is not the output of "stopcheck acpb --json"`;
+  const { summary, best, published = [] } = validated(printed, json, complaint);
   return best ? { published, worst: summary, best } : { published: summary, worst: [], best: [] };
 }

@@ -10,10 +10,12 @@ export function shellWord(text: string): string {
   return `$'${text.replace(/['\\]/g, "\\$&").replace(unprintable, byteEscapes)}'`;
 }
 
-/** The words `--name value`, or `--name=value` if the value starts with a dash. Empty if there is no value. */
-export function flagWords(name: string, value: string | number | undefined): string[] {
-  if (value === undefined) return [];
-  return String(value).startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, String(value)];
+/** `--name value` for each flag that has a value, or `--name=value` if the value starts with a dash. */
+export function flagWords(flags: Readonly<Record<string, string | number | undefined>>): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    return String(value).startsWith("-") ? `--${name}=${value}` : [`--${name}`, String(value)];
+  });
 }
 
 export const fileWord = (file: string): string => (file.startsWith("-") ? `./${file}` : file);
@@ -23,5 +25,5 @@ export function command(words: readonly string[]): string {
 }
 
 export function replayCommand(file: string, suiteFile?: string): string {
-  return command(["replay", fileWord(file), ...flagWords("suite", suiteFile)]);
+  return command(["replay", fileWord(file), ...flagWords({ suite: suiteFile })]);
 }

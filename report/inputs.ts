@@ -41,12 +41,8 @@ const scene = z.object({
   active: z.array(z.object({ actor: z.string(), machine: z.string(), states: z.array(z.string()) })),
   data: z.record(z.string(), z.unknown()),
 });
-const drawing = z.object({
-  lanes: z.array(z.string()),
-  start: scene,
-  scenes: z.array(scene),
-  run: z.string().optional(),
-});
+const lanes = z.array(z.string());
+const drawing = z.object({ lanes, start: scene, scenes: z.array(scene), run: z.string().optional() });
 
 function resultsInput(json: unknown, results: unknown, file: string): Input {
   const report = parseReport(json, file);

@@ -30,11 +30,8 @@ function problemOf(result: Result): TestCase["problem"] {
     return { tag: "error", type: verdict, message: reason ?? "The search did not decide." };
   if (verdict !== "violated")
     return { tag: "failure", type: "not-violated", message: "The expected violation was not found." };
-  return {
-    tag: "failure",
-    type: verdict,
-    message: counterexample?.explanation || reason || `Violated: ${evidence(result)}.`,
-  };
+  const message = counterexample?.explanation || reason || `Violated: ${evidence(result)}.`;
+  return { tag: "failure", type: verdict, message };
 }
 
 /** CI servers identify a test by class and name. Where two results share both, the name gets the seed or a number. */
@@ -72,21 +69,15 @@ function caseLines({ suite, name, problem, details }: TestCase): Markup[] {
 /** A test case for each result: an unexpected verdict is a failure, and an inconclusive one or bad input an error. */
 export function toJunit({ entries, errors }: Pick<MergedReport, "entries" | "errors">): string {
   const broken = errors.map((message, index): TestCase => {
-    return {
-      suite: "stopcheck",
-      name: `error ${index + 1}`,
-      problem: { tag: "error", type: "error", message },
-      details: message,
-    };
+    const problem = { tag: "error", type: "error", message } as const;
+    return { suite: "stopcheck", name: `error ${index + 1}`, problem, details: message };
   });
   const cases = [...casesOf(entries.map(({ result }) => result)), ...broken];
-  const suites = [...groupBy(cases, ({ suite }) => suite)].flatMap(([name, own]) => {
-    return [
-      markup`  <testsuite name="${name}" ${counts(own)} skipped="0" time="0">`,
-      ...own.flatMap(caseLines),
-      markup`  </testsuite>`,
-    ];
-  });
+  const suites = [...groupBy(cases, ({ suite }) => suite)].flatMap(([name, own]) => [
+    markup`  <testsuite name="${name}" ${counts(own)} skipped="0" time="0">`,
+    ...own.flatMap(caseLines),
+    markup`  </testsuite>`,
+  ]);
   const lines = [
     markup`<?xml version="1.0" encoding="UTF-8"?>`,
     markup`<testsuites name="stopcheck" ${counts(cases)}>`,

@@ -2,11 +2,7 @@ import { printableLines } from "./terminal.ts";
 
 /** Text that is already HTML or XML. Anything else that goes into `markup` is escaped. */
 export class Markup {
-  readonly source: string;
-
-  constructor(source: string) {
-    this.source = source;
-  }
+  constructor(readonly source: string) {}
 }
 
 export type Content = Markup | string | number | false | undefined | readonly Content[];

@@ -38,12 +38,9 @@ export function addSaved(entries: readonly DrawnResult[], saved: readonly DrawnR
 /** Warns of a property that both holds and is violated: the inputs come from different versions of its suite. */
 export function contradictions(results: readonly Result[]): string[] {
   const proved = new Set(results.filter(({ verdict }) => verdict === "holds").map(subject));
-  return distinct(
-    results.filter((result) => result.verdict === "violated" && proved.has(subject(result))),
-    subject,
-  ).map(
-    ({ suite, property }) => `${property} in ${suite} holds in one input and is violated in another. Both are shown.`,
-  );
+  const violated = results.filter((result) => result.verdict === "violated" && proved.has(subject(result)));
+  const problem = "holds in one input and is violated in another. Both are shown.";
+  return distinct(violated, subject).map(({ suite, property }) => `${property} in ${suite} ${problem}`);
 }
 
 /** Warns of missing shards, since one of them may have found a violation. */
@@ -67,10 +64,8 @@ export function mergeRows(rows: readonly MatrixRow[]): MatrixRow[] {
   for (const row of rows) {
     const key = JSON.stringify([row.policy, row.provider, row.retry, row.drop, row.duplicate]);
     const known = Object.entries(merged.get(key)?.cells ?? {});
-    const kept = known.filter(
-      ([name, { verdict }]) =>
-        verdict === "violated" || (row.cells[name]?.verdict ?? "inconclusive") === "inconclusive",
-    );
+    const isOpen = (name: string): boolean => (row.cells[name]?.verdict ?? "inconclusive") === "inconclusive";
+    const kept = known.filter(([name, { verdict }]) => verdict === "violated" || isOpen(name));
     merged.set(key, { ...row, cells: Object.fromEntries([...known, ...Object.entries(row.cells), ...kept]) });
   }
   return [...merged.values()];
@@ -78,11 +73,8 @@ export function mergeRows(rows: readonly MatrixRow[]): MatrixRow[] {
 
 /** Drops duplicates, and an input with only published figures if a measured input has the same ones. */
 export function distinctBenchmarks(benchmarks: readonly Benchmark[]): Benchmark[] {
-  const repeated = new Set(
-    benchmarks.filter(({ worst }) => worst.length > 0).map(({ published }) => JSON.stringify(published)),
-  );
-  const needed = benchmarks.filter(
-    ({ published, worst }) => worst.length > 0 || !repeated.has(JSON.stringify(published)),
-  );
+  const measured = benchmarks.filter(({ worst }) => worst.length > 0);
+  const repeated = new Set(measured.map(({ published }) => JSON.stringify(published)));
+  const needed = benchmarks.filter((each) => measured.includes(each) || !repeated.has(JSON.stringify(each.published)));
   return distinct(needed, (benchmark) => benchmark);
 }

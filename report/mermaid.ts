@@ -53,7 +53,7 @@ export function toMermaid(run: DrawnRun): string {
 export function toMermaidMarkdown(runs: readonly DrawnRun[]): string {
   const plain = (text: string): string =>
     clip(text, 200).replace(/[^\p{L}\p{N} ,=+-]/gu, (character) => `&#${character.codePointAt(0)};`);
-  return runs
-    .map((run) => `### ${plain(run.suite)}: ${plain(run.property)}\n\n\`\`\`mermaid\n${toMermaid(run)}\`\`\`\n`)
-    .join("\n");
+  const section = (run: DrawnRun): string =>
+    `### ${plain(run.suite)}: ${plain(run.property)}\n\n\`\`\`mermaid\n${toMermaid(run)}\`\`\`\n`;
+  return runs.map(section).join("\n");
 }

@@ -1,4 +1,5 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
+import { groupBy } from "../checker/group.ts";
 import { nodesOf } from "../checker/statecharts/compose/coverage.ts";
 import { clip, wrapToPixels } from "./drawing-text.ts";
 
@@ -62,9 +63,8 @@ function effectOf({ actions }: Transition): string {
   const names = actions.flatMap((action: unknown) => {
     if (typeof action === "string") return action;
     if (typeof action !== "object" || action === null || !("type" in action)) return [];
-    return "params" in action && typeof action.params === "string"
-      ? `${action.type} ${action.params}`
-      : `${action.type}`;
+    const params = "params" in action && typeof action.params === "string" ? ` ${action.params}` : "";
+    return `${action.type}${params}`;
   });
   return names.length > 0 ? ` / ${names.join(", ")}` : "";
 }
@@ -85,25 +85,25 @@ function notesOf(node: AnyStateNode): string[] {
   );
   const inner = transitionsOf(node).flatMap((transition) => {
     if (!transition.target?.length) return labelOf(transition) + effectOf(transition);
-    return transition.target.flatMap((target) =>
-      crosses(node, target) ? [] : `${labelOf(transition)} → ${target.key}`,
-    );
+    return transition.target.filter((to) => !crosses(node, to)).map(({ key }) => `${labelOf(transition)} → ${key}`);
   });
   return [...new Set([...invoked, ...inner])].flatMap(lines);
 }
 
 function edgesOf(node: AnyStateNode): ChartEdge[] {
-  const labels = new Map<string, Set<string>>();
-  for (const transition of transitionsOf(node)) {
-    for (const target of transition.target ?? []) {
-      if (crosses(node, target))
-        labels.set(target.id, (labels.get(target.id) ?? new Set<string>()).add(labelOf(transition)));
-    }
-  }
-  return [...labels].map(([to, texts]) => ({ from: node.id, to, labels: [...texts].flatMap(lines) }));
+  const arrows = transitionsOf(node).flatMap((transition) =>
+    (transition.target ?? []).filter((to) => crosses(node, to)).map(({ id }) => ({ id, label: labelOf(transition) })),
+  );
+  return [...groupBy(arrows, ({ id }) => id)].map(([to, group]) => {
+    return { from: node.id, to, labels: [...new Set(group.map(({ label }) => label))].flatMap(lines) };
+  });
 }
 
+const charts = new WeakMap<AnyStateMachine, Chart>();
+
 export function chartOf(machine: AnyStateMachine): Chart {
+  const known = charts.get(machine);
+  if (known) return known;
   const nodes = nodesOf(machine.root);
   const targets = new Set(nodes.flatMap(transitionsOf).flatMap(({ target }) => target ?? []));
   const visit = (node: AnyStateNode): ChartState => {
@@ -124,7 +124,9 @@ export function chartOf(machine: AnyStateMachine): Chart {
       children: children.map(visit),
     };
   };
-  return { root: visit(machine.root), edges: nodes.flatMap(edgesOf) };
+  const chart = { root: visit(machine.root), edges: nodes.flatMap(edgesOf) };
+  charts.set(machine, chart);
+  return chart;
 }
 
 /** Whether the root state is drawn without its name. The caption has the name, so it is needed only above notes. */

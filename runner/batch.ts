@@ -7,6 +7,7 @@ import { distinctNames } from "./load.ts";
 import { Interrupted, type Pool, type PoolOptions, withPool } from "./pool.ts";
 import { saveCounterexamples } from "./saved-files.ts";
 import type { Target } from "./suite-info.ts";
+import type { Update } from "./tasks.ts";
 
 export interface Shard {
   /** From 1. */
@@ -48,12 +49,12 @@ export function shardOf<T>(items: readonly T[], { index, count }: Shard = { inde
 }
 
 /** Runs a job on the pool. If its thread has to be ended, the report keeps what the job had decided by then. */
-async function attempt(pool: Pool, job: Job, onProgress: (progress: Progress) => void): Promise<Report> {
+async function attempt(pool: Pool, job: Job, show: (progress: Progress) => void): Promise<Report> {
   const decided: Result[] = [];
+  const onUpdate = (update: Update): unknown =>
+    "result" in update ? decided.push(update.result) : show(update.progress);
   try {
-    return await pool.run("check", job, (update) =>
-      "result" in update ? decided.push(update.result) : onProgress(update.progress),
-    );
+    return await pool.run("check", job, onUpdate);
   } catch (error) {
     if (error instanceof Interrupted) return { results: withUndecided(job, decided, INTERRUPTED) };
     return { results: withUndecided(job, decided, "An error ended the check."), errors: [messageOf(error)] };
@@ -79,14 +80,13 @@ async function checkSuites(pool: Pool, suites: readonly SuiteInfo[], options: Ba
   return { ...mergeReports(reports), ...(shard && { shard: `${shard.index}/${shard.count}` }) };
 }
 
+type Checked = { suites: SuiteInfo[]; report: Report };
+
 /**
  * The work of `stopcheck check`: loads the targets and checks their suites, on worker threads.
  * Returns undefined if it is interrupted before the suites have loaded.
  */
-export function checkBatch(
-  targets: readonly Target[],
-  options: BatchOptions,
-): Promise<{ suites: SuiteInfo[]; report: Report } | undefined> {
+export function checkBatch(targets: readonly Target[], options: BatchOptions): Promise<Checked | undefined> {
   return withPool(options, async (pool) => {
     const suites = await selectSuites(pool, targets, options);
     return { suites, report: await checkSuites(pool, suites, options) };

@@ -20,16 +20,17 @@ interface DrawRequest {
   readonly suiteFile: string | undefined;
 }
 
-/** The runs of one suite are drawn one after another, so the last suite is kept open. */
-let last: { key: string; opened: Promise<{ suite: Suite; session: Session<View> }> } | undefined;
+type OpenSuite = { key: string; suite: Suite; session: Session<View> };
+let last: OpenSuite | undefined;
 
-function open({ recorded: { suite: name, source }, suiteFile }: DrawRequest): NonNullable<typeof last>["opened"] {
+/** Opens a run's suite. The runs of one suite come one after another, so the last suite is kept open. */
+async function open({ recorded: { suite: name, source }, suiteFile }: DrawRequest): Promise<OpenSuite> {
   const key = JSON.stringify([name, source]);
-  if (last?.key === key) return last.opened;
+  if (last?.key === key) return last;
   const own = (): Promise<Suite> => openSuite(name, source);
-  const loaded = suiteFile === undefined ? own() : openSuite(name, { suiteFile }).catch(own);
-  last = { key, opened: loaded.then((suite) => ({ suite, session: suite.system.open() })) };
-  return last.opened;
+  const suite = await (suiteFile === undefined ? own() : openSuite(name, { suiteFile }).catch(own));
+  last = { key, suite, session: suite.system.open() };
+  return last;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { InputError, messageOf, unknownName } from "../checker/errors.ts";
+import { InputError, messageOf } from "../checker/errors.ts";
+import { oneOf } from "../checker/validate.ts";
 import { agentModel } from "../models/agent-model.ts";
 import { properties } from "../properties/all.ts";
 import type { Property } from "../properties/define.ts";
@@ -13,10 +14,8 @@ import { relativeTo } from "./paths.ts";
 import { readCounterexample } from "./saved-files.ts";
 
 export function byName<T extends { readonly name: string }>(what: string, name: string, among: readonly T[]): T {
-  const found = among.find((item) => item.name === name);
-  if (found !== undefined) return found;
   const known = among.map((item) => item.name);
-  throw unknownName(what, name, known);
+  return among[known.indexOf(oneOf(what, name, known))] as T;
 }
 
 async function findInProject(name: string): Promise<Suite> {
@@ -39,11 +38,10 @@ export async function openSuite(name: string, { suiteFile, model }: Source = {})
   return { name, system: agentModel({ ...options, policy }), properties: Object.values(properties) };
 }
 
+type SavedWithSuite = { saved: Saved; suite: Suite; property: Property };
+
 /** Reads a counterexample file and loads its suite, from `suiteFile` if that is given. */
-export async function locateCounterexample(
-  file: string,
-  suiteFile?: string,
-): Promise<{ saved: Saved; suite: Suite; property: Property }> {
+export async function locateCounterexample(file: string, suiteFile?: string): Promise<SavedWithSuite> {
   const saved = readCounterexample(file);
   try {
     const source = suiteFile === undefined ? relativeTo(saved, dirname(file), ".") : { suiteFile };

@@ -6,12 +6,10 @@ const phases = ["queued", "loading", "running"] as const;
 
 /** A task's signs of life. They are in shared memory, so the main thread can read them while the task is stuck in a loop. */
 export class Heartbeat {
-  readonly buffer: SharedArrayBuffer;
   readonly #cells: Int32Array;
   readonly #schedule: Buffer;
 
-  constructor(buffer = new SharedArrayBuffer(HEADER_BYTES + SCHEDULE_BYTES)) {
-    this.buffer = buffer;
+  constructor(readonly buffer = new SharedArrayBuffer(HEADER_BYTES + SCHEDULE_BYTES)) {
     this.#cells = new Int32Array(buffer, 0, HEADER_BYTES / 4);
     this.#schedule = Buffer.from(buffer, HEADER_BYTES);
   }

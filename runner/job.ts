@@ -49,11 +49,10 @@ export function refuseUnusedLimits({ search, runs, maxStates }: SearchOptions, n
   }
 }
 
+type HasProperties = { readonly properties: readonly { readonly name: string }[] };
+
 /** The suites that have any of the named properties, with only those. A name that none has is an error. */
-export function withProperties<S extends { readonly properties: readonly { readonly name: string }[] }>(
-  suites: readonly S[],
-  names: readonly string[] | undefined,
-): S[] {
+export function withProperties<S extends HasProperties>(suites: readonly S[], names?: readonly string[]): S[] {
   if (names === undefined) return [...suites];
   const known = [...new Set(suites.flatMap(({ properties }) => properties.map(({ name }) => name)))];
   for (const name of names) if (!known.includes(name)) throw unknownName("property", String(name), known);
@@ -65,15 +64,8 @@ export function withProperties<S extends { readonly properties: readonly { reado
 /** The command that searches for one property of a job again, in the same way. */
 export function checkCommand({ suite, seed, search, runs, maxStates }: Job, property: string): string | undefined {
   if (suite.selector === undefined) return undefined;
-  return command([
-    "check",
-    ...suite.selector,
-    ...flagWords("property", property),
-    ...flagWords("seed", seed),
-    ...flagWords("search", search === "auto" ? undefined : search),
-    ...flagWords("runs", runs),
-    ...flagWords("max-states", maxStates),
-  ]);
+  const flags = { property, seed, search: search === "auto" ? undefined : search, runs, "max-states": maxStates };
+  return command(["check", ...suite.selector, ...flagWords(flags)]);
 }
 
 /** A job's results in its suite's order. Each property that has none is `inconclusive`, for the given reason. */

@@ -34,12 +34,9 @@ export function modelName(settings: Settings): string {
 /** The flags of `stopcheck check` that give these settings. */
 export function modelFlags(settings: Settings, policyFile?: string): string[] {
   const { policy, provider, retry } = settings;
-  return [
-    ...flagWords("policy", policyFile?.replace(/^(?!\.\.?\/|\/|\w:)/, "./") ?? policy.name),
-    ...flagWords("provider", provider),
-    ...flagWords("retry", retry === "none" ? undefined : retry),
-    ...nonDefaults(settings).flatMap(([option, value]) =>
-      typeof value === "boolean" ? [`--no-${option}`] : flagWords(option, value),
-    ),
-  ];
+  const named = policyFile?.replace(/^(?!\.\.?\/|\/|\w:)/, "./") ?? policy.name;
+  const others = nonDefaults(settings).flatMap(([option, value]) =>
+    typeof value === "boolean" ? `--no-${option}` : flagWords({ [option]: value }),
+  );
+  return [...flagWords({ policy: named, provider, retry: retry === "none" ? undefined : retry }), ...others];
 }

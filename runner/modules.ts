@@ -15,7 +15,7 @@ export function manifest(): { version: string; exports: Record<string, { default
   return createRequire(import.meta.url)(ownExtension === ".ts" ? "../package.json" : "../../package.json");
 }
 
-/** Imports one of our own modules, such as `runner/vitest`. Node needs a URL; the loaders that run our source need a path. */
+/** Imports one of our modules, such as `runner/vitest`. Node needs a URL; the loaders of our source need a path. */
 function importOwn(name: string): Promise<unknown> {
   const url = new URL(`../${name}${ownExtension}`, import.meta.url);
   return import(ownExtension === ".ts" ? fileURLToPath(url) : url.href);
@@ -26,8 +26,8 @@ async function sharedModules(): Promise<Record<string, unknown>> {
   const modules = { stopcheck: await importOwn("index"), xstate: await import("xstate") };
   for (const [subpath, target] of Object.entries(manifest().exports)) {
     const name = target.default?.match(/^\.\/dist\/(.+)\.js$/)?.[1];
-    if (name && subpath !== ".")
-      Object.defineProperty(modules, `stopcheck${subpath.slice(1)}`, { get: () => importOwn(name) });
+    if (name === undefined || subpath === ".") continue;
+    Object.defineProperty(modules, `stopcheck${subpath.slice(1)}`, { get: () => importOwn(name) });
   }
   return modules;
 }
@@ -35,7 +35,7 @@ async function sharedModules(): Promise<Record<string, unknown>> {
 /** Compiled modules import `stopcheck-import:IMPORTER/SPECIFIER`, with the importer's path URL-encoded. */
 const IMPORT_PREFIX = "stopcheck-import:";
 
-/** The files that were compiled, and have not failed to load. */
+/** The files that were compiled for an `import`, and have not failed to load. */
 const compiled = new Set<string>();
 const loaders = new Map<string, Jiti>();
 
@@ -71,7 +71,7 @@ async function loaderFor(path: string): Promise<Jiti> {
     fsCache: false,
     transform(module) {
       const { filename = path, source } = module;
-      compiled.add(slashed(filename));
+      if (module.async) compiled.add(slashed(filename));
       const plugins = module.async ? [prefixImports(`${IMPORT_PREFIX}${encodeURIComponent(filename)}/`)] : [];
       // The cache on disk is shared with other tools that use jiti. The comment keeps them from matching our entries.
       const own = { ...module, source: `${source} // ${IMPORT_PREFIX}`, babel: { ...module.babel, plugins } };
@@ -93,9 +93,8 @@ function loadError(file: string, path: string, cause: unknown): InputError {
     .replace(/\(0 ?, _[\w$]+\.([\w$]+)\)/, "The import $1")
     .replace(/\s*\n\s*/g, " ");
   if (isInputError(cause)) return new InputError(`${file}: ${message}`, { cause });
-  const line = String(Object(cause).stack)
-    .split(`${slashed(path)}:`)[1]
-    ?.match(/^\d+/)?.[0];
+  const [, afterPath = ""] = String(Object(cause).stack).split(`${slashed(path)}:`);
+  const line = /^\d+/.exec(afterPath)?.[0];
   const place = line === undefined || message.includes(slashed(path)) ? file : `${file}, line ${line}`;
   return new InputError(`Cannot load ${place}: ${message}`, { cause });
 }

@@ -30,9 +30,8 @@ function stallError(heartbeat: Heartbeat, seconds: number, hint: string): InputE
   if (heartbeat.phase === "loading") return new InputError(`Loading did not finish within ${limit}.${hint}`);
   const { schedule } = heartbeat;
   const where = schedule ? ` It got stuck after step ${schedule.steps} of this schedule: ${schedule.labels}.` : "";
-  return new InputError(
-    `The code made no progress for ${limit} and was stopped. Is there an endless loop?${where}${hint}`,
-  );
+  const message = `The code made no progress for ${limit} and was stopped. Is there an endless loop?`;
+  return new InputError(message + where + hint);
 }
 
 /** Explains why a worker died, to the user whose code ended it. */
@@ -40,9 +39,8 @@ function crashError(error: unknown): InputError {
   const message = messageOf(error);
   if (message.startsWith("worker exited")) return new InputError("The checked code called process.exit().");
   const outOfMemory = Object(error).code === "ERR_WORKER_OUT_OF_MEMORY";
-  return new InputError(outOfMemory ? "The checked code used up the memory." : `Uncaught error: ${message}`, {
-    cause: error,
-  });
+  const text = outOfMemory ? "The checked code used up the memory." : `Uncaught error: ${message}`;
+  return new InputError(text, { cause: error });
 }
 
 const entry = new URL(ownExtension === ".ts" ? "worker-source.mjs" : "worker.js", import.meta.url);
@@ -84,11 +82,10 @@ export class Pool {
     inbox.on("message", onUpdate);
     try {
       const request: Request = { task, input, heartbeat: heartbeat.buffer, port };
-      const reply: Reply = await this.#threads
-        .run(request, { transferList: [port], signal: kill.signal })
-        .catch((error) => {
-          throw kill.signal.aborted ? kill.signal.reason : crashError(error);
-        });
+      const running = this.#threads.run(request, { transferList: [port], signal: kill.signal });
+      const reply: Reply = await running.catch((error) => {
+        throw kill.signal.aborted ? kill.signal.reason : crashError(error);
+      });
       if ("inputError" in reply) throw new InputError(reply.inputError);
       return reply.output as Awaited<ReturnType<Tasks[K]>>;
     } finally {
@@ -133,11 +130,7 @@ export class Pool {
 }
 
 /** Runs `use` with a pool, and ends its threads afterwards. */
-export async function withPool<T>(options: PoolOptions, use: (pool: Pool) => Promise<T>): Promise<T> {
+export function withPool<T>(options: PoolOptions, use: (pool: Pool) => Promise<T>): Promise<T> {
   const pool = new Pool(options);
-  try {
-    return await use(pool);
-  } finally {
-    await pool.close();
-  }
+  return use(pool).finally(() => pool.close());
 }

@@ -30,31 +30,24 @@ async function standardInput(): Promise<string> {
   return decodeText(Buffer.concat(chunks));
 }
 
-async function read(file: string): Promise<Input | undefined> {
-  const [name, text] =
-    file === "-" ? ["The standard input", await standardInput()] : [file, readText(file, REPORT_MEGABYTES)];
-  return parseInput(parseJson(text, name), name);
-}
-
 /**
- * Reads files, folders and globs. Other programs' JSON in a folder is skipped with a warning. A damaged file is always
- * an error, since it may be the shard with the violation.
+ * Reads files, folders and globs, and returns each input with its file. Other programs' JSON in a folder is skipped
+ * with a warning. A damaged file is always an error, since it may be the shard with the violation.
  */
-export async function readInputs(
-  paths: readonly string[],
-): Promise<{ inputs: Input[]; files: string[]; warnings: string[] }> {
-  const inputs: { file: string; input: Input }[] = [];
+export async function readInputs(paths: readonly string[]): Promise<{ read: Map<Input, string>; warnings: string[] }> {
+  const read = new Map<Input, string>();
   const warnings: string[] = [];
   for (const path of new Set(paths)) {
     const found = await expand(path);
-    const before = inputs.length;
+    const before = read.size;
     for (const file of found ?? [path]) {
-      const input = await read(file);
+      const name = file === "-" ? "The standard input" : file;
+      const text = file === "-" ? await standardInput() : readText(file, REPORT_MEGABYTES);
+      const input = parseInput(parseJson(text, name), name);
       if (input === undefined) warnings.push(`${file} was skipped: it is not ${KINDS}.`);
-      else inputs.push({ file, input });
+      else read.set(input, file);
     }
-    if (inputs.length === before)
-      throw new InputError(found ? `Nothing in ${path} is ${KINDS}.` : `${path} is not ${KINDS}.`);
+    if (read.size === before) throw new InputError(`${found ? `Nothing in ${path} is` : `${path} is not`} ${KINDS}.`);
   }
-  return { inputs: inputs.map(({ input }) => input), files: inputs.map(({ file }) => file), warnings };
+  return { read, warnings };
 }

@@ -85,8 +85,8 @@ async function drawRow(row: MatrixRow, draw: Draw): Promise<DrawnRow> {
   const runs = new Map<string, DrawnRun>();
   for (const [property, { verdict, steps, loop }] of Object.entries(row.cells)) {
     if (verdict !== "violated" || steps === undefined) continue;
-    const flags = Object.entries({ policy, provider, ...Object.fromEntries(options), property, search: "exhaustive" });
-    const command = commandLine(["check", ...flags.flatMap(([name, value]) => flagWords(name, value))]);
+    const flags = flagWords({ policy, provider, ...Object.fromEntries(options), property, search: "exhaustive" });
+    const command = commandLine(["check", ...flags]);
     const example = { steps, loop, story: [], explanation: "" };
     const source = { model: rowModel(row) };
     runs.set(property, (await draw({ suite, property, role: "violation", command, source, example })).run);
@@ -96,11 +96,8 @@ async function drawRow(row: MatrixRow, draw: Draw): Promise<DrawnRow> {
 
 /** One warning for each cause, however many runs it affects. */
 function drawingWarnings(runs: readonly DrawnRun[]): string[] {
-  const byCause = groupBy(
-    runs.filter(({ warning }) => warning),
-    ({ warning = "" }) => warning,
-  );
-  return [...byCause].map(([warning, [first, ...others]]) => {
+  const affected = runs.filter(({ warning }) => warning);
+  return [...groupBy(affected, ({ warning }) => warning)].map(([warning, [first, ...others]]) => {
     const more = others.length > 0 ? `, and ${counted(others.length, "other run")}` : "";
     return `${first?.property} in ${first?.suite}${more}: ${warning}`;
   });
@@ -122,20 +119,13 @@ export async function mergeInputs(pool: Pool, inputs: readonly Input[], options:
   const entries = merge.addSaved(found, await pool.each(saved, (input) => drawSaved(input, draw)));
   const rows = options.draw ? inputs.flatMap((input) => (input.kind === "matrix" ? input.rows : [])) : [];
   const matrix = await pool.each(merge.mergeRows(rows), (row) => drawRow(row, draw));
-  return {
-    entries,
-    matrix,
-    benchmarks: merge.distinctBenchmarks(
-      inputs.flatMap((input) => (input.kind === "benchmark" ? input.benchmark : [])),
-    ),
-    coverage,
-    errors,
-    warnings: [
-      ...merge.missingShards(reports),
-      ...merge.contradictions(entries.map(({ result }) => result)),
-      ...(options.warnings ?? []),
-      ...drawingWarnings(runsOf({ entries, matrix })),
-      ...warnings,
-    ],
-  };
+  const benchmarks = inputs.flatMap((input) => (input.kind === "benchmark" ? input.benchmark : []));
+  const allWarnings = [
+    ...merge.missingShards(reports),
+    ...merge.contradictions(entries.map(({ result }) => result)),
+    ...(options.warnings ?? []),
+    ...drawingWarnings(runsOf({ entries, matrix })),
+    ...warnings,
+  ];
+  return { entries, matrix, benchmarks: merge.distinctBenchmarks(benchmarks), coverage, errors, warnings: allWarnings };
 }

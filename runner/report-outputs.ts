@@ -19,12 +19,7 @@ export interface Output {
   readonly text: string;
 }
 
-function oneFileEach(
-  runs: readonly DrawnRun[],
-  folder: string,
-  ending: string,
-  write: (run: DrawnRun) => string,
-): Output[] {
+function oneFileEach(runs: DrawnRun[], folder: string, ending: string, write: (run: DrawnRun) => string): Output[] {
   const taken = new Map<string, number>();
   return runs.map((run) => {
     const stem = join(folder, fileStem(run.suite), fileStem(run.property));
@@ -35,7 +30,7 @@ function oneFileEach(
 }
 
 /** A Mermaid or ITF file holds one run. Several need a folder or, for Mermaid, a Markdown page. */
-function runOutputs(runs: readonly DrawnRun[], format: "mermaid" | "itf", out: string | undefined): Output[] {
+function runOutputs(runs: DrawnRun[], format: "mermaid" | "itf", out: string | undefined): Output[] {
   const [write, ending] = format === "itf" ? ([toItf, ".itf.json"] as const) : ([toMermaid, ".mmd"] as const);
   const [first, second] = runs;
   const extension = extname(out ?? "").toLowerCase();
@@ -46,9 +41,8 @@ function runOutputs(runs: readonly DrawnRun[], format: "mermaid" | "itf", out: s
     return [{ file: out, text: first ? toMermaidMarkdown(runs) : "No counterexamples.\n" }];
   }
   if (!first) throw new InputError(`The inputs have no counterexample to write as ${format}.`);
-  throw new InputError(
-    `The inputs have ${counted(runs.length, "run")}, and a ${ending} file holds one. Name a folder with --out, or give one counterexample file.`,
-  );
+  const advice = "Name a folder with --out, or give one counterexample file.";
+  throw new InputError(`The inputs have ${counted(runs.length, "run")}, and a ${ending} file holds one. ${advice}`);
 }
 
 export async function outputsOf(report: MergedReport, format: Format, out: string | undefined): Promise<Output[]> {

@@ -38,8 +38,9 @@ async function computedInputs({ matrix, benchmark, onProgress }: ReportOptions):
 /** The work of `stopcheck report`: reads and merges the inputs, and writes the outputs that have a file. */
 export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<Output[]> {
   const { format, out, suiteFile } = options;
-  const { inputs, files, warnings } = await readInputs(paths);
-  const overwritten = files.find((file) => out !== undefined && sameFile(file, out));
+  const { read, warnings } = await readInputs(paths);
+  const inputs = [...read.keys()];
+  const overwritten = [...read.values()].find((file) => out !== undefined && sameFile(file, out));
   if (overwritten !== undefined) throw new InputError(`--out would overwrite the input ${overwritten}.`);
   if (format === "junit" && inputs.every(({ kind }) => kind === "matrix" || kind === "benchmark")) {
     throw new InputError("JUnit needs results or counterexample files. A matrix and a benchmark expect no verdict.");

@@ -59,9 +59,8 @@ class JobRun {
       const saved = readCounterexample(file);
       const played = await replay(this.session, property, saved);
       if (played.outcome === "changed") {
-        this.warnings.push(
-          `${file} no longer fits: the model changed at step ${played.changedAt}. It was left as it is.`,
-        );
+        const cause = `the model changed at step ${played.changedAt}`;
+        this.warnings.push(`${file} no longer fits: ${cause}. It was left as it is.`);
       }
       if (played.outcome !== "violates") continue;
       const moved = relativeTo(saved, dirname(file), ".").suiteFile !== source.suiteFile;
@@ -113,10 +112,10 @@ class JobRun {
 /** Checks one suite under one seed, and writes nothing. An error is returned beside whatever was decided before it. */
 export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{ report: Report; failure?: unknown }> {
   const run = new JobRun(job, suite.system.open(), hooks);
-  const report = (coverage: Report["coverage"]): Report =>
-    mergeReports([
-      { results: withUndecided(job, run.decided, "An error ended the check."), warnings: run.warnings, coverage },
-    ]);
+  const report = (coverage: Report["coverage"]): Report => {
+    const results = withUndecided(job, run.decided, "An error ended the check.");
+    return mergeReports([{ results, warnings: run.warnings, coverage }]);
+  };
   try {
     const open: Property[] = [];
     for (const { name } of job.suite.properties) {

@@ -89,8 +89,5 @@ export function saveCounterexamples(report: Report, options: SaveOptions): Repor
       return result;
     }
   });
-  return mergeReports([
-    { ...report, results },
-    { results: [], errors: errors.slice(0, 1) },
-  ]);
+  return mergeReports([{ ...report, results, errors: [...(report.errors ?? []), ...errors.slice(0, 1)] }]);
 }

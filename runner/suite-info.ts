@@ -29,7 +29,8 @@ export function suiteInfo(suite: Suite, source: Source = modelSource(suite), sel
 
 /** `alone` says that the file exports no other suite, so a command needs no `--suite` to select this one. */
 export function suiteInfoInFile(suite: Suite, file: string, alone: boolean): SuiteInfo {
-  return suiteInfo(suite, { suiteFile: file }, [fileWord(file), ...flagWords("suite", alone ? undefined : suite.name)]);
+  const selector = [fileWord(file), ...flagWords({ suite: alone ? undefined : suite.name })];
+  return suiteInfo(suite, { suiteFile: file }, selector);
 }
 
 async function modelInfo(model: ModelSpec): Promise<SuiteInfo> {

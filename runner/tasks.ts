@@ -44,10 +44,10 @@ async function replayFile(input: { file: string; suiteFile?: string }, { loaded 
   return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...exampleOf(played) };
 }
 
-async function proveModel(
-  { model, properties }: { model: ModelSpec; properties: readonly string[] },
-  { signal, send, loaded }: TaskContext,
-): Promise<Pick<MatrixRow, "states" | "cells">> {
+type ToProve = { model: ModelSpec; properties: readonly string[] };
+type Proved = Pick<MatrixRow, "states" | "cells">;
+
+async function proveModel({ model, properties }: ToProve, { signal, send, loaded }: TaskContext): Promise<Proved> {
   const suite = await openSuite("matrix", { model });
   loaded();
   const findings = await verify(

@@ -26,9 +26,8 @@ function drawPanel({ column, title }: Metric, { published, best, worst }: Benchm
   const all = [...published, ...worst, ...best];
   const largest = Math.max(0, ...all.map((row) => row[column] ?? 0));
   const top = largest <= 1 ? Math.max(Math.ceil(largest * 4), 1) / 4 : Math.ceil(largest);
-  const series = (worst.length > 0 ? Object.entries({ published, best, worst }) : Object.entries({ published })).filter(
-    ([, rows]) => rows.length > 0,
-  );
+  const kinds: Record<string, Figures> = worst.length > 0 ? { published, best, worst } : { published };
+  const series = Object.entries(kinds).filter(([, rows]) => rows.length > 0);
   const percent = (value: number): number => (Math.min(value, top) / top) * 100;
   const row = (policy: string): Markup => {
     const of = (rows: Figures): number | null | undefined => rows.find((other) => other.policy === policy)?.[column];

@@ -13,10 +13,8 @@ function filterVerdicts(): void {
     const text = [...row.children].map((cell) => cell.textContent?.toLowerCase()).join(" ");
     row.hidden = !words.every((word) => text.includes(word));
   }
-  document.querySelector("#no-match")?.toggleAttribute(
-    "hidden",
-    rows.some((row) => !row.hidden),
-  );
+  const anyShown = rows.some((row) => !row.hidden);
+  document.querySelector("#no-match")?.toggleAttribute("hidden", anyShown);
 }
 
 function showHeatMap(): void {

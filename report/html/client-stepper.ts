@@ -94,12 +94,9 @@ function openRun(run: StepperRun, playback: Playback, pictures: ReadonlyMap<stri
   part("fields").parentElement?.toggleAttribute("hidden", playback.fields.length === 0);
   part("sequence").replaceChildren(picture(`diagram-${playback.diagram}`));
   part("machines").replaceChildren();
-  const charts = [...new Set(playback.actors.map(({ machine }) => machine))].map((name) =>
-    addChart(
-      playback.actors.filter(({ machine }) => machine === name),
-      pictures.get(name),
-    ),
-  );
+  const actorsOf = (name: string): Actor[] => playback.actors.filter(({ machine }) => machine === name);
+  const machines = new Set(playback.actors.map(({ machine }) => machine));
+  const charts = [...machines].map((name) => addChart(actorsOf(name), pictures.get(name)));
   return (step) => {
     part("position").textContent = `Step ${step} of ${playback.captions.length}`;
     part("caption").textContent = playback.captions[step - 1] ?? "The start. Press → or choose a step.";

@@ -38,12 +38,8 @@ function axesOf(matrix: readonly DrawnRow[]): Axes {
   const rows = matrix.map(({ row }) => row);
   const axis = (outer: "policy" | "provider", inner: (row: MatrixRow) => string): [string, string[]][] =>
     [...groupBy(rows, (row) => row[outer])].map(([name, group]) => [name, [...new Set(group.map(inner))]]);
-  const places = new Map(
-    matrix.map((entry) => [
-      [entry.row.policy, entry.row.retry, entry.row.provider, faultsOf(entry.row)].join("\n"),
-      entry,
-    ]),
-  );
+  const keyOf = (row: MatrixRow): string => [row.policy, row.retry, row.provider, faultsOf(row)].join("\n");
+  const places = new Map(matrix.map((entry) => [keyOf(entry.row), entry]));
   return {
     rows: axis("policy", ({ retry }) => retry),
     columns: axis("provider", faultsOf),

@@ -59,14 +59,8 @@ export async function toHtml(given: MergedReport): Promise<string> {
   const stepper = runs.length > 0 ? await drawStepper(runs) : undefined;
   const script = [pageScript, ...(stepper ? [stepperScript] : [])].map(scriptOf).join("");
   const digest = createHash("sha256").update(script).digest("base64");
-  const sections = Object.entries({
-    Verdicts: entries,
-    Matrix: matrix,
-    Explorer: runs,
-    Benchmark: benchmarks,
-    Coverage: coverage,
-  });
-  const links = sections.map(
+  const sections = { Verdicts: entries, Matrix: matrix, Explorer: runs, Benchmark: benchmarks, Coverage: coverage };
+  const links = Object.entries(sections).map(
     ([name, items]) => items.length > 0 && markup`<a href="#${name.toLowerCase()}">${name}</a>`,
   );
   const page = markup`<!doctype html><html lang="en"><head><meta charset="utf-8">

@@ -72,16 +72,8 @@ export async function drawStepper(runs: readonly DrawnRun[]): Promise<{ html: Ma
     const set = Object.entries(run.charts ?? {}).map(
       ([name, chart]) => [name, charts.indexOf(chart, () => chart)] as const,
     );
-    return {
-      suite,
-      property,
-      role,
-      explanation,
-      command,
-      warning,
-      playback,
-      charts: chartSets.indexOf(set, () => set),
-    };
+    const chartSet = chartSets.indexOf(set, () => set);
+    return { suite, property, role, explanation, command, warning, playback, charts: chartSet };
   });
   const drawn = await Promise.all(charts.items.map(chartOrWarning));
   const figures = diagrams.items.map(

@@ -20,14 +20,9 @@ function figureTable(labels: readonly string[], rows: readonly string[][]): stri
 }
 
 function publishedText({ summary, credit }: PublishedFigures): string {
-  return joinBlocks([
-    ["What follows the cancel, by the published rules. Counts are means per episode."],
-    figureTable(
-      ["policy", "episodes"],
-      summary.map((row) => [row.policy, String(row.episodes), ...figures(row)]),
-    ),
-    paragraph(credit, 0),
-  ]);
+  const title = "What follows the cancel, by the published rules. Counts are means per episode.";
+  const rows = summary.map((row) => [row.policy, String(row.episodes), ...figures(row)]);
+  return joinBlocks([[title], figureTable(["policy", "episodes"], rows), paragraph(credit, 0)]);
 }
 
 function comparisonTable(title: string, { summary, best, published }: Comparison): string[] {

@@ -68,7 +68,7 @@ function summary(results: readonly Result[], colors: Colors): string[] {
   const unexpected = standings.get("unexpected")?.length;
   const settled = standings.has("inconclusive") ? colors.yellow("Not all decided.") : colors.green("All as expected.");
   const seeds = seedsOf(results);
-  const flags = command(seeds.flatMap((seed) => flagWords("seed", seed))).replace("stopcheck ", "");
+  const flags = command(seeds.flatMap((seed) => flagWords({ seed }))).replace("stopcheck ", "");
   return [
     `${suites}: ${tally.join(", ")}. ${unexpected ? colors.red(`${unexpected} not as expected.`) : settled}`,
     ...(seeds.length > 0 ? [colors.dim(`Checked with ${flags}`)] : []),
@@ -120,10 +120,6 @@ export function reportText(report: Report, options: TextOptions): string {
     const lines = suiteLines(group, report, options, compact);
     return lines.length === 0 ? [] : [colors.bold(printable(title)), ...lines];
   });
-  return joinBlocks([
-    compact ? verdictGrid(suites, colors) : [],
-    ...tables,
-    ...stories(results, options, compact),
-    summary(results, colors),
-  ]);
+  const grid = compact ? verdictGrid(suites, colors) : [];
+  return joinBlocks([grid, ...tables, ...stories(results, options, compact), summary(results, colors)]);
 }

@@ -115,8 +115,7 @@ export function matrixSummary(matrix: Matrix, colors: Colors): string[] {
 
 /** What `stopcheck matrix` prints. With `short`, only the summary. */
 export function matrixText(matrix: Matrix, colors: Colors, short = false): string {
-  const summary = isDecided(matrix)
-    ? matrixSummary(matrix, colors)
-    : ["Not every design was decided, so none is recommended."];
+  const undecided = ["Not every design was decided, so none is recommended."];
+  const summary = isDecided(matrix) ? matrixSummary(matrix, colors) : undecided;
   return joinBlocks([short ? [] : matrixTables(matrix, colors), summary]);
 }

@@ -25,13 +25,8 @@ function evidence(result: Result): string {
   if (result.verdict === "holds") return `all ${explored}`;
   if (result.verdict === "violated") return `true in none of ${explored}`;
   const sampled = result.runs > 0 && counted(result.runs, "run");
-  return [
-    sampled,
-    result.search === "exhaustive" && result.states > 0 && explored,
-    depth !== undefined && `depth ${depth}`,
-  ]
-    .filter(Boolean)
-    .join(", ");
+  const searched = result.search === "exhaustive" && result.states > 0 && explored;
+  return [sampled, searched, depth !== undefined && `depth ${depth}`].filter(Boolean).join(", ");
 }
 
 /** A row for each result of one suite. */
@@ -80,9 +75,8 @@ export function reasonLines(results: readonly Result[]): string[] {
 }
 
 export function boundsLines(results: readonly Result[]): string[] {
-  return [...new Set(results.flatMap(({ bounds }) => bounds || []))].flatMap((bounds) =>
-    paragraph(`Bounds: ${bounds}`),
-  );
+  const distinct = new Set(results.flatMap(({ bounds }) => bounds || []));
+  return [...distinct].flatMap((bounds) => paragraph(`Bounds: ${bounds}`));
 }
 
 /** For each machine: how many states and transitions the runs reached, and the names of the others. */
