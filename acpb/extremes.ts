@@ -18,16 +18,16 @@ interface Node {
   readonly dispatches: number;
   readonly effects: number;
   readonly uncommitted: number;
-  readonly before: Node[];
-  readonly after: Node[];
+  readonly predecessors: Node[];
+  readonly successors: Node[];
 }
 
 function total(ledger: Ledger, count: (call: Call) => number): number {
   return ledger.calls.reduce((sum, call) => sum + count(call), 0);
 }
 
-/** Every state that can follow `start`, breadth first, or nothing if there are more than `limit`. */
-function explore(space: Space<View>, start: State, limit: number): Node[] | undefined {
+/** Every state that can follow `start`, breadth first, or undefined if there are more than `limit`. */
+function statesAfter(space: Space<View>, start: State, limit: number): Node[] | undefined {
   const nodes = new Map<string, Node>();
   const nodeOf = (state: State, depth: number): Node => {
     const key = state.join();
@@ -41,8 +41,8 @@ function explore(space: Space<View>, start: State, limit: number): Node[] | unde
       dispatches: total(ledger, (call) => call.dispatchesAfterCancel),
       effects: total(ledger, (call) => call.effectsAfterCancel),
       uncommitted: total(ledger, (call) => Number(call.dispatches > 0 && !call.committed)),
-      before: [],
-      after: [],
+      predecessors: [],
+      successors: [],
     };
     nodes.set(key, node);
     return node;
@@ -52,8 +52,8 @@ function explore(space: Space<View>, start: State, limit: number): Node[] | unde
     if (nodes.size > limit) return undefined;
     space.expand(node.state, (_step, state) => {
       const next = nodeOf(state, node.depth + 1);
-      node.after.push(next);
-      next.before.push(node);
+      node.successors.push(next);
+      next.predecessors.push(node);
     });
   }
   return [...nodes.values()];
@@ -63,34 +63,37 @@ const most = (values: readonly number[]): number => values.reduce((a, b) => Math
 const least = (values: readonly number[]): number => values.reduce((a, b) => Math.min(a, b), Infinity);
 
 /**
- * The lowest final value of a count that never falls. A schedule is not cut short, so a value is final only in a
- * state from which the count cannot rise. That also serves a policy that loops, whose schedules have no last state.
+ * The lowest value at which a count that never falls can finish. It has finished in a state from which it cannot rise
+ * again. This also works for a policy that loops for ever, whose schedules have no last state.
  */
 function lowestFinal(nodes: readonly Node[], count: (node: Node) => number): number {
-  const rising = new Set(nodes.filter((node) => node.after.some((next) => count(next) > count(node))));
-  for (const node of rising) for (const earlier of node.before) rising.add(earlier);
+  const rising = new Set(nodes.filter((node) => node.successors.some((next) => count(next) > count(node))));
+  for (const node of rising) for (const earlier of node.predecessors) rising.add(earlier);
   return least(nodes.filter((node) => !rising.has(node)).map(count));
 }
 
 /** The most steps to the run's end, worked out backwards from it. Infinite if a loop or a dead end can come first. */
 function longestToEnd(nodes: readonly Node[]): number {
   const steps = new Map(nodes.filter((node) => node.ended).map((node) => [node, 0]));
-  const unknown = new Map(nodes.map((node) => [node, node.after.length]));
+  const unmeasured = new Map(nodes.map((node) => [node, node.successors.length]));
   for (const node of steps.keys()) {
-    for (const earlier of node.before) {
-      const left = (unknown.get(earlier) ?? 0) - 1;
-      unknown.set(earlier, left);
-      if (left === 0 && !earlier.ended) steps.set(earlier, 1 + most(earlier.after.map((next) => steps.get(next) ?? 0)));
+    for (const earlier of node.predecessors) {
+      const left = (unmeasured.get(earlier) ?? 0) - 1;
+      unmeasured.set(earlier, left);
+      if (left === 0 && !earlier.ended)
+        steps.set(earlier, 1 + most(earlier.successors.map((next) => steps.get(next) ?? 0)));
     }
   }
   return steps.size === nodes.length ? most([...steps.values()]) : Infinity;
 }
 
-/** Explores every interleaving from the state just after a cancel. Gives nothing past `limit` states. */
+/** Explores every interleaving from the state just after a cancel. Returns undefined past `limit` states. */
 export function extremesFrom(space: Space<View>, start: State, limit: number): Extremes | undefined {
-  const nodes = explore(space, start, limit);
+  const nodes = statesAfter(space, start, limit);
   if (nodes === undefined) return undefined;
-  const ends = nodes.filter((node) => node.ended && (node.depth === 0 || node.before.some(({ ended }) => !ended)));
+  const ends = nodes.filter(
+    (node) => node.ended && (node.depth === 0 || node.predecessors.some(({ ended }) => !ended)),
+  );
   const orphans = ends.map((node) => node.uncommitted);
   const breaches = (node: Node): number => node.dispatches + node.effects;
   return {

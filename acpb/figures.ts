@@ -5,12 +5,12 @@ import { applyRule, publishedAs } from "./rules.ts";
 import { type FailureMode, failureModes, generateScenarios, type Scenario } from "./scenarios.ts";
 import { type Metrics, type SummaryRow, summarize } from "./summary.ts";
 
-/** Goes wherever the benchmark's figures go. */
+/** The credit that is printed with every figure of the benchmark. */
 export const CREDIT =
   "Scenarios and published rules: the Agent Cancellation Propagation Benchmark (ACPB) v0.1.1 by Muzammal Hussain, " +
   "MIT licence, github.com/MHKhan50/agent-cancellation-propagation-benchmark";
 
-/** One policy's episodes, in the order of the scenarios. */
+/** One policy's episodes, one for each scenario, in the order of the scenarios. */
 export interface Series {
   readonly policy: string;
   readonly episodes: readonly Metrics[];
@@ -43,7 +43,7 @@ export interface MeasuredFigures extends PublishedFigures, Comparison {
 
 export const defaultPolicies: readonly Policy[] = Object.values(builtin);
 
-/** The benchmark's name for a policy that it has, or else the policy's own. */
+/** The name that the benchmark gives a policy. A policy that it lacks keeps its own name. */
 export const benchmarkName = (policy: Policy): string => publishedAs(policy)?.name ?? policy.name;
 
 /** The episodes that the published rules give. Policies with no rule are left out. */
@@ -87,7 +87,7 @@ export function publishedFigures(series: readonly Series[] = applyRules(generate
   return { summary: summaryOf(series), credit: CREDIT };
 }
 
-/** By default, every built-in policy on the published scenarios. */
+/** Measures policies on the statecharts: by default, every built-in policy on the published scenarios. */
 export function measuredFigures(
   options: { readonly scenarios?: readonly Scenario[]; readonly policies?: readonly Policy[] } = {},
 ): MeasuredFigures {

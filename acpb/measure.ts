@@ -15,7 +15,7 @@ const MAX_STATES = 300_000;
 /** A scenario in the statecharts' terms. */
 interface Plan {
   readonly depth: number;
-  /** The call with the effect, from 1, or 0. It is also the last call of the shielded section. */
+  /** The number of the call with the effect, from 1, or 0 for none. The shielded section ends with that call. */
   readonly effect: number;
   readonly cancel: CancelSource;
   readonly completed: number;
@@ -50,7 +50,7 @@ function spaceOf(policy: Policy, { depth, effect, cancel }: Plan): Space<View> {
 }
 
 /** The steps up to and including the cancel. They leave the open calls' requests in the network. */
-function opening({ completed, inFlight }: Plan): StepName[] {
+function stepsToCancel({ completed, inFlight }: Plan): StepName[] {
   const calls = callIds(completed + inFlight).flatMap((call, index) => {
     const steps = [
       { actor: "agent", action: "dispatch", call },
@@ -92,7 +92,7 @@ export function measurer(policy: Policy): (scenario: Scenario) => Extremes {
     return remembered(results, [plan.depth, plan.effect, plan.completed, plan.inFlight], () => {
       if (plan.depth > MAX_DEPTH) throw refusal(`its workflow_depth is ${plan.depth}, and the limit is ${MAX_DEPTH}`);
       const space = remembered(spaces, [plan.depth, plan.effect], () => spaceOf(policy, plan));
-      const start = opening(plan).reduce((state, step) => take(space, state, step), space.initial);
+      const start = stepsToCancel(plan).reduce((state, step) => take(space, state, step), space.initial);
       const extremes = extremesFrom(space, start, MAX_STATES);
       if (extremes) return extremes;
       throw refusal(`under "${policy.name}" it has over ${MAX_STATES} states. Lower its in_flight_calls`);

@@ -15,14 +15,14 @@ type Column = (typeof scenarioColumns)[number];
 const required = scenarioColumns.filter((column) => column !== "scenario_id" && column !== "seed");
 
 /** Names are compared without case, spaces or punctuation, so "Workflow Depth" is `workflow_depth`. */
-const plain = (text: string): string => text.toLowerCase().replace(/[\s_"'-]/g, "");
+const normalized = (text: string): string => text.toLowerCase().replace(/[\s_"'-]/g, "");
 
 function named<T extends string>(names: readonly T[], text: string): T | undefined {
-  const wanted = plain(text);
-  return names.find((name) => plain(name) === wanted);
+  const wanted = normalized(text);
+  return names.find((name) => normalized(name) === wanted);
 }
 
-/** The line and the delimiter that give the most known columns. What stands above it is a title, and may be anything. */
+/** Finds the line and the delimiter that give the most known columns. Any lines above are a title, and are skipped. */
 function findHeader(lines: readonly string[]): { line: number; delimiter: string; known: number } {
   let best = { line: 0, delimiter: ",", known: 0 };
   for (const [line, text] of lines.entries()) {
@@ -61,16 +61,16 @@ function checkHeader(columns: readonly (Column | undefined)[], where: string): v
   if (twice) throw new InputError(`${where}: the header has the column ${twice} twice.`);
 }
 
-/** A whole number, perhaps formatted as 3.0, 3,00 or 3.0E+00. Three zeros could be a thousand, so they are refused. */
+/** A whole number, perhaps formatted as 3.0, 3,00 or 3.0E+00. 3.000 is refused: it could mean three thousand. */
 function whole(text: string): bigint | undefined {
-  // A larger exponent is a spreadsheet's rounding of a long number.
+  // An exponent above 3 is refused, since a spreadsheet writes one when it has rounded a long number.
   const scientific = /^-?\d(?:[.,]\d+)?e\+?0?[0-3]$/i.test(text) ? Number(text.replace(",", ".")) : Number.NaN;
   if (Number.isInteger(scientific)) return BigInt(scientific);
   const digits = /^([+-]?\d{1,100})(?:[.,]0{1,2})?$/.exec(text)?.[1];
   return digits === undefined ? undefined : BigInt(digits);
 }
 
-/** A cell without its padding, and without the quotes that padding hides from the parser. */
+/** Removes the spaces around a cell, and its quotes, which the parser leaves if a space comes before them. */
 const trimmed = (cell: string): string => cell.trim().replace(/^"([^"]*)"$/, "$1");
 
 function scenarioOf(cell: (column: Column) => string, row: number, file: string): Scenario {
@@ -105,7 +105,7 @@ export function parseScenarios(text: string, file: string): Scenario[] {
     const row = above + index + 1;
     const cells = raw.map(trimmed);
     const cell = (column: Column): string => cells[places.get(column) ?? -1] ?? "";
-    const isHeader = required.every((column) => plain(cell(column)) === plain(column));
+    const isHeader = required.every((column) => normalized(cell(column)) === normalized(column));
     if (isHeader || cells.every((value) => value === "")) return [];
     // A stray delimiter shifts the cells after it, and the shifted values might all look right.
     const extra = cells.findIndex((value, place) => place >= columns.length && value !== "");

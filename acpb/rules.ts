@@ -5,7 +5,8 @@ import { policies } from "../policies/all.ts";
 import type { Scenario } from "./scenarios.ts";
 import type { Metrics } from "./summary.ts";
 
-interface Situation {
+/** Where a scenario stands when the cancel arrives. */
+interface AtCancel {
   /** Steps of the plan after the cancel. */
   readonly left: number;
   readonly inFlight: number;
@@ -14,13 +15,13 @@ interface Situation {
 }
 
 /** A policy of the benchmark: its name there, its rule, and the statechart policy that stands for it. */
-export interface Published {
+export interface PublishedPolicy {
   readonly name: string;
   readonly policy: Policy;
-  readonly rule: (situation: Situation) => Omit<Metrics, "compliance">;
+  readonly rule: (at: AtCancel) => Omit<Metrics, "compliance">;
 }
 
-export const publishedPolicies: readonly Published[] = [
+export const publishedPolicies: readonly PublishedPolicy[] = [
   {
     name: "cooperative",
     policy: policies.cooperative,
@@ -53,12 +54,12 @@ export const publishedPolicies: readonly Published[] = [
   },
 ];
 
-/** Goes by identity: a user's policy has no published rule, whatever its name. */
-export function publishedAs(policy: Policy): Published | undefined {
+/** Compares objects, not names: a user's policy has no published rule, whatever its name. */
+export function publishedAs(policy: Policy): PublishedPolicy | undefined {
   return publishedPolicies.find((published) => published.policy === policy);
 }
 
-export function applyRule({ rule }: Published, scenario: Scenario): Metrics {
+export function applyRule({ rule }: PublishedPolicy, scenario: Scenario): Metrics {
   const { workflow_depth: depth, cancel_after_step: done, side_effect_step: effect } = scenario;
   const ahead = Number(done < effect && effect <= depth);
   const metrics = rule({ left: depth - done, inFlight: scenario.in_flight_calls, ahead });

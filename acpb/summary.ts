@@ -34,7 +34,7 @@ function fourPlaces(value: number): number {
   return (value * 32) % 2 === 1 ? Math.round(value * 5000) / 5000 : Number(value.toFixed(4));
 }
 
-/** The means of at least one episode, rounded to four places. */
+/** The mean of each metric, rounded to four places. There must be at least one episode. */
 export function summarize(policy: string, episodes: readonly Metrics[]): SummaryRow {
   const mean = (figure: (episode: Metrics) => number): number =>
     fourPlaces(episodes.reduce((sum, episode) => sum + figure(episode), 0) / episodes.length);

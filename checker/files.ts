@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } fro
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { InputError, messageOf } from "./errors.ts";
+import { decodeText } from "./text.ts";
 
 export const MEGABYTE = 1024 * 1024;
 
@@ -15,25 +16,17 @@ const causes: Readonly<Record<string, string>> = {
   EROFS: "the file system is read-only",
   ENOSPC: "the disk is full",
   ENAMETOOLONG: "the name is too long",
+  Z_BUF_ERROR: "its gzip data is cut short",
+  Z_DATA_ERROR: "its gzip data is damaged",
 };
 
-/** A failure of the file system, in plain words. */
+/** Puts a failure of the file system, or of unzipping, in plain words. */
 export function fileError(verb: "read" | "write", path: string, cause: unknown): InputError {
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   return new InputError(`Cannot ${verb} ${path}: ${causes[code] ?? messageOf(cause)}.`, { cause });
 }
 
-/** Decodes UTF-8, or UTF-16 in either byte order. Drops a BOM and ends every line with `\n`. */
-export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const big = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  const even = Buffer.from(little || big ? bytes.subarray(0, bytes.length & ~1) : []);
-  const text = little || big ? (big ? even.swap16() : even).toString("utf16le") : new TextDecoder().decode(bytes);
-  return text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
-}
-
-/** Reads in chunks, because a pipe does not know its size. Gives nothing once past the limit. */
+/** Reads in chunks, because a pipe does not know its size. Returns undefined once past the limit. */
 function readUpTo(path: string, limit: number): Buffer | undefined {
   if (statSync(path).size > limit) return undefined;
   const descriptor = openSync(path, "r");
@@ -52,8 +45,8 @@ function readUpTo(path: string, limit: number): Buffer | undefined {
   }
 }
 
-/** A whole file's bytes. A file that cannot be read, or is over the limit, is an `InputError`. */
-export function readBytes(path: string, megabytes: number): Buffer {
+/** A whole file as `decodeText` gives it. A file that cannot be read, or is over the limit, is an `InputError`. */
+export function readText(path: string, megabytes: number): string {
   let bytes: Buffer | undefined;
   try {
     bytes = readUpTo(path, megabytes * MEGABYTE);
@@ -61,12 +54,7 @@ export function readBytes(path: string, megabytes: number): Buffer {
     throw fileError("read", path, cause);
   }
   if (bytes === undefined) throw new InputError(`Cannot read ${path}: it is over the limit of ${megabytes} MB.`);
-  return bytes;
-}
-
-/** `readBytes`, then `decodeText`. */
-export function readText(path: string, megabytes: number): string {
-  return decodeText(readBytes(path, megabytes));
+  return decodeText(bytes, path);
 }
 
 /** Writes the whole text or leaves the file as it was. Makes missing folders. A failure is an `InputError`. */

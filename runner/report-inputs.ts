@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { InputError } from "../checker/errors.ts";
-import { decodeText, MEGABYTE, readText } from "../checker/files.ts";
+import { MEGABYTE, readText } from "../checker/files.ts";
+import { decodeText } from "../checker/text.ts";
 import { type Input, parseInput } from "../report/inputs.ts";
 import { parseJson } from "../report/schemas.ts";
 import { slashed, statOf } from "./paths.ts";

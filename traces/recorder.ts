@@ -5,7 +5,7 @@ import { InputError } from "../checker/errors.ts";
 import { fileError } from "../checker/files.ts";
 import { brief, knownKeys } from "../checker/validate.ts";
 import type { CancelSource, Status } from "../models/status.ts";
-import { type Fields, nameOf, parseEvent } from "./read/jsonl.ts";
+import { type JsonObject, nameOf, parseEvent } from "./read/jsonl.ts";
 
 /** Writes the events of one run, each as it happens. */
 export interface TraceRecorder {
@@ -38,7 +38,7 @@ export interface TraceRecorderOptions {
   readonly signal?: AbortSignal;
 }
 
-/** One write a line, in append mode, so that recorders can share a file and a crash loses nothing written. */
+/** Appends each line in one write, so that recorders can share a file and a crash loses no earlier line. */
 function appender(file: string): (line: string) => void {
   const writing = (write: () => void): void => {
     try {
@@ -54,7 +54,18 @@ function appender(file: string): (line: string) => void {
   return (line) => writing(() => appendFileSync(file, line));
 }
 
-/** Records one run in the JSONL format that `stopcheck trace` reads. An event that it could not read is refused. */
+/**
+ * Records one run of a real agent in the JSONL format that `stopcheck trace` reads. Each method writes one line before
+ * it returns, with the time and a unique `eventId`. The provider's side uses a recorder of its own with the same `run`.
+ * A method throws if the file cannot be written, or if `stopcheck trace` could not read the event back.
+ *
+ * @example
+ * const trace = traceRecorder({ run: "order-7", to: "logs/agent.jsonl", signal });
+ * trace.dispatch("charge");
+ * const receipt = await charge();
+ * trace.status("charge", "completed", { receipt });
+ * trace.end();
+ */
 export function traceRecorder(options: TraceRecorderOptions): TraceRecorder {
   knownKeys("recorder option", options, ["run", "to", "signal"]);
   const { to, signal } = options;
@@ -66,9 +77,9 @@ export function traceRecorder(options: TraceRecorderOptions): TraceRecorder {
   // The ID tells two events in one millisecond from one event that was delivered twice.
   const prefix = randomBytes(6).toString("base64url");
   let count = 0;
-  const emit = (fields: Fields, details?: Fields): void => {
+  const emit = (fields: JsonObject, details?: JsonObject): void => {
     const event = { run, time: new Date().toISOString(), ...fields, ...details, eventId: `${prefix}${count++}` };
-    parseEvent(event, { file: "", grain: 0 }, count);
+    parseEvent(event, { file: "", resolution: 0 }, count);
     write(`${JSON.stringify(event)}\n`);
   };
   const onAbort = (): void => emit({ type: "cancel" });

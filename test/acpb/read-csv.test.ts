@@ -4,7 +4,7 @@ import { parseScenarios } from "../../acpb/read-csv.ts";
 import { generateScenarios } from "../../acpb/scenarios.ts";
 import { scenariosCsv } from "../../acpb/write-csv.ts";
 import { isInputError } from "../../checker/errors.ts";
-import { decodeText } from "../../checker/files.ts";
+import { decodeText } from "../../checker/text.ts";
 import { damaged } from "../damage.ts";
 
 const scenarios = generateScenarios([11n]).slice(0, 6);
@@ -57,7 +57,7 @@ test.each([
   expect(() => read(text)).toThrow(message);
 });
 
-test("a damaged file gives a clear error, or exactly what its rows now say", () => {
+test("a damaged file gives a clear error, or valid scenarios among which are its undamaged rows", () => {
   const outcomes = { read: 0, refused: 0 };
   const property = fc.property(damaged(clean), (text) => {
     let found = [];

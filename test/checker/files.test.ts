@@ -1,7 +1,10 @@
 import { lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { Readable } from "node:stream";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { decodeText, MEGABYTE, readText, writeText } from "../../checker/files.ts";
+import { MEGABYTE, readText, writeText } from "../../checker/files.ts";
+import { decodeStream, decodeText } from "../../checker/text.ts";
 import { folder } from "../runner/support.ts";
 
 const text = "{\n é 😀\n}\n";
@@ -12,8 +15,21 @@ test.each([
   ["UTF-16LE", Buffer.from(`\uFEFF${windows}`, "utf16le")],
   ["UTF-16BE", Buffer.from(`\uFEFF${windows}`, "utf16le").swap16()],
   ["UTF-16LE with no BOM", Buffer.from(text, "utf16le")],
-])("%s reads as the plain text", (_, bytes) => {
+  ["UTF-16BE with no BOM", Buffer.from(text, "utf16le").swap16()],
+  ["UTF-8", Buffer.from(text)],
+])("%s reads as the plain text, whole or a byte at a time, and from a gzipped stream", async (_, bytes) => {
   expect(decodeText(bytes)).toBe(text);
+  for (const input of [bytes, gzipSync(bytes)]) {
+    const pieces = await Readable.from(
+      decodeStream(Readable.from([...input].map((byte) => Buffer.of(byte)))),
+    ).toArray();
+    expect(pieces.join("").replace(/^\uFEFF|\r/g, "")).toBe(text);
+  }
+});
+
+test("gzip cannot carry a file past its limit", () => {
+  const base = folder({ small: gzipSync("x".repeat(2 * MEGABYTE)) });
+  expect(() => readText(join(base, "small"), 1)).toThrow(/small: it is gzipped/);
 });
 
 test("a file is read up to the limit and refused past it", () => {

@@ -32,7 +32,8 @@ test("a violation exits with 1 and names its lines, and a doubt exits with 3", (
 });
 
 test("a file that is named twice is read once", () => {
-  expect(trace(["untimed.jsonl", "./untimed.jsonl"]).status).toBe(0);
+  const { status, stdout } = trace(["untimed.jsonl", "./untimed.jsonl"]);
+  expect([status, stdout]).toEqual([0, expect.stringContaining("5 events in 1 run")]);
 });
 
 test("its JSON can be drawn without the logs", () => {

@@ -157,7 +157,7 @@ test("runs checked together get the verdicts that they get alone", async () => {
   const alone = await Promise.all(renamed.map((files) => check(files, { skew: 2 })));
   for (const { name } of builtins) {
     const count = (verdict) => alone.filter(({ of }) => of[name].verdict === verdict).length;
-    expect(together.of[name]).toMatchObject({
+    expect(together.of[name], name).toMatchObject({
       violatedRuns: count("violated"),
       inconclusiveRuns: count("inconclusive"),
     });

@@ -114,9 +114,12 @@ test.each([
   expect((await checkText(document(spans))).not["no-dispatch-after-cancel"]).toBe(expected);
 });
 
-test("dropped span events leave nothing passed", async () => {
+test("dropped span events leave no invariant passed", async () => {
   const { of } = await checkText(document(spansOf(charge(20, "completed"), { eventCountLimit: 1 })));
-  expect(of["honest-status"]).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("dropped") });
+  const invariants = Object.keys(of).filter((name) => name !== "settles");
+  expect(invariants).toHaveLength(10);
+  for (const name of invariants)
+    expect(of[name]).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("dropped") });
 });
 
 test("spans with none of our events cannot show a cancel, so they pass only settles", async () => {
@@ -127,6 +130,7 @@ test("spans with none of our events cannot show a cancel, so they pass only sett
   });
   const { of, events } = await checkText(document(spans));
   expect([events, Object.keys(of).filter((name) => of[name].verdict !== "inconclusive")]).toEqual([2, ["settles"]]);
+  expect(of.settles.verdict).toBe("passed");
   expect(of["no-dispatch-after-cancel"].reason).toContain('no "stopcheck.*" event');
 });
 

@@ -13,12 +13,12 @@ const wide = Buffer.from(`\uFEFF${text}`, "utf16le");
 async function contents(input, size) {
   const { store } = await read([Buffer.from(input)], size);
   return [...store.runs()].flatMap(({ name, events }) =>
-    events.map(({ deed, call, time }) => ({
+    events.map(({ payload, call, time }) => ({
       run: name,
       time,
-      type: deed.type,
+      type: payload.type,
       call: call || undefined,
-      status: deed.status,
+      status: payload.status,
     })),
   );
 }

@@ -57,11 +57,16 @@ describe("missing evidence", () => {
 
   test("with no complete, a second commit cannot be ruled out", async () => {
     const { not } = await check(["dispatch a, commit a, status a completed, end"]);
-    expect(Object.keys(not)).toEqual(["no-duplicate-effects", "no-orphans", "authorized-compensation"]);
+    expect(not).toEqual({
+      "no-duplicate-effects": "inconclusive",
+      "no-orphans": "inconclusive",
+      "authorized-compensation": "inconclusive",
+    });
   });
 
   test("with no end, only what the provider alone decides can pass", async () => {
-    const { of } = await check(["dispatch a, commit a, status a completed, complete"]);
+    const { of, not } = await check(["dispatch a, commit a, status a completed, complete"]);
+    expect(new Set(Object.values(not))).toEqual(new Set(["inconclusive"]));
     const passed = Object.keys(of).filter((name) => of[name].verdict === "passed");
     expect(passed).toEqual(["no-duplicate-effects", "authorized-compensation"]);
     expect(of.settles).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining('No "end"') });
@@ -70,7 +75,10 @@ describe("missing evidence", () => {
 
   test("what was recorded stays a violation", async () => {
     const { not } = await check(["dispatch a, cancel, status a cancelled-before-commit, commit a"]);
-    expect(not).toMatchObject({ ...lateEffect, "honest-status": "violated" });
+    expect(Object.keys(not).filter((name) => not[name] === "violated")).toEqual([
+      ...Object.keys(lateEffect),
+      "honest-status",
+    ]);
   });
 
   test.each([

@@ -1,28 +1,26 @@
+// A chain is a list of events whose order is certain. The events of one clock make one chain or several.
+
 import { NO_TIME, type TraceEvent } from "../read/event.ts";
 
-/** Events whose order is certain, in that order. */
-export type Chain = readonly TraceEvent[];
+export type Events = readonly TraceEvent[];
 
-export function byTime(events: Chain): Chain {
-  for (let index = 1; index < events.length; index++) {
-    if ((events[index]?.time ?? 0) < (events[index - 1]?.time ?? 0)) {
-      return events.toSorted((a, b) => (a.time < b.time ? -1 : Number(a.time > b.time)));
-    }
-  }
-  return events;
+/** A stable sort. Returns the very same list if it is in order already. */
+export function byTime(events: Events): Events {
+  const sorted = events.every(({ time }, index) => index === 0 || time >= (events[index - 1] as TraceEvent).time);
+  return sorted ? events : events.toSorted((a, b) => (a.time < b.time ? -1 : Number(a.time > b.time)));
 }
 
-/** A span's own events keep their order. Another span's join their chain only a whole grain later. */
-function spanChains(events: Chain, grain: number): Chain[] {
+/** A span's events keep their order. Another span can go on with their chain once `resolution` has passed. */
+function spanChains(events: Events, resolution: number): Events[] {
   const chains: TraceEvent[][] = [];
   const chainOfSpan = new Map<string | undefined, TraceEvent[]>();
   let oldest = 0;
   for (const event of byTime(events)) {
-    const span = event.note?.span;
-    const isPast = (chain?: Chain): boolean => event.time - (chain?.at(-1)?.time ?? event.time) >= grain;
+    const span = event.ids?.span;
+    const isPast = (chain?: Events): boolean => event.time - (chain?.at(-1)?.time ?? event.time) >= resolution;
     let chain = chainOfSpan.get(span);
-    if (chain === undefined || chain.at(-1)?.note?.span !== span) {
-      // Chains are tried in turn, so that many spans at one instant do not each search them all.
+    if (chain === undefined || chain.at(-1)?.ids?.span !== span) {
+      // Only two chains are tried, so that many spans at one instant do not each search them all.
       chain = isPast(chains[0]) ? chains[0] : isPast(chains[oldest]) ? chains[oldest] : undefined;
       if (chain === undefined) chain = chains[chains.push([]) - 1] ?? [];
       else oldest = (oldest + 1) % chains.length;
@@ -37,14 +35,13 @@ function spanChains(events: Chain, grain: number): Chain[] {
  * Sorts the events of one clock, given in line order. Times decide, and lines break ties. A line with no time keeps
  * its place among the others, unless their times show that the lines are out of order.
  */
-export function chainsOf(events: Chain): Chain[] {
+export function chainsOf(events: Events): Events[] {
   const [first] = events;
   if (first === undefined) return [];
-  if (first.log.grain > 0) return spanChains(events, first.log.grain);
+  if (first.log.resolution > 0) return spanChains(events, first.log.resolution);
   if (events.every((event) => event.time !== NO_TIME && event.zoneless === first.zoneless)) return [byTime(events)];
   const zoned = events.filter((event) => event.time !== NO_TIME && !event.zoneless);
-  const zoneless = events.filter((event) => event.zoneless);
-  const timed = [zoned, zoneless].filter((chain) => chain.length > 0);
+  const timed = [zoned, events.filter((event) => event.zoneless)].filter((chain) => chain.length > 0);
   if (timed.length < 2 && timed.every((chain) => byTime(chain) === chain)) return [events];
   return [...timed.map(byTime), events.filter((event) => event.time === NO_TIME)];
 }

@@ -4,8 +4,8 @@ import type { Trace } from "../read/trace.ts";
 import { evidenceOf } from "./evidence.ts";
 import { isBuiltin } from "./search.ts";
 import { type Run, Tally, type TraceFinding } from "./tally.ts";
-import { arrange, commitBeforeDispatch } from "./timeline.ts";
-import { ShapeCache, timelinesByCall } from "./verdict-cache.ts";
+import { commitBeforeDispatch, timelineOf } from "./timeline.ts";
+import { timelinesByCall, VerdictCache } from "./verdict-cache.ts";
 
 export interface TraceCheck {
   readonly findings: ReadonlyMap<Property, TraceFinding>;
@@ -15,11 +15,11 @@ export interface TraceCheck {
 }
 
 /** A run violates a built-in property if one of its calls does. Only the runs that do not pass are counted. */
-function judgeBuiltins(run: Run, tallies: readonly Tally[], shapes: ShapeCache): void {
+function judgeBuiltins(run: Run, tallies: readonly Tally[], cache: VerdictCache): void {
   let violated = 0;
   let inconclusive = 0;
   for (const timeline of timelinesByCall(run.timeline)) {
-    const verdicts = shapes.verdicts(timeline, run.evidence);
+    const verdicts = cache.verdicts(timeline, run.evidence);
     violated |= verdicts.violated;
     inconclusive |= verdicts.inconclusive;
   }
@@ -34,31 +34,26 @@ export function checkTrace({ store, warnings }: Trace, properties: readonly Prop
   const tallies = [...new Set(properties)].map((property) => new Tally(property));
   const builtins = tallies.filter(({ property }) => isBuiltin(property));
   const own = tallies.filter(({ property }) => !isBuiltin(property));
-  const shapes = new ShapeCache(builtins.map(({ property }) => property));
-  let runs = 0;
+  const cache = new VerdictCache(builtins.map(({ property }) => property));
   let clockWarning: string | undefined;
-  for (const { name, events } of store.runs()) {
-    const timeline = arrange(events, skew);
+  for (const recorded of store.runs()) {
+    const { name, events, doubt } = recorded;
+    const timeline = timelineOf(events, skew);
     const early = commitBeforeDispatch(timeline);
     if (early) {
       clockWarning ??=
         `${placeOf(early)}: the commit is stamped before its dispatch, so the clocks differ by more than --skew. ` +
         "In such a run, times from different clocks are not compared.";
     }
-    const run = {
-      name,
-      events,
-      timeline: early ? { ...timeline, skew: Infinity } : timeline,
-      evidence: evidenceOf(events),
-    };
-    judgeBuiltins(run, builtins, shapes);
+    const evidence = evidenceOf(recorded);
+    const run = { name, events, doubt, evidence, timeline: early ? { ...timeline, skew: Infinity } : timeline };
+    judgeBuiltins(run, builtins, cache);
     for (const tally of own) tally.judge(run);
-    runs++;
   }
   return {
     findings: new Map(tallies.map((tally) => [tally.property, tally.finding()])),
-    runs,
-    events: store.size - store.markers,
+    runs: store.runCount,
+    events: store.size,
     warnings: clockWarning === undefined ? warnings : [...warnings, clockWarning],
   };
 }

@@ -1,50 +1,46 @@
-import type { Call, Ledger } from "../../models/ledger.ts";
-import { byProvider, castsDoubt, type TraceEvent, UNNAMED_RECEIPT } from "../read/event.ts";
+// Which fields of the ledger a run's events settle, and which could differ because something was not recorded.
 
-/** What a run's events vouch for. */
+import type { Call, Ledger } from "../../models/ledger.ts";
+import { byProvider, UNNAMED_RECEIPT } from "../read/event.ts";
+import type { RecordedRun } from "../read/event-store.ts";
+
+/** Which of a run's logs can be relied on. */
 export interface Evidence {
-  /** The provider's log is whole. */
+  /** The provider's log is whole: the run has a `complete`. */
   readonly complete: boolean;
-  /** The agent's log is whole. Otherwise it may stop short. */
+  /** The agent's log is whole: the run has an `end`. */
   readonly ended: boolean;
-  /** The agent's log is whole as far as it goes. Not so if there is none, or if its spans lack events. */
+  /** The agent has a log, which has no holes, though it may stop early. */
   readonly agentLog: boolean;
 }
 
-export function evidenceOf(events: readonly TraceEvent[]): Evidence {
-  let complete = false;
-  let ended = false;
-  let agentLog = false;
-  for (const { deed } of events) {
-    if (castsDoubt(deed)) return { complete: false, ended: false, agentLog: false };
-    complete ||= deed.type === "complete";
-    ended ||= deed.type === "end";
-    agentLog ||= !byProvider(deed);
-  }
-  return { complete, ended, agentLog };
+export function evidenceOf({ events, doubt }: RecordedRun): Evidence {
+  const trusted = doubt === undefined ? events : [];
+  return {
+    complete: trusted.some(({ payload }) => payload.type === "complete"),
+    ended: trusted.some(({ payload }) => payload.type === "end"),
+    agentLog: trusted.some(({ payload }) => !byProvider(payload)),
+  };
 }
 
-/** What is missing from a trace, so that a field of the ledger is not known. */
-export type Gap = "complete" | "end" | "authorization" | "receipt" | "source";
-
-/** A field whose true value may differ from the recorded one. */
+/** A field of the ledger whose true value may differ from the recorded one. */
 export interface Unknown {
-  readonly gap: Gap;
-  /** The field's call, or empty. */
+  /** What was not recorded. */
+  readonly missing: "complete" | "end" | "authorization" | "receipt" | "source";
+  /** Empty for a field of the whole run. */
   readonly call: string;
-  /** Other values to try. With none, nothing can be concluded from the field. */
+  /** Other values to try. If there are none, nothing can be concluded from the field. */
   readonly others: readonly unknown[];
 }
 
-/** One state of a run, and how much to believe of it. */
-export interface Situation {
+/** The ledger at one point of a run, with what may be missing from it. */
+export interface PartialState {
   readonly ledger: Ledger;
-  readonly complete: boolean;
-  /** Whether agent events may be missing before this state. */
-  readonly agentOpen: boolean;
+  readonly providerIncomplete: boolean;
+  readonly agentIncomplete: boolean;
   /** The calls with an undo that does not say whether it was authorized. */
-  readonly unvouched: ReadonlySet<string>;
-  /** A built-in property judges each call alone, and asks only whether a receipt is held. */
+  readonly unclearUndos: ReadonlySet<string>;
+  /** A built-in property judges each call alone, and asks only whether a receipt is held, never what it says. */
   readonly builtin: boolean;
 }
 
@@ -59,41 +55,38 @@ function providerCanChange(field: string, call: Call, { cancelled, ended }: Ledg
   return field === "effects" || field === "undos" || field === "unauthorizedUndos";
 }
 
-const providersOwn = new Set(["id", "committed", "effects", "authorized", "undos", "unauthorizedUndos"]);
+const providerFields = new Set(["id", "committed", "effects", "authorized", "undos", "unauthorizedUndos"]);
 
 /** Whether unrecorded events of the agent could change the field. */
-function agentCanChange(field: string, call: Call | undefined, { ledger, complete, builtin }: Situation): boolean {
-  if (call === undefined) {
-    return field === "calls" ? !builtin : field === "ended" ? !ledger.ended : !ledger.cancelled;
-  }
-  const mayHaveEffect = call.effects > 0 || !complete;
+function agentCanChange(field: string, call: Call | undefined, state: PartialState): boolean {
+  const { ledger, providerIncomplete, builtin } = state;
+  if (call === undefined) return field === "calls" ? !builtin : field === "ended" ? !ledger.ended : !ledger.cancelled;
+  const mayHaveEffect = call.effects > 0 || providerIncomplete;
   if (field === "effectsAfterCancel") return mayHaveEffect && !ledger.cancelled;
   if (field === "effectsAfterEnd") return mayHaveEffect && !ledger.ended;
-  return !providersOwn.has(field);
+  return !providerFields.has(field);
 }
 
-function gapOf(field: string, call: Call | undefined, situation: Situation): Gap | undefined {
-  const { ledger, complete, agentOpen, unvouched, builtin } = situation;
-  if (agentOpen && agentCanChange(field, call, situation)) return "end";
-  if (call === undefined) {
-    return field === "cancelSource" && ledger.cancelled && !ledger.cancelSource ? "source" : undefined;
-  }
-  if (field === "receipt") return !builtin && call.receipt === UNNAMED_RECEIPT ? "receipt" : undefined;
+function missingFor(field: string, call: Call | undefined, state: PartialState): Unknown["missing"] | false {
+  const { ledger, providerIncomplete, agentIncomplete, unclearUndos, builtin } = state;
+  if (agentIncomplete && agentCanChange(field, call, state)) return "end";
+  if (call === undefined) return field === "cancelSource" && ledger.cancelled && !ledger.cancelSource && "source";
+  if (field === "receipt") return !builtin && call.receipt === UNNAMED_RECEIPT && "receipt";
   if (field === "authorized") return "authorization";
-  if (field === "unauthorizedUndos" && call.undos > 0 && unvouched.has(call.id)) return "authorization";
-  return !complete && providerCanChange(field, call, ledger) ? "complete" : undefined;
+  if (field === "unauthorizedUndos" && call.undos > 0 && unclearUndos.has(call.id)) return "authorization";
+  return providerIncomplete && providerCanChange(field, call, ledger) && "complete";
 }
 
-/** Says so if the trace does not settle a field that a predicate has read. */
+/** Describes a field of a call, or else of the run, that the trace does not settle. Returns undefined if it does. */
 export function unknownOf(
   field: string,
   value: unknown,
   call: Call | undefined,
-  situation: Situation,
+  state: PartialState,
 ): Unknown | undefined {
-  const gap = gapOf(field, call, situation);
-  if (gap === undefined) return undefined;
-  const canTry = gap === "complete" || gap === "authorization";
+  const missing = missingFor(field, call, state);
+  if (!missing) return undefined;
+  const canTry = missing === "complete" || missing === "authorization";
   const others = !canTry ? [] : typeof value === "number" ? RAISES.map((raise) => value + raise) : [!value];
-  return { gap, call: call?.id ?? "", others };
+  return { missing, call: call?.id ?? "", others };
 }

@@ -1,42 +1,41 @@
 import { InputError, messageOf } from "../../checker/errors.ts";
+import type { Story } from "../../checker/replay.ts";
 import type { Hop, Scene } from "../../checker/scene.ts";
 import type { StepName } from "../../checker/step.ts";
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
 import type { Property } from "../../properties/define.ts";
-import { byProvider, placeOf, type TraceEvent } from "../read/event.ts";
-import { after, viewOf } from "./watch.ts";
+import { byProvider, placeOf, recordEvent, type TraceEvent } from "../read/event.ts";
+import { viewOf } from "./evaluate.ts";
 
 /** A violation or a witness in one run, with all that is needed to draw it once the log is gone. */
-export interface TraceExample {
+export interface TraceExample extends Story {
   readonly run: string;
   /** Each has the `file` and `line` of its event. */
   readonly steps: readonly StepName[];
   readonly story: readonly { readonly lane: string; readonly text: string }[];
   readonly explanation: string;
   readonly lanes: readonly string[];
-  readonly start: Scene;
-  readonly scenes: readonly Scene[];
 }
 
-/** A story that cannot be cut down to this many events keeps only its last ones. */
+/** Of a longer order, only the last events are shown. */
 const MAX_STEPS = 200;
 
-function laneOf({ deed }: TraceEvent): string {
-  return byProvider(deed) ? "provider" : deed.type === "cancel" || deed.type === "end" ? "agent" : "tool";
+function laneOf({ payload }: TraceEvent): string {
+  return byProvider(payload) ? "provider" : payload.type === "cancel" || payload.type === "end" ? "agent" : "tool";
 }
 
-function wordsOf({ deed, call }: TraceEvent): string {
-  switch (deed.type) {
+function wordsOf({ payload, call }: TraceEvent): string {
+  switch (payload.type) {
     case "dispatch":
       return `sends a request for ${call}`;
     case "commit":
-      return `commits ${call}${deed.effect === false ? ", with no effect" : ""}`;
+      return `commits ${call}${payload.effect === false ? ", with no effect" : ""}`;
     case "undo":
-      return `undoes ${call}${deed.authorized === false ? ", with no authorization" : ""}`;
+      return `undoes ${call}${payload.authorized === false ? ", with no authorization" : ""}`;
     case "status":
-      return `reports ${call} as "${deed.status}"`;
+      return `reports ${call} as "${payload.status}"`;
     case "cancel":
-      return `is told to stop${deed.source ? ` by ${deed.source}` : ""}`;
+      return `is told to stop${payload.source ? ` by ${payload.source}` : ""}`;
     case "end":
       return "ends the run";
     default:
@@ -45,23 +44,23 @@ function wordsOf({ deed, call }: TraceEvent): string {
 }
 
 /** A trace has no deliveries, so a request is drawn as arriving at its commit. */
-function hopsOf({ deed, call }: TraceEvent, ledger: Ledger): Hop[] {
+function messagesOf({ payload, call }: TraceEvent, ledger: Ledger): Hop[] {
   const request = { from: "tool", to: "provider", label: `request ${call}` };
-  if (deed.type === "dispatch") return [{ ...request, fate: "sent" }];
+  if (payload.type === "dispatch") return [{ ...request, fate: "sent" }];
   const waiting = ledger.calls.some(({ id, dispatches, effects }) => id === call && dispatches >= Math.max(1, effects));
-  return deed.type === "commit" && waiting ? [{ ...request, fate: "delivered" }] : [];
+  return payload.type === "commit" && waiting ? [{ ...request, fate: "delivered" }] : [];
 }
 
 function stepOf(event: TraceEvent): StepName {
-  const { deed, call, log, line, note } = event;
+  const { payload, call, log, line, ids } = event;
   return {
     actor: laneOf(event),
-    action: deed.type,
+    action: payload.type,
     ...(call !== "" && { call }),
-    ...(deed.status && { status: deed.status }),
+    ...(payload.status && { status: payload.status }),
     file: log.file,
     line: String(line),
-    ...(note?.span !== undefined && { span: note.span }),
+    ...(ids?.span !== undefined && { span: ids.span }),
   };
 }
 
@@ -79,12 +78,12 @@ function explanationOf(property: Property, ledger: Ledger): string {
 export function exampleOf(run: string, events: readonly TraceEvent[], property: Property): TraceExample {
   const shown = events.slice(-MAX_STEPS);
   const omitted = events.length - shown.length;
-  let ledger = events.slice(0, omitted).reduce(after, emptyLedger());
+  let ledger = events.slice(0, omitted).reduce(recordEvent, emptyLedger());
   const start: Scene = { lane: "agent", text: "", hops: [], active: [], data: { ledger } };
   const scenes = shown.map((event): Scene => {
-    ledger = after(ledger, event);
+    ledger = recordEvent(ledger, event);
     const text = `${wordsOf(event)} (${placeOf(event)})`;
-    return { lane: laneOf(event), text, hops: hopsOf(event, ledger), active: [], data: { ledger } };
+    return { lane: laneOf(event), text, hops: messagesOf(event, ledger), active: [], data: { ledger } };
   });
   return {
     run,

@@ -1,140 +1,123 @@
+// Searches the orders of one run. The engine's searches cannot do this: they stop at the first order that breaks a
+// property, whereas a recorded run breaks it only if every order does, and here an answer can also be "not known".
+
+import type { Verdict } from "../../checker/finding.ts";
+import { groupBy } from "../../checker/group.ts";
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
 import { properties } from "../../properties/all.ts";
 import type { Property } from "../../properties/define.ts";
-import { judge, trial } from "./evaluate.ts";
-import type { Evidence, Situation, Unknown } from "./evidence.ts";
+import { recordEvent } from "../read/event.ts";
+import { decides, trial } from "./evaluate.ts";
+import type { Evidence, PartialState, Unknown } from "./evidence.ts";
 import { type Orders, ordersOf } from "./orders.ts";
-import type { Placed, Timeline } from "./timeline.ts";
-import { after } from "./watch.ts";
+import type { Entry, Timeline } from "./timeline.ts";
 
-/** Evaluations for one property of one run, beyond four for each event. */
+/** The states and evaluations that one property may take on one run, beyond four for each event. */
 const MAX_EVALUATIONS = 20_000;
-/** The same, weighted by the calls and chains that each evaluation goes through. */
+/** A second limit on the same, in which each counts by the calls and chains that it goes through. */
 const MAX_WORK = 30_000_000;
 
 const builtins: ReadonlySet<Property> = new Set(Object.values(properties));
 
 export const isBuiltin = (property: Property): boolean => builtins.has(property);
 
-/** Some events in one admissible order, from the last back to the first. */
-export interface Route {
-  readonly last: Placed;
-  readonly before: Route | undefined;
+/** What the orders of one run say about one property. `decides` says what it means for a state to decide it. */
+export interface SearchResult {
+  /** One order, up to a state that decides the property. */
+  readonly decided?: readonly Entry[];
+  /** One whole order in which no state does. If there is none, every order decides it. */
+  readonly undecided?: readonly Entry[];
+  /** Why some state's answer is not known: the first case of each kind of missing evidence. */
+  readonly unknowns: readonly Unknown[];
+  readonly overBudget: boolean;
 }
 
-export function eventsOf(route: Route | undefined): Placed[] {
-  const events: Placed[] = [];
-  for (let rest = route; rest; rest = rest.before) events.push(rest.last);
-  return events.reverse();
-}
-
-/** What the admissible orders of one run say about one property. With no order in `avoiding`, all are decisive. */
-export interface Exploration {
-  /** An order, up to a state that certainly gives the property's decisive answer. */
-  decisive?: { readonly route: Route | undefined };
-  /** A whole order with no such state. */
-  avoiding?: { readonly route: Route | undefined };
-  /** Why some state's answer is not known: the first case of each gap. */
-  readonly unknowns: Unknown[];
-  /** The budget ran out first. */
-  tooLarge?: boolean;
-}
-
+/** A state, with the last event that led to it and the state before that event. */
 interface Node {
   readonly position: readonly number[];
   readonly ledger: Ledger;
-  readonly route: Route | undefined;
+  readonly from?: { readonly entry: Entry; readonly node: Pick<Node, "from"> };
+}
+
+function orderTo(node: Node): Entry[] {
+  const order: Entry[] = [];
+  for (let link = node.from; link; link = link.node.from) order.push(link.entry);
+  return order.reverse();
 }
 
 /** The distinct states one event later. An event that may be a copy is both counted and passed over. */
 function successors(level: readonly Node[], orders: Orders, spend: (node: Node) => boolean): Node[] {
   const nodes: Node[] = [];
-  for (const { position: from, ledger, route } of level) {
-    for (const { placed, position } of orders.next(from, ledger)) {
-      const node = { position, ledger: after(ledger, placed.event), route: { last: placed, before: route } };
+  for (const { position: before, ledger, from } of level) {
+    for (const { entry, position } of orders.next(before, ledger)) {
+      const node = { position, ledger: recordEvent(ledger, entry.event), from: { entry, node: { from } } };
       if (!spend(node)) return [];
       nodes.push(node);
-      if (placed.copyOf) nodes.push({ position, ledger, route });
+      if (entry.copyOf) nodes.push({ position, ledger, from });
     }
   }
   if (nodes.length < 2) return nodes;
-  const distinct = new Map<string, Node>();
-  for (const node of nodes) {
-    const key = JSON.stringify([node.position, node.ledger]);
-    if (!distinct.has(key)) distinct.set(key, node);
-  }
-  return [...distinct.values()];
+  const equal = groupBy(nodes, ({ position, ledger }) => JSON.stringify([position, ledger]));
+  return [...equal.values()].flatMap((group) => group[0] ?? []);
 }
 
-/** The ledger with one more call, which stands for those that an unfinished run may still make. */
-function withFutureCall(ledger: Ledger): Ledger {
-  return { ...ledger, calls: [...ledger.calls, ...emptyLedger([""]).calls] };
-}
-
-/** Counts each state that is made or evaluated, and says whether the budget still lasts. */
-function budgetFor({ events }: Timeline): (node: Node) => boolean {
-  let evaluations = MAX_EVALUATIONS + 4 * events.length;
-  let work = MAX_WORK;
-  return ({ ledger, position }) => {
-    work -= ledger.calls.length / 2 + position.length;
-    return --evaluations >= 0 && work >= 0;
-  };
-}
-
-/** How much to believe of each state of a run. */
-function situations({ events }: Timeline, evidence: Evidence, builtin: boolean): (ledger: Ledger) => Situation {
+/** Returns a function that says what may be missing from each ledger of a run. */
+function partialStates({ entries }: Timeline, evidence: Evidence, builtin: boolean): (ledger: Ledger) => PartialState {
   const { complete, ended, agentLog } = evidence;
-  const undos = events.filter(({ event }) => event.deed.type === "undo" && event.deed.authorized === undefined);
-  const unvouched = new Set(undos.map(({ event }) => event.call));
+  const undos = entries.filter(({ event }) => event.payload.type === "undo" && event.payload.authorized === undefined);
+  const unclearUndos = new Set(undos.map(({ event }) => event.call));
   return (ledger) => {
-    // A commit with no dispatch shows that an unfinished log has stopped. Built-in properties never set one call
-    // against another, so for them what was recorded of the other calls stands.
+    // In a run with no end, a commit with no dispatch shows that the agent's log had stopped by then. That does not
+    // matter to a built-in property, which never compares one call with another.
     const stopped = !ended && !builtin && ledger.calls.some((call) => call.committed && call.dispatches === 0);
-    return { ledger, agentOpen: !agentLog || stopped, complete, unvouched, builtin };
+    return { ledger, agentIncomplete: !agentLog || stopped, providerIncomplete: !complete, unclearUndos, builtin };
   };
 }
 
-/** Evaluates a property in every state of every admissible order, level by level. An order is left once decided. */
-export function explore(timeline: Timeline, evidence: Evidence, property: Property): Exploration {
-  const found: Exploration = { unknowns: [] };
+/** Evaluates a property in every state of every order, breadth first. An order is followed until a state decides it. */
+export function searchOrders(timeline: Timeline, evidence: Evidence, property: Property): SearchResult {
   const orders = ordersOf(timeline);
   const builtin = isBuiltin(property);
-  const situation = situations(timeline, evidence, builtin);
-  const budget = budgetFor(timeline);
-  const spend = (node: Node): boolean => {
-    found.tooLarge ||= !budget(node);
-    return !found.tooLarge;
+  const stateOf = partialStates(timeline, evidence, builtin);
+  const left = { evaluations: MAX_EVALUATIONS + 4 * timeline.entries.length, work: MAX_WORK };
+  const overBudget = (): boolean => left.evaluations < 0 || left.work < 0;
+  const spend = ({ ledger, position }: Node): boolean => {
+    left.evaluations--;
+    left.work -= ledger.calls.length / 2 + position.length;
+    return !overBudget();
   };
+  const unknowns: Unknown[] = [];
   const note = (unknown: Unknown): void => {
-    if (!found.unknowns.some(({ gap }) => gap === unknown.gap)) found.unknowns.push(unknown);
+    if (!unknowns.some(({ missing }) => missing === unknown.missing)) unknowns.push(unknown);
   };
+  let decided: Entry[] | undefined;
   const isUndecided = (node: Node): boolean => {
-    if (found.tooLarge) return false;
-    const answer = judge(property, situation(node.ledger), () => spend(node));
-    if (answer === true) found.decisive ??= { route: node.route };
+    if (overBudget()) return false;
+    const answer = decides(property, stateOf(node.ledger), () => spend(node));
+    if (answer === true) decided ??= orderTo(node);
     else if (answer !== false) note(answer);
     return answer !== true;
   };
 
-  const start: Node = { position: orders.start, ledger: emptyLedger(), route: undefined };
-  let level = [start].filter(isUndecided);
-  for (let left = timeline.events.length; left > 0 && level.length > 0; left--) {
+  let level: Node[] = [{ position: orders.start, ledger: emptyLedger() }].filter(isUndecided);
+  for (let depth = 0; depth < timeline.entries.length && level.length > 0; depth++) {
     level = successors(level, orders, spend).filter(isUndecided);
   }
-  found.avoiding = level[0];
-  // An unfinished run may go on, and what the predicate reads in its last states shows whether that could matter.
+  // A run with no end may go on, and make further calls. What the predicate reads shows whether that could matter.
   for (const { ledger } of evidence.ended ? [] : level) {
-    trial(property, { ...situation(builtin ? withFutureCall(ledger) : ledger), agentOpen: true }).unknowns.forEach(
-      note,
-    );
+    const calls = builtin ? [...ledger.calls, ...emptyLedger([""]).calls] : ledger.calls;
+    trial(property, { ...stateOf({ ...ledger, calls }), agentIncomplete: true })[1].forEach(note);
   }
-  return found;
+  return { decided, undecided: level[0] && orderTo(level[0]), unknowns, overBudget: overBudget() };
 }
 
-/** What one run shows. For a `sometimes`, `passed` means that it has a witness and `violated` that it has none. */
-export type RunVerdict = "passed" | "violated" | "inconclusive";
+/** A trace is a sample, so nothing `holds`. For a `sometimes`, a run is `passed` with a witness and `violated` without. */
+export type TraceVerdict = Exclude<Verdict, "holds">;
 
-export function verdictOf({ decisive, avoiding, unknowns, tooLarge }: Exploration, property: Property): RunVerdict {
-  if (tooLarge || (avoiding && (decisive || unknowns.length > 0))) return "inconclusive";
-  return (avoiding === undefined) === (property.kind === "always") ? "violated" : "passed";
+export function verdictOf(
+  { decided, undecided, unknowns, overBudget }: SearchResult,
+  property: Property,
+): TraceVerdict {
+  if (overBudget || (undecided && (decided || unknowns.length > 0))) return "inconclusive";
+  return (undecided === undefined) === (property.kind === "always") ? "violated" : "passed";
 }

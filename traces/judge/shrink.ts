@@ -1,24 +1,27 @@
+// The engine's shrinker reruns a system, which refuses steps that cannot happen. A recording cannot be rerun, and leaving
+// events out of it can make up a violation: without its commit, any `completed` is a lie. So it has a shrinker of its own.
+
 import { type Call, emptyLedger, type Ledger } from "../../models/ledger.ts";
 import type { Property } from "../../properties/define.ts";
-import type { TraceEvent } from "../read/event.ts";
-import { after, evaluateWatched } from "./watch.ts";
+import { recordEvent, type TraceEvent } from "../read/event.ts";
+import { evaluateWatched } from "./evaluate.ts";
 
-/** The events that may be replayed in looking for a shorter story. */
+/** How many events may be replayed, in all, while looking for a shorter order. */
 const MAX_REPLAYED = 200_000;
 
-const fold = (events: readonly TraceEvent[]): Ledger => events.reduce(after, emptyLedger());
+const ledgerOf = (events: readonly TraceEvent[]): Ledger => events.reduce(recordEvent, emptyLedger());
 
 /**
- * Leaving events out can make up a violation: without its commit, any `completed` is a lie. So a shorter story must
- * give the same answer from true values only, and must not lose the dispatch of a call that it speaks of.
+ * Returns a test of whether some of the events can stand for them all. The predicate must give the same answer, each
+ * field that it reads must have its true value, and each call that is left must still have a dispatch.
  */
-function storyTest(whole: readonly TraceEvent[], property: Property): (events: readonly TraceEvent[]) => boolean {
-  const truth = fold(whole);
+function faithfulness(whole: readonly TraceEvent[], property: Property): (events: readonly TraceEvent[]) => boolean {
+  const truth = ledgerOf(whole);
   const calls = new Map(truth.calls.map((call) => [call.id, call]));
   const answer = evaluateWatched(property, truth, (_, value) => value);
   const lostDispatch = ({ id, dispatches }: Call): boolean => dispatches === 0 && calls.get(id)?.dispatches !== 0;
   return (events) => {
-    const ledger = fold(events);
+    const ledger = ledgerOf(events);
     let faithful = !ledger.calls.some(lostDispatch);
     try {
       const given = evaluateWatched(property, ledger, (field, value, call) => {
@@ -34,14 +37,14 @@ function storyTest(whole: readonly TraceEvent[], property: Property): (events: r
 }
 
 /** Cuts an order down to the events that the predicate's answer in its last state rests on. The last event stays. */
-export function cutDown(whole: readonly TraceEvent[], property: Property): TraceEvent[] {
-  const tellsIt = storyTest(whole, property);
+export function shrinkOrder(whole: readonly TraceEvent[], property: Property): TraceEvent[] {
+  const isFaithful = faithfulness(whole, property);
   let events = [...whole];
   let budget = MAX_REPLAYED;
   const keep = (shorter: TraceEvent[]): boolean => {
     if (budget < 0 || shorter.length === events.length || shorter.at(-1) !== whole.at(-1)) return false;
     budget -= shorter.length;
-    if (!tellsIt(shorter)) return false;
+    if (!isFaithful(shorter)) return false;
     events = shorter;
     return true;
   };

@@ -1,81 +1,76 @@
 import { isInputError } from "../../checker/errors.ts";
 import type { Property } from "../../properties/define.ts";
-import type { TraceEvent } from "../read/event.ts";
+import type { RecordedRun } from "../read/event-store.ts";
 import type { Evidence } from "./evidence.ts";
 import { exampleOf, type TraceExample } from "./example.ts";
 import { reasonFor } from "./reasons.ts";
-import { eventsOf, explore, isBuiltin, type RunVerdict, verdictOf } from "./search.ts";
-import { cutDown } from "./shrink.ts";
+import { isBuiltin, searchOrders, type TraceVerdict, verdictOf } from "./search.ts";
+import { shrinkOrder } from "./shrink.ts";
 import type { Timeline } from "./timeline.ts";
-import { ShapeCache, timelinesByCall } from "./verdict-cache.ts";
+import { timelinesByCall, VerdictCache } from "./verdict-cache.ts";
 
 /** One run, ready to be judged. */
-export interface Run {
-  readonly name: string;
-  readonly events: readonly TraceEvent[];
+export interface Run extends RecordedRun {
   readonly timeline: Timeline;
   readonly evidence: Evidence;
 }
 
-/** What a whole trace shows about one property. A trace is a sample, so nothing `holds`. */
+/** What a whole trace shows about one property. */
 export interface TraceFinding {
-  readonly verdict: RunVerdict;
+  readonly verdict: TraceVerdict;
   readonly violatedRuns: number;
   readonly inconclusiveRuns: number;
   /** What is missing from the first inconclusive run. */
   readonly reason?: string;
   /** From the first run that has one: the violation, or the witness of a `sometimes`. */
   readonly example?: TraceExample;
-  /** The property could not be evaluated. */
+  /** Why the predicate could not be evaluated. */
   readonly error?: string;
 }
 
-/** The part of a run that gives the verdict: one call's events, for a built-in property. */
-function revisit(run: Run, property: Property, verdict: RunVerdict): Timeline {
+/** The part of a run that has the verdict: one call's events for a built-in property, and otherwise the whole run. */
+function partWith(run: Run, property: Property, verdict: TraceVerdict): Timeline {
   const parts = isBuiltin(property) ? timelinesByCall(run.timeline) : [];
   if (parts.length < 2 || verdict === "passed") return run.timeline;
-  const shapes = new ShapeCache([property]);
-  return parts.find((part) => shapes.verdicts(part, run.evidence)[verdict] !== 0) ?? run.timeline;
+  const cache = new VerdictCache([property]);
+  return parts.find((part) => cache.verdicts(part, run.evidence)[verdict] !== 0) ?? run.timeline;
 }
 
-function exampleIn(run: Run, property: Property, verdict: RunVerdict): TraceExample {
-  const timeline = revisit(run, property, verdict);
-  const { decisive, avoiding } = explore(timeline, run.evidence, property);
-  const order = eventsOf((decisive ?? avoiding)?.route).map(({ event }) => event);
-  const events = cutDown(order, property);
-  // Where the story rests on something that did not happen, the line that vouches for that is part of it.
-  const complete = run.events.find(({ deed }) => deed.type === "complete");
-  const without = explore(timeline, { ...run.evidence, complete: false }, property);
+function exampleIn(run: Run, property: Property, verdict: TraceVerdict): TraceExample {
+  const timeline = partWith(run, property, verdict);
+  const { decided, undecided } = searchOrders(timeline, run.evidence, property);
+  const order = (decided ?? undecided ?? []).map(({ event }) => event);
+  const events = shrinkOrder(order, property);
+  // If the verdict rests on there being no further commit or undo, the `complete` that says so is shown too.
+  const complete = run.events.find(({ payload }) => payload.type === "complete");
+  const without = searchOrders(timeline, { ...run.evidence, complete: false }, property);
   if (complete && verdictOf(without, property) !== verdict) events.push(complete);
   return exampleOf(run.name, events, property);
 }
 
 function reasonIn(run: Run, property: Property): string {
-  const timeline = revisit(run, property, "inconclusive");
-  const reason = reasonFor(explore(timeline, run.evidence, property), property, timeline, run.events);
+  const timeline = partWith(run, property, "inconclusive");
+  const reason = reasonFor(searchOrders(timeline, run.evidence, property), property, run, timeline.skew);
   return `Run ${JSON.stringify(run.name)}: ${reason}`;
 }
 
 /** Counts the runs' verdicts on one property, and keeps the first run with each. */
 export class Tally {
-  readonly property: Property;
   private readonly counts = { passed: 0, violated: 0, inconclusive: 0 };
-  private readonly firsts: Partial<Record<RunVerdict, Run>> = {};
+  private readonly firsts: Partial<Record<TraceVerdict, Run>> = {};
   private error: string | undefined;
 
-  constructor(property: Property) {
-    this.property = property;
-  }
+  constructor(readonly property: Property) {}
 
-  count(verdict: RunVerdict, run: Run): void {
+  count(verdict: TraceVerdict, run: Run): void {
     if (this.counts[verdict]++ === 0) this.firsts[verdict] = run;
   }
 
-  /** Explores the whole run. A predicate that fails is not tried again, and does not stop the other properties. */
+  /** Searches the whole run. A predicate that throws is not tried again, and does not stop the other properties. */
   judge(run: Run): void {
     if (this.error !== undefined || (this.property.kind === "sometimes" && this.firsts.passed)) return;
     try {
-      this.count(verdictOf(explore(run.timeline, run.evidence, this.property), this.property), run);
+      this.count(verdictOf(searchOrders(run.timeline, run.evidence, this.property), this.property), run);
     } catch (error) {
       if (!isInputError(error)) throw error;
       this.error = `Run ${JSON.stringify(run.name)}: ${error.message}`;

@@ -1,7 +1,7 @@
 import { InputError } from "../../checker/errors.ts";
-import { byProvider, castsDoubt, type Log, NO_TIME, placeOf, type TraceEvent } from "../read/event.ts";
-import { byTime, type Chain, chainsOf } from "./chains.ts";
-import { findRepeats, type Repeats } from "./copies.ts";
+import { byProvider, type Log, NO_TIME, placeOf, type TraceEvent } from "../read/event.ts";
+import { byTime, chainsOf, type Events } from "./chains.ts";
+import { type Copies, findCopies } from "./copies.ts";
 
 const HOUR = 3_600_000;
 /** How far a time with no zone can be from UTC. */
@@ -9,45 +9,37 @@ const ZONE_RANGE = 14 * HOUR;
 /** Epoch seconds read as milliseconds fall in 1970, over fifty years from the rest of their run. */
 const LONGEST_RUN = 20 * 365 * 24 * HOUR;
 
-/** What the events of one chain share. */
-export interface Strand {
-  /** Equal for events that one clock stamped. */
-  readonly clock: object;
-  readonly grain: number;
-  readonly zoneless: boolean;
-}
-
 /** An event, with what is known of when it happened. */
-export interface Placed {
+export interface Entry {
   readonly event: TraceEvent;
-  readonly strand: Strand;
-  /** Its time, or for a line with none, the times of the lines around it. */
+  /** One object for all the events of a chain. Its `clock` is one object for all the chains of a clock. */
+  readonly chain: { readonly clock: object; readonly resolution: number; readonly zoneless: boolean };
+  /** Both are the event's time or, for a line with none, the times of the lines around it. */
   readonly earliest: number;
   readonly latest: number;
   /** The earlier event that this one may be a copy of. */
   readonly copyOf: TraceEvent | undefined;
 }
 
-/** A run's events and their partial order. */
+/** The partial order of a run's events. The entries stand chain by chain. Two clocks may differ by `skew`. */
 export interface Timeline {
-  /** One chain after another. */
-  readonly events: readonly Placed[];
+  readonly entries: readonly Entry[];
   readonly skew: number;
 }
 
 /** Whether `a` certainly came before `b`, which is in another chain. */
-export function precedes(a: Placed, b: Placed, skew: number): boolean {
+export function precedes(a: Entry, b: Entry, skew: number): boolean {
   const gap = b.earliest - a.latest;
-  const clockError = a.strand.clock === b.strand.clock ? 0 : skew;
-  const zoneError = a.strand.zoneless === b.strand.zoneless ? 0 : ZONE_RANGE;
-  return gap > clockError + zoneError && gap >= a.strand.grain && gap >= b.strand.grain;
+  const clockError = a.chain.clock === b.chain.clock ? 0 : skew;
+  const zoneError = a.chain.zoneless === b.chain.zoneless ? 0 : ZONE_RANGE;
+  return gap > clockError + zoneError && gap >= a.chain.resolution && gap >= b.chain.resolution;
 }
 
 /** Each log has its own clock. With a skew, so have the agent and the provider within one log. */
-function byClock(events: Chain, skew: number): TraceEvent[][] {
+function byClock(events: Events, skew: number): Events[] {
   const clocks: { log: Log; provider: boolean; events: TraceEvent[] }[] = [];
   for (const event of events) {
-    const provider = skew > 0 && byProvider(event.deed);
+    const provider = skew > 0 && byProvider(event.payload);
     const clock = clocks.findLast((other) => other.log === event.log && other.provider === provider);
     if (clock) clock.events.push(event);
     else clocks.push({ log: event.log, provider, events: [event] });
@@ -55,63 +47,55 @@ function byClock(events: Chain, skew: number): TraceEvent[][] {
   return clocks.map((clock) => clock.events);
 }
 
-/** Appends a chain. A second cancel or end in one chain changes nothing, and is left out. */
-function place(chain: Chain, clock: object, repeats: Repeats, placed: Placed[]): void {
-  const strand = { clock, grain: chain[0]?.log.grain ?? 0, zoneless: chain.some((event) => event.zoneless) };
+/** A second cancel or end in one chain changes nothing, and is left out. */
+function appendChain(entries: Entry[], events: Events, clock: object, copies: Copies): void {
+  const chain = { clock, resolution: events[0]?.log.resolution ?? 0, zoneless: events.some((event) => event.zoneless) };
+  const seen = { cancel: 0, end: 0 };
   let earliest = Number.NEGATIVE_INFINITY;
   let nextTimed = 0;
-  let cancelled = false;
-  let ended = false;
-  for (let index = 0; index < chain.length; index++) {
-    const event = chain[index];
-    if (event === undefined) continue;
+  for (let index = 0; index < events.length; index++) {
+    const event = events[index] as TraceEvent;
+    const { type } = event.payload;
     if (event.time !== NO_TIME) earliest = event.time;
-    for (nextTimed = Math.max(nextTimed, index); chain[nextTimed]?.time === NO_TIME; ) nextTimed++;
-    const { type } = event.deed;
-    if ((type === "cancel" && cancelled) || (type === "end" && ended)) continue;
-    cancelled ||= type === "cancel";
-    ended ||= type === "end";
-    const latest = chain[nextTimed]?.time ?? Number.POSITIVE_INFINITY;
-    const copyOf = repeats.size === 0 || event.call === "" ? undefined : repeats.get(event)?.of;
-    placed.push({ event, strand, earliest, latest, copyOf });
+    if ((type === "cancel" || type === "end") && seen[type]++ > 0) continue;
+    for (nextTimed = Math.max(nextTimed, index); events[nextTimed]?.time === NO_TIME; ) nextTimed++;
+    const latest = events[nextTimed]?.time ?? Number.POSITIVE_INFINITY;
+    const copyOf = copies.size === 0 || event.call === "" ? undefined : copies.get(event)?.of;
+    entries.push({ event, chain, earliest, latest, copyOf });
   }
-}
-
-function checkSpread(sorted: Chain): void {
-  const first = sorted.find((event) => event.time !== NO_TIME);
-  const last = sorted.at(-1);
-  if (first === undefined || last === undefined || last.time - first.time <= LONGEST_RUN) return;
-  throw new InputError(
-    `${placeOf(first)} and ${placeOf(last)} are in one run, but their times are decades apart. ` +
-      "Is one in seconds? A time that is a number must be epoch milliseconds.",
-  );
 }
 
 /** Works out what the times and lines of one run's events say about their order. */
-export function arrange(recorded: Chain, skew: number): Timeline {
-  const events = recorded.filter(({ deed }) => deed.type !== "complete" && !castsDoubt(deed));
+export function timelineOf(recorded: Events, skew: number): Timeline {
+  const events = recorded.filter(({ payload }) => payload.type !== "complete");
   const sorted = byTime(events);
-  checkSpread(sorted);
-  const repeats = findRepeats(sorted);
-  const distinct = repeats.size === 0 ? events : events.filter((event) => !repeats.get(event)?.certain);
-  const placed: Placed[] = [];
-  for (const clock of byClock(distinct, skew)) {
-    for (const chain of chainsOf(clock)) place(chain, clock, repeats, placed);
+  const [first, last] = [sorted.find((event) => event.time !== NO_TIME), sorted.at(-1)];
+  if (first && last && last.time - first.time > LONGEST_RUN) {
+    throw new InputError(
+      `${placeOf(first)} and ${placeOf(last)} are in one run, but their times are decades apart. ` +
+        "Is one in seconds? A time that is a number must be epoch milliseconds.",
+    );
   }
-  return { events: placed, skew };
+  const copies = findCopies(sorted);
+  const distinct = copies.size === 0 ? events : events.filter((event) => !copies.get(event)?.certain);
+  const entries: Entry[] = [];
+  for (const clock of byClock(distinct, skew)) {
+    for (const chain of chainsOf(clock)) appendChain(entries, chain, clock, copies);
+  }
+  return { entries, skew };
 }
 
-/** A commit that another clock stamps before every dispatch of its call. It proves that `skew` is too small. */
-export function commitBeforeDispatch({ events, skew }: Timeline): TraceEvent | undefined {
-  if (events[0]?.strand.clock === events.at(-1)?.strand.clock) return undefined;
-  const firstDispatch = new Map<string, Placed>();
-  for (const placed of events) {
-    const { deed, call } = placed.event;
-    if (deed.type !== "dispatch") continue;
-    if (placed.earliest < (firstDispatch.get(call)?.earliest ?? Infinity)) firstDispatch.set(call, placed);
+/** Finds a commit that another clock stamps before every dispatch of its call, which proves `skew` too small. */
+export function commitBeforeDispatch({ entries, skew }: Timeline): TraceEvent | undefined {
+  if (entries[0]?.chain.clock === entries.at(-1)?.chain.clock) return undefined;
+  const firstDispatch = new Map<string, Entry>();
+  for (const entry of entries) {
+    const { payload, call } = entry.event;
+    if (payload.type !== "dispatch") continue;
+    if (entry.earliest < (firstDispatch.get(call)?.earliest ?? Infinity)) firstDispatch.set(call, entry);
   }
-  return events.find((placed) => {
-    const dispatch = placed.event.deed.type === "commit" && firstDispatch.get(placed.event.call);
-    return dispatch && dispatch.strand.clock !== placed.strand.clock && precedes(placed, dispatch, skew);
+  return entries.find((entry) => {
+    const dispatch = entry.event.payload.type === "commit" && firstDispatch.get(entry.event.call);
+    return dispatch && dispatch.chain.clock !== entry.chain.clock && precedes(entry, dispatch, skew);
   })?.event;
 }

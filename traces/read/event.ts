@@ -1,90 +1,71 @@
-import type { Fact } from "../../models/ledger.ts";
+import { type Fact, type Ledger, record } from "../../models/ledger.ts";
 import type { CancelSource, Status } from "../../models/status.ts";
 
 export const eventTypes = ["dispatch", "commit", "undo", "cancel", "status", "end", "complete"] as const;
 
-/** What an event says, apart from its call, time and place. Equal deeds are one object. */
-export interface Deed {
-  /** A small number that is equal for equal deeds. */
+/** What an event says, apart from its call, time and place. There are few payloads, so events share them. */
+export interface Payload {
+  /** Its index in `payloads`. */
   readonly code: number;
-  /** The last two are not in the format. They mark a run whose spans dropped events, or have none of ours. */
-  readonly type: (typeof eventTypes)[number] | "loss" | "silence";
+  readonly type: (typeof eventTypes)[number];
   readonly status?: Status;
   readonly source?: CancelSource;
-  /** Of a commit. */
+  /** False for a commit that changes nothing. */
   readonly effect?: boolean;
-  /** Of an undo. Unset: not recorded. */
+  /** Whether an undo was authorized. Undefined if that was not recorded. */
   readonly authorized?: boolean;
-  /** Of a status. */
+  /** What a status says of its tool. */
   readonly holdsReceipt?: boolean;
   readonly lostTrack?: boolean;
 }
 
-/** One file, or one resource's spans in an OTLP file. */
+/** Events that one clock stamped: a JSONL file, or the spans of one resource in an OTLP file. */
 export interface Log {
   readonly file: string;
-  /** Times in different spans must be this many milliseconds apart to give an order. 0 outside OTLP. */
-  readonly grain: number;
-}
-
-/** The texts that few events have. */
-export interface Note {
-  readonly eventId?: string;
-  readonly receipt?: string;
-  readonly span?: string;
+  /** Events of different spans have an order only if they are this many milliseconds apart. 0 for JSONL. */
+  readonly resolution: number;
 }
 
 export interface TraceEvent {
-  readonly deed: Deed;
+  readonly payload: Payload;
   /** Empty for an event about the whole run. */
   readonly call: string;
-  /** Epoch milliseconds, or `NO_TIME`. A time with no zone is read as if in UTC. */
+  /** Epoch milliseconds, or `NO_TIME`. A time with no zone is read as if in UTC, and is marked `zoneless`. */
   readonly time: number;
   readonly zoneless: boolean;
   readonly log: Log;
   readonly line: number;
-  readonly note: Note | undefined;
+  /** Kept apart because many traces have none, and then they take no memory. */
+  readonly ids: { readonly event?: string; readonly receipt?: string; readonly span?: string } | undefined;
 }
 
 /** Sorts before every time. */
 export const NO_TIME = Number.NEGATIVE_INFINITY;
 
-/** Stands for a receipt that a status implies but does not give. */
+/** Stands in the ledger for a receipt that a status implies, but whose text was not recorded. */
 export const UNNAMED_RECEIPT = "(not recorded)";
 
-export const byProvider = ({ type }: Deed): boolean => type === "commit" || type === "undo" || type === "complete";
+export const byProvider = ({ type }: Payload): boolean => type === "commit" || type === "undo" || type === "complete";
 
-/** Whether it shows that the run's logs cannot be relied on. */
-export const castsDoubt = ({ type }: Deed): boolean => type === "loss" || type === "silence";
-
-/** Such as `agent.jsonl:12`. */
-export function placeOf({ log, line, note }: Pick<TraceEvent, "log" | "line" | "note">): string {
-  return `${log.file}:${line}${note?.span === undefined ? "" : `, span ${note.span}`}`;
+/** Where an event was recorded, such as `agent.jsonl:12`. */
+export function placeOf({ log, line, ids }: Pick<TraceEvent, "log" | "line" | "ids">): string {
+  return `${log.file}:${line}${ids?.span === undefined ? "" : `, span ${ids.span}`}`;
 }
 
-/** What an event adds to the ledger. */
-export function factsOf({ deed, call, note }: TraceEvent): Fact[] {
-  switch (deed.type) {
-    case "cancel":
-      return [{ type: "cancel", source: deed.source }];
-    case "end":
-      return [{ type: "end" }];
-    case "dispatch":
-      return [{ type: "dispatch", call }];
-    case "commit":
-      return [{ type: "commit", call, effect: deed.effect !== false }];
-    case "undo":
-      return [
-        { type: deed.authorized === false ? "revoke" : "authorize", call },
-        { type: "undo", call },
-      ];
-    case "status": {
-      const facts: Fact[] = [{ type: "status", call, status: deed.status ?? "pending" }];
-      if (deed.holdsReceipt) facts.push({ type: "receipt", call, receipt: note?.receipt ?? UNNAMED_RECEIPT });
-      if (deed.lostTrack) facts.push({ type: "lost-track", call });
-      return facts;
-    }
-    default:
-      return [];
-  }
+function factsOf({ payload, call, ids }: TraceEvent): Fact[] {
+  const { type, source, effect = true, authorized = true, status = "pending" } = payload;
+  if (type === "complete") return [];
+  if (type === "cancel" || type === "end") return [{ type, source }];
+  if (type === "undo")
+    return [
+      { type: authorized ? "authorize" : "revoke", call },
+      { type, call },
+    ];
+  const facts: Fact[] = [{ type, call, effect, status }];
+  if (payload.holdsReceipt) facts.push({ type: "receipt", call, receipt: ids?.receipt ?? UNNAMED_RECEIPT });
+  if (payload.lostTrack) facts.push({ type: "lost-track", call });
+  return facts;
 }
+
+/** The ledger after one more event. */
+export const recordEvent = (ledger: Ledger, event: TraceEvent): Ledger => factsOf(event).reduce(record, ledger);

@@ -1,12 +1,14 @@
+// Reads one event of stopcheck's own format, which docs/traces.md describes.
+
 import { InputError, unknownName } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { cancelSources, type Status, statuses } from "../../models/status.ts";
-import { type Deed, eventTypes, type Log, NO_TIME, type TraceEvent } from "./event.ts";
+import { eventTypes, type Log, NO_TIME, type Payload, type TraceEvent } from "./event.ts";
 import { lacksZone, parseTime } from "./time.ts";
 
-export type Fields = Readonly<Record<string, unknown>>;
+export type JsonObject = Readonly<Record<string, unknown>>;
 
-export const isFields = (value: unknown): value is Fields =>
+export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 const MAX_NAME = 10_000;
@@ -14,27 +16,27 @@ const MAX_NAME = 10_000;
 /** By reporting one of these, a tool says that it stopped waiting with no answer. */
 const afterLosingTrack: readonly Status[] = ["cancelled-outcome-unknown", "unresolved", "reconciled-committed"];
 
-/** Every deed, at the index of its code. */
-export const deeds: Deed[] = [];
+/** Every payload that an event can have. */
+export const payloads: Payload[] = [];
 
-function deed(parts: Omit<Deed, "code">): Deed {
+function define(parts: Omit<Payload, "code">): Payload {
+  // Naming every field gives all payloads one shape, which is faster to read.
   const { type, status, source, effect, authorized, holdsReceipt, lostTrack } = parts;
-  const made = { code: deeds.length, type, status, source, effect, authorized, holdsReceipt, lostTrack };
-  deeds.push(made);
+  const made = { code: payloads.length, type, status, source, effect, authorized, holdsReceipt, lostTrack };
+  payloads.push(made);
   return made;
 }
 
 const flags = [false, true];
-export const loss = deed({ type: "loss" });
-export const silence = deed({ type: "silence" });
-const plain = new Map(eventTypes.map((type) => [type, deed({ type })]));
-const withoutEffect = deed({ type: "commit", effect: false });
-const undos = new Map<unknown, Deed>(flags.map((authorized) => [authorized, deed({ type: "undo", authorized })]));
-const cancels = new Map(cancelSources.map((source) => [source, deed({ type: "cancel", source })]));
+const plain = new Map(eventTypes.map((type) => [type, define({ type })]));
+const withoutEffect = define({ type: "commit", effect: false });
+const undos = new Map<unknown, Payload>(flags.map((authorized) => [authorized, define({ type: "undo", authorized })]));
+const cancels = new Map(cancelSources.map((source) => [source, define({ type: "cancel", source })]));
+/** By status, then by whether the tool holds a receipt, then by whether it lost track. */
 const reports = new Map(
   statuses.map((status) => [
     status,
-    flags.map((holdsReceipt) => flags.map((lostTrack) => deed({ type: "status", status, holdsReceipt, lostTrack }))),
+    flags.map((holdsReceipt) => flags.map((lostTrack) => define({ type: "status", status, holdsReceipt, lostTrack }))),
   ]),
 );
 
@@ -49,7 +51,7 @@ function refuse(field: string, value: unknown, known: readonly string[]): never 
   throw unknownName(field, typeof value === "string" ? value.slice(0, 60) : brief(value), known);
 }
 
-function reportOf({ status: word, receipt, lostTrack }: Fields): Deed {
+function reportOf({ status: word, receipt, lostTrack }: JsonObject): Payload {
   const variants = lookUp(reports, word);
   const status = variants?.[0]?.[0]?.status ?? refuse("status", word, statuses);
   const claimsReceipt = status === "completed" || status === "reconciled-committed";
@@ -59,7 +61,7 @@ function reportOf({ status: word, receipt, lostTrack }: Fields): Deed {
 }
 
 /** An optional field with another meaning than ours, such as `"source": "api"`, is an unknown field and is ignored. */
-function deedOf(fields: Fields): Deed {
+function payloadOf(fields: JsonObject): Payload {
   const basic = lookUp(plain, fields.type) ?? refuse("type", fields.type, eventTypes);
   switch (basic.type) {
     case "status":
@@ -95,20 +97,20 @@ function timeOf(value: unknown): number {
 const optionalText = (value: unknown): string | undefined =>
   (typeof value === "string" && value !== "") || Number.isSafeInteger(value) ? String(value) : undefined;
 
-/** One event of the JSONL format, less its `run`. The caller adds the place to an error. */
-export function parseEvent(fields: Fields, log: Log, line: number): TraceEvent {
-  const deed = deedOf(fields);
-  const aboutRun = deed.type === "cancel" || deed.type === "end" || deed.type === "complete";
+/** Reads every field but `run`. The caller adds the file and the line to an error. */
+export function parseEvent(fields: JsonObject, log: Log, line: number): TraceEvent {
+  const payload = payloadOf(fields);
+  const aboutRun = payload.type === "cancel" || payload.type === "end" || payload.type === "complete";
   const time = timeOf(fields.time);
   const eventId = optionalText(fields.eventId);
-  const receipt = deed.holdsReceipt ? optionalText(fields.receipt) : undefined;
+  const receipt = payload.holdsReceipt ? optionalText(fields.receipt) : undefined;
   return {
-    deed,
+    payload,
     call: aboutRun ? "" : nameOf("call", fields.call),
     time,
     zoneless: time !== NO_TIME && lacksZone(fields.time),
     log,
     line,
-    note: eventId === undefined && receipt === undefined ? undefined : { eventId, receipt },
+    ids: eventId === undefined && receipt === undefined ? undefined : { event: eventId, receipt },
   };
 }

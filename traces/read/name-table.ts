@@ -10,12 +10,12 @@ function hashOf(name: string): number {
 }
 
 /**
- * Numbers names in the order of their first appearance. A `Map` of this size spends as long on cache misses as
- * parsing takes, because it visits each colliding key. Here a key is visited only if its whole hash matches.
+ * Numbers names in the order of their first appearance. This is a hash table of our own, because a `Map` with a million
+ * names reads each colliding name from memory, which takes as long as parsing. Here only a matching hash leads to one.
  */
-export class Names {
+export class NameTable {
   readonly all: string[] = [];
-  /** Pairs of a hash and one more than the name's number. At most half are taken. */
+  /** Each slot is a hash, then the name's number plus one, or 0 while the slot is free. At most half are taken. */
   private slots = new Int32Array(1024);
 
   numberOf(name: string): number {

@@ -1,55 +1,44 @@
+// Reads OTLP/JSON, the export format of OpenTelemetry, into spans. What the spans mean is in spans.ts.
+
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import type { Log } from "./event.ts";
-import { errorAt } from "./json-value.ts";
-import { type Fields, isFields } from "./jsonl.ts";
+import { atLine } from "./json-stream.ts";
+import { isObject, type JsonObject } from "./jsonl.ts";
+import type { Span } from "./spans.ts";
 
 const PREFIX = "stopcheck.";
+/** The JavaScript SDK anchors each span to a whole millisecond, so finer differences between spans prove nothing. */
+const RESOLUTION = 1;
 
-/** What is kept of a span. */
-export interface Span {
-  readonly trace: string;
-  readonly id: string;
-  readonly parent: string | undefined;
-  readonly role: "agent" | "tool" | undefined;
-  /** From `stopcheck.run`. */
-  readonly run: unknown;
-  /** The call that the span names. */
-  readonly call: unknown;
-  /** Nanoseconds, as OTLP gives them. */
-  readonly start: unknown;
-  readonly end: unknown;
-  /** Its `stopcheck.*` events, as the fields of a JSONL event with `time` in nanoseconds. */
-  readonly events: readonly Fields[];
-  readonly dropped: boolean;
-  readonly log: Log;
-  readonly line: number;
-}
+/** A collector may write its logs and metrics to the same file as its spans. */
+export const isOtlp = (value: JsonObject): boolean =>
+  value.type === undefined && Boolean(value.resourceSpans ?? value.resourceLogs ?? value.resourceMetrics);
 
 /** OTLP leaves an empty list out. */
-function listOf(owner: Fields, field: string): Fields[] {
+function listOf(owner: JsonObject, field: string): JsonObject[] {
   const list = owner[field] ?? [];
-  if (Array.isArray(list) && list.every(isFields)) return list;
+  if (Array.isArray(list) && list.every(isObject)) return list;
   throw new InputError(`"${field}" must be a list of objects, not ${brief(list)}.`);
 }
 
-function attributesOf(owner: Fields): Map<string, unknown> {
+function attributesOf(owner: JsonObject): Map<string, unknown> {
   return new Map(
     listOf(owner, "attributes").map(({ key, value }) => [
-      String(typeof key === "string" && key),
-      isFields(value) ? (value.stringValue ?? value.boolValue ?? value.intValue ?? value.doubleValue) : undefined,
+      typeof key === "string" ? key : "",
+      isObject(value) ? (value.stringValue ?? value.boolValue ?? value.intValue ?? value.doubleValue) : undefined,
     ]),
   );
 }
 
-/** Hex is compared without case. */
-function idOf(span: Fields, field: string): string {
+/** A hex ID is put in lower case, so that it matches however it was written. */
+function idOf(span: JsonObject, field: string): string {
   const id = span[field];
   if (typeof id === "string" && id !== "" && id.length <= 64) return /^[\da-f]+$/i.test(id) ? id.toLowerCase() : id;
   throw new InputError(`a span's "${field}" must be a hex ID, not ${brief(id)}.`);
 }
 
-function ownEvents(span: Fields): Fields[] {
+function stopcheckEvents(span: JsonObject): JsonObject[] {
   return listOf(span, "events").flatMap((event) => {
     if (typeof event.name !== "string" || !event.name.toLowerCase().startsWith(PREFIX)) return [];
     const own = [...attributesOf(event)].filter(([key]) => key.startsWith(PREFIX));
@@ -58,7 +47,7 @@ function ownEvents(span: Fields): Fields[] {
   });
 }
 
-function spanOf(span: Fields, log: Log, line: number): Span {
+function spanOf(span: JsonObject, log: Log, line: number): Span {
   const attributes = attributesOf(span);
   const operation =
     attributes.get("gen_ai.operation.name") ?? (typeof span.name === "string" && span.name.trim().split(/\s/)[0]);
@@ -74,14 +63,14 @@ function spanOf(span: Fields, log: Log, line: number): Span {
     call: attributes.get(`${PREFIX}call`) ?? toolCall,
     start: span.startTimeUnixNano,
     end: span.endTimeUnixNano,
-    events: ownEvents(span),
-    dropped: ["number", "string"].includes(typeof span.droppedEventsCount) && Number(span.droppedEventsCount) > 0,
+    events: stopcheckEvents(span),
+    droppedEvents: ["number", "string"].includes(typeof span.droppedEventsCount) && Number(span.droppedEventsCount) > 0,
     log,
     line,
   };
 }
 
-/** Finds the line of each span of an indented document. It must be asked in the document's order. */
+/** Returns a function that finds the line of a span by its ID. It must be given the IDs in the document's order. */
 function lineFinder(text: string, first: number): (spanId: unknown) => number {
   const marks = text.matchAll(/\n|"spanId"\s*:\s*"([^"]*)"/g);
   let line = first;
@@ -94,28 +83,27 @@ function lineFinder(text: string, first: number): (spanId: unknown) => number {
   };
 }
 
-/** Where a document stands. `logOf` gives the same log for the same resource. */
-export interface Origin {
-  readonly file: string;
-  readonly line: number;
-  readonly text: string;
-  readonly logOf: (resource: string) => Log;
-}
-
-/** The spans of one OTLP/JSON document. */
-export function spansOf(document: Fields, { file, line: first, text, logOf }: Origin): Span[] {
-  const lineOf = lineFinder(text, first);
-  let line = first;
-  try {
-    return listOf(document, "resourceSpans").flatMap((resource) => {
-      const log = logOf(JSON.stringify(resource.resource ?? {}));
-      const spans = listOf(resource, "scopeSpans").flatMap((scope) => listOf(scope, "spans"));
-      return spans.map((span) => {
-        line = lineOf(span.spanId);
-        return spanOf(span, log, line);
-      });
-    });
-  } catch (error) {
-    throw error instanceof InputError ? errorAt(file, line, error.message) : error;
-  }
+/** Returns a function that reads each document of one file, given its source text and the line on which that begins. */
+export function otlpReader(
+  file: string,
+  onSpan: (span: Span) => void,
+): (document: JsonObject, line: number, text: string) => void {
+  const logs = new Map<string, Log>();
+  return (document, firstLine, text) => {
+    const lineOf = lineFinder(text, firstLine);
+    let line = firstLine;
+    try {
+      for (const group of listOf(document, "resourceSpans")) {
+        const resource = JSON.stringify(group.resource ?? {});
+        const log = logs.get(resource) ?? { file, resolution: RESOLUTION };
+        logs.set(resource, log);
+        for (const span of listOf(group, "scopeSpans").flatMap((scope) => listOf(scope, "spans"))) {
+          line = lineOf(span.spanId);
+          onSpan(spanOf(span, log, line));
+        }
+      }
+    } catch (error) {
+      throw atLine(error, file, line);
+    }
+  };
 }

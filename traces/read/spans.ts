@@ -1,17 +1,35 @@
+// Turns spans, whatever format they were exported in, into the events of runs.
+
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
-import { type Deed, NO_TIME, type TraceEvent } from "./event.ts";
-import { errorAt } from "./json-value.ts";
-import { type Fields, loss, nameOf, parseEvent, silence } from "./jsonl.ts";
-import type { Span } from "./otlp.ts";
+import { type Log, placeOf } from "./event.ts";
+import type { EventStore } from "./event-store.ts";
+import { atLine } from "./json-stream.ts";
+import { type JsonObject, nameOf, parseEvent } from "./jsonl.ts";
 
-/** What a span takes over from the spans around it. */
-interface Context {
-  /** The outermost agent span. */
-  readonly agent?: Span;
-  readonly run?: unknown;
-  readonly call?: unknown;
+export interface Span {
+  readonly trace: string;
+  readonly id: string;
+  readonly parent: string | undefined;
+  readonly role: "agent" | "tool" | undefined;
+  /** The run and the call that the span itself names, if any. */
+  readonly run: unknown;
+  readonly call: unknown;
+  /** Epoch nanoseconds. */
+  readonly start: unknown;
+  readonly end: unknown;
+  /** Its `stopcheck.*` events, with the fields of a JSONL event, but with `time` in nanoseconds. */
+  readonly events: readonly JsonObject[];
+  readonly droppedEvents: boolean;
+  readonly log: Log;
+  readonly line: number;
 }
+
+/** What a span inherits from the spans around it, or sets itself. `agent` is the outermost agent span. */
+type Context = Partial<Pick<Span, "run" | "call">> & { readonly agent?: Span };
+
+const UNINSTRUMENTED =
+  'Its spans have no "stopcheck.*" event, so a cancel, a commit, a status or a "complete" would not show.';
 
 function milliseconds(nanoseconds: unknown): number {
   const exact = typeof nanoseconds === "number" && Number.isInteger(nanoseconds) ? BigInt(nanoseconds) : nanoseconds;
@@ -20,15 +38,15 @@ function milliseconds(nanoseconds: unknown): number {
   throw new InputError(`a time must be a count of nanoseconds above 0, not ${brief(nanoseconds)}.`);
 }
 
-/** Without recursion, since parents may form a long chain or, in a damaged file, a ring. */
+/** Uses no recursion, since parents may form a long chain or, in a damaged file, a ring. */
 function contextsOf(spans: ReadonlyMap<string, Span>): Map<Span, Context> {
   const contexts = new Map<Span, Context>();
   for (const start of spans.values()) {
-    const line = new Set<Span>();
+    const ancestry = new Set<Span>();
     let span: Span | undefined = start;
-    for (; span && !contexts.has(span) && !line.has(span); span = spans.get(span.parent ?? "")) line.add(span);
+    for (; span && !contexts.has(span) && !ancestry.has(span); span = spans.get(span.parent ?? "")) ancestry.add(span);
     let context = (span && contexts.get(span)) ?? {};
-    for (const next of [...line].reverse()) {
+    for (const next of [...ancestry].reverse()) {
       const agent = context.agent ?? (next.role === "agent" ? next : undefined);
       context = { agent, run: next.run ?? context.run, call: next.call ?? context.call };
       contexts.set(next, context);
@@ -37,8 +55,8 @@ function contextsOf(spans: ReadonlyMap<string, Span>): Map<Span, Context> {
   return contexts;
 }
 
-/** A span's own events, between the dispatch and the end that its start and finish stand for. */
-function fieldsOf(span: Span, context: Context): Fields[] {
+/** A span's own events, plus a dispatch where a tool span starts and an end where the outermost agent span ends. */
+function eventsOf(span: Span, context: Context): JsonObject[] {
   const has = (type: string): boolean => span.events.some((event) => event.type === type);
   const finished = span.end !== undefined && span.end !== 0 && span.end !== "0";
   return [
@@ -58,33 +76,28 @@ function runOf(span: Span, contexts: ReadonlyMap<Span, Context>, agents: readonl
   throw new InputError('its trace has several agent runs, and it is inside none of them. Set "stopcheck.run".');
 }
 
-function eventOf(fields: Fields, index: number, span: Span, { call }: Context): TraceEvent {
-  const event = parseEvent({ call, ...fields, time: milliseconds(fields.time) }, span.log, span.line);
-  return { ...event, note: { ...event.note, span: span.id, eventId: event.note?.eventId ?? `${span.id}/${index}` } };
-}
-
-function marker(deed: Deed, { log, line, id }: Span): TraceEvent {
-  return { deed, call: "", time: NO_TIME, zoneless: false, log, line, note: { span: id } };
-}
-
-function eventsOfTrace(spans: ReadonlyMap<string, Span>, add: (run: string, event: TraceEvent) => void): void {
+function storeTrace(spans: ReadonlyMap<string, Span>, store: EventStore): void {
   const contexts = contextsOf(spans);
   const agents = [...contexts].flatMap(([span, { agent }]) => (agent === span ? [span] : []));
   const instrumented = [...spans.values()].some(({ events }) => events.length > 0);
   for (const [span, context] of contexts) {
-    const ownRun = (): string => runOf(span, contexts, agents);
+    const { id, log, line } = span;
+    const run = (): string => runOf(span, contexts, agents);
     try {
-      for (const [index, fields] of fieldsOf(span, context).entries()) {
-        const run = fields.run === undefined ? ownRun() : nameOf("stopcheck.run", fields.run);
-        add(run, eventOf(fields, index, span, context));
+      for (const [index, fields] of eventsOf(span, context).entries()) {
+        const name = fields.run === undefined ? run() : nameOf("stopcheck.run", fields.run);
+        const event = parseEvent({ call: context.call, ...fields, time: milliseconds(fields.time) }, log, line);
+        store.add(name, { ...event, ids: { ...event.ids, span: id, event: event.ids?.event ?? `${id}/${index}` } });
       }
-      const inRun = context.agent !== undefined || context.run !== undefined || agents.length === 1;
-      if (span.dropped && inRun) add(ownRun(), marker(loss, span));
-      if (!instrumented && context.agent === span) add(ownRun(), marker(silence, span));
+      if (span.droppedEvents && (context.agent !== undefined || context.run !== undefined || agents.length === 1)) {
+        store.addDoubt(
+          run(),
+          `Span events were dropped before the export (${placeOf({ log, line, ids: { span: id } })}).`,
+        );
+      }
+      if (!instrumented && context.agent === span) store.addDoubt(run(), UNINSTRUMENTED);
     } catch (error) {
-      throw error instanceof InputError
-        ? errorAt(span.log.file, span.line, `span ${span.id}: ${error.message}`)
-        : error;
+      throw atLine(error, log.file, line, `span ${id}: `);
     }
   }
 }
@@ -98,9 +111,9 @@ export class SpanForest {
     this.traces.set(span.trace, (this.traces.get(span.trace) ?? new Map<string, Span>()).set(span.id, span));
   }
 
-  drain(add: (run: string, event: TraceEvent) => void): void {
+  moveInto(store: EventStore): void {
     for (const [trace, spans] of this.traces) {
-      eventsOfTrace(spans, add);
+      storeTrace(spans, store);
       this.traces.delete(trace);
     }
   }
