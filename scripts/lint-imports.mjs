@@ -13,9 +13,6 @@ const ORDERS = {
   "programs/": [["environment", "process"], "execution", "world", "adapters"],
 };
 
-/** Folders whose circles have yet to be removed. */
-const EXCEPTIONS = [/^circle .*programs\/(members|provider|runtime|scheduler)\//];
-
 const source = JSON.parse(readFileSync("tsconfig.build.json", "utf8")).include;
 const within = (folders) => `^(${folders.join("|")})/`;
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
@@ -88,6 +85,6 @@ const problems = [
       `${rule.name}: ${[from, ...cycle.map(({ name }) => name)].join(" → ")}`,
   ),
   ...folderCircles(output.modules),
-].filter((problem) => !EXCEPTIONS.some((pattern) => pattern.test(problem)));
+];
 for (const problem of problems) console.error(problem);
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -21,7 +21,14 @@ export class Transition {
 
   constructor(rules: Rules, before: Environment, narration: Narration | undefined) {
     this.rules = rules;
-    this.next = { ...before };
+    // Naming the fields is several times faster than a spread, and this runs for every request and move.
+    const { ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced } = before;
+    const { started, woken, holdsSignal, listening, slowWait } = before;
+    // biome-ignore format: one field a line would hide how little this does
+    this.next = {
+      ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced,
+      started, woken, holdsSignal, listening, slowWait,
+    };
     this.#narration = narration;
   }
 
@@ -65,7 +72,7 @@ export class Transition {
     const unrelated = (item: { readonly wait?: number }): boolean => item.wait !== wait;
     next.waits = next.waits.filter(unrelated);
     next.due = next.due.filter(unrelated);
-    next.timeouts = next.timeouts.filter(unrelated);
+    if (next.timeouts.length > 0) next.timeouts = next.timeouts.filter(unrelated);
   }
 }
 

@@ -23,7 +23,8 @@ export class ScheduleNode {
 
   /** Says how this arrival differs from the first one, if it does. */
   compare(steps: readonly Step[], made: readonly ProcessRequest[]): string | undefined {
-    const requests = made.length === 0 ? "" : made.flatMap(summarise).join(", ");
+    let requests = "";
+    for (const request of made) requests += summarise(request);
     if (this.#steps === undefined) {
       this.#steps = steps;
       this.#requests = requests;
@@ -37,14 +38,14 @@ export class ScheduleNode {
 }
 
 /** A request that adds to the ledger or the marks, in a few words. Other requests show in the steps that follow. */
-function summarise(request: ProcessRequest): string | [] {
-  if (request.type === "mark") return `mark ${request.name}`;
-  if ("call" in request) return `${request.type === "report" ? request.status : request.type} ${request.call}`;
-  return request.type === "end" ? "end" : [];
+function summarise(request: ProcessRequest): string {
+  if (request.type === "mark") return `, mark ${request.name}`;
+  if ("call" in request) return `, ${request.type === "report" ? request.status : request.type} ${request.call}`;
+  return request.type === "end" ? ", end" : "";
 }
 
 function quoted(requests: string): string {
-  return requests === "" ? "nothing" : `[${requests.slice(0, 300)}]`;
+  return requests === "" ? "nothing" : `[${requests.slice(2, 300)}]`;
 }
 
 function listed(steps: readonly Step[]): string {

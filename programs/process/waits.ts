@@ -67,7 +67,7 @@ export class Waits {
       signal?.addEventListener("abort", abort);
       this.#open.set(wait, { hear: (wake) => hear(wake, settle), prepare, close });
     });
-    this.#submit({ ...request, wait });
+    this.#submit(Object.assign(request, { wait }));
     return promise;
   }
 
