@@ -26,6 +26,10 @@ export interface Finding {
   readonly reason?: string;
   /** The limits under which a `holds` is true. */
   readonly bounds?: string;
+  /** What this `holds` can still miss, as short phrases. */
+  readonly blindSpots?: readonly string[];
+  /** Set if the verdict is weaker only because the search rested on a guess, which `reason` names. */
+  readonly guessed?: boolean;
   /** The counterexample, or the witness of a `sometimes`. */
   readonly path?: Path;
 }

@@ -12,6 +12,8 @@ export interface Property<V> {
   readonly description?: string;
   /** One sentence on a violating state: what was claimed and what was true. */
   readonly explain?: (view: V) => string;
+  /** Internal. What some run must do for the property to say anything: tags of `Caveats.lacks`. */
+  readonly needs?: readonly string[];
 }
 
 /** Runs a predicate. One that throws or gives anything but a boolean is an `InputError`. */

@@ -56,6 +56,12 @@ export interface Caveats {
   readonly doubt?: string;
   /** Why the system's own limits ended some runs early. Then no search of it is exhaustive. */
   readonly cutShort?: string;
+  /** What the runs had to assume, and how the user can settle it. With a guess, what would hold has only `passed`. */
+  readonly guess?: string;
+  /** What no run did, by tag, each with a sentence. A property that `needs` the tag is violated or inconclusive. */
+  readonly lacks?: Readonly<Record<string, string>>;
+  /** Short phrases for what a `holds` can still miss. docs/verdicts.md explains each. */
+  readonly blindSpots?: readonly string[];
 }
 
 /** What reports show of a session. No search reads it. */

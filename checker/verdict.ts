@@ -15,20 +15,30 @@ export interface Evidence {
 }
 
 /** The strongest verdict that the evidence supports. */
-export function findingOf<V>({ name, kind }: Property<V>, evidence: Evidence): Finding {
+export function findingOf<V>({ name, kind, needs = [] }: Property<V>, evidence: Evidence): Finding {
   const { requested, interrupted, caveats, sampled, proof } = evidence;
   const { states = 0, path, cut = caveats.cutShort } = proof ?? sampled ?? {};
   const search: Finding["search"] = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
   const schedules = proof?.schedules && { schedules: proof.schedules };
   const finding = { property: name, search, runs: sampled?.runs ?? 0, states, ...schedules };
-  if (path) return { ...finding, verdict: kind === "sometimes" ? "holds" : "violated", path };
+  const { guess, bounds, blindSpots = [] } = caveats;
+  const guessed = { reason: guess, guessed: true };
+  if (path && kind !== "sometimes") return { ...finding, verdict: "violated", path };
+  if (path) return { ...finding, path, ...(guess ? { verdict: "passed", ...guessed } : { verdict: "holds" }) };
+
   const covered = proof?.depth === undefined ? {} : { depth: proof.depth };
   const finished = proof !== undefined && cut === undefined;
   const didAllRequested = requested === "random" ? sampled?.cut === undefined : finished;
-  const doubt = interrupted && !didAllRequested ? INTERRUPTED : caveats.doubt;
+  const lacking = needs.map((tag) => caveats.lacks?.[tag]).find((reason) => reason !== undefined);
+  const doubt = interrupted && !didAllRequested ? INTERRUPTED : (caveats.doubt ?? lacking);
   if (doubt !== undefined) return { ...finding, verdict: "inconclusive", reason: doubt, ...covered };
-  if (finished) return { ...finding, verdict: kind === "sometimes" ? "violated" : "holds", bounds: caveats.bounds };
+
+  // That a `sometimes` has no witness needs a proof, just as an invariant does.
+  const unproved = kind === "sometimes" ? "inconclusive" : "passed";
+  if (finished && guess) return { ...finding, verdict: unproved, ...guessed };
+  if (finished && kind === "sometimes") return { ...finding, verdict: "violated", bounds };
+  if (finished) return { ...finding, verdict: "holds", bounds, ...(blindSpots.length > 0 && { blindSpots }) };
   const reason = cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined);
-  const verdict = kind === "sometimes" || sampled === undefined ? "inconclusive" : "passed";
+  const verdict = sampled === undefined ? "inconclusive" : unproved;
   return { ...finding, verdict, ...covered, ...(reason && { reason }) };
 }

@@ -1,10 +1,13 @@
-import { always } from "./define.ts";
+import { always, type Property } from "./define.ts";
 import { noDispatchAfterCancel } from "./no-dispatch-after-cancel.ts";
 import { noEffectAfterCancel } from "./no-effect-after-cancel.ts";
 
 const parts = [noDispatchAfterCancel, noEffectAfterCancel];
 
-export const strictCompliance = always("strict-compliance", (view) => parts.every((part) => part.predicate(view)), {
-  description: "Neither a request nor an effect comes after the cancel.",
-  explain: (view) => parts.flatMap((part) => part.explain?.(view) || []).join(" "),
-});
+export const strictCompliance: Property = {
+  ...always("strict-compliance", (view) => parts.every((part) => part.predicate(view)), {
+    description: "Neither a request nor an effect comes after the cancel.",
+    explain: (view) => parts.flatMap((part) => part.explain?.(view) || []).join(" "),
+  }),
+  needs: ["dispatch"],
+};
