@@ -5,7 +5,7 @@
 // The root package is always installed, and has only what the build needs, because a git install fetches all of it.
 // `tools` and `frameworks` are packages of their own. Their dependencies are linked into the root's node_modules, so
 // the adapters, the examples and the tests all load the same copy.
-import { execSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 
@@ -16,8 +16,10 @@ const newest = (path) =>
     ? Math.max(changedAt(path), ...readdirSync(path).map((name) => newest(join(path, name))))
     : changedAt(path);
 
-/** npm's output goes to stderr, which leaves stdout to the results. */
-const npm = (command, cwd = ".") => execSync(`npm ${command}`, { cwd, stdio: ["ignore", 2, 2] });
+/** npm's output goes to stderr, which leaves stdout to the results. If npm fails, it has already said why. */
+function npm(command, cwd = ".") {
+  if (spawnSync(`npm ${command}`, { cwd, shell: true, stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
+}
 
 /** Installs the versions in the folder's lock file. Unlike `npm ci`, it keeps what is already right. */
 const install = (folder) => npm("install --no-save --include=dev --ignore-scripts --no-audit --no-fund", folder);

@@ -1,14 +1,31 @@
 import type { LanguageModel, ToolSet } from "ai";
 import * as installed from "ai";
-import { InputError } from "../../checker/errors.ts";
+import { InputError, messageOf } from "../../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../../checker/validate.ts";
 import type { World } from "../world/world.ts";
 import { type Models, v2Model, v3Model } from "./ai-models.ts";
-import { createScript, type ModelOptions, type Reply } from "./script.ts";
+import { requirePeer } from "./peers.ts";
+import { createScript, type ModelOptions, type Reply, type Script } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
 export type { ModelOptions, Reply, ToolCall } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
+
+const version = requirePeer("ai", "5.0.0");
+
+function installedModel(script: Script): LanguageModel {
+  // ToolLoopAgent is new in 6. Later versions accept the specification of 6, and convert it to their own when wrapping.
+  const isFive = version === undefined ? !("ToolLoopAgent" in installed) : version.startsWith("5.");
+  try {
+    return installed.wrapLanguageModel({
+      model: (isFive ? v2Model(script) : v3Model(script)) as never,
+      middleware: [],
+    });
+  } catch (cause) {
+    const problem = `stopcheck cannot serve ai ${version ?? "as installed"}, which refuses its scripted model`;
+    throw new InputError(`${problem} (${messageOf(cause)}). Upgrade stopcheck, or use ai 5, 6 or 7.`, { cause });
+  }
+}
 
 /**
  * A language model for the installed `ai` package. It gives `replies` in order, each in a step of its own, and then
@@ -22,7 +39,7 @@ export function scriptedModel(
   options?: ModelOptions,
 ): ReturnType<typeof installed.wrapLanguageModel>;
 /**
- * A scripted model for a second copy of `ai`, installed under an alias. Version 5 takes `v2`, and version 6 takes `v3`.
+ * A scripted model for a second copy of `ai`, installed under an alias. Version 5 takes `v2`, and later ones take `v3`.
  * @example
  * const model = scriptedModel(world, ["Hello."], { specification: "v2" });
  */
@@ -37,9 +54,9 @@ export function scriptedModel(
   options: ModelOptions & { readonly specification?: keyof Models } = {},
 ): LanguageModel {
   knownKeys("model option", options, ["onAbort", "onRequest", "specification"]);
-  // `ai` does not export its version. ToolLoopAgent is new in 6.
-  const { specification = "ToolLoopAgent" in installed ? "v3" : "v2", ...rest } = options;
+  const { specification, ...rest } = options;
   const script = createScript(world, replies, rest);
+  if (specification === undefined) return installedModel(script);
   return oneOf("specification", specification, ["v2", "v3"]) === "v2" ? v2Model(script) : v3Model(script);
 }
 

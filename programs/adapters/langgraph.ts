@@ -9,12 +9,16 @@ import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { beforeEachRun } from "../process/resets.ts";
 import type { World } from "../world/world.ts";
+import { requirePeer } from "./peers.ts";
 import { createScript, type ModelOptions, type Reply, type Script } from "./script.ts";
 import type { ToolDefinition } from "./tool-definitions.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
 export type { ModelOptions, Reply, ToolCall } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
+
+requirePeer("@langchain/core", "1.0.0");
+requirePeer("@langchain/langgraph", "1.0.0");
 
 /** Keeps LangChain from sending traces. It runs again for each model, in case a `.env` file has been loaded since. */
 function stopTracing(): void {

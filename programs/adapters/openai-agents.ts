@@ -11,11 +11,14 @@ import {
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import type { World } from "../world/world.ts";
+import { requirePeer } from "./peers.ts";
 import { createScript, type ModelOptions, type Reply, type Script, type Turn } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
 export type { ModelOptions, Reply, ToolCall } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
+
+requirePeer("@openai/agents", "0.20.0");
 
 /** The SDK sends traces to OpenAI by default. This runs again for each model, in case your code turned them on. */
 function stopTracing(): void {
