@@ -1,0 +1,30 @@
+// Release 0.1.0 wrote the files in fixtures/, on Node 20. Every later release must replay them: never regenerate or edit
+// one. Those in programs/ are of fixtures/suites.ts, and the others are of the suites in examples/.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { expect, test } from "vitest";
+import { replay } from "../../checker/replay.ts";
+import clients from "../../examples/clients.check.ts";
+import field from "../../examples/field/field.check.ts";
+import conformance from "../../examples/frameworks/conformance-suites.ts";
+import findings from "../../examples/frameworks/findings.check.ts";
+import { readCounterexample } from "../../runner/saved-files.ts";
+import programs from "./fixtures/suites.ts";
+
+const fixtures = join(import.meta.dirname, "fixtures");
+const files = globSync("*/*/*.json", { cwd: fixtures }).sort();
+const suites = [...programs, ...clients, ...field, ...conformance, ...findings];
+const named = (list, name) => list.find((entry) => entry.name === name);
+
+test("none of the files has gone", () => {
+  expect(files).toHaveLength(61);
+});
+
+test.each(files)("%s still violates, by the same steps", async (file) => {
+  const saved = readCounterexample(join(fixtures, file));
+  const { system, properties } = named(suites, saved.suite);
+  const { outcome, path } = await replay(system.open(), named(properties, saved.property), saved);
+  const { steps, loop } = JSON.parse(readFileSync(join(fixtures, file), "utf8"));
+  expect({ outcome, ...path }).toEqual({ outcome: "violates", steps, loop });
+});
