@@ -20,6 +20,11 @@ export interface Step {
   readonly weight: number;
   /** Whether it leaves the state as it is. Only a search for an endless loop needs to take it. */
   readonly idle: boolean;
+  /**
+   * Set on a variant of another step that differs only in something the system may never look at. An exhaustive search
+   * takes it only once a run through that other step has listed it in `Point.demanded`.
+   */
+  readonly onDemand?: boolean;
 }
 
 export interface StepTraits {

@@ -19,6 +19,8 @@ export interface Point<V> {
   test(property: Property<V>): boolean;
   /** Equal exactly when two points have the same future. Absent when the system cannot tell. */
   key?(): string;
+  /** The `onDemand` steps, enabled after `depth` steps of this run, that the last step showed could make a difference. */
+  readonly demanded?: readonly { readonly depth: number; readonly step: Step }[];
   /** The step that led here. Only in a run with `narrate`. At the first point its text is empty. */
   scene(): Scene;
 }

@@ -26,6 +26,11 @@ export interface ProgramOptions {
   readonly decline?: number;
   /** Times that the program may die and be started again, with only `world.durable`. */
   readonly crash?: number;
+  /**
+   * What `world.durable` keeps. With `copy`, values go in and come out as copies, as with a database. With `live`, the
+   * stored objects are the database. With neither, it is `live`, but a change made in place before a crash is a guess.
+   */
+  readonly durable?: "copy" | "live";
   /** The cancel is tried before each of a step's first so many microtasks. 0 keeps it between steps. Default 10,000. */
   readonly microtasks?: number;
   /** The steps of a run whose order is explored. A longer run is finished in one fair order. Default 200. */
@@ -35,9 +40,9 @@ export interface ProgramOptions {
 }
 
 /** Options with every default filled in. */
-export type ProgramSettings = Required<ProgramOptions>;
+export type ProgramSettings = Required<Omit<ProgramOptions, "durable">> & Pick<ProgramOptions, "durable">;
 
-const names = ["provider", "cancel", "timeouts", ...faults, "microtasks", "maxSteps", "route"];
+const names = ["provider", "cancel", "timeouts", ...faults, "durable", "microtasks", "maxSteps", "route"];
 
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
 export function resolveProgramOptions(options: ProgramOptions): ProgramSettings {
@@ -61,6 +66,8 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     error: budget("error"),
     decline: budget("decline"),
     crash: budget("crash"),
+    durable:
+      options.durable === undefined ? undefined : oneOf("durable mode", options.durable, ["copy", "live"] as const),
     microtasks: wholeNumber("microtasks", options.microtasks ?? 10_000, 0, 100_000),
     maxSteps: wholeNumber("maxSteps", options.maxSteps ?? 200, 1, 10_000),
     route,

@@ -4,8 +4,11 @@ import { brief } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
 import { programSystem } from "./execution/system.ts";
 import { type ProgramOptions, resolveProgramOptions } from "./options.ts";
-import { launch } from "./world/create-world.ts";
+import { openLauncher } from "./world/launcher.ts";
 import type { World } from "./world/world.ts";
+
+/** By body: several programs may share one, and only the first of them to run sees the code that runs once. */
+const runsOnce = new WeakMap<object, { reason?: string }>();
 
 /**
  * Your own async code as a system. `body` is run again for each schedule, with virtual time and with the cancel, each
@@ -23,5 +26,6 @@ export function program(options: ProgramOptions, body: (world: World) => unknown
     throw new InputError(`program() needs options and then a function of the world, not ${brief(body)}.`);
   }
   const settings = resolveProgramOptions(options);
-  return programSystem(settings, (process) => launch(process, settings, body));
+  if (!runsOnce.has(body)) runsOnce.set(body, {});
+  return programSystem(settings, runsOnce.get(body) ?? {}, () => openLauncher(settings, body));
 }

@@ -8,9 +8,17 @@ export type Answer = Reply["type"] | "in-progress" | "key-reused" | "key-missing
 /** What an HTTP service looks at before it hands a dispatch to the provider. */
 export interface HttpKey {
   /** The idempotency key that the request carries. */
-  readonly key: string | undefined;
-  readonly required: boolean;
+  readonly key?: string;
+  readonly required?: boolean;
+  /** For a request with no key: a header or field of it that looks like one, such as "x-request-id header". */
+  readonly lookalike?: string;
 }
+
+/** Stands for the key of a PUT or DELETE that has none. HTTP promises that repeating one does no more than sending it once. */
+export const IMPLIED_KEY = "";
+
+/** The ways in which a wait can end with no answer from the provider. All but the first are for HTTP alone. */
+export type Failure = "timeout" | "disconnect" | "gateway-error" | "rate-limit" | "break-body";
 
 /** A request that the process waits for. It ends with an `answer` wake, an `abandon` request or a crash. */
 export type AwaitedRequest =
@@ -22,13 +30,17 @@ export type AwaitedRequest =
       /** Set for a request over HTTP. Its first answer ends the wait, and no callback does. */
       readonly http?: HttpKey;
     }
-  | { readonly type: "lookup" | "fence" | "compensate"; readonly call: string }
+  | { readonly type: "lookup" | "fence" | "compensate"; readonly call: string; readonly http?: HttpKey }
+  /** For the next chunk of a response whose body is late. */
+  | { readonly type: "read-body"; readonly call: string }
   | { readonly type: "pause"; readonly label: string; readonly lane: string; readonly text: string };
 
 /** From the process to the environment. The process numbers its own waits, messages and timers. */
 export type ProcessRequest =
   | (AwaitedRequest & { readonly wait: number })
   | { readonly type: "abandon"; readonly wait: number }
+  /** The program has looked at the body of this wait's response, or at the cause of its error. */
+  | { readonly type: "inspect"; readonly wait: number }
   | { readonly type: "report"; readonly call: string; readonly status: Status }
   | { readonly type: "announce" | "effect"; readonly call: string }
   | { readonly type: "mark"; readonly name: string }
@@ -38,9 +50,10 @@ export type ProcessRequest =
   /** `delay` is in milliseconds. A `setImmediate` has none. */
   | { readonly type: "start-timer"; readonly timer: number; readonly delay: number | undefined }
   | { readonly type: "clear-timer"; readonly timer: number }
-  /** `own`: the user's code read it, and not a library. */
-  | { readonly type: "read-clock"; readonly own: boolean }
-  | { readonly type: "take-signal" | "listen" | "end" };
+  | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean }
+  /** Sent after the run's end, when the cancel's signal gets its first listener or loses its last. */
+  | { readonly type: "signal-listeners"; readonly any: boolean }
+  | { readonly type: "read-clock" | "take-signal" | "listen" | "end" };
 
 /** A `webhook` provider's word on one request. A request that `failed` says nothing of the call's other requests. */
 export type Callback = { readonly call: string; readonly key: string | undefined } & (
@@ -51,9 +64,11 @@ export type Callback = { readonly call: string; readonly key: string | undefined
 export interface AnswerWake {
   readonly type: "answer";
   readonly wait: number;
-  readonly answer: Answer | "timeout" | "resume";
-  /** The receipt that the operation has, or will have if it commits. Empty for a pause or a timeout. */
+  readonly answer: Answer | Failure | "resume";
+  /** The receipt that the operation has, or will have if it commits. Empty unless the provider answered. */
   readonly receipt: string;
+  /** Set if only the headers of an HTTP response have arrived. */
+  readonly lateBody?: boolean;
 }
 
 /** From the environment to the process. What the process does depends on its wakes so far, and on nothing else. */

@@ -10,9 +10,10 @@ import type { Proof } from "./proof.ts";
 interface Fork {
   /** How the run came here: the point before, and the step taken there. */
   readonly via: { readonly fork: Fork; readonly id: string } | undefined;
-  /** How many steps are enabled, how many of those this search has to try, and how many it has tried. */
+  /** How many steps are enabled. */
   readonly enabled: number;
-  readonly width: number;
+  /** The IDs of the steps that this search has to try, and how many of them it has tried. */
+  readonly ids: string[];
   tried: number;
 }
 
@@ -33,9 +34,19 @@ export async function reexecute<V>(
   let schedules = 0;
   let states = 0;
   let overran = false;
+  /** Every fork above this depth is finished. */
+  let depth = 0;
+
+  const addStep = (fork: Fork, at: number, id: string): void => {
+    if (fork.ids.includes(id)) return;
+    if (fork.tried === fork.ids.length) frontier[at]?.push(fork);
+    fork.ids.push(id);
+    depth = Math.min(depth, at);
+  };
 
   const execute = async (start: Fork | undefined): Promise<void> => {
     const prefix = ancestry(start);
+    const forks = [...prefix];
     const judges = properties
       .filter((property) => !found.has(property))
       .map((property) => ({ property, judge: new Judge(property) }));
@@ -46,21 +57,25 @@ export async function reexecute<V>(
       for (const { judge } of judges) judge.took(step);
       return step;
     };
-    await rerun(session, prefix, (point, depth) => {
-      const steps = withIdle ? point.steps : point.steps.filter(({ idle }) => !idle);
+    await rerun(session, prefix, (point, taken) => {
       const open = judges.filter(({ judge }) => judge.see(point)).length > 0;
-      const known = prefix[depth];
-      if (known !== undefined) {
-        const step = known === start ? steps[known.tried++] : steps.find(({ id }) => id === prefix[depth + 1]?.via?.id);
-        return advance(known, step);
+      for (const { depth: at, step } of point.demanded ?? []) addStep(forks[at] as Fork, at, step.id);
+      let fork = prefix[taken];
+      if (fork === undefined) {
+        const ids = point.steps.filter(({ idle, onDemand }) => (withIdle || !idle) && !onDemand).map(({ id }) => id);
+        states++;
+        overran ||= open && ids.length > 0 && taken >= maxSteps;
+        if (!open || taken >= maxSteps) return undefined;
+        fork = { via, enabled: point.steps.length, ids, tried: 0 };
+        forks.push(fork);
+        while (frontier.length <= taken) frontier.push([]);
+        if (ids.length > 1) frontier[taken]?.push(fork);
       }
-      states++;
-      overran ||= open && steps.length > 0 && depth >= maxSteps;
-      if (!open || depth >= maxSteps) return undefined;
-      const fork: Fork = { via, enabled: point.steps.length, width: steps.length, tried: 1 };
-      while (frontier.length <= depth) frontier.push([]);
-      if (steps.length > 1) frontier[depth]?.push(fork);
-      return advance(fork, steps[0]);
+      const wanted = prefix[taken + 1]?.via?.id ?? fork.ids[fork.tried++];
+      return advance(
+        fork,
+        point.steps.find(({ id }) => id === wanted),
+      );
     });
     schedules++;
     for (const { property, judge } of judges) if (judge.state === "found") found.set(property, judge.path());
@@ -68,11 +83,10 @@ export async function reexecute<V>(
 
   await execute(undefined);
   let cut: string | undefined;
-  let depth = 0;
   while (depth < frontier.length && found.size < properties.length && cut === undefined) {
     const fork = frontier[depth]?.at(-1);
     if (fork === undefined) depth++;
-    else if (fork.tried === fork.width) frontier[depth]?.pop();
+    else if (fork.tried === fork.ids.length) frontier[depth]?.pop();
     else if (pacer.interrupted) cut = INTERRUPTED;
     else if (schedules >= options.schedules)
       cut = `The search stopped at its limit of ${count(options.schedules)} schedules.`;

@@ -3,7 +3,7 @@ import type { Request } from "../../models/messages.ts";
 import { attemptFields, requestClause } from "../../models/provider-words.ts";
 import type { Answer, Callback, ProcessRequest } from "../seam.ts";
 import { post } from "./network.ts";
-import { arrive, type ImmediateAnswer, nameKey, withdraw } from "./provider.ts";
+import { arrive, type ImmediateAnswer, keyText, nameKey, withdraw } from "./provider.ts";
 import type { Exchange } from "./state.ts";
 import { isWaiting, type Transition } from "./transition.ts";
 
@@ -15,7 +15,6 @@ export function dispatch(transition: Transition, request: Extract<ProcessRequest
   if (transition.operation(call).effect === undefined) transition.update(call, { effect });
   transition.record({ type: "dispatch", call });
   const attempt = rules.settings.decline > 0 ? (next.ledger.calls.find(({ id }) => id === call)?.dispatches ?? 0) : 0;
-  next.waits = [...next.waits, { wait, dispatch: call }];
   send(transition, {
     call,
     wait,
@@ -26,18 +25,21 @@ export function dispatch(transition: Transition, request: Extract<ProcessRequest
 }
 
 /** A lookup, a fence, or an undo that begins with its authorization. */
-export function ask(transition: Transition, type: "lookup" | "fence" | "compensate", call: string, wait: number): void {
+export function ask(
+  transition: Transition,
+  { type, call, wait, http }: Extract<ProcessRequest, { type: "lookup" | "fence" | "compensate" }>,
+): void {
   transition.operation(call);
-  transition.next.waits = [...transition.next.waits, { wait }];
   if (type !== "compensate") loseTrack(transition, call);
-  send(transition, { call, wait, request: { type: type === "compensate" ? "authorize" : type } });
+  send(transition, { call, wait, http, request: { type: type === "compensate" ? "authorize" : type } });
 }
 
 /** The program's signal has ended a wait. The request stays on its way, unless the provider is local. */
 export function abandon(transition: Transition, wait: number): void {
-  const call = transition.next.waits.find((other) => other.wait === wait)?.dispatch;
+  const exchange = transition.next.waits.find((other) => other.wait === wait)?.exchange;
   transition.endWait(wait);
-  if (call === undefined) return;
+  if (exchange?.request.type !== "request") return;
+  const { call } = exchange;
   if (transition.rules.chart.traits.local) withdraw(transition, call);
   // A client's own timeout aborts a signal too, and a retry after that is no fault.
   if (transition.next.ledger.cancelled) loseTrack(transition, call);
@@ -50,10 +52,14 @@ export function loseTrack(transition: Transition, id: string): void {
 }
 
 function send(transition: Transition, exchange: Exchange): void {
-  const { call, request } = exchange;
-  const subject = "key" in request ? `${call} (${request.key})` : call;
+  const { call, request, wait, http } = exchange;
+  const { next } = transition;
+  next.waits = [...next.waits.filter((other) => other.wait !== wait), { wait, exchange }];
+  const subject = "key" in request ? `${call} (${keyText(transition.operation(call), request.key)})` : call;
   const hop = { from: "tool", to: "provider", label: `${request.type} ${subject}` };
   transition.tell(requestClause(request.type, subject), "tool");
+  if (http?.lookalike && transition.rules.chart.traits.keys)
+    transition.tell(`its ${http.lookalike} counts as a key only if the route option returns it as "key"`);
   if (transition.rules.chart.traits.local || request.type === "authorize") {
     transition.hop(hop, "instant");
     hearAll(transition, arrive(transition, exchange, request));
@@ -69,13 +75,13 @@ function allowTimeout({ next, rules }: Transition, { call, wait }: Exchange, { t
   if (rules.settings.timeouts === false) return;
   const name = { actor: "tool", action: "timeout", call, ...(type !== "request" && { message: type }) };
   const step = rules.steps.get(name, { fair: true });
-  next.timeouts = [...next.timeouts, { type: "timeout", step, wakes: true, wait }];
+  next.timeouts = [...next.timeouts, { type: "failure", failure: "timeout", step, wakes: true, wait }];
 }
 
 export function hear(transition: Transition, { call, wait, http }: Exchange, answer: Answer): void {
   const { receipt } = transition.operation(call);
   if (WITH_RECEIPT.includes(answer)) transition.record({ type: "receipt", call, receipt });
-  if (answer === "granted") send(transition, { call, wait, request: { type: "undo", checked: true } });
+  if (answer === "granted") send(transition, { call, wait, http, request: { type: "undo", checked: true } });
   // `world.call` goes on waiting for the callback.
   else if (answer === "accepted" && !http) transition.wakes.push({ type: "answer", wait, answer, receipt });
   else transition.resolve(wait, answer, receipt);

@@ -13,6 +13,12 @@ export interface Timer {
   readonly latest: number;
   /** Timers of one era are a known time apart, because only timers came between them. Later eras are larger. */
   readonly era: number;
+  /** The ID of the first timer that was started in the same step. */
+  readonly batch: number;
+  /** Whether it keeps Node alive. `unref()` makes this false. */
+  readonly ref: boolean;
+  /** How many timers in a row led to this one by firing after the end, when nothing kept Node alive. */
+  readonly round: number;
 }
 
 export interface Clock {
@@ -20,7 +26,10 @@ export interface Clock {
   readonly now: number;
   /** The latest that the time could really be, for the code that is running. */
   readonly latest: number;
+  /** These three go to the timers that the running code starts. */
   readonly era: number;
+  readonly batch: number | undefined;
+  readonly round: number;
   /** By deadline, then by age. */
   readonly timers: readonly Timer[];
   readonly immediates: readonly Timer[];
@@ -29,14 +38,36 @@ export interface Clock {
 /** How long a slow wait takes when no timer limits it: longer than any usual lease, token or cache entry lasts. */
 export const MONTH = 31 * 24 * 3_600_000;
 
-export const startingClock: Clock = { now: 0, latest: 0, era: 0, timers: [], immediates: [] };
+/** Up to this delay, in milliseconds, a timer can come before a `setImmediate` of the same step, if that step is slow. */
+const SHORT = 50;
+/** How late, in milliseconds, a real timer is taken to fire at most. */
+const LATENESS = 25;
+
+export const startingClock: Clock = {
+  now: 0,
+  latest: 0,
+  era: 0,
+  batch: undefined,
+  round: 0,
+  timers: [],
+  immediates: [],
+};
 
 export function startTimer(clock: Clock, id: number, delay: number | undefined): Clock {
-  const { now, latest, era, timers, immediates } = clock;
-  const timer: Timer = { id, delay, deadline: now + (delay ?? 0), latest: latest + (delay ?? 0), era };
-  if (delay === undefined) return { ...clock, immediates: [...immediates, timer] };
+  const { now, latest, era, batch = id, round, timers, immediates } = clock;
+  const timer: Timer = {
+    id,
+    delay,
+    deadline: now + (delay ?? 0),
+    latest: latest + (delay ?? 0),
+    era,
+    batch,
+    ref: true,
+    round,
+  };
+  if (delay === undefined) return { ...clock, batch, immediates: [...immediates, timer] };
   const place = timers.findLastIndex((other) => other.deadline <= timer.deadline) + 1;
-  return { ...clock, timers: timers.toSpliced(place, 0, timer) };
+  return { ...clock, batch, timers: timers.toSpliced(place, 0, timer) };
 }
 
 export function clearTimer(clock: Clock, id: number): Clock {
@@ -44,18 +75,34 @@ export function clearTimer(clock: Clock, id: number): Clock {
   return { ...clock, timers: others(clock.timers), immediates: others(clock.immediates) };
 }
 
-export function fireTimer(before: Clock, timer: Timer): Clock {
+export function refTimer(clock: Clock, id: number, ref: boolean): Clock {
+  const change = (timer: Timer): Timer => (timer.id === id ? { ...timer, ref } : timer);
+  return { ...clock, timers: clock.timers.map(change), immediates: clock.immediates.map(change) };
+}
+
+/** Whether a `setImmediate` from the timer's own step, or an earlier one, has to run first. */
+export function isHeldBack({ immediates: [first] }: Clock, { batch, delay = 0 }: Timer): boolean {
+  return first !== undefined && first.batch <= batch && delay > SHORT;
+}
+
+export function fireTimer(before: Clock, timer: Timer, round: number): Clock {
   const clock = clearTimer(before, timer.id);
   const now = Math.max(clock.now, timer.deadline);
-  return { ...clock, now, era: timer.era, latest: Math.max(now, Math.min(timer.latest, latestPossible(clock))) };
+  return { ...clock, now, round, era: timer.era, latest: Math.max(now, Math.min(timer.latest, latestPossible(clock))) };
 }
 
 /** For a step that no timer causes. It comes after an unknown wait, and so begins an era. */
 export function afterUnknownWait(clock: Clock): Clock {
   const { now, timers, immediates } = clock;
-  if (timers.length + immediates.length === 0 && clock.era === 0 && clock.latest === now) return clock;
+  if (clock === startingClock) return clock;
   const era = Math.max(-1, ...timers.map(eraOf), ...immediates.map(eraOf)) + 1;
-  return { ...clock, era, latest: timers.length === 0 ? now : Math.max(now, latestPossible(clock)) };
+  return {
+    ...clock,
+    era,
+    batch: undefined,
+    round: 0,
+    latest: timers.length === 0 ? now : Math.max(now, latestPossible(clock)),
+  };
 }
 
 const eraOf = (timer: Timer): number => timer.era;
@@ -65,16 +112,26 @@ function latestPossible({ timers }: Clock): number {
   return Math.min(...timers.map((timer) => timer.latest));
 }
 
-/** The timers that can fire out of turn, because each timer ahead of them was set after a step that may have been slow. */
-export function overtakingTimers({ timers }: Clock): Timer[] {
-  const found: Timer[] = [];
-  let [era, latest] = [Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY];
-  for (const timer of timers) {
-    if (timer !== timers[0] && timer.era < era && timer.deadline < latest) found.push(timer);
-    era = Math.min(era, timer.era);
-    latest = Math.min(latest, timer.latest);
-  }
-  return found;
+/** The timers that can fire out of turn, ahead of all those with an earlier deadline. */
+export function overtakingTimers(timers: readonly Timer[]): Timer[] {
+  if (timers.length < 2) return [];
+  const passing = (passes: (timer: Timer, ahead: Timer) => boolean): Timer[] =>
+    timers.filter((timer, index) => index > 0 && timers.slice(0, index).every((ahead) => passes(timer, ahead)));
+  // Saved steps tell timers of one delay apart by their order here, so the first kind stays first.
+  return [
+    ...new Set([...passing(setBeforeSlowStep), ...passing((a, b) => setBeforeSlowStep(a, b) || nearlyLevel(a, b))]),
+  ];
+}
+
+/** Whether `ahead` was set after a step that may have taken long enough for `timer` to be due first. */
+function setBeforeSlowStep(timer: Timer, ahead: Timer): boolean {
+  return timer.era < ahead.era && timer.deadline < ahead.latest;
+}
+
+/** Timers that different steps set are not known to the millisecond, since a real timer fires a little late. */
+function nearlyLevel(timer: Timer, ahead: Timer): boolean {
+  const surelyLater = timer.batch >= ahead.batch && (timer.delay ?? 0) >= (ahead.delay ?? 0);
+  return !surelyLater && timer.deadline <= ahead.deadline + LATENESS;
 }
 
 /** How far the clock can move with no timer firing. */

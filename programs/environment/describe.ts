@@ -1,17 +1,28 @@
 import { moveText } from "../../models/provider-words.ts";
+import type { Failure } from "../seam.ts";
 import { leeway } from "./clock.ts";
+import { keyText } from "./provider.ts";
 import type { Environment, Move } from "./state.ts";
 import type { Narration } from "./transition.ts";
+
+const failures: Readonly<Record<Failure, string>> = {
+  timeout: "times out on",
+  disconnect: "loses its connection before any answer to",
+  "gateway-error": "gets a gateway's error, which proves nothing, in answer to",
+  "rate-limit": "gets a limiter's 429 in answer to",
+  "break-body": "loses its connection within the response's body for",
+};
 
 /** Begins the narration of a move that is about to be taken. */
 export function describeMove(environment: Environment, move: Move): Narration {
   const lane = move.type === "drop" ? move.delivery.message.hop.to : move.step.name.actor;
-  return { lane, clauses: [moveClause(environment, move)], hops: [] };
+  const late = move.step.name.body ? ", but not yet the whole body of the response" : "";
+  return { lane, clauses: [moveClause(environment, move) + late], hops: [] };
 }
 
 /** What happens, in words that follow the lane's name. */
-export function moveClause({ clock }: Environment, move: Move): string {
-  const { call, message, label, value, unsent, delay } = move.step.name;
+export function moveClause({ clock, operations }: Environment, move: Move): string {
+  const { call, message, label, value, unsent, delay, key } = move.step.name;
   switch (move.type) {
     case "start":
       return "starts";
@@ -23,13 +34,15 @@ export function moveClause({ clock }: Environment, move: Move): string {
       return `receives a copy of ${move.delivery.message.noun}`;
     case "drop":
       return `never gets ${move.delivery.message.noun}: the network loses it`;
-    case "provider":
-      return moveText(move.event, move.call);
-    case "timeout":
-      return message ? `times out on the ${message} for ${call}` : `times out on ${call}`;
+    case "provider": {
+      const operation = operations.find(({ id }) => id === call);
+      return moveText({ type: move.event.type, key: key && operation && keyText(operation, key) }, move.call);
+    }
+    case "failure":
+      return `${failures[move.failure]} ${message ? `the ${message} for ${call}` : call}`;
     case "timer":
       if (move.timer.delay === undefined) return "runs a setImmediate callback";
-      return `has a timer of ${move.timer.delay} ms fire${delay ? ", ahead of a shorter one that was set later" : ""}`;
+      return `has a timer of ${move.timer.delay} ms fire${delay ? ", ahead of one that would have been due first" : ""}`;
     case "slow-wait":
       return `is kept waiting, and the clock moves on by ${clock.timers.length > 0 ? `${leeway(clock)} ms` : "a month"}`;
     case "cancel":

@@ -1,11 +1,14 @@
 // What can happen next in an environment.
-import { leeway, overtakingTimers, type Timer } from "./clock.ts";
+import { isHeldBack, leeway, overtakingTimers, type Timer } from "./clock.ts";
+import { httpMoves } from "./http.ts";
 import { isReady, mayBeUnsent, networkFaults } from "./network.ts";
 import type { Rules } from "./rules.ts";
-import type { Environment, Move } from "./state.ts";
+import type { Due, Environment, Move } from "./state.ts";
 
 /** In a fair order, a timer or timeout comes ahead of other moves once in this many turns, so that neither starves. */
 const TIMER_TURN = 50;
+/** After the end, a chain of timers that keep nothing alive fires this many times at most. It may well be endless. */
+export const UNREF_ROUNDS = 3;
 
 /** Simpler moves come first: always taking the first gives the run in which nothing goes wrong. */
 export function enabledMoves(rules: Rules, environment: Environment): readonly Move[] {
@@ -18,7 +21,8 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
   if (moves.length === 0) moves.push(...timedMoves(rules, environment));
   else if (left.early > 0) moves.push(...timedMoves(rules, environment).map(early));
   if (cancellable(environment, hasWorkLeft(environment, moves))) moves.push(...rules.cancels);
-  for (const timer of left.early > 0 ? overtakingTimers(clock) : []) {
+  for (const timer of left.early > 0 ? overtakingTimers(liveTimers(environment)) : []) {
+    if (isHeldBack(clock, timer)) continue;
     const step = steps.get({ actor: "agent", action: "timer", delay: String(timer.delay) });
     moves.push(early({ type: "timer", step, wakes: true, timer }));
   }
@@ -35,6 +39,7 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
   for (const item of due) {
     if (item.type === "deliver" && isReady(environment, item)) moves.push(...networkFaults(rules, environment, item));
   }
+  moves.push(...httpMoves(rules, environment, moves));
   if (left.crash > 0 && environment.started && !ledger.ended) {
     const crash = (details: { unsent?: "yes" }): Move => {
       const step = steps.get({ actor: "agent", action: "crash", ...details }, { weight: 0.3 });
@@ -45,14 +50,17 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
   return moves;
 }
 
-/** Whether the run has ended and left work of its own behind, such as a timer or a handler that has yet to run. */
+/** Whether the run has ended and left work of its own behind, such as a wait, a timer or a handler that has yet to run. */
 export function hasWorkLeft({ ledger, waits }: Environment, moves: readonly Move[]): boolean {
-  return ledger.ended && (waits.length > 0 || moves.some(({ wakes, step }) => wakes && step.fair !== undefined));
+  return (
+    ledger.ended &&
+    (waits.length > 0 || moves.some(({ type, wakes, step }) => type === "timer" || (wakes && step.fair !== undefined)))
+  );
 }
 
-/** After the end, a cancel matters only to work that holds the signal. */
-export function cancellable({ ledger, holdsSignal }: Environment, workLeft: boolean): boolean {
-  return !ledger.cancelled && (!ledger.ended || (workLeft && holdsSignal));
+/** After the end, a cancel matters only to a listener, or to work that holds the signal. */
+export function cancellable({ ledger, holdsSignal, signalHasListener }: Environment, workLeft: boolean): boolean {
+  return !ledger.cancelled && (!ledger.ended || signalHasListener || (workLeft && holdsSignal));
 }
 
 /** The move to take at this turn of a fair order with no cancel and no faults. */
@@ -71,15 +79,38 @@ function promptMoves(rules: Rules, environment: Environment): Move[] {
   }
   for (const due of environment.due) if (isReady(environment, due)) moves.push(due);
   const [immediate] = environment.clock.immediates;
-  if (immediate) moves.push(firing(rules, immediate, "immediate"));
+  if (immediate) moves.push(firing(rules, environment, immediate));
   return moves;
 }
 
-function timedMoves(rules: Rules, { clock, timeouts }: Environment): readonly Move[] {
-  const [timer] = clock.timers;
-  return timer ? [firing(rules, timer, "timer"), ...timeouts] : timeouts;
+function timedMoves(rules: Rules, environment: Environment): readonly Move[] {
+  const { clock, timeouts } = environment;
+  const [timer] = liveTimers(environment);
+  return timer && !isHeldBack(clock, timer) ? [firing(rules, environment, timer), ...timeouts] : timeouts;
 }
 
-function firing({ steps }: Rules, timer: Timer, action: string): Move {
-  return { type: "timer", step: steps.get({ actor: "agent", action }, { fair: true }), wakes: true, timer };
+function liveTimers(environment: Environment): readonly Timer[] {
+  const { timers } = environment.clock;
+  return timers.length === 0 || keepsAlive(environment) ? timers : timers.filter(({ round }) => round < UNREF_ROUNDS);
+}
+
+/**
+ * Whether the program has anything that keeps Node alive. If not, a script would exit, while a server would go on.
+ * So the timers that remain may fire, but need not.
+ */
+export function keepsAlive({ waits, clock, due, listening, ledger }: Environment): boolean {
+  const ref = (timer: Timer): boolean => timer.ref;
+  const toPeer = (item: Due): boolean => item.type === "deliver" && item.message.payload.type === "message";
+  return (
+    waits.length > 0 ||
+    clock.timers.some(ref) ||
+    clock.immediates.some(ref) ||
+    due.some(toPeer) ||
+    (listening && !ledger.ended)
+  );
+}
+
+function firing({ steps }: Rules, environment: Environment, timer: Timer): Move {
+  const step = steps.get({ actor: "agent", action: timer.delay === undefined ? "immediate" : "timer" }, { fair: true });
+  return { type: "timer", step: keepsAlive(environment) ? step : steps.unforced(step), wakes: true, timer };
 }

@@ -2,7 +2,9 @@
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
 import type { ProcessRequest, Wake } from "../seam.ts";
 import { abandon, ask, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
-import { afterUnknownWait, clearTimer, fireTimer, leeway, MONTH, startTimer } from "./clock.ts";
+import { afterUnknownWait, clearTimer, fireTimer, leeway, MONTH, refTimer, startTimer } from "./clock.ts";
+import { keepsAlive } from "./enabled.ts";
+import { awaitBody, turnAway } from "./http.ts";
 import { mayBeUnsent, noteCopy, post } from "./network.ts";
 import { act, arrive, nameKey } from "./provider.ts";
 import type { Rules } from "./rules.ts";
@@ -25,7 +27,10 @@ export function submit(rules: Rules, before: Environment, request: ProcessReques
     case "lookup":
     case "fence":
     case "compensate":
-      ask(transition, request.type, request.call, request.wait);
+      ask(transition, request);
+      break;
+    case "read-body":
+      awaitBody(transition, request.call, request.wait);
       break;
     case "pause": {
       const { wait, label, lane, text } = request;
@@ -83,8 +88,14 @@ export function submit(rules: Rules, before: Environment, request: ProcessReques
     case "clear-timer":
       next.clock = clearTimer(next.clock, request.timer);
       break;
+    case "ref-timer":
+      next.clock = refTimer(next.clock, request.timer, request.ref);
+      break;
+    case "signal-listeners":
+      next.signalHasListener = request.any;
+      break;
     case "read-clock":
-      if (request.own && next.slowWait === "unneeded" && rules.settings.timeouts !== 0) next.slowWait = "unused";
+      if (next.slowWait === "unneeded" && rules.settings.timeouts !== 0) next.slowWait = "unused";
       break;
     case "take-signal":
       next.holdsSignal = true;
@@ -107,6 +118,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
   if (move.wakes && !withinStep) next.clock = afterUnknownWait(next.clock);
   if (move.spends) next.left = { ...next.left, [move.spends]: next.left[move.spends] - 1 };
   next.woken = move.wakes;
+  transition.lateBody = move.step.name.body !== undefined;
   switch (move.type) {
     case "start":
       next.due = [];
@@ -114,11 +126,14 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       wakes.push({ type: "start" });
       break;
     case "resume":
-    case "timeout":
-      transition.resolve(move.wait, move.type);
+      transition.resolve(move.wait, "resume");
+      break;
+    case "failure":
+      if (move.failure === "rate-limit") turnAway(transition, move.wait);
+      transition.resolve(move.wait, move.failure);
       break;
     case "deliver":
-      next.due = next.due.filter((due) => due !== move);
+      next.due = next.due.filter((due) => due !== (move.variantOf ?? move));
       receive(transition, move.message, "delivered");
       break;
     case "copy":
@@ -133,7 +148,11 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       hearAll(transition, act(transition, move.call, move.event));
       break;
     case "timer":
-      next.clock = fireTimer(next.clock, move.timer);
+      next.clock = fireTimer(
+        next.clock,
+        move.timer,
+        next.ledger.ended && !keepsAlive(before) ? move.timer.round + 1 : 0,
+      );
       wakes.push({ type: "timer", timer: move.timer.id });
       break;
     case "slow-wait":

@@ -3,9 +3,9 @@
 import type { Fact } from "../../models/ledger.ts";
 import type { Request } from "../../models/messages.ts";
 import type { ProviderMove } from "../../models/provider-setup.ts";
-import type { Answer, Callback } from "../seam.ts";
+import { type Answer, type Callback, IMPLIED_KEY } from "../seam.ts";
 import { post } from "./network.ts";
-import type { Exchange } from "./state.ts";
+import type { Exchange, Operation } from "./state.ts";
 import { isWaiting, type Transition } from "./transition.ts";
 
 /** The authorizer's answer. Deciding it is a step already, so the caller hears it in the same step. */
@@ -20,6 +20,15 @@ export function nameKey(transition: Transition, call: string, key: string | unde
   const known = key === undefined || !transition.rules.chart.traits.keys ? -1 : keys.indexOf(key);
   if (known < 0) transition.update(call, { keys: [...keys, key] });
   return `key-${(known < 0 ? keys.length : known) + 1}`;
+}
+
+const keyIndex = (name: string): number => Number(name.slice("key-".length)) - 1;
+
+/** How a story shows the key of this name. */
+export function keyText({ keys }: Operation, name: string): string {
+  const index = keyIndex(name);
+  if (keys[index] !== undefined && keys[index] !== IMPLIED_KEY) return name;
+  return index === 0 ? "no key" : `request ${index + 1}, no key`;
 }
 
 /** `request` is the exchange's own, or a copy of it. */
@@ -119,8 +128,11 @@ function reply(transition: Transition, exchange: Exchange, answer: Answer): Imme
 }
 
 function callBack(transition: Transition, call: string, keyName: string, failed: boolean, waiting: Exchange[]): void {
-  const { keys, receipt } = transition.operation(call);
-  const key = keys[Number(keyName.slice("key-".length)) - 1];
+  const operation = transition.operation(call);
+  const { keys, receipt } = operation;
+  const given = keys[keyIndex(keyName)];
+  const key = given === IMPLIED_KEY ? call : given;
+  const subject = `${call} (${keyText(operation, keyName)})`;
   const callback: Callback = failed ? { call, key, outcome: "failed" } : { call, key, outcome: "committed", receipt };
   const waits = waiting.filter(({ http }) => !http).map(({ wait }) => wait);
   const message = failed ? "failure-callback" : "callback";
@@ -128,8 +140,8 @@ function callBack(transition: Transition, call: string, keyName: string, failed:
   transition.tell(`sends the ${name}`, "provider");
   post(transition, {
     payload: { type: "callback", callback, waits, copied: false },
-    hop: { from: "provider", to: "tool", label: `${message} ${call} (${keyName})` },
-    noun: `the ${name} for ${call} (${keyName})`,
+    hop: { from: "provider", to: "tool", label: `${message} ${subject}` },
+    noun: `the ${name} for ${subject}`,
     fields: { call, message, key: keyName },
   });
 }

@@ -42,6 +42,7 @@ export function createRules(settings: ProgramSettings): Rules {
     started: false,
     woken: false,
     holdsSignal: false,
+    signalHasListener: false,
     listening: false,
     slowWait: "unneeded",
   };

@@ -12,7 +12,7 @@ import type { Request } from "../../models/messages.ts";
 import type { faults } from "../../models/options.ts";
 import type { ProviderMove } from "../../models/provider-setup.ts";
 import type { CancelSource } from "../../models/status.ts";
-import type { Answer, Callback, HttpKey } from "../seam.ts";
+import type { Answer, Callback, Failure, HttpKey } from "../seam.ts";
 import type { Clock, Timer } from "./clock.ts";
 
 export type Budget = (typeof faults)[number] | "early";
@@ -27,9 +27,9 @@ export interface Environment {
   readonly keyOwners: readonly { readonly key: string; readonly call: string }[];
   /** The program's start, the ends of its pauses, and the deliveries of the messages in flight. */
   readonly due: readonly Due[];
-  readonly timeouts: readonly Timeout[];
-  /** What the process is waiting for. `dispatch` is the operation's ID, if the wait is for a dispatch. */
-  readonly waits: readonly { readonly wait: number; readonly dispatch?: string }[];
+  readonly timeouts: readonly Failing[];
+  /** What the process is waiting for. A wait for the provider has its latest exchange. */
+  readonly waits: readonly { readonly wait: number; readonly exchange?: Exchange }[];
   /** The values that the process is waiting to have chosen. While there are any, nothing else can happen. */
   readonly choices: readonly Move[];
   readonly clock: Clock;
@@ -40,7 +40,9 @@ export interface Environment {
   readonly woken: boolean;
   /** Whether the process, since it last started, has asked for the cancel's signal. */
   readonly holdsSignal: boolean;
-  /** Whether it has, since it last started, asked for callbacks. */
+  /** Whether that signal still has a listener. It is known only after the run's end. */
+  readonly signalHasListener: boolean;
+  /** Whether the process, since it last started, has asked for callbacks. */
   readonly listening: boolean;
   /** Whether the run can still have its one slow wait: `unused` once the program has read the clock. */
   readonly slowWait: "unneeded" | "unused" | "used";
@@ -97,6 +99,8 @@ interface Named {
   readonly spends?: Budget;
   /** The wait that it belongs to. */
   readonly wait?: number;
+  /** Set on a variant that the program can tell from this other move only by an `inspect` request. */
+  readonly variantOf?: Move;
 }
 
 export type Delivery = Named & { readonly type: "deliver"; readonly message: Message };
@@ -106,7 +110,7 @@ export type Due =
   | (Named & { readonly type: "start" })
   | (Named & { readonly type: "resume"; readonly wait: number; readonly text: string });
 
-export type Timeout = Named & { readonly type: "timeout"; readonly wait: number };
+export type Failing = Named & { readonly type: "failure"; readonly failure: Failure; readonly wait: number };
 
 /** `withinStep`: it comes between two microtasks, so no time has passed. */
 export type Cancel = Named & { readonly type: "cancel"; readonly source: CancelSource; readonly withinStep?: boolean };
@@ -114,7 +118,7 @@ export type Cancel = Named & { readonly type: "cancel"; readonly source: CancelS
 /** Something that the environment can do next. Its `step` is its name, for schedulers and saved files. */
 export type Move =
   | Due
-  | Timeout
+  | Failing
   | Cancel
   | (Named & { readonly type: "copy" | "drop"; readonly delivery: Delivery })
   | (Named & { readonly type: "provider"; readonly call: string; readonly event: ProviderMove })

@@ -17,13 +17,27 @@ function below({ next }: Entry, word: string | undefined): Entry {
 
 /** Makes each step of a session once, so that steps can be compared by identity. */
 export class StepTable {
+  /** How many steps it has made. */
+  size = 0;
   readonly #root: Entry = { step: undefined, next: new Map() };
 
   /** The first call for a name decides its traits. */
-  get(name: StepName, traits: StepTraits = {}): Step {
+  get(name: StepName, traits: StepTraits & Partial<Pick<Step, "idle" | "onDemand">> = {}): Step {
     let entry = this.#root;
     for (const field in name) entry = below(below(entry, field), name[field]);
-    entry.step ??= createStep(name, traits);
+    if (entry.step === undefined) this.size += 1;
+    entry.step ??= {
+      ...createStep(name, traits),
+      idle: traits.idle === true,
+      ...(traits.onDemand && { onDemand: true }),
+    };
+    return entry.step;
+  }
+
+  /** A step of the same name that need never be taken. */
+  unforced(step: Step): Step {
+    const entry = below(this.#root, step.id);
+    entry.step ??= { ...step, fair: undefined };
     return entry.step;
   }
 
@@ -36,7 +50,8 @@ export class StepTable {
       const nth = (seen.get(step) ?? 0) + 1;
       seen.set(step, nth);
       if (nth === 1) return step;
-      return this.get({ ...step.name, nth: String(nth) }, { kind: step.kind, fair: step.fair !== undefined });
+      const { name, kind, fair, idle, onDemand } = step;
+      return this.get({ ...name, nth: String(nth) }, { kind, fair: fair !== undefined, idle, onDemand });
     });
   }
 }

@@ -17,17 +17,19 @@ export class Transition {
   /** Its fields are replaced while the transition is built, but never changed in place. */
   readonly next: { -readonly [Field in keyof Environment]: Environment[Field] };
   readonly wakes: Wake[] = [];
+  /** Whether the move being taken delivers only the headers of a response. */
+  lateBody = false;
   readonly #narration: Narration | undefined;
 
   constructor(rules: Rules, before: Environment, narration: Narration | undefined) {
     this.rules = rules;
     // Naming the fields is several times faster than a spread, and this runs for every request and move.
     const { ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced } = before;
-    const { started, woken, holdsSignal, listening, slowWait } = before;
+    const { started, woken, holdsSignal, signalHasListener, listening, slowWait } = before;
     // biome-ignore format: one field a line would hide how little this does
     this.next = {
       ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced,
-      started, woken, holdsSignal, listening, slowWait,
+      started, woken, holdsSignal, signalHasListener, listening, slowWait,
     };
     this.#narration = narration;
   }
@@ -64,7 +66,7 @@ export class Transition {
   /** Ends a wait and wakes the process with its answer. */
   resolve(wait: number, answer: AnswerWake["answer"], receipt = ""): void {
     this.endWait(wait);
-    this.wakes.push({ type: "answer", wait, answer, receipt });
+    this.wakes.push({ type: "answer", wait, answer, receipt, ...(this.lateBody && { lateBody: true }) });
   }
 
   endWait(wait: number): void {

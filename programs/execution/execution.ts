@@ -5,6 +5,7 @@
 // - `environment` is replaced, never changed, and only here.
 // - After a `failure`, nothing more is picked.
 import type { InputError } from "../../checker/errors.ts";
+import type { Step } from "../../checker/step.ts";
 import { describeMove, moveClause } from "../environment/describe.ts";
 import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment/enabled.ts";
 import { aMonthLater, submit, take } from "../environment/environment.ts";
@@ -24,6 +25,8 @@ export interface Program {
   readonly rules: Rules;
   readonly interruptions: Interruptions;
   readonly observations: Observations;
+  /** Shared by all the sessions of a program, since code that runs only once is seen only by the first. */
+  readonly runsOnce: { reason?: string };
 }
 
 export class Execution implements Supervisor {
@@ -38,11 +41,12 @@ export class Execution implements Supervisor {
   narration: Narration | undefined;
   /** Whether the rest of the run goes on in a fair order, with no more picks. */
   runningOn = false;
+  /** The steps of the moves taken, each with whether the run had ended before it. Picked or not, all are here. */
+  readonly taken: { readonly step: Step; readonly afterEnd: boolean }[] = [];
   readonly #narrate: boolean;
   #requests: ProcessRequest[] = [];
   /** Whether the step under way began after the run had ended, with work left. */
   #workLeft = false;
-  #afterEnd = false;
 
   constructor(program: Program, driver: Driver, narrate: boolean) {
     this.program = program;
@@ -55,7 +59,7 @@ export class Execution implements Supervisor {
 
   /** What can happen next. Call it between two steps. */
   moves(): readonly Move[] {
-    this.process.timers.reportCleared();
+    this.process.reportChanges();
     const moves = enabledMoves(this.program.rules, this.environment);
     this.#workLeft = hasWorkLeft(this.environment, moves);
     if (this.#workLeft && this.environment.left.crash > 0) this.note("no crash after the run's end");
@@ -63,13 +67,12 @@ export class Execution implements Supervisor {
   }
 
   fairMove(turn: number): Move | undefined {
-    this.process.timers.reportCleared();
+    this.process.reportChanges();
     return fairMove(this.program.rules, this.environment, turn);
   }
 
   pick(moves: readonly Move[]): Move | undefined {
     const move = this.picker.pick(moves, cancellable(this.environment, this.#workLeft));
-    this.#afterEnd = this.environment.ledger.ended;
     if (move && this.#narrate) this.narration = describeMove(this.environment, move);
     return move;
   }
@@ -95,7 +98,8 @@ export class Execution implements Supervisor {
   dueCancel(stepIsOver: boolean): Move | undefined {
     if (this.picker.placeCancel() && this.#narrate) this.narration = { lane: "agent", clauses: [], hops: [] };
     const placed = this.picker.takeCancel(stepIsOver);
-    if (placed === undefined || !cancellable(this.environment, this.#workLeft)) return undefined;
+    // A microtask that is about to run is work too.
+    if (placed === undefined || !cancellable(this.environment, this.#workLeft || !stepIsOver)) return undefined;
     const { offset, cancel } = placed;
     const subject = this.narration?.clauses.length ? "the agent " : "";
     const when = offset === 0 ? "before the first microtask of" : `${offset} microtask${offset > 1 ? "s" : ""} into`;
@@ -113,13 +117,12 @@ export class Execution implements Supervisor {
 
   beforeMicrotask(): readonly Wake[] | undefined {
     const cancel = this.picker.interrupted ? this.dueCancel(false) : undefined;
-    if (this.#afterEnd || !this.environment.ledger.ended) this.picker.countMicrotasks(1);
+    this.picker.countMicrotask();
     return cancel && this.#advance(cancel);
   }
 
   ended(resolved: boolean): void {
-    // The microtask that notes the end is not the program's.
-    this.picker.countMicrotasks(-1);
+    this.picker.noteEnd();
     this.program.observations.returned ||= resolved;
   }
 
@@ -137,6 +140,7 @@ export class Execution implements Supervisor {
   }
 
   #advance(move: Move): readonly Wake[] {
+    this.taken.push({ step: move.step, afterEnd: this.environment.ledger.ended });
     const { next, wakes } = take(this.program.rules, this.environment, move, this.narration);
     this.environment = next;
     return wakes;

@@ -10,7 +10,11 @@ export class Interruptions {
   interrupted(step: Step): Step {
     let variant = this.#interrupted.get(step);
     if (variant === undefined) {
-      variant = createStep({ ...step.name, interrupted: "yes" }, { kind: "cancel", thread: "cancel", weight: 0.2 });
+      const traits = { kind: "cancel", thread: "cancel", weight: 0.2 };
+      variant = {
+        ...createStep({ ...step.name, interrupted: "yes" }, traits),
+        ...(step.onDemand && { onDemand: true }),
+      };
       this.#interrupted.set(step, variant);
       this.#plain.set(variant, step);
     }

@@ -1,7 +1,12 @@
 // The main loop of an execution: list the moves, pick one, take it.
+import { channel } from "node:diagnostics_channel";
 import { createStep, type Step } from "../../checker/step.ts";
 import type { Move } from "../environment/state.ts";
+import { runResets } from "../process/resets.ts";
 import type { Execution } from "./execution.ts";
+
+/** Hears `undefined` when an execution starts, then each step's name, so that an endless loop can be placed. */
+export const progress = channel("stopcheck:step");
 
 /** A run past `maxSteps` gets this many times as many steps to come to its end. */
 const RUN_ON = 5;
@@ -18,6 +23,8 @@ const shortcut = restOfRun({ ...runOnStep, fair: undefined, weight: 0.05, idle: 
 /** Executes a program once, from its start, for as long as its driver picks steps. */
 export async function execute(execution: Execution): Promise<void> {
   const { picker, process } = execution;
+  progress.publish(undefined);
+  runResets();
   try {
     // Most steps need no waiting, and each `await` costs about as much as a step.
     for (;;) {

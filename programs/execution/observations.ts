@@ -1,6 +1,7 @@
 import type { Caveats } from "../../checker/system.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { faults } from "../../models/options.ts";
+import { UNREF_ROUNDS } from "../environment/enabled.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment } from "../environment/state.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
@@ -22,6 +23,7 @@ export class Observations {
   /** Whether any run resolved. A program that always rejects has probably not done what it was meant to. */
   returned = false;
   readonly #rules: Rules;
+  readonly #requestTypes = new Set<ProcessRequest["type"]>();
   readonly #dispatched = new Set<string>();
   readonly #reported = new Set<string>();
 
@@ -33,10 +35,12 @@ export class Observations {
   sawRequest(request: ProcessRequest, after: Environment): void {
     const { type } = request;
     const { notes, lanes } = this;
+    this.#requestTypes.add(type);
     const lane = type === "pause" ? request.lane : type === "send" ? "peer" : undefined;
     if (lane !== undefined && !lanes.includes(lane)) lanes.push(lane);
     if (type === "report" && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
     if (type === "start-timer") notes.add("timers fire in the order of their deadlines");
+    if (type === "ref-timer") notes.add(`after the end, a timer that is unref'd repeats up to ${UNREF_ROUNDS} times`);
     if (type === "listen" && !this.#rules.chart.traits.callbacks)
       notes.add("no callbacks, which only the webhook provider sends");
     if (type === "read-clock")
@@ -54,8 +58,39 @@ export class Observations {
     this.cutShort ??= `Some runs go on past ${this.#rules.settings.maxSteps} steps (the maxSteps option). A number for the timeouts option makes endless retries and timers finite.`;
   }
 
-  caveats(): Caveats {
-    return { bounds: this.#bounds(), doubt: this.#doubt(), cutShort: this.cutShort };
+  /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
+  caveats(world: Pick<Caveats, "doubt" | "guess">, runsOnce: string | undefined): Caveats {
+    const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function.`;
+    const empty =
+      "No run dispatched anything, so there was nothing to check. Send the program's requests through world.call or world.fetch, or record its effects with world.effect.";
+    return {
+      bounds: this.#bounds(),
+      doubt: this.#doubt() ?? world.doubt,
+      guess: runsOnce === undefined ? world.guess : once,
+      lacks: this.#dispatched.size === 0 ? { dispatch: empty } : {},
+      cutShort: this.cutShort,
+      blindSpots: this.#blindSpots(),
+    };
+  }
+
+  #blindSpots(): string[] {
+    const { timeouts, crash, cancel, microtasks } = this.#rules.settings;
+    const saw = (type: ProcessRequest["type"]): boolean => this.#requestTypes.has(type);
+    const applies: Record<string, boolean> = {
+      "a provider that behaves unlike its model": saw("dispatch"),
+      "faults beyond the budgets": true,
+      "other inputs and responses": true,
+      "state and clocks from before the run": true,
+      "other random numbers": true,
+      "statuses that the program never reports": this.#reported.size === 0 && this.#dispatched.size > 0,
+      "timeouts beyond the limit": timeouts !== true && (saw("dispatch") || saw("start-timer")),
+      "a cancel between other microtasks": cancel !== false && (microtasks === 0 || this.microtasks > microtasks),
+      "a second slow wait": saw("read-clock"),
+      "a process that stalls": saw("start-timer"),
+      "later rounds of unref'd timers": saw("ref-timer"),
+      "a crash within a step or after the end": crash > 0,
+    };
+    return Object.keys(applies).filter((spot) => applies[spot]);
   }
 
   #doubt(): string | undefined {

@@ -1,4 +1,5 @@
 import type { Step } from "../../checker/step.ts";
+import type { Point } from "../../checker/system.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Cancel, Move } from "../environment/state.ts";
 import { asHost } from "../process/owner.ts";
@@ -16,6 +17,8 @@ export interface Driver {
   /** Records how many microtasks the last step ran. */
   measured(microtasks: number): void;
 }
+
+export type Demand = NonNullable<Point<never>["demanded"]>[number];
 
 /** A cancel that is to arrive after `offset` microtasks of the step under way. */
 export interface PlacedCancel {
@@ -39,6 +42,10 @@ export class Picker {
   readonly #driver: Driver;
   readonly #repeats = new Map<Step, number>();
   #microtasks = 0;
+  /** Whether the last microtask counted was the one that notes the run's end, which is not the program's. */
+  #endedLast = false;
+  /** By wait: the variants of the step that ended it, and how many picks came before that step. */
+  readonly #variants = new Map<number, Demand[]>();
   /** Whether a cancel could come among the microtasks that are being counted. */
   #measuring = false;
   #interruption: "unplaced" | PlacedCancel | undefined;
@@ -64,7 +71,7 @@ export class Picker {
   pick(moves: readonly Move[], cancellable: boolean): Move | undefined {
     if (this.stopped) return undefined;
     const { settings, cancels } = this.#rules;
-    if (this.#measuring) this.#driver.measured(this.#microtasks);
+    if (this.#measuring) this.#driver.measured(this.#microtasks - Number(this.#endedLast));
     const steps = this.#rules.steps.distinct(moves);
     const offsets = cancellable && cancels.length > 0 && settings.microtasks > 0;
     const interruptible = (move: Move): boolean => offsets && move.wakes && move.type !== "cancel";
@@ -79,6 +86,17 @@ export class Picker {
     if (step !== plain) this.#interruption = "unplaced";
     this.#measuring = interruptible(move);
     this.#microtasks = 0;
+    this.#endedLast = false;
+    if (move.wait !== undefined && moves.some(({ variantOf }) => variantOf === move)) {
+      const depth = settings.maxSteps - this.stepsLeft - 1;
+      const variants = steps.filter(
+        (other) => moves[steps.indexOf(this.#interruptions.plain(other))]?.variantOf === move,
+      );
+      this.#variants.set(
+        move.wait,
+        variants.map((variant) => ({ depth, step: variant })),
+      );
+    }
     this.looping = this.#count(step) >= LOOP;
     return move;
   }
@@ -114,8 +132,18 @@ export class Picker {
     return placed;
   }
 
-  countMicrotasks(change: 1 | -1): void {
-    this.#microtasks = Math.max(0, this.#microtasks + change);
+  countMicrotask(): void {
+    this.#microtasks += 1;
+    this.#endedLast = false;
+  }
+
+  noteEnd(): void {
+    this.#endedLast = this.#microtasks > 0;
+  }
+
+  /** The steps that could have ended this wait differently, in a way that the program has now looked at. */
+  variantsFor(wait: number): readonly Demand[] {
+    return this.#variants.get(wait) ?? [];
   }
 
   #count(step: Step): number {

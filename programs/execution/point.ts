@@ -4,13 +4,16 @@ import type { Step } from "../../checker/step.ts";
 import type { Point } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import type { Execution } from "./execution.ts";
+import type { Demand } from "./picker.ts";
 
 /** A program's run between two steps, as schedulers and reports see it. */
 export class ProgramPoint implements Point<View> {
   readonly steps: readonly Step[];
+  readonly demanded: readonly Demand[];
   readonly #execution: Execution;
 
-  constructor(steps: readonly Step[], execution: Execution) {
+  constructor(steps: readonly Step[], demanded: readonly Demand[], execution: Execution) {
+    this.demanded = demanded;
     this.steps = steps;
     this.#execution = execution;
   }

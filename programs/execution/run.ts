@@ -1,18 +1,14 @@
-import { channel } from "node:diagnostics_channel";
 import { InputError } from "../../checker/errors.ts";
 import { NondeterminismError, scheduleText } from "../../checker/nondeterminism.ts";
 import type { Step, StepName } from "../../checker/step.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
-import { runResets } from "../process/resets.ts";
 import { Execution, type Program } from "./execution.ts";
-import { execute } from "./loop.ts";
+import { execute, progress } from "./loop.ts";
+import { lookForOnceOnlyCode, type Recording } from "./once-only.ts";
 import type { Driver } from "./picker.ts";
 import { ProgramPoint } from "./point.ts";
 import type { ScheduleNode, ScheduleTree } from "./schedule-tree.ts";
-
-/** Hears `undefined` when an execution starts, then each step's name, so that an endless loop can be placed. */
-const progress = channel("stopcheck:step");
 
 interface RunOptions {
   readonly program: Program;
@@ -30,16 +26,17 @@ export async function runProgram(options: RunOptions): Promise<void> {
   const picked: Step[] = [];
   for (let again = true; again; ) {
     const driver = new RunDriver(options, root, picked);
-    progress.publish(undefined);
-    runResets();
+    const knownSteps = options.program.rules.steps.size;
     await execute(driver.execution);
     again = driver.finish();
+    if (options.program.rules.steps.size > knownSteps) await lookForOnceOnlyCode(driver.execution, driver);
   }
 }
 
 /** Drives one execution of a run. It repeats what has been picked so far, and then asks the scheduler. */
-class RunDriver implements Driver {
+class RunDriver implements Driver, Recording {
   readonly execution: Execution;
+  count: number | undefined;
   readonly #options: RunOptions;
   readonly #picked: Step[];
   #depth = 0;
@@ -63,12 +60,16 @@ class RunDriver implements Driver {
     const { execution } = this;
     if (this.#counting || execution.failure) return undefined;
     try {
-      const difference = this.#node.compare(steps, execution.takeRequests());
+      const requests = execution.takeRequests();
+      const difference = this.#node.compare(steps, requests);
       if (difference && execution.realIo.uncontrolled === undefined)
         throw new NondeterminismError(this.#schedule(), difference);
       const known = this.#picked[this.#depth];
       if (known && !steps.includes(known)) return undefined;
-      const step = known ?? this.#options.scheduler(new ProgramPoint(steps, execution));
+      const demanded = requests.flatMap((made) =>
+        made.type === "inspect" ? execution.picker.variantsFor(made.wait) : [],
+      );
+      const step = known ?? this.#options.scheduler(new ProgramPoint(steps, demanded, execution));
       if (step) this.#advance(step);
       return step;
     } catch (error) {
@@ -79,7 +80,12 @@ class RunDriver implements Driver {
 
   microtasks(): number | undefined {
     this.#counting ||= this.#plainNode.microtasks === undefined;
-    return this.#plainNode.microtasks;
+    this.count = this.#plainNode.microtasks;
+    return this.count;
+  }
+
+  get picks(): readonly Step[] {
+    return this.#picked.slice(0, this.#depth);
   }
 
   measured(count: number): void {
@@ -100,7 +106,7 @@ class RunDriver implements Driver {
 
   #schedule(): StepName[] {
     const { interruptions } = this.#options.program;
-    return this.#picked.slice(0, this.#depth).map((step) => (this.#counting ? interruptions.plain(step) : step).name);
+    return this.picks.map((step) => (this.#counting ? interruptions.plain(step) : step).name);
   }
 
   #advance(step: Step): void {

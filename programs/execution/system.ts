@@ -1,4 +1,4 @@
-import type { Session, System } from "../../checker/system.ts";
+import type { Caveats, Session, System } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import { createRules } from "../environment/rules.ts";
 import type { ProgramSettings } from "../options.ts";
@@ -10,14 +10,26 @@ import { runProgram } from "./run.ts";
 import { ScheduleTree } from "./schedule-tree.ts";
 import { warmUp } from "./warm-up.ts";
 
+/** What runs in the processes of one session. */
+export interface Launcher {
+  readonly launch: Program["launch"];
+  /** What it has seen of its own that limits a verdict. */
+  caveats(): Pick<Caveats, "doubt" | "guess">;
+}
+
 /** A process in an environment, as a system. */
-export function programSystem(settings: ProgramSettings, launch: Program["launch"]): System<View> {
+export function programSystem(
+  settings: ProgramSettings,
+  runsOnce: Program["runsOnce"],
+  openLauncher: () => Launcher,
+): System<View> {
   // Modules load only once, so only the first session need wait for them.
   const loadingWaits = [1000];
   const open = (): Session<View> => {
     const rules = createRules(settings);
     const observations = new Observations(rules, [100, 50, 20]);
-    const program = { launch, rules, observations, interruptions: new Interruptions() };
+    const launcher = openLauncher();
+    const program = { launch: launcher.launch, runsOnce, rules, observations, interruptions: new Interruptions() };
     const tree = new ScheduleTree();
     let warm = false;
     return {
@@ -30,7 +42,7 @@ export function programSystem(settings: ProgramSettings, launch: Program["launch
       close: release,
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
       effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },
-      caveats: () => observations.caveats(),
+      caveats: () => observations.caveats(launcher.caveats(), runsOnce.reason),
       display: {
         lanes: observations.lanes,
         machines: () => ({ provider: rules.chart.machine }),

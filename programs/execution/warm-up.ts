@@ -38,10 +38,9 @@ async function plainRun(program: Program, tree: ScheduleTree): Promise<PlainRun>
  * pass by doing nothing. `idleWaits` says how long the first run may wait for such things.
  */
 export async function warmUp(program: Program, tree: ScheduleTree, idleWaits: number[]): Promise<void> {
-  const first = await plainRun(
-    { ...program, observations: new Observations(program.rules, idleWaits) },
-    new ScheduleTree(),
-  );
+  const observations = new Observations(program.rules, idleWaits);
+  const first = await plainRun({ ...program, observations }, new ScheduleTree());
+  program.runsOnce.reason ??= observations.realIo.own;
   const second = await plainRun(program, tree);
   if (!first.ended || first.summary === second.summary || program.observations.realIo.uncontrolled !== undefined)
     return;

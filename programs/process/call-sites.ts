@@ -33,18 +33,21 @@ export function here(): string {
   return origin(withFrames(40, () => new Error()).stack);
 }
 
-/** The place that called into stopcheck, unless it is in a library or in Node. Cheap: it reads no source maps. */
-export function ownCaller(): string | undefined {
+/**
+ * The place that called into stopcheck, unless it is in a library or in Node. With "through Node", the place that
+ * called Node counts too. It is cheap, because it reads no source maps.
+ */
+export function ownCaller(how?: "through Node"): string | undefined {
   const { prepareStackTrace } = Error;
   let place: string | undefined;
   Error.prepareStackTrace = (_, sites) => {
     const site = sites.find((other) => {
       const file = other.getFileName();
-      return file && (file.startsWith("node:") || !isInternal(file));
+      return file && !other.isAsync() && ((!how && file.startsWith("node:")) || !isInternal(file));
     });
     place = site && `${site.getFileName()}:${site.getLineNumber()}:${site.getColumnNumber()}`;
   };
-  void withFrames(10, () => new Error()).stack;
+  void withFrames(how ? 30 : 10, () => new Error()).stack;
   Error.prepareStackTrace = prepareStackTrace;
   return place === undefined || isInternal(place) || isLibrary(place) ? undefined : place;
 }

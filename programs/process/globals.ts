@@ -1,69 +1,12 @@
-// Replaces the globals that would let a program see real time, real randomness or a real network.
-import crypto from "node:crypto";
+// Replaces, while programs run, the globals that would let one reach a real network or end the checker's process.
 import { syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
-import { asHost, currentOwner, type Owner, ownerOfError, tracking } from "./owner.ts";
+import "./clocks.ts";
+import { asHost, ownerOfError, track } from "./owner.ts";
+import { type Restore, replace, type Substitute, substitute } from "./substitute.ts";
 
-/** Where every run's clock starts. */
-const EPOCH = Date.UTC(2026, 0, 1);
-
-type Restore = () => void;
-/** What a program gets in place of a function. `real` makes the call as it was. */
-type Substitute = (owner: Owner, real: () => unknown, args: unknown[], self: unknown) => unknown;
-
-function replace(target: object, key: string, value: unknown): Restore {
-  const before = Object.getOwnPropertyDescriptor(target, key);
-  Object.defineProperty(target, key, { value, writable: true, configurable: true, enumerable: before?.enumerable });
-  return () => {
-    // A replacement that someone made on top of ours is theirs to undo.
-    if (Reflect.get(target, key) !== value) return;
-    if (before) Object.defineProperty(target, key, before);
-    else Reflect.deleteProperty(target, key);
-  };
-}
-
-/** Replaces a function for programs alone: any other caller, now or after the restore, reaches the original. */
-function substitute(target: object, key: string, instead: Substitute): Restore {
-  const original: unknown = Reflect.get(target, key);
-  if (typeof original !== "function") return () => {};
-  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
-    const owner = currentOwner();
-    const real = (): unknown => Reflect.apply(original, self, args);
-    return owner ? instead(owner, real, args, self) : real();
-  };
-  return replace(target, key, new Proxy(original, { apply }));
-}
-
-function virtualTime(): Restore[] {
-  const date = new Proxy(Date, {
-    construct(target, args, subclass): object {
-      const owner = args.length === 0 ? currentOwner() : undefined;
-      return Reflect.construct(target, owner ? [EPOCH + owner.elapsed()] : args, subclass);
-    },
-    apply: (): string => new date().toString(),
-  });
-  const nanoseconds = (owner: Owner): bigint => BigInt(Math.round(owner.elapsed() * 1e6));
-  return [
-    substitute(Date, "now", (owner) => Math.floor(EPOCH + owner.elapsed())),
-    replace(Date.prototype, "constructor", date),
-    replace(globalThis, "Date", date),
-    substitute(performance, "now", (owner) => owner.elapsed()),
-    substitute(process.hrtime, "bigint", nanoseconds),
-    substitute(process, "hrtime", (owner, _real, [since]) => {
-      const ms = owner.elapsed() - (Array.isArray(since) ? since[0] * 1e3 + since[1] / 1e6 : 0);
-      return [Math.floor(ms / 1e3), Math.round((ms % 1e3) * 1e6)];
-    }),
-    // Node holds these signals weakly, and drops the timer whenever one is collected.
-    substitute(AbortSignal, "timeout", kept),
-    substitute(AbortSignal, "any", kept),
-  ];
-}
-
-function kept(owner: Owner, real: () => unknown): unknown {
-  const value = real();
-  owner.keep(value);
-  return value;
-}
+/** Node holds these signals weakly, and drops a timer or a source whenever one is collected. */
+const keepSignal: Substitute = (owner, real) => owner.keep(real());
 
 function noNetwork(): Restore[] {
   const refuseWrite: Substitute = (owner, real, _args, socket) => {
@@ -103,17 +46,14 @@ function catchEscapes(): Restore {
 
 function install(): Restore[] {
   const forHost: Substitute = (_owner, real) => asHost(real);
-  const uuid: Substitute = (owner) => owner.random.uuid();
   return [
-    ...virtualTime(),
+    substitute(AbortSignal, "timeout", keepSignal),
+    substitute(AbortSignal, "any", keepSignal),
     ...noNetwork(),
     substitute(process, "exit", (owner) => {
       owner.refuse("called process.exit", "Return from the program instead.");
       throw new Error("A checked program cannot exit the process.");
     }),
-    substitute(Math, "random", (owner) => owner.random.number()),
-    substitute(crypto, "randomUUID", uuid),
-    substitute(globalThis.crypto, "randomUUID", uuid),
     // Output is real I/O, under a test runner even a remote call, but nothing waits for it.
     ...["log", "info", "warn", "error", "debug", "trace", "table", "dir"].map((key) =>
       substitute(console, key, forHost),
@@ -129,12 +69,12 @@ export function takeOverGlobals(): void {
   if (installed) return;
   installed = install();
   syncBuiltinESMExports();
-  tracking.enable();
+  track(true);
 }
 
 export function restoreGlobals(): void {
   if (!installed) return;
-  tracking.disable();
+  track(false);
   for (const restore of installed.reverse()) restore();
   installed = undefined;
   syncBuiltinESMExports();

@@ -2,10 +2,12 @@ import { setImmediate } from "node:timers";
 import { InputError } from "../../checker/errors.ts";
 import { restoreGlobals, takeOverGlobals } from "./globals.ts";
 import { currentOwner } from "./owner.ts";
+import { testHooks } from "./self-test.ts";
 
 let lastRun: Promise<void> | undefined;
 let waiting = 0;
 let restoreIsDue = false;
+let hooksWork = false;
 
 /** Restores the globals, unless a run is under way. */
 export function release(): void {
@@ -44,6 +46,8 @@ export async function exclusively(run: () => Promise<void>): Promise<void> {
   try {
     if (before) await before;
     takeOverGlobals();
+    if (!hooksWork) await testHooks();
+    hooksWork = true;
     await run();
   } finally {
     done();

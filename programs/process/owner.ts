@@ -6,7 +6,7 @@ import { isPromise } from "node:util/types";
 /** The process of a program. It owns the code that it starts, and all that this code goes on to schedule. */
 export interface Owner {
   /** One of its microtasks (a promise reaction, `queueMicrotask` or `nextTick`) is about to run, within a step. */
-  beforeMicrotask(): void;
+  beforeMicrotask(resource: object): void;
   /** Its code made a timer, or a handle or request for real I/O. */
   created(type: string, resource: object): void;
   /** Its code is about to run outside any step: through `resource`, or else through a promise from elsewhere. */
@@ -20,7 +20,7 @@ export interface Owner {
   /** Stands in for `randomUUID` and `Math.random`. */
   readonly random: { uuid(): string; number(): number };
   /** Keeps a value from the garbage collector while it runs. */
-  keep(value: unknown): void;
+  keep<T>(value: T): T;
 }
 
 const OWNER = Symbol("stopcheck.owner");
@@ -37,11 +37,13 @@ interface Tagged {
 let scope: Owner | null | undefined;
 /** True from the start of a step until the event loop goes on to any other callback. */
 let withinStep = false;
+let tracking = false;
 let lastToRun: Owner | undefined;
 
 /** Whose code is running. The host, such as a test runner, has no owner, and gets the real timers and globals. */
 export function currentOwner(): Owner | undefined {
   if (scope !== undefined) return scope ?? undefined;
+  if (!tracking) return undefined;
   const resource: Tagged = executionAsyncResource();
   return resource[OWNER];
 }
@@ -71,8 +73,15 @@ export function asStep(owner: Owner, action: () => void): void {
   within(owner, action);
 }
 
-/** Must be enabled while any owner runs. An error thrown from these callbacks would end the process. */
-export const tracking = createHook({
+/** Must be on while any owner runs. */
+export function track(on: boolean): void {
+  tracking = on;
+  if (on) hooks.enable();
+  else hooks.disable();
+}
+
+/** An error thrown from these callbacks would end the process. */
+const hooks = createHook({
   init(_id: number, type: string, _trigger: number, resource: Tagged): void {
     const owner = currentOwner();
     if (owner) resource[OWNER] = owner;
@@ -88,7 +97,7 @@ export const tracking = createHook({
     // Node's own promises and those of other realms are not instances of Promise.
     if (resource instanceof Promise || resource[MICROTASK] || isPromise(resource)) {
       lastToRun = owner;
-      if (withinStep) owner?.beforeMicrotask();
+      if (withinStep) owner?.beforeMicrotask(resource);
       else owner?.woken();
     } else if (!resource[SYNCHRONOUS] && !(resource instanceof AsyncResource)) {
       withinStep = false;

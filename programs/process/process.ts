@@ -8,11 +8,13 @@
 // - A step takes no time. Timers fire when the environment says, and the clocks read what the environment says.
 // - `Math.random` and `randomUUID` are seeded. The network and `process.exit` are refused.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
+import { getEventListeners } from "node:events";
 import { InputError } from "../../checker/errors.ts";
 import type { CancelSource } from "../../models/status.ts";
 import type { Callback, ProcessRequest, Wake } from "../seam.ts";
-import { here, ownCaller, withFrames } from "./call-sites.ts";
+import { here, withFrames } from "./call-sites.ts";
 import { drained } from "./drain.ts";
+import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
 import { asHost, asStep, currentOwner, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
@@ -24,6 +26,8 @@ import { Waits } from "./waits.ts";
 export interface Application {
   /** Called at the start and after each crash. The run ends when its promise settles. */
   main(): unknown;
+  /** Is shown each wake before the program hears it. */
+  beforeWake(wake: Wake): void;
   /** Whether `main` may reject with this error. */
   isNormalEnd(error: unknown): boolean;
 }
@@ -47,6 +51,8 @@ export interface Supervisor {
 
 /** More uses of the world than this in one step are taken for a loop that never waits. */
 const MAX_USES = 1000;
+/** More microtasks than this in one step are taken for an endless chain. */
+const MAX_MICROTASKS = 1_000_000;
 
 export class Process implements Owner {
   readonly supervisor: Supervisor;
@@ -55,16 +61,21 @@ export class Process implements Owner {
   readonly realIo: RealIo;
   /** Set once the cancel has arrived. It survives a crash. */
   cancelSource: CancelSource | undefined;
+  /** Whether the program has read a clock after it had moved. */
+  sawTimePass = false;
   readonly #application: Application;
   readonly #deliveries: (() => unknown)[] = [];
   readonly #kept: unknown[] = [];
   #handlers: ((callback: Callback) => unknown)[] = [];
   #controller: AbortController | undefined;
   #random: Random | undefined;
-  #clockReader: "library" | "user" | undefined;
   #now = 0;
+  #readsClock = false;
   #lives = 0;
   #uses = 0;
+  #microtasks = 0;
+  #ended = false;
+  #signalHasListener = false;
   #closed = false;
 
   constructor(supervisor: Supervisor, launch: (process: Process) => Application) {
@@ -78,6 +89,7 @@ export class Process implements Owner {
     const [first] = wakes;
     const enter = (): Promise<void> => {
       this.#uses = 0;
+      this.#microtasks = 0;
       this.#now = now;
       // After a timer's callback, `nextTick`s come before promise reactions. Starting from one gives the same order.
       if (first?.type === "timer") process.nextTick(() => this.#step(wakes));
@@ -91,7 +103,23 @@ export class Process implements Owner {
   /** Ends the execution. Whatever the program still does is ignored. */
   close(): void {
     this.#closed = true;
-    this.#hear({ type: "crash" });
+    this.#dropAll();
+    // Node never collects a timeout's or a combined signal that has a listener, and through it would keep the whole run.
+    for (const signal of this.#keptSignals()) {
+      for (const listener of getEventListeners(signal, "abort"))
+        signal.removeEventListener("abort", listener as () => void);
+    }
+    this.#kept.length = 0;
+  }
+
+  /** Tells the environment what Node has no hook for. Call it after each step. */
+  reportChanges(): void {
+    this.timers.reportChanges();
+    if (!this.#ended || this.#controller === undefined || this.cancelSource) return;
+    const signals = [this.#controller.signal, ...this.#keptSignals()];
+    const any = signals.some((signal) => !signal.aborted && getEventListeners(signal, "abort").length > 0);
+    if (any !== this.#signalHasListener) this.submit({ type: "signal-listeners", any });
+    this.#signalHasListener = any;
   }
 
   submit(request: ProcessRequest): void {
@@ -150,9 +178,10 @@ export class Process implements Owner {
     return this.#random;
   }
 
-  beforeMicrotask(): void {
+  beforeMicrotask(resource: object): void {
     const wakes = this.supervisor.beforeMicrotask();
     if (wakes) this.#step(wakes);
+    if (++this.#microtasks > MAX_MICROTASKS) this.#endChain(resource);
   }
 
   created(type: string, resource: object): void {
@@ -175,14 +204,32 @@ export class Process implements Owner {
   }
 
   elapsed(): number {
-    const reader = this.#clockReader === "user" || ownCaller() !== undefined ? "user" : "library";
-    if (reader !== this.#clockReader) this.submit({ type: "read-clock", own: reader === "user" });
-    this.#clockReader = reader;
+    if (!this.#readsClock) this.submit({ type: "read-clock" });
+    this.#readsClock = true;
+    this.sawTimePass ||= this.#now > 0;
     return this.#now;
   }
 
-  keep(value: unknown): void {
+  keep<T>(value: T): T {
     this.#kept.push(value);
+    return value;
+  }
+
+  #keptSignals(): AbortSignal[] {
+    return this.#kept.filter((value) => value instanceof AbortSignal);
+  }
+
+  #endChain(resource: object): void {
+    // A `nextTick` is in a queue of Node's own, which reads its callback after this hook.
+    if ("callback" in resource && "args" in resource) resource.callback = () => {};
+    if (this.#microtasks > MAX_MICROTASKS + 1) return;
+    const count = MAX_MICROTASKS.toLocaleString("en-US");
+    this.fail(
+      new InputError(
+        `The program ran over ${count} microtasks without waiting for anything, which would hang Node. Is a loop awaiting promises that have already settled?`,
+      ),
+    );
+    dropMicrotasks();
   }
 
   #step(wakes: readonly Wake[]): void {
@@ -196,6 +243,7 @@ export class Process implements Owner {
   }
 
   #hear(wake: Wake): void {
+    this.#application.beforeWake(wake);
     if (wake.type === "answer") this.waits.get(wake.wait)?.hear(wake);
     else if (wake.type === "timer") this.timers.fire(wake.timer);
     else if (wake.type === "start") this.#start();
@@ -204,12 +252,14 @@ export class Process implements Owner {
     else if (wake.type === "cancel") {
       this.cancelSource = wake.source;
       this.#abort();
-    } else {
-      this.waits.clear();
-      this.timers.clear();
-      this.#handlers = [];
-      this.#controller = undefined;
-    }
+    } else this.#dropAll();
+  }
+
+  #dropAll(): void {
+    this.waits.clear();
+    this.timers.clear();
+    this.#handlers = [];
+    this.#controller = undefined;
   }
 
   #abort(): void {
@@ -223,6 +273,7 @@ export class Process implements Owner {
     const life = ++this.#lives;
     const end = (rejection?: { readonly error: unknown }): void => {
       if (life !== this.#lives) return;
+      this.#ended = true;
       this.submit({ type: "end" });
       this.supervisor.ended(!rejection);
       if (rejection && !this.#application.isNormalEnd(rejection.error)) this.escaped("threw", rejection.error);

@@ -1,6 +1,6 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { InputError } from "../../checker/errors.ts";
-import { here } from "./call-sites.ts";
+import { here, ownCaller } from "./call-sites.ts";
 import { drained } from "./drain.ts";
 
 /** Types of async resource that synchronous calls make too. They count as I/O only if they call back. */
@@ -14,6 +14,8 @@ const WORK_LIMIT_MS = 10_000;
 export interface RealIoRecord {
   /** The first thing seen that the scheduler does not control, in words that follow "The program". */
   uncontrolled: string | undefined;
+  /** The first real I/O that the user's own code started, and not a library, in the same words. */
+  own?: string;
   /** The real milliseconds to wait the first time that a run is left with nothing to do, the second time, and so on. */
   readonly idleWaits: number[];
   /** What is left of the real milliseconds for all waiting. */
@@ -47,6 +49,8 @@ export class RealIo {
     if (DORMANT.test(type)) this.#fresh.push(resource);
     else this.#record.uncontrolled ??= what;
     if (AWAITED.test(type)) this.#pending.add(resource);
+    if (!DORMANT.test(type) && this.#record.own === undefined && ownCaller("through Node"))
+      this.#record.own = `started real I/O (${type})${here()}`;
   }
 
   woken(resource: object | undefined): void {

@@ -12,7 +12,7 @@ interface Timeout extends NodeJS.Timeout {
   _destroyed: boolean;
 }
 
-interface Immediate {
+interface Immediate extends NodeJS.Immediate {
   _onImmediate: (...args: unknown[]) => void;
   _argv: unknown[] | undefined;
   _destroyed: boolean;
@@ -20,6 +20,9 @@ interface Immediate {
 
 interface Pending {
   cleared(): boolean;
+  hasRef(): boolean;
+  /** What the environment was last told of `hasRef`. */
+  reportedRef?: boolean;
   fire(): void;
 }
 
@@ -54,6 +57,11 @@ export class Timers {
     return true;
   }
 
+  /** How many are waiting to fire. */
+  get size(): number {
+    return this.#pending.size;
+  }
+
   has(resource: object): boolean {
     return this.#adopted.has(resource);
   }
@@ -64,12 +72,15 @@ export class Timers {
     pending?.fire();
   }
 
-  /** Tells the environment which timers have been cleared. Node has no hook for that, so call it after each step. */
-  reportCleared(): void {
+  /** Tells the environment of each clearing, `ref()` and `unref()`. Node has no hook for them, so call it after each step. */
+  reportChanges(): void {
     for (const [timer, pending] of this.#pending) {
-      if (!pending.cleared()) continue;
-      this.#pending.delete(timer);
-      this.#submit({ type: "clear-timer", timer });
+      const ref = pending.hasRef();
+      if (pending.cleared()) {
+        this.#pending.delete(timer);
+        this.#submit({ type: "clear-timer", timer });
+      } else if (ref !== (pending.reportedRef ?? true)) this.#submit({ type: "ref-timer", timer, ref });
+      pending.reportedRef = ref;
     }
   }
 
@@ -92,6 +103,7 @@ export class Timers {
       const nth = ++starts;
       this.#start(delay, {
         cleared: () => timeout._destroyed || starts !== nth,
+        hasRef: () => timeout.hasRef(),
         fire: () => {
           if (timeout._repeat) start();
           scope.runInAsyncScope(timeout._onTimeout, timeout, ...(timeout._timerArgs ?? []));
@@ -118,7 +130,14 @@ export class Timers {
       for (const field of ["_destroyed", "_onImmediate"])
         Object.defineProperty(immediate, field, { get: clear, set() {} });
     };
+    let ref = true;
+    // Node's own `hasRef` is false for every immediate that its queue has passed.
+    immediate.unref = () => {
+      ref = false;
+      return immediate;
+    };
     this.#start(undefined, {
+      hasRef: () => ref,
       cleared: () => state === "cleared" || (state === "queued" && immediate._destroyed),
       fire: () => scope.runInAsyncScope(callback, immediate, ...args),
     });

@@ -12,6 +12,10 @@ export interface WaitOptions<T> {
   hear(wake: AnswerWake, settle: Settle<T>): void;
   /** Real work to finish before the answer is heard. */
   prepare?(): Promise<void>;
+  /** Is given a function that ends the wait as an abort would. */
+  started?(abandon: (reason: unknown) => void): void;
+  /** Called when that function or the signal has ended the wait. */
+  abandoned?(): void;
 }
 
 interface OpenWait {
@@ -40,7 +44,7 @@ export class Waits {
   }
 
   /** Submits the request and waits for its answer. With a signal that has already aborted, nothing is submitted. */
-  start<T>(request: AwaitedRequest, { signal, hear, prepare }: WaitOptions<T>): Promise<T> {
+  start<T>(request: AwaitedRequest, { signal, hear, prepare, started, abandoned }: WaitOptions<T>): Promise<T> {
     const refusal = this.refuseAborted(signal);
     if (refusal) return refusal;
     const wait = ++this.#count;
@@ -59,16 +63,24 @@ export class Waits {
           reject(error);
         },
       };
-      const abort = (): void => {
-        this.abortReasons.push(signal?.reason);
-        settle.reject(signal?.reason);
+      const abandon = (reason: unknown): void => {
+        if (!this.#open.has(wait)) return;
+        this.abortReasons.push(reason);
+        settle.reject(reason);
+        abandoned?.();
         this.#submit({ type: "abandon", wait });
       };
+      const abort = (): void => abandon(signal?.reason);
+      started?.(abandon);
       signal?.addEventListener("abort", abort);
       this.#open.set(wait, { hear: (wake) => hear(wake, settle), prepare, close });
     });
     this.#submit(Object.assign(request, { wait }));
     return promise;
+  }
+
+  get size(): number {
+    return this.#open.size;
   }
 
   get(wait: number): OpenWait | undefined {

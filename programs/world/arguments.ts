@@ -33,7 +33,7 @@ export function callable<T>(what: string, value: T): T {
 export function checkOptions(options: CallOptions & PauseOptions, known: readonly string[]): void {
   knownKeys("option", options, known);
   const { key, lane, text, signal, effect = true, onAccepted } = options;
-  if (key !== undefined) nonEmpty("key", key);
+  if (key !== undefined && key !== "") nonEmpty("key", key);
   if (lane !== undefined) nonEmpty("lane", lane);
   if (text !== undefined) nonEmpty("text", text);
   if (onAccepted !== undefined) callable("onAccepted", onAccepted);

@@ -17,7 +17,7 @@ export function call(process: Process, id: string, options: CallOptions): Promis
   checkOptions(options, ["key", "signal", "effect", "onAccepted"]);
   const { key, signal, effect, onAccepted } = options;
   return process.waits.start<string>(
-    { type: "dispatch", call: id, key, effect },
+    { type: "dispatch", call: id, key: key || undefined, effect },
     {
       signal,
       hear: ({ answer, receipt }, { resolve, reject }) => {

@@ -3,13 +3,11 @@
 import { InputError } from "../../checker/errors.ts";
 import { brief, oneOf } from "../../checker/validate.ts";
 import { statuses } from "../../models/status.ts";
-import type { ProgramSettings } from "../options.ts";
-import type { Application, Process } from "../process/process.ts";
+import type { Process } from "../process/process.ts";
 import type { AnswerWake } from "../seam.ts";
 import { callable, guard, never } from "./arguments.ts";
 import { ask, call, io, pause } from "./calls.ts";
-import { isNormalEnd } from "./endings.ts";
-import { HttpClient } from "./http/client.ts";
+import type { HttpClient } from "./http/client.ts";
 import type { CallOptions, World } from "./world.ts";
 
 const PROCESS = Symbol("process");
@@ -26,17 +24,8 @@ const lazySignal: PropertyDescriptor = {
   },
 };
 
-/** The application that calls `body` with a new world at its start and after each crash. */
-export function launch(process: Process, settings: ProgramSettings, body: (world: World) => unknown): Application {
-  const durable = new Map<string, unknown>();
-  const http = new HttpClient(process, settings);
-  return {
-    main: () => body(createWorld(process, http, durable)),
-    isNormalEnd: (error) => isNormalEnd(error, process),
-  };
-}
-
-function createWorld(process: Process, http: HttpClient, durable: Map<string, unknown>): World {
+/** A world for one life of the program. */
+export function createWorld(process: Process, http: HttpClient, durable: Map<string, unknown>): World {
   const question =
     <T>(type: "lookup" | "fence" | "compensate", read: (wake: AnswerWake) => T) =>
     (id: string, options: CallOptions = {}): Promise<T> =>
@@ -66,13 +55,7 @@ function createWorld(process: Process, http: HttpClient, durable: Map<string, un
     send: (label, deliver) =>
       guard(process, "send", label, () => process.send(label, callable("The second argument", deliver))),
     onCallback: (handler) =>
-      guard(process, "onCallback", "handler", () => {
-        callable("The argument", handler);
-        process.listen((callback) => {
-          if (callback.receipt) http.receipts.set(callback.call, callback.receipt);
-          handler(callback);
-        });
-      }),
+      guard(process, "onCallback", "handler", () => process.listen(callable("The argument", handler))),
     fetch: (input, init) => http.fetch(input, init ?? {}),
   };
   return Object.defineProperty(world, "signal", lazySignal) as Attached & World;

@@ -1,27 +1,111 @@
-// Which rejections are a normal end of a program, and not a bug in it.
+// Which rejections are a normal end of a program, and not a bug in it. An error must stand for the cancel or a fault
+// that this run really had. Its structure says which, or else, for an error written by hand, its words.
 import { isInputError } from "../../checker/errors.ts";
 import { withFrames } from "../process/call-sites.ts";
 import type { Process } from "../process/process.ts";
+import type { Wake } from "../seam.ts";
 
-/** What the world rejects with. A program that ends with one has not thrown unexpectedly. */
-class WorldError extends Error {}
+const made = new WeakSet<object>();
 
-export function worldError(name: "TimeoutError" | "ProviderError" | "DeclinedError", message: string): Error {
+/** Marks an error as the world's own. A program that ends with one has not thrown unexpectedly. */
+export function fromWorld<T extends Error>(error: T): T {
+  made.add(error);
+  return error;
+}
+
+export function worldError(name: string, message: string): Error {
   // Searches make very many of these, and a stack would only show the scheduler.
-  return Object.assign(
-    withFrames(0, () => new WorldError(message)),
-    { name },
+  return fromWorld(
+    Object.assign(
+      withFrames(0, () => new Error(message)),
+      { name },
+    ),
   );
+}
+
+/** `timer`: one fired. `deadline`: one fired during another wait, or the program saw the clock move. */
+type Fault = "connection" | "server" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash";
+
+const FAULT_OF_ANSWER: Readonly<Record<string, Fault>> = {
+  timeout: "connection",
+  disconnect: "connection",
+  "break-body": "connection",
+  error: "server",
+  "gateway-error": "server",
+  declined: "declined",
+  "in-progress": "busy",
+  "too-late": "busy",
+  "rate-limit": "limited",
+};
+
+/** The other statuses mean that a request or a route is wrong. */
+const FAULT_OF_STATUS: Readonly<Record<string, Fault>> = {
+  402: "declined",
+  409: "busy",
+  429: "limited",
+  500: "server",
+  502: "server",
+  503: "server",
+  504: "server",
+};
+
+/** What has gone wrong so far in one execution, as its process heard it. */
+export class Faults {
+  readonly process: Process;
+  readonly #had = new Set<Fault | undefined>();
+  #otherTimers = false;
+
+  constructor(process: Process) {
+    this.process = process;
+  }
+
+  beforeWake(wake: Wake): void {
+    const { waits, timers } = this.process;
+    if (wake.type === "answer") this.#had.add(FAULT_OF_ANSWER[wake.answer]);
+    else if (wake.type === "crash") this.#had.add("crash");
+    else if (wake.type === "timer") this.#had.add("timer").add(waits.size > 0 ? "deadline" : undefined);
+    this.#otherTimers ||= wake.type === "timer" && timers.size > 1;
+  }
+
+  /** Notes a status that the `respond` of a route has put in place of the provider's. */
+  sawStatus(status: number): void {
+    this.#had.add(FAULT_OF_STATUS[status]);
+  }
+
+  had(fault: Fault | undefined): boolean {
+    if (fault === "deadline" && (this.#otherTimers || this.process.sawTimePass)) return true;
+    return fault !== undefined && this.#had.has(fault);
+  }
+
+  get cancelled(): boolean {
+    return this.process.cancelSource !== undefined;
+  }
+
+  /** Whether a signal has aborted: the cancel's, or one of the program's own. */
+  get aborted(): boolean {
+    return this.cancelled || this.process.waits.abortReasons.length > 0;
+  }
+
+  /** Whether a request may have been left with its outcome unknown. */
+  get anyFailure(): boolean {
+    return (
+      this.aborted ||
+      (["connection", "server", "busy", "deadline", "crash"] as const).some((fault) => this.#had.has(fault))
+    );
+  }
 }
 
 const BUGS = ["ReferenceError", "SyntaxError", "RangeError", "AssertionError", "TypeError"];
 
-/** A decline, a retry that came too soon, and an error. The other statuses mean that a request or a route is wrong. */
-const FAULT_STATUSES: readonly unknown[] = [402, 409, 500];
-
-/** How hand-written errors name a timeout or one of those statuses, or quote the world's own errors. */
-const FAULT_WORDS =
-  /\btime(d ?)?out\b|\b(HTTP|status)\D{0,12}(402|409|500)\b|The provider (answered|declined)|fetch failed/i;
+/** How hand-written errors name a fault, or quote the world's own errors. */
+const WORDS: readonly (readonly [RegExp, ...Fault[]])[] = [
+  [/\btimed ?out\b/i, "connection", "timer"],
+  [/\btime ?out\b/i, "connection", "deadline"],
+  [/fetch failed|terminated|socket hang up|ECONNRESET/, "connection"],
+  [/The provider (answered|declined)/, "server", "declined", "busy"],
+  [/Internal Server Error|Gateway|Service Unavailable/i, "server"],
+  [/Too Many Requests|rate.?limit/i, "limited"],
+];
 const CANCEL_WORDS = /abort|cancel|\bstop|interrupt/i;
 
 /** Where HTTP clients put the status in their errors. */
@@ -29,17 +113,23 @@ function httpStatus(error: { status?: unknown; statusCode?: unknown; response?: 
   return error.status ?? error.statusCode ?? error.response?.status;
 }
 
-/** Whether a program may end with this error: it stands for the cancel, a timeout, or an answer of the provider. */
-export function isNormalEnd(error: unknown, process: Process, depth = 0): boolean {
-  const cancelled = process.cancelSource !== undefined;
-  if (error instanceof WorldError || process.waits.abortReasons.includes(error)) return true;
+function namesFault(message: string, faults: Faults): boolean {
+  if (faults.cancelled && CANCEL_WORDS.test(message)) return true;
+  if (message.match(/\b\d{3}\b/g)?.some((status) => faults.had(FAULT_OF_STATUS[status]))) return true;
+  return WORDS.some(([words, ...meant]) => words.test(message) && meant.some((fault) => faults.had(fault)));
+}
+
+export function isNormalEnd(error: unknown, faults: Faults, depth = 0): boolean {
+  if (made.has(error as object) || faults.process.waits.abortReasons.includes(error)) return true;
   if (isInputError(error)) return false;
-  if (typeof error !== "object" || error === null) return cancelled && CANCEL_WORDS.test(String(error));
+  if (typeof error !== "object" || error === null) return faults.cancelled && CANCEL_WORDS.test(String(error));
   const { name, message, cause, errors }: Partial<AggregateError> = error;
-  if (/Abort|Cancel|Timeout|Connection|Network/.test(`${name} ${error.constructor?.name}`)) return true;
-  if (FAULT_STATUSES.includes(httpStatus(error))) return true;
-  const says = (words: RegExp): boolean => !BUGS.includes(String(name)) && words.test(String(message));
-  if (says(FAULT_WORDS) || (cancelled && says(CANCEL_WORDS))) return true;
-  const inner = (other: unknown): boolean => depth < 5 && isNormalEnd(other, process, depth + 1);
+  const kind = `${name} ${error.constructor?.name}`;
+  const lost = faults.had("connection") || faults.aborted;
+  if (/Abort|Cancel|Timeout/.test(kind) && (lost || faults.had("timer") || faults.had("deadline"))) return true;
+  if (/Connection|Network/.test(kind) && (lost || faults.had("deadline"))) return true;
+  if (faults.had(FAULT_OF_STATUS[String(httpStatus(error))])) return true;
+  if (!BUGS.includes(String(name)) && namesFault(String(message), faults)) return true;
+  const inner = (other: unknown): boolean => depth < 5 && isNormalEnd(other, faults, depth + 1);
   return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));
 }

@@ -5,6 +5,7 @@ import { createServer, get } from "node:http";
 import { connect, createServer as createSocketServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { runInThisContext } from "node:vm";
 import { gzip } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { program } from "../../programs/program.ts";
@@ -198,19 +199,28 @@ test.each([
   expect(() => program(options, () => {})).toThrow(message);
 });
 
+const afterFault = (error) => (world) => world.call("charge").catch(() => Promise.reject(error));
+const withError = { cancel: false, timeouts: false, error: 1 };
+
 test("a client's error is a normal end if a fault explains its status", async () => {
-  const failing = (status) => () => Promise.reject(Object.assign(new Error("HTTP"), { response: { status } }));
-  expect((await proof(program({}, failing(500)), "settles")).bounds).toContain("the program never returned");
-  await refused(failing(404)).toThrow("threw Error: HTTP");
+  const failing = (status) => afterFault(Object.assign(new Error("HTTP"), { response: { status } }));
+  expect((await proof(program(withError, failing(500)), "settles")).verdict).toBe("holds");
+  await refused(failing(404), withError).toThrow("threw Error: HTTP");
 });
 
-test.each(["Timed out after 5 s", "timeout", "HTTP 500", "Request failed with status code 409"])(
-  "an error that says %j is a normal end",
-  async (message) => {
-    const system = program({}, () => Promise.reject(new Error(message)));
-    expect((await proof(system, "settles")).verdict).toBe("holds");
-  },
-);
+test("the bounds say that a program never returned", async () => {
+  const system = program({ cancel: false }, () => sleep(10).then(() => Promise.reject(new Error("Timed out"))));
+  expect((await proof(system, "settles")).bounds).toContain("the program never returned");
+});
+
+test.each([
+  ["Timed out after 5 s", { cancel: false }],
+  ["timeout", { cancel: false }],
+  ["HTTP 500", withError],
+  ["Request failed with status code 503", withError],
+])("an error that says %j is a normal end after that fault", async (message, options) => {
+  expect((await proof(program(options, afterFault(new Error(message))), "settles")).verdict).toBe("holds");
+});
 
 test("so is the reason of a signal of the program's own, and an error that quotes the provider's", async () => {
   const system = program({ error: 1, cancel: false }, async (world) => {
@@ -323,8 +333,9 @@ describe("uncontrolled I/O", () => {
   test("output, synchronous crypto and what a library sets up once are no cause for doubt", async () => {
     let loaded: unknown;
     const background = {};
+    const libraryRead = runInThisContext("(read, file) => read(file)", "/node_modules/library/index.js");
     const system = program({ cancel: false }, async (world) => {
-      loaded ??= import("node:querystring").then(() => readFile(THIS_FILE));
+      loaded ??= import("node:querystring").then(() => libraryRead(readFile, THIS_FILE));
       await loaded;
       background.timer ??= setInterval(() => {}, 1000).unref();
       process.stdout.write("");

@@ -38,11 +38,10 @@ describe("statuses", () => {
     expect(await statuses({ route: () => ({ requireKey: true }) }, body)).toEqual(["400 200"]);
   });
 
-  test("a 500 is stored, and proves nothing", async () => {
-    expect(await statuses({ error: 1 }, async (world) => [await post(world, "a"), await post(world, "a")])).toEqual([
-      "200 200",
-      "500 500",
-    ]);
+  test("a 500 is stored, unlike a gateway's error or a 429, and proves nothing", async () => {
+    const seen = await statuses({ error: 1 }, async (world) => [await post(world, "a"), await post(world, "a")]);
+    expect(seen.filter((pair) => pair.includes("500"))).toEqual(["500 500"]);
+    expect(seen.filter((pair) => /^(502|429)/.test(pair))).toEqual(["429 200", "502 200", "502 409"]);
     const hasty = program({ ...calm, error: 1, route: () => ({ call: "charge" }) }, async (world) => {
       world.report("charge", (await post(world, "a")).ok ? "completed" : "failed");
     });

@@ -1,30 +1,57 @@
 import { InputError, messageOf } from "../../../checker/errors.ts";
-import type { ProgramSettings } from "../../options.ts";
+import { currentOwner } from "../../process/owner.ts";
 import type { Process } from "../../process/process.ts";
-import type { WaitOptions } from "../../process/waits.ts";
-import type { HttpRequest } from "../../route.ts";
-import type { AnswerWake } from "../../seam.ts";
+import type { Settle } from "../../process/waits.ts";
+import type { HttpRequest, Route } from "../../route.ts";
+import { type AnswerWake, type AwaitedRequest, IMPLIED_KEY, type Wake } from "../../seam.ts";
 import { guard, never } from "../arguments.ts";
 import { timeoutError } from "../calls.ts";
-import { referredTo, retried, type Sent } from "./operations.ts";
-import { identity, readRequest, routeOf } from "./request.ts";
-import { respond } from "./response.ts";
+import { type Faults, fromWorld } from "../endings.ts";
+import { lateBody } from "./body.ts";
+import { brokenConnection, lazyChoice, timedOut } from "./failures.ts";
+import { referredTo, retried, type Sent, shapeOf } from "./operations.ts";
+import { identity, keyLookalike, readRequest, routeOf } from "./request.ts";
+import { refusal, respond } from "./response.ts";
+import type { RetryDoubts } from "./retries.ts";
+import { watched } from "./watched-response.ts";
 
 const READS = ["GET", "HEAD", "OPTIONS"];
-/** HTTP promises that repeating one of these does no more than sending it once. */
 const REPEATABLE = ["PUT", "DELETE"];
+/** The answers that leave a write's outcome unknown. */
+const PROVES_NOTHING = ["timeout", "disconnect", "error", "gateway-error"];
+
+interface HttpContext {
+  readonly route: (request: HttpRequest) => Route | undefined;
+  readonly faults: Faults;
+  readonly retries: RetryDoubts;
+}
+
+/** One request, and what the route and the defaults make of it. */
+interface Routed {
+  readonly request: HttpRequest;
+  readonly route: Route;
+  readonly kind: NonNullable<Route["kind"]>;
+  readonly call: string;
+  readonly signal: AbortSignal | undefined;
+  readonly sent?: Sent;
+}
 
 /** Turns the HTTP requests of one execution into requests to the provider, and its answers into responses. */
 export class HttpClient {
-  /** The receipts that the program has been told, by operation ID. A later request may name one. */
-  readonly receipts = new Map<string, string>();
   readonly #process: Process;
-  readonly #settings: ProgramSettings;
+  readonly #context: HttpContext;
   readonly #sent: Sent[] = [];
+  /** The receipts that the program has been told, by operation ID. A later request may name one. */
+  readonly #receipts = new Map<string, string>();
 
-  constructor(process: Process, settings: ProgramSettings) {
+  constructor(process: Process, context: HttpContext) {
     this.#process = process;
-    this.#settings = settings;
+    this.#context = context;
+  }
+
+  beforeWake(wake: Wake): void {
+    if (wake.type === "callback" && wake.callback.receipt)
+      this.#receipts.set(wake.callback.call, wake.callback.receipt);
   }
 
   fetch(input: string | URL | Request, init: RequestInit): Promise<Response> {
@@ -48,39 +75,94 @@ export class HttpClient {
   }
 
   #send(request: HttpRequest, signal: AbortSignal | undefined): Promise<Response> {
-    const process = this.#process;
-    const route = routeOf(request, this.#settings.route);
+    const route = routeOf(request, this.#context.route);
     const kind = route.kind ?? (READS.includes(request.method) ? "lookup" : "dispatch");
-    const key = route.key ?? request.headers.get("idempotency-key") ?? undefined;
-    const related = (): Sent | undefined =>
-      kind === "dispatch"
-        ? retried(this.#sent, request, key, process.random.uuids)
-        : referredTo(this.#sent, request.url, key, this.receipts);
-    const call = route.call ?? related()?.call ?? identity(request);
-    let heard: AnswerWake["answer"] | undefined;
-    const hear: WaitOptions<Response>["hear"] = (wake, { resolve, reject }) => {
-      heard = wake.answer;
-      if (heard === "timeout") {
-        const cause = Object.assign(timeoutError(kind, call), { code: "ETIMEDOUT" });
-        return reject(new TypeError("fetch failed", { cause }));
-      }
-      this.receipts.set(call, wake.receipt);
+    const given = (route.key ?? request.headers.get("idempotency-key"))?.trim();
+    // The IETF draft puts a key in quotes, so two quotes are an empty key too.
+    const key = given && given !== '""' ? given : undefined;
+    if (kind !== "dispatch") {
+      const call = route.call ?? referredTo(this.#sent, request.url, key, this.#receipts)?.call ?? identity(request);
+      return this.#start({ type: kind, call, http: {} }, { request, route, kind, call, signal });
+    }
+    const sent = this.#noteWrite(request, route, key);
+    const { call } = sent;
+    const implied = REPEATABLE.includes(request.method) ? IMPLIED_KEY : undefined;
+    const lookalike = (key ?? implied) === undefined && route.effect !== false ? keyLookalike(request) : undefined;
+    const http = { key, required: route.requireKey, lookalike };
+    return this.#start(
+      { type: kind, call, key: key ?? implied, effect: route.effect, http },
+      { request, route, kind, call, signal, sent },
+    );
+  }
+
+  #noteWrite(request: HttpRequest, route: Route, key: string | undefined): Sent {
+    const { faults, retries } = this.#context;
+    const earlier = this.#sent;
+    const shape = shapeOf(request, this.#process.random.uuids);
+    const call = route.call ?? retried(earlier, shape, key)?.call ?? identity(request);
+    const sent: Sent = { call, key, request, shape, outcome: "open" };
+    if (route.call === undefined && route.effect !== false && !earlier.some((other) => other.call === call)) {
+      retries.sawWrite(sent, earlier, faults.anyFailure);
+      if (earlier.some((other) => other.request.url.pathname === request.url.pathname))
+        this.#process.note("requests that differ in body or query are different operations");
+    }
+    earlier.push(sent);
+    return sent;
+  }
+
+  #start(request: AwaitedRequest, routed: Routed): Promise<Response> {
+    const { signal, sent } = routed;
+    return this.#process.waits.start<Response>(request, {
+      signal,
+      hear: (wake, settle) => this.#hear(routed, wake, settle),
+      abandoned: () => sent && Object.assign(sent, { outcome: "unknown" }),
+    });
+  }
+
+  #hear(routed: Routed, wake: AnswerWake, { resolve, reject }: Settle<Response>): void {
+    const process = this.#process;
+    const { request, kind, call, sent } = routed;
+    const { answer, wait } = wake;
+    let seen = false;
+    const inspected = (): void => {
+      if (seen || currentOwner() !== process) return;
+      seen = true;
+      process.submit({ type: "inspect", wait });
+    };
+    if (sent && answer !== "accepted") sent.outcome = PROVES_NOTHING.includes(answer) ? "unknown" : "known";
+    if (wake.receipt) this.#receipts.set(call, wake.receipt);
+    if (answer === "timeout") reject(timedOut(timeoutError(kind, call), inspected));
+    else if (answer === "disconnect") reject(brokenConnection(process, "headers"));
+    else {
       try {
-        resolve(respond(request, route, wake));
+        resolve(this.#response(routed, wake, inspected));
       } catch (cause) {
         process.fail(
           new InputError(`Making the response to ${identity(request)} threw: ${messageOf(cause)}`, { cause }),
         );
       }
-    };
-    if (kind !== "dispatch") return process.waits.start({ type: kind, call }, { signal, hear });
-    const sibling = (sent: Sent): boolean => sent.call !== call && sent.request.url.pathname === request.url.pathname;
-    if (route.call === undefined && this.#sent.some(sibling))
-      process.note("requests that differ in body or query are different operations");
-    const inDoubt = (): boolean => (heard ? heard === "timeout" || heard === "error" : signal?.aborted === true);
-    this.#sent.push({ call, request, key, inDoubt });
-    const http = { key, required: route.requireKey === true };
-    const implied = REPEATABLE.includes(request.method) ? call : undefined;
-    return process.waits.start({ type: kind, call, key: key ?? implied, effect: route.effect, http }, { signal, hear });
+    }
   }
+
+  #response({ request, route, kind, call, signal, sent }: Routed, wake: AnswerWake, inspected: () => void): Response {
+    const process = this.#process;
+    const { answer } = wake;
+    const whole =
+      answer === "gateway-error" || answer === "rate-limit" ? refusal(request, answer) : respond(request, route, wake);
+    this.#context.faults.sawStatus(whole.status);
+    // Only a dispatch can get the provider's own 500, so for the others it is one more status of the gateway.
+    const statuses = ["502", "503", "504", ...(kind === "dispatch" ? [] : ["500"])];
+    const choice = answer === "gateway-error" ? lazyChoice(process, "gateway status", statuses) : undefined;
+    const watch = { url: request.url.href.replace(/#.*/, ""), status: choice && (() => Number(choice())) };
+    if (!wake.lateBody || whole.body === null) return watched(whole, { ...watch, beforeRead: inspected });
+    const failed = (): unknown => sent && Object.assign(sent, { outcome: "unknown" });
+    const late = new Response(lateBody(whole.body, { process, call, signal, failed }), whole);
+    return watched(late, { ...watch, beforeRead: () => {}, beforeReadAll: () => refuseAfterAbort(signal) });
+  }
+}
+
+/** Up to Node 22, `json()` and its kin throw an AbortError of their own after an abort, whatever the signal's reason. */
+function refuseAfterAbort(signal: AbortSignal | undefined): void {
+  if (signal?.aborted && Number.parseInt(process.versions.undici ?? "", 10) < 7)
+    throw fromWorld(new DOMException("The operation was aborted.", "AbortError"));
 }

@@ -1,32 +1,31 @@
 // Which operation an HTTP request belongs to, where the `route` option does not say.
 import type { HttpRequest } from "../../route.ts";
 
-/** A time near that of the virtual clock: ISO, or Unix in seconds or milliseconds. */
-const TIME = /2026-0[12]-\d\dT[\d:.%A]+Z|\b17[67]\d{7}(\d{3})?\b/g;
-const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
-
 /** A dispatch that was sent. */
 export interface Sent {
   readonly call: string;
   readonly key: string | undefined;
   readonly request: HttpRequest;
-  /** Whether the wait for it ended with no word on its outcome. */
-  inDoubt(): boolean;
+  /** Its method, URL and body, with the times and UUIDs that the run made left out. */
+  readonly shape: string;
+  /** `unknown`: its wait ended with no word on what happened. `open`: it has not ended, or a crash ended it. */
+  outcome: "open" | "unknown" | "known";
 }
 
-/** The dispatch whose outcome is in doubt, if this one repeats it with only fresh times or `uuids`. */
-export function retried(
-  sent: readonly Sent[],
-  request: HttpRequest,
-  key: string | undefined,
-  uuids: ReadonlySet<string>,
-): Sent | undefined {
-  const masked = (text: string): string => text.replace(TIME, "*").replace(UUID, (id) => (uuids.has(id) ? "*" : id));
-  const shape = ({ method, url, body }: HttpRequest): string =>
-    `${method} ${url.origin}${url.pathname} ${masked(url.search + body)}`;
-  const last = sent.findLast((other) => shape(other.request) === shape(request));
+/** A time near that of the virtual clock: ISO, or Unix in seconds or milliseconds. */
+const TIME = /2026-0[12]-\d\dT[\d:.%A]+Z|\b17[67]\d{7}(\d{3})?\b/g;
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+
+export function shapeOf({ method, url, body }: HttpRequest, uuids: ReadonlySet<string>): string {
+  const rest = (url.search + body).replace(TIME, "*").replace(UUID, (id) => (uuids.has(id) ? "*" : id));
+  return `${method} ${url.origin}${url.pathname} ${rest}`;
+}
+
+/** The dispatch whose outcome is unknown, if a new one of this shape is surely its retry. */
+export function retried(sent: readonly Sent[], shape: string, key: string | undefined): Sent | undefined {
+  const last = sent.findLast((other) => other.shape === shape);
   // With the same key and another body it is the provider that objects.
-  return last?.inDoubt() && (key === undefined || key !== last.key) ? last : undefined;
+  return last?.outcome === "unknown" && (key === undefined || key !== last.key) ? last : undefined;
 }
 
 /** The latest dispatch whose ID, receipt or key the URL names, or else whose path the URL's begins with. */

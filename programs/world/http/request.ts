@@ -24,12 +24,41 @@ function bodyText(input: Request | undefined, body: RequestInit["body"], headers
   return boundary ? source.text().then((text) => text.replaceAll(boundary, "boundary")) : source.text();
 }
 
+/** Headers that Node's `fetch` keeps to itself. */
+const RESERVED = ["transfer-encoding", "keep-alive", "upgrade", "expect"];
+
+/** Throws for a request that would never be sent. */
+function refuseAsFetchDoes(
+  { method, url, headers }: Omit<HttpRequest, "body">,
+  init: RequestInit,
+  given: Request | undefined,
+): void {
+  // The constructor checks the method, the URL and the options. With a body it would add microtasks, so that is left out.
+  new Request(url, { ...init, method, headers: undefined, body: undefined, signal: undefined });
+  if ((init.body ?? given?.body ?? null) !== null && ["GET", "HEAD"].includes(method))
+    throw new TypeError("Request with GET/HEAD method cannot have body.");
+  if (Symbol.asyncIterator in Object(init.body) && !("duplex" in init))
+    throw new TypeError("RequestInit: duplex option is required when sending a body.");
+  const reserved = RESERVED.find((name) => headers.has(name));
+  const refused = /^https?:$/.test(url.protocol) ? reserved && `invalid ${reserved} header` : "unknown scheme";
+  if (refused) throw new TypeError("fetch failed", { cause: new Error(refused) });
+}
+
+/** A header or a field of the body that is probably meant as an idempotency key. */
+export function keyLookalike({ headers, body }: HttpRequest): string | undefined {
+  const like = /idempoten|request[-_]?id|client[-_]?token/i;
+  const header = [...headers].find(([name, value]) => value !== "" && like.test(name))?.[0];
+  const field = body.match(/[\w-]+(?="?\s*[:=])/g)?.find((name) => like.test(name));
+  return header ? `${header} header` : field && `${field} field`;
+}
+
 /** The arguments of `fetch` as one request. It is a promise only where the body has to be read from a stream. */
 export function readRequest(input: string | URL | Request, init: RequestInit): HttpRequest | Promise<HttpRequest> {
   const given = input instanceof Request ? input : undefined;
   const method = (init.method ?? given?.method ?? "GET").toUpperCase();
   const url = new URL(given?.url ?? String(input), BASE);
   const headers = new Headers(init.headers ?? given?.headers);
+  refuseAsFetchDoes({ method, url, headers }, init, given);
   const body = bodyText(given, init.body, headers);
   return typeof body === "string"
     ? { method, url, headers, body }
@@ -58,7 +87,11 @@ export function routeOf(request: HttpRequest, map: (request: HttpRequest) => Rou
   if (route.kind !== undefined) oneOf("route kind", route.kind, routeKinds);
   for (const [field, type] of Object.entries(types)) {
     const value: unknown = Reflect.get(route, field);
-    const fits = value === undefined || (typeof value === type && value !== "");
+    // A key is often read from a header, which may be missing or empty.
+    const fits =
+      value === undefined ||
+      (field === "key" && value === null) ||
+      (typeof value === type && (value !== "" || field === "key"));
     if (!fits) throw new InputError(`A route's ${field} must be a ${type}, not ${brief(value)}.`);
   }
   return route;

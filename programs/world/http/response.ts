@@ -22,6 +22,15 @@ const responses: Partial<Record<AnswerWake["answer"], readonly [status: number, 
   "undo-failed": [422, "compensation-failed"],
 };
 
+/** What a gateway or a limiter answers. The provider has no part in it, so neither has the route. */
+export function refusal({ method }: HttpRequest, outcome: "gateway-error" | "rate-limit"): Response {
+  const limited = outcome === "rate-limit";
+  const message = limited ? "Too Many Requests" : "The gateway got no answer.";
+  const body = method === "HEAD" ? null : JSON.stringify({ status: outcome, error: { code: outcome, message } });
+  const headers = { "content-type": "application/json", ...(limited && { "retry-after": "1" }) };
+  return new Response(body, { status: limited ? 429 : 502, headers });
+}
+
 export function respond(request: HttpRequest, route: Route, wake: AnswerWake): Response {
   const [status, outcome] = responses[wake.answer] ?? [500, wake.answer];
   const receipt = ["succeeded", "too-late"].includes(outcome) ? wake.receipt : undefined;

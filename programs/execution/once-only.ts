@@ -1,0 +1,38 @@
+import { type Step, stepLabel } from "../../checker/step.ts";
+import { Execution } from "./execution.ts";
+import { execute } from "./loop.ts";
+import type { Driver } from "./picker.ts";
+
+/** What the driver of an execution answered. */
+export interface Recording {
+  readonly picks: readonly Step[];
+  /** The microtasks of its interrupted step. */
+  readonly count: number | undefined;
+}
+
+/**
+ * Code that runs once in a process, such as a lazy connection, is gone before a search can try other orders of it.
+ * So an execution that had a step never seen before is repeated. If the repeat lacks a step, no proof can be trusted.
+ */
+export async function lookForOnceOnlyCode(first: Execution, { picks, count }: Recording): Promise<void> {
+  const { program } = first;
+  let next = 0;
+  const driver: Driver = {
+    // Where the repeat lacks the step, the rest of it goes on in a fair order.
+    pick: (steps) => (steps.includes(picks[next] as Step) ? picks[next++] : undefined),
+    microtasks: () => count,
+    measured: () => {},
+  };
+  const repeat = new Execution(program, driver, false);
+  await execute(repeat);
+  // A library may start a timer of its own once, and timers may fire while it loads.
+  const loading = first.realIo.uncontrolled !== undefined;
+  const unmatched = first.taken.filter(({ step, afterEnd }) => !(isTimer(step) && (afterEnd || loading)));
+  for (const { step } of repeat.taken) {
+    const index = unmatched.findIndex((other) => other.step === step);
+    if (index >= 0) unmatched.splice(index, 1);
+  }
+  if (unmatched[0]) program.runsOnce.reason ??= `took the step "${stepLabel(unmatched[0].step.name)}"`;
+}
+
+const isTimer = ({ name }: Step): boolean => name.action === "timer" || name.action === "immediate";

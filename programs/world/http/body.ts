@@ -1,0 +1,55 @@
+import type { Process } from "../../process/process.ts";
+import { never } from "../arguments.ts";
+import { brokenConnection } from "./failures.ts";
+
+export interface LateBody {
+  readonly process: Process;
+  readonly call: string;
+  readonly signal: AbortSignal | undefined;
+  /** Called if the body breaks or is aborted. */
+  failed(): void;
+}
+
+/**
+ * The same bytes, arriving after the headers. Half of the first chunk comes with them. The other half, and each later
+ * chunk, is a wait of its own, which can fail or be aborted.
+ */
+export function lateBody(
+  whole: ReadableStream<Uint8Array>,
+  { process, call, signal, failed }: LateBody,
+): ReadableStream<Uint8Array> {
+  const reader = whole.getReader();
+  let begun = false;
+  let rest: Uint8Array | undefined;
+  let abandon: ((reason: unknown) => void) | undefined;
+  const arrival = (): Promise<void> =>
+    process.waits.start<void>(
+      { type: "read-body", call },
+      {
+        signal,
+        hear: ({ answer }, { resolve, reject }) =>
+          answer === "resume" ? resolve() : reject(brokenConnection(process, "body")),
+        started: (end) => {
+          abandon = end;
+        },
+      },
+    );
+  const nextChunk = async (): Promise<Uint8Array | undefined> => {
+    const chunk = rest ?? (await reader.read()).value;
+    const early = !begun && chunk !== undefined && chunk.length > 1;
+    begun = true;
+    rest = early ? chunk.subarray(chunk.length >> 1) : undefined;
+    if (chunk === undefined || early) await process.waits.refuseAborted(signal);
+    else await (process.admit() ? arrival() : never());
+    return early ? chunk.slice(0, chunk.length >> 1) : chunk;
+  };
+  const pull = (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> =>
+    nextChunk().then(
+      (chunk) => (chunk ? controller.enqueue(chunk) : controller.close()),
+      (error) => {
+        failed();
+        controller.error(error);
+      },
+    );
+  return new ReadableStream({ pull, cancel: (reason) => abandon?.(reason) }, { highWaterMark: 0 });
+}

@@ -1,0 +1,47 @@
+// The errors of Node's `fetch`. Their causes are made only when the program reads them, which keeps proofs small.
+import { withFrames } from "../../process/call-sites.ts";
+import { currentOwner } from "../../process/owner.ts";
+import type { Process } from "../../process/process.ts";
+import { fromWorld, worldError } from "../endings.ts";
+
+const CAUSES = {
+  ECONNRESET: ["Error", "read ECONNRESET"],
+  UND_ERR_SOCKET: ["SocketError", "other side closed"],
+  UND_ERR_HEADERS_TIMEOUT: ["HeadersTimeoutError", "Headers Timeout Error"],
+  UND_ERR_BODY_TIMEOUT: ["BodyTimeoutError", "Body Timeout Error"],
+} as const;
+
+/** A value that the search picks when the program first reads it. Until then, anyone else who looks gets the first. */
+export function lazyChoice<const T extends string>(process: Process, label: string, values: readonly T[]): () => T {
+  let chosen: T | undefined;
+  return () => {
+    if (currentOwner() === process) chosen ??= values[process.choose(label, values)];
+    return chosen ?? (values[0] as T);
+  };
+}
+
+function withCause(message: string, read: () => Error): TypeError {
+  const error = fromWorld(withFrames(0, () => new TypeError(message)));
+  const set = (value: unknown): unknown => Object.defineProperty(error, "cause", { value, writable: true });
+  return Object.defineProperty(error, "cause", { get: read, set, configurable: true });
+}
+
+/** `inspected` is called when the program looks at the cause, since only then could a broken connection differ. */
+export function timedOut(timeout: Error, inspected: () => void): TypeError {
+  const cause = Object.assign(timeout, { code: "ETIMEDOUT" });
+  return withCause("fetch failed", () => {
+    inspected();
+    return cause;
+  });
+}
+
+export function brokenConnection(process: Process, where: "headers" | "body"): TypeError {
+  const timeout = where === "headers" ? "UND_ERR_HEADERS_TIMEOUT" : "UND_ERR_BODY_TIMEOUT";
+  const choice = lazyChoice(process, "error code", ["ECONNRESET", "UND_ERR_SOCKET", timeout]);
+  let cause: (Error & { code: string }) | undefined;
+  return withCause(where === "headers" ? "fetch failed" : "terminated", () => {
+    const code = choice();
+    if (cause?.code !== code) cause = Object.assign(worldError(CAUSES[code][0], CAUSES[code][1]), { code });
+    return cause;
+  });
+}

@@ -1,0 +1,66 @@
+import { STATUS_CODES } from "node:http";
+
+/** What a response of the world has beyond one that `new Response` makes. */
+export interface Watch {
+  readonly url: string;
+  /** Called before the program reads the body. */
+  beforeRead(): void;
+  /** Called before it reads the whole body, as with `json()`. What it throws is the rejection of that read. */
+  beforeReadAll?(): void;
+  /** Gives the status, for a response whose status is picked only when the program reads it. */
+  readonly status?: (() => number) | undefined;
+}
+
+const watches = new WeakMap<Response, Watch>();
+const READERS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
+let prototype: object | undefined;
+
+/** Made on first use, since the first mention of `Response` loads all of Node's `fetch`. */
+function createPrototype(): object {
+  const watchOf = (response: Response): Watch => watches.get(response) as Watch;
+  const own = <Key extends keyof Response>(response: Response, key: Key): Response[Key] =>
+    Reflect.get(Response.prototype, key, response);
+  const members: ThisType<Response> & Record<string, unknown> = {
+    get url(): string {
+      return watchOf(this).url;
+    },
+    get status(): number {
+      return watchOf(this).status?.() ?? own(this, "status");
+    },
+    get statusText(): string {
+      return own(this, "statusText") || (STATUS_CODES[this.status] ?? "");
+    },
+    get headers(): Headers {
+      const headers = own(this, "headers");
+      if (watchOf(this).status?.() === 503) headers.set("retry-after", "1");
+      return headers;
+    },
+    get body(): Response["body"] {
+      watchOf(this).beforeRead();
+      return own(this, "body");
+    },
+    clone(): Response {
+      return watched(Response.prototype.clone.call(this), watchOf(this));
+    },
+  };
+  for (const name of READERS.filter((reader) => reader in Response.prototype)) {
+    // No `async` here: it would add microtasks, and saved counterexamples count them.
+    members[name] = function (this: Response): unknown {
+      try {
+        watchOf(this).beforeRead();
+        watchOf(this).beforeReadAll?.();
+      } catch (error) {
+        return Promise.reject(error);
+      }
+      return Reflect.get(Response.prototype, name).call(this);
+    };
+  }
+  return Object.setPrototypeOf(members, Response.prototype);
+}
+
+/** Gives the response a URL, and has it tell when its body is read. */
+export function watched(response: Response, watch: Watch): Response {
+  prototype ??= createPrototype();
+  watches.set(response, watch);
+  return Object.setPrototypeOf(response, prototype);
+}
