@@ -79,7 +79,7 @@ export function traceRecorder(options: TraceRecorderOptions): TraceRecorder {
   let count = 0;
   const emit = (fields: JsonObject, details?: JsonObject): void => {
     const event = { run, time: new Date().toISOString(), ...fields, ...details, eventId: `${prefix}${count++}` };
-    parseEvent(event, { file: "", resolution: 0 }, count);
+    parseEvent(event, { file: "", resolution: 0 }, count, () => {});
     write(`${JSON.stringify(event)}\n`);
   };
   const onAbort = (): void => emit({ type: "cancel" });

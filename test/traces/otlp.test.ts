@@ -94,7 +94,10 @@ test("a nested agent does not end the run, and agents side by side are separate 
     agent(1, request).addEvent("stopcheck.cancel", at(5)).end(at(9));
     const second = agent(10, request);
     agent(11, second).end(at(15));
-    tool(20, second).addEvent("stopcheck.commit", at(25)).end(at(30));
+    tool(20, second)
+      .addEvent("stopcheck.commit", at(25))
+      .addEvent("stopcheck.status", { "stopcheck.status": "completed" }, at(30))
+      .end(at(30));
     second.addEvent("stopcheck.complete", at(40)).end(at(40));
   });
   const { runs, not } = await checkText(document(spans));

@@ -21,6 +21,7 @@ test("what it writes in one millisecond is read back in order, and a copy of it 
   trace.status("charge", "completed", { receipt: "t-1" });
   controller.abort();
   trace.dispatch("email");
+  trace.status("email", "failed");
   trace.undo("charge", { authorized: true });
   trace.end();
   trace.complete();

@@ -10,7 +10,6 @@ test.each([
   "dispatch a, dispatch a, commit a, status a completed, end, complete",
   "dispatch a, cancel, status a cancelled-before-commit, end, complete",
   "dispatch a, commit a, cancel, status a cancelled-outcome-unknown, status a reconciled-committed, end, complete",
-  "cancel, end",
 ])("passes %s", async (trace) => {
   expect((await check([trace])).not).toEqual({});
 });
@@ -147,7 +146,7 @@ describe("order", () => {
   });
 
   test("a time with no zone is not compared with a nearby time that has one", async () => {
-    const cancel = (time) => [{ ...events("cancel")[0], time }, ...events("end")];
+    const cancel = (time) => [...events("dispatch a"), { ...events("cancel")[0], time }, ...events("end")];
     const commit = [{ ...events("commit a")[0], time: "2026-01-05T10:00:00" }, ...events("complete")];
     expect((await verdict([cancel("2026-01-05T11:00:00Z"), commit], 0)).reason).toContain("has a zone");
     expect((await verdict([cancel("2026-01-05T11:00:00"), commit], 0)).verdict).toBe("passed");

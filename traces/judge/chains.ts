@@ -1,5 +1,6 @@
 // A chain is a list of events whose order is certain. The events of one clock make one chain or several.
 
+import { groupBy } from "../../checker/group.ts";
 import { NO_TIME, type TraceEvent } from "../read/event.ts";
 
 export type Events = readonly TraceEvent[];
@@ -33,15 +34,16 @@ function spanChains(events: Events, resolution: number): Events[] {
 
 /**
  * Sorts the events of one clock, given in line order. Times decide, and lines break ties. A line with no time keeps
- * its place among the others, unless their times show that the lines are out of order.
+ * its place among the others, unless their times show that the lines are out of order. Times are sorted only against
+ * times of the same form: `10:00:00` may stand for a later moment than `10:00:00.200`.
  */
 export function chainsOf(events: Events): Events[] {
   const [first] = events;
   if (first === undefined) return [];
   if (first.log.resolution > 0) return spanChains(events, first.log.resolution);
-  if (events.every((event) => event.time !== NO_TIME && event.zoneless === first.zoneless)) return [byTime(events)];
-  const zoned = events.filter((event) => event.time !== NO_TIME && !event.zoneless);
-  const timed = [zoned, events.filter((event) => event.zoneless)].filter((chain) => chain.length > 0);
-  if (timed.length < 2 && timed.every((chain) => byTime(chain) === chain)) return [events];
-  return [...timed.map(byTime), events.filter((event) => event.time === NO_TIME)];
+  const formOf = ({ truncation, zoneless }: TraceEvent): number => truncation * 2 + Number(zoneless);
+  if (events.every((event) => event.time !== NO_TIME && formOf(event) === formOf(first))) return [byTime(events)];
+  const timed = events.filter((event) => event.time !== NO_TIME);
+  if (timed.every(({ zoneless }) => zoneless === timed[0]?.zoneless) && byTime(timed) === timed) return [events];
+  return [...[...groupBy(timed, formOf).values()].map(byTime), events.filter((event) => event.time === NO_TIME)];
 }

@@ -1,3 +1,4 @@
+import { groupBy } from "../../checker/group.ts";
 import { NO_TIME, type TraceEvent } from "../read/event.ts";
 
 /** For each event that may be a copy, the earlier event. Only an equal `eventId` makes it certain. */
@@ -16,6 +17,14 @@ export function findCopies(events: readonly TraceEvent[]): Copies {
   });
   if (suspects.length === 0) return none;
   const copies = new Map<TraceEvent, { of: TraceEvent; certain: boolean }>();
+  // An ID that one log gives to events that say different things is no event's own, and proves nothing.
+  const byLogAndId = groupBy(events, ({ log, ids }) => `${log.file} ${ids?.event}`);
+  const reused = new Set(
+    [...byLogAndId.values()].flatMap((group) => {
+      const differ = group.some(({ payload, call }) => payload !== group[0]?.payload || call !== group[0].call);
+      return differ ? group : [];
+    }),
+  );
   const seen = new Map<string, Map<string | undefined, TraceEvent>>();
   for (const event of suspects) {
     const key = `${event.time} ${event.payload.code} ${event.call}`;
@@ -23,7 +32,7 @@ export function findCopies(events: readonly TraceEvent[]): Copies {
     const id = event.ids?.event;
     const same = byId.get(id);
     const alike = id === undefined ? byId.values().next().value : byId.get(undefined);
-    if (same && id !== undefined) copies.set(event, { of: same, certain: true });
+    if (same && id !== undefined) copies.set(event, { of: same, certain: !reused.has(event) });
     else if (alike) copies.set(event, { of: alike, certain: false });
     seen.set(key, same ? byId : byId.set(id, event));
   }

@@ -1,32 +1,38 @@
 // Which fields of the ledger a run's events settle, and which could differ because something was not recorded.
 
 import type { Call, Ledger } from "../../models/ledger.ts";
-import { byProvider, UNNAMED_RECEIPT } from "../read/event.ts";
-import type { RecordedRun } from "../read/event-store.ts";
+import { byProvider, type Doubt, type TraceEvent, UNNAMED_RECEIPT } from "../read/event.ts";
 
 /** Which of a run's logs can be relied on. */
 export interface Evidence {
-  /** The provider's log is whole: the run has a `complete`. */
+  /** The provider's log is whole: the run has a `complete`, and no doubt about its calls. */
   readonly complete: boolean;
-  /** The agent's log is whole: the run has an `end`. */
+  /** The agent's log is whole: the run has an `end`, and no doubt about its calls. */
   readonly ended: boolean;
   /** The agent has a log, which has no holes, though it may stop early. */
   readonly agentLog: boolean;
+  readonly doubts: readonly Doubt[];
 }
 
-export function evidenceOf({ events, doubt }: RecordedRun): Evidence {
-  const trusted = doubt === undefined ? events : [];
+/** Whether a doubt is about the run as a whole, rather than a few fields. */
+export const isBroad = ({ about }: Doubt): boolean => about === "order" || about === "events" || about === "calls";
+
+export function evidenceOf(events: readonly TraceEvent[], doubts: readonly Doubt[]): Evidence {
+  const mayBeWhole = !doubts.some(isBroad);
   return {
-    complete: trusted.some(({ payload }) => payload.type === "complete"),
-    ended: trusted.some(({ payload }) => payload.type === "end"),
-    agentLog: trusted.some(({ payload }) => !byProvider(payload)),
+    complete: mayBeWhole && events.some(({ payload }) => payload.type === "complete"),
+    ended: mayBeWhole && events.some(({ payload }) => payload.type === "end"),
+    agentLog:
+      !doubts.some(({ about }) => about === "order" || about === "events") &&
+      events.some(({ payload }) => !byProvider(payload)),
+    doubts,
   };
 }
 
 /** A field of the ledger whose true value may differ from the recorded one. */
 export interface Unknown {
-  /** What was not recorded. */
-  readonly missing: "complete" | "end" | "authorization" | "receipt" | "source";
+  /** What was not recorded, or not understood. */
+  readonly missing: "complete" | "end" | "authorization" | "receipt" | "source" | Doubt;
   /** Empty for a field of the whole run. */
   readonly call: string;
   /** Other values to try. If there are none, nothing can be concluded from the field. */
@@ -42,6 +48,7 @@ export interface PartialState {
   readonly unclearUndos: ReadonlySet<string>;
   /** A built-in property judges each call alone, and asks only whether a receipt is held, never what it says. */
   readonly builtin: boolean;
+  readonly doubts: readonly Doubt[];
 }
 
 /** A count that unrecorded events could raise is tried this much higher. */
@@ -67,6 +74,21 @@ function agentCanChange(field: string, call: Call | undefined, state: PartialSta
   return !providerFields.has(field);
 }
 
+const cancelFields = new Set(["cancelled", "cancelSource", "dispatchesAfterCancel", "effectsAfterCancel"]);
+
+/** Whether a doubt makes a field unknown. The first three also count in `evidenceOf`. */
+const isDoubted: Readonly<Record<Doubt["about"], (field: string, value: unknown) => boolean>> = {
+  order: (field) => field === "effectsAfterCancel" || field === "effectsAfterEnd",
+  events: () => false,
+  // The call's status may have been recorded under another ID.
+  calls: (field, value) => field === "status" && value === "pending",
+  status: (field, value) => field === "status" && value === "pending",
+  cancel: (field) => cancelFields.has(field),
+  receipt: (field, value) => field === "receipt" && value !== undefined,
+  lostTrack: (field, value) => (field === "lostTrack" || field === "dispatchesAfterLostTrack") && !value,
+  effects: (field, value) => field === "effects" && value === 1,
+};
+
 function missingFor(field: string, call: Call | undefined, state: PartialState): Unknown["missing"] | false {
   const { ledger, providerIncomplete, agentIncomplete, unclearUndos, builtin } = state;
   if (agentIncomplete && agentCanChange(field, call, state)) return "end";
@@ -84,7 +106,7 @@ export function unknownOf(
   call: Call | undefined,
   state: PartialState,
 ): Unknown | undefined {
-  const missing = missingFor(field, call, state);
+  const missing = state.doubts.find(({ about }) => isDoubted[about](field, value)) ?? missingFor(field, call, state);
   if (!missing) return undefined;
   const canTry = missing === "complete" || missing === "authorization";
   const others = !canTry ? [] : typeof value === "number" ? RAISES.map((raise) => value + raise) : [!value];

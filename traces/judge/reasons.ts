@@ -1,7 +1,7 @@
 import type { Property } from "../../properties/define.ts";
 import { NO_TIME, placeOf, type TraceEvent } from "../read/event.ts";
 import type { RecordedRun } from "../read/event-store.ts";
-import type { Unknown } from "./evidence.ts";
+import { isBroad, type Unknown } from "./evidence.ts";
 import type { SearchResult } from "./search.ts";
 import { shrinkOrder } from "./shrink.ts";
 import type { Entry } from "./timeline.ts";
@@ -26,6 +26,8 @@ function missingReason({ missing, call }: Unknown, events: readonly TraceEvent[]
       return `The receipt of ${call} was not recorded: a status can have a "receipt".`;
     case "source":
       return 'The source of the cancel was not recorded: a cancel can have a "source".';
+    default:
+      return missing.reason;
   }
 }
 
@@ -34,6 +36,8 @@ function whyUnordered(a: Entry, b: Entry, skew: number): string {
   if (a.event.zoneless !== b.event.zoneless) return "only one of their times has a zone";
   if (a.event.time === b.event.time) return "their times are equal";
   if (skew === Infinity) return "the clocks differ by more than --skew";
+  if ([a, b].some(({ earliest, latest }) => latest > earliest))
+    return "a time is given only in whole seconds or minutes";
   const gap = Math.abs(a.event.time - b.event.time);
   return a.chain.clock === b.chain.clock || gap > skew
     ? "they are in different spans and less than 1 ms apart"
@@ -71,12 +75,13 @@ function orderReason(decided: readonly Entry[], undecided: readonly Entry[], pro
 export function reasonFor(
   result: SearchResult,
   property: Property,
-  { events, doubt }: RecordedRun,
+  { events, doubts }: RecordedRun,
   skew: number,
 ): string {
   const { decided, undecided, unknowns, overBudget } = result;
   if (overBudget) return "It has too many calls, or its events too many possible orders, to try them all.";
-  if (doubt !== undefined) return doubt;
+  const broad = doubts.filter(isBroad);
+  if (broad.length > 0) return broad.map(({ reason }) => reason).join(" ");
   const order = decided && undecided ? [orderReason(decided, undecided, property, skew)] : [];
   return [...order, ...unknowns.map((unknown) => missingReason(unknown, events))].join(" ");
 }

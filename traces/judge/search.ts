@@ -63,14 +63,22 @@ function successors(level: readonly Node[], orders: Orders, spend: (node: Node) 
 
 /** Returns a function that says what may be missing from each ledger of a run. */
 function partialStates({ entries }: Timeline, evidence: Evidence, builtin: boolean): (ledger: Ledger) => PartialState {
-  const { complete, ended, agentLog } = evidence;
+  const { complete, agentLog, doubts } = evidence;
+  const hasEnd = entries.some(({ event }) => event.payload.type === "end");
   const undos = entries.filter(({ event }) => event.payload.type === "undo" && event.payload.authorized === undefined);
   const unclearUndos = new Set(undos.map(({ event }) => event.call));
   return (ledger) => {
     // In a run with no end, a commit with no dispatch shows that the agent's log had stopped by then. That does not
     // matter to a built-in property, which never compares one call with another.
-    const stopped = !ended && !builtin && ledger.calls.some((call) => call.committed && call.dispatches === 0);
-    return { ledger, agentIncomplete: !agentLog || stopped, providerIncomplete: !complete, unclearUndos, builtin };
+    const stopped = !hasEnd && !builtin && ledger.calls.some((call) => call.committed && call.dispatches === 0);
+    return {
+      ledger,
+      agentIncomplete: !agentLog || stopped,
+      providerIncomplete: !complete,
+      unclearUndos,
+      builtin,
+      doubts,
+    };
   };
 }
 

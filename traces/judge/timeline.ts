@@ -1,8 +1,10 @@
 import { InputError } from "../../checker/errors.ts";
+import { groupBy } from "../../checker/group.ts";
 import { byProvider, type Log, NO_TIME, placeOf, type TraceEvent } from "../read/event.ts";
 import { byTime, chainsOf, type Events } from "./chains.ts";
 import { type Copies, findCopies } from "./copies.ts";
 
+const MICROSECOND = 0.001;
 const HOUR = 3_600_000;
 /** How far a time with no zone can be from UTC. */
 const ZONE_RANGE = 14 * HOUR;
@@ -14,7 +16,7 @@ export interface Entry {
   readonly event: TraceEvent;
   /** One object for all the events of a chain. Its `clock` is one object for all the chains of a clock. */
   readonly chain: { readonly clock: object; readonly resolution: number; readonly zoneless: boolean };
-  /** Both are the event's time or, for a line with none, the times of the lines around it. */
+  /** When it can have happened: at its time or, for a line with none, between the times of the lines around it. */
   readonly earliest: number;
   readonly latest: number;
   /** The earlier event that this one may be a copy of. */
@@ -48,7 +50,7 @@ function byClock(events: Events, skew: number): Events[] {
 }
 
 /** A second cancel or end in one chain changes nothing, and is left out. */
-function appendChain(entries: Entry[], events: Events, clock: object, copies: Copies): void {
+function appendChain(entries: Entry[], events: Events, clock: object, copies: Copies, finest: number): void {
   const chain = { clock, resolution: events[0]?.log.resolution ?? 0, zoneless: events.some((event) => event.zoneless) };
   const seen = { cancel: 0, end: 0 };
   let earliest = Number.NEGATIVE_INFINITY;
@@ -59,7 +61,9 @@ function appendChain(entries: Entry[], events: Events, clock: object, copies: Co
     if (event.time !== NO_TIME) earliest = event.time;
     if ((type === "cancel" || type === "end") && seen[type]++ > 0) continue;
     for (nextTimed = Math.max(nextTimed, index); events[nextTimed]?.time === NO_TIME; ) nextTimed++;
-    const latest = events[nextTimed]?.time ?? Number.POSITIVE_INFINITY;
+    const { time = Number.POSITIVE_INFINITY, truncation = 0 } = events[nextTimed] ?? {};
+    // Beside finer times, a time in whole seconds stands for any moment of that second.
+    const latest = truncation > finest ? time + truncation - MICROSECOND : time;
     const copyOf = copies.size === 0 || event.call === "" ? undefined : copies.get(event)?.of;
     entries.push({ event, chain, earliest, latest, copyOf });
   }
@@ -78,11 +82,34 @@ export function timelineOf(recorded: Events, skew: number): Timeline {
   }
   const copies = findCopies(sorted);
   const distinct = copies.size === 0 ? events : events.filter((event) => !copies.get(event)?.certain);
+  const finest = events.reduce(
+    (least, event) => (event.time === NO_TIME ? least : Math.min(least, event.truncation)),
+    Infinity,
+  );
   const entries: Entry[] = [];
   for (const clock of byClock(distinct, skew)) {
-    for (const chain of chainsOf(clock)) appendChain(entries, chain, clock, copies);
+    for (const chain of chainsOf(clock)) appendChain(entries, chain, clock, copies, finest);
   }
   return { entries, skew };
+}
+
+/** Whether one chain has a commit before the first dispatch of its call. Then one clock cannot have stamped both. */
+export function contradictsItself({ entries }: Timeline): boolean {
+  const firsts = new Map<string, Entry>();
+  const suspects = new Set<string>();
+  for (const entry of entries) {
+    const { payload, call } = entry.event;
+    if (payload.type !== "commit" && payload.type !== "dispatch") continue;
+    const first = firsts.get(call);
+    if (first?.chain !== entry.chain) firsts.set(call, entry);
+    else if (first.event.payload.type === "commit" && payload.type === "dispatch") suspects.add(call);
+  }
+  if (suspects.size === 0) return false;
+  // If the call has dispatches in another chain too, one of those may have come first.
+  const dispatches = entries.filter(({ event }) => event.payload.type === "dispatch" && suspects.has(event.call));
+  return [...groupBy(dispatches, ({ event }) => event.call).values()].some(
+    (all) => all[0]?.chain === all.at(-1)?.chain,
+  );
 }
 
 /** Finds a commit that another clock stamps before every dispatch of its call, which proves `skew` too small. */

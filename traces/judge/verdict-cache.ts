@@ -2,6 +2,7 @@
 // the verdicts on a timeline are remembered by its shape: its payloads and their order. A large trace has few shapes.
 
 import type { Property } from "../../properties/define.ts";
+import { doubtSubjects } from "../read/event.ts";
 import type { Evidence } from "./evidence.ts";
 import { searchOrders, verdictOf } from "./search.ts";
 import { type Entry, precedes, type Timeline } from "./timeline.ts";
@@ -59,8 +60,9 @@ export class VerdictCache {
     if (entries.length > MAX_LENGTH[isOneChain(timeline) ? "oneChain" : "several"])
       return this.search(timeline, evidence);
     if (this.nodes > MAX_NODES) [this.root, this.nodes] = [{ next: new Map() }, 0];
-    const { complete, ended, agentLog } = evidence;
-    let node = this.child(this.root, Number(complete) * 4 + Number(ended) * 2 + Number(agentLog));
+    const { complete, ended, agentLog, doubts } = evidence;
+    const doubted = doubts.reduce((bits, { about }) => bits | (1 << doubtSubjects.indexOf(about)), 0);
+    let node = this.child(this.root, doubted * 8 + Number(complete) * 4 + Number(ended) * 2 + Number(agentLog));
     let previous: Entry | undefined;
     for (const entry of entries) {
       node = this.child(node, shapeOf(entry, previous, timeline));

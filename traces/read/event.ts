@@ -33,11 +33,38 @@ export interface TraceEvent {
   /** Epoch milliseconds, or `NO_TIME`. A time with no zone is read as if in UTC, and is marked `zoneless`. */
   readonly time: number;
   readonly zoneless: boolean;
+  /** How much later than `time` it may have been: 1,000 for a time in whole seconds, and 0 for an exact one. */
+  readonly truncation: number;
   readonly log: Log;
   readonly line: number;
   /** Kept apart because many traces have none, and then they take no memory. */
   readonly ids: { readonly event?: string; readonly receipt?: string; readonly span?: string } | undefined;
 }
+
+/**
+ * What a doubt can be about. The first three are about the run as a whole, and the rest each make a few fields unknown.
+ * - `order`: the events may have happened in another order than their times and lines show.
+ * - `events`: an event may be missing anywhere.
+ * - `calls`: what is recorded of each call stands, but more may be missing, or recorded under another ID.
+ */
+export const doubtSubjects = [
+  "order",
+  "events",
+  "calls",
+  "cancel",
+  "status",
+  "receipt",
+  "lostTrack",
+  "effects",
+] as const;
+
+/** A sign that part of a run's record was lost or not understood. What depends on that part cannot pass. */
+export interface Doubt {
+  readonly about: (typeof doubtSubjects)[number];
+  readonly reason: string;
+}
+
+export type OnDoubt = (about: Doubt["about"], reason: string) => void;
 
 /** Sorts before every time. */
 export const NO_TIME = Number.NEGATIVE_INFINITY;

@@ -15,8 +15,8 @@ interface Splitter {
   /** The line that an error is about. */
   readonly line: number;
   push(text: string): void;
-  /** Returns whether the last line was torn, that is, cut off by a writer that was stopped. */
-  end(): boolean;
+  /** Returns the last line if it was torn, that is, cut off by a writer that was stopped. */
+  end(): string | undefined;
 }
 
 class LineError extends InputError {}
@@ -83,7 +83,7 @@ function isTorn(text: string): boolean {
 class LineSplitter implements Splitter {
   line = 1;
   private rest = "";
-  private torn: InputError | undefined;
+  private torn: { text: string; error: InputError } | undefined;
 
   constructor(private readonly onValue: OnValue) {}
 
@@ -98,16 +98,16 @@ class LineSplitter implements Splitter {
     checkSize(this.rest);
   }
 
-  end(): boolean {
+  end(): string | undefined {
     this.take(this.rest);
-    return this.torn !== undefined;
+    return this.torn?.text;
   }
 
   private take(raw: string): void {
     // Trimming also removes a BOM, which joined files have in the middle.
     const text = raw[0] === "{" && raw[raw.length - 1] === "}" ? raw : raw.trim();
     if (text !== "") {
-      if (this.torn) throw this.torn;
+      if (this.torn) throw this.torn.error;
       checkSize(text);
       if (text.length > 2 * MAX_NESTING && MANY_BRACKETS.test(text)) new Brackets().close(text, 0);
       let value: unknown;
@@ -115,7 +115,7 @@ class LineSplitter implements Splitter {
         value = JSON.parse(text);
       } catch (error) {
         if (!isTorn(text)) throw syntaxError(error);
-        this.torn = syntaxError(error);
+        this.torn = { text, error: syntaxError(error) };
       }
       if (!this.torn) this.onValue(value, this.line, text);
     }
@@ -147,9 +147,9 @@ class ObjectSplitter implements Splitter {
     }
   }
 
-  end(): boolean {
+  end(): string | undefined {
     const { arrayLine, object } = this;
-    if (!arrayLine && (object === "" || (!object.trim().includes("\n") && isTorn(object)))) return object !== "";
+    if (!arrayLine && (object === "" || (!object.trim().includes("\n") && isTorn(object)))) return object || undefined;
     this.line = arrayLine || this.line;
     throw new InputError(`the ${arrayLine ? "array" : "object"} that begins here is never closed.`);
   }
@@ -177,16 +177,16 @@ class ObjectSplitter implements Splitter {
 }
 
 /** How a file begins if it is not one value a line: with an array, an indented object or an OTLP document. */
-const NOT_BY_LINE = /^\s*(?:\[|\{[ \t\r]*[\r\n]|\{\s*"resourceSpans")/;
+const NOT_BY_LINE = /^\s*(?:\[|\{[ \t\r]*[\r\n]|\{\s*"resource_?[sS]pans")/;
 /** Enough of a file to tell its layout and its line endings. */
 const HEAD_LENGTH = 4096;
 
-/** Passes on every JSON value of a file, however it is laid out. Returns the number of its last line if that is torn. */
+/** Passes on every JSON value of a file, however it is laid out. Returns its last line if that is torn. */
 export async function readValues(
   pieces: AsyncIterable<string>,
   file: string,
   onValue: OnValue,
-): Promise<number | undefined> {
+): Promise<{ line: number; text: string } | undefined> {
   let head = "";
   let splitter: Splitter | undefined;
   let bareReturns = false;
@@ -203,7 +203,8 @@ export async function readValues(
       if (!splitter && head.length >= HEAD_LENGTH) push(head);
     }
     const last = splitter ?? push(head);
-    return last.end() ? last.line : undefined;
+    const text = last.end();
+    return text === undefined ? undefined : { line: last.line, text };
   } catch (error) {
     throw atLine(error, file, splitter?.line ?? 1);
   }

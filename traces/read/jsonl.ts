@@ -3,8 +3,9 @@
 import { InputError, unknownName } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { cancelSources, type Status, statuses } from "../../models/status.ts";
-import { eventTypes, type Log, NO_TIME, type Payload, type TraceEvent } from "./event.ts";
-import { lacksZone, parseTime } from "./time.ts";
+import { eventTypes, type Log, NO_TIME, type OnDoubt, type Payload, type TraceEvent } from "./event.ts";
+import { bare, booleanOf, isBlank } from "./spelling.ts";
+import { lacksZone, parseTime, truncationOf } from "./time.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -27,49 +28,88 @@ function define(parts: Omit<Payload, "code">): Payload {
   return made;
 }
 
+/** Other words for a type. `completed` is not among them: it may be meant as a status. */
+const SYNONYMS: Readonly<Record<string, readonly string[]>> = {
+  dispatch: ["dispatched"],
+  commit: ["committed"],
+  undo: ["undone"],
+  cancel: ["cancelled", "canceled", "abort", "aborted"],
+  end: ["ended"],
+};
+
+/** A table for `lookUp`, with each word under all its spellings. */
+function spellings<W extends string, T>(words: readonly W[], make: (word: W) => T): Map<string, T> {
+  const table = new Map<string, T>();
+  for (const word of words) {
+    const value = make(word);
+    const american = bare(word).replace("cancelled", "canceled");
+    for (const key of [word, bare(word), american, ...(SYNONYMS[word] ?? [])]) table.set(key, value);
+  }
+  return table;
+}
+
 const flags = [false, true];
-const plain = new Map(eventTypes.map((type) => [type, define({ type })]));
+const plain = spellings(eventTypes, (type) => define({ type }));
 const withoutEffect = define({ type: "commit", effect: false });
 const undos = new Map<unknown, Payload>(flags.map((authorized) => [authorized, define({ type: "undo", authorized })]));
-const cancels = new Map(cancelSources.map((source) => [source, define({ type: "cancel", source })]));
+const cancels = spellings(cancelSources, (source) => define({ type: "cancel", source }));
 /** By status, then by whether the tool holds a receipt, then by whether it lost track. */
-const reports = new Map(
-  statuses.map((status) => [
-    status,
-    flags.map((holdsReceipt) => flags.map((lostTrack) => define({ type: "status", status, holdsReceipt, lostTrack }))),
-  ]),
+const reports = spellings(statuses, (status) =>
+  flags.map((holdsReceipt) => flags.map((lostTrack) => define({ type: "status", status, holdsReceipt, lostTrack }))),
 );
 
-/** Looks a word up whatever its letter case, and with `_` or a space for `-`. */
+/** Looks a word up whatever its letter case and punctuation. */
 function lookUp<T>(table: ReadonlyMap<string, T>, word: unknown): T | undefined {
   if (typeof word !== "string") return undefined;
-  return table.get(word) ?? table.get(word.trim().toLowerCase().replace(/[_ ]/g, "-"));
+  return table.get(word) ?? table.get(bare(word));
 }
+
+export const typeNamed = (word: unknown): Payload["type"] | undefined => lookUp(plain, word)?.type;
 
 function refuse(field: string, value: unknown, known: readonly string[]): never {
   if (value === undefined) throw new InputError(`the event has no "${field}" (one of ${known.join(", ")}).`);
   throw unknownName(field, typeof value === "string" ? value.slice(0, 60) : brief(value), known);
 }
 
-function reportOf({ status: word, receipt, lostTrack }: JsonObject): Payload {
+const isEmptyReceipt = (receipt: unknown): boolean =>
+  typeof receipt === "string"
+    ? /^(?:null|none|nil|undefined)?$/i.test(receipt.trim())
+    : receipt === null || receipt === 0;
+
+function reportOf({ status: word, receipt, lostTrack }: JsonObject, onDoubt: OnDoubt): Payload {
   const variants = lookUp(reports, word);
   const status = variants?.[0]?.[0]?.status ?? refuse("status", word, statuses);
   const claimsReceipt = status === "completed" || status === "reconciled-committed";
-  const holds = receipt !== false && (claimsReceipt || (typeof receipt === "string" && receipt !== ""));
-  const lost = lostTrack === true || afterLosingTrack.includes(status);
+  const hasNone = receipt === false || (typeof receipt === "string" && /^\s*(?:false|no)\s*$/i.test(receipt));
+  const isEmpty = isEmptyReceipt(receipt);
+  if (claimsReceipt && isEmpty) {
+    onDoubt(
+      "receipt",
+      `"receipt": ${brief(receipt)} may or may not mean that the tool holds none. Write false, or leave it out.`,
+    );
+  }
+  const holds = !hasNone && (claimsReceipt || (receipt !== undefined && !isEmpty));
+  const lost = booleanOf(lostTrack) === true || afterLosingTrack.includes(status);
   return variants?.[Number(holds)]?.[Number(lost)] ?? refuse("status", word, statuses);
 }
 
 /** An optional field with another meaning than ours, such as `"source": "api"`, is an unknown field and is ignored. */
-function payloadOf(fields: JsonObject): Payload {
+function payloadOf(fields: JsonObject, onDoubt: OnDoubt): Payload {
   const basic = lookUp(plain, fields.type) ?? refuse("type", fields.type, eventTypes);
+  const lost = isBlank(fields.lostTrack) ? false : booleanOf(fields.lostTrack);
+  if (lost === undefined || (lost && basic.type !== "status")) {
+    onDoubt(
+      "lostTrack",
+      `"lostTrack": ${brief(fields.lostTrack)} was not understood. Only a status can have it, as true or false.`,
+    );
+  }
   switch (basic.type) {
     case "status":
-      return reportOf(fields);
+      return reportOf(fields, onDoubt);
     case "commit":
-      return fields.effect === false ? withoutEffect : basic;
+      return booleanOf(fields.effect) === false ? withoutEffect : basic;
     case "undo":
-      return undos.get(fields.authorized) ?? basic;
+      return undos.get(booleanOf(fields.authorized)) ?? basic;
     case "cancel":
       return lookUp(cancels, fields.source) ?? basic;
     default:
@@ -88,7 +128,7 @@ export function nameOf(field: string, value: unknown): string {
 }
 
 function timeOf(value: unknown): number {
-  if (value === undefined || value === null || value === "") return NO_TIME;
+  if (isBlank(value)) return NO_TIME;
   const time = parseTime(value);
   if (!Number.isNaN(time)) return time;
   throw new InputError(`"time" must be an ISO 8601 date and time or epoch milliseconds, not ${brief(value)}.`);
@@ -98,17 +138,18 @@ const optionalText = (value: unknown): string | undefined =>
   (typeof value === "string" && value !== "") || Number.isSafeInteger(value) ? String(value) : undefined;
 
 /** Reads every field but `run`. The caller adds the file and the line to an error. */
-export function parseEvent(fields: JsonObject, log: Log, line: number): TraceEvent {
-  const payload = payloadOf(fields);
+export function parseEvent(fields: JsonObject, log: Log, line: number, onDoubt: OnDoubt): TraceEvent {
+  const payload = payloadOf(fields, onDoubt);
   const aboutRun = payload.type === "cancel" || payload.type === "end" || payload.type === "complete";
   const time = timeOf(fields.time);
   const eventId = optionalText(fields.eventId);
-  const receipt = payload.holdsReceipt ? optionalText(fields.receipt) : undefined;
+  const receipt = payload.holdsReceipt && !isEmptyReceipt(fields.receipt) ? optionalText(fields.receipt) : undefined;
   return {
     payload,
     call: aboutRun ? "" : nameOf("call", fields.call),
     time,
     zoneless: time !== NO_TIME && lacksZone(fields.time),
+    truncation: time === NO_TIME ? 0 : truncationOf(fields.time),
     log,
     line,
     ids: eventId === undefined && receipt === undefined ? undefined : { event: eventId, receipt },

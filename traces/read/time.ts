@@ -73,3 +73,21 @@ export function lacksZone(value: unknown): boolean {
     typeof value === "string" && value[value.length - 1] !== "Z" && !ZONE.test(value) && !DECIMAL.test(value.trim())
   );
 }
+
+/** For a value that `parseTime` takes: the milliseconds that it stands for, if it was cut to a second or a minute. */
+export function truncationOf(value: unknown): number {
+  // Epoch seconds are read as if they were milliseconds, so one of them is one unit long.
+  if (typeof value !== "string") return Number.isInteger(value) && Number(value) >= 1e9 && Number(value) < 1e10 ? 1 : 0;
+  if (value[19] === "." || /[.,]/.test(value)) return 0;
+  if (DECIMAL.test(value.trim())) return truncationOf(Number(value));
+  return /[Tt ]\d\d:?\d\d:?\d\d/.test(value) ? 1000 : 60_000;
+}
+
+/** Turns epoch seconds, microseconds or nanoseconds, told apart by their size, into what `parseTime` takes. */
+export function inAnyUnit(value: unknown): unknown {
+  const number = typeof value === "string" && /^\d+(?:\.\d+)?$/.test(value.trim()) ? Number(value) : value;
+  if (typeof number !== "number" || number < 1e9) return value;
+  if (number >= 1e10) return number / (number >= 1e18 ? 1e6 : number >= 1e15 ? 1e3 : 1);
+  // Whole seconds become ISO 8601 with no fraction, so that `truncationOf` sees what they are.
+  return Number.isInteger(number) ? new Date(number * 1000).toISOString().replace(".000", "") : number * 1000;
+}

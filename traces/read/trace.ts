@@ -3,11 +3,14 @@ import { InputError } from "../../checker/errors.ts";
 import { fileError } from "../../checker/files.ts";
 import { decodeStream } from "../../checker/text.ts";
 import { brief } from "../../checker/validate.ts";
+import type { Doubt, OnDoubt } from "./event.ts";
 import { EventStore } from "./event-store.ts";
+import { FieldReader } from "./fields.ts";
 import { readValues } from "./json-stream.ts";
 import { isObject, nameOf, parseEvent } from "./jsonl.ts";
 import { isOtlp, otlpReader } from "./otlp.ts";
 import { SpanForest } from "./spans.ts";
+import { isBlank } from "./spelling.ts";
 
 export interface TraceInput {
   /** The name that reports give it. */
@@ -28,21 +31,49 @@ export function openBytes(path: string): AsyncIterable<Buffer> {
 /** Adds a file's events to the store and its spans to the forest. Returns its warnings. */
 async function readFile({ file, open }: TraceInput, store: EventStore, forest: SpanForest): Promise<string[]> {
   const log = { file, resolution: 0 };
-  const readOtlp = otlpReader(file, (span) => forest.add(span));
+  const readOtlp = otlpReader(
+    file,
+    (span) => forest.add(span),
+    (about, reason) => store.addDoubt(undefined, { about, reason }),
+  );
+  // An event's doubts wait here until the name of its run has been read.
+  const doubts: Doubt[] = [];
+  const onDoubt: OnDoubt = (about, reason) => doubts.push({ about, reason });
+  const fieldReader = new FieldReader(onDoubt);
   let values = 0;
   let zonelessLine = 0;
-  const tornLine = await readValues(decodeStream(open()), file, (value, line, text) => {
+  const torn = await readValues(decodeStream(open()), file, (value, line, text) => {
     values++;
     if (!isObject(value)) throw new InputError(`expected a JSON object, but found ${brief(value)}.`);
     if (isOtlp(value)) return readOtlp(value, line, text);
-    const event = parseEvent(value, log, line);
-    store.add(nameOf("run", value.run), event);
+    const fields = fieldReader.read(value);
+    const event = parseEvent(fields, log, line, onDoubt);
+    const run = nameOf("run", fields.run);
+    const { type } = event.payload;
+    if ((type === "end" || type === "complete") && !isBlank(fields.call)) {
+      onDoubt(
+        "calls",
+        `"${type}" is about a whole run, but this one names a call. The outcome of a call is a "status".`,
+      );
+    }
+    store.add(run, event);
+    if (doubts.length > 0) {
+      for (const { about, reason } of doubts.splice(0))
+        store.addDoubt(run, { about, reason: `${file}:${line}: ${reason}` });
+    }
     if (event.zoneless) zonelessLine ||= line;
   }).catch((error) => {
     throw error instanceof InputError ? error : fileError("read", file, error);
   });
+  if (torn && /"type"\s*:\s*"(?:dispatch|commit|undo|cancel|status)"/i.test(torn.text)) {
+    const run = /"run"\s*:\s*"([^"\\]+)"/.exec(torn.text)?.[1];
+    store.addDoubt(run, {
+      about: "calls",
+      reason: `${file}:${torn.line}: the line is torn, and it began an event that could matter.`,
+    });
+  }
   return [
-    tornLine && `${file}, line ${tornLine}: the last line is torn, and was left out.`,
+    torn && `${file}, line ${torn.line}: the last line is torn, and was left out.`,
     values === 0 && `${file} has no events.`,
     zonelessLine && `${file}, line ${zonelessLine}: the time has no zone. All such times are taken to be in one zone.`,
   ].filter((warning) => typeof warning === "string");
@@ -55,7 +86,7 @@ export async function readTrace(inputs: readonly TraceInput[]): Promise<Trace> {
   const warnings: string[] = [];
   for (const input of inputs) warnings.push(...(await readFile(input, store, forest)));
   forest.moveInto(store);
-  if (store.runCount > 0) return { store, warnings };
+  if (store.runNames.length > 0) return { store, warnings };
   const torn = warnings.filter((warning) => warning.includes("is torn"));
   throw new InputError([`Found no events in ${inputs.map(({ file }) => file).join(", ")}.`, ...torn].join(" "));
 }
