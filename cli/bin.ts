@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { InputError, isInputError, messageOf } from "../checker/errors.ts";
-import { printProblems } from "./output.ts";
+import { outputWasLost, printProblems } from "./output.ts";
 import { createProgram } from "./program.ts";
 
 function fail(error: unknown): void {
@@ -14,11 +14,10 @@ function fail(error: unknown): void {
 
 /** Exits once the output is written, even if a user's module left a timer or a socket open. */
 function exit(): void {
-  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(outputWasLost() ? 2 : process.exitCode)));
 }
 
-// EPIPE means that the reader, such as `head`, has seen enough. That changes neither the files nor the exit code.
-process.stdout.once("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || fail(error));
+// `print` deals with a failed write. With no listener here, it would also be an uncaught exception.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 process.on("uncaughtException", (error) => {
   fail(error);

@@ -9,11 +9,10 @@ import { checkBatch, type Shard } from "../runner/batch.ts";
 import { findSuiteFiles } from "../runner/discover.ts";
 import { MAX_RUNS, MAX_STATES, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from "../runner/job.ts";
 import { pasteable } from "../runner/package-manager.ts";
-import { STALL_SECONDS } from "../runner/pool.ts";
 import type { Target } from "../runner/suite-info.ts";
 import { nameFlag, pathFlag, repeated, stallOption, wholeFlag, workersOption } from "./flags.ts";
 import { addModelFlags, modelOf } from "./model-flags.ts";
-import { colorsFor, print, printProblems, saveHtml } from "./output.ts";
+import { colorsFor, print, printNote, printProblems, saveHtml } from "./output.ts";
 import { longRun } from "./progress.ts";
 
 /** Each thread's search can take a lot of memory, so more threads than this are used only on request. */
@@ -50,7 +49,8 @@ async function targetsOf(patterns: readonly string[], flags: Flags, command: Com
   if (flags.builtin) return [{ builtin: true }];
   const files = await findSuiteFiles(patterns);
   if (files.length > 0) return files.map((file) => ({ file }));
-  process.stderr.write('No *.check.ts file here, so the built-in suites run. "stopcheck init" writes a first one.\n');
+  const init = pasteable("stopcheck init");
+  printNote(`No *.check.ts file here, so the built-in suites run. "${init}" writes a first one.\n`);
   return [{ builtin: true }];
 }
 
@@ -108,7 +108,7 @@ export function register(program: Command): void {
     .option("--verbose", "print every table, story and unreached state")
     .addOption(workersOption(`one a core, up to ${DEFAULT_WORKERS}`))
     .option("--shard <i/n>", "do only part i of n of the work", parseShard)
-    .addOption(stallOption(STALL_SECONDS))
+    .addOption(stallOption())
     .action(async (patterns: string[], flags: Flags) => {
       refuseUnusedLimits(flags, ["--runs", "--max-states"]);
       process.exitCode = await run(await targetsOf(patterns, flags, command), flags);

@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { InputError } from "../checker/errors.ts";
 import { oneOf, wholeNumber } from "../checker/validate.ts";
+import { STALL_SECONDS } from "../runner/heartbeat.ts";
 
 /** Parses a flag's whole number. Digits may be grouped with `_`, and `1e6` is a million. */
 export function wholeFlag(name: string, min: number, max: number): (text: string) => number {
@@ -25,7 +26,7 @@ export const repeated = (value: string, earlier: string[] = []): string[] => [..
 export const workersOption = (fallback: string): Option =>
   new Option("--workers <n>", `threads to run on (default: ${fallback})`).argParser(wholeFlag("--workers", 1, 256));
 
-export const stallOption = (fallback: number): Option =>
+export const stallOption = (): Option =>
   new Option("--stall-limit <seconds>", "stop code that makes no progress for this long")
     .argParser(wholeFlag("--stall-limit", 1, 86_400))
-    .default(fallback);
+    .default(STALL_SECONDS);

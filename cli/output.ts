@@ -1,4 +1,6 @@
+import { fstatSync, writeFileSync } from "node:fs";
 import picocolors from "picocolors";
+import { fileError } from "../checker/files.ts";
 import { type Colors, printableLines } from "../report/terminal.ts";
 
 /** Colour on a terminal or with `FORCE_COLOR`, and never with `NO_COLOR`. */
@@ -8,12 +10,35 @@ export function colorsFor(stream: { readonly isTTY?: boolean } = process.stdout)
   return picocolors.createColors(wanted && !NO_COLOR);
 }
 
-export function print(text: string): void {
-  process.stdout.write(text);
+let lost = false;
+
+/** Whether any output could not be written. */
+export const outputWasLost = (): boolean => lost;
+
+function write(stream: typeof process.stdout | typeof process.stderr, text: string): void {
+  const done = (error?: NodeJS.ErrnoException | null): void => {
+    // EPIPE means that the reader, such as `head`, has seen enough. That changes neither the files nor the exit code.
+    if (!error || error.code === "EPIPE" || lost) return;
+    lost = true;
+    if (stream === process.stdout) printProblems("error", [fileError("write", "the standard output", error).message]);
+  };
+  try {
+    // For a file, Node's stream does not notice when a full disk cuts a write short.
+    if (fstatSync(stream.fd).isFile()) writeFileSync(stream.fd, text);
+    else stream.write(text, done);
+  } catch (error) {
+    done(error as NodeJS.ErrnoException);
+  }
 }
 
+/** Writes to stdout. A failure does not stop the command, whose files are still worth writing, but it will exit with 2. */
+export const print = (text: string): void => write(process.stdout, text);
+
+/** As `print`, for stderr. */
+export const printNote = (text: string): void => write(process.stderr, text);
+
 export function printProblems(label: "warning" | "error", messages: readonly string[] = []): void {
-  for (const message of messages) process.stderr.write(`${label}: ${printableLines(message)}\n`);
+  for (const message of messages) printNote(`${label}: ${printableLines(message)}\n`);
 }
 
 /** Writes the page that `--html` asks for, if it does. The code that draws pages is loaded only then. */

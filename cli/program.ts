@@ -2,6 +2,8 @@ import { Command } from "commander";
 import { unknownName } from "../checker/errors.ts";
 import { printableLines } from "../report/terminal.ts";
 import { manifest } from "../runner/modules.ts";
+import { requireXState } from "../runner/package-manager.ts";
+import { print, printNote } from "./output.ts";
 
 interface Entry {
   readonly summary: string;
@@ -32,10 +34,15 @@ export async function createProgram(args: readonly string[]): Promise<Command> {
     .description("Checks what happens after an AI agent is told to stop.")
     .version(manifest().version)
     .addHelpText("after", footer)
-    .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
+    .configureOutput({
+      writeOut: print,
+      writeErr: printNote,
+      outputError: (text, write) => write(printableLines(text)),
+    })
     .exitOverride();
   const wanted = args.find((argument) => !argument.startsWith("-") && argument !== "help");
   if (wanted !== undefined && !commandNames.includes(wanted)) throw unknownName("command", wanted, commandNames);
+  if (wanted !== undefined && wanted !== "init") requireXState();
   for (const [name, { summary, load }] of Object.entries(commands)) {
     if (name === wanted) (await load()).register(program);
     else program.command(name).summary(summary);

@@ -1,4 +1,5 @@
 import { printable } from "../report/terminal.ts";
+import { printNote } from "./output.ts";
 
 const QUIET_MS = 500;
 const REDRAW_MS = 100;
@@ -25,13 +26,13 @@ export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T>
     if (!stderr.isTTY || process.env.TERM === "dumb" || performance.now() < due) return;
     due = performance.now() + REDRAW_MS;
     shown = true;
-    stderr.write(`\r${printable(text).slice(0, (stderr.columns || 80) - 1)}\u001b[K`);
+    printNote(`\r${printable(text).slice(0, (stderr.columns || 80) - 1)}\u001b[K`);
   };
   try {
     return await work({ signal: stop.signal, show });
   } finally {
-    if (shown) stderr.write("\r\u001b[K");
-    if (stop.signal.aborted) stderr.write("Interrupted. What was found is kept; the rest is inconclusive.\n");
+    if (shown) printNote("\r\u001b[K");
+    if (stop.signal.aborted) printNote("Interrupted. What was found is kept; the rest is inconclusive.\n");
     else process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   }
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { jsonText } from "../report/terminal.ts";
 import { replayText } from "../report/text/replay.ts";
-import { STALL_SECONDS, withPool } from "../runner/pool.ts";
+import { withPool } from "../runner/pool.ts";
 import { pathFlag, stallOption } from "./flags.ts";
 import { colorsFor, print } from "./output.ts";
 
@@ -16,7 +16,7 @@ export function register(program: Command): void {
     .argument("<file>", "a counterexample file")
     .option("--suite <file>", "load the suite from this file, not from where it was", pathFlag("--suite"))
     .option("--json", "print the outcome as JSON")
-    .addOption(stallOption(STALL_SECONDS))
+    .addOption(stallOption())
     .action(async (file: string, flags: { suite?: string; json?: boolean; stallLimit: number }) => {
       const replayed = await withPool({ workers: 1, stallSeconds: flags.stallLimit }, (pool) =>
         pool.run("replay", { file, suiteFile: flags.suite }),

@@ -5,7 +5,8 @@ import { oneOf } from "../checker/validate.ts";
 import { counted, printable } from "../report/terminal.ts";
 import { writeReport } from "../runner/report.ts";
 import { type Format, formats } from "../runner/report-outputs.ts";
-import { print, printProblems } from "./output.ts";
+import { stallOption } from "./flags.ts";
+import { print, printNote, printProblems } from "./output.ts";
 
 interface Flags {
   readonly format?: string;
@@ -13,6 +14,7 @@ interface Flags {
   readonly suite?: string;
   readonly matrix?: boolean;
   readonly benchmark?: boolean;
+  readonly stallLimit: number;
 }
 
 /** With no `--out` on a terminal, HTML goes to this file instead of filling the screen. */
@@ -26,7 +28,7 @@ const byExtension: Readonly<Record<string, Format>> = {
 };
 
 function progress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`${printable(text)}\n`);
+  if (process.stderr.isTTY) printNote(`${printable(text)}\n`);
 }
 
 async function run(paths: readonly string[], flags: Flags): Promise<void> {
@@ -41,7 +43,8 @@ async function run(paths: readonly string[], flags: Flags): Promise<void> {
   const out =
     flags.out === "-" ? undefined : (flags.out ?? (format === "html" && process.stdout.isTTY ? PAGE : undefined));
   const onWarnings = (warnings: readonly string[]): void => printProblems("warning", warnings.map(printable));
-  const options = { ...flags, format, out, suiteFile: flags.suite, onProgress: progress, onWarnings };
+  const { suite: suiteFile, stallLimit: stallSeconds } = flags;
+  const options = { ...flags, format, out, suiteFile, stallSeconds, onProgress: progress, onWarnings };
   const outputs = await writeReport(paths, options);
   if (out === undefined) print(outputs.map(({ text }) => text).join(""));
   else progress(`Wrote ${outputs.length > 1 ? `${counted(outputs.length, "file")} in ${out}` : outputs[0]?.file}`);
@@ -60,5 +63,6 @@ export function register(program: Command): void {
     .option("--suite <file>", "the suites to replay on, if their file has moved")
     .option("--matrix", "prove the whole verdict matrix and add its heat map")
     .option("--benchmark", "measure the benchmark and add its chart")
+    .addOption(stallOption())
     .action(run);
 }

@@ -1,13 +1,18 @@
 import { unprintable } from "./terminal.ts";
 
-const byteEscapes = (text: string): string =>
-  [...Buffer.from(text)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("");
+const octal = (text: string): string =>
+  [...Buffer.from(text)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
 
-/** Quotes text so that a shell reads it back as one word, unchanged. */
+/**
+ * Quotes text so that any POSIX shell reads it back as one word, unchanged. The result is one printable line.
+ * Unprintable characters are written with `printf`, because `dash` does not know `$'…'`.
+ */
 export function shellWord(text: string): string {
-  if (/^[\w@%+:,./-][\w@%+:,./=~-]*$/.test(text)) return text;
+  if (/^[\w@%+:,./-](?:[\w@%+:,./=-]|\b~)*$/.test(text)) return text;
   if (text.search(unprintable) < 0) return `'${text.replaceAll("'", "'\\''")}'`;
-  return `$'${text.replace(/['\\]/g, "\\$&").replace(unprintable, byteEscapes)}'`;
+  // `$(…)` drops the line breaks at the end of its output. A shell starts with one as the third character of $IFS.
+  if (text.endsWith("\n")) return `${shellWord(text.slice(0, -1))}"\${IFS#??}"`;
+  return `"$(printf '${text.replace(/^-|['"`$!%\\]/g, octal).replace(unprintable, octal)}')"`;
 }
 
 /** `--name value` for each flag that has a value, or `--name=value` if the value starts with a dash. */

@@ -1,3 +1,6 @@
+/** How long users' code may go without progress, unless told otherwise. */
+export const STALL_SECONDS = 10;
+
 /** The shared memory starts with these 32-bit cells. The labels of the current run's steps follow, as UTF-8. */
 const [BEATS, PHASE, STOP, DEPTH, LENGTH] = [0, 1, 2, 3, 4];
 const HEADER_BYTES = 20;

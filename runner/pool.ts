@@ -2,13 +2,11 @@ import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { Piscina } from "piscina";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { counted } from "../report/terminal.ts";
-import { Heartbeat } from "./heartbeat.ts";
+import { Heartbeat, STALL_SECONDS } from "./heartbeat.ts";
 import { ownExtension } from "./modules.ts";
 import type { Tasks, Update } from "./tasks.ts";
 import type { Reply, Request } from "./worker.ts";
 
-/** How long users' code may go without progress, unless told otherwise. */
-export const STALL_SECONDS = 10;
 /** Loading compiles and imports whole frameworks, so it gets this many times as long. */
 const LOADING_FACTOR = 3;
 /** How long an interrupted task has to return what it found. */

@@ -14,6 +14,7 @@ export interface ReportOptions {
   readonly format: Format;
   readonly out: string | undefined;
   readonly suiteFile?: string;
+  readonly stallSeconds: number;
   /** Whether to prove the verdict matrix, and to measure the benchmark, as further inputs. */
   readonly matrix?: boolean;
   readonly benchmark?: boolean;
@@ -37,7 +38,7 @@ async function computedInputs({ matrix, benchmark, onProgress }: ReportOptions):
 
 /** The work of `stopcheck report`: reads and merges the inputs, and writes the outputs that have a file. */
 export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<Output[]> {
-  const { format, out, suiteFile } = options;
+  const { format, out, suiteFile, stallSeconds } = options;
   const { read, warnings } = await readInputs(paths);
   const inputs = [...read.keys()];
   const overwritten = [...read.values()].find((file) => out !== undefined && sameFile(file, out));
@@ -46,8 +47,8 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
     throw new InputError("JUnit needs results or counterexample files. A matrix and a benchmark expect no verdict.");
   }
   inputs.push(...(await computedInputs(options)));
-  const draw = format !== "junit";
-  const report = await withPool({ workers: 1 }, (pool) => mergeInputs(pool, inputs, { draw, suiteFile, warnings }));
+  const merging = { draw: format !== "junit", suiteFile, warnings };
+  const report = await withPool({ workers: 1, stallSeconds }, (pool) => mergeInputs(pool, inputs, merging));
   options.onWarnings([...report.warnings, ...report.errors]);
   const outputs = await outputsOf(report, format, out);
   for (const { file, text } of outputs) if (file !== undefined) writeText(file, text);

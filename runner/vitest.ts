@@ -1,8 +1,8 @@
-import { describe, test } from "vitest";
+import { describe, type TestContext, test } from "vitest";
 import { InputError } from "../checker/errors.ts";
 import { knownKeys, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
-import { shellWord } from "../report/command.ts";
+import { fileWord, shellWord } from "../report/command.ts";
 import { type Result, standing } from "../report/results.ts";
 import { noColors, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text/check.ts";
@@ -17,12 +17,25 @@ export interface TestSuiteOptions extends Omit<CheckOptions, "signal"> {
   readonly timeout?: number;
 }
 
+type Test = TestContext["task"];
+
+/** A pattern for one test's full name. Vitest 3 and 4 join the names of its blocks with " ", and Vitest 5 with " > ". */
+function namePattern({ name, suite: parent }: Pick<Test, "name" | "suite">): string {
+  // `printable` writes escapes such as \n and \u001b, which a regex reads as those characters.
+  const own = printable(name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return parent ? `${namePattern(parent)} (> )?${own}` : own;
+}
+
 /** The command that shows a failure again: the replay of its saved file, or else this test with the same seed. */
-function commandFor({ suite: name, property, seed, replayed, reproduce }: Result, testFile: string): string {
-  if (replayed && reproduce) return pasteable(reproduce);
-  const pattern = `${name} ${property}`.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const words = ["npx", "vitest", "run", portablePath(testFile), `--testNamePattern=${pattern}$`];
-  return `STOPCHECK_SEED=${shellWord(seed)} ${words.map(shellWord).join(" ")}`;
+function commandFor({ seed, replayed, reproduce }: Result, task: Test): string {
+  if (replayed && reproduce) return pasteable(reproduce, "npx");
+  const words = [
+    "vitest",
+    "run",
+    fileWord(portablePath(task.file.filepath)),
+    `--testNamePattern=^${namePattern(task)}$`,
+  ];
+  return `STOPCHECK_SEED=${shellWord(seed)} ${pasteable(words.map(shellWord).join(" "), "npx")}`;
 }
 
 /**
@@ -50,9 +63,7 @@ export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOp
           for (const warning of report.warnings ?? []) console.warn(printable(warning));
           const failures = report.results
             .filter((result) => standing(result) !== "expected")
-            .flatMap((result) =>
-              resultLines({ ...result, reproduce: commandFor(result, task.file.filepath) }, noColors),
-            );
+            .flatMap((result) => resultLines({ ...result, reproduce: commandFor(result, task) }, noColors));
           const message = [...failures, ...(report.errors ?? []).map(printable)].join("\n");
           if (message !== "") throw new Error(message);
           // Some projects set `expect.requireAssertions`, which fails a test that has none.

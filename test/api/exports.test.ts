@@ -65,6 +65,15 @@ describe.each(entries)("$name", ({ name, file }) => {
     const bare = exportsOf(file).filter(([, symbol]) => symbol.getDocumentationComment(checker).length === 0);
     expect(bare.map(([exported]) => exported)).toEqual([]);
   });
+
+  test("has an @example on every exported function", () => {
+    const functions = exportsOf(file).filter(
+      ([, symbol]) => symbol.valueDeclaration && checker.getTypeOfSymbol(symbol).getCallSignatures().length > 0,
+    );
+    const hasExample = (symbol) => symbol.getJsDocTags(checker).some(({ name, text }) => name === "example" && text);
+    expect(functions.length).toBeGreaterThan(0);
+    expect(functions.filter(([, symbol]) => !hasExample(symbol)).map(([exported]) => exported)).toEqual([]);
+  });
 });
 
 test("the entry points are those that were released", () => {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli, folder, honest, localModel, paste, suiteFile } from "../runner/support.ts";
+import { cli, folder, honest, localModel, paste, shells, suiteFile } from "../runner/support.ts";
 
 const demo = "check --policy optimistic --provider local --property honest-status".split(" ");
 const read = (...parts) => readFileSync(join(...parts), "utf8");
@@ -24,6 +24,16 @@ test("the printed command writes the same bytes from another folder", async () =
   expect(first.code).toBe(1);
   expect(again).toEqual(first);
   expect(read(there, file)).toBe(read(here, file));
+});
+
+test.each(shells)("in %s, a printed command selects a suite with any name, and runs no part of it", async (shell) => {
+  const name = "a\t'; touch ran; '\n";
+  const source = suiteFile(name, localModel("optimistic"), honest).replace("export default", "const first =");
+  const base = folder({ "a.check.ts": `${source} export default [first, { ...first, name: "b" }];` });
+  const [first] = JSON.parse((await cli(base, "check", "--json", "--suite", name)).stdout).results;
+  const again = await paste(base, `${first.reproduce} --json`, { shell });
+  expect(JSON.parse(again.stdout).results).toEqual([first]);
+  expect(existsSync(join(base, "ran"))).toBe(false);
 });
 
 test("replay tells apart a violation, a fix and a changed model, wherever the project has moved", async () => {

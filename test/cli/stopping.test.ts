@@ -47,10 +47,10 @@ test("report stops an endless loop once, and draws the suite's runs as they were
   });
   await cli(base, "check", "--seed", "s");
   writeFileSync(join(base, "a.check.ts"), paying(`console.log("stuck"); ${block};`));
-  const { code, stderr } = await cli(base, "report", "counterexamples", "--out", "report.html");
+  const { code, stderr } = await cli(base, "report", "counterexamples", "--out", "report.html", "--stall-limit=2");
   expect(code).toBe(0);
   expect(stderr).toMatch(
-    /^stuck\nwarning: honest-status in a, and 1 other run: .*no progress for 10 seconds.*think.*\n$/,
+    /^stuck\nwarning: honest-status in a, and 1 other run: .*no progress for 2 seconds.*think.*\n$/,
   );
   const page = readFileSync(join(base, "report.html"), "utf8");
   expect(page).toContain("3 unexpected");

@@ -4,10 +4,11 @@ import { expect, test, vi } from "vitest";
 import { colorsFor } from "../../cli/output.ts";
 import { shellWord } from "../../report/command.ts";
 import { exitCode, mergeReports } from "../../report/results.ts";
-import { jsonText, noColors } from "../../report/terminal.ts";
+import { jsonText, noColors, printable } from "../../report/terminal.ts";
 import { reportText } from "../../report/text/check.ts";
 import { matrixSummary, matrixTables } from "../../report/text/matrix.ts";
 import { storyLines } from "../../report/text/story.ts";
+import { shells } from "../runner/support.ts";
 
 const result = (rest) => ({
   ...{ suite: "s", property: "p", kind: "always", verdict: "holds", expected: "holds" },
@@ -106,11 +107,13 @@ test("NO_COLOR wins", () => {
   vi.unstubAllEnvs();
 });
 
-test("a real shell gives any quoted text back", () => {
-  const unit = fc.constantFrom(..."a '\"\\$`!*~=#;-\n\t\u001b\u202eé");
-  const words = fc.sample(fc.string({ unit, maxLength: 6 }), { seed: 1, numRuns: 500 });
-  const echoed = execFileSync("bash", ["-c", `printf '%s\\0' ${words.map(shellWord).join(" ")}`], { encoding: "utf8" });
-  expect(echoed.split("\0").slice(0, -1)).toEqual(words);
+test.each(shells)("%s gives any quoted text back", (shell) => {
+  const unit = fc.constantFrom(..."an0 '\"\\$`!*~=:%#;()-\n\r\t\u001b\u0081\u202eéĄ🛑");
+  const awkward = ["a=~", "a=b:~", "\n", "a\n\n", "-\t", "\t';echo run;'", "\u001b1"];
+  const words = [...awkward, ...fc.sample(fc.string({ unit, maxLength: 6 }), { seed: 1, numRuns: 500 })];
+  const line = `printf '%s\\0' ${words.map(shellWord).join(" ")}`;
+  expect(printable(line)).toBe(line);
+  expect(execFileSync(shell, ["-c", line], { encoding: "utf8" }).split("\0").slice(0, -1)).toEqual(words);
 });
 
 test("the matrix names the fault that breaks a property, and recommends no design that lies", () => {

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -29,10 +29,16 @@ export function start(cwd, file, args, env = {}) {
 
 export const cli = (cwd, ...args) => start(cwd, process.execPath, [bin, ...args]).done;
 
-/** Runs a printed command in a real shell. */
-export const paste = (cwd, line) =>
-  start(cwd, "bash", ["-c", `stopcheck() { "$NODE" "$BIN" "$@"; }; ${line}`], { NODE: process.execPath, BIN: bin })
-    .done;
+/** Runs a command line in a real shell, with `stopcheck` on its path. */
+export const paste = (cwd, line, { shell = "bash", env = {} } = {}) =>
+  start(cwd, shell, ["-c", `stopcheck() { "$NODE" "$BIN" "$@"; }; ${line}`], {
+    NODE: process.execPath,
+    BIN: bin,
+    ...env,
+  }).done;
+
+/** bash, and the strictly POSIX dash wherever it is installed, as it is on Debian, Ubuntu and macOS. */
+export const shells = ["bash", ...(existsSync("/bin/dash") ? ["/bin/dash"] : [])];
 
 /** The text of a suite file. `system` and `list` are expressions. */
 export const suiteFile = (name, system, list, extra = "") => `

@@ -1,31 +1,51 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folder, honest, localModel, root, start, suiteFile } from "./support.ts";
+import { folder, honest, localModel, root, shells, start, suiteFile } from "./support.ts";
 
-test("each property is a test, and a failure's command runs that test again with its seed", async () => {
-  const base = folder({
-    "shop.check.ts": suiteFile("shop (it's new)", localModel("optimistic"), `${honest}, properties["no-orphans"]`),
-    "shop.test.ts": `import { testSuite } from "stopcheck/vitest"; import shop from "./shop.check.ts"; testSuite(shop);`,
-  });
+/** STOPCHECK_VITEST names the folder of another version of the package to test with. */
+const vitest = process.env.STOPCHECK_VITEST ?? join(root, "node_modules/vitest");
+
+/** A project with these files. Returns a function that runs a command line there, and resolves to Vitest's results. */
+function project(files) {
+  const base = folder(files);
   mkdirSync(join(base, "node_modules"));
   symlinkSync(root, join(base, "node_modules/stopcheck"));
-  symlinkSync(join(root, "node_modules/vitest"), join(base, "node_modules/vitest"));
-  const run = async (line) => {
-    const script = `npx() { shift; "$NODE" node_modules/vitest/vitest.mjs "$@" --reporter=json; }; ${line}`;
-    const { stdout } = await start(base, "bash", ["-c", script], { NODE: process.execPath }).done;
-    return JSON.parse(stdout).testResults[0].assertionResults;
+  symlinkSync(vitest, join(base, "node_modules/vitest"));
+  return async (line) => {
+    const npx = `npx() { shift; "$NODE" node_modules/vitest/vitest.mjs "$@" --reporter=json --outputFile=out.json >&2; }`;
+    const script = `${npx}; export STOPCHECK_SEED; ${line}; cat out.json`;
+    const { stdout, stderr } = await start(base, shells.at(-1), ["-c", script], { NODE: process.execPath }).done;
+    return { tests: JSON.parse(stdout).testResults[0].assertionResults, printed: stderr };
   };
-  const message = ({ failureMessages }) => failureMessages[0].split("\n    at ")[0];
+}
 
-  const first = await run("npx vitest run");
-  expect(first.map(({ title, status }) => [title, status])).toEqual([
+const message = ({ failureMessages }) => failureMessages[0].split("\n    at ")[0];
+
+test("each property is a test, and a failure's command runs just that test again, with its seed", async () => {
+  const name = " shop > (it's $new)\t\\n*\n";
+  const run = project({
+    "shop.check.ts": suiteFile(name, localModel("optimistic"), `${honest}, properties["no-orphans"]`),
+    "my shop.test.ts": `
+      import { testSuite } from "stopcheck/vitest";
+      import { describe } from "vitest";
+      import shop from "./shop.check.ts";
+      describe("outer [1]", () => describe("", () => testSuite(shop)));
+      describe("other outer [1]", () => describe("", () => testSuite(shop, { properties: ["honest-status"] })));`,
+  });
+  const { tests } = await run("npx vitest run");
+  expect(tests.map(({ title, status }) => [title, status])).toEqual([
     ["honest-status", "failed"],
     ["no-orphans", "passed"],
+    ["honest-status", "failed"],
   ]);
-  expect(message(first[0])).toMatch(/agent +tool +provider.*but its effect\s+happened/s);
+  expect(message(tests[0])).toMatch(/agent +tool +provider.*but its effect\s+happened/s);
 
-  const again = await run(/Reproduce: (.*)/.exec(message(first[0]))[1]);
-  expect(again.map(({ status }) => status)).toEqual(["failed", "skipped"]);
-  expect(message(again[0])).toBe(message(first[0]));
+  const again = (await run(/Reproduce: (.*)/.exec(message(tests[0]))[1])).tests;
+  expect(again.map(({ status }) => status)).toEqual(["failed", "skipped", "skipped"]);
+  expect(message(again[0])).toBe(message(tests[0]));
+
+  // Vitest 3 and 4 match the pattern against names joined with " ", and Vitest 5 against names joined with " > ".
+  const pattern = new RegExp(/--testNamePattern=(.*)'/.exec(message(tests[0]))[1].replaceAll("'\\''", "'"));
+  for (const joint of [" ", " > "]) expect([...tests[0].ancestorTitles, "honest-status"].join(joint)).toMatch(pattern);
 });
