@@ -1,6 +1,7 @@
 import { groupBy } from "../checker/group.ts";
+import { blindSpotNotes } from "./blind-spots.ts";
 import { type Markup, markup } from "./markup.ts";
-import { evidence, type MergedReport } from "./merged-report.ts";
+import { evidence, type MergedReport, reasonOf } from "./merged-report.ts";
 import { type Result, standing } from "./results.ts";
 import { loopSentence, numberedLines, storyOf } from "./story.ts";
 
@@ -12,15 +13,14 @@ interface TestCase {
 }
 
 function detailsOf(result: Result): string {
-  const { verdict, reason, bounds, counterexample, reproduce } = result;
+  const { verdict, bounds, counterexample, reproduce } = result;
   const example = counterexample ?? result.witness;
   const { explanation, file } = example ?? {};
   const story = example ? storyOf(example) : [];
   const endless = loopSentence({ story, loop: example?.loop });
   const rest = [endless, explanation, file && `Saved in ${file}`, reproduce && `Reproduce: ${reproduce}`];
-  return [`${verdict} (${evidence(result)})`, reason, bounds && `Bounds: ${bounds}`, ...numberedLines(story), ...rest]
-    .filter(Boolean)
-    .join("\n");
+  const notes = [reasonOf(result), bounds && `Bounds: ${bounds}`, ...blindSpotNotes([result])];
+  return [`${verdict} (${evidence(result)})`, ...notes, ...numberedLines(story), ...rest].filter(Boolean).join("\n");
 }
 
 function problemOf(result: Result): TestCase["problem"] {

@@ -19,9 +19,9 @@ const runOf = ({ counterexample }: Result): string =>
 /** A result that came twice, in a shard that was given or run twice, counts once. */
 export function distinctResults(results: readonly Result[]): Result[] {
   return distinct(results, (result) => {
-    const { seed, verdict, expected, runs, states, reason } = result;
+    const { seed, verdict, expected, runs, states, reason, guessed = false } = result;
     // The result of a trace has no seed, so its size and reason tell one log from another.
-    return [subject(result), seed || [runs, states, reason], verdict, expected, runOf(result)];
+    return [subject(result), seed || [runs, states, reason], verdict, guessed, expected, runOf(result)];
   });
 }
 

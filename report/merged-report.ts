@@ -32,6 +32,10 @@ export function runsOf({ entries, matrix }: Pick<MergedReport, "entries" | "matr
   return [...entries.flatMap(({ run }) => run ?? []), ...matrix.flatMap(({ runs }) => [...runs.values()])];
 }
 
+/** The result's `reason`, marked as a warning if it is about a guess. */
+export const reasonOf = ({ reason, guessed }: Result): string | undefined =>
+  guessed ? `Warning: this rests on a guess. ${reason ?? ""}` : reason;
+
 /** What a verdict rests on, in a few words. */
 export function evidence(result: Result): string {
   const { search, seed, runs, states, schedules, depth, replayed } = result;

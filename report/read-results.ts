@@ -39,6 +39,8 @@ const result = z.object({
   depth: count.optional(),
   reason: z.string().optional(),
   bounds: z.string().optional(),
+  blindSpots: z.array(z.string()).optional(),
+  guessed: z.boolean().optional(),
   replayed: z.boolean().optional(),
   counterexample: example.optional(),
   witness: example.optional(),

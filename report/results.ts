@@ -53,6 +53,10 @@ export interface Result {
   readonly reason?: string;
   /** The limits under which a `holds` is true. */
   readonly bounds?: string;
+  /** What this `holds` can still miss, as short phrases. docs/verdicts.md explains each. */
+  readonly blindSpots?: readonly string[];
+  /** The search rested on a guess, so nothing is proved. `reason` says how to get the proof. */
+  readonly guessed?: boolean;
   /** The counterexample comes from a saved file, so nothing was searched. */
   readonly replayed?: boolean;
   readonly counterexample?: Example;
@@ -89,7 +93,7 @@ export interface Replayed extends Example {
   readonly enabled?: readonly StepName[];
 }
 
-/** How a verdict compares with what its suite expects. An expected `holds` accepts `passed`. */
+/** How a verdict compares with what its suite expects. An expected `holds` accepts `passed`, even a guessed one. */
 export function standing(result: Pick<Result, "verdict" | "expected">): "expected" | "unexpected" | "inconclusive" {
   if (result.verdict === "inconclusive") return "inconclusive";
   return (result.verdict === "violated") === (result.expected === "violated") ? "expected" : "unexpected";
@@ -118,13 +122,22 @@ function mergeCoverage(entries: readonly SuiteCoverage[]): SuiteCoverage[] {
   return [...merged.values()];
 }
 
-/** Joins the reports of several suites, seeds or shards, in order. What any of them reached counts as reached. */
+/** It names no property, so that all the results of a suite give the same warning, which is then shown once. */
+const guessWarning = ({ suite, reason = "" }: Result): string =>
+  `Suite ${JSON.stringify(suite)} is not proved, because its search rests on a guess. ${reason}`;
+
+/**
+ * Joins the reports of several suites, seeds or shards, in order. What any of them reached counts as reached.
+ * Every report of a check passes through here, so this is also where a guessed result gets its warning.
+ */
 export function mergeReports(reports: readonly Report[]): Report {
   const coverage = mergeCoverage(reports.flatMap((report) => report.coverage ?? []));
-  const warnings = [...new Set(reports.flatMap((report) => report.warnings ?? []))];
+  const results = reports.flatMap((report) => report.results);
+  const guesses = results.filter(({ guessed }) => guessed).map(guessWarning);
+  const warnings = [...new Set([...reports.flatMap((report) => report.warnings ?? []), ...guesses])];
   const errors = [...new Set(reports.flatMap((report) => report.errors ?? []))];
   return {
-    results: reports.flatMap((report) => report.results),
+    results,
     ...(coverage.length > 0 && { coverage }),
     ...(warnings.length > 0 && { warnings }),
     ...(errors.length > 0 && { errors }),

@@ -46,6 +46,7 @@ nav a { text-decoration: none; }
 .badge.passed { background: var(--accent-wash); color: var(--accent); }
 .badge.violated { background: var(--bad-wash); color: var(--bad); }
 .badge.inconclusive { background: var(--warn-wash); color: var(--warn); }
+.blind-spots { margin-top: 6px; font-size: 13px; }
 .surprise { color: var(--bad); }
 .list { max-height: 450px; padding: 0; }
 .list table { width: 100%; }

@@ -1,7 +1,8 @@
 import type { Verdict } from "../../checker/finding.ts";
+import { blindSpotNotes } from "../blind-spots.ts";
 import type { DrawnRun } from "../drawn-run.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
-import { type DrawnResult, evidence } from "../merged-report.ts";
+import { type DrawnResult, evidence, reasonOf } from "../merged-report.ts";
 import { type SuiteCoverage, standing } from "../results.ts";
 import { counted } from "../terminal.ts";
 
@@ -22,12 +23,14 @@ export function badge(verdict: Verdict, count?: number): Markup {
 }
 
 function drawRow({ result, run }: DrawnResult, link: Link): Markup {
-  const { suite, property, verdict, expected, reason, bounds } = result;
+  const { suite, property, verdict, expected, bounds } = result;
   const surprise = standing(result) === "unexpected";
   const remark = surprise
     ? markup`<b class="surprise">${expected === "violated" ? "expected a violation" : "unexpected"}</b>`
     : verdict === "violated" && markup`<span class="soft">as expected</span>`;
-  const notes = [reason, bounds && `Bounds: ${bounds}`].flatMap((note) => (note ? markup`<small>${note}</small>` : []));
+  const notes = [reasonOf(result), bounds && `Bounds: ${bounds}`].flatMap((note) =>
+    note ? markup`<small>${note}</small>` : [],
+  );
   const label = run && `${run.role === "witness" ? "witness, " : ""}${counted(run.steps.length, "step")}`;
   return markup`<tr>
     <td class="name">${suite}</td><th scope="row" class="name">${property}</th><td class="verdict">${badge(verdict)} ${remark}</td>
@@ -49,6 +52,7 @@ export function drawVerdicts(entries: readonly DrawnResult[], link: Link): Conte
       <thead><tr>${["Suite", "Property", "Verdict", "Run", "Evidence"].map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
       <tbody>${entries.map((entry) => drawRow(entry, link))}</tbody>
     </table><p id="no-match" hidden>No verdict matches.</p></div>
+    ${blindSpotNotes(entries.map(({ result }) => result)).map((note) => markup`<p class="soft blind-spots">${note}</p>`)}
   </section>`;
 }
 

@@ -1,4 +1,5 @@
 import { groupBy } from "../../checker/group.ts";
+import { blindSpotNotes } from "../blind-spots.ts";
 import { command, flagWords } from "../command.ts";
 import { type Report, type Result, standing } from "../results.ts";
 import { type Colors, counted, printable } from "../terminal.ts";
@@ -121,5 +122,6 @@ export function reportText(report: Report, options: TextOptions): string {
     return lines.length === 0 ? [] : [colors.bold(printable(title)), ...lines];
   });
   const grid = compact ? verdictGrid(suites, colors) : [];
-  return joinBlocks([grid, ...tables, ...stories(results, options, compact), summary(results, colors)]);
+  const blindSpots = blindSpotNotes(results).flatMap((note) => paragraph(note, 0).map(colors.dim));
+  return joinBlocks([grid, ...tables, ...stories(results, options, compact), blindSpots, summary(results, colors)]);
 }

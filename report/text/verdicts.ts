@@ -33,7 +33,11 @@ function evidence(result: Result): string {
 export function verdictTable(results: readonly Result[], colors: Colors): string[] {
   const rows = results.map((result) => {
     const known = standing(result) === "expected" ? "as expected" : "but a violation was expected";
-    const detail = [evidence(result), result.expected === "violated" && result.verdict !== "inconclusive" && known];
+    const detail = [
+      evidence(result),
+      result.guessed && "on a guess",
+      result.expected === "violated" && result.verdict !== "inconclusive" && known,
+    ];
     const name = `  ${mark(result, colors)} ${printable(result.property)}`;
     return [name, result.verdict, colors.dim(detail.filter(Boolean).join(", "))];
   });
@@ -62,7 +66,7 @@ export function verdictGrid(suites: ReadonlyMap<string, readonly Result[]>, colo
   return [...grid(properties.map(printable), rows), "", ...key];
 }
 
-/** Why searches were cut short, each reason once. */
+/** Why searches were cut short or prove nothing, each reason once. */
 export function reasonLines(results: readonly Result[]): string[] {
   const sentence = ({ reason, depth }: Result): string =>
     [reason, depth !== undefined && `Every run of up to ${counted(depth, "step")} was covered.`]

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { replay } from "../../checker/replay.ts";
 import { byName, openSuite } from "../../runner/find-suite.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
+import { cli } from "../runner/support.ts";
 import { check } from "../traces/helpers.ts";
 import suites from "./fixtures/format-1/suites.ts";
 
@@ -26,6 +27,14 @@ test.each([
   );
   const { steps, loop } = JSON.parse(readFileSync(fixture(file), "utf8"));
   expect({ outcome, ...path }).toEqual({ outcome: "violates", steps, loop });
+});
+
+test("a JSON report still opens, with its verdicts and drawings", async () => {
+  const report = async (format) => cli(fixture("."), "report", "check-report.json", "--format", format);
+  const [junit, html] = [await report("junit"), await report("html")];
+  expect([junit, html]).toMatchObject(Array(2).fill({ code: 0, stderr: "" }));
+  expect(junit.stdout).toContain('<testsuites name="stopcheck" tests="2" failures="1" errors="0">');
+  expect(html.stdout).toContain('aria-label="Statechart of agent"');
 });
 
 test("a trace with every type of event gives the same verdicts", async () => {

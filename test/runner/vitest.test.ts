@@ -49,3 +49,16 @@ test("each property is a test, and a failure's command runs just that test again
   const pattern = new RegExp(/--testNamePattern=(.*)'/.exec(message(tests[0]))[1].replaceAll("'\\''", "'"));
   for (const joint of [" ", " > "]) expect([...tests[0].ancestorTitles, "honest-status"].join(joint)).toMatch(pattern);
 });
+
+test("a guessed result passes, with a warning", async () => {
+  const run = project({
+    "a.test.ts": `
+      import { agentModel, policies, properties, suite } from "stopcheck";
+      import { testSuite } from "stopcheck/vitest";
+      const open = () => Object.assign(${localModel("reconciling")}.open(), { caveats: () => ({ guess: "Declare it." }) });
+      testSuite(suite({ name: "shop", system: { open }, properties: [${honest}] }), { runs: 1 });`,
+  });
+  const { tests, printed } = await run("npx vitest run --reporter=verbose");
+  expect(tests.map(({ status }) => status)).toEqual(["passed"]);
+  expect(printed).toContain("rests on a guess. Declare it.");
+});
