@@ -35,8 +35,6 @@ async function sharedModules(): Promise<Record<string, unknown>> {
 /** Compiled modules import `stopcheck-import:IMPORTER/SPECIFIER`, with the importer's path URL-encoded. */
 const IMPORT_PREFIX = "stopcheck-import:";
 
-/** The files that were compiled for an `import`, and have not failed to load. */
-const compiled = new Set<string>();
 const loaders = new Map<string, Jiti>();
 
 /** Performs one import of a compiled module. */
@@ -45,14 +43,14 @@ async function importFor(prefixed: string): Promise<unknown> {
   const [importer, id] = [decodeURIComponent(prefixed.slice(IMPORT_PREFIX.length, slash)), prefixed.slice(slash + 1)];
   const loader = loaders.get(importer) ?? (await loaderFor(importer));
   loaders.set(importer, loader);
-  const url = loader.esmResolve(id, { try: true });
-  const file = url?.startsWith("file:") ? slashed(fileURLToPath(url)) : "";
-  // In a circle of imports, a module that is still loading gives what it has exported so far.
-  if (compiled.has(file) && loader.cache[file]) return loader.cache[file].exports;
+  // jiti reuses only a module that counts as loaded. In a circle of imports, it would otherwise run the importer again.
+  Object.assign(loader.cache[importer] ?? {}, { loaded: true });
   try {
     return withAllExports(await loader.import(id), importer);
   } catch (error) {
-    compiled.delete(file);
+    // A module that failed must fail again for its next importer.
+    const url = loader.esmResolve(id, { try: true });
+    if (url?.startsWith("file:")) delete loader.cache[slashed(fileURLToPath(url))];
     throw error;
   }
 }
@@ -69,9 +67,9 @@ async function loaderFor(path: string): Promise<Jiti> {
     interopDefault: false,
     jsx: true,
     fsCache: false,
+    moduleCache: true,
     transform(module) {
       const { filename = path, source } = module;
-      if (module.async) compiled.add(slashed(filename));
       const plugins = module.async ? [prefixImports(`${IMPORT_PREFIX}${encodeURIComponent(filename)}/`)] : [];
       // The cache on disk is shared with other tools that use jiti. The comment keeps them from matching our entries.
       const own = { ...module, source: `${source} // ${IMPORT_PREFIX}`, babel: { ...module.babel, plugins } };
@@ -107,7 +105,7 @@ async function evaluate(file: string, path: string): Promise<Record<string, unkn
     const exports = Object(await loader.evalModule(source, { filename: path, async: true, forceTranspile: true }));
     return exports.__esModule || Object.keys(exports).length === 0 ? exports : { default: exports };
   } catch (cause) {
-    compiled.delete(slashed(path));
+    delete loader.cache[path];
     throw loadError(file, path, cause);
   }
 }

@@ -112,13 +112,21 @@ test("modules may import each other in a circle, and one that throws fails every
     "odd.ts": 'import { even } from "./even"; await 0; export const odd = (n: number) => n > 0 && even(n - 1);',
     "all.ts": 'export * from "./even"; export * as path from "node:path"; import type { Gone } from "./gone";',
     "a.ts": 'export const { even, path } = await import("./a" + "ll.ts"); export const url = import.meta.url;',
-    "broken.ts": 'throw new Error("no"); export const x = 1;',
+    "broken.ts": 'import "./even"; throw new Error("no"); export const x = 1;',
     "b.ts": 'import "./broken";',
     "c.ts": 'import "./broken";',
   });
   const { even, path, url } = await loadModule(`${base}/a.ts`);
   expect([even(4), even(5), path.sep, url]).toEqual([true, false, "/", pathToFileURL(`${base}/a.ts`).href]);
   for (const file of ["b.ts", "c.ts"]) await expect(loadModule(`${base}/${file}`)).rejects.toThrow(/: no$/);
+});
+
+test("a module that is required by one that it imports runs once", async () => {
+  const base = folder({
+    "a.ts": 'import { seen } from "./b"; export const state = {}; export const same = () => seen.state === state;',
+    "b.ts": 'export const seen = require("./a");',
+  });
+  expect((await loadModule(`${base}/a.ts`)).same()).toBe(true);
 });
 
 test("a copy of a policy that is wrong on purpose is a user's own, and valid", () => {
