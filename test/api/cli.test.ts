@@ -42,9 +42,11 @@ const suites = `
   import { agentModel, always, policies, program, properties, sometimes, suite } from "stopcheck";
   import frozen from ${JSON.stringify(fixture("suites.ts"))};
   const open = properties["no-duplicate-effects"];
+  const guessing = () => Object.assign(program({}, async () => {}).open(), { caveats: () => ({ guess: "Say so." }) });
   export default [
     frozen[0],
-    suite({ name: "program", system: program({}, async () => {}), properties: [open, sometimes("ends", (v) => v.ledger.ended)] }),
+    suite({ name: "program", system: program({ timeouts: false }, (world) => world.call("pay")), properties: [open, sometimes("ends", (v) => v.ledger.ended)] }),
+    suite({ name: "guess", system: { open: guessing }, properties: [always("true", () => true)] }),
     suite({ name: "large", system: agentModel({ policy: policies.fenced }), properties: [open] }),
     suite({ name: "broken", system: program({}, async () => {}), properties: [always("throws", (v) => v.no.such)] }),
   ];`;
