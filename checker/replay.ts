@@ -36,7 +36,7 @@ async function play<V>(
     const name = names[scenes.length];
     scenes.push(point.scene());
     if (!goOn(point) || name === undefined) return undefined;
-    const wanted = stepId(name);
+    const wanted = stepId(session.currentName?.(name) ?? name);
     const step = point.steps.find(({ id }) => id === wanted);
     if (step === undefined) enabled = point.steps.map((other) => other.name);
     else judge?.took(step);

@@ -2,7 +2,7 @@ import type { AnyStateMachine } from "xstate";
 import type { Property } from "./property.ts";
 import type { Coverage, Scene } from "./scene.ts";
 import type { Space } from "./space.ts";
-import type { Step } from "./step.ts";
+import type { Step, StepName } from "./step.ts";
 
 /** Anything that can be checked: it starts in a state, lists the named steps enabled there, and takes one. */
 export interface System<V> {
@@ -37,6 +37,8 @@ export interface Runnable<V> {
   run(scheduler: Scheduler<V>, options?: { readonly narrate?: boolean }): void | Promise<void>;
   /** Gives back whatever runs have borrowed, such as globals. The session can still be used afterwards. */
   close?(): void;
+  /** Today's name for a step that an earlier release saved under another. Call it at the point where the step is due. */
+  currentName?(saved: StepName): StepName;
 }
 
 /** One check of a system: the core, how to search it, what its verdicts may claim, and how to show it. */

@@ -46,7 +46,9 @@ export type Fact =
   | { readonly type: "status"; readonly call: string; readonly status: Status }
   | { readonly type: "commit"; readonly call: string; readonly effect: boolean }
   | { readonly type: "receipt"; readonly call: string; readonly receipt: string }
-  | { readonly type: "dispatch" | "lost-track" | "authorize" | "revoke" | "undo"; readonly call: string };
+  /** `statusless`: no tool will ever report on it, as with a request to the model. */
+  | { readonly type: "dispatch"; readonly call: string; readonly statusless?: boolean }
+  | { readonly type: "lost-track" | "authorize" | "revoke" | "undo"; readonly call: string };
 
 function newCall(id: string): Call {
   return {
@@ -94,7 +96,7 @@ export function recordOnCall(
     case "dispatch":
       return {
         ...call,
-        status: call.status ?? "pending",
+        status: call.status ?? (fact.statusless ? undefined : "pending"),
         dispatches: call.dispatches + 1,
         dispatchesAfterCancel: call.dispatchesAfterCancel + Number(run.cancelled),
         dispatchesAfterLostTrack: call.dispatchesAfterLostTrack + Number(call.lostTrack),

@@ -35,14 +35,16 @@ export interface ProgramOptions {
   readonly microtasks?: number;
   /** The steps of a run whose order is explored. A longer run is finished in one fair order. Default 200. */
   readonly maxSteps?: number;
-  /** Says what a request to `world.fetch` means. Return nothing for the defaults. Must be pure. */
+  /** Environment variables for the run. The key variables of OpenAI, Anthropic and Google always read as placeholders. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Says what an HTTP request means. Return nothing for the defaults. Must be pure. */
   readonly route?: (request: HttpRequest) => Route | undefined;
 }
 
 /** Options with every default filled in. */
 export type ProgramSettings = Required<Omit<ProgramOptions, "durable">> & Pick<ProgramOptions, "durable">;
 
-const names = ["provider", "cancel", "timeouts", ...faults, "durable", "microtasks", "maxSteps", "route"];
+const names = ["provider", "cancel", "timeouts", ...faults, "durable", "microtasks", "maxSteps", "env", "route"];
 
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
 export function resolveProgramOptions(options: ProgramOptions): ProgramSettings {
@@ -70,6 +72,17 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
       options.durable === undefined ? undefined : oneOf("durable mode", options.durable, ["copy", "live"] as const),
     microtasks: wholeNumber("microtasks", options.microtasks ?? 10_000, 0, 100_000),
     maxSteps: wholeNumber("maxSteps", options.maxSteps ?? 200, 1, 10_000),
+    env: readVariables(options.env ?? {}),
     route,
   };
+}
+
+/** A message names a variable but never shows its value, which may be a secret. */
+function readVariables(env: Readonly<Record<string, string>>): Record<string, string> {
+  if (typeof env !== "object" || Array.isArray(env)) throw new InputError("env must be an object of variables.");
+  for (const [name, value] of Object.entries(env)) {
+    if (typeof value !== "string")
+      throw new InputError(`The variable ${name} in env must be text, not ${typeof value}.`);
+  }
+  return { ...env };
 }

@@ -31,6 +31,8 @@ export type AwaitedRequest =
       readonly http?: HttpKey;
     }
   | { readonly type: "lookup" | "fence" | "compensate"; readonly call: string; readonly http?: HttpKey }
+  /** A request over HTTP to the model. It is a dispatch with no effect, and the provider has no part in it. */
+  | { readonly type: "ask-model"; readonly call: string }
   /** For the next chunk of a response whose body is late. */
   | { readonly type: "read-body"; readonly call: string }
   | { readonly type: "pause"; readonly label: string; readonly lane: string; readonly text: string };

@@ -53,11 +53,11 @@ export function sometimes(name: string, predicate: (view: View) => boolean, word
 /** Says what is wrong with one call, or returns false. */
 export type Complaint = (call: Call, run: { readonly ended: boolean }) => string | false;
 
-/** An invariant that is true while there is no complaint about any call. It says nothing if no run dispatches one. */
+/** An invariant that is true while there is no complaint about any call. It says nothing if no run calls a tool. */
 export function everyCall(name: string, description: string, complaint: Complaint): Property {
   const invariant = always(name, ({ ledger }) => ledger.calls.every((call) => complaint(call, ledger) === false), {
     description,
     explain: ({ ledger }) => ledger.calls.flatMap((call) => complaint(call, ledger) || []).join(" "),
   });
-  return { ...invariant, needs: ["dispatch"] };
+  return { ...invariant, needs: ["dispatch", "tool call"] };
 }

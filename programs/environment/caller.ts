@@ -24,6 +24,18 @@ export function dispatch(transition: Transition, request: Extract<ProcessRequest
   });
 }
 
+/** The model has no state that a run could see, so the request and its answer are one step. */
+export function askModel(transition: Transition, call: string, wait: number): void {
+  const { next, rules } = transition;
+  const exchange: Exchange = { call, wait, http: {}, model: true, request: { type: "request", key: "", attempt: 0 } };
+  const step = rules.steps.get({ actor: "model", action: "reply", call }, { fair: true });
+  transition.record({ type: "dispatch", call, statusless: true });
+  transition.tell(`sends a request for ${call}`, "agent");
+  next.waits = [...next.waits, { wait, exchange }];
+  next.due = [...next.due, { type: "resume", step, wakes: true, wait, text: `answers ${call}` }];
+  allowTimeout(transition, exchange, exchange.request);
+}
+
 /** A lookup, a fence, or an undo that begins with its authorization. */
 export function ask(
   transition: Transition,
@@ -38,7 +50,7 @@ export function ask(
 export function abandon(transition: Transition, wait: number): void {
   const exchange = transition.next.waits.find((other) => other.wait === wait)?.exchange;
   transition.endWait(wait);
-  if (exchange?.request.type !== "request") return;
+  if (exchange?.request.type !== "request" || exchange.model) return;
   const { call } = exchange;
   if (transition.rules.chart.traits.local) withdraw(transition, call);
   // A client's own timeout aborts a signal too, and a retry after that is no fault.

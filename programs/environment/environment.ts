@@ -1,7 +1,7 @@
 // The two ways in which an environment changes: the process submits a request, or a scheduler takes a move.
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
 import type { ProcessRequest, Wake } from "../seam.ts";
-import { abandon, ask, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
+import { abandon, ask, askModel, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
 import { afterUnknownWait, clearTimer, fireTimer, leeway, MONTH, refTimer, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
 import { awaitBody, turnAway } from "./http.ts";
@@ -28,6 +28,9 @@ export function submit(rules: Rules, before: Environment, request: ProcessReques
     case "fence":
     case "compensate":
       ask(transition, request);
+      break;
+    case "ask-model":
+      askModel(transition, request.call, request.wait);
       break;
     case "read-body":
       awaitBody(transition, request.call, request.wait);

@@ -31,18 +31,17 @@ export function httpMoves(rules: Rules, environment: Environment, moves: readonl
   const { steps, chart } = rules;
   const { waits, due, left } = environment;
   const added: Move[] = [];
-  if (chart.traits.local) return added;
   const failing = ({ call, request, wait }: Exchange, failure: Failure, onDemand = false): Failing => {
     const name = { actor: "tool", action: failure, call, ...(request.type !== "request" && { message: request.type }) };
     return { type: "failure", failure, step: steps.get(name, { onDemand, weight: 0.5 }), wakes: true, wait };
   };
   for (const { wait, exchange } of waits) {
-    if (!exchange?.http) continue;
-    const responses: Move[] = moves.filter((move) => move.wait === wait && move.type === "deliver");
+    if (!exchange?.http || (chart.traits.local && !exchange.model)) continue;
+    const responses: Move[] = moves.filter((move) => move.wait === wait && move.type !== "failure");
     const timeout = moves.find((move) => move.wait === wait && move.type === "failure");
     if (timeout) added.push({ ...failing(exchange, "disconnect", true), spends: timeout.spends, variantOf: timeout });
     if (left.error > 0) {
-      const unsent = due.some((item) => carries(item, wait) && mayBeUnsent(environment, item));
+      const unsent = exchange.model || due.some((item) => carries(item, wait) && mayBeUnsent(environment, item));
       const failures: Failure[] = unsent ? ["gateway-error", "rate-limit"] : ["gateway-error"];
       const errors = failures.map((failure): Move => ({ ...failing(exchange, failure), spends: "error" }));
       added.push(...errors);

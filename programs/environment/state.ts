@@ -72,6 +72,8 @@ export interface Exchange {
   /** The idempotency key as the program wrote it. */
   readonly key?: string;
   readonly http?: HttpKey;
+  /** Set if it goes to the model, and not to the provider. */
+  readonly model?: true;
 }
 
 export type Payload =

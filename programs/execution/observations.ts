@@ -36,7 +36,8 @@ export class Observations {
     const { type } = request;
     const { notes, lanes } = this;
     this.#requestTypes.add(type);
-    const lane = type === "pause" ? request.lane : type === "send" ? "peer" : undefined;
+    const lane =
+      type === "pause" ? request.lane : type === "send" ? "peer" : type === "ask-model" ? "model" : undefined;
     if (lane !== undefined && !lanes.includes(lane)) lanes.push(lane);
     if (type === "report" && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
     if (type === "start-timer") notes.add("timers fire in the order of their deadlines");
@@ -50,8 +51,9 @@ export class Observations {
   }
 
   sawRun({ calls }: Ledger): void {
-    for (const { id, dispatches } of calls)
-      if (dispatches > 0 && this.#dispatched.size < MAX_IDS) this.#dispatched.add(id);
+    // A request to the model has no status.
+    for (const { id, dispatches, status } of calls)
+      if (dispatches > 0 && status !== undefined && this.#dispatched.size < MAX_IDS) this.#dispatched.add(id);
   }
 
   sawOverrun(): void {
@@ -61,13 +63,20 @@ export class Observations {
   /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
   caveats(world: Pick<Caveats, "doubt" | "guess">, runsOnce: string | undefined): Caveats {
     const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function.`;
+    const onlyModel =
+      "The program's only requests went to the model, so there was no effect to check. Have the model call a tool that sends a request, or record effects with world.effect.";
     const empty =
-      "No run dispatched anything, so there was nothing to check. Send the program's requests through world.call or world.fetch, or record its effects with world.effect.";
+      "No run dispatched anything, so there was nothing to check. Have the program send a request, over HTTP or with world.call, or record its effects with world.effect.";
     return {
       bounds: this.#bounds(),
       doubt: this.#doubt() ?? world.doubt,
       guess: runsOnce === undefined ? world.guess : once,
-      lacks: this.#dispatched.size === 0 ? { dispatch: empty } : {},
+      lacks:
+        this.#dispatched.size > 0
+          ? {}
+          : this.#requestTypes.has("ask-model")
+            ? { "tool call": onlyModel }
+            : { dispatch: empty, "tool call": empty },
       cutShort: this.cutShort,
       blindSpots: this.#blindSpots(),
     };

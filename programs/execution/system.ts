@@ -13,6 +13,8 @@ import { warmUp } from "./warm-up.ts";
 /** What runs in the processes of one session. */
 export interface Launcher {
   readonly launch: Program["launch"];
+  /** Today's ID of an operation that an earlier release gave another. */
+  currentId(saved: string): string;
   /** What it has seen of its own that limits a verdict. */
   caveats(): Pick<Caveats, "doubt" | "guess">;
 }
@@ -34,12 +36,13 @@ export function programSystem(
     let warm = false;
     return {
       run: (scheduler, { narrate = false } = {}) =>
-        exclusively(async () => {
+        exclusively(settings.env, async () => {
           if (!warm) await warmUp(program, tree, loadingWaits);
           warm = true;
           await runProgram({ program, tree, scheduler, narrate });
         }),
       close: release,
+      currentName: (name) => (name.call === undefined ? name : { ...name, call: launcher.currentId(name.call) }),
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
       effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },
       caveats: () => observations.caveats(launcher.caveats(), runsOnce.reason),

@@ -3,6 +3,7 @@ import { InputError } from "../../checker/errors.ts";
 import { restoreGlobals, takeOverGlobals } from "./globals.ts";
 import { currentOwner } from "./owner.ts";
 import { testHooks } from "./self-test.ts";
+import { applyVariables, restoreVariables, type Variables } from "./variables.ts";
 
 let lastRun: Promise<void> | undefined;
 let waiting = 0;
@@ -11,7 +12,9 @@ let hooksWork = false;
 
 /** Restores the globals, unless a run is under way. */
 export function release(): void {
-  if (waiting === 0) restoreGlobals();
+  if (waiting > 0) return;
+  restoreGlobals();
+  restoreVariables();
 }
 
 function refuseBadHost(): void {
@@ -35,7 +38,7 @@ function done(): void {
  * Runs one program run at a time in this thread, since programs may share modules. Taking over the globals costs more
  * than a run, so they stay until `release`, or until a turn of the event loop finds no run under way.
  */
-export async function exclusively(run: () => Promise<void>): Promise<void> {
+export async function exclusively(variables: Variables, run: () => Promise<void>): Promise<void> {
   refuseBadHost();
   const before = waiting > 0 ? lastRun : undefined;
   let finish = (): void => {};
@@ -46,6 +49,7 @@ export async function exclusively(run: () => Promise<void>): Promise<void> {
   try {
     if (before) await before;
     takeOverGlobals();
+    applyVariables(variables);
     if (!hooksWork) await testHooks();
     hooksWork = true;
     await run();

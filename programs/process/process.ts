@@ -26,6 +26,9 @@ import { Waits } from "./waits.ts";
 export interface Application {
   /** Called at the start and after each crash. The run ends when its promise settles. */
   main(): unknown;
+  /** Answers the requests that the program sends through Node's own `fetch`, `node:http` and `node:https`. */
+  fetch(input: string | URL | Request, init: RequestInit): Promise<Response>;
+  hideSecrets(message: string): string;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
   /** Whether `main` may reject with this error. */
@@ -166,7 +169,9 @@ export class Process implements Owner {
   }
 
   fail(error: unknown): void {
-    this.supervisor.fail(programError("threw", error));
+    const failure = programError("threw", error);
+    failure.message = this.#application.hideSecrets(failure.message);
+    this.supervisor.fail(failure);
   }
 
   note(bound: string): void {

@@ -1,24 +1,30 @@
 import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { Application, Process } from "../process/process.ts";
+import { Secrets } from "../process/secrets.ts";
 import { createWorld } from "./create-world.ts";
 import { CopyingMap, WatchedMap } from "./durable.ts";
 import { Faults, isNormalEnd } from "./endings.ts";
 import { HttpClient } from "./http/client.ts";
+import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
 import type { World } from "./world.ts";
 
 /** For one session: calls `body` with a new world at the start of each execution, and after each crash. */
 export function openLauncher(settings: ProgramSettings, body: (world: World) => unknown): Launcher {
   const retries = new RetryDoubts();
+  const secrets = new Secrets(settings.env);
+  const ids = new OperationIds(secrets);
   let guess: string | undefined;
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
     const faults = new Faults(process);
-    const http = new HttpClient(process, { route: settings.route, faults, retries });
+    const http = new HttpClient(process, { route: settings.route, ids, faults, retries });
     return {
       main: () => body(createWorld(process, http, durable)),
+      fetch: (input, init) => http.fetch(input, init, "node"),
+      hideSecrets: (message) => secrets.hideInMessage(message, http.headers),
       isNormalEnd: (error) => isNormalEnd(error, faults),
       beforeWake: (wake) => {
         faults.beforeWake(wake);
@@ -29,5 +35,5 @@ export function openLauncher(settings: ProgramSettings, body: (world: World) => 
       },
     };
   };
-  return { launch, caveats: () => ({ doubt: retries.doubt(), guess }) };
+  return { launch, currentId: (id) => ids.current(id), caveats: () => ({ doubt: retries.doubt(), guess }) };
 }

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../../../checker/errors.ts";
+import { InputError, isInputError, messageOf } from "../../../checker/errors.ts";
 import { currentOwner } from "../../process/owner.ts";
 import type { Process } from "../../process/process.ts";
 import type { Settle } from "../../process/waits.ts";
@@ -9,8 +9,9 @@ import { timeoutError } from "../calls.ts";
 import { type Faults, fromWorld } from "../endings.ts";
 import { lateBody } from "./body.ts";
 import { brokenConnection, lazyChoice, timedOut } from "./failures.ts";
+import type { OperationIds } from "./ids.ts";
 import { referredTo, retried, type Sent, shapeOf } from "./operations.ts";
-import { identity, keyLookalike, readRequest, routeOf } from "./request.ts";
+import { keyLookalike, readRequest, routeOf } from "./request.ts";
 import { refusal, respond } from "./response.ts";
 import type { RetryDoubts } from "./retries.ts";
 import { watched } from "./watched-response.ts";
@@ -20,8 +21,22 @@ const REPEATABLE = ["PUT", "DELETE"];
 /** The answers that leave a write's outcome unknown. */
 const PROVES_NOTHING = ["timeout", "disconnect", "error", "gateway-error"];
 
+/** One request to the model. */
+export interface ModelCall {
+  /** Its operation ID. */
+  readonly call: string;
+  /** Called in the step in which the model answers. */
+  respond(): Response;
+}
+
 interface HttpContext {
+  /**
+   * Is asked first about every request, and returns undefined for one that is not for the model. `claimed` says whether
+   * the user has given the request a meaning of their own, by sending it to `world.fetch` or with the `route` option.
+   */
+  readonly model?: (request: HttpRequest, claimed: () => boolean) => ModelCall | undefined;
   readonly route: (request: HttpRequest) => Route | undefined;
+  readonly ids: OperationIds;
   readonly faults: Faults;
   readonly retries: RetryDoubts;
 }
@@ -34,10 +49,14 @@ interface Routed {
   readonly call: string;
   readonly signal: AbortSignal | undefined;
   readonly sent?: Sent;
+  readonly model?: ModelCall;
 }
 
 /** Turns the HTTP requests of one execution into requests to the provider, and its answers into responses. */
 export class HttpClient {
+  readonly ids: OperationIds;
+  /** Those of every request so far. Their values are kept out of messages. */
+  readonly headers: Headers[] = [];
   readonly #process: Process;
   readonly #context: HttpContext;
   readonly #sent: Sent[] = [];
@@ -47,6 +66,7 @@ export class HttpClient {
   constructor(process: Process, context: HttpContext) {
     this.#process = process;
     this.#context = context;
+    this.ids = context.ids;
   }
 
   beforeWake(wake: Wake): void {
@@ -54,7 +74,7 @@ export class HttpClient {
       this.#receipts.set(wake.callback.call, wake.callback.receipt);
   }
 
-  fetch(input: string | URL | Request, init: RequestInit): Promise<Response> {
+  fetch(input: string | URL | Request, init: RequestInit, via: "world" | "node" = "world"): Promise<Response> {
     const process = this.#process;
     // A Request follows its signal only for as long as it is not collected.
     process.keep(input);
@@ -64,7 +84,7 @@ export class HttpClient {
         process,
         "fetch",
         request.method,
-        () => process.waits.refuseAborted(signal) ?? this.#send(request, signal),
+        () => process.waits.refuseAborted(signal) ?? this.#send(request, signal, via),
       ) ?? never();
     try {
       const request = readRequest(input, init);
@@ -74,14 +94,21 @@ export class HttpClient {
     }
   }
 
-  #send(request: HttpRequest, signal: AbortSignal | undefined): Promise<Response> {
+  #send(request: HttpRequest, signal: AbortSignal | undefined, via: "world" | "node"): Promise<Response> {
+    this.headers.push(request.headers);
+    const claimed = (): boolean => via === "world" || Object.keys(routeOf(request, this.#context.route)).length > 0;
+    const model = this.#context.model?.(request, claimed);
+    if (model) {
+      const { call } = model;
+      return this.#start({ type: "ask-model", call }, { request, route: {}, kind: "dispatch", call, signal, model });
+    }
     const route = routeOf(request, this.#context.route);
     const kind = route.kind ?? (READS.includes(request.method) ? "lookup" : "dispatch");
     const given = (route.key ?? request.headers.get("idempotency-key"))?.trim();
     // The IETF draft puts a key in quotes, so two quotes are an empty key too.
     const key = given && given !== '""' ? given : undefined;
     if (kind !== "dispatch") {
-      const call = route.call ?? referredTo(this.#sent, request.url, key, this.#receipts)?.call ?? identity(request);
+      const call = route.call ?? referredTo(this.#sent, request.url, key, this.#receipts)?.call ?? this.ids.of(request);
       return this.#start({ type: kind, call, http: {} }, { request, route, kind, call, signal });
     }
     const sent = this.#noteWrite(request, route, key);
@@ -99,7 +126,7 @@ export class HttpClient {
     const { faults, retries } = this.#context;
     const earlier = this.#sent;
     const shape = shapeOf(request, this.#process.random.uuids);
-    const call = route.call ?? retried(earlier, shape, key)?.call ?? identity(request);
+    const call = route.call ?? retried(earlier, shape, key)?.call ?? this.ids.of(request);
     const sent: Sent = { call, key, request, shape, outcome: "open" };
     if (route.call === undefined && route.effect !== false && !earlier.some((other) => other.call === call)) {
       retries.sawWrite(sent, earlier, faults.anyFailure);
@@ -121,7 +148,7 @@ export class HttpClient {
 
   #hear(routed: Routed, wake: AnswerWake, { resolve, reject }: Settle<Response>): void {
     const process = this.#process;
-    const { request, kind, call, sent } = routed;
+    const { kind, call, sent } = routed;
     const { answer, wait } = wake;
     let seen = false;
     const inspected = (): void => {
@@ -137,21 +164,26 @@ export class HttpClient {
       try {
         resolve(this.#response(routed, wake, inspected));
       } catch (cause) {
-        process.fail(
-          new InputError(`Making the response to ${identity(request)} threw: ${messageOf(cause)}`, { cause }),
-        );
+        if (routed.model && isInputError(cause)) process.fail(cause);
+        process.fail(new InputError(`Making the response to ${call} threw: ${messageOf(cause)}`, { cause }));
       }
     }
   }
 
-  #response({ request, route, kind, call, signal, sent }: Routed, wake: AnswerWake, inspected: () => void): Response {
+  #response(
+    { request, route, kind, call, signal, sent, model }: Routed,
+    wake: AnswerWake,
+    inspected: () => void,
+  ): Response {
     const process = this.#process;
     const { answer } = wake;
     const whole =
-      answer === "gateway-error" || answer === "rate-limit" ? refusal(request, answer) : respond(request, route, wake);
+      answer === "gateway-error" || answer === "rate-limit"
+        ? refusal(request, answer)
+        : (model?.respond() ?? respond(request, route, wake));
     this.#context.faults.sawStatus(whole.status);
     // Only a dispatch can get the provider's own 500, so for the others it is one more status of the gateway.
-    const statuses = ["502", "503", "504", ...(kind === "dispatch" ? [] : ["500"])];
+    const statuses = ["502", "503", "504", ...(kind === "dispatch" && !model ? [] : ["500"])];
     const choice = answer === "gateway-error" ? lazyChoice(process, "gateway status", statuses) : undefined;
     const watch = { url: request.url.href.replace(/#.*/, ""), status: choice && (() => Number(choice())) };
     if (!wake.lateBody || whole.body === null) return watched(whole, { ...watch, beforeRead: inspected });

@@ -1,12 +1,9 @@
-import { createHash } from "node:crypto";
 import { InputError, messageOf } from "../../../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/validate.ts";
-import { asHost } from "../../process/owner.ts";
 import { type HttpRequest, type Route, routeKinds } from "../../route.ts";
 
 /** Relative URLs are taken to be on this host, so that code written for a browser runs too. */
 const BASE = "https://provider.invalid";
-const LONGEST_ID = 100;
 
 /** A form's random boundary must not make a retry look like another operation. */
 function formText(entries: Iterable<[string, FormDataEntryValue]>): string {
@@ -65,21 +62,13 @@ export function readRequest(input: string | URL | Request, init: RequestInit): H
     : body.then((text) => ({ method, url, headers, body: text }));
 }
 
-/** The method, URL and body, and never the key, which would hide the duplicates that a fresh key causes. */
-export function identity({ method, url, body }: HttpRequest): string {
-  const id = `${method} ${url.href}${body && ` ${body}`}`;
-  if (id.length <= LONGEST_ID && !/\p{Cc}/u.test(id)) return id;
-  const digest = asHost(() => createHash("sha256").update(id).digest("hex").slice(0, 12));
-  return `${`${method} ${url.href}`.slice(0, LONGEST_ID)} #${digest}`;
-}
-
 /** What the `route` option says of a request, validated. */
 export function routeOf(request: HttpRequest, map: (request: HttpRequest) => Route | undefined): Route {
   let route: Route;
   try {
     route = map(request) ?? {};
   } catch (cause) {
-    throw new InputError(`route threw for ${identity(request)}: ${messageOf(cause)}`, { cause });
+    throw new InputError(`route threw for ${request.method} ${request.url.href}: ${messageOf(cause)}`, { cause });
   }
   if (route instanceof Promise) throw new InputError("route returned a promise; it must answer at once.");
   const types = { call: "string", key: "string", requireKey: "boolean", effect: "boolean", respond: "function" };
