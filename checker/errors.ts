@@ -14,11 +14,15 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The name among `known` that was most likely meant. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
+  const gap = (other: string): number => distance(name.slice(0, 200).toLowerCase(), other.toLowerCase());
+  return known.find((other) => name.length > 2 && other.includes(name)) ?? known.toSorted((a, b) => gap(a) - gap(b))[0];
+}
+
 /** The error for a name that is not among `known`, with the nearest one as a suggestion. */
 export function unknownName(what: string, name: string, known: readonly string[]): InputError {
-  const gap = (other: string): number => distance(name.slice(0, 200).toLowerCase(), other.toLowerCase());
-  const nearest =
-    known.find((other) => name.length > 2 && other.includes(name)) ?? known.toSorted((a, b) => gap(a) - gap(b))[0];
+  const nearest = nearestName(name, known);
   const hint = nearest === undefined ? "There are none." : `Did you mean "${nearest}"? Known: ${known.join(", ")}.`;
   return new InputError(`Unknown ${what} ${JSON.stringify(name)}. ${hint}`);
 }

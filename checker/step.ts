@@ -16,6 +16,8 @@ export interface Step {
   readonly thread: string;
   /** Its fairness group: if steps of a group stay enabled, one is taken in the end. Undefined: it need never be taken. */
   readonly fair: string | undefined;
+  /** The fairness groups whose promise or timer this step replaces by a new one, which has not been kept waiting. */
+  readonly restarts?: readonly string[];
   /** The step's share in a random choice. Variants of one step can split a weight of 1 among them. */
   readonly weight: number;
   /** Whether it leaves the state as it is. Only a search for an endless loop needs to take it. */
@@ -49,7 +51,21 @@ export function stepId(name: StepName): string {
 export function createStep(name: StepName, traits: StepTraits = {}): Step {
   const id = stepId(name);
   const { kind = name.action, thread = id, fair = false, weight = 1 } = traits;
-  return { name, id, kind, thread, fair: fair === true ? id : fair || undefined, weight, idle: false };
+  return {
+    name,
+    id,
+    kind,
+    thread,
+    fair: fair === true ? id : fair || undefined,
+    restarts: undefined,
+    weight,
+    idle: false,
+  };
+}
+
+/** Whether taking the step ends the wait of a fairness group. */
+export function serves(step: Step, group: string): boolean {
+  return step.fair === group || (step.restarts?.includes(group) ?? false);
 }
 
 /** A step's name on one line, such as `provider commit (call call-1)`. */

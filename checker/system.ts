@@ -2,7 +2,7 @@ import type { AnyStateMachine } from "xstate";
 import type { Property } from "./property.ts";
 import type { Coverage, Scene } from "./scene.ts";
 import type { Space } from "./space.ts";
-import type { Step, StepName } from "./step.ts";
+import type { Path, Step, StepName } from "./step.ts";
 
 /** Anything that can be checked: it starts in a state, lists the named steps enabled there, and takes one. */
 export interface System<V> {
@@ -49,6 +49,8 @@ export interface Session<V> extends Runnable<V> {
   readonly effort?: Partial<Effort>;
   /** What the runs so far have shown about the limits of a verdict. */
   caveats(): Caveats;
+  /** Why the result for one property means nothing, even if it has a counterexample or witness, which is `path`. */
+  objection?(property: Property<V>, path: Path | undefined): string | undefined;
   readonly display: Display;
 }
 

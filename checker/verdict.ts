@@ -10,17 +10,20 @@ export interface Evidence {
   readonly requested: Search;
   readonly interrupted: boolean;
   readonly caveats: Caveats;
+  /** See `Session.objection`. */
+  readonly objection?: string;
   readonly sampled?: Sample;
   readonly proof?: Proof;
 }
 
 /** The strongest verdict that the evidence supports. */
 export function findingOf<V>({ name, kind, needs = [] }: Property<V>, evidence: Evidence): Finding {
-  const { requested, interrupted, caveats, sampled, proof } = evidence;
+  const { requested, interrupted, caveats, objection, sampled, proof } = evidence;
   const { states = 0, path, cut = caveats.cutShort } = proof ?? sampled ?? {};
   const search: Finding["search"] = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
   const schedules = proof?.schedules && { schedules: proof.schedules };
   const finding = { property: name, search, runs: sampled?.runs ?? 0, states, ...schedules };
+  if (objection !== undefined) return { ...finding, verdict: "inconclusive", reason: objection };
   const { guess, bounds, blindSpots = [] } = caveats;
   const guessed = { reason: guess, guessed: true };
   if (path && kind !== "sometimes") return { ...finding, verdict: "violated", path };

@@ -50,7 +50,9 @@ export async function verify<V>(
   const undecided = (): Property<V>[] => properties.filter((property) => !findings.has(property));
   const conclude = (property: Property<V>): void => {
     const general = { requested: options.search, interrupted: pacer.interrupted, caveats: session.caveats() };
-    const finding = findingOf(property, { ...general, sampled: samples.get(property), proof: proofs.get(property) });
+    const [sampled, proof] = [samples.get(property), proofs.get(property)];
+    const objection = session.objection?.(property, (proof ?? sampled)?.path);
+    const finding = findingOf(property, { ...general, objection, sampled, proof });
     findings.set(property, finding);
     options.onFinding?.(finding);
   };

@@ -4,6 +4,7 @@ import type { Envelope, ExternalEvent, Observer, Transport, Wiring } from "../ch
 import type { StepName } from "../checker/step.ts";
 import type { System } from "../checker/system.ts";
 import { type AgentContext, agentMachine, toolName } from "./agent.ts";
+import { blindSpotsOf } from "./blind-spots.ts";
 import { emptyLedger, type Fact, type Ledger, record } from "./ledger.ts";
 import { laneOf, narrateAgentStep } from "./narration.ts";
 import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
@@ -83,6 +84,7 @@ export function agentWiring(settings: Settings): Wiring<View> {
     }),
     narrate: (record) => narrateAgentStep(record, callOf),
     bounds: boundsOf(settings),
+    blindSpots: blindSpotsOf(settings),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Property } from "../property.ts";
-import type { Path, Step } from "../step.ts";
+import { type Path, type Step, serves } from "../step.ts";
 import type { Point, Session } from "../system.ts";
 
 /** Watches one run for a counterexample to one property, or for the witness of a `sometimes`. */
@@ -42,10 +42,11 @@ export class Judge<V> {
   /** The index from which the run could repeat for ever and still be fair. That is its length if it may stop here. */
   #fairLoop(point: Point<V>): number | undefined {
     const here = this.taken.length;
-    const served = this.taken.at(-1)?.fair;
+    const last = this.taken.at(-1);
     const waiting = new Map<string, number>();
     for (const { fair } of point.steps) {
-      if (fair !== undefined) waiting.set(fair, fair === served ? here : (this.#waitingSince?.get(fair) ?? here));
+      if (fair !== undefined)
+        waiting.set(fair, last && serves(last, fair) ? here : (this.#waitingSince?.get(fair) ?? here));
     }
     this.#waitingSince = waiting;
     if (waiting.size === 0) return here;

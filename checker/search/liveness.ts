@@ -1,6 +1,6 @@
 import type { Property } from "../property.ts";
 import type { Space, State, StateGraph } from "../space.ts";
-import type { Path, Step, StepName } from "../step.ts";
+import { type Path, type Step, type StepName, serves } from "../step.ts";
 import type { Budget } from "./budget.ts";
 import { explore, stepsAlong } from "./explore.ts";
 import { Graph } from "./graph.ts";
@@ -10,7 +10,7 @@ import { StateStore } from "./state-store.ts";
 /**
  * Looks for a weakly fair run on which the predicate is never true. Only states where it has not yet been true are
  * explored. Such a run either stops where no step is forced, or circles in a component where every fair group is
- * somewhere disabled or taken.
+ * somewhere disabled, taken or restarted.
  */
 export async function liveness<V>(space: Space<V>, property: Property<V>, budget: Budget): Promise<Proof> {
   const reached = space.tester(property);
@@ -87,11 +87,11 @@ class ExploredRegion {
     const loop: Edge[] = [];
     const here = (): number => loop.at(-1)?.to ?? entry;
     for (const group of fairGroups(this.#edges(entry, component))) {
-      if (loop.some(({ step, to }) => step.fair === group || !fairGroups(this.#edges(to, component)).includes(group)))
+      if (loop.some(({ step, to }) => serves(step, group) || !fairGroups(this.#edges(to, component)).includes(group)))
         continue;
       for (const edge of this.#shortestPath(here(), component, (node) => excuses(this.#edges(node, component), group)))
         loop.push(edge);
-      const taken = this.#edges(here(), component).find(({ step, to }) => step.fair === group && to >= 0);
+      const taken = this.#edges(here(), component).find(({ step, to }) => serves(step, group) && to >= 0);
       if (taken) loop.push(taken);
     }
     return [...loop, ...this.#shortestPath(here(), component, (node) => node === entry)].map(({ step }) => step.name);
@@ -128,10 +128,9 @@ function fairGroups(edges: readonly Edge[]): string[] {
   return edges.flatMap(({ step }) => step.fair ?? []);
 }
 
-/** Whether a loop through this state can be fair to the group: it is disabled here, or can be taken without leaving. */
+/** Whether a loop through this state can be fair to the group: it is disabled here, or served without leaving. */
 function excuses(edges: readonly Edge[], group: string): boolean {
-  const own = edges.filter(({ step }) => step.fair === group);
-  return own.length === 0 || own.some(({ to }) => to >= 0);
+  return edges.every(({ step }) => step.fair !== group) || edges.some(({ step, to }) => to >= 0 && serves(step, group));
 }
 
 function contains(sorted: Int32Array, value: number): boolean {

@@ -5,6 +5,7 @@ import { Numbering } from "../step.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../validate.ts";
 import { isMachine } from "./actors/internals.ts";
 import { eventFields, type PromiseOutcome } from "./actors/spontaneous.ts";
+import { chartBlindSpots } from "./blind-spots.ts";
 import { narrateStep } from "./compose/narration.ts";
 import type { ExternalEvent, Wiring } from "./compose/wiring.ts";
 
@@ -31,6 +32,11 @@ export interface StatechartsOptions {
   };
   /** Groups of interchangeable actors, so that states which only permute them count once. A wrong group is refused. */
   readonly symmetry?: readonly (readonly string[])[];
+  /**
+   * For an effectful action that hands an actor or the context to other code: `skip` says that it sends no event and
+   * changes no context, and `run` has it run. The verdict's reason gives the name to use.
+   */
+  readonly actions?: Readonly<Record<string, "skip" | "run">>;
 }
 
 export interface ActorsView {
@@ -42,14 +48,17 @@ const MAX_FAULTS = 1000;
 
 /** Validates the options and wires the machines together. Reading any part of `V` but `actors` is an error. */
 export function chartWiring<V extends ActorsView>(options: StatechartsOptions): Wiring<V> {
-  knownKeys("statecharts option", options, ["actors", "inputs", "outcomes", "network", "symmetry"]);
-  const { inputs = {}, outcomes = {}, network = {}, symmetry = [] } = options;
+  knownKeys("statecharts option", options, ["actors", "inputs", "outcomes", "network", "symmetry", "actions"]);
+  const { inputs = {}, outcomes = {}, network = {}, symmetry = [], actions = {} } = options;
   const actors = readActors(options.actors);
   const names = Object.keys(actors);
   knownKeys("actor", inputs, names);
   const externalEvents = new Map(Object.entries(inputs).map(([actor, events]) => [actor, readInputs(actor, events)]));
   checkOutcomes(outcomes);
   checkSymmetry(symmetry, names);
+  knownKeys("action", actions, Object.keys(actions ?? {}));
+  for (const [name, choice] of Object.entries(actions))
+    oneOf(`choice for the action "${name}":`, choice, ["skip", "run"]);
 
   knownKeys("network option", network, ["drop", "duplicate", "ordered"]);
   const { ordered = false } = network;
@@ -60,11 +69,21 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
     throw new InputError(`network.ordered must be true or false, not ${brief(ordered)}.`);
   if (ordered && lasting)
     throw new InputError('A network cannot be ordered and keep every message deliverable (duplicate: "unbounded").');
+  const connected = names.length > 1;
+  const blindSpots = [
+    chartBlindSpots.inputs,
+    Object.keys(outcomes).length > 0 && chartBlindSpots.outcomes,
+    connected && drop === 0 && chartBlindSpots.drop,
+    connected && duplicate === 0 && !lasting && chartBlindSpots.duplicate,
+    connected && ordered && chartBlindSpots.order,
+    connected && drop + duplicate > 0 && chartBlindSpots.moreFaults,
+  ].filter((phrase) => phrase !== false);
 
   return {
     actors: withPromises(actors, Object.keys(outcomes)),
     externalEvents: (actor) => externalEvents.get(actor) ?? [],
     outcomes,
+    actions,
     transport: () => ({ mode: lasting ? "lasting" : "queued" }),
     ordered,
     budgets: { drop, duplicate },
@@ -76,6 +95,7 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
       ...eventFields(event),
     }),
     narrate: narrateStep,
+    blindSpots,
     bounds: `the declared inputs and outcomes; ${ordered ? "ordered" : "unordered"} network, drop ${drop}, duplicate ${network.duplicate ?? 0}`,
   };
 }

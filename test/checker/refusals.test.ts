@@ -182,28 +182,12 @@ test.each([
   [{ outcomes: { charge: [{ value: 1 }] } }, /one or more/],
   [{ network: { drop: -1 } }, /network.drop must be a whole number/],
   [{ network: { ordered: true, duplicate: "unbounded" } }, /cannot be ordered/],
+  [{ actions: { log: "skipp" } }, /Did you mean "skip"/],
+  [{ actions: ["log"] }, /Expected an object/],
   [{ symmetry: ["m"] }, /list of groups/],
   [{ symmetry: [["m", "m"]] }, /twice/],
 ])("bad options %j are refused", (options, message) => {
   expect(() => statecharts({ actors: { m: createMachine({}) }, ...options })).toThrow(message);
-});
-
-test.each([
-  ["a mock", vi.fn()],
-  [
-    "a comparison",
-    ({ context }) =>
-      console.log(
-        context.n === 1,
-        context.n >= 1,
-        context.list.map((item) => item),
-      ),
-  ],
-  ["a sorted copy", ({ context }) => console.log([...context.list].sort())],
-  ["a write elsewhere", ({ context }) => localStorage.set("n", context.n)],
-  ["a socket", ({ context }) => context.socket.send("text")],
-])("an effectful action that is %s is not taken for a mutation", async (_, action) => {
-  expect((await find(onGo({ actions: action }))).verdict).toBe("holds");
 });
 
 test("a predicate that mutates a late state is refused too", async () => {

@@ -25,6 +25,8 @@ test.each([
   ["honest-status", "commit =compensation-failed", "commit undo =compensation-failed"],
   ["no-orphans", "commit end", "end commit"],
   ["known-outcome", "=unresolved", "=unresolved end"],
+  ["known-outcome", "dispatch =completed end", "dispatch end"],
+  ["known-outcome", "lost-track end", "=pending end"],
   ["known-outcome", "=cancelled-outcome-unknown =failed end", "=cancelled-outcome-unknown end"],
   ["stable-status", "=unresolved =completed =completed =compensated", "=completed =pending =completed"],
   ["stable-status", "=completed =compensation-failed", "=failed =completed"],

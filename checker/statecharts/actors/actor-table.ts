@@ -2,6 +2,7 @@ import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate
 import { InputError, messageOf, TooLargeError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
 import { type ActorTree, canonical } from "./actor-tree.ts";
+import { restartedGroups } from "./fairness.ts";
 import { NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";
 import { withoutClockOrRandomness } from "./purity.ts";
 import { Sandbox } from "./sandbox.ts";
@@ -32,6 +33,8 @@ export interface Reaction extends Omit<StepResult, "tree"> {
   readonly from: ActorState | undefined;
   readonly trigger: Trigger | undefined;
   readonly next: ActorState;
+  /** See `Step.restarts`. */
+  readonly restarts: readonly string[] | undefined;
   /** Set once a run has taken it, for coverage. */
   reached: boolean;
 }
@@ -76,7 +79,7 @@ export class ActorTable {
 
   /** The timers that can fire and the promises that can settle. */
   spontaneous(state: ActorState): NonNullable<ActorState["spontaneous"]> {
-    state.spontaneous ??= spontaneousMoves(state.tree, this.#options.outcomes ?? {}).map((move) => ({
+    state.spontaneous ??= spontaneousMoves(state.tree, this.#sandbox, this.#options.outcomes ?? {}).map((move) => ({
       ...move,
       reaction: this.#compute(state, move.trigger),
     }));
@@ -120,7 +123,8 @@ export class ActorTable {
       const { key, tree } = canonical(outcome.tree, this.#sandbox);
       if (!trusted) this.#confirm(from, trigger, key, sends);
       const next = this.#intern(key, tree);
-      const reaction: Reaction = { from, trigger, next, sends, emits, visited, handled, reached: false };
+      const restarts = from && restartedGroups(from.tree, tree, this.#sandbox);
+      const reaction: Reaction = { from, trigger, next, restarts, sends, emits, visited, handled, reached: false };
       next.origin ??= reaction;
       this.reactions.push(reaction);
       return reaction;
@@ -183,7 +187,7 @@ export class ActorTable {
       };
       if (tree.actors[0]?.processing === STOPPED) {
         const nothing = { sends: [], emits: [], visited: nothingVisited(), handled: false, reached: false };
-        state.whenStopped = { from: state, trigger: undefined, next: state, ...nothing };
+        state.whenStopped = { from: state, trigger: undefined, next: state, restarts: undefined, ...nothing };
       }
       this.states.push(state);
       this.characters += key.length;

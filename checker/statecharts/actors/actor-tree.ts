@@ -68,12 +68,16 @@ function writeChain(writer: KeyWriter, chain: TimerChain): KeyWriter {
   return writer;
 }
 
-/** The chains in an order that does not depend on the order in which they were started. */
+export function chainKey(chain: TimerChain, names: ActorNames): string {
+  const ref = (value: object): string | undefined => (names.isChild(value) ? value.sessionId : names.nameOf(value));
+  return writeChain(new KeyWriter({ ref }), chain).text;
+}
+
+/** The chains in an order that does not depend on when they were started, except that equal ones stay oldest first. */
 function sortedChains(chains: readonly TimerChain[], names: ActorNames): readonly TimerChain[] {
   if (chains.length < 2) return chains;
-  const ref = (value: object): string | undefined => (names.isChild(value) ? value.sessionId : names.nameOf(value));
   return chains
-    .map((chain) => ({ chain, key: writeChain(new KeyWriter({ ref }), chain).text }))
+    .map((chain) => ({ chain, key: chainKey(chain, names) }))
     .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
     .map(({ chain }) => chain);
 }

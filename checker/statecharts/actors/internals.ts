@@ -17,8 +17,9 @@ export const STOPPED = 2;
 
 export interface ExecutableAction {
   readonly type: string;
-  readonly exec?: unknown;
-  readonly params?: { readonly to?: unknown; readonly src?: unknown; readonly actorRef?: unknown };
+  readonly exec: unknown;
+  readonly info: { readonly context: unknown; readonly event: AnyEventObject };
+  readonly params: { readonly to?: unknown; readonly src?: unknown; readonly actorRef?: unknown } | undefined;
 }
 
 export interface Transition {
@@ -97,8 +98,8 @@ export interface Host {
   /** Called as an actor is constructed, before its initial transition. */
   created(ref: Ref): void;
   microstep(snapshot: AnyMachineSnapshot, transitions: readonly Transition[]): void;
-  /** Whether XState may execute this action. */
-  allows(ref: Ref, action: ExecutableAction): boolean;
+  /** Returns the action that XState is to execute instead, or undefined to skip it. */
+  intercept(ref: Ref, action: ExecutableAction): ExecutableAction | undefined;
 }
 
 interface Inspection {
@@ -114,7 +115,10 @@ export function createSystem(host: Host): object {
     if (type === "@xstate.microstep") host.microstep(snapshot, _transitions);
     if (type !== "@xstate.actor") return;
     const execute = ref._actorScope.actionExecutor;
-    ref._actorScope.actionExecutor = (action) => (host.allows(ref, action) ? execute(action) : undefined);
+    ref._actorScope.actionExecutor = (action) => {
+      const allowed = host.intercept(ref, action);
+      if (allowed) execute(allowed);
+    };
     host.created(ref);
   };
   return {

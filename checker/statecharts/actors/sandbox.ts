@@ -1,7 +1,7 @@
-import type { AnyEventObject, AnyMachineSnapshot, Snapshot } from "xstate";
-import { InputError, unknownName } from "../../errors.ts";
+import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine, Snapshot } from "xstate";
+import { InputError, messageOf, unknownName } from "../../errors.ts";
+import { type ActionChoices, Effects } from "../actions/effects.ts";
 import type { ActorNames, ActorTree } from "./actor-tree.ts";
-import { hiddenChange } from "./effects.ts";
 import {
   activeNodes,
   actorActions,
@@ -18,6 +18,7 @@ import {
   save,
   type Transition,
 } from "./internals.ts";
+import { StateQueries } from "./state-queries.ts";
 import { nothingVisited, type Send, type StepResult, type Visited } from "./step-result.ts";
 import { SystemIds } from "./system-ids.ts";
 import { Timers } from "./timers.ts";
@@ -49,6 +50,8 @@ interface CurrentStep {
  */
 export class Sandbox implements ActorNames {
   readonly trusted: boolean;
+  readonly effects: Effects;
+  readonly queries = new StateQueries();
   readonly #roots = new Map<string, Ref>();
   readonly #names = new Map<object, string>();
   readonly #children = new WeakSet<object>();
@@ -56,7 +59,8 @@ export class Sandbox implements ActorNames {
   #step: CurrentStep | undefined;
 
   /** `trusted` machines are known to be pure, and skip the checks for that. */
-  constructor(names: readonly string[], trusted: boolean) {
+  constructor(names: readonly string[], trusted: boolean, actions?: ActionChoices) {
+    this.effects = new Effects(actions);
     this.trusted = trusted;
     const system = createSystem(this.#host());
     for (const name of names) {
@@ -155,7 +159,7 @@ export class Sandbox implements ActorNames {
       relay: (target, event) => this.relay(target, event),
       created: (ref) => this.#adopt(ref),
       microstep: (snapshot, transitions) => this.#noteMicrostep(snapshot, transitions),
-      allows: (ref, action) => this.#allows(ref, action),
+      intercept: (ref, action) => this.#intercept(ref, action),
     };
   }
 
@@ -168,6 +172,7 @@ export class Sandbox implements ActorNames {
   }
 
   #lookUp(id: string): Ref | undefined {
+    if (this.#step === undefined && this.effects.leftWork) return this.#roots.get(id);
     const step = this.#current;
     const found = this.#roots.get(id) ?? step.registry.get(id);
     if (found !== undefined) return found;
@@ -186,6 +191,8 @@ export class Sandbox implements ActorNames {
 
   /** Delivers an event within the current tree at once. One for another named actor is kept for the network. */
   relay(target: Ref, event: AnyEventObject): void {
+    // Work that an action left for later ends between steps. `Effects` has already recorded that as a doubt.
+    if (this.#step === undefined && this.effects.leftWork) return;
     const step = this.#current;
     const name = this.#names.get(target);
     if (name !== undefined && name !== step.name) step.sends.push({ to: name, event });
@@ -223,8 +230,16 @@ export class Sandbox implements ActorNames {
     this.#children.add(ref);
     ref.sessionId = `${parentOf(ref)?.ref.sessionId}/${ref.id}`;
     const kind = kindOf(ref.logic);
-    if (isMachine(ref.logic)) this.#step.visited.started.push({ ref, machine: ref.logic });
-    else if (kind === "promise") ref.logic = { ...ref.logic, start: undefined };
+    if (isMachine(ref.logic)) {
+      this.#step.visited.started.push({ ref, machine: ref.logic });
+      // Between steps, whoever asks is a predicate.
+      ref.getSnapshot = () => {
+        const { snapshot } = save(ref);
+        return this.#step || !("machine" in snapshot)
+          ? snapshot
+          : this.queries.watch(ref.sessionId, snapshot as AnyMachineSnapshot);
+      };
+    } else if (kind === "promise") ref.logic = { ...ref.logic, start: undefined };
     else {
       const name = typeof ref.src === "string" ? ref.src : ref.id;
       this.#refuse(
@@ -233,7 +248,7 @@ export class Sandbox implements ActorNames {
     }
   }
 
-  #allows(ref: Ref, action: ExecutableAction): boolean {
+  #intercept(ref: Ref, action: ExecutableAction): ExecutableAction | undefined {
     const step = this.#current;
     const { missing } = step;
     step.missing = undefined;
@@ -250,9 +265,20 @@ export class Sandbox implements ActorNames {
     if (action.type === "xstate.spawnChild" && action.params?.actorRef === undefined) {
       this.#refuse(`the actor "${action.params?.src}" has no implementation. Give it one through machine.provide().`);
     }
-    if (actorActions.has(action.type)) return true;
-    step.visited.skipped.push({ ref, action: action.type });
-    const change = action.type !== "xstate.log" && hiddenChange(action.exec);
-    return change ? this.#refuse(`the action "${action.type}" ${change}.`) : false;
+    if (actorActions.has(action.type)) return action;
+    const exec = action.type === "xstate.log" ? undefined : this.#effect(ref, action);
+    if (exec === undefined) step.visited.skipped.push({ ref, action: action.type });
+    return exec && { ...action, exec };
+  }
+
+  #effect(ref: Ref, action: ExecutableAction): (() => void) | undefined {
+    const { visited } = this.#current;
+    try {
+      return this.effects.decide(ref.sessionId, ref.logic as AnyStateMachine, action, (reason) => {
+        visited.doubt ??= reason;
+      });
+    } catch (error) {
+      return this.#refuse(messageOf(error));
+    }
   }
 }

@@ -1,7 +1,8 @@
 import type { AnyEventObject } from "xstate";
 import { InputError } from "../../errors.ts";
 import { Numbering, type StepName } from "../../step.ts";
-import type { ActorTree } from "./actor-tree.ts";
+import type { ActorNames, ActorTree } from "./actor-tree.ts";
+import { fairnessGroups } from "./fairness.ts";
 import { isMachine, parentOf, type Ref, RUNNING, settlingEvent } from "./internals.ts";
 import { describe } from "./plain.ts";
 
@@ -20,15 +21,17 @@ export interface Trigger {
 export interface SpontaneousMove {
   readonly name: StepName;
   /** The outcomes of one promise share a fairness group: it must settle, but no outcome is forced. */
-  readonly fair: string;
+  readonly fair: string | undefined;
   readonly trigger: Trigger;
 }
 
 export function spontaneousMoves(
   tree: ActorTree,
+  names: ActorNames,
   outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>,
 ): SpontaneousMove[] {
   const numbering = new Numbering();
+  const groups = fairnessGroups(tree, names);
   const settlings = tree.actors.flatMap(({ ref, processing }) => {
     if (processing !== RUNNING || isMachine(ref.logic)) return [];
     const name = numbering.unique({
@@ -43,7 +46,7 @@ export function spontaneousMoves(
           : { action: "resolve", output: describe(outcome.output) };
       return {
         name: numbering.unique({ ...name, ...detail }),
-        fair: JSON.stringify(name),
+        fair: groups.get(ref),
         trigger: { target: ref, event: settlingEvent(outcome) },
       };
     });
@@ -57,7 +60,7 @@ export function spontaneousMoves(
       ...eventFields(event),
       ...(target === source ? {} : { to: target.sessionId }),
     });
-    return [{ name, fair: JSON.stringify(name), trigger: { target, event, chain } }];
+    return [{ name, fair: groups.get(timer), trigger: { target, event, chain } }];
   });
   return [...settlings, ...firings];
 }

@@ -13,6 +13,8 @@ export interface Visited {
   readonly transitions: Transition[];
   readonly started: { readonly ref: Ref; readonly machine: AnyStateMachine }[];
   readonly skipped: { readonly ref: Ref; readonly action: string }[];
+  /** Set if an action in this step may have sent events that were not seen. */
+  doubt?: string;
 }
 
 export function nothingVisited(): Visited {

@@ -3,6 +3,7 @@ import { memo } from "../../memo.ts";
 import type { Hop } from "../../scene.ts";
 import { createStep, Numbering, type Step } from "../../step.ts";
 import type { ActorState, ActorTable, Reaction } from "../actors/actor-table.ts";
+import type { Sandbox } from "../actors/sandbox.ts";
 import { deliverable, type Inbox, type Message, withMessage, withoutMessage } from "./network.ts";
 import { at, type Change, type Move, type Part } from "./part.ts";
 import type { Delivery, ExternalEvent, Wiring } from "./wiring.ts";
@@ -21,6 +22,7 @@ export interface Cell {
 /** What the parts of one system share. */
 export interface SharedTables {
   readonly wiring: Wiring<never>;
+  readonly sandbox: Sandbox;
   /** The reaction's sends and emits as messages. */
   output(actor: string, reaction: Reaction): readonly Message[];
   /** The slot that counts down a budget, or undefined if the budget is 0. */
@@ -89,7 +91,7 @@ export class ActorPart implements Part {
   }
 
   value(cell: number): AnyMachineSnapshot {
-    return this.table.snapshot(at(this.cells, cell).actorState);
+    return this.#shared.sandbox.queries.watch(this.name, this.table.snapshot(at(this.cells, cell).actorState));
   }
 
   arrive(cell: number, message: Message): Change {
@@ -137,7 +139,9 @@ export class ActorPart implements Part {
       if (idle && reaction) reaction.reached = true;
       if (idle && !withIdle) return;
       const { slot } = this;
-      moves.push({ next, out, reaction, taken: false, step: idle ? { ...step, idle } : step, slot, budget, carries });
+      const restarts = reaction?.restarts;
+      const here = idle || restarts ? { ...step, restarts, idle } : step;
+      moves.push({ next, out, reaction, taken: false, step: here, slot, budget, carries });
     };
     for (const message of deliverable(inbox, this.#ordered)) {
       const { receive, copy, drop } = this.#deliveriesOf(message);

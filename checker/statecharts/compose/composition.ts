@@ -30,6 +30,8 @@ export class Composition implements SharedTables {
   readonly initial: State;
   /** What the actors sent as they started. */
   readonly opening: Message[] = [];
+  /** For each property whose predicate asked for a state or tag that does not exist, a sentence that says so. */
+  readonly mistakes = new Map<object, string>();
   readonly #budgets: readonly string[];
   readonly #messages: Map<string, Message>[];
   readonly #outputs = new Map<Reaction, readonly Message[]>();
@@ -39,7 +41,7 @@ export class Composition implements SharedTables {
   constructor(wiring: Wiring<never>) {
     const { outcomes, observer, budgets } = wiring;
     this.wiring = wiring;
-    const sandbox = new Sandbox(Object.keys(wiring.actors), wiring.trusted ?? false);
+    const sandbox = new Sandbox(Object.keys(wiring.actors), wiring.trusted ?? false, wiring.actions);
     this.sandbox = sandbox;
     this.actors = Object.entries(wiring.actors).map(
       ([name, actor], slot) => new ActorPart(slot, new ActorTable({ name, ...actor, outcomes, sandbox }), this),

@@ -3,6 +3,7 @@ import { memo } from "../../memo.ts";
 import type { Coverage } from "../../scene.ts";
 import { machineSnapshot } from "../actors/actor-tree.ts";
 import { activeNodes, type Transition } from "../actors/internals.ts";
+import { nodesOf } from "../nodes.ts";
 import type { Composition } from "./composition.ts";
 
 /** Names each machine by its ID, or by an actor that runs it where the ID is missing or taken. Names never change. */
@@ -22,11 +23,6 @@ export class MachineNames {
   all(): Record<string, AnyStateMachine> {
     return Object.fromEntries([...this.#names].map(([machine, name]) => [name, machine]));
   }
-}
-
-/** The node and all its descendants, in document order. */
-export function nodesOf(node: AnyStateNode): AnyStateNode[] {
-  return [node, ...Object.values(node.states).flatMap(nodesOf)];
 }
 
 function pathOf(node: AnyStateNode): string {

@@ -2,11 +2,12 @@ import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
 import type { Hop, Scene } from "../../scene.ts";
 import type { Space, State } from "../../space.ts";
-import type { Step } from "../../step.ts";
+import { type Path, type Step, stepId } from "../../step.ts";
 import type { Caveats, Display, Point, Scheduler, Session, System } from "../../system.ts";
 import { machineSnapshot } from "../actors/actor-tree.ts";
 import { activeStateIds } from "../actors/internals.ts";
 import { plain } from "../actors/plain.ts";
+import { chartBlindSpots } from "../blind-spots.ts";
 import { Composition } from "./composition.ts";
 import { coverageOf, MachineNames } from "./coverage.ts";
 import { growthOf } from "./growth.ts";
@@ -84,7 +85,32 @@ class ComposedSession<V> implements Session<V> {
   }
 
   caveats(): Caveats {
-    return { bounds: this.#wiring.bounds };
+    const { bounds, blindSpots } = this.#wiring;
+    const { doubt, guess, skippedAny } = this.#composition.sandbox.effects;
+    return { bounds, doubt, guess, blindSpots: skippedAny ? [...blindSpots, chartBlindSpots.actions] : blindSpots };
+  }
+
+  objection(property: Property<V>, path: Path | undefined): string | undefined {
+    const { mistakes, sandbox, actors } = this.#composition;
+    const mistake = mistakes.get(property) ?? (path ? undefined : sandbox.effects.misspelt(this.#wiring.actors));
+    // An event that was not seen may be just what the run was waiting for, or may rule out a witness.
+    if (mistake !== undefined || path === undefined || property.kind === "always") return mistake;
+    const reactions = [
+      ...actors.map(({ table }) => table.start),
+      ...this.#movesAlong(path).map((move) => move.reaction),
+    ];
+    return reactions.find((reaction) => reaction?.visited.doubt)?.visited.doubt;
+  }
+
+  #movesAlong({ steps }: Path): Move[] {
+    const state = this.#composition.initial.slice();
+    return steps.map((name) => {
+      const moves: Move[] = [];
+      this.#composition.enabled(state, moves);
+      const move = moves.find(({ step }) => step.id === stepId(name)) as Move;
+      this.#composition.apply(state, move);
+      return move;
+    });
   }
 
   #coverage(): ReturnType<typeof coverageOf> {

@@ -1,4 +1,5 @@
 import { InputError } from "../../errors.ts";
+import { memo } from "../../memo.ts";
 import { evaluate, type Property, strictView } from "../../property.ts";
 import type { State } from "../../space.ts";
 import type { Composition } from "./composition.ts";
@@ -27,6 +28,7 @@ export class PredicateCache<V> {
   /** Every slot that the predicate has ever read. */
   readonly slotsRead = new Set<number>();
   readonly #property: Property<V>;
+  readonly #composition: Composition;
   readonly #view: V;
   readonly #tree: DecisionTree;
   #state: State;
@@ -35,6 +37,7 @@ export class PredicateCache<V> {
   constructor(composition: Composition, property: Property<V>) {
     this.#tree = new DecisionTree(composition.parts);
     this.#property = property;
+    this.#composition = composition;
     this.#state = composition.initial;
     this.#view = lazyView(composition, (slot) => {
       if (!this.#reads.includes(slot)) this.#reads.push(slot);
@@ -50,7 +53,11 @@ export class PredicateCache<V> {
   #learn(state: State): boolean {
     this.#state = state;
     this.#reads = [];
+    const { sandbox, mistakes } = this.#composition;
+    sandbox.queries.mistake = undefined;
     const answer = evaluate(this.#property, this.#view);
+    const { mistake } = sandbox.queries;
+    if (mistake) memo(mistakes, this.#property, () => `The predicate asks for ${mistake}`);
     if (this.#tree.add(state, this.#reads, answer)) return answer;
     throw new InputError(
       `The predicate of "${this.#property.name}" is impure: it read different things in equal states.`,

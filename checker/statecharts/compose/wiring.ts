@@ -1,6 +1,7 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import type { Hop } from "../../scene.ts";
 import type { StepName, StepTraits } from "../../step.ts";
+import type { ActionChoices } from "../actions/effects.ts";
 import type { PromiseOutcome } from "../actors/spontaneous.ts";
 
 /** An event on its way from one named actor to another. */
@@ -54,6 +55,7 @@ export interface Wiring<V> {
   readonly actors: Readonly<Record<string, { readonly machine: AnyStateMachine; readonly input?: unknown }>>;
   externalEvents(actor: string, snapshot: AnyMachineSnapshot): readonly ExternalEvent[];
   readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  readonly actions?: ActionChoices;
   transport(envelope: Envelope): Transport;
   /** Whether messages from one actor to another arrive in the order sent. */
   readonly ordered?: boolean;
@@ -70,4 +72,5 @@ export interface Wiring<V> {
   nameDelivery(delivery: Delivery, envelope: Envelope): StepName;
   narrate(record: StepRecord<V>): { readonly lane: string; readonly text: string; readonly hops: readonly Hop[] };
   readonly bounds: string;
+  readonly blindSpots: readonly string[];
 }

@@ -1,0 +1,55 @@
+// What JavaScript's own functions do with the objects that they are given. Any other function counts as other code.
+import { format, inspect, isDeepStrictEqual, types } from "node:util";
+
+const readers = new Set<unknown>([
+  ...[JSON.stringify, structuredClone, String, Number, Boolean, Error, Array.isArray, Object.keys, Object.hasOwn],
+  ...[Object.is, Object.prototype.hasOwnProperty, Object.prototype.toString, Math.min, Math.max],
+  ...[format, inspect, isDeepStrictEqual, ...Object.values(console)],
+]);
+
+/** Whether a function only reads its arguments, and returns none of their objects. Logging is the usual case. */
+export function onlyReads(fn: object): boolean {
+  return readers.has(fn) || fn === Date || Object.values(console).includes(fn);
+}
+
+/** These return a new collection of what their argument holds: its `items`, its `fields`, those as `pairs`, or the `entries` of its pairs. */
+export const copiers = new Map<unknown, "items" | "fields" | "pairs" | "entries">([
+  [Array.from, "items"],
+  [Set, "items"],
+  [Object.values, "fields"],
+  [Object.entries, "pairs"],
+  [Object.fromEntries, "entries"],
+  [Map, "entries"],
+]);
+
+/**
+ * What a method of a collection or a date does. `changes`: changes it in place. The rest only read it, and return:
+ * `nothing` of it, one `item`, a list of its `items`, a list of `pairs`, or what their callback `maps` or `reduces` to.
+ */
+export type MethodKind = "changes" | "nothing" | "item" | "items" | "pairs" | "maps" | "reduces";
+
+const methodNames: Readonly<Record<MethodKind, string>> = {
+  changes: "push pop shift unshift splice sort reverse fill copyWithin add set delete clear",
+  nothing: "join includes indexOf lastIndexOf has some every findIndex findLastIndex forEach toString",
+  item: "at get find findLast",
+  items: "filter slice toSorted toReversed toSpliced with concat keys values",
+  pairs: "entries",
+  maps: "map",
+  reduces: "reduce reduceRight",
+};
+const methods = new Map(
+  Object.entries(methodNames).flatMap(([kind, names]) => names.split(" ").map((name) => [name, kind as MethodKind])),
+);
+
+export function methodKind(name: string | undefined): MethodKind | undefined {
+  return methods.get(name ?? "");
+}
+
+/** The same for a real object, which may be no collection at all, or have a method of its own by that name. */
+export function builtinMethodKind(receiver: object, name: string): MethodKind | undefined {
+  const prototype = Object.getPrototypeOf(receiver);
+  if (Object.hasOwn(receiver, name) || prototype === null || !(name in prototype)) return undefined;
+  if (types.isDate(receiver)) return name.startsWith("set") ? "changes" : "nothing";
+  const isCollection = [Array.prototype, Map.prototype, Set.prototype].includes(prototype);
+  return isCollection || types.isTypedArray(receiver) ? methodKind(name) : undefined;
+}

@@ -1,0 +1,91 @@
+// JavaScript cannot see what a function has captured, but a debugger can. This asks V8's, within the process: no port is
+// opened and nothing is paused.
+import type { Runtime, Session } from "node:inspector";
+import { createRequire } from "node:module";
+import { memo } from "../../memo.ts";
+
+/** What a function holds apart from its code. */
+export interface Closure {
+  /** The variables that it can see by name, innermost scope first, as they are now. The last is the global object. */
+  readonly scopes: readonly object[];
+  /** Set if `bind` made it. */
+  readonly bound?: { readonly target: object; readonly receiver: unknown; readonly args: readonly unknown[] };
+}
+
+/** Values pass to and from the debugger through this object. */
+const exchange: { value?: unknown } = {};
+const objectGroup = "stopcheck";
+let connection: { readonly session: Session; readonly exchangeId: string | undefined } | undefined;
+
+/** A session within the process answers before `post` returns. */
+function post<T>(session: Session, method: string, params: object): T {
+  let answer: { error: Error | null; result: unknown } | undefined;
+  session.post(method, params, (error, result) => {
+    answer = { error, result };
+  });
+  if (answer === undefined || answer.error) throw answer?.error ?? new Error(`${method} was not answered.`);
+  return answer.result as T;
+}
+
+function connect(): NonNullable<typeof connection> {
+  const inspector: typeof import("node:inspector") = createRequire(import.meta.url)("node:inspector");
+  const session = new inspector.Session();
+  const key = Symbol.for("stopcheck.exchange");
+  session.connect();
+  Reflect.set(process, key, exchange);
+  const expression = `process[Symbol.for("${key.description}")]`;
+  const { result } = post<Runtime.EvaluateReturnType>(session, "Runtime.evaluate", { expression });
+  Reflect.deleteProperty(process, key);
+  return { session, exchangeId: result.objectId };
+}
+
+function read(fn: object): Closure {
+  connection ??= connect();
+  const { session, exchangeId } = connection;
+  const onExchange = (functionDeclaration: string, ...args: object[]): Runtime.CallFunctionOnReturnType =>
+    post(session, "Runtime.callFunctionOn", {
+      objectId: exchangeId,
+      functionDeclaration,
+      arguments: args,
+      objectGroup,
+    });
+  exchange.value = fn;
+  const { objectId } = onExchange("function () { return this.value }").result;
+  const properties: Runtime.GetPropertiesReturnType = post(session, "Runtime.getProperties", {
+    objectId,
+    ownProperties: true,
+  });
+  const slot = (name: string): unknown => {
+    const objectId = properties.internalProperties?.find((property) => property.name === name)?.value?.objectId;
+    if (objectId === undefined) return undefined;
+    onExchange("function (value) { this.value = value }", { objectId });
+    return exchange.value;
+  };
+  const target = slot("[[TargetFunction]]") as object | undefined;
+  const scopes = Array.from((slot("[[Scopes]]") ?? []) as { object: object }[], ({ object }) => object);
+  const bound = target && { target, receiver: slot("[[BoundThis]]"), args: slot("[[BoundArgs]]") as unknown[] };
+  post(session, "Runtime.releaseObjectGroup", { objectGroup });
+  return { scopes: [...scopes.slice(0, -1), globalThis], bound };
+}
+
+/** Undefined where the runtime has no such debugger, or forbids its use. */
+function closureOf(fn: object): Closure | undefined {
+  try {
+    return read(fn);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reading a closure is slow and its variables seldom change, so after a while it is read at ever longer intervals. */
+export class Closures {
+  readonly #known = new WeakMap<object, { asked: number; closure: Closure | undefined }>();
+
+  /** `fresh` says whether it was read just now. */
+  of(fn: object): { readonly closure: Closure | undefined; readonly fresh: boolean } {
+    const entry = memo(this.#known, fn, () => ({ asked: 0, closure: undefined }));
+    const fresh = ++entry.asked < 16 || Number.isInteger(Math.log2(entry.asked));
+    if (fresh) entry.closure = closureOf(fn);
+    return { closure: entry.closure, fresh };
+  }
+}

@@ -1,0 +1,84 @@
+// What an expression in an action can stand for. Only objects and functions are followed: a number or a string cannot
+// be used to send an event or to change the context.
+import { types } from "node:util";
+
+/** Real objects, and the stand-ins below. */
+export type Values = readonly object[];
+
+/** Stands for every actor and for the system, as the action was given them. */
+export const ACTOR = Object.freeze({});
+/** The same, where the action got them from a variable outside it. */
+export const CAPTURED_ACTOR = Object.freeze({});
+/** Stands for any part of the context of an actor whose snapshot the action reads. */
+export const SOME_CONTEXT = Object.freeze({});
+/** Stands for a value that other code made. */
+export const UNKNOWN = Object.freeze({});
+
+/** A property's name, or undefined for one that is computed and so may be any. */
+export type Key = string | undefined;
+
+/** Stands for an object or array that the action would make itself. */
+export class Made {
+  readonly #fields = new Map<Key, Set<object>>();
+
+  /** Returns whether any of the values was new there. */
+  add(key: Key, values: Values): boolean {
+    const before = this.#fields.get(key) ?? [];
+    const after = new Set([...before, ...values]);
+    this.#fields.set(key, after);
+    return after.size > [...before].length;
+  }
+
+  get(key?: Key): Values {
+    const fits = (other: Key): boolean =>
+      key === undefined || other === key || (other === undefined && key !== "length" && key !== "size");
+    return [...this.#fields].flatMap(([other, values]) => (fits(other) ? [...values] : []));
+  }
+}
+
+export function isActor(value: object): boolean {
+  return value === ACTOR || value === CAPTURED_ACTOR;
+}
+
+/** An XState actor or actor system. */
+export function isRealActor(value: object): boolean {
+  return ("sessionId" in value && "getSnapshot" in value) || ("scheduler" in value && "getAll" in value);
+}
+
+export function objectsAmong(values: readonly unknown[]): object[] {
+  return values.filter((value): value is object => Object(value) === value);
+}
+
+/** A property of a real object. A getter is user code, so it is returned and not called, except that of an import. */
+export function property(object: object, key: string): { readonly value?: unknown; readonly getter?: object } {
+  for (let owner: object | null = object; owner !== null; owner = Object.getPrototypeOf(owner)) {
+    const found = Object.getOwnPropertyDescriptor(owner, key);
+    if (found === undefined) continue;
+    if (found.get === undefined) return { value: found.value };
+    const isModule = Reflect.get(object, Symbol.toStringTag) === "Module" || "__esModule" in object;
+    return isModule || object === globalThis ? { value: Reflect.get(object, key) } : { getter: found.get };
+  }
+  return {};
+}
+
+/** The objects that a real object holds directly. Machines and state nodes never change, so they count as empty. */
+export function contents(object: object): object[] {
+  const isChart =
+    (Object.getPrototypeOf(object) !== Object.prototype && "config" in object && "transition" in object) ||
+    ("machine" in object && "transitions" in object && "order" in object);
+  if (typeof object === "function" || ArrayBuffer.isView(object) || isChart) return [];
+  const entries = types.isMap(object) ? [...object].flat() : types.isSet(object) ? [...object] : [];
+  const fields = Reflect.ownKeys(object).map((key) => Object.getOwnPropertyDescriptor(object, key)?.value);
+  return objectsAmong([...entries, ...fields]);
+}
+
+/** The values and all that can be reached from them, nearest first, up to `limit` objects. Actors are not entered. */
+export function reachable(values: Values, limit = Number.POSITIVE_INFINITY): Set<object> {
+  const seen = new Set(values);
+  for (const value of seen) {
+    if (seen.size > limit) break;
+    for (const inner of value instanceof Made ? value.get() : isRealActor(value) ? [] : contents(value))
+      seen.add(inner);
+  }
+  return seen;
+}

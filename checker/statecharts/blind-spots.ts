@@ -1,0 +1,10 @@
+/** What a proof about statecharts can miss, in the words of docs/verdicts.md. */
+export const chartBlindSpots = {
+  inputs: "inputs that were not declared",
+  outcomes: "promise outcomes that were not declared",
+  actions: "what skipped actions do",
+  drop: "lost messages",
+  duplicate: "copied messages",
+  order: "messages that overtake each other",
+  moreFaults: "more faults than the bounds allow",
+} as const;
