@@ -28,6 +28,8 @@ export class Effects {
   leftWork = false;
   /** Whether an action was skipped that has an implementation. */
   skippedAny = false;
+  /** Set while a transition is run again to confirm it. Its actions have been judged the first time. */
+  repeating = false;
   readonly #choices: ActionChoices;
   readonly #names = new Set<string>();
   readonly #listed = new Map<AnyStateMachine, ReturnType<typeof listedActions>>();
@@ -58,7 +60,7 @@ export class Effects {
     const subject = `The action "${name}" of "${actor}"`;
     const say = (word: string): string => `actions: { ${JSON.stringify(name)}: "${word}" }`;
     this.skippedAny ||= choice !== "run";
-    if (choice === "skip") return undefined;
+    if (choice === "skip" || (this.repeating && choice !== "run")) return undefined;
     const { uses: found, changes } = usesOf({ exec, info, params }, this.#closures, this.doubt !== undefined);
     const isRead = (changed: string | object): boolean =>
       memo(this.#read, machine, () => readByExpressions(machine, this.#closures)).has(changed);

@@ -135,7 +135,13 @@ export class ActorTable {
   #confirm(from: ActorState | undefined, trigger: Trigger | undefined, key: string, sends: readonly Send[]): void {
     const sandbox = this.#sandbox;
     const sent = (list: readonly Send[]): string => list.map(({ to, event }) => to + sandbox.eventKey(event)).join();
-    const again = this.#execute(from, trigger);
+    let again: StepResult;
+    try {
+      sandbox.effects.repeating = true;
+      again = this.#execute(from, trigger);
+    } finally {
+      sandbox.effects.repeating = false;
+    }
     if (canonical(again.tree, sandbox).key !== key || sent(again.sends) !== sent(sends)) {
       throw new InputError(
         "a guard or assign is impure: the same state and event gave two different results. (A function created in assign() counts as different each time.)",
