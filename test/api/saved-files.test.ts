@@ -44,6 +44,7 @@ test("a trace with every type of event gives the same verdicts", async () => {
     "strict-compliance",
     "honest-status",
     "no-orphans",
+    "known-outcome",
     "authorized-compensation",
   ];
   expect({ runs, warnings, not }).toEqual({

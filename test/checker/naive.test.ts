@@ -10,7 +10,8 @@ const goals = fc.tuple(fc.constantFrom("left", "right"), fc.constantFrom("y", "z
 test("state counts, verdicts and shortest lengths agree with a naive search", async () => {
   const verdicts = new Set();
   await fc.assert(
-    fc.asyncProperty(pairs(), fc.noShrink(goals), async (options, [name, state, n]) => {
+    fc.asyncProperty(pairs(), fc.noShrink(goals), async (options, [name, wanted, n]) => {
+      const state = wanted in options.actors[name].states ? wanted : "y";
       const system = statecharts(options);
       const { verdict, states } = await find(system, undefined, { maxStates: 120 });
       fc.pre(verdict === "holds");
