@@ -120,7 +120,9 @@ class ComposedSession<V> implements Session<V> {
   }
 
   #cache(property: Property<V>): PredicateCache<V> {
-    return memo(this.#caches, property, () => new PredicateCache(this.#composition, property));
+    // Random search asks at every step, so the usual case avoids `memo` and its closure.
+    const caches = this.#caches;
+    return caches.get(property) ?? memo(caches, property, () => new PredicateCache(this.#composition, property));
   }
 
   #applyAndNarrate(state: State, move: Move): Scene {
