@@ -23,7 +23,8 @@ export class NondeterminismError extends InputError {
   constructor(steps: readonly StepName[], difference?: string) {
     super(
       `The system behaved differently on the same schedule${difference === undefined ? "" : `: ${difference}`}. ` +
-        `Does it keep state between runs, or use randomness other than Math.random and randomUUID? ${scheduleText(steps)}`,
+        `Does it keep state between runs, or use randomness other than Math.random and randomUUID? ` +
+        `If a program's modules keep state, load them with world.import. ${scheduleText(steps)}`,
     );
   }
 }

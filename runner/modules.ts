@@ -1,36 +1,37 @@
-import { createRequire } from "node:module";
-import { extname, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Jiti, JitiOptions } from "jiti";
 import { InputError, isInputError, messageOf } from "../checker/errors.ts";
 import { readText } from "../checker/files.ts";
-import { prefixImports, withAllExports } from "./interop.ts";
+import { isEsModule, withAllExports } from "../programs/process/modules/interop.ts";
+import { importOwn } from "../programs/process/modules/packages.ts";
+import { jitiAt, manifest, ownExtension, ownFile } from "../programs/process/modules/resolve.ts";
+import { keepSourceMap } from "../programs/process/modules/source-maps.ts";
 import { FILE_MEGABYTES, slashed } from "./paths.ts";
+import { prefixImports } from "./prefix-imports.ts";
 
-/** `.ts` when running from source, `.js` when built. */
-export const ownExtension = extname(import.meta.url);
-
-/** Read from package.json, whose `exports` decide what `stopcheck/…` means. */
-export function manifest(): { version: string; exports: Record<string, { default?: string }> } {
-  return createRequire(import.meta.url)(ownExtension === ".ts" ? "../package.json" : "../../package.json");
-}
-
-/** Imports one of our modules, such as `runner/vitest`. Node needs a URL; the loaders of our source need a path. */
-function importOwn(name: string): Promise<unknown> {
-  const url = new URL(`../${name}${ownExtension}`, import.meta.url);
-  return import(ownExtension === ".ts" ? fileURLToPath(url) : url.href);
-}
+export { manifest, ownExtension };
 
 /** Our own copies of `stopcheck` and `xstate`. A subpath needs an optional peer, so it is imported only on demand. */
 async function sharedModules(): Promise<Record<string, unknown>> {
-  const modules = { stopcheck: await importOwn("index"), xstate: await import("xstate") };
-  for (const [subpath, target] of Object.entries(manifest().exports)) {
-    const name = target.default?.match(/^\.\/dist\/(.+)\.js$/)?.[1];
-    if (name === undefined || subpath === ".") continue;
-    Object.defineProperty(modules, `stopcheck${subpath.slice(1)}`, { get: () => importOwn(name) });
+  const modules = { xstate: await import("xstate") };
+  for (const subpath of Object.keys(manifest().exports)) {
+    const name = `stopcheck${subpath.slice(1)}`;
+    const file = ownFile(name);
+    if (file === undefined) continue;
+    // `require` cannot wait, so the main entry is imported beforehand.
+    Object.defineProperty(
+      modules,
+      name,
+      subpath === "." ? { value: await importOwn(file) } : { get: () => importOwn(file) },
+    );
   }
   return modules;
 }
+
+/** What jiti puts before a module's first line. */
+const wrapperOf = (isAsync: boolean | undefined): string =>
+  `(${isAsync ? "async " : ""}function (exports, require, module, __filename, __dirname, jitiImport, jitiESMResolve) { `;
 
 /** Compiled modules import `stopcheck-import:IMPORTER/SPECIFIER`, with the importer's path URL-encoded. */
 const IMPORT_PREFIX = "stopcheck-import:";
@@ -46,7 +47,7 @@ async function importFor(prefixed: string): Promise<unknown> {
   // jiti reuses only a module that counts as loaded. In a circle of imports, it would otherwise run the importer again.
   Object.assign(loader.cache[importer] ?? {}, { loaded: true });
   try {
-    return withAllExports(await loader.import(id), importer);
+    return withAllExports(await loader.import(id), isEsModule(importer));
   } catch (error) {
     // A module that failed must fail again for its next importer.
     const url = loader.esmResolve(id, { try: true });
@@ -64,24 +65,18 @@ async function loaderFor(path: string): Promise<Jiti> {
       has: (shared, id) => isPrefixed(id) || id in shared,
       get: (shared, id) => (isPrefixed(id) ? importFor(id) : Reflect.get(shared, id)),
     }),
-    interopDefault: false,
-    jsx: true,
-    fsCache: false,
     moduleCache: true,
     transform(module) {
       const { filename = path, source } = module;
       const plugins = module.async ? [prefixImports(`${IMPORT_PREFIX}${encodeURIComponent(filename)}/`)] : [];
+      const babel = { ...module.babel, plugins, sourceMaps: "inline", sourceFileName: basename(filename) };
       // The cache on disk is shared with other tools that use jiti. The comment keeps them from matching our entries.
-      const own = { ...module, source: `${source} // ${IMPORT_PREFIX}`, babel: { ...module.babel, plugins } };
-      return { code: createJiti(path, { interopDefault: false, jsx: true }).transform(own) };
+      const own = { ...module, source: `${source} // ${IMPORT_PREFIX} with a source map`, babel };
+      const code = createJiti(path, { interopDefault: false, jsx: true }).transform(own);
+      return { code: keepSourceMap(filename, code, wrapperOf(module.async).length) };
     },
   };
-  try {
-    return createJiti(path, { ...options, tsconfigPaths: true });
-  } catch {
-    // If tsconfig.json cannot be read, the file is loaded without its path aliases.
-    return createJiti(path, options);
-  }
+  return jitiAt(path, options);
 }
 
 /** One line on why a module failed to load, in the names and line numbers of its source. */

@@ -62,7 +62,7 @@ export class Observations {
 
   /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
   caveats(world: Pick<Caveats, "doubt" | "guess">, runsOnce: string | undefined): Caveats {
-    const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function.`;
+    const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function, or load its module with world.import.`;
     const onlyModel =
       "The program's only requests went to the model, so there was no effect to check. Have the model call a tool that sends a request, or record effects with world.effect.";
     const empty =

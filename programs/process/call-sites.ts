@@ -1,4 +1,7 @@
 // Places in the program's source, read from the stack.
+import { resolve } from "node:path";
+import { originalPosition, pathOf } from "./modules/source-maps.ts";
+
 const OWN_FOLDER = new URL("..", import.meta.url).pathname;
 
 function isInternal(place: string): boolean {
@@ -22,15 +25,30 @@ export function withFrames<T>(frames: number, action: () => T): T {
 export function origin(stack: string | undefined): string {
   const frames = (stack ?? "")
     .split("\n")
-    .flatMap((line) => /^\s+at (?:.*\()?(.+:\d+:\d+)\)?$/.exec(line)?.[1] ?? [])
+    .flatMap((line) => (/^\s+at .*? \((.+:\d+:\d+)\)$/.exec(line) ?? /^\s+at (.+:\d+:\d+)$/.exec(line))?.[1] ?? [])
     .filter((place) => !isInternal(place));
   const place = frames.find((other) => !isLibrary(other)) ?? frames[0];
-  return place === undefined ? "" : ` at ${place.replace(/^file:\/\//, "")}`;
+  const [, name, line, column] = /^(?:async )?(.+):(\d+):(\d+)$/.exec(place ?? "") ?? [];
+  if (name === undefined) return "";
+  const source = originalPosition({ file: name, line: Number(line), column: Number(column) });
+  return ` at ${source.file}:${source.line}:${source.column}`;
 }
 
 /** The `origin` of the current stack. */
 export function here(): string {
   return origin(withFrames(40, () => new Error()).stack);
+}
+
+/** The path of the file whose code called `callee`. Code that has no file counts as being in the working directory. */
+export function callingFile(callee: (...args: never[]) => unknown): string {
+  const { prepareStackTrace } = Error;
+  const trace: { stack?: string } = {};
+  Error.prepareStackTrace = (_, sites) =>
+    sites.map((site) => site.getFileName()).find((file) => file && !file.startsWith("node:"));
+  withFrames(3, () => Error.captureStackTrace(trace, callee));
+  const file = pathOf(trace.stack ?? "[eval]");
+  Error.prepareStackTrace = prepareStackTrace;
+  return resolve(file);
 }
 
 /**

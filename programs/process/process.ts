@@ -159,7 +159,7 @@ export class Process implements Owner {
   admit(): boolean {
     const caller = currentOwner();
     if (this.#closed) {
-      const message = `The program used the world of an earlier run${here()}. Make clients and other state inside its function.`;
+      const message = `The program used the world of an earlier run${here()}. Make clients and other state inside its function, or load their module with world.import.`;
       if (caller !== this && caller instanceof Process) caller.fail(new InputError(message));
       return false;
     }

@@ -3,6 +3,8 @@
 import { InputError } from "../../checker/errors.ts";
 import { brief, oneOf } from "../../checker/validate.ts";
 import { statuses } from "../../models/status.ts";
+import { callingFile } from "../process/call-sites.ts";
+import { Modules } from "../process/modules/modules.ts";
 import type { Process } from "../process/process.ts";
 import type { AnswerWake } from "../seam.ts";
 import { callable, guard, never } from "./arguments.ts";
@@ -30,9 +32,17 @@ export function createWorld(process: Process, http: HttpClient, durable: Map<str
     <T>(type: "lookup" | "fence" | "compensate", read: (wake: AnswerWake) => T) =>
     (id: string, options: CallOptions = {}): Promise<T> =>
       guard(process, type, id, () => ask(process, type, id, options, read)) ?? never();
+  let modules: Modules | undefined;
+  const importModule = <T>(path: string | URL): Promise<T> => {
+    const name = path instanceof URL ? path.href : path;
+    modules ??= new Modules(process);
+    return (guard(process, "import", name, () => modules?.import(name, callingFile(importModule))) ??
+      never()) as Promise<T>;
+  };
   const world: Omit<World, "signal"> & Attached = {
     [PROCESS]: process,
     durable,
+    import: importModule,
     call: (id, options = {}) => guard(process, "call", id, () => call(process, id, options)) ?? never(),
     lookup: question("lookup", ({ answer, receipt }) => (answer === "found" ? receipt : undefined)),
     fence: question("fence", ({ answer }) =>

@@ -66,6 +66,15 @@ export interface World {
   readonly onCallback: (handler: (callback: Callback) => unknown) => void;
   /** The provider over HTTP. GET and HEAD are lookups; other methods are dispatches. The `route` option maps them. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+  /**
+   * Imports one of your modules, by a path relative to the calling file or by its URL. It and your modules under it are
+   * evaluated afresh in each run and after each crash. Packages in `node_modules` load once.
+   *
+   * @example
+   * const { answer } = await world.import<typeof import("./agent.ts")>("./agent.ts");
+   */
+  // biome-ignore lint/suspicious/noExplicitAny: with no type argument it is untyped, like an `import()` of a computed path.
+  readonly import: <T = any>(path: string | URL) => Promise<T>;
   /** Empty when a run starts, and all that the program keeps through a `crash`. */
   readonly durable: Map<string, unknown>;
 }

@@ -14,7 +14,7 @@ function saysModule(manifest: string): boolean {
 }
 
 /** Whether Node and TypeScript take a file for an ES module, by its ending or else by the nearest package.json. */
-function isEsModule(file: string): boolean {
+export function isEsModule(file: string): boolean {
   if (/^\.[cm][jt]s$/.test(extname(file))) return extname(file).startsWith(".m");
   for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
     if (existsSync(join(folder, "package.json"))) return saysModule(join(folder, "package.json"));
@@ -22,14 +22,18 @@ function isEsModule(file: string): boolean {
   return false;
 }
 
+/** As in TypeScript, a CommonJS importer gets `exports.default` as the default of a package that was compiled from ESM. */
+function hasOwnDefault(exports: object, forEsModule: boolean): boolean {
+  return !forEsModule && Reflect.get(exports, "__esModule") === true && "default" in exports;
+}
+
 /** Adds every name of `module.exports` to an imported CommonJS module. */
-export function withAllExports(imported: unknown, importer: string): unknown {
+export function withAllExports(imported: unknown, forEsModule: boolean): unknown {
   const namespace = Object(imported);
   if (namespace[Symbol.toStringTag] !== "Module") return imported;
   const exports = namespace.default;
   if (Object(exports) !== exports) return imported;
-  // As in TypeScript, a CommonJS importer gets `exports.default` as the default of a package that was compiled from ESM.
-  const unwrap = exports.__esModule === true && "default" in exports && !isEsModule(importer);
+  const unwrap = hasOwnDefault(exports, forEsModule);
   return new Proxy(
     { ...namespace },
     {
@@ -41,23 +45,14 @@ export function withAllExports(imported: unknown, importer: string): unknown {
   );
 }
 
-type Syntax = { type: string; value?: string; source?: Syntax | null; callee?: Syntax; arguments?: unknown[] };
-
-/**
- * A Babel plugin that puts `prefix` before the specifier of every `import`, `export … from` and `import()`.
- * jiti has no hook for imports, but it looks each specifier up in `virtualModules`, where the prefix leads to us.
- */
-export function prefixImports(prefix: string): object {
-  const literal = (value: string): Syntax => ({ type: "StringLiteral", value });
-  const visitor = {
-    "ImportDeclaration|ExportDeclaration"({ node }: { node: Syntax }): void {
-      if (node.source) node.source = literal(prefix + node.source.value);
+/** What an import of a CommonJS module gives, whose `module.exports` is `value`. */
+export function commonJsNamespace(value: unknown, forEsModule: boolean): object {
+  const exports = Object(value);
+  const names = Object.fromEntries([...Object.keys(exports), "default"].map((name) => [name, undefined]));
+  return new Proxy(names, {
+    get(_, name) {
+      if (name === "default") return hasOwnDefault(exports, forEsModule) ? exports.default : value;
+      return name === "then" ? undefined : exports[name];
     },
-    CallExpression({ node }: { node: Syntax }): void {
-      if (node.callee?.type !== "Import" || !node.arguments) return;
-      node.arguments[0] = { type: "BinaryExpression", operator: "+", left: literal(prefix), right: node.arguments[0] };
-    },
-  };
-  // All at the start, before jiti's own plugins turn imports into calls.
-  return { visitor: { Program: (program: { traverse(visitor: object): void }) => program.traverse(visitor) } };
+  });
 }

@@ -1,0 +1,255 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, describe, expect, test } from "vitest";
+import { program } from "../../programs/program.ts";
+import { endings, plainRun, proof } from "./support.ts";
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), "stopcheck modules (#1) ")));
+afterAll(() => rmSync(root, { recursive: true }));
+let count = 0;
+
+/** Writes an application, and returns a function from a file's name to its path. */
+function application(files) {
+  const folder = join(root, String(count++));
+  for (const [name, text] of Object.entries({ "package.json": '{ "type": "module" }', ...files })) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return (name) => join(folder, name);
+}
+
+const esPackage = (name, text) => ({
+  [`node_modules/${name}/package.json`]: '{ "type": "module", "exports": { "import": "./index.js" } }',
+  [`node_modules/${name}/index.js`]: text,
+});
+
+/** A program that calls the `main` of a file, and marks what it returns. */
+const running = (path, options = { cancel: false }) =>
+  program(options, async (world) => world.mark(String(await (await world.import(path)).main(world))));
+
+const result = async (files, entry = "main.ts") => (await plainRun(running(application(files)(entry)))).marks.join();
+
+async function stepsOfPlainRun(system) {
+  const session = system.open();
+  const steps = [];
+  await session.run((point) => {
+    if (point.steps[0]?.fair) steps.push(JSON.stringify(point.steps[0].name));
+    return point.steps[0]?.fair ? point.steps[0] : undefined;
+  });
+  session.close();
+  return steps;
+}
+
+describe("what is fresh", () => {
+  const counter = {
+    "count.ts": "export let count = 0; export const add = () => ++count;",
+    "main.ts": 'import { add, count } from "./count.js"; export function main() { add(); return count; }',
+  };
+
+  test("a module is evaluated once in a life, and again after a crash", async () => {
+    const at = application(counter);
+    const system = program({ crash: 1, cancel: false }, async (world) => {
+      const life = (world.durable.get("life") ?? 0) + 1;
+      world.durable.set("life", life);
+      (await world.import(at("main.ts"))).main();
+      await world.pause("work");
+      world.mark(`life ${life} count ${(await world.import(pathToFileURL(at("main.ts")))).main()}`);
+    });
+    expect(await endings(system)).toEqual(["life 1 count 2", "life 2 count 2"]);
+  });
+
+  test("a path is relative to the calling file", async () => {
+    const system = program({}, async (world) => world.mark((await world.import("../../package.json")).default.name));
+    expect((await plainRun(system)).marks).toEqual(["stopcheck"]);
+  });
+
+  test("a linked package is fresh, and an installed one is the instance that Node has", async () => {
+    const at = application({
+      "packages/linked/package.json": '{ "exports": "./index.ts" }',
+      "packages/linked/index.ts": "export const seen: number[] = [];",
+      "node_modules/installed/index.js": "exports.seen = [];",
+      "main.ts": `import * as linked from "linked"; import { seen } from "installed";
+        export const main = () => (seen.push(1), linked.seen.push(1));`,
+    });
+    symlinkSync(at("packages/linked"), at("node_modules/linked"));
+    expect(await endings(running(at("main.ts"), {}))).toEqual(["1"]);
+    expect(createRequire(at("main.ts"))("installed").seen.length).toBeGreaterThan(1);
+  });
+
+  test("stopcheck is the copy that runs the check", async () => {
+    const at = application({ "main.ts": 'export { program } from "stopcheck";' });
+    const system = program({}, async (world) =>
+      world.mark(`${(await world.import(at("main.ts"))).program === program}`),
+    );
+    expect((await plainRun(system)).marks).toEqual(["true"]);
+  });
+
+  test("the timers, clocks and awaits of a module's top level are part of the run", async () => {
+    const text = `const start = Date.now(); await new Promise((done) => setTimeout(done, 60_000));
+      export const main = () => new Date(start).getFullYear() + " " + (Date.now() - start);`;
+    expect(await endings(running(application({ "main.ts": text })("main.ts")))).toEqual(["2026 60000"]);
+  });
+
+  test("state from a plain import gets a message that points to world.import", async () => {
+    let runs = 0;
+    await expect(plainRun(program({}, (world) => world.mark(`run ${runs++}`)))).rejects.toThrow("world.import");
+  });
+});
+
+describe("languages", () => {
+  test.each([
+    [
+      "enums, aliases, index files and paths with no ending",
+      {
+        "tsconfig.json": '{ /* aliases */ "compilerOptions": { "paths": { "@/*": ["./src/*"] }, } }',
+        "src/kinds/index.ts": "export enum Kind { A, B } export interface Shape {} export const enum Size { S = 5 }",
+        "src/word.ts": 'export default "word" as string;',
+        "main.ts": `import { Kind, Shape, Size } from "@/kinds"; import word from "./src/word"; export { Shape };
+          export const main = (_: Shape) => [Kind[1], Size.S, word];`,
+      },
+      "B,5,word",
+    ],
+    [
+      "TSX",
+      {
+        "tsconfig.json": '{ "compilerOptions": { "jsx": "react-jsx", "jsxImportSource": "view" } }',
+        "node_modules/view/jsx-runtime.js": "exports.jsx = (tag, { children }) => tag + children;",
+        "page.tsx": "export const page = <b>old</b>;",
+        "main.ts": 'import { page } from "./page.js"; export const main = () => page;',
+      },
+      "bold",
+    ],
+    [
+      "CommonJS, JSON and createRequire",
+      {
+        "data.json": '\uFEFF{ "list": [] }',
+        "old.cjs": `#!/usr/bin/env node\nsloppy = 010; delete globalThis.sloppy;
+          module.exports = { size: require("./data.json").list.push(1), name: require("path").basename(__filename) }; return;`,
+        "typed.cts": 'import old = require("./old.cjs"); export = old.name;',
+        "main.ts": `import { createRequire } from "node:module"; import { size } from "./old.cjs"; import name from "./typed.cjs";
+          import data from "./data.json" with { type: "json" }; const require = createRequire(import.meta.url);
+          export const main = () => [size, name, require("./data.json") === data, import.meta.filename.startsWith(import.meta.dirname)];`,
+      },
+      "1,old.cjs,true,true",
+    ],
+    [
+      "a circle through an index file",
+      {
+        "index.ts": 'export * from "./a.ts"; export * from "./b.ts"; export function hoisted() { return "h"; }',
+        "a.ts": 'export class A { name = "a"; }',
+        "b.ts": 'import { A, hoisted } from "./index.ts"; export class B extends A {} export const early = hoisted();',
+        "main.ts": 'import { B, early } from "./index.ts"; export const main = () => new B().name + early;',
+      },
+      "ah",
+    ],
+    [
+      "a sibling that does not wait for a top-level await",
+      {
+        "log.ts": "export const log: string[] = [];",
+        "a.ts": 'import { log } from "./log.ts"; log.push("a1"); await null; log.push("a2");',
+        "b.ts": 'import { log } from "./log.ts"; log.push("b");',
+        "main.ts":
+          'import "./a.ts"; import "./b.ts"; import { log } from "./log.ts"; log.push("m"); export const main = () => log;',
+      },
+      "a1,b,a2,m",
+    ],
+  ])("%s", async (_, files, expected) => expect(await result(files)).toBe(expected));
+});
+
+describe("loading leaves no trace", () => {
+  const busy =
+    'import { stat } from "node:fs"; stat(".", () => {}); setTimeout(() => {}, 5); export const now = Date.now;';
+
+  test("a static graph takes no step", async () => {
+    const at = application({ ...esPackage("busy", busy), "main.ts": 'export { now as main } from "busy";' });
+    expect(await stepsOfPlainRun(running(at("main.ts")))).toEqual(await stepsOfPlainRun(program({}, () => {})));
+    expect(await endings(running(at("main.ts")))).toEqual([String(Date.UTC(2026, 0, 1))]);
+  });
+
+  test.each([
+    ["an ES module", busy],
+    ["one with a top-level await", `${busy} await new Promise((done) => setTimeout(done, 20));`],
+  ])("a package that only a rare path reaches: %s", async (_, text) => {
+    const at = application({
+      ...esPackage("rare", text),
+      "late.ts": 'export { now } from "rare";',
+      "main.ts": `export async function main(world) {
+        await world.call("charge", { signal: world.signal }).catch(async () => {
+          world.mark("loaded " + typeof (await import("./late.ts")).now + typeof (await import("rare")).now);
+        });
+        return "end";
+      }`,
+    });
+    const system = running(at("main.ts"), { timeouts: false });
+    expect(await endings(system)).toEqual(["end", "loaded functionfunction end"]);
+  });
+
+  test("a cancel can arrive during an import()", async () => {
+    const at = application({
+      "late.ts": "export {};",
+      "main.ts":
+        'export async function main(world) { if (world.signal.aborted) return; await import("./late.ts"); await world.call("charge"); }',
+    });
+    expect((await proof(running(at("main.ts"), { microtasks: 0 }), "no-dispatch-after-cancel")).verdict).toBe(
+      "violated",
+    );
+  });
+});
+
+describe("bad modules end the check, even if the program catches the error", () => {
+  test.each([
+    ["a missing entry", {}, /Cannot find the module ".*main\.ts", imported at .*modules\.test\.ts:\d+.*Check the path/],
+    [
+      "a missing file",
+      { "main.ts": '\nimport "./gone.ts";' },
+      /"\.\/gone\.ts", imported at .*main\.ts:2\. Check the path/,
+    ],
+    [
+      "a missing package",
+      { "main.ts": 'await import("gone").catch(() => {});' },
+      /"gone", imported at .*main\.ts:1:7\. Install/,
+    ],
+    [
+      "a missing require",
+      { "main.ts": 'try { require("./gone"); } catch {}' },
+      /"\.\/gone", imported at .*main\.ts:1:7/,
+    ],
+    ["a syntax error", { "main.ts": "\nconst a = ;" }, /main\.ts:2:11 does not compile: Unexpected token\. Correct/],
+    ["bad JSON", { "main.ts": 'import "./a.json";', "a.json": "{,}" }, /a\.json does not compile/],
+    ["another kind of file", { "main.ts": 'import "./a.css";', "a.css": "" }, /a\.css is not JavaScript/],
+    [
+      "a missing export",
+      { "main.ts": 'import { b } from "./a.ts"; export const main = () => b();', "a.ts": "export const a = 1;" },
+      /"\.\/a\.ts" has no export named "b", imported at .*main\.ts:1\./,
+    ],
+    [
+      "a package that throws",
+      { "main.ts": 'import "bad";', ...esPackage("bad", 'throw new Error("no key");') },
+      /bad.index\.js, imported at .*main\.ts:1, failed to load: no key\./,
+    ],
+    [
+      "a require of a top-level await",
+      { "main.ts": 'require("./a.ts");', "a.ts": "await null;" },
+      /required at .*main\.ts:1:1, has to wait.*Use import\(\)/,
+    ],
+  ])("%s", async (_, files, message) => {
+    const at = application(files);
+    const system = program({}, async (world) => {
+      try {
+        await world.import(at("main.ts"));
+      } catch {}
+    });
+    await expect(plainRun(system)).rejects.toThrow(message);
+  });
+
+  test("an error names its true line and column", async () => {
+    const at = application({
+      "main.ts":
+        "interface A {\n  a: 1;\n}\nexport function main(a: A, b?: A): void { const c: A = a as A; throw new Error('no'); }",
+    });
+    await expect(plainRun(running(at("main.ts")))).rejects.toThrow(`Error: no at ${at("main.ts")}:4:70.`);
+  });
+});
