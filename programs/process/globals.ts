@@ -1,33 +1,18 @@
 // Replaces, while programs run, the globals that would let one reach a real network or end the checker's process.
 import { syncBuiltinESMExports } from "node:module";
-import { Socket } from "node:net";
 import "./clocks.ts";
+import "./network/fetch.ts";
+import { interceptDispatcher } from "./network/dispatcher.ts";
+import { interceptNodeHttp } from "./network/node-http.ts";
+import { refuseOtherProtocols } from "./network/refusals.ts";
 import { asHost, ownerOfError, track } from "./owner.ts";
 import { type Restore, replace, type Substitute, substitute } from "./substitute.ts";
 
+/** How the Google SDK warns, for every new client, that two of the placeholders for keys are set. */
+const BOTH_KEYS = "Both GOOGLE_API_KEY and GEMINI_API_KEY";
+
 /** Node holds these signals weakly, and drops a timer or a source whenever one is collected. */
 const keepSignal: Substitute = (owner, real) => owner.keep(real());
-
-function noNetwork(): Restore[] {
-  const refuseWrite: Substitute = (owner, real, _args, socket) => {
-    if (socket !== process.stdout && socket !== process.stderr) owner.refuse("wrote to a real socket");
-    return real();
-  };
-  return [
-    substitute(globalThis, "fetch", (owner) => {
-      owner.refuse("called the real global fetch", "Give the code world.fetch instead.");
-      return Promise.reject(new TypeError("fetch failed: a checked program must use world.fetch"));
-    }),
-    // A search makes thousands of runs, which must not reach a real service.
-    substitute(Socket.prototype, "connect", (owner, _real, _args, socket) => {
-      owner.refuse("was refused a real network connection");
-      if (socket instanceof Socket) process.nextTick(() => socket.destroy(new Error("Refused by stopcheck")));
-      return socket;
-    }),
-    substitute(Socket.prototype, "_write", refuseWrite),
-    substitute(Socket.prototype, "_writev", refuseWrite),
-  ];
-}
 
 /** Intercepts a program's uncaught errors. With a listener, the host's own listeners would hear them too, and exit. */
 function catchEscapes(): Restore {
@@ -45,11 +30,14 @@ function catchEscapes(): Restore {
 }
 
 function install(): Restore[] {
-  const forHost: Substitute = (_owner, real) => asHost(real);
+  const forHost: Substitute = (_owner, real, [first]) =>
+    typeof first === "string" && first.startsWith(BOTH_KEYS) ? undefined : asHost(real);
   return [
     substitute(AbortSignal, "timeout", keepSignal),
     substitute(AbortSignal, "any", keepSignal),
-    ...noNetwork(),
+    interceptNodeHttp(),
+    ...interceptDispatcher(),
+    ...refuseOtherProtocols(),
     substitute(process, "exit", (owner) => {
       owner.refuse("called process.exit", "Return from the program instead.");
       throw new Error("A checked program cannot exit the process.");

@@ -2,6 +2,17 @@
 // timer and handle with the owner of the code that made it, and its callbacks then run as that owner.
 import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
 import { isPromise } from "node:util/types";
+import type { HttpRequest } from "../route.ts";
+
+/** Where a program's HTTP requests go in place of a network. */
+export interface HttpWorld {
+  /** Stands in for the global `fetch`. */
+  fetch(input: string | URL | Request, init: RequestInit): Promise<Response>;
+  /** The same, for a request that another client has already put together. */
+  send(request: HttpRequest, signal: AbortSignal): Promise<Response>;
+  /** Whether a rejection of `send` is a timeout, and not a broken connection. */
+  isTimeout(error: unknown): boolean;
+}
 
 /** The process of a program. It owns the code that it starts, and all that this code goes on to schedule. */
 export interface Owner {
@@ -13,8 +24,13 @@ export interface Owner {
   woken(resource?: object): void;
   /** Its code threw, or rejected a promise, and nothing caught that. */
   escaped(how: "unhandledRejection" | "uncaughtException", error: unknown): void;
-  /** Its code did something that cannot be checked. With `advice` that is bad input, and not just a doubt. */
-  refuse(what: string, advice?: string): void;
+  /** Its code did something that ends the check. */
+  refuse(what: string, advice: string): void;
+  /** Its code tried to use something that is not simulated, so nothing holds. Returns the error to give that code. */
+  refuseProtocol(what: string): Error;
+  readonly http: HttpWorld;
+  /** `cleanUp` runs, as the host's code, at a crash or when the execution is over. Returns a function that calls it off. */
+  onDeath(cleanUp: () => void): () => void;
   /** Virtual milliseconds since it started. */
   elapsed(): number;
   /** Stands in for `randomUUID` and `Math.random`. */
@@ -26,6 +42,9 @@ export interface Owner {
 const OWNER = Symbol("stopcheck.owner");
 const MICROTASK = Symbol("stopcheck.microtask");
 const SYNCHRONOUS = Symbol("stopcheck.synchronous");
+
+/** A Blob is read at once, and so is HTTP on a socket in memory. Their callbacks are not I/O, nor a turn of the event loop. */
+const IN_MEMORY = new Set(["BLOBREADER", "HTTPCLIENTREQUEST", "HTTPINCOMINGMESSAGE"]);
 
 interface Tagged {
   [OWNER]?: Owner;
@@ -87,8 +106,7 @@ const hooks = createHook({
     if (owner) resource[OWNER] = owner;
     if (type === "PROMISE") return;
     if (type === "TickObject" || type === "Microtask") resource[MICROTASK] = true;
-    // A Blob in memory is read at once, so its callback is neither I/O nor a turn of the event loop.
-    else if (type === "BLOBREADER") resource[SYNCHRONOUS] = true;
+    else if (IN_MEMORY.has(type)) resource[SYNCHRONOUS] = true;
     else if (!(resource instanceof AsyncResource)) owner?.created(type, resource);
   },
   before(): void {

@@ -6,7 +6,7 @@
 //
 // Where it departs from real Node:
 // - A step takes no time. Timers fire when the environment says, and the clocks read what the environment says.
-// - `Math.random` and `randomUUID` are seeded. The network and `process.exit` are refused.
+// - `Math.random` and `randomUUID` are seeded. HTTP goes to the world. Other protocols and `process.exit` are refused.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
 import { getEventListeners } from "node:events";
 import { InputError } from "../../checker/errors.ts";
@@ -16,7 +16,7 @@ import { here, withFrames } from "./call-sites.ts";
 import { drained } from "./drain.ts";
 import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
-import { asHost, asStep, currentOwner, type Owner } from "./owner.ts";
+import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
 import { RealIo, type RealIoRecord } from "./real-io.ts";
 import { Timers } from "./timers.ts";
@@ -26,8 +26,7 @@ import { Waits } from "./waits.ts";
 export interface Application {
   /** Called at the start and after each crash. The run ends when its promise settles. */
   main(): unknown;
-  /** Answers the requests that the program sends through Node's own `fetch`, `node:http` and `node:https`. */
-  fetch(input: string | URL | Request, init: RequestInit): Promise<Response>;
+  readonly http: HttpWorld;
   hideSecrets(message: string): string;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
@@ -68,6 +67,7 @@ export class Process implements Owner {
   sawTimePass = false;
   readonly #application: Application;
   readonly #deliveries: (() => unknown)[] = [];
+  readonly #cleanUps = new Set<() => void>();
   readonly #kept: unknown[] = [];
   #handlers: ((callback: Callback) => unknown)[] = [];
   #controller: AbortController | undefined;
@@ -203,9 +203,29 @@ export class Process implements Owner {
     if (this.supervisor.realIo.uncontrolled === undefined) this.fail(programError(how, error));
   }
 
-  refuse(what: string, advice?: string): void {
-    if (advice) this.fail(new InputError(`The program ${what}${here()}. ${advice}`));
-    else this.supervisor.realIo.uncontrolled ??= `${what}${here()}`;
+  refuse(what: string, advice: string): void {
+    this.fail(new InputError(`The program ${what}${here()}. ${advice}`));
+  }
+
+  refuseProtocol(what: string): Error {
+    const { realIo } = this.supervisor;
+    const refusal = `tried to use ${what}${here()}, which stopcheck does not simulate and has refused`;
+    realIo.refused ??= refusal;
+    // This says more than the handle that Node made on the way here.
+    realIo.uncontrolled = realIo.refused;
+    realIo.own = realIo.refused;
+    return new Error(
+      `Refused by stopcheck, which does not simulate ${what}. Use the world in its place, or wrap it in world.io()`,
+    );
+  }
+
+  get http(): HttpWorld {
+    return this.#application.http;
+  }
+
+  onDeath(cleanUp: () => void): () => void {
+    this.#cleanUps.add(cleanUp);
+    return () => this.#cleanUps.delete(cleanUp);
   }
 
   elapsed(): number {
@@ -263,6 +283,7 @@ export class Process implements Owner {
   #dropAll(): void {
     this.waits.clear();
     this.timers.clear();
+    for (const cleanUp of this.#cleanUps) asHost(cleanUp);
     this.#handlers = [];
     this.#controller = undefined;
   }

@@ -16,6 +16,8 @@ export interface RealIoRecord {
   uncontrolled: string | undefined;
   /** The first real I/O that the user's own code started, and not a library, in the same words. */
   own?: string;
+  /** The first protocol that was refused, in the same words. */
+  refused?: string;
   /** The real milliseconds to wait the first time that a run is left with nothing to do, the second time, and so on. */
   readonly idleWaits: number[];
   /** What is left of the real milliseconds for all waiting. */

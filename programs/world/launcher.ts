@@ -6,6 +6,7 @@ import { createWorld } from "./create-world.ts";
 import { CopyingMap, WatchedMap } from "./durable.ts";
 import { Faults, isNormalEnd } from "./endings.ts";
 import { HttpClient } from "./http/client.ts";
+import { isTimeout } from "./http/failures.ts";
 import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
 import type { World } from "./world.ts";
@@ -23,7 +24,11 @@ export function openLauncher(settings: ProgramSettings, body: (world: World) => 
     const http = new HttpClient(process, { route: settings.route, ids, faults, retries });
     return {
       main: () => body(createWorld(process, http, durable)),
-      fetch: (input, init) => http.fetch(input, init, "node"),
+      http: {
+        fetch: (input, init) => http.fetch(input, init, "node"),
+        send: (request, signal) => http.send(request, signal, "node"),
+        isTimeout,
+      },
       hideSecrets: (message) => secrets.hideInMessage(message, http.headers),
       isNormalEnd: (error) => isNormalEnd(error, faults),
       beforeWake: (wake) => {

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readFile as readFileCallback } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { createServer, get } from "node:http";
 import { connect, createServer as createSocketServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -169,11 +168,6 @@ describe("errors name their schedule", () => {
       /called process.exit at .*bad-programs.test.ts.*Schedule: .*agent cancel/,
     ));
 
-  test("the real fetch, even if the program catches the error", () =>
-    refused(() => fetch("http://provider.invalid/").catch(() => {})).toThrow(
-      /real global fetch at .*bad-programs.test.ts/,
-    ));
-
   test.each([
     [
       (world) => world.report("charge", "complete"),
@@ -294,20 +288,7 @@ describe("uncontrolled I/O", () => {
     expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("outside the run") });
   });
 
-  test("a connection never reaches its server", async () => {
-    let connections = 0;
-    const server = createServer((_, response) => response.end()).on("connection", () => connections++);
-    const port = await listening(server);
-    const system = program(
-      {},
-      () => new Promise((resolve, reject) => get({ host: "127.0.0.1", port }, resolve).on("error", reject)),
-    );
-    const result = await finding(system, "no-orphans", quick).finally(() => server.close());
-    expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("network connection") });
-    expect(connections).toBe(0);
-  });
-
-  test("a write to a connection that was already open is noticed", async () => {
+  test("a write to a connection that was already open is noticed, and not sent", async () => {
     const server = createSocketServer((socket) => socket.resume());
     const socket = connect(await listening(server), "127.0.0.1");
     await new Promise((resolve) => socket.on("connect", resolve));
@@ -316,6 +297,7 @@ describe("uncontrolled I/O", () => {
       "no-orphans",
       quick,
     );
+    expect(socket.bytesWritten).toBe(0);
     socket.destroy();
     server.close();
     expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("real socket") });

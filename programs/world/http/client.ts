@@ -29,6 +29,9 @@ export interface ModelCall {
   respond(): Response;
 }
 
+/** Whether a request came through `world.fetch`, or through a client of Node's. */
+type Via = "world" | "node";
+
 interface HttpContext {
   /**
    * Is asked first about every request, and returns undefined for one that is not for the model. `claimed` says whether
@@ -74,18 +77,12 @@ export class HttpClient {
       this.#receipts.set(wake.callback.call, wake.callback.receipt);
   }
 
-  fetch(input: string | URL | Request, init: RequestInit, via: "world" | "node" = "world"): Promise<Response> {
+  fetch(input: string | URL | Request, init: RequestInit, via: Via = "world"): Promise<Response> {
     const process = this.#process;
     // A Request follows its signal only for as long as it is not collected.
     process.keep(input);
     const signal = (init.signal === undefined && input instanceof Request ? input.signal : init.signal) ?? undefined;
-    const send = (request: HttpRequest): Promise<Response> =>
-      guard(
-        process,
-        "fetch",
-        request.method,
-        () => process.waits.refuseAborted(signal) ?? this.#send(request, signal, via),
-      ) ?? never();
+    const send = (request: HttpRequest): Promise<Response> => this.send(request, signal, via);
     try {
       const request = readRequest(input, init);
       return request instanceof Promise ? request.then(send) : send(request);
@@ -94,7 +91,13 @@ export class HttpClient {
     }
   }
 
-  #send(request: HttpRequest, signal: AbortSignal | undefined, via: "world" | "node"): Promise<Response> {
+  send(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
+    const process = this.#process;
+    const send = (): Promise<Response> => process.waits.refuseAborted(signal) ?? this.#route(request, signal, via);
+    return guard(process, "fetch", request.method, send) ?? never();
+  }
+
+  #route(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
     this.headers.push(request.headers);
     const claimed = (): boolean => via === "world" || Object.keys(routeOf(request, this.#context.route)).length > 0;
     const model = this.#context.model?.(request, claimed);

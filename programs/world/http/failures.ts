@@ -29,10 +29,19 @@ function withCause(message: string, read: () => Error): TypeError {
 /** `inspected` is called when the program looks at the cause, since only then could a broken connection differ. */
 export function timedOut(timeout: Error, inspected: () => void): TypeError {
   const cause = Object.assign(timeout, { code: "ETIMEDOUT" });
-  return withCause("fetch failed", () => {
+  const error = withCause("fetch failed", () => {
     inspected();
     return cause;
   });
+  timeouts.add(error);
+  return error;
+}
+
+const timeouts = new WeakSet<object>();
+
+/** Whether the error is one of `timedOut`. To ask is to look at its cause. */
+export function isTimeout(error: unknown): boolean {
+  return timeouts.has(error as object) && (error as TypeError).cause !== undefined;
 }
 
 export function brokenConnection(process: Process, where: "headers" | "body"): TypeError {
