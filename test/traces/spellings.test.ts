@@ -227,3 +227,10 @@ test("a trace in which nothing is dispatched passes no invariant, but such a run
   expect(of["no-orphans"].reason).toContain('No run has a "dispatch"');
   expect((await check([[...events("cancel, end", "idle"), ...events(CLEAN)]])).not).toEqual({});
 });
+
+test("a run that ends with a call still pending violates known-outcome, as a model's does", async () => {
+  for (const trace of ["dispatch a, commit a, end", "dispatch a, status a pending, end, status a failed"]) {
+    expect((await check([`${trace}, complete`])).not).toEqual({ "known-outcome": "violated" });
+  }
+  expect((await check(["dispatch a, commit a, complete"])).not["known-outcome"]).toBe("inconclusive");
+});
