@@ -3,29 +3,20 @@
 // - `shrink` compares a property's answer. It must accept steps that are gone, since it deletes steps on purpose.
 // - A program compares what its code asked for within a step (programs/).
 // - Statecharts store each transition and never compute it in a later run, so `ActorTable` runs each twice at once.
-import { InputError } from "./errors.ts";
-import { type Step, type StepName, stepLabel } from "./step.ts";
+import { RunError } from "./run-error.ts";
+import type { Scene } from "./scene.ts";
+import type { Step, StepName } from "./step.ts";
 import type { Point, Runnable } from "./system.ts";
 
-/** A longer schedule is shown with its middle left out. */
-const MAX_LISTED_STEPS = 40;
-
-/** A schedule on one line, for messages. */
-export function scheduleText(names: readonly StepName[]): string {
-  const steps = names.map((name, index) => `${index + 1}. ${stepLabel(name)}`);
-  if (steps.length > MAX_LISTED_STEPS) steps.splice(MAX_LISTED_STEPS / 2, steps.length - MAX_LISTED_STEPS, "...");
-  return `Schedule: ${steps.join("; ") || "(no steps)"}`;
-}
-
 /** The same steps led somewhere else when they were taken again, so no search of this system can be trusted. */
-export class NondeterminismError extends InputError {
+export class NondeterminismError extends RunError {
   /** `difference` says what changed, as a clause with no full stop: "it once sent a request, and then did not". */
-  constructor(steps: readonly StepName[], difference?: string) {
-    super(
+  constructor(steps: readonly StepName[], difference?: string, scene?: Scene) {
+    const explanation =
       `The system behaved differently on the same schedule${difference === undefined ? "" : `: ${difference}`}. ` +
-        `Does it keep state between runs, or use randomness other than Math.random and randomUUID? ` +
-        `If a program's modules keep state, load them with world.import. ${scheduleText(steps)}`,
-    );
+      "Does it keep state between runs, or use randomness other than Math.random and randomUUID? " +
+      "If a program's modules keep state, load them with world.import.";
+    super(explanation, { kind: "difference", signature: "difference", steps, explanation, scene });
   }
 }
 

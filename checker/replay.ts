@@ -1,9 +1,14 @@
 import { InputError, messageOf } from "./errors.ts";
+import type { VerifyOptions } from "./finding.ts";
 import type { Property } from "./property.ts";
+import { type ErrorKind, type RunError, runErrorOf } from "./run-error.ts";
 import type { Scene } from "./scene.ts";
+import { Pacer } from "./search/budget.ts";
+import { provokeDifference, shrinkError } from "./search/errors.ts";
 import { Judge } from "./search/judge.ts";
 import { type Path, type StepName, stepId, stepLabel } from "./step.ts";
 import type { Point, Scheduler, Session } from "./system.ts";
+import { effortOf } from "./verify.ts";
 
 export interface Story {
   readonly start: Scene;
@@ -13,23 +18,35 @@ export interface Story {
 
 export interface Replay extends Story {
   /** For a `sometimes`, `violates` means that the path is a witness. */
-  readonly outcome: "violates" | "fixed" | "changed";
+  readonly outcome: "violates" | "fixed" | "changed" | "error";
+  /** With `error`: what the run ended with. */
+  readonly error?: RunError;
   /** With `changed`: the number, from 1, of the step that is no longer possible, and what is possible there. */
   readonly changedAt?: number;
   readonly enabled?: StepName[];
   /** The steps taken, cut at the violation. */
   readonly path: Path;
-  /** With `violates`: what was claimed and what was true. */
+  /** With `violates`: what was claimed and what was true. With `error`: what went wrong. */
   readonly explanation: string;
 }
 
-/** Takes steps by name, as long as `goOn` returns true. `enabled` is set if one of them was not possible. */
+type Hooks = Pick<VerifyOptions, "signal" | "onProgress">;
+
+interface Played extends Story {
+  /** What was possible where one of the steps was not. */
+  readonly enabled?: StepName[];
+  readonly error?: RunError;
+}
+
+const NO_SCENE: Scene = { lane: "", text: "", hops: [], active: [], data: {} };
+
+/** Takes steps by name, as long as `goOn` returns true. */
 async function play<V>(
   session: Session<V>,
   names: readonly StepName[],
-  judge: Judge<V> | undefined,
-  goOn: (point: Point<V>) => boolean,
-): Promise<Story & { enabled?: StepName[] }> {
+  judge?: Judge<V>,
+  goOn: (point: Point<V>) => boolean = () => true,
+): Promise<Played> {
   const scenes: Scene[] = [];
   let enabled: StepName[] | undefined;
   const scheduler: Scheduler<V> = (point) => {
@@ -42,23 +59,52 @@ async function play<V>(
     else judge?.took(step);
     return step;
   };
-  try {
-    await session.run(scheduler, { narrate: true });
-  } finally {
-    session.close?.();
-  }
-  return { start: scenes[0] as Scene, scenes: scenes.slice(1), enabled };
+  const error = await runErrorOf(() => session.run(scheduler, { narrate: true })).finally(() => session.close?.());
+  if (error?.details.scene && scenes.length > 0) scenes.push(error.details.scene);
+  return { start: scenes[0] ?? NO_SCENE, scenes: scenes.slice(1), enabled, error };
 }
 
-/** Follows a path by the names of its steps, and says whether it still decides the property. */
-export async function replay<V>(session: Session<V>, property: Property<V>, path: Path): Promise<Replay> {
+/** The story of an error. Its steps are run once more, since the run that had it may not have been narrated. */
+async function tellError<V>(session: Session<V>, error: RunError, played?: Played): Promise<Replay> {
+  const { steps, explanation } = error.details;
+  const { start, scenes } = played ?? (await play(session, steps));
+  return { outcome: "error", error, path: { steps }, start, scenes: scenes.slice(0, steps.length), explanation };
+}
+
+/** Makes a counterexample of an error: shrinks its schedule, and tells its story. */
+export async function errorExample<V>(session: Session<V>, error: RunError, hooks: Hooks = {}): Promise<Replay> {
+  const steps = await shrinkError(session, error, { effort: effortOf(session), pacer: new Pacer(hooks) });
+  const played = await play(session, steps);
+  const again = played.error?.details.signature === error.details.signature ? played.error : undefined;
+  return again ? tellError(session, again, played) : tellError(session, error);
+}
+
+/**
+ * Follows a path by the names of its steps, and says whether it still decides the property. A path that was saved for
+ * an `error` is followed to its end, whatever the property says on the way.
+ */
+export async function replay<V>(
+  session: Session<V>,
+  property: Property<V>,
+  path: Path & { readonly error?: ErrorKind | undefined },
+  hooks: Hooks = {},
+): Promise<Replay> {
   const judge = new Judge(property);
   let explanation = "";
-  const { start, scenes, enabled } = await play(session, path.steps, judge, (point) => {
-    judge.see(point);
+  const played = await play(session, path.steps, judge, (point) => {
+    if (path.error === undefined) judge.see(point);
     if (judge.state === "found") explanation = explain(property, point);
     return judge.state !== "found";
   });
+  const { start, scenes, enabled } = played;
+  // With no first scene, the error came in a run that the session made for itself.
+  if (played.error) return tellError(session, played.error, start === NO_SCENE ? undefined : played);
+  if (path.error === "difference") {
+    const options = { effort: effortOf(session), pacer: new Pacer(hooks) };
+    const provoke = (): Promise<void> => provokeDifference(session, path.steps, options);
+    const error = await runErrorOf(provoke).finally(() => session.close?.());
+    if (error) return errorExample(session, error, hooks);
+  }
   const story = { start, scenes, explanation };
   if (judge.state === "found") return { outcome: "violates", path: judge.path(), ...story };
   const taken = { steps: path.steps.slice(0, scenes.length) };
@@ -69,7 +115,9 @@ export async function replay<V>(session: Session<V>, property: Property<V>, path
 /** Runs a named schedule. `views[0]` is the start. A step that is not possible is an error. */
 export async function follow<V>(session: Session<V>, steps: readonly StepName[]): Promise<Story & { views: V[] }> {
   const views: V[] = [];
-  const { start, scenes, enabled } = await play(session, steps, undefined, (point) => views.push(point.view()) > 0);
+  const look = (point: Point<V>): boolean => views.push(point.view()) > 0;
+  const { start, scenes, enabled, error } = await play(session, steps, undefined, look);
+  if (error) throw error;
   if (enabled === undefined) return { start, scenes, views };
   const possible = enabled.map(stepLabel).join("; ") || "nothing";
   throw new InputError(

@@ -16,12 +16,30 @@ export interface ActiveStates {
   readonly states: readonly string[];
 }
 
+/** Something that a run is waiting for. */
+export interface Pending {
+  /** A noun phrase, such as "a timer of 500 ms". */
+  readonly text: string;
+  /** The FILE:LINE at which the wait began. */
+  readonly place?: string;
+}
+
+/** Text with its place, as every message writes the two. */
+export const withPlace = ({ text, place }: Pending): string => (place === undefined ? text : `${text} (at ${place})`);
+
+/** The same text with only the file's name in each place, so that it is the same from any working directory. */
+export const withoutFolders = (text: string): string => text.replace(/\(at .{0,1000}?([^/]{1,300}?:\d+)\)/g, "(at $1)");
+
 /** One step and the state after it, as plain data for reports. */
 export interface Scene {
   /** Who acted: one of `Display.lanes`. */
   readonly lane: string;
   /** What happened, in plain words that follow the lane's name: "commits call-1". */
   readonly text: string;
+  /** The lines of the user's code that had a part in it, each as FILE:LINE, relative to the working directory. */
+  readonly places?: readonly string[];
+  /** What the system is still waiting for after it. */
+  readonly waiting?: readonly Pending[];
   readonly hops: readonly Hop[];
   readonly active: readonly ActiveStates[];
   /** The state's data by name, safe for JSON: the `ledger`, or else each actor's state and context. */

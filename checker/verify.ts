@@ -20,6 +20,8 @@ export const defaultEffort: Effort = {
   shortenRuns: 300,
 };
 
+export const effortOf = <V>(session: Session<V>): Effort => ({ ...defaultEffort, ...session.effort });
+
 /** The limits of each search over a space, unless the user gives `maxStates` or `runs`. */
 const limits: Readonly<Record<VerifyOptions["search"], Limits>> = {
   random: { states: 0, snapshots: 10_000, characters: 5_000_000 },
@@ -43,7 +45,7 @@ export async function verify<V>(
   options: VerifyOptions,
 ): Promise<Finding[]> {
   const pacer = new Pacer(options);
-  const check = { ...options, session, pacer, effort: { ...defaultEffort, ...session.effort } };
+  const check = { ...options, session, pacer, effort: effortOf(session) };
   const samples = new Map<Property<V>, Sample>();
   let proofs = new Map<Property<V>, Proof>();
   const findings = new Map<Property<V>, Finding>();

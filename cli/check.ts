@@ -78,8 +78,8 @@ async function run(targets: readonly Target[], flags: Flags): Promise<number> {
   if (checked === undefined) return 3;
   const { report } = checked;
   const errors = [...(report.errors ?? [])];
-  // If an error left every property undecided, only its message is printed.
-  if (errors.length === 0 || report.results.some(({ verdict }) => verdict !== "inconclusive")) {
+  // If an error left every property undecided and has no story, only its message is printed.
+  if (errors.length === 0 || report.results.some((each) => each.verdict !== "inconclusive" || each.counterexample)) {
     print(textOf(report, checked.suites, flags));
     await saveHtml(flags.html, report, stallSeconds).catch((error) => errors.push(messageOf(error)));
   }

@@ -3,15 +3,15 @@ import { jsonText } from "../report/terminal.ts";
 import { replayText } from "../report/text/replay.ts";
 import { withPool } from "../runner/pool.ts";
 import { pathFlag, stallOption } from "./flags.ts";
-import { colorsFor, print } from "./output.ts";
+import { colorsFor, print, printProblems } from "./output.ts";
 
-const exitCodes = { fixed: 0, violates: 1, changed: 3 } as const;
+const exitCodes = { fixed: 0, violates: 1, error: 2, changed: 3 } as const;
 
 export function register(program: Command): void {
   program
     .command("replay")
     .description(
-      "Follows the named steps of a saved counterexample. Exits with 1 if it still violates, 0 if it is fixed, and 3 if the model changed.",
+      "Follows the named steps of a saved counterexample. Exits with 1 if it still violates, 0 if it is fixed, 2 if it ends in an error, and 3 if the model changed.",
     )
     .argument("<file>", "a counterexample file")
     .option("--suite <file>", "load the suite from this file, not from where it was", pathFlag("--suite"))
@@ -22,6 +22,7 @@ export function register(program: Command): void {
         pool.run("replay", { file, suiteFile: flags.suite }),
       );
       print(flags.json ? jsonText(replayed) : replayText(replayed, colorsFor()));
+      if (replayed.outcome === "error") printProblems("error", [replayed.explanation]);
       process.exitCode = exitCodes[replayed.outcome];
     });
 }

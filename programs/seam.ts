@@ -45,6 +45,8 @@ export type ProcessRequest =
   | { readonly type: "inspect"; readonly wait: number }
   | { readonly type: "report"; readonly call: string; readonly status: Status }
   | { readonly type: "announce" | "effect"; readonly call: string }
+  /** A request was not sent, because its signal had aborted. It changes nothing, and is made only for a story. */
+  | { readonly type: "unsent"; readonly subject: string }
   | { readonly type: "mark"; readonly name: string }
   | { readonly type: "send"; readonly message: number; readonly label: string }
   /** The process stands still until the `choice` wake. */
@@ -56,6 +58,12 @@ export type ProcessRequest =
   /** Sent after the run's end, when the cancel's signal gets its first listener or loses its last. */
   | { readonly type: "signal-listeners"; readonly any: boolean }
   | { readonly type: "read-clock" | "take-signal" | "listen" | "end" };
+
+/** Where a request comes from. It is passed beside the request, and only if there is something to say. */
+export interface Origin {
+  /** FILE:LINE in the user's code. It is known only while a story is told, and no step depends on it. */
+  readonly place?: string;
+}
 
 /** A `webhook` provider's word on one request. A request that `failed` says nothing of the call's other requests. */
 export type Callback = { readonly call: string; readonly key: string | undefined } & (

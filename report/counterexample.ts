@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { InputError } from "../checker/errors.ts";
+import type { ErrorKind } from "../checker/run-error.ts";
 import type { Path } from "../checker/step.ts";
 import type { Source } from "./results.ts";
-import { loopFits, loopProblem, pathShape, searchSchema, sourceShape, validated } from "./schemas.ts";
+import { errorSchema, loopFits, loopProblem, pathShape, searchSchema, sourceShape, validated } from "./schemas.ts";
 
 /** Raise this only for a change that an older stopcheck would misread. Every earlier format must stay readable. */
 const FORMAT = 1;
@@ -13,6 +14,8 @@ export interface Saved extends Source, Path {
   readonly property: string;
   readonly seed: string;
   readonly search: "random" | "exhaustive";
+  /** Set if the steps lead to an error, and not to a violation of the property. */
+  readonly error?: ErrorKind | undefined;
 }
 
 /** The fields of a file that are only for people to read. Replay does not use them. */
@@ -31,6 +34,7 @@ const body = z
     ...sourceShape,
     seed: z.string().default(""),
     search: searchSchema.default("random"),
+    error: errorSchema,
     ...pathShape,
   })
   .refine(loopFits, loopProblem)
@@ -51,8 +55,8 @@ const inline = (value: unknown): string => JSON.stringify(value, null, 1).replac
 
 /** The file's text: a line for each field and each step, so that it reads and diffs well. */
 export function formatCounterexample(saved: Saved, { versions, story, explanation }: Notes): string {
-  const { suite, property, suiteFile, model, seed, search, steps, loop } = saved;
-  const fields = { format: FORMAT, suite, property, suiteFile, model, seed, search, versions };
+  const { suite, property, suiteFile, model, seed, search, error, steps, loop } = saved;
+  const fields = { format: FORMAT, suite, property, suiteFile, model, seed, search, error, versions };
   const lines = Object.entries({ ...fields, story, explanation, steps, loop }).flatMap(([name, value]) => {
     if (value === undefined) return [];
     const listed = Array.isArray(value) && value.length > 0;

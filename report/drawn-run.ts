@@ -8,7 +8,7 @@ interface RunLabels {
   readonly suite: string;
   readonly property: string;
   /** A `witness` shows that a `sometimes` can be true. An `outdated` run is a violation that no longer replays. */
-  readonly role: "violation" | "witness" | "outdated";
+  readonly role: "violation" | "error" | "witness" | "outdated";
   /** The shell command that reproduces the run. */
   readonly command?: string | undefined;
 }
@@ -34,9 +34,13 @@ export interface DrawnRun extends RunLabels, Path {
 
 /** Draws a run from its recorded story alone, so with no messages and no states. `why` it was not replayed is a warning. */
 export function drawAsRecorded({ source: _, example, ...labels }: RecordedRun, why?: string): DrawnRun {
-  const { steps, loop, explanation } = example;
+  const { steps, loop, explanation, waiting } = example;
   const blank = { hops: [], active: [], data: {} };
-  const scenes = storyOf(example).map((line) => ({ ...line, ...blank }));
+  const scenes = storyOf(example).map((line, index) => ({
+    ...line,
+    ...blank,
+    ...(waiting && index === steps.length - 1 && { waiting }),
+  }));
   const order = (lane: string): number => (["agent", "tool", "provider"].indexOf(lane) + 4) % 4;
   const lanes = [...new Set(scenes.map(({ lane }) => lane))].sort((a, b) => order(a) - order(b));
   const warning = why === undefined ? undefined : `Drawn from the recorded steps alone. ${why}`;

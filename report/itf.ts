@@ -42,7 +42,7 @@ export function toItf(run: DrawnRun): string {
       format: "ITF",
       "format-description": "https://apalache-mc.org/docs/adr/015adr-trace.html",
       source: run.suite,
-      status: run.role === "violation" ? "violation" : "ok",
+      status: run.role === "violation" || run.role === "error" ? "violation" : "ok",
       description: [`${run.property}:`, run.explanation, run.warning].filter(Boolean).join(" "),
     },
     vars: [...names.map(variable), ACTIVE, ACTION],

@@ -3,7 +3,7 @@ import { blindSpotNotes } from "./blind-spots.ts";
 import { type Markup, markup } from "./markup.ts";
 import { evidence, type MergedReport, reasonOf } from "./merged-report.ts";
 import { type Result, standing } from "./results.ts";
-import { loopSentence, numberedLines, storyOf } from "./story.ts";
+import { loopSentence, numberedLines, storyOf, waitingSentence } from "./story.ts";
 
 interface TestCase {
   readonly suite: string;
@@ -18,7 +18,13 @@ function detailsOf(result: Result): string {
   const { explanation, file } = example ?? {};
   const story = example ? storyOf(example) : [];
   const endless = loopSentence({ story, loop: example?.loop });
-  const rest = [endless, explanation, file && `Saved in ${file}`, reproduce && `Reproduce: ${reproduce}`];
+  const rest = [
+    waitingSentence(example ?? {}),
+    endless,
+    explanation,
+    file && `Saved in ${file}`,
+    reproduce && `Reproduce: ${reproduce}`,
+  ];
   const notes = [reasonOf(result), bounds && `Bounds: ${bounds}`, ...blindSpotNotes([result])];
   return [`${verdict} (${evidence(result)})`, ...notes, ...numberedLines(story), ...rest].filter(Boolean).join("\n");
 }

@@ -29,8 +29,10 @@ export function distinctResults(results: readonly Result[]): Result[] {
 export function addSaved(entries: readonly DrawnResult[], saved: readonly DrawnResult[]): DrawnResult[] {
   const subjects = new Set(entries.map(({ result }) => subject(result)));
   const runs = new Set(entries.map(({ result }) => subject(result) + runOf(result)));
-  const added = saved.filter(({ result }) =>
-    result.verdict === "violated" ? !runs.has(subject(result) + runOf(result)) : !subjects.has(subject(result)),
+  const added = saved.filter(({ result, run }) =>
+    result.verdict === "violated" || run?.role === "error"
+      ? !runs.has(subject(result) + runOf(result))
+      : !subjects.has(subject(result)),
   );
   return [...entries, ...distinct(added, ({ result }) => [subject(result), result.verdict, runOf(result)])];
 }

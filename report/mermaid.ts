@@ -1,5 +1,6 @@
 import { clip, wrapToPixels } from "./drawing-text.ts";
 import type { DrawnRun } from "./drawn-run.ts";
+import { placedText } from "./story.ts";
 import { endingLabel, type Message, remarks, timelineOf } from "./timeline.ts";
 
 /** Writes all but letters and harmless punctuation as entity codes, so Mermaid cannot read a user's text as syntax. */
@@ -24,16 +25,16 @@ export function toMermaid(run: DrawnRun): string {
     const line = { delivered: delayed ? "-)" : "->>", copied: "--)", lost: "--x", "in flight": "-->" }[fate];
     return `${id(from)}${line}${id(to)}: ${label(message.label)}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
   };
-  const body = scenes.flatMap(({ lane, text }, step) => {
+  const body = scenes.flatMap((scene, step) => {
     const here = messages.filter(({ ended }) => ended?.step === step);
     const arrivals = here.filter(({ sent }) => sent?.step !== step);
     const lines = [
       ...(step === cancel ? [`Note over ${everyLane}: CANCEL`] : []),
       ...arrivals.map(arrow),
-      `Note over ${id(lane)}: ${step + 1}. ${paragraph(text, 260)}`,
+      `Note over ${id(scene.lane)}: ${step + 1}. ${paragraph(placedText(scene), 260)}`,
       ...here.filter((message) => !arrivals.includes(message)).map(arrow),
     ];
-    const violates = step === scenes.length - 1 && run.role === "violation" && run.loop === undefined;
+    const violates = step === scenes.length - 1 && ["violation", "error"].includes(run.role) && run.loop === undefined;
     if (violates) return ["rect rgba(220, 60, 50, 0.18)", ...lines, "end"];
     return step === loop ? ["loop for ever", ...lines] : lines;
   });

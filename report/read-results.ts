@@ -5,6 +5,7 @@ import type { Matrix } from "./matrix.ts";
 import type { Report } from "./results.ts";
 import {
   count,
+  errorSchema,
   loopFits,
   loopProblem,
   pathShape,
@@ -21,7 +22,9 @@ const example = z
     file: z.string().optional(),
     ...pathShape,
     story: storySchema.default([]),
+    waiting: z.array(z.object({ text: z.string(), place: z.string().optional() })).optional(),
     explanation: z.string().default(""),
+    error: errorSchema,
   })
   .refine(loopFits, loopProblem);
 

@@ -1,5 +1,6 @@
 import type { Verdict } from "../checker/finding.ts";
-import type { Coverage } from "../checker/scene.ts";
+import type { ErrorKind } from "../checker/run-error.ts";
+import type { Coverage, Pending } from "../checker/scene.ts";
 import type { Path, StepName } from "../checker/step.ts";
 import type { AgentModelOptions } from "../models/options.ts";
 
@@ -21,6 +22,8 @@ export interface Source {
 export interface StoryLine {
   readonly lane: string;
   readonly text: string;
+  /** The lines of a program that had a part in the step, each as FILE:LINE. */
+  readonly places?: readonly string[];
 }
 
 /** A counterexample, or a witness: a run on which a `sometimes` becomes true. */
@@ -29,8 +32,12 @@ export interface Example extends Path {
   readonly file?: string;
   /** One line for each step. */
   readonly story: readonly StoryLine[];
-  /** What was claimed and what was true. */
+  /** What a program was still waiting for after the last step. */
+  readonly waiting?: readonly Pending[];
+  /** What was claimed and what was true, or else what the error was. */
   readonly explanation: string;
+  /** Set if the run ends in an error, and not in a violation. Its result is `inconclusive`. */
+  readonly error?: ErrorKind;
 }
 
 /** The verdict on one property of one suite, under one seed. Paths are relative to the working directory. */
@@ -86,7 +93,7 @@ export interface Report {
 export interface Replayed extends Example {
   readonly suite: string;
   readonly property: string;
-  readonly outcome: "violates" | "fixed" | "changed";
+  readonly outcome: "violates" | "fixed" | "changed" | "error";
   /** With `changed`: the number of the step that is no longer possible, its name, and what is possible there. */
   readonly changedAt?: number;
   readonly missing?: StepName;

@@ -11,7 +11,12 @@ export const count = z.int().nonnegative();
 
 export const searchSchema = z.enum(["random", "exhaustive"]);
 
-export const storySchema = z.array(z.object({ lane: z.string(), text: z.string() }));
+export const storySchema = z.array(
+  z.object({ lane: z.string(), text: z.string(), places: z.array(z.string()).optional() }),
+);
+
+/** Earlier releases ignore this field whatever it holds, so a value that is not known is ignored too. */
+export const errorSchema = z.enum(["throw", "difference"]).optional().catch(undefined);
 
 export const pathShape = {
   steps: z.array(z.object({ actor: z.string(), action: z.string() }).catchall(z.string())),

@@ -1,3 +1,4 @@
+import { withPlace } from "../checker/scene.ts";
 import { stepLabel } from "../checker/step.ts";
 import type { Example, StoryLine } from "./results.ts";
 
@@ -8,8 +9,22 @@ export function storyOf({ steps, story }: Pick<Example, "steps" | "story">): Sto
   );
 }
 
+/** What happened in a step, and at which lines. */
+export const placedText = ({ text, places = [] }: StoryLine): string =>
+  places.reduce((told, place) => withPlace({ text: told, place }), text);
+
 export const numberedLines = (story: readonly StoryLine[]): string[] =>
-  story.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`);
+  story.map((line, index) => `${index + 1}. ${line.lane} ${placedText(line)}`);
+
+/** A longer list of waits is cut short. */
+const MAX_WAITS = 8;
+
+/** Says what a run was still waiting for after its last step, if anything. */
+export function waitingSentence({ waiting = [] }: Pick<Example, "waiting">): string | undefined {
+  const more = waiting.length > MAX_WAITS ? [`${waiting.length - MAX_WAITS} more`] : [];
+  const listed = [...waiting.slice(0, MAX_WAITS).map(withPlace), ...more];
+  return listed.length === 0 ? undefined : `Still waiting for: ${listed.join("; ")}.`;
+}
 
 /** Says how a run that violates an `eventually` goes on for ever. Returns undefined for any other run. */
 export function loopSentence({ story, loop }: Pick<Example, "story" | "loop">): string | undefined {

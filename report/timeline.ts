@@ -101,6 +101,7 @@ export function remarks({ fate, late }: Message): string[] {
 export function endingLabel({ role, loop, scenes }: DrawnRun): string {
   const place = scenes.length > 0 ? `at step ${scenes.length}` : "at the start";
   if (role === "witness") return `Reached ${place}`;
+  if (role === "error") return `Error ${place}`;
   if (role === "outdated") return "Not reproduced by the suite as it is today";
   if (loop === undefined) return `Violated ${place}`;
   if (loop >= scenes.length) return "Violated: nothing more need happen";

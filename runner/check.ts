@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { InputError } from "../checker/errors.ts";
 import { searches } from "../checker/finding.ts";
+import { RunError } from "../checker/run-error.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { mergeReports, type Report } from "../report/results.ts";
@@ -58,6 +59,7 @@ function searchOptions(options: CheckOptions): SearchOptions {
 /**
  * Checks one suite or several, in this thread, and resolves to what `stopcheck check --json` prints.
  * It resolves whatever the verdicts are, and rejects on bad input. A file that could not be saved is in `errors`.
+ * It also rejects if a program throws or differs between runs. That error's `report` has the story, and the saved file.
  * Unlike the command line, it cannot stop an endless loop in the checked code.
  *
  * @example
@@ -78,6 +80,7 @@ export async function check(suites: Suite | readonly Suite[], options: CheckOpti
     const job = { ...search, suite: info, seed, replayFrom: options.seed === undefined ? out : undefined };
     const { report, failure } = await runJob(job, byName("suite", info.name, all), { signal });
     reports.push(out === undefined ? report : saveCounterexamples(report, { out }));
+    if (failure instanceof RunError) Object.defineProperty(failure, "report", { value: mergeReports(reports) });
     if (failure !== undefined) throw failure;
   }
   return mergeReports(reports);

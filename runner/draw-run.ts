@@ -9,7 +9,7 @@ import { byName, openSuite } from "./find-suite.ts";
 
 export interface Drawn {
   readonly run: DrawnRun;
-  readonly outcome: "violates" | "fixed" | "changed" | "failed";
+  readonly outcome: "violates" | "fixed" | "changed" | "error" | "failed";
   /** The `expect` of the run's suite, if the run could be replayed. */
   readonly expect?: Suite["expect"];
 }
@@ -45,13 +45,14 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const { expect } = suite;
     const property = byName("property", recorded.property, suite.properties);
     const { outcome, changedAt, path, start, scenes, explanation } = await replay(session, property, recorded.example);
-    if (outcome !== "violates") {
+    if (outcome !== "violates" && outcome !== "error") {
       const why = outcome === "fixed" ? "they no longer end the same way" : `step ${changedAt} is no longer possible`;
       return { outcome, expect, run: drawAsRecorded(recorded, `The suite has changed: ${why}.`) };
     }
     const { display } = session;
+    if (scenes.length < path.steps.length) return { outcome, expect, run: drawAsRecorded(recorded, explanation) };
     const charts = Object.fromEntries(Object.entries(display.machines()).map(([name, each]) => [name, chartOf(each)]));
-    const role = property.kind === "sometimes" ? "witness" : recorded.role;
+    const role = outcome === "error" ? outcome : property.kind === "sometimes" ? "witness" : recorded.role;
     const drawing = { lanes: display.lanes, steps: path.steps, loop: path.loop, start, scenes, explanation, charts };
     return { outcome, expect, run: { ...drawAsRecorded(recorded), ...drawing, role } };
   } catch (error) {

@@ -44,7 +44,7 @@ async function drawResult(result: Result, drawing: Drawing | undefined, draw: Dr
   const { suite, property, source, reproduce: command, counterexample, witness } = result;
   const example = counterexample ?? witness;
   if (example === undefined) return { result };
-  const role = counterexample ? "violation" : "witness";
+  const role = example.error ? "error" : counterexample ? "violation" : "witness";
   const recorded: RecordedRun = { suite, property, role, command, source, example };
   if (drawing === undefined) return { result, run: (await draw(recorded)).run };
   const { run: id, ...scenes } = drawing;
@@ -54,25 +54,38 @@ async function drawResult(result: Result, drawing: Drawing | undefined, draw: Dr
 
 const savedReasons = {
   violates: undefined,
+  error: "The saved steps end in an error.",
   failed: "It was violated when it was saved, and could not be replayed.",
   fixed: "The saved steps no longer violate it. Check the suite again.",
   changed: "The saved steps no longer fit the suite. Check it again.",
 };
 
+const errorReasons: Partial<typeof savedReasons> = {
+  failed: "It ended in an error when it was saved, and could not be replayed.",
+  fixed: "The saved steps no longer end in an error. Check the suite again.",
+};
+
 /** A saved file as a result. One that no longer violates is `inconclusive`: only a new check can say more. */
 async function drawSaved({ file, saved, story, explanation }: SavedInput, draw: Draw): Promise<DrawnResult> {
-  const { suite, property, seed, search, steps, loop } = saved;
+  const { suite, property, seed, search, steps, loop, error } = saved;
   const source = relativeTo(saved, dirname(file), ".");
-  const [example, command] = [{ file, steps, loop, story, explanation }, replayCommand(file)];
-  const { run, outcome, expect } = await draw({ suite, property, role: "violation", command, source, example });
+  const [example, command] = [{ file, steps, loop, story, explanation, error }, replayCommand(file)];
+  const { run, outcome, expect } = await draw({
+    suite,
+    property,
+    role: error ? "error" : "violation",
+    command,
+    source,
+    example,
+  });
   const expected = source.model ? builtinSuites.find(({ name }) => name === suite)?.expect : expect;
   const outdated = outcome === "fixed" || outcome === "changed";
   const result: Result = {
     ...{ suite, property, search, seed, runs: 0, states: 0, replayed: true, reproduce: command },
     kind: loop === undefined ? "always" : "eventually",
-    verdict: outdated ? "inconclusive" : run.role === "witness" ? "holds" : "violated",
+    verdict: outdated || run.role === "error" ? "inconclusive" : run.role === "witness" ? "holds" : "violated",
     expected: expected?.[property] === "violated" ? "violated" : "holds",
-    reason: savedReasons[outcome],
+    reason: (error && errorReasons[outcome]) ?? savedReasons[outcome],
     counterexample: { ...example, story: run.scenes, explanation: run.explanation },
   };
   return { result, run: outdated ? { ...run, role: "outdated" } : run };

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import { InputError } from "../checker/errors.ts";
 import type { Finding, VerifyOptions } from "../checker/finding.ts";
-import { type Replay, replay } from "../checker/replay.ts";
+import { errorExample, type Replay, replay } from "../checker/replay.ts";
+import { RunError } from "../checker/run-error.ts";
 import { stepLabel } from "../checker/step.ts";
 import type { Session } from "../checker/system.ts";
 import { verify } from "../checker/verify.ts";
@@ -21,14 +22,21 @@ export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
   readonly onResult?: (result: Result) => void;
 }
 
-export function exampleOf({ path, scenes, explanation }: Replay): Example {
-  return { ...path, story: scenes.map(({ lane, text }) => ({ lane, text })), explanation };
+const ENDED = "An error ended the check.";
+
+export function exampleOf({ path, scenes, explanation, error }: Replay): Example {
+  const lines = scenes.map(({ lane, text, places }) => ({ lane, text, ...(places && { places }) }));
+  const { waiting } = scenes.at(-1) ?? {};
+  const story = storyOf({ ...path, story: lines });
+  return { ...path, story, ...(waiting && { waiting }), explanation, ...(error && { error: error.details.kind }) };
 }
 
 /** The work on one job. What it has decided survives an error in the rest. */
 class JobRun {
   readonly decided: Result[] = [];
   readonly warnings: string[] = [];
+  /** The error that one of the results has as its counterexample. */
+  error: RunError | undefined;
 
   constructor(
     readonly job: Job,
@@ -43,7 +51,7 @@ class JobRun {
     const reproduce = checkCommand(this.job, property);
     const result: Result = {
       ...{ suite: suite.name, property, kind, verdict, expected, search, seed, ...figures },
-      ...(example && (kind === "sometimes" ? { witness: example } : { counterexample: example })),
+      ...(example && (kind === "sometimes" && !example.error ? { witness: example } : { counterexample: example })),
       ...(reproduce && { reproduce }),
       source: suite.source,
       ...saved,
@@ -52,20 +60,25 @@ class JobRun {
     this.hooks.onResult?.(result);
   }
 
-  /** Replays the saved files of a property. Returns true if one still violates it. */
+  /** Replays the saved files of a property. Returns true if one still violates it, or ends in an error. */
   async replaySaved(property: Property, out: string): Promise<boolean> {
     const { name, source } = this.job.suite;
-    for (const file of property.kind === "sometimes" ? [] : savedFiles(out, name, property.name)) {
+    for (const file of savedFiles(out, name, property.name)) {
       const saved = readCounterexample(file);
-      const played = await replay(this.session, property, saved);
+      if (property.kind === "sometimes" && !saved.error) continue;
+      const played = await replay(this.session, property, saved, this.hooks);
       if (played.outcome === "changed") {
         const cause = `the model changed at step ${played.changedAt}`;
         this.warnings.push(`${file} no longer fits: ${cause}. It was left as it is.`);
       }
-      if (played.outcome !== "violates") continue;
+      if (played.outcome !== "violates" && (!played.error || this.error)) continue;
+      this.error ??= played.error;
+      const verdict = played.error
+        ? ({ verdict: "inconclusive", reason: ENDED } as const)
+        : ({ verdict: "violated" } as const);
       const moved = relativeTo(saved, dirname(file), ".").suiteFile !== source.suiteFile;
       this.#conclude(
-        { property: property.name, verdict: "violated", search: saved.search, runs: 0, states: 0 },
+        { property: property.name, ...verdict, search: saved.search, runs: 0, states: 0 },
         { file, ...exampleOf(played) },
         { seed: saved.seed, replayed: true, reproduce: replayCommand(file, moved ? source.suiteFile : undefined) },
       );
@@ -98,10 +111,24 @@ class JobRun {
     await addStories();
   }
 
+  /** Gives the first undecided property the error as its counterexample. Returns the error on its shrunk schedule. */
+  async addError(error: RunError): Promise<RunError> {
+    const { suite, search } = this.job;
+    const open = suite.properties.find(({ name }) => !this.decided.some(({ property }) => property === name));
+    if (open === undefined || this.error) return error;
+    const played = await errorExample(this.session, error, this.hooks);
+    const finding = { property: open.name, verdict: "inconclusive", reason: ENDED, runs: 0, states: 0 } as const;
+    // The other properties' runs may be what found it, so the command for this one alone is no way to reproduce it.
+    const how = { search: search === "exhaustive" ? search : "random" } as const;
+    this.#conclude({ ...finding, ...how }, exampleOf(played), { reproduce: undefined });
+    return played.error ?? error;
+  }
+
   async #addStory(property: Property, { path, ...finding }: Finding): Promise<void> {
     if (path === undefined) return;
     const played = await replay(this.session, property, path);
     if (played.outcome === "violates") return this.#conclude(finding, exampleOf(played));
+    if (played.error) throw played.error;
     const reason = `The same steps gave another answer for "${property.name}" when they were run again.`;
     this.#conclude({ ...finding, verdict: "inconclusive", reason });
     const steps = path.steps.map(stepLabel).join("; ");
@@ -113,7 +140,7 @@ class JobRun {
 export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{ report: Report; failure?: unknown }> {
   const run = new JobRun(job, suite.system.open(), hooks);
   const report = (coverage: Report["coverage"]): Report => {
-    const results = withUndecided(job, run.decided, "An error ended the check.");
+    const results = withUndecided(job, run.decided, ENDED);
     return mergeReports([{ results, warnings: run.warnings, coverage }]);
   };
   try {
@@ -122,11 +149,14 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{
       const property = byName("property", name, suite.properties);
       if (job.replayFrom === undefined || !(await run.replaySaved(property, job.replayFrom))) open.push(property);
     }
+    if (run.error) throw run.error;
     // This runs even if no property is open, because a search ends by testing that the system is deterministic.
     await run.search(open);
     if (open.length === 0) return { report: report([]) };
     return { report: report(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine }))) };
-  } catch (failure) {
+  } catch (error) {
+    // If the story cannot be told, the error is still the one to report.
+    const failure = error instanceof RunError ? await run.addError(error).catch(() => error) : error;
     return { report: report([]), failure: failure ?? new Error(String(failure)) };
   }
 }

@@ -3,16 +3,17 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { messageOf } from "../checker/errors.ts";
 import { readText, writeText } from "../checker/files.ts";
+import { withoutFolders } from "../checker/scene.ts";
 import { replayCommand } from "../report/command.ts";
 import { formatCounterexample, parseCounterexample, type Saved } from "../report/counterexample.ts";
 import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
 import { parseJson } from "../report/schemas.ts";
-import { loopSentence, numberedLines } from "../report/story.ts";
+import { loopSentence, numberedLines, waitingSentence } from "../report/story.ts";
 import { manifest } from "./modules.ts";
 import { digest, FILE_MEGABYTES, fileStem, relativeTo, slashed } from "./paths.ts";
 
 // Counterexamples are kept as OUT/SUITE/PROPERTY.json. A file is never replaced or deleted: a different one for the
-// same property goes beside it, as PROPERTY.DIGEST.json.
+// same property goes beside it, as PROPERTY.DIGEST.json. A run that ends in an error has ".error" after PROPERTY.
 
 export function readCounterexample(file: string): Saved {
   return parseCounterexample(parseJson(readText(file, FILE_MEGABYTES), file), file);
@@ -29,21 +30,23 @@ export function savedFiles(out: string, suite: string, property: string): string
     return [];
   }
   return names
-    .filter((name) => name.startsWith(stem) && /^(\.[0-9a-f]{8})?\.json$/.test(name.slice(stem.length)))
+    .filter((name) => name.startsWith(stem) && /^(\.error)?(\.[0-9a-f]{8})?\.json$/.test(name.slice(stem.length)))
     .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
     .map((name) => slashed(join(folder, name)));
 }
 
 function fileText(result: Result, example: Example, folder: string): string {
   const { suite, property, seed, search, source = {} } = result;
-  const { steps, loop, story, explanation } = example;
+  const { steps, loop, story, explanation, error } = example;
   const fastCheck: string = createRequire(import.meta.url)("fast-check/package.json").version;
   return formatCounterexample(
-    { suite, property, ...relativeTo(source, ".", folder), seed, search, steps, loop },
+    { suite, property, ...relativeTo(source, ".", folder), seed, search, error, steps, loop },
     {
       versions: { stopcheck: manifest().version, "fast-check": fastCheck },
-      story: numberedLines(story),
-      explanation: [loopSentence(example), explanation].filter(Boolean).join(" "),
+      story: numberedLines(story).map(withoutFolders),
+      explanation: withoutFolders(
+        [loopSentence(example), explanation, waitingSentence(example)].filter(Boolean).join(" "),
+      ),
     },
   );
 }
@@ -64,7 +67,7 @@ export interface SaveOptions {
 
 function save(result: Result, example: Example, { out, severalSeeds }: SaveOptions): string {
   const folder = join(out, fileStem(result.suite));
-  const stem = slashed(join(folder, fileStem(result.property)));
+  const stem = slashed(join(folder, fileStem(result.property))) + (example.error ? ".error" : "");
   const text = fileText(result, example, folder);
   for (let attempt = severalSeeds ? 1 : 0; ; attempt++) {
     const file = attempt === 0 ? `${stem}.json` : `${stem}.${digest(`${attempt}${text}`, 8)}.json`;

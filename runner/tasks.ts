@@ -35,13 +35,17 @@ async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promis
   return failure === undefined ? report : { ...report, errors: [errorText(failure)] };
 }
 
-async function replayFile(input: { file: string; suiteFile?: string }, { loaded }: TaskContext): Promise<Replayed> {
+async function replayFile(
+  input: { file: string; suiteFile?: string },
+  { loaded, send }: TaskContext,
+): Promise<Replayed> {
   const { saved, suite, property } = await locateCounterexample(input.file, input.suiteFile);
   loaded();
-  const played = await replay(suite.system.open(), property, saved);
+  const played = await replay(suite.system.open(), property, saved, { onProgress: (progress) => send({ progress }) });
   const { outcome, changedAt, enabled } = played;
   const change = changedAt && { changedAt, missing: saved.steps[changedAt - 1], enabled };
-  return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...exampleOf(played) };
+  const example = { ...(saved.error && { error: saved.error }), ...exampleOf(played) };
+  return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...example };
 }
 
 type ToProve = { model: ModelSpec; properties: readonly string[] };

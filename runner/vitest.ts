@@ -3,7 +3,7 @@ import { InputError } from "../checker/errors.ts";
 import { knownKeys, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { fileWord, shellWord } from "../report/command.ts";
-import { type Result, standing } from "../report/results.ts";
+import { type Report, type Result, standing } from "../report/results.ts";
 import { noColors, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text/check.ts";
 import { type CheckOptions, check, sharedOptions } from "./check.ts";
@@ -59,7 +59,14 @@ export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOp
       for (const { name: property } of properties) {
         test(property, testOptions, async ({ task, signal, expect }) => {
           const seed = process.env.STOPCHECK_SEED || rest.seed;
-          const report = await check(named, { ...rest, seed, signal, properties: [property] });
+          const report = await check(named, { ...rest, seed, signal, properties: [property] }).catch((error) => {
+            const told = (error as { report?: Report }).report?.results.find(
+              ({ counterexample }) => counterexample?.error,
+            );
+            if (told)
+              error.message += `\n${resultLines({ ...told, reproduce: commandFor(told, task) }, noColors).join("\n")}`;
+            throw error;
+          });
           for (const warning of report.warnings ?? []) console.warn(printable(warning));
           const failures = report.results
             .filter((result) => standing(result) !== "expected")

@@ -4,6 +4,7 @@ import { leeway } from "./clock.ts";
 import { keyText } from "./provider.ts";
 import type { Environment, Move } from "./state.ts";
 import type { Narration } from "./transition.ts";
+import { originOf } from "./waiting.ts";
 
 const failures: Readonly<Record<Failure, string>> = {
   timeout: "times out on",
@@ -17,7 +18,19 @@ const failures: Readonly<Record<Failure, string>> = {
 export function describeMove(environment: Environment, move: Move): Narration {
   const lane = move.type === "drop" ? move.delivery.message.hop.to : move.step.name.actor;
   const late = move.step.name.body ? ", but not yet the whole body of the response" : "";
-  return { lane, clauses: [moveClause(environment, move) + late], hops: [] };
+  return {
+    lane,
+    clauses: [moveClause(environment, move) + late],
+    hops: [],
+    places: [],
+    began: beganAt(environment, move),
+  };
+}
+
+function beganAt(environment: Environment, move: Move): string | undefined {
+  if (move.type === "timer") return originOf(environment, { timer: move.timer.id })?.place;
+  const payload = move.type === "deliver" ? move.message.payload : undefined;
+  return originOf(environment, payload?.type === "message" ? payload : { wait: move.wait })?.place;
 }
 
 /** What happens, in words that follow the lane's name. */

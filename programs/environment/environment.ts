@@ -1,6 +1,6 @@
 // The two ways in which an environment changes: the process submits a request, or a scheduler takes a move.
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
-import type { ProcessRequest, Wake } from "../seam.ts";
+import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import { abandon, ask, askModel, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
 import { afterUnknownWait, clearTimer, fireTimer, leeway, MONTH, refTimer, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
@@ -10,6 +10,7 @@ import { act, arrive, nameKey } from "./provider.ts";
 import type { Rules } from "./rules.ts";
 import type { Environment, Message, Move } from "./state.ts";
 import { type Narration, Transition } from "./transition.ts";
+import { noteOrigin } from "./waiting.ts";
 
 export interface Change {
   readonly next: Environment;
@@ -17,9 +18,17 @@ export interface Change {
   readonly wakes: readonly Wake[];
 }
 
-export function submit(rules: Rules, before: Environment, request: ProcessRequest, narration?: Narration): Change {
+export function submit(
+  rules: Rules,
+  before: Environment,
+  request: ProcessRequest,
+  narration?: Narration,
+  origin?: Origin,
+): Change {
   const transition = new Transition(rules, before, narration);
   const { next } = transition;
+  const told = narration?.clauses.length;
+  if (origin) noteOrigin(transition, request, origin);
   switch (request.type) {
     case "dispatch":
       dispatch(transition, request);
@@ -38,7 +47,7 @@ export function submit(rules: Rules, before: Environment, request: ProcessReques
     case "pause": {
       const { wait, label, lane, text } = request;
       const step = rules.steps.get({ actor: lane, action: "resume", label }, { kind: `resume ${label}`, fair: true });
-      next.waits = [...next.waits, { wait }];
+      next.waits = [...next.waits, { wait, pause: label }];
       next.due = [...next.due, { type: "resume", step, wakes: true, wait, text }];
       break;
     }
@@ -65,6 +74,9 @@ export function submit(rules: Rules, before: Environment, request: ProcessReques
       transition.tell(`${call} takes effect`);
       break;
     }
+    case "unsent":
+      transition.tell(`${request.subject} is not sent, because its signal has aborted`);
+      break;
     case "mark":
       next.marks = [...next.marks, request.name];
       transition.tell(`marks "${request.name}"`, "agent");
@@ -110,6 +122,7 @@ export function submit(rules: Rules, before: Environment, request: ProcessReques
       transition.record({ type: "end" });
       transition.tell("the run ends");
   }
+  if (origin?.place && narration?.clauses.length !== told) narration?.places.push(origin.place);
   return transition;
 }
 

@@ -9,7 +9,7 @@ import { isWaiting, type Transition } from "./transition.ts";
 export function awaitBody({ next, rules }: Transition, call: string, wait: number): void {
   const step = (action: string): Move["step"] => rules.steps.get({ actor: "tool", action, call }, { fair: true });
   const text = `receives more of the response's body for ${call}`;
-  next.waits = [...next.waits, { wait }];
+  next.waits = [...next.waits, { wait, body: call }];
   next.due = [...next.due, { type: "resume", step: step("receive-body"), wakes: true, wait, text }];
   if (rules.settings.timeouts === false) return;
   next.timeouts = [

@@ -36,6 +36,7 @@ export function createRules(settings: ProgramSettings): Rules {
     due: [{ type: "start", step: steps.get({ actor: "agent", action: "start" }, { fair: true }), wakes: true }],
     timeouts: [],
     waits: [],
+    origins: {},
     choices: [],
     clock: startingClock,
     announced: [],

@@ -12,7 +12,7 @@ import type { Request } from "../../models/messages.ts";
 import type { faults } from "../../models/options.ts";
 import type { ProviderMove } from "../../models/provider-setup.ts";
 import type { CancelSource } from "../../models/status.ts";
-import type { Answer, Callback, Failure, HttpKey } from "../seam.ts";
+import type { Answer, Callback, Failure, HttpKey, Origin } from "../seam.ts";
 import type { Clock, Timer } from "./clock.ts";
 
 export type Budget = (typeof faults)[number] | "early";
@@ -28,8 +28,9 @@ export interface Environment {
   /** The program's start, the ends of its pauses, and the deliveries of the messages in flight. */
   readonly due: readonly Due[];
   readonly timeouts: readonly Failing[];
-  /** What the process is waiting for. A wait for the provider has its latest exchange. */
-  readonly waits: readonly { readonly wait: number; readonly exchange?: Exchange }[];
+  readonly waits: readonly OpenWait[];
+  /** Where the waits, timers and messages began whose requests said so. */
+  readonly origins: Readonly<Record<string, Origin>>;
   /** The values that the process is waiting to have chosen. While there are any, nothing else can happen. */
   readonly choices: readonly Move[];
   readonly clock: Clock;
@@ -46,6 +47,17 @@ export interface Environment {
   readonly listening: boolean;
   /** Whether the run can still have its one slow wait: `unused` once the program has read the clock. */
   readonly slowWait: "unneeded" | "unused" | "used";
+}
+
+/** What the process is waiting for. It has one of the three optional fields. */
+export interface OpenWait {
+  readonly wait: number;
+  /** Its latest exchange with the provider or the model. */
+  readonly exchange?: Exchange;
+  /** The label of a pause. */
+  readonly pause?: string;
+  /** The operation whose response's body is being read. */
+  readonly body?: string;
 }
 
 /** One operation at the provider. */

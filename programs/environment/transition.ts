@@ -9,6 +9,10 @@ export interface Narration {
   readonly lane: string;
   readonly clauses: string[];
   readonly hops: Hop[];
+  /** The lines of the requests that the clauses tell of. */
+  readonly places: string[];
+  /** The line that began the wait, timer or message which the step is about. */
+  readonly began?: string | undefined;
 }
 
 /** Builds the environment that follows one request or one move. The environment before it is left as it was. */
@@ -25,11 +29,11 @@ export class Transition {
     this.rules = rules;
     // Naming the fields is several times faster than a spread, and this runs for every request and move.
     const { ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced } = before;
-    const { started, woken, holdsSignal, signalHasListener, listening, slowWait } = before;
+    const { started, woken, holdsSignal, signalHasListener, listening, slowWait, origins } = before;
     // biome-ignore format: one field a line would hide how little this does
     this.next = {
       ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced,
-      started, woken, holdsSignal, signalHasListener, listening, slowWait,
+      started, woken, holdsSignal, signalHasListener, listening, slowWait, origins,
     };
     this.#narration = narration;
   }

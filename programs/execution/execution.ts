@@ -5,6 +5,7 @@
 // - `environment` is replaced, never changed, and only here.
 // - After a `failure`, nothing more is picked.
 import type { InputError } from "../../checker/errors.ts";
+import type { Scene } from "../../checker/scene.ts";
 import type { Step } from "../../checker/step.ts";
 import { describeMove, moveClause } from "../environment/describe.ts";
 import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment/enabled.ts";
@@ -14,10 +15,11 @@ import type { Environment, Move } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
 import { type Application, Process, type Supervisor } from "../process/process.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
-import type { ProcessRequest, Wake } from "../seam.ts";
+import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import type { Interruptions } from "./interruptions.ts";
 import type { Observations } from "./observations.ts";
 import { type Driver, Picker } from "./picker.ts";
+import { sceneOf } from "./scene.ts";
 
 /** What the executions of a session share. */
 export interface Program {
@@ -39,11 +41,13 @@ export class Execution implements Supervisor {
   failure: InputError | undefined;
   /** What has happened since the last pick, in an execution that is narrated. */
   narration: Narration | undefined;
+  /** The step in which a narrated execution had its `failure`. */
+  lastScene: Scene | undefined;
   /** Whether the rest of the run goes on in a fair order, with no more picks. */
   runningOn = false;
   /** The steps of the moves taken, each with whether the run had ended before it. Picked or not, all are here. */
   readonly taken: { readonly step: Step; readonly afterEnd: boolean }[] = [];
-  readonly #narrate: boolean;
+  readonly narrated: boolean;
   #requests: ProcessRequest[] = [];
   /** Whether the step under way began after the run had ended, with work left. */
   #workLeft = false;
@@ -53,8 +57,8 @@ export class Execution implements Supervisor {
     this.realIo = program.observations.realIo;
     this.environment = program.rules.initial;
     this.picker = new Picker(program.rules, program.interruptions, driver);
+    this.narrated = narrate;
     this.process = new Process(this, program.launch);
-    this.#narrate = narrate;
   }
 
   /** What can happen next. Call it between two steps. */
@@ -73,7 +77,7 @@ export class Execution implements Supervisor {
 
   pick(moves: readonly Move[]): Move | undefined {
     const move = this.picker.pick(moves, cancellable(this.environment, this.#workLeft));
-    if (move && this.#narrate) this.narration = describeMove(this.environment, move);
+    if (move && this.narrated) this.narration = describeMove(this.environment, move);
     return move;
   }
 
@@ -81,6 +85,12 @@ export class Execution implements Supervisor {
   take(move: Move): Promise<void> | undefined {
     const wakes = this.#advance(move);
     return move.wakes ? this.process.run(wakes, this.environment.clock.now) : undefined;
+  }
+
+  /** Keeps the last step as it is now. What follows only winds the run down. */
+  endStory(): void {
+    this.process.reportChanges();
+    if (this.narrated) this.lastScene = sceneOf(this.program.rules, this.environment, this.narration);
   }
 
   passMonth(): void {
@@ -96,7 +106,8 @@ export class Execution implements Supervisor {
 
   /** The cancel of an interrupted step, if it is to arrive now. */
   dueCancel(stepIsOver: boolean): Move | undefined {
-    if (this.picker.placeCancel() && this.#narrate) this.narration = { lane: "agent", clauses: [], hops: [] };
+    if (this.picker.placeCancel() && this.narrated)
+      this.narration = { lane: "agent", clauses: [], hops: [], places: [] };
     const placed = this.picker.takeCancel(stepIsOver);
     // A microtask that is about to run is work too.
     if (placed === undefined || !cancellable(this.environment, this.#workLeft || !stepIsOver)) return undefined;
@@ -107,12 +118,12 @@ export class Execution implements Supervisor {
     return { ...cancel, withinStep: !stepIsOver };
   }
 
-  submit(request: ProcessRequest): readonly Wake[] {
-    const { next, wakes } = submit(this.program.rules, this.environment, request, this.narration);
+  submit(request: ProcessRequest, origin?: Origin): readonly Wake[] {
+    const { next, wakes } = submit(this.program.rules, this.environment, request, this.narration, origin);
     this.environment = next;
     this.#requests.push(request);
     this.program.observations.sawRequest(request, next);
-    return request.type === "choose" ? this.#choose(next.choices) : wakes;
+    return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
   }
 
   beforeMicrotask(): readonly Wake[] | undefined {
@@ -147,10 +158,11 @@ export class Execution implements Supervisor {
   }
 
   /** The process is in the middle of a step, so the choice has to be made at once. */
-  #choose(moves: readonly Move[]): readonly Wake[] {
+  #choose(moves: readonly Move[], origin: Origin | undefined): readonly Wake[] {
     const overrun = this.picker.stepsLeft <= 0;
     if (overrun && !this.runningOn) this.program.observations.sawOverrun();
     const move = overrun || this.runningOn ? this.picker.pickInRotation(moves) : this.pick(moves);
+    if (move && origin?.place) this.narration?.places.push(origin.place);
     return this.#advance(move ?? (moves[0] as Move));
   }
 }

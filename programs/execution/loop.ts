@@ -37,6 +37,8 @@ export async function execute(execution: Execution): Promise<void> {
     }
     execution.program.observations.sawRun(execution.environment.ledger);
     picker.stop();
+    // The story of an error is read once the execution is over, and ends here.
+    if (execution.failure) execution.endStory();
     if (!hasEnded(execution)) await proceedFairly(execution, WIND_DOWN, () => hasEnded(execution));
   } finally {
     process.close();

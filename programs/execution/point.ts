@@ -5,6 +5,7 @@ import type { Point } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import type { Execution } from "./execution.ts";
 import type { Demand } from "./picker.ts";
+import { sceneOf } from "./scene.ts";
 
 /** A program's run between two steps, as schedulers and reports see it. */
 export class ProgramPoint implements Point<View> {
@@ -29,13 +30,6 @@ export class ProgramPoint implements Point<View> {
 
   scene(): Scene {
     const { environment, narration, program } = this.#execution;
-    const { ledger, marks, operations } = environment;
-    const { chart } = program.rules;
-    const { lane = "agent", clauses = [], hops = [] } = narration ?? {};
-    const active = operations
-      .filter(({ effect, state }) => effect !== undefined || state !== chart.start)
-      .map(({ id, state }) => ({ actor: `provider (${id})`, machine: "provider", states: chart.activeStates(state) }));
-    const data = { ledger, ...(marks.length > 0 && { marks }) };
-    return { lane, text: clauses.join("; "), hops: [...hops], active, data: JSON.parse(JSON.stringify(data)) };
+    return sceneOf(program.rules, environment, narration);
   }
 }

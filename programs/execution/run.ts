@@ -1,8 +1,10 @@
 import { InputError } from "../../checker/errors.ts";
-import { NondeterminismError, scheduleText } from "../../checker/nondeterminism.ts";
+import { NondeterminismError } from "../../checker/nondeterminism.ts";
+import { RunError, scheduleText } from "../../checker/run-error.ts";
 import type { Step, StepName } from "../../checker/step.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
+import { EscapeError } from "../process/errors.ts";
 import { Execution, type Program } from "./execution.ts";
 import { execute, progress } from "./loop.ts";
 import { lookForOnceOnlyCode, type Recording } from "./once-only.ts";
@@ -62,8 +64,10 @@ class RunDriver implements Driver, Recording {
     try {
       const requests = execution.takeRequests();
       const difference = this.#node.compare(steps, requests);
-      if (difference && execution.realIo.uncontrolled === undefined)
-        throw new NondeterminismError(this.#schedule(), difference);
+      if (difference && execution.realIo.uncontrolled === undefined) {
+        const scene = execution.narrated ? new ProgramPoint(steps, [], execution).scene() : undefined;
+        throw new NondeterminismError(this.#schedule(), difference, scene);
+      }
       const known = this.#picked[this.#depth];
       if (known && !steps.includes(known)) return undefined;
       const demanded = requests.flatMap((made) =>
@@ -96,8 +100,12 @@ class RunDriver implements Driver, Recording {
 
   /** Throws what went wrong. Returns whether the run needs another execution. */
   finish(): boolean {
-    const { failure, realIo } = this.execution;
+    const { failure, realIo, lastScene } = this.execution;
     if (this.#thrown) throw this.#thrown.error;
+    if (failure instanceof EscapeError) {
+      const details = { ...failure.details, kind: "throw", steps: this.#schedule(), scene: lastScene } as const;
+      throw new RunError(failure.message, details, { cause: failure.cause });
+    }
     if (failure) throw new InputError(`${failure.message} ${scheduleText(this.#schedule())}`, { cause: failure.cause });
     // With real I/O a step may not end in a point, and its count would never come.
     if (this.#counting && realIo.uncontrolled !== undefined) this.#plainNode.microtasks ??= 1;

@@ -37,8 +37,10 @@ export function programSystem(
     return {
       run: (scheduler, { narrate = false } = {}) =>
         exclusively(settings.env, async () => {
-          if (!warm) await warmUp(program, tree, loadingWaits);
+          // An error of the warm-up ends the check. Later runs only shrink it and tell its story.
+          const cold = !warm;
           warm = true;
+          if (cold) await warmUp(program, tree, loadingWaits);
           await runProgram({ program, tree, scheduler, narrate });
         }),
       close: release,

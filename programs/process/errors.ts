@@ -1,6 +1,9 @@
 import { InputError, isInputError } from "../../checker/errors.ts";
+import type { RunErrorDetails } from "../../checker/run-error.ts";
+import { withPlace } from "../../checker/scene.ts";
 import { brief } from "../../checker/validate.ts";
 import { origin } from "./call-sites.ts";
+import { placeIn } from "./places.ts";
 
 const wordings = {
   threw: ["threw", " If that is one of its normal endings, catch it."],
@@ -11,11 +14,26 @@ const wordings = {
 /** How an error left the program's code. */
 export type Escape = keyof typeof wordings;
 
-/** The error that ends the check when `cause` has left the program's code. */
-export function programError(how: Escape, cause: unknown): InputError {
-  if (isInputError(cause)) return cause;
+/** Something has left the program's code that nothing catches. With its schedule, this becomes a `RunError`. */
+export class EscapeError extends InputError {
+  readonly details: Pick<RunErrorDetails, "signature" | "explanation">;
+
+  constructor(message: string, details: EscapeError["details"], cause: unknown) {
+    super(message, { cause });
+    this.details = details;
+  }
+}
+
+/** The error that ends the check when `cause` has left the program's code. `hide` takes the secrets out of a text. */
+export function programError(how: Escape, cause: unknown, hide: (text: string) => string): InputError {
+  if (isInputError(cause)) return Object.assign(cause, { message: hide(cause.message) });
   const [verb, advice] = wordings[how];
-  const what =
-    cause instanceof Error ? `${cause.name}: ${cause.message.slice(0, 500)}${origin(cause.stack)}` : brief(cause);
-  return new InputError(`The program ${verb} ${what.replace(/\.$/, "")}.${advice}`, { cause });
+  const error = cause instanceof Error ? cause : undefined;
+  const text = error ? `${error.name}: ${hide(error.message).slice(0, 500)}` : hide(brief(cause));
+  const sentence = (what: string): string => `The program ${verb} ${what.replace(/\.$/, "")}.${advice}`;
+  const where = origin(error?.stack);
+  // The message is left out of the signature, since it may count attempts or name the step.
+  const signature = `${how} ${error ? error.name + where : text}`;
+  const explanation = sentence(withPlace({ text, place: placeIn(error?.stack) }));
+  return new EscapeError(sentence(text + where), { signature, explanation }, cause);
 }

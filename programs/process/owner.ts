@@ -18,6 +18,8 @@ export interface HttpWorld {
 export interface Owner {
   /** One of its microtasks (a promise reaction, `queueMicrotask` or `nextTick`) is about to run, within a step. */
   beforeMicrotask(resource: object): void;
+  /** Is shown every async resource that its code makes. */
+  readonly contexts?: { carry(resource: object): void };
   /** Its code made a timer, or a handle or request for real I/O. */
   created(type: string, resource: object): void;
   /** Its code is about to run outside any step: through `resource`, or else through a promise from elsewhere. */
@@ -104,6 +106,7 @@ const hooks = createHook({
   init(_id: number, type: string, _trigger: number, resource: Tagged): void {
     const owner = currentOwner();
     if (owner) resource[OWNER] = owner;
+    owner?.contexts?.carry(resource);
     if (type === "PROMISE") return;
     if (type === "TickObject" || type === "Microtask") resource[MICROTASK] = true;
     else if (IN_MEMORY.has(type)) resource[SYNCHRONOUS] = true;

@@ -11,8 +11,9 @@
 import { getEventListeners } from "node:events";
 import { InputError } from "../../checker/errors.ts";
 import type { CancelSource } from "../../models/status.ts";
-import type { Callback, ProcessRequest, Wake } from "../seam.ts";
+import type { Callback, Origin, ProcessRequest, Wake } from "../seam.ts";
 import { here, withFrames } from "./call-sites.ts";
+import { Contexts } from "./contexts.ts";
 import { drained } from "./drain.ts";
 import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
@@ -37,8 +38,10 @@ export interface Application {
 /** What a process needs from whoever runs it. */
 export interface Supervisor {
   readonly realIo: RealIoRecord;
+  /** Whether the run's story is being told. Only then does a request say where in the code it was made. */
+  readonly narrated: boolean;
   /** Hands a request to the environment. Returns the wakes that answer it at once. */
-  submit(request: ProcessRequest): readonly Wake[];
+  submit(request: ProcessRequest, origin?: Origin): readonly Wake[];
   /** Returns the wakes that come before the microtask which is about to run. */
   beforeMicrotask(): readonly Wake[] | undefined;
   /** The program has resolved or, with `false`, rejected. */
@@ -58,7 +61,8 @@ const MAX_MICROTASKS = 1_000_000;
 
 export class Process implements Owner {
   readonly supervisor: Supervisor;
-  readonly waits = new Waits((request) => this.submit(request));
+  readonly contexts: Contexts;
+  readonly waits: Waits;
   readonly timers = new Timers((request) => this.submit(request));
   readonly realIo: RealIo;
   /** Set once the cancel has arrived. It survives a crash. */
@@ -83,6 +87,8 @@ export class Process implements Owner {
 
   constructor(supervisor: Supervisor, launch: (process: Process) => Application) {
     this.supervisor = supervisor;
+    this.contexts = new Contexts(supervisor.narrated);
+    this.waits = new Waits((request) => this.submit(request), this.contexts);
     this.realIo = new RealIo(supervisor.realIo);
     this.#application = launch(this);
   }
@@ -126,7 +132,7 @@ export class Process implements Owner {
   }
 
   submit(request: ProcessRequest): void {
-    for (const wake of this.supervisor.submit(request)) this.#hear(wake);
+    for (const wake of this.supervisor.submit(request, this.#origin())) this.#hear(wake);
   }
 
   /** Aborts when the cancel arrives. A signal is costly, so it is made on demand. */
@@ -141,13 +147,15 @@ export class Process implements Owner {
 
   /** Returns the index of the value that the search picks. */
   choose(label: string, values: readonly string[]): number {
-    const [wake] = this.supervisor.submit({ type: "choose", label, values });
+    const [wake] = this.supervisor.submit({ type: "choose", label, values }, this.#origin());
     return wake?.type === "choice" ? wake.index : 0;
   }
 
   /** Sends a message within the program's own system. `deliver` runs each time that it arrives, also after a crash. */
   send(label: string, deliver: () => unknown): void {
-    this.submit({ type: "send", label, message: this.#deliveries.push(deliver) - 1 });
+    const context = this.contexts.capture();
+    const message = this.#deliveries.push(() => this.contexts.within(context, deliver)) - 1;
+    this.submit({ type: "send", label, message });
   }
 
   listen(handler: (callback: Callback) => unknown): void {
@@ -168,10 +176,8 @@ export class Process implements Owner {
     return this.#uses <= MAX_USES;
   }
 
-  fail(error: unknown): void {
-    const failure = programError("threw", error);
-    failure.message = this.#application.hideSecrets(failure.message);
-    this.supervisor.fail(failure);
+  fail(error: unknown, how: Escape = "threw"): void {
+    this.supervisor.fail(programError(how, error, (text) => this.#application.hideSecrets(text)));
   }
 
   note(bound: string): void {
@@ -200,7 +206,7 @@ export class Process implements Owner {
 
   escaped(how: Escape, error: unknown): void {
     // After real I/O, the error is most likely that of a refused connection, and the doubt says more.
-    if (this.supervisor.realIo.uncontrolled === undefined) this.fail(programError(how, error));
+    if (this.supervisor.realIo.uncontrolled === undefined) this.fail(error, how);
   }
 
   refuse(what: string, advice: string): void {
@@ -240,6 +246,11 @@ export class Process implements Owner {
     return value;
   }
 
+  #origin(): Origin | undefined {
+    const place = this.contexts.capture()?.trail?.place();
+    return place === undefined ? undefined : { place };
+  }
+
   #keptSignals(): AbortSignal[] {
     return this.#kept.filter((value) => value instanceof AbortSignal);
   }
@@ -276,7 +287,8 @@ export class Process implements Owner {
     else if (wake.type === "callback") for (const handler of [...this.#handlers]) handler({ ...wake.callback });
     else if (wake.type === "cancel") {
       this.cancelSource = wake.source;
-      this.#abort();
+      // Between two microtasks, the next one's context is already in place.
+      this.contexts.within(undefined, () => this.#abort());
     } else this.#dropAll();
   }
 

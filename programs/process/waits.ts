@@ -1,4 +1,5 @@
 import type { AnswerWake, AwaitedRequest, ProcessRequest } from "../seam.ts";
+import type { Contexts } from "./contexts.ts";
 
 export interface Settle<T> {
   resolve(value: T): void;
@@ -24,30 +25,41 @@ interface OpenWait {
   close(): void;
 }
 
+function requestText(request: AwaitedRequest): string | undefined {
+  if (request.type === "pause" || request.type === "read-body") return undefined;
+  const noun = { dispatch: "request", "ask-model": "request", lookup: "lookup", fence: "fence", compensate: "undo" };
+  return `the ${noun[request.type]} for ${request.call}`;
+}
+
 /** The promises that a program holds for its requests. Each ends with an answer, an abort or a crash. */
 export class Waits {
   /** The reasons of the signals that have ended a wait or kept it from starting. */
   readonly abortReasons: unknown[] = [];
   readonly #submit: (request: ProcessRequest) => void;
+  readonly #contexts: Contexts;
   readonly #open = new Map<number, OpenWait>();
   #count = 0;
 
-  constructor(submit: (request: ProcessRequest) => void) {
+  constructor(submit: (request: ProcessRequest) => void, contexts: Contexts) {
+    this.#contexts = contexts;
     this.#submit = submit;
   }
 
-  /** Returns a rejected promise if the signal has already aborted. */
-  refuseAborted(signal: AbortSignal | undefined): Promise<never> | undefined {
+  /** Returns a rejected promise if the signal has already aborted. `unsent` then names the request, for the story. */
+  refuseAborted(signal: AbortSignal | undefined, unsent?: () => string | undefined): Promise<never> | undefined {
     if (!signal?.aborted) return undefined;
+    const subject = this.#contexts.narrated ? unsent?.() : undefined;
+    if (subject !== undefined) this.#submit({ type: "unsent", subject });
     this.abortReasons.push(signal.reason);
     return Promise.reject(signal.reason);
   }
 
   /** Submits the request and waits for its answer. With a signal that has already aborted, nothing is submitted. */
   start<T>(request: AwaitedRequest, { signal, hear, prepare, started, abandoned }: WaitOptions<T>): Promise<T> {
-    const refusal = this.refuseAborted(signal);
+    const refusal = signal?.aborted && this.refuseAborted(signal, () => requestText(request));
     if (refusal) return refusal;
     const wait = ++this.#count;
+    const context = this.#contexts.capture();
     const promise = new Promise<T>((resolve, reject) => {
       const close = (): void => {
         this.#open.delete(wait);
@@ -73,7 +85,11 @@ export class Waits {
       const abort = (): void => abandon(signal?.reason);
       started?.(abandon);
       signal?.addEventListener("abort", abort);
-      this.#open.set(wait, { hear: (wake) => hear(wake, settle), prepare, close });
+      this.#open.set(wait, {
+        hear: (wake) => this.#contexts.within(context, () => hear(wake, settle)),
+        prepare,
+        close,
+      });
     });
     this.#submit(Object.assign(request, { wait }));
     return promise;

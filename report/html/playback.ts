@@ -1,6 +1,7 @@
 import type { Scene } from "../../checker/scene.ts";
 import { clip } from "../drawing-text.ts";
 import { type DrawnRun, isRecord } from "../drawn-run.ts";
+import { placedText } from "../story.ts";
 import type { Playback } from "./stepper-data.ts";
 
 type Field = readonly [group: string, name: string, value: string];
@@ -62,7 +63,7 @@ export function playbackOf(run: DrawnRun): Omit<Playback, "diagram"> {
   const empty = new Set(hasLedger ? [NOTHING, "0", "false", "null"] : []);
   const shown = [...values.values()].filter((field) => field.values.some((value) => !empty.has(value)));
   return {
-    captions: run.scenes.map(({ lane, text }) => clip(`${lane} ${text}`, 600)),
+    captions: run.scenes.map((scene) => clip(`${scene.lane} ${placedText(scene)}`, 600)),
     heading: hasLedger ? "Ledger" : "State",
     fields: shown.map(({ values, ...field }) => ({ ...field, changes: changesOf(values) })),
     actors: [...actors.values()].map(({ values, ...actor }) => ({ ...actor, changes: changesOf(values) })),

@@ -51,13 +51,15 @@ interface Grid {
   readonly bottom: number;
 }
 
+const tone = ({ role }: DrawnRun): string => (role === "error" ? "violation" : role);
 const shown = (label: string): string => clip(label, 40);
 
 function gridOf({ scenes }: DrawnRun, { lanes, messages, cancel }: Timeline): Grid {
   const remarked = new Set(messages.filter((message) => remarks(message).length > 0).map(({ ended }) => ended?.step));
   let bottom = HEADER;
-  const rows = scenes.map(({ lane, text, hops }, step): Row => {
-    const words = wrapToPixels(`${shown(lane)} ${clip(text, 300)}`, 13, STORY - 16);
+  const rows = scenes.map(({ lane, text, places = [], hops }, step): Row => {
+    const texts = [`${shown(lane)} ${clip(text, 300)}`, ...places.map((place) => `at ${clip(place, 200)}`)];
+    const words = texts.flatMap((each) => wrapToPixels(each, 13, STORY - 16));
     const top = bottom + (step === cancel ? CANCEL : 0);
     const height = Math.max(hops.length * SLOT, words.length * LINE, SLOT) + (remarked.has(step) ? 22 : 14);
     bottom = top + height;
@@ -116,7 +118,7 @@ function drawStep(run: DrawnRun, step: number, grid: Grid): Content {
     return markup`<text x="${grid.story}" y="${row.top + 22 + index * LINE}">${content}</text>`;
   });
   const marked = step >= (run.loop ?? run.scenes.length - 1);
-  return markup`<g class="step${marked && ` ${run.role}`}" data-step="${step + 1}">
+  return markup`<g class="step${marked && ` ${tone(run)}`}" data-step="${step + 1}">
     <rect class="band" x="1" y="${row.top}" width="${grid.story + STORY - 2}" height="${row.height}" rx="5"/>
     <text class="number" x="${GUTTER - 8}" y="${row.top + 22}">${step + 1}</text>
     <rect class="bar" x="${grid.x(scene.lane) - 5}" y="${row.top + 9}" width="10" height="${Math.max(scene.hops.length, 1) * SLOT - 1}" rx="4"/>
@@ -148,11 +150,11 @@ export function drawSequence(run: DrawnRun): Markup {
   });
   const messages = timeline.messages.map((message) => drawMessage(message, grid));
   const loopTop = grid.rows[run.loop ?? -1]?.top;
-  const sign = { violation: "✕ ", witness: "✓ ", outdated: "" }[run.role];
+  const sign = { violation: "✕ ", error: "✕ ", witness: "✓ ", outdated: "" }[run.role];
   return markup`<svg class="sequence" role="group" aria-label="Sequence diagram" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
     ${lanes}${grid.rows.map((_, step) => drawStep(run, step, grid))}
     ${drawCancel(grid.rows[timeline.cancel], grid)}${messages.map(({ line }) => line)}${messages.map(({ words }) => words)}
     ${loopTop !== undefined && markup`<path class="loop" d="M12,${grid.bottom - 4}h-7V${loopTop + 8}h8m-4,-4l4,4l-4,4"/>`}
-    <g class="${run.role}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${endingLabel(run)}</text></g>
+    <g class="${tone(run)}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${endingLabel(run)}</text></g>
   </svg>`;
 }

@@ -3,6 +3,7 @@ import { drawChart } from "../chart/draw.ts";
 import type { DrawnRun } from "../drawn-run.ts";
 import { legible, Markup, markup } from "../markup.ts";
 import { type Chart, statesOf } from "../statechart.ts";
+import { waitingSentence } from "../story.ts";
 import { playbackOf } from "./playback.ts";
 import { drawSequence } from "./sequence.ts";
 import type { Playback, StepperData, StepperRun } from "./stepper-data.ts";
@@ -30,6 +31,10 @@ async function chartOrWarning(chart: Chart): Promise<Markup | string> {
     return `The statechart "${name}" is not drawn: it has over ${states} states or over ${edges} arrows.`;
   }
   return drawChart(chart).catch((error) => `The statechart "${name}" could not be laid out: ${messageOf(error)}`);
+}
+
+function closingWords({ explanation, scenes }: DrawnRun): string {
+  return [explanation, waitingSentence(scenes.at(-1) ?? {})].filter(Boolean).join(" ");
 }
 
 /** JSON that cannot end its `<script>` element. */
@@ -64,7 +69,8 @@ export async function drawStepper(runs: readonly DrawnRun[]): Promise<{ html: Ma
   const charts = new UniqueList<Chart>();
   const chartSets = new UniqueList<StepperData["charts"][number]>();
   const listed = runs.map((run): StepperRun => {
-    const { suite, property, role, explanation, command, warning, lanes, steps, loop, start, scenes } = run;
+    const { suite, property, role, command, warning, lanes, steps, loop, start, scenes } = run;
+    const explanation = closingWords(run);
     const playback = playbacks.indexOf([role, lanes, steps, loop, start, scenes], () => {
       const svg = drawSequence(run);
       return { diagram: diagrams.indexOf(svg.source, () => ({ svg, run })), ...playbackOf(run) };
@@ -78,7 +84,7 @@ export async function drawStepper(runs: readonly DrawnRun[]): Promise<{ html: Ma
   const drawn = await Promise.all(charts.items.map(chartOrWarning));
   const figures = diagrams.items.map(
     ({ svg, run }, index) => markup`<figure id="diagram-${index}" class="card">
-      <figcaption><b>${run.property}</b> in ${run.suite}. ${run.explanation} ${run.warning}</figcaption>
+      <figcaption><b>${run.property}</b> in ${run.suite}. ${closingWords(run)} ${run.warning}</figcaption>
       <div class="scroll">${svg}</div>
     </figure>`,
   );

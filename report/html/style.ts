@@ -73,7 +73,7 @@ figure + figure, p + figure { margin-top: 12px; }
 export const stepperStyle = `
 #explorer { outline: none; }
 .claim { margin: 0; border-color: var(--stroke); background: var(--shade); font-size: 15px; }
-[data-role="violation"] .claim { border-color: var(--bad); background: var(--bad-wash); }
+[data-role="violation"] .claim, [data-role="error"] .claim { border-color: var(--bad); background: var(--bad-wash); }
 [data-role="witness"] .claim { border-color: var(--good); background: var(--good-wash); }
 .controls { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: 6px 16px;
   padding: 10px 0; background: var(--page); }

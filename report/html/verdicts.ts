@@ -31,7 +31,9 @@ function drawRow({ result, run }: DrawnResult, link: Link): Markup {
   const notes = [reasonOf(result), bounds && `Bounds: ${bounds}`].flatMap((note) =>
     note ? markup`<small>${note}</small>` : [],
   );
-  const label = run && `${run.role === "witness" ? "witness, " : ""}${counted(run.steps.length, "step")}`;
+  const label =
+    run &&
+    `${run.role === "witness" || run.role === "error" ? `${run.role}, ` : ""}${counted(run.steps.length, "step")}`;
   return markup`<tr>
     <td class="name">${suite}</td><th scope="row" class="name">${property}</th><td class="verdict">${badge(verdict)} ${remark}</td>
     <td class="run">${run && markup`<a href="${link(run)}">${label}</a>`}</td>

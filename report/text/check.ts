@@ -20,6 +20,7 @@ export interface TextOptions {
 }
 
 function headline(result: Result): string {
+  if (result.counterexample?.error) return "a run ends in an error";
   if (result.witness) return `${result.property} has a witness`;
   if (result.verdict === "inconclusive") return `${result.property} is inconclusive`;
   if (result.verdict !== "violated") return `${result.property} ${result.verdict}`;
@@ -90,7 +91,7 @@ function suiteLines(results: readonly Result[], report: Report, options: TextOpt
   ];
 }
 
-/** The stories of expected violations (with `compact`, one for each property), then every unexpected result. */
+/** The stories of expected violations (with `compact`, one for each property), then every unexpected result and error. */
 function stories(results: readonly Result[], { colors, verbose }: TextOptions, compact: boolean): string[][] {
   const witnesses = verbose || results.length === 1;
   const known = results.filter(
@@ -100,7 +101,7 @@ function stories(results: readonly Result[], { colors, verbose }: TextOptions, c
   const hint =
     `Shown: ${shown.length} of ${known.length} expected violations, the shortest for each property. ` +
     "For the rest, and for each suite's bounds, add --suite NAME, --verbose or --html FILE.";
-  const unexpected = results.filter((result) => standing(result) === "unexpected");
+  const unexpected = results.filter((result) => standing(result) === "unexpected" || result.counterexample?.error);
   return [
     ...shown.map((result) => resultLines(result, colors)),
     shown.length < known.length ? paragraph(hint, 0) : [],

@@ -4,7 +4,9 @@ import { type Colors, printable } from "../terminal.ts";
 import { joinBlocks, paragraph } from "./columns.ts";
 import { storyLines } from "./story.ts";
 
-function conclusion({ outcome, changedAt, missing, enabled = [] }: Replayed, colors: Colors): string[] {
+function conclusion({ outcome, error, changedAt, missing, enabled = [] }: Replayed, colors: Colors): string[] {
+  if (outcome === "error") return [colors.red("This run still ends in an error.")];
+  if (outcome === "fixed" && error) return [colors.green("This run is fixed: the error no longer happens.")];
   if (outcome === "violates") return [colors.red("This run still violates the property.")];
   if (outcome === "fixed") return [colors.green("This run is fixed: it no longer violates the property.")];
   return [
@@ -16,6 +18,6 @@ function conclusion({ outcome, changedAt, missing, enabled = [] }: Replayed, col
 
 export function replayText(replayed: Replayed, colors: Colors): string {
   const title = colors.bold(printable(`${replayed.suite}: ${replayed.property}`));
-  const story = replayed.story.length > 0 || replayed.outcome === "violates" ? storyLines(replayed, colors) : [];
+  const story = replayed.story.length > 0 || replayed.explanation !== "" ? storyLines(replayed, colors) : [];
   return joinBlocks([[title, ...story], conclusion(replayed, colors)]);
 }

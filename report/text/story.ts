@@ -1,6 +1,6 @@
 import widthOf from "fast-string-width";
 import type { Example, StoryLine } from "../results.ts";
-import { loopSentence } from "../story.ts";
+import { loopSentence, waitingSentence } from "../story.ts";
 import { type Colors, printable } from "../terminal.ts";
 import { padded, paragraph, WIDTH, wrap } from "./columns.ts";
 
@@ -13,6 +13,11 @@ function lanesOf(story: readonly StoryLine[]): string[] {
   return used.every((lane) => agentLanes.includes(lane)) ? agentLanes : used;
 }
 
+/** A step's words, and then its places. Each place stays whole, so that a terminal can make a link of it. */
+function wrapped({ text, places = [] }: StoryLine, width: number): string[] {
+  return [...wrap(text, width), ...places.map((place) => `at ${printable(place)}`)];
+}
+
 interface Layout {
   readonly heading: string[];
   readonly lines: (line: StoryLine) => string[];
@@ -21,9 +26,9 @@ interface Layout {
 /** A column for each lane. A step starts in its own column and may run over those to its right. */
 function columns(lanes: readonly string[], gap: number, colors: Colors): Layout {
   const rail = padded("│", gap);
-  const lines = ({ lane, text }: StoryLine): string[] => {
-    const column = lanes.indexOf(lane);
-    return wrap(text, WIDTH - MARGIN - column * gap).map((words) => {
+  const lines = (line: StoryLine): string[] => {
+    const column = lanes.indexOf(line.lane);
+    return wrapped(line, WIDTH - MARGIN - column * gap).map((words) => {
       const covered = Math.min(Math.floor(widthOf(words) / gap) + 1, lanes.length - column);
       const after = rail.repeat(lanes.length - column - covered).trimEnd();
       const own = after === "" ? words : padded(words, covered * gap) + colors.dim(after);
@@ -37,15 +42,18 @@ function columns(lanes: readonly string[], gap: number, colors: Colors): Layout 
 /** Used when the lanes do not fit side by side: each step starts with the name of its lane. */
 function rows(lanes: readonly string[], colors: Colors): Layout {
   const width = Math.min(Math.max(...lanes.map((lane) => widthOf(printable(lane)))), 24);
-  const lines = ({ lane, text }: StoryLine): string[] =>
-    wrap(text, WIDTH - MARGIN - width - 2).map(
-      (words, index) => `${padded(index === 0 ? colors.bold(printable(lane)) : "", width)}  ${words}`,
+  const lines = (line: StoryLine): string[] =>
+    wrapped(line, WIDTH - MARGIN - width - 2).map(
+      (words, index) => `${padded(index === 0 ? colors.bold(printable(line.lane)) : "", width)}  ${words}`,
     );
   return { heading: [], lines };
 }
 
 /** The numbered steps in lanes, then the explanation. The steps of a loop are marked. */
-export function storyLines(example: Pick<Example, "story" | "loop" | "explanation">, colors: Colors): string[] {
+export function storyLines(
+  example: Pick<Example, "story" | "loop" | "waiting" | "explanation">,
+  colors: Colors,
+): string[] {
   const { story, loop = story.length, explanation } = example;
   const lanes = lanesOf(story);
   const gap = lanes.length < MAX_COLUMNS ? 18 : 14;
@@ -56,8 +64,10 @@ export function storyLines(example: Pick<Example, "story" | "loop" | "explanatio
     return layout.lines(line).map((text, row) => `${(row === 0 ? number : "").padStart(MARGIN - 2)}  ${text}`);
   });
   const closing = [loopSentence(example), explanation].filter(Boolean).join(" ");
+  const waiting = waitingSentence(example);
   return [
     ...(story.length === 0 ? ["  At the start, before any step:"] : [...layout.heading, ...steps]),
+    ...(waiting === undefined ? [] : paragraph(waiting)),
     ...(closing === "" ? [] : paragraph(closing)),
   ];
 }

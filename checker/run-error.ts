@@ -1,0 +1,53 @@
+import { InputError } from "./errors.ts";
+import type { Scene } from "./scene.ts";
+import { type StepName, stepLabel } from "./step.ts";
+
+/** A longer schedule is shown with its middle left out. */
+const MAX_LISTED_STEPS = 40;
+
+/** A schedule on one line, for messages. */
+export function scheduleText(names: readonly StepName[]): string {
+  const steps = names.map((name, index) => `${index + 1}. ${stepLabel(name)}`);
+  if (steps.length > MAX_LISTED_STEPS) steps.splice(MAX_LISTED_STEPS / 2, steps.length - MAX_LISTED_STEPS, "...");
+  return `Schedule: ${steps.join("; ") || "(no steps)"}`;
+}
+
+/** `throw`: the checked code threw, or left a rejection unhandled. `difference`: two runs of one schedule differed. */
+export type ErrorKind = "throw" | "difference";
+
+export interface RunErrorDetails {
+  readonly kind: ErrorKind;
+  /** The steps that lead to it. It happens during the last one. */
+  readonly steps: readonly StepName[];
+  /** Equal for the same error on another schedule, so that shrinking does not drift to a different one. */
+  readonly signature: string;
+  /** The problem as a story ends with it. It holds no absolute path, since it is saved. */
+  readonly explanation: string;
+  /** The last step as far as it got, in a narrated run whose scheduler was not shown that. */
+  readonly scene?: Scene | undefined;
+}
+
+/** An error of the checked system on one schedule. A session throws it from `run`, and it is then a counterexample. */
+export class RunError extends InputError {
+  readonly #details: RunErrorDetails;
+
+  constructor(problem: string, details: RunErrorDetails, options?: ErrorOptions) {
+    super(`${problem} ${scheduleText(details.steps)}`, options);
+    this.#details = details;
+  }
+
+  get details(): RunErrorDetails {
+    return this.#details;
+  }
+}
+
+/** Resolves to the `RunError` that the work ends with, if any. Other errors pass through. */
+export async function runErrorOf(work: () => unknown): Promise<RunError | undefined> {
+  try {
+    await work();
+    return undefined;
+  } catch (error) {
+    if (error instanceof RunError) return error;
+    throw error;
+  }
+}

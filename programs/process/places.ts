@@ -1,0 +1,40 @@
+// The line of the user's code that a story shows, as FILE:LINE with the path relative to the working directory.
+import { relative, sep } from "node:path";
+import { origin, withFrames } from "./call-sites.ts";
+
+/** Enough to reach the user's frame through the layers of an SDK. */
+const FRAMES = 100;
+/** The frames from here on are those of whoever runs the check. */
+const SCHEDULER = new URL("../execution/", import.meta.url).pathname;
+
+/** The innermost frame of a stack that is in neither a library nor stopcheck. */
+export function placeIn(stack: string | undefined): string | undefined {
+  const lines = (stack ?? "").split("\n");
+  const end = lines.findIndex((line) => line.includes(SCHEDULER) || line.includes(decodeURI(SCHEDULER)));
+  const [, file, line] =
+    /^ at (.+):(\d+):\d+$/.exec(origin(lines.slice(0, end < 0 ? undefined : end).join("\n"))) ?? [];
+  if (file === undefined || file.split(/[\\/]/).includes("node_modules")) return undefined;
+  return `${relative(".", file).split(sep).join("/")}:${line}`;
+}
+
+/** The stack at one moment, and the trail of the code that had scheduled it. It is read only if its place is asked for. */
+export class Trail {
+  #unread: Error | undefined = withFrames(FRAMES, () => new Error());
+  #place: string | undefined;
+  readonly #before: Trail | undefined;
+
+  constructor(before: Trail | undefined) {
+    this.#before = before;
+  }
+
+  /** The user's line in this stack or, if a library is on its own there, in the nearest one before it. */
+  place(): string | undefined {
+    for (let trail: Trail | undefined = this; trail; trail = trail.#before) {
+      // V8 adds the functions that await this one. They say where the result goes, and not where the work began.
+      if (trail.#unread) trail.#place = placeIn(trail.#unread.stack?.replace(/^\s+at async .*/gm, ""));
+      trail.#unread = undefined;
+      if (trail.#place !== undefined) return trail.#place;
+    }
+    return undefined;
+  }
+}
