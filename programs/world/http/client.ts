@@ -93,7 +93,9 @@ export class HttpClient {
 
   send(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
     const process = this.#process;
-    const send = (): Promise<Response> => process.waits.refuseAborted(signal, () => `the request ${this.ids.of(request)}`) ?? this.#route(request, signal, via);
+    const send = (): Promise<Response> =>
+      process.waits.refuseAborted(signal, () => `the request ${this.ids.of(request)}`) ??
+      this.#route(request, signal, via);
     return guard(process, "fetch", request.method, send) ?? never();
   }
 
