@@ -6,6 +6,7 @@ import type { Rules } from "../environment/rules.ts";
 import type { Environment } from "../environment/state.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
 import type { ProcessRequest } from "../seam.ts";
+import { blindSpotsOf } from "./blind-spots.ts";
 
 /** Operation IDs beyond this many are not compared for misspellings. */
 const MAX_IDS = 1000;
@@ -78,28 +79,8 @@ export class Observations {
             ? { "tool call": onlyModel }
             : { dispatch: empty, "tool call": empty },
       cutShort: this.cutShort,
-      blindSpots: this.#blindSpots(),
+      blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.microtasks),
     };
-  }
-
-  #blindSpots(): string[] {
-    const { timeouts, crash, cancel, microtasks } = this.#rules.settings;
-    const saw = (type: ProcessRequest["type"]): boolean => this.#requestTypes.has(type);
-    const applies: Record<string, boolean> = {
-      "a provider that behaves unlike its model": saw("dispatch"),
-      "faults beyond the budgets": true,
-      "other inputs and responses": true,
-      "state and clocks from before the run": true,
-      "other random numbers": true,
-      "statuses that the program never reports": this.#reported.size === 0 && this.#dispatched.size > 0,
-      "timeouts beyond the limit": timeouts !== true && (saw("dispatch") || saw("start-timer")),
-      "a cancel between other microtasks": cancel !== false && (microtasks === 0 || this.microtasks > microtasks),
-      "a second slow wait": saw("read-clock"),
-      "a process that stalls": saw("start-timer"),
-      "later rounds of unref'd timers": saw("ref-timer"),
-      "a crash within a step or after the end": crash > 0,
-    };
-    return Object.keys(applies).filter((spot) => applies[spot]);
   }
 
   #doubt(): string | undefined {

@@ -21,12 +21,21 @@ export function withFrames<T>(frames: number, action: () => T): T {
   }
 }
 
-/** " at FILE:LINE:COLUMN" for the innermost frame of the user's code or, failing that, of a library. */
-export function origin(stack: string | undefined): string {
-  const frames = (stack ?? "")
+/** The places in a stack, innermost first, without those in Node or in stopcheck. */
+function placesIn(stack: string | undefined): string[] {
+  return (stack ?? "")
     .split("\n")
     .flatMap((line) => (/^\s+at .*? \((.+:\d+:\d+)\)$/.exec(line) ?? /^\s+at (.+:\d+:\d+)$/.exec(line))?.[1] ?? [])
     .filter((place) => !isInternal(place));
+}
+
+export function madeInLibrary(stack: string | undefined): boolean {
+  return isLibrary(placesIn(stack)[0] ?? "");
+}
+
+/** " at FILE:LINE:COLUMN" for the innermost frame of the user's code or, failing that, of a library. */
+export function origin(stack: string | undefined): string {
+  const frames = placesIn(stack);
   const place = frames.find((other) => !isLibrary(other)) ?? frames[0];
   const [, name, line, column] = /^(?:async )?(.+):(\d+):(\d+)$/.exec(place ?? "") ?? [];
   if (name === undefined) return "";

@@ -1,7 +1,7 @@
 // Which rejections are a normal end of a program, and not a bug in it. An error must stand for the cancel or a fault
 // that this run really had. Its structure says which, or else, for an error written by hand, its words.
 import { isInputError } from "../../checker/errors.ts";
-import { withFrames } from "../process/call-sites.ts";
+import { madeInLibrary, withFrames } from "../process/call-sites.ts";
 import type { Process } from "../process/process.ts";
 import type { Wake } from "../seam.ts";
 
@@ -123,13 +123,17 @@ export function isNormalEnd(error: unknown, faults: Faults, depth = 0): boolean 
   if (made.has(error as object) || faults.process.waits.abortReasons.includes(error)) return true;
   if (isInputError(error)) return false;
   if (typeof error !== "object" || error === null) return faults.cancelled && CANCEL_WORDS.test(String(error));
-  const { name, message, cause, errors }: Partial<AggregateError> = error;
+  const { name, message, cause, errors, stack }: Partial<AggregateError> = error;
   const kind = `${name} ${error.constructor?.name}`;
   const lost = faults.had("connection") || faults.aborted;
   if (/Abort|Cancel|Timeout/.test(kind) && (lost || faults.had("timer") || faults.had("deadline"))) return true;
   if (/Connection|Network/.test(kind) && (lost || faults.had("deadline"))) return true;
   if (faults.had(FAULT_OF_STATUS[String(httpStatus(error))])) return true;
   if (!BUGS.includes(String(name)) && namesFault(String(message), faults)) return true;
+  // A client has errors of its own for a broken connection, such as "invalid JSON" for a body that was cut off.
+  const byClient = httpStatus(error) === undefined && !BUGS.includes(String(name)) && madeInLibrary(stack);
+  if (byClient && faults.had("connection")) return true;
+  if (["ECONNRESET", "ETIMEDOUT"].includes(Reflect.get(error, "code")) && (lost || faults.had("deadline"))) return true;
   const inner = (other: unknown): boolean => depth < 5 && isNormalEnd(other, faults, depth + 1);
   return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));
 }
