@@ -3,6 +3,7 @@ import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { faults, MAX_BUDGET } from "../models/options.ts";
 import { type ProviderName, providerNames, providers } from "../models/providers.ts";
 import { type CancelSource, cancelSources } from "../models/status.ts";
+import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
 
 /** The provider behind a program, and what may go wrong. Every fault is a budget for one run, by default 0. */
@@ -35,6 +36,13 @@ export interface ProgramOptions {
   readonly microtasks?: number;
   /** The steps of a run whose order is explored. A longer run is finished in one fair order. Default 200. */
   readonly maxSteps?: number;
+  /**
+   * Answers requests to the APIs of OpenAI, Anthropic and Gemini, on any host. It is a script of replies, or `any` for
+   * the search to choose among the tools that each request offers.
+   */
+  readonly model?: "any" | readonly Reply[];
+  /** With `model: "any"`: in how many turns of a run the model may ask for tools. Default 2. */
+  readonly modelTurns?: number;
   /** Environment variables for the run. The key variables of OpenAI, Anthropic and Google always read as placeholders. */
   readonly env?: Readonly<Record<string, string>>;
   /** Says what an HTTP request means. Return nothing for the defaults. Must be pure. */
@@ -42,9 +50,22 @@ export interface ProgramOptions {
 }
 
 /** Options with every default filled in. */
-export type ProgramSettings = Required<Omit<ProgramOptions, "durable">> & Pick<ProgramOptions, "durable">;
+export type ProgramSettings = Required<Omit<ProgramOptions, "durable" | "model">> &
+  Pick<ProgramOptions, "durable"> & { readonly model: "any" | readonly FullReply[] | undefined };
 
-const names = ["provider", "cancel", "timeouts", ...faults, "durable", "microtasks", "maxSteps", "env", "route"];
+const names = [
+  "provider",
+  "cancel",
+  "timeouts",
+  ...faults,
+  "durable",
+  "microtasks",
+  "maxSteps",
+  "model",
+  "modelTurns",
+  "env",
+  "route",
+];
 
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
 export function resolveProgramOptions(options: ProgramOptions): ProgramSettings {
@@ -72,9 +93,19 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
       options.durable === undefined ? undefined : oneOf("durable mode", options.durable, ["copy", "live"] as const),
     microtasks: wholeNumber("microtasks", options.microtasks ?? 10_000, 0, 100_000),
     maxSteps: wholeNumber("maxSteps", options.maxSteps ?? 200, 1, 10_000),
+    model: readModel(options),
+    modelTurns: wholeNumber("modelTurns", options.modelTurns ?? 2, 1, 20),
     env: readVariables(options.env ?? {}),
     route,
   };
+}
+
+function readModel({ model, modelTurns }: ProgramOptions): ProgramSettings["model"] {
+  if (modelTurns !== undefined && model !== "any")
+    throw new InputError('modelTurns can be used only with model: "any".');
+  if (model === undefined || model === "any") return model;
+  if (Array.isArray(model)) return model.map(readReply);
+  throw new InputError(`model must be "any" or a list of replies, not ${brief(model)}.`);
 }
 
 /** A message names a variable but never shows its value, which may be a secret. */

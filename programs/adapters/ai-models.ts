@@ -1,4 +1,5 @@
-import type { ModelRequest, Script, Turn } from "./script.ts";
+import type { Turn } from "../world/model/turns.ts";
+import type { ModelRequest, Script } from "./script.ts";
 
 // These types are narrower than the AI SDK's own, so that a model fits every copy and version of `ai`.
 

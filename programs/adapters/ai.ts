@@ -2,13 +2,15 @@ import type { LanguageModel, ToolSet } from "ai";
 import * as installed from "ai";
 import { InputError, messageOf } from "../../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../../checker/validate.ts";
+import type { Reply } from "../replies.ts";
 import type { World } from "../world/world.ts";
 import { type Models, v2Model, v3Model } from "./ai-models.ts";
 import { requirePeer } from "./peers.ts";
-import { createScript, type ModelOptions, type Reply, type Script } from "./script.ts";
+import { createScript, type ModelOptions, type Script } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
-export type { ModelOptions, Reply, ToolCall } from "./script.ts";
+export type { Reply, ToolCall } from "../replies.ts";
+export type { ModelOptions } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
 
 const version = requirePeer("ai", "5.0.0");

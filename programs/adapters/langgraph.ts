@@ -8,13 +8,15 @@ import { emptyCheckpoint } from "@langchain/langgraph";
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { beforeEachRun } from "../process/resets.ts";
+import type { Reply } from "../replies.ts";
+import type { ToolDefinition } from "../world/model/tool-definitions.ts";
 import type { World } from "../world/world.ts";
 import { requirePeer } from "./peers.ts";
-import { createScript, type ModelOptions, type Reply, type Script } from "./script.ts";
-import type { ToolDefinition } from "./tool-definitions.ts";
+import { createScript, type ModelOptions, type Script } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
-export type { ModelOptions, Reply, ToolCall } from "./script.ts";
+export type { Reply, ToolCall } from "../replies.ts";
+export type { ModelOptions } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
 
 requirePeer("@langchain/core", "1.0.0");

@@ -10,12 +10,15 @@ import {
 } from "@openai/agents";
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
+import type { Reply } from "../replies.ts";
+import type { Turn } from "../world/model/turns.ts";
 import type { World } from "../world/world.ts";
 import { requirePeer } from "./peers.ts";
-import { createScript, type ModelOptions, type Reply, type Script, type Turn } from "./script.ts";
+import { createScript, type ModelOptions, type Script } from "./script.ts";
 import { type TrackOptions, tracker } from "./tracking.ts";
 
-export type { ModelOptions, Reply, ToolCall } from "./script.ts";
+export type { Reply, ToolCall } from "../replies.ts";
+export type { ModelOptions } from "./script.ts";
 export { type Operation, type TrackCallOptions, type TrackOptions, trackCall } from "./tracking.ts";
 
 requirePeer("@openai/agents", "0.20.0");

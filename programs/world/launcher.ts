@@ -9,6 +9,7 @@ import { HttpClient } from "./http/client.ts";
 import { isTimeout } from "./http/failures.ts";
 import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
+import { openModels } from "./model/model.ts";
 import type { World } from "./world.ts";
 
 /** For one session: calls `body` with a new world at the start of each execution, and after each crash. */
@@ -16,12 +17,14 @@ export function openLauncher(settings: ProgramSettings, body: (world: World) => 
   const retries = new RetryDoubts();
   const secrets = new Secrets(settings.env);
   const ids = new OperationIds(secrets);
+  const models = openModels(settings);
   let guess: string | undefined;
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
     const faults = new Faults(process);
-    const http = new HttpClient(process, { route: settings.route, ids, faults, retries });
+    const model = models.start(process);
+    const http = new HttpClient(process, { model: model.ask, route: settings.route, ids, faults, retries });
     return {
       main: () => body(createWorld(process, http, durable)),
       http: {
@@ -34,11 +37,16 @@ export function openLauncher(settings: ProgramSettings, body: (world: World) => 
       beforeWake: (wake) => {
         faults.beforeWake(wake);
         http.beforeWake(wake);
+        if (wake.type === "crash") model.crashed();
         const changed = wake.type === "crash" ? watched?.changedKey() : undefined;
         if (changed === undefined) return;
         guess ??= `The value of ${JSON.stringify(changed)} in world.durable was changed in place, or is more than plain data, and was kept so through a crash. A database would not keep it. Set the option durable: "copy" to check that, or "live" if such changes really are stored.`;
       },
     };
   };
-  return { launch, currentId: (id) => ids.current(id), caveats: () => ({ doubt: retries.doubt(), guess }) };
+  return {
+    launch,
+    currentId: (id) => ids.current(id),
+    caveats: () => ({ doubt: retries.doubt() ?? models.untried.doubt, guess: guess ?? models.untried.guess }),
+  };
 }

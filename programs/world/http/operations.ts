@@ -16,8 +16,13 @@ export interface Sent {
 const TIME = /2026-0[12]-\d\dT[\d:.%A]+Z|\b17[67]\d{7}(\d{3})?\b/g;
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 
+/** Text with the times and UUIDs that the run made left out. */
+export function withoutMadeValues(text: string, uuids: ReadonlySet<string>): string {
+  return text.replace(TIME, "*").replace(UUID, (id) => (uuids.has(id) ? "*" : id));
+}
+
 export function shapeOf({ method, url, body }: HttpRequest, uuids: ReadonlySet<string>): string {
-  const rest = (url.search + body).replace(TIME, "*").replace(UUID, (id) => (uuids.has(id) ? "*" : id));
+  const rest = withoutMadeValues(url.search + body, uuids);
   return `${method} ${url.origin}${url.pathname} ${rest}`;
 }
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { InputError, unknownName } from "../../checker/errors.ts";
-import { brief } from "../../checker/validate.ts";
+import { InputError, unknownName } from "../../../checker/errors.ts";
+import { brief } from "../../../checker/validate.ts";
 
-/** A tool as the framework describes it to the model. */
+/** A tool as the program describes it to the model. */
 export interface ToolDefinition {
   readonly name: string;
   /** The JSON Schema of its input. */
@@ -11,14 +11,15 @@ export interface ToolDefinition {
 
 const validators = new Map<string, z.ZodType>();
 
-function validatorOf(schema: unknown): z.ZodType {
+/** Accepts what fits a JSON Schema. */
+export function validatorOf(schema: unknown): z.ZodType {
   const text = JSON.stringify(schema ?? {});
   let validator = validators.get(text);
   if (validator === undefined) {
     try {
       validator = z.fromJSONSchema(JSON.parse(text));
     } catch {
-      // If zod cannot read the schema, accept any input. The framework still validates it.
+      // If zod cannot read the schema, accept any input. The program still validates it.
       validator = z.unknown();
     }
     validators.set(text, validator);
@@ -26,7 +27,7 @@ function validatorOf(schema: unknown): z.ZodType {
   return validator;
 }
 
-/** An error if the framework would refuse this call. The tool would then never run, and every invariant would hold. */
+/** An error if the program would refuse this call. The tool would then never run, and every invariant would hold. */
 export function whyNotCallable(
   tool: string,
   input: unknown,

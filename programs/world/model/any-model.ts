@@ -1,0 +1,147 @@
+// The model of `model: "any"`: the search chooses each reply.
+//
+// It never asks for the same thing twice unless the request leaves it no other reply, since the duplicate would not be
+// the program's fault. A tool may use only part of its input, so two calls of one tool have no value in common.
+import { InputError } from "../../../checker/errors.ts";
+import type { Process } from "../../process/process.ts";
+import type { FullReply, ToolCall } from "../../replies.ts";
+import type { Offer } from "./formats/format.ts";
+import { type Sample, type Samples, samplesOf } from "./inputs/samples.ts";
+import { LAST_WORD } from "./turns.ts";
+
+const NO_INPUT = { type: "object", properties: {} };
+const TEXT = "(a text)";
+const NO_MORE = "(no more)";
+const USE_A_SCRIPT = "Give the model option a script";
+
+/** What the runs of a session have left untried. */
+export interface Untried {
+  guess?: string;
+  doubt?: string;
+}
+
+interface Tool {
+  readonly name: string;
+  readonly samples: Samples;
+}
+
+/** A tool with the inputs that it could be given now. */
+interface Option extends Tool {
+  readonly inputs: readonly Sample[];
+}
+
+/** Whether `input` may follow `earlier` as an input of the same tool. */
+type Rule = (input: Sample, earlier: Sample) => boolean;
+const different: Rule = (input, earlier) => input.json !== earlier.json;
+const unrelated: Rule = (input, earlier) =>
+  different(input, earlier) && ![...input.leaves].some((leaf) => earlier.leaves.has(leaf));
+
+/** For one execution. */
+export class AnyModel {
+  readonly #process: Process;
+  readonly #maxTurns: number;
+  readonly #untried: Untried;
+  /** By turn, so that a retry gets the same reply. */
+  readonly #replies = new Map<string, FullReply>();
+  readonly #used = new Map<string, Sample[]>();
+  #turns = 0;
+
+  constructor(process: Process, maxTurns: number, untried: Untried) {
+    this.#process = process;
+    this.#maxTurns = maxTurns;
+    this.#untried = untried;
+  }
+
+  /** `turn` names the conversation, and begins the labels of its choices. */
+  reply(turn: string, offer: Offer): FullReply {
+    const reply = this.#replies.get(turn) ?? this.#choose(turn, offer);
+    this.#replies.set(turn, reply);
+    return reply;
+  }
+
+  #choose(turn: string, offer: Offer): FullReply {
+    const turns = `${this.#maxTurns} turn${this.#maxTurns === 1 ? "" : "s"}`;
+    this.#process.note(
+      `the model asks for up to 2 tools at once in up to ${turns}, never twice with a value in common`,
+    );
+    const tools = this.#callable(offer);
+    const free = this.#turns < this.#maxTurns;
+    const options = offer.required ? this.#forced(turn, tools) : free ? this.#options(tools, unrelated) : [];
+    const first = this.#call(`${turn}, call 1`, options, offer.required ? [] : [TEXT]);
+    if (first === undefined) return this.#text(turn, offer);
+    // A request that names the one tool to call is asking for data, and gets one call.
+    if (offer.required && offer.allowed?.length === 1) return [first];
+    this.#turns += 1;
+    const others = offer.parallel && free ? this.#options(tools, unrelated) : [];
+    const second = this.#call(`${turn}, call 2`, others, [NO_MORE]);
+    return second ? [first, second] : [first];
+  }
+
+  #callable({ tools, builtIn, allowed }: Offer): Tool[] {
+    const permitted = (name: string): boolean => allowed?.includes(name) ?? true;
+    const skipped = builtIn.find(permitted);
+    if (skipped) this.#untried.guess ??= `The model never calls ${skipped}, for lack of a JSON Schema in the request.`;
+    return tools
+      .filter(({ name }) => permitted(name) && !builtIn.includes(name))
+      .map(({ name, schema }) => ({ name, samples: this.#samples(`the input of ${name}`, schema ?? NO_INPUT) }));
+  }
+
+  #samples(what: string, schema: unknown): Samples {
+    const samples = samplesOf(schema);
+    const count = samples.cases.length;
+    if (count === 0) this.#untried.doubt ??= `No value was found that fits the schema for ${what}. ${USE_A_SCRIPT}.`;
+    else if (!samples.whole)
+      this.#untried.guess ??= `The model tried ${count} of the values that fit ${what}, and another might break the property. ${USE_A_SCRIPT} to prove it for values of your own.`;
+    return samples;
+  }
+
+  /** To keep the search small, a tool whose inputs are only a sample has a choice of them in its first call alone. */
+  #options(tools: readonly Tool[], rule: Rule): Option[] {
+    return tools.flatMap((tool) => {
+      const { cases, all, whole } = tool.samples;
+      const used = this.#used.get(tool.name) ?? [];
+      const left = used.length === 0 ? cases : all.filter((input) => used.every((earlier) => rule(input, earlier)));
+      return left.length === 0 ? [] : [{ ...tool, inputs: whole || used.length === 0 ? left : left.slice(0, 1) }];
+    });
+  }
+
+  #forced(turn: string, tools: readonly Tool[]): Option[] {
+    for (const rule of [unrelated, different, () => true]) {
+      const options = this.#options(tools, rule);
+      if (options.length > 0) return options;
+    }
+    throw new InputError(
+      `The request for ${turn} demands a tool call, but offers no tool that an input can be made for. ${USE_A_SCRIPT}.`,
+    );
+  }
+
+  /** Tools come before the `alternatives`, so that the run which warms a program up loads what its tools need. */
+  #call(label: string, options: readonly Option[], alternatives: readonly string[]): Required<ToolCall> | undefined {
+    if (options.length === 0) return undefined;
+    const option = options[this.#process.choose(label, [...options.map(({ name }) => name), ...alternatives])];
+    if (option === undefined) return undefined;
+    const input = this.#pick(`${label}, input`, option.inputs);
+    this.#used.set(option.name, [...(this.#used.get(option.name) ?? []), input]);
+    return { tool: option.name, input: JSON.parse(input.json) };
+  }
+
+  /** It is a step even where there is one value, so that a saved file says which it was. */
+  #pick(label: string, samples: readonly Sample[]): Sample {
+    const values = samples.map(({ json }) => json);
+    return samples[values.join() === "{}" ? 0 : this.#process.choose(label, values)] as Sample;
+  }
+
+  #text(turn: string, { output, tools }: Offer): string {
+    if (output === undefined) {
+      this.#process.note(`the model's only text is "${LAST_WORD}"`);
+      if (tools.length === 0)
+        this.#untried.guess ??= `A request asks the model for a text alone, and only "${LAST_WORD}" was tried. ${USE_A_SCRIPT} to prove the property for texts of your own.`;
+      return LAST_WORD;
+    }
+    const { cases } = this.#samples("a structured reply", output.schema);
+    if (cases.length === 0)
+      throw new InputError(`No value was found that fits the schema for the reply in ${turn}. ${USE_A_SCRIPT}.`);
+    const { json } = this.#pick(`${turn}, output`, cases);
+    return output.bare ? String(JSON.parse(json)) : json;
+  }
+}

@@ -1,0 +1,141 @@
+import { z } from "zod";
+import type { ToolDefinition } from "../tool-definitions.ts";
+import type { Turn } from "../turns.ts";
+import {
+  content,
+  type Entry,
+  eventStream,
+  type Format,
+  halves,
+  json,
+  namedEvent,
+  type Offer,
+  textEntries,
+} from "./format.ts";
+
+const tool = z.object({
+  type: z.string().nullish(),
+  name: z.string().optional(),
+  input_schema: z.unknown().optional(),
+});
+const toolChange = tool.extend({ definition: tool.optional() });
+const outputFormat = z.object({ schema: z.unknown() }).nullish();
+const body = z.object({
+  model: z.string().optional(),
+  system: content.nullish(),
+  messages: z.array(z.object({ role: z.string(), content })),
+  tools: z.array(tool).nullish(),
+  tool_choice: z
+    .object({ type: z.string(), name: z.string().optional(), disable_parallel_tool_use: z.boolean().nullish() })
+    .nullish(),
+  output_config: z.object({ format: outputFormat }).nullish(),
+  output_format: outputFormat,
+  thread: z.object({ previous_message_id: z.string().optional() }).nullish(),
+  stream: z.boolean().nullish(),
+});
+type Body = z.infer<typeof body>;
+type Stored = Map<string, Body>;
+type Event = { readonly type: string; readonly [field: string]: unknown };
+
+const usage = { input_tokens: 1, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 1 };
+
+/** A request that continues a thread leaves out the instructions, the tools and the earlier messages. */
+function withThread(request: Body, stored: Stored): Body {
+  const earlier = stored.get(request.thread?.previous_message_id ?? "");
+  if (earlier === undefined) return request;
+  const { system, tools, messages } = earlier;
+  return { system, tools, ...request, messages: [...messages, ...request.messages] };
+}
+
+function history(request: Body, stored: Stored): Entry[] {
+  const { system, messages } = withThread(request, stored);
+  const entries = messages.flatMap(({ role, content: blocks }) => {
+    if (typeof blocks === "string") return textEntries(role, blocks);
+    return blocks.flatMap((block): Entry[] => {
+      if (block.type === "tool_result") return [{ type: "result", id: String(block.tool_use_id) }];
+      if (block.type !== "tool_use") return textEntries(role, [block]);
+      return [{ type: "call", id: String(block.id), tool: String(block.name), input: block.input }];
+    });
+  });
+  return [...textEntries("system", system), ...entries];
+}
+
+/** A block within the messages can add a tool or withdraw it. */
+function toolsOf({ tools, messages }: Body): ToolDefinition[] {
+  const define = ({ type, name, input_schema }: z.infer<typeof tool>): ToolDefinition => ({
+    name: name ?? String(type),
+    schema: input_schema,
+  });
+  const known = new Map((tools ?? []).map(define).map((one) => [one.name, one]));
+  const withdrawn = new Set<string>();
+  for (const block of messages.flatMap(({ content: blocks }) => (typeof blocks === "string" ? [] : blocks))) {
+    const change =
+      block.type === "tool_addition" || block.type === "tool_removal"
+        ? toolChange.safeParse(block.tool).data
+        : undefined;
+    if (change === undefined) continue;
+    const changed = define(change.definition ?? change);
+    if (change.definition) known.set(changed.name, changed);
+    if (block.type === "tool_removal") withdrawn.add(changed.name);
+    else withdrawn.delete(changed.name);
+  }
+  return [...known.values()].filter(({ name }) => !withdrawn.has(name));
+}
+
+function offer(request: Body, stored: Stored): Offer {
+  const { tool_choice: choice, output_config, output_format } = request;
+  const all = toolsOf(withThread(request, stored));
+  return {
+    // Anthropic's own tools, such as `bash`, are called like any other, so a script can call them.
+    tools: all,
+    builtIn: all.filter(({ schema }) => schema === undefined).map(({ name }) => name),
+    allowed: choice?.type === "none" ? [] : choice?.name === undefined ? undefined : [choice.name],
+    required: choice?.type === "any" || choice?.type === "tool",
+    parallel: choice?.disable_parallel_tool_use !== true,
+    output: output_config?.format ?? output_format ?? undefined,
+  };
+}
+
+function blockEvents(index: number, empty: object, deltas: readonly object[]): Event[] {
+  return [
+    { type: "content_block_start", index, content_block: empty },
+    ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+    { type: "content_block_stop", index },
+  ];
+}
+
+function respond({ id, text, calls }: Turn, request: Body, { stored }: { readonly stored: Stored }): Response {
+  const { model = "model", stream } = request;
+  const uses = calls.map((call) => ({
+    type: "tool_use",
+    id: call.id,
+    name: call.tool,
+    input: call.input,
+    caller: { type: "direct" },
+  }));
+  const said = { type: "text", text, citations: null };
+  const stop = { stop_reason: calls.length > 0 ? "tool_use" : "end_turn", stop_sequence: null, stop_details: null };
+  const head = { id: `msg_${id}`, type: "message", role: "assistant", model, container: null, usage };
+  const reply = { role: "assistant", content: calls.length > 0 ? uses : [said] };
+  if (request.thread) stored.set(head.id, withThread({ ...request, messages: [...request.messages, reply] }, stored));
+  if (!stream) return json({ ...head, ...reply, ...stop });
+  const inputEvents = (use: (typeof uses)[number], index: number): Event[] => {
+    const pieces = ["", ...halves(JSON.stringify(use.input))];
+    const deltas = pieces.map((partial_json) => ({ type: "input_json_delta", partial_json }));
+    return blockEvents(index, { ...use, input: {} }, deltas);
+  };
+  const textDeltas = halves(text).map((half) => ({ type: "text_delta", text: half }));
+  const events: Event[] = [
+    { type: "message_start", message: { ...head, content: [], ...stop, stop_reason: null } },
+    { type: "ping" },
+    ...(calls.length > 0 ? uses.flatMap(inputEvents) : blockEvents(0, { ...said, text: "" }, textDeltas)),
+    { type: "message_delta", delta: stop, usage },
+    { type: "message_stop" },
+  ];
+  return eventStream(
+    events.map(namedEvent),
+    events.findLastIndex(({ type }) => type === "content_block_delta"),
+  );
+}
+
+export const messages: Format<Body, Body> = { name: "Anthropic's messages", body, history, offer, respond };

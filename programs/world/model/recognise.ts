@@ -1,0 +1,93 @@
+// Tells a request to a model from the program's other requests. Hosts and the start of a path differ between vendors,
+// clouds and gateways, so it goes by the end of the path and by the body.
+import { InputError } from "../../../checker/errors.ts";
+import { here } from "../../process/call-sites.ts";
+import type { HttpRequest } from "../../route.ts";
+import { chatCompletions } from "./formats/chat-completions.ts";
+import type { Format } from "./formats/format.ts";
+import { gemini } from "./formats/gemini.ts";
+import { messages } from "./formats/messages.ts";
+import { responses } from "./formats/responses.ts";
+import { type Fields, isRecord } from "./records.ts";
+
+const VENDORS =
+  /(^|\.)(api\.openai\.com|openai\.azure\.com|api\.anthropic\.com|(generativelanguage|([\w-]+-)?aiplatform)\.googleapis\.com)$/;
+/** The ends of paths at which models do work that is not simulated. */
+const OTHER_APIS =
+  /[/:](completions|embeddings|moderations|interactions|compact|count_tokens|input_tokens|countTokens|embedContent|batchEmbedContents|converse|converse-stream|invoke-with-response-stream|invocations|api\/generate)$/;
+
+/** The format that a path has wherever it is. */
+function formatAt(path: string): Format | undefined {
+  if (path.endsWith("/chat/completions")) return chatCompletions;
+  return /:(streamG|g)enerateContent$/.test(path) ? gemini : undefined;
+}
+
+/** Other services have `/messages` and `/responses` too, so away from the vendors' hosts the body has to agree. */
+function formatOf({ url, headers }: HttpRequest, path: string, body: Fields): Format | undefined {
+  const vendor = VENDORS.test(url.hostname);
+  const model = typeof body.model === "string";
+  if (path.endsWith("/responses"))
+    return vendor || (model && ("input" in body || "prompt" in body)) ? responses : undefined;
+  // This is Claude on Vertex or on Bedrock.
+  if (/(:rawPredict|:streamRawPredict|\/invoke)$/.test(path))
+    return "anthropic_version" in body && !path.includes("count-tokens") ? messages : undefined;
+  const anthropic = vendor ? path === "/v1/messages" : headers.has("anthropic-version");
+  return path.endsWith("/messages") && (anthropic || (model && "messages" in body)) ? messages : undefined;
+}
+
+/** A conversation that is only being saved usually ends with the model's own reply. */
+function asksForReply(path: string, body: Fields): boolean {
+  const last: unknown = Array.isArray(body.messages) ? body.messages.at(-1) : undefined;
+  if (typeof body.model === "string" && isRecord(last) && (last.role === "user" || last.role === "tool")) return true;
+  return OTHER_APIS.test(path) && ["model", "messages", "contents", "requests"].some((field) => field in body);
+}
+
+function fieldsOf(text: string): Fields | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const pathOf = (url: URL): string => url.pathname.replace(/\/$/, "").replace(/%3A/gi, ":");
+
+/** The request and the line that sent it, for a message. The query is left out, since it may hold a key. */
+export function placeOf({ method, url }: HttpRequest): string {
+  return `${method} ${url.origin}${url.pathname}${here()}`;
+}
+
+/** Whether the request is for one of the simulated APIs, on its vendor's own host. */
+export function isForVendor(request: HttpRequest): boolean {
+  if (request.method !== "POST" || !VENDORS.test(request.url.hostname)) return false;
+  const path = pathOf(request.url);
+  return (formatAt(path) ?? formatOf(request, path, fieldsOf(request.body) ?? {})) !== undefined;
+}
+
+/**
+ * The format of a request to the model, and its body. Returns undefined for any other request. Throws for one that is
+ * plainly for a model and fits no format, unless the user has `claimed` it.
+ */
+export function recognise(request: HttpRequest, claimed: () => boolean): { format: Format; body: unknown } | undefined {
+  if (request.method !== "POST") return undefined;
+  const path = pathOf(request.url);
+  const fields = fieldsOf(request.body);
+  const format = formatAt(path) ?? formatOf(request, path, fields ?? {});
+  const advice = "answer it yourself with the route option, as in { effect: false, body: ... }";
+  if (format === undefined) {
+    if (fields === undefined || !asksForReply(path, fields) || claimed()) return undefined;
+    const known = [chatCompletions, responses, messages, gemini].map(({ name }) => name).join(", ");
+    throw new InputError(
+      `The request ${placeOf(request)} is for a model, but fits none of the formats that the model option answers: ${known}. Use one of those, or ${advice}.`,
+    );
+  }
+  const { data, error } = format.body.safeParse(fields);
+  if (error === undefined) return { format, body: data };
+  if (claimed()) return undefined;
+  const [issue] = error.issues;
+  const cause = fields === undefined ? "its body is not a JSON object" : `${issue?.path.join(".")}: ${issue?.message}`;
+  throw new InputError(
+    `The request ${placeOf(request)} does not fit ${format.name} (${cause}). Correct the request, or ${advice}.`,
+  );
+}
