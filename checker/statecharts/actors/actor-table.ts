@@ -4,6 +4,7 @@ import { memo } from "../../memo.ts";
 import { type ActorTree, canonical } from "./actor-tree.ts";
 import { restartedGroups } from "./fairness.ts";
 import { NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";
+import { type PromiseLink, promiseMessages, RESTART, SETTLE, settlingTrigger } from "./promise-link.ts";
 import { withoutClockOrRandomness } from "./purity.ts";
 import { Sandbox } from "./sandbox.ts";
 import { type PromiseOutcome, type SpontaneousMove, spontaneousMoves, type Trigger } from "./spontaneous.ts";
@@ -44,6 +45,7 @@ export interface ActorTableOptions {
   readonly machine: AnyStateMachine;
   readonly input?: unknown;
   readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  readonly link?: PromiseLink;
   /** Shared by the actors of one system. Without it the table gets its own, from `peers` and `trusted`. */
   readonly sandbox?: Sandbox;
   readonly peers?: readonly string[];
@@ -72,9 +74,14 @@ export class ActorTable {
   }
 
   react(state: ActorState, event: AnyEventObject, eventKey?: string): Reaction {
+    if (event.type === RESTART) return this.start;
     if (state.whenStopped !== undefined) return state.whenStopped;
     const key = eventKey ?? this.#sandbox.eventKey(event);
-    return memo(state.reactions, key, () => this.#compute(state, { target: this.#sandbox.root(this.name), event }));
+    return memo(state.reactions, key, () => {
+      const { link } = this.#options;
+      const settling = link && event.type === SETTLE ? settlingTrigger(link, state.tree, event) : undefined;
+      return this.#compute(state, settling ?? { target: this.#sandbox.root(this.name), event });
+    });
   }
 
   /** The timers that can fire and the promises that can settle. */
@@ -164,7 +171,9 @@ export class ActorTable {
     const declared = trigger?.event.type === "xstate.promise.reject" && Object.is(after?.error, trigger.event.data);
     if (after?.status === "error" && after !== before && !declared)
       throw new InputError(`it threw: ${messageOf(after.error)}`, { cause: after.error });
-    return outcome;
+    const { link } = this.#options;
+    if (link === undefined) return outcome;
+    return { ...outcome, sends: [...outcome.sends, ...promiseMessages(link, from?.tree, outcome, sandbox)] };
   }
 
   #boot(): StepResult {

@@ -239,7 +239,8 @@ export class Sandbox implements ActorNames {
           ? snapshot
           : this.queries.watch(ref.sessionId, snapshot as AnyMachineSnapshot);
       };
-    } else if (kind === "promise") ref.logic = { ...ref.logic, start: undefined };
+    } else if (kind === "promise")
+      ref.logic = { ...ref.logic, start: ({ input }) => this.#current.visited.promises.push({ ref, input }) };
     else {
       const name = typeof ref.src === "string" ? ref.src : ref.id;
       this.#refuse(

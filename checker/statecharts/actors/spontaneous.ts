@@ -80,7 +80,7 @@ function declared(ref: Ref, outcomes: Readonly<Record<string, readonly PromiseOu
 }
 
 /** The name under which the logic was set up. Inline logic has none. */
-function sourceName({ src }: Ref): string | undefined {
+export function sourceName({ src }: Ref): string | undefined {
   return typeof src === "string" && !src.startsWith("xstate.invoke.") ? src : undefined;
 }
 

@@ -12,13 +12,15 @@ export interface Visited {
   readonly nodes: AnyStateNode[];
   readonly transitions: Transition[];
   readonly started: { readonly ref: Ref; readonly machine: AnyStateMachine }[];
+  /** The promises that XState started, in order. */
+  readonly promises: { readonly ref: Ref; readonly input: unknown }[];
   readonly skipped: { readonly ref: Ref; readonly action: string }[];
   /** Set if an action in this step may have sent events that were not seen. */
   doubt?: string;
 }
 
 export function nothingVisited(): Visited {
-  return { nodes: [], transitions: [], started: [], skipped: [] };
+  return { nodes: [], transitions: [], started: [], promises: [], skipped: [] };
 }
 
 /** The result of one step of a named actor and its descendants. */

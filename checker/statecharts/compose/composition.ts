@@ -5,10 +5,13 @@ import type { State } from "../../space.ts";
 import type { Step } from "../../step.ts";
 import { ActorTable, type Reaction } from "../actors/actor-table.ts";
 import { describe } from "../actors/plain.ts";
+import { SERVICE } from "../actors/promise-link.ts";
 import { Sandbox } from "../actors/sandbox.ts";
 import { ActorPart, type SharedTables } from "./actor-part.ts";
+import { lazyView } from "./lazy-view.ts";
 import type { Message } from "./network.ts";
 import { at, type Move, ObserverPart, type Part } from "./part.ts";
+import { ServicePart } from "./service-part.ts";
 import type { Wiring } from "./wiring.ts";
 
 /** A step that sends more messages than this is refused as endless. */
@@ -24,7 +27,8 @@ export class Composition implements SharedTables {
   readonly wiring: Wiring<never>;
   readonly sandbox: Sandbox;
   readonly actors: readonly ActorPart[];
-  /** The actors, then the observer. */
+  readonly service: ServicePart | undefined;
+  /** The actors, then the observer or the service. */
   readonly parts: readonly Part[];
   readonly width: number;
   readonly initial: State;
@@ -35,18 +39,25 @@ export class Composition implements SharedTables {
   readonly #budgets: readonly string[];
   readonly #messages: Map<string, Message>[];
   readonly #outputs = new Map<Reaction, readonly Message[]>();
+  /** The message that ends a step, by what predicates see after it. */
+  readonly #closings = new Map<string, readonly Message[]>();
   readonly #queue: Message[] = [];
   readonly #next: State;
+  /** The fairness groups that the messages of the latest step restarted. */
+  #restarted: readonly string[] | undefined;
 
   constructor(wiring: Wiring<never>) {
-    const { outcomes, observer, budgets } = wiring;
+    const { outcomes, observer, service, budgets } = wiring;
+    const link = service?.promises;
     this.wiring = wiring;
     const sandbox = new Sandbox(Object.keys(wiring.actors), wiring.trusted ?? false, wiring.actions);
     this.sandbox = sandbox;
     this.actors = Object.entries(wiring.actors).map(
-      ([name, actor], slot) => new ActorPart(slot, new ActorTable({ name, ...actor, outcomes, sandbox }), this),
+      ([name, actor], slot) => new ActorPart(slot, new ActorTable({ name, ...actor, outcomes, link, sandbox }), this),
     );
-    this.parts = observer ? [...this.actors, new ObserverPart(observer)] : this.actors;
+    this.service = service && new ServicePart(this.actors.length, service, this);
+    const last = this.service ?? (observer && new ObserverPart(observer));
+    this.parts = last ? [...this.actors, last] : this.actors;
     this.#messages = this.parts.map(() => new Map());
     this.#budgets = Object.keys(budgets).filter((name) => budgets[name]);
     this.initial = Int32Array.from([...this.parts.map(() => 0), ...this.#budgets.map((name) => budgets[name] ?? 0)]);
@@ -54,6 +65,7 @@ export class Composition implements SharedTables {
     this.#next = new Int32Array(this.width);
     for (const { name, table } of this.actors)
       this.#deliver(this.initial, this.output(name, table.start), this.opening);
+    if (service) this.#close(this.initial, this.opening);
   }
 
   budgetSlot(name: string): number | undefined {
@@ -70,7 +82,7 @@ export class Composition implements SharedTables {
   }
 
   message(from: string, to: string, event: AnyEventObject): Message {
-    const slot = this.actors.findIndex(({ name }) => name === to);
+    const slot = to === SERVICE ? this.actors.length : this.actors.findIndex(({ name }) => name === to);
     return this.#intern(from, slot, event);
   }
 
@@ -81,19 +93,22 @@ export class Composition implements SharedTables {
         if (move.budget < 0 || at(state, move.budget) > 0) moves.push(move);
       }
     }
+    if (this.service) this.#expandService(this.service, state, (move) => moves.push(move));
   }
 
   /** Takes a move, in place. `log` gets every message that the step sends. */
   apply(state: State, move: Move, log?: Message[]): void {
     move.taken = true;
+    this.#restarted = undefined;
     state[move.slot] = move.next;
     if (move.budget >= 0) state[move.budget] = at(state, move.budget) - 1;
     if (move.out.length > 0) this.#deliver(state, move.out, log);
+    if (this.service) this.#close(state, log);
   }
 
   // The inner loop of exhaustive search: indexed loops and a copy by hand are measurably faster here.
   expand(state: State, visit: (step: Step, next: State) => void, idle = false): void {
-    const { actors, width } = this;
+    const { actors, width, service } = this;
     const next = this.#next;
     for (let slot = 0; slot < width; slot++) next[slot] = state[slot] as number;
     for (let slot = 0; slot < actors.length; slot++) {
@@ -103,10 +118,34 @@ export class Composition implements SharedTables {
         if (move.budget >= 0 && state[move.budget] === 0) continue;
         this.apply(next, move);
         visit(move.step, next);
-        if (move.out.length === 0 && move.budget < 0) next[slot] = state[slot] as number;
+        if (move.out.length === 0 && move.budget < 0 && !service) next[slot] = state[slot] as number;
         else for (let other = 0; other < width; other++) next[other] = state[other] as number;
       }
     }
+    if (service) this.#expandService(service, state, (move, after) => visit(move.step, after));
+  }
+
+  /** Which promises and timers a move of the service restarts is known only once the actors have reacted to it. */
+  #expandService(service: ServicePart, state: State, visit: (move: Move, next: State) => void): void {
+    const next = this.#next;
+    for (const move of service.moves(at(state, this.actors.length))) {
+      if (move.budget >= 0 && state[move.budget] === 0) continue;
+      next.set(state);
+      this.apply(next, move);
+      const restarts = this.#restarted;
+      visit(restarts ? { ...move, step: { ...move.step, restarts } } : move, next);
+    }
+  }
+
+  #close(state: State, log: Message[] | undefined): void {
+    const { parts, wiring } = this;
+    let key = "";
+    for (let slot = 0; slot < parts.length; slot++) key += `${at(parts, slot).valueId(at(state, slot))},`;
+    const closing = memo(this.#closings, key, () => {
+      const event = wiring.service?.afterStep(lazyView(this, (slot) => at(parts, slot).value(at(state, slot))));
+      return event ? [this.message(SERVICE, SERVICE, event)] : NO_MESSAGES;
+    });
+    this.#deliver(state, closing, log);
   }
 
   /** Hands messages to their parts, first in first out, with those that instant ones cause in turn. */
@@ -119,6 +158,7 @@ export class Composition implements SharedTables {
       const change = (this.parts[message.slot] as Part).arrive(state[message.slot] as number, message);
       change.taken = true;
       state[message.slot] = change.next;
+      if (change.reaction?.restarts) this.#restarted = [...(this.#restarted ?? []), ...change.reaction.restarts];
       if (change.out.length === 0) continue;
       for (const caused of change.out) queue[length++] = caused;
       if (length > MAX_MESSAGES)

@@ -42,7 +42,7 @@ function opening(name: StepName): string {
   }
 }
 
-function changes(before: AnyMachineSnapshot, after: AnyMachineSnapshot): string[] {
+export function changes(before: AnyMachineSnapshot, after: AnyMachineSnapshot): string[] {
   const state = stateLabel(after.value);
   const fields = Object.keys(after.context).filter(
     (field) => describe(after.context[field]) !== describe(before.context[field]),

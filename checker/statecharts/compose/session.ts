@@ -1,3 +1,4 @@
+import type { AnyMachineSnapshot } from "xstate";
 import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
 import type { Hop, Scene } from "../../scene.ts";
@@ -22,6 +23,8 @@ export function compose<V>(wiring: Wiring<V>): System<V> {
   return { open: () => new ComposedSession(wiring) };
 }
 
+const dataOf = ({ value, context }: AnyMachineSnapshot): unknown => plain({ state: value, context });
+
 class ComposedSession<V> implements Session<V> {
   readonly display: Display;
   readonly space: Space<V>;
@@ -33,8 +36,12 @@ class ComposedSession<V> implements Session<V> {
 
   constructor(wiring: Wiring<V>) {
     const composition = new Composition(wiring);
-    const { actors } = composition;
-    this.display = { lanes: wiring.lanes, machines: () => this.#names.all(), coverage: () => this.#coverage() };
+    const { actors, service } = composition;
+    this.display = {
+      lanes: wiring.lanes,
+      machines: () => ({ ...wiring.service?.machines(), ...this.#names.all() }),
+      coverage: () => this.#coverage(),
+    };
     this.#wiring = wiring;
     this.#composition = composition;
     this.#symmetry = wiring.symmetry?.length ? new ActorSymmetry(composition, wiring.symmetry) : undefined;
@@ -50,8 +57,11 @@ class ComposedSession<V> implements Session<V> {
       },
       symmetry: this.#symmetry,
       load: () => ({
-        snapshots: actors.reduce((sum, { table }) => sum + table.states.length, 0),
-        characters: actors.reduce((sum, actor) => sum + actor.characters + actor.table.characters, 0),
+        snapshots: actors.reduce((sum, { table }) => sum + table.states.length, service?.cells.length ?? 0),
+        characters: actors.reduce(
+          (sum, actor) => sum + actor.characters + actor.table.characters,
+          service?.characters ?? 0,
+        ),
       }),
       growth: () => growthOf(actors),
       audit: (heartbeat) => {
@@ -133,10 +143,10 @@ class ComposedSession<V> implements Session<V> {
   }
 
   #scene(state: State, log: readonly Message[], step?: { readonly move: Move; readonly before: V }): Scene {
-    const { actors, parts } = this.#composition;
+    const { actors, parts, service } = this.#composition;
     const after = this.space.view(state);
     const carried = step?.move.carries;
-    const sent = log.filter(({ slot }) => slot < actors.length);
+    const sent = log.filter(({ slot }) => slot < actors.length || service);
     const fateOf = ({ mode }: Message): Hop["fate"] => (mode === "instant" ? "instant" : "sent");
     const messages: StepRecord<V>["messages"] = [
       ...(carried ? [{ ...carried.message, fate: carried.fate }] : []),
@@ -154,20 +164,21 @@ class ComposedSession<V> implements Session<V> {
         const snapshot = machineSnapshot(saved);
         return snapshot ? [{ actor: saved.ref.sessionId, snapshot }] : [];
       });
+    const active = charts.map(({ actor, snapshot }) => ({
+      actor,
+      machine: this.#names.of(snapshot.machine, actor),
+      states: activeStateIds(snapshot),
+    }));
     const observer = parts[actors.length];
     return {
       ...narrated,
       text: step ? narrated.text : "",
-      active: charts.map(({ actor, snapshot }) => ({
-        actor,
-        machine: this.#names.of(snapshot.machine, actor),
-        states: activeStateIds(snapshot),
-      })),
-      data: observer
-        ? { [observer.name]: plain(observer.value(at(state, actors.length))) }
-        : Object.fromEntries(
-            charts.map(({ actor, snapshot }) => [actor, plain({ state: snapshot.value, context: snapshot.context })]),
-          ),
+      active: [...active, ...(service?.active(at(state, actors.length)) ?? [])],
+      data: {
+        ...(!this.#wiring.observer &&
+          Object.fromEntries(charts.map(({ actor, snapshot }) => [actor, dataOf(snapshot)]))),
+        ...(observer && { [observer.name]: plain(observer.value(at(state, actors.length))) }),
+      },
     };
   }
 }

@@ -1,22 +1,11 @@
 import { InputError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
-import { evaluate, type Property, strictView } from "../../property.ts";
+import { evaluate, type Property } from "../../property.ts";
 import type { State } from "../../space.ts";
 import type { Composition } from "./composition.ts";
 import { DecisionTree } from "./decision-tree.ts";
-import { at, type Part } from "./part.ts";
-
-/** What predicates see: each actor's snapshot and the observer's value, fetched only when read. */
-function lazyView<V>({ parts, actors }: Composition, read: (slot: number) => unknown): V {
-  const getters = (list: readonly Part[], target: object): object => {
-    for (const part of list) {
-      const slot = parts.indexOf(part);
-      Object.defineProperty(target, part.name, { enumerable: true, get: () => read(slot) });
-    }
-    return target;
-  };
-  return strictView(getters(parts.slice(actors.length), { actors: strictView(getters(actors, {}), "actor") })) as V;
-}
+import { lazyView } from "./lazy-view.ts";
+import { at } from "./part.ts";
 
 export function viewOf<V>(composition: Composition, state: State): V {
   const cells = state.slice();

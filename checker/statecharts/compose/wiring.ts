@@ -3,6 +3,7 @@ import type { Hop } from "../../scene.ts";
 import type { StepName, StepTraits } from "../../step.ts";
 import type { ActionChoices } from "../actions/effects.ts";
 import type { PromiseOutcome } from "../actors/spontaneous.ts";
+import type { Service } from "./service.ts";
 
 /** An event on its way from one named actor to another. */
 export interface Envelope {
@@ -64,6 +65,8 @@ export interface Wiring<V> {
   /** Whether the actor will ignore this event now and in every later state. Such a message is not kept in flight. */
   ignores?(actor: string, snapshot: AnyMachineSnapshot, event: AnyEventObject): boolean;
   readonly observer?: Observer<unknown>;
+  /** Takes the place of an observer. */
+  readonly service?: Service<unknown>;
   /** Groups of interchangeable actors. */
   readonly symmetry?: readonly (readonly string[])[];
   /** The machines are known to be pure, and skip the checks for that. */
