@@ -131,7 +131,8 @@ export function isNormalEnd(error: unknown, faults: Faults, depth = 0): boolean 
   if (faults.had(FAULT_OF_STATUS[String(httpStatus(error))])) return true;
   if (!BUGS.includes(String(name)) && namesFault(String(message), faults)) return true;
   // A client has errors of its own for a broken connection, such as "invalid JSON" for a body that was cut off.
-  const byClient = httpStatus(error) === undefined && !BUGS.includes(String(name)) && madeInLibrary(stack);
+  // Such an error has no status, or that of the good response whose body it was.
+  const byClient = !(Number(httpStatus(error)) >= 300) && !BUGS.includes(String(name)) && madeInLibrary(stack);
   if (byClient && faults.had("connection")) return true;
   if (["ECONNRESET", "ETIMEDOUT"].includes(Reflect.get(error, "code")) && (lost || faults.had("deadline"))) return true;
   const inner = (other: unknown): boolean => depth < 5 && isNormalEnd(other, faults, depth + 1);
