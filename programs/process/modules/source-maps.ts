@@ -30,7 +30,9 @@ export const pathOf = (file: string): string => (file.startsWith("file:") ? file
 export function keepSourceMap(name: string, code: string, indent = 0): string {
   const start = code.lastIndexOf(INLINE_MAP);
   if (start < 0) return code;
-  scripts.set(name, { map: code.slice(start + INLINE_MAP.length), indent });
+  // Code that comes from jiti's cache has a comment after the map.
+  const [map = ""] = code.slice(start + INLINE_MAP.length).split(" ", 1);
+  scripts.set(name, { map, indent });
   return code.slice(0, start);
 }
 

@@ -12,7 +12,8 @@ const refund = betaZodTool({
   description: "Refunds a charge.",
   inputSchema: z.object({ charge: z.string() }),
   run: async ({ charge }) => {
-    const send = (): Promise<Stripe.Refund> => stripe.refunds.create({ charge }, { idempotencyKey: `refund-${charge}` });
+    const send = (): Promise<Stripe.Refund> =>
+      stripe.refunds.create({ charge }, { idempotencyKey: `refund-${charge}` });
     return (await send().catch(send)).id;
   },
 });

@@ -6,7 +6,11 @@ const parameters = { type: Type.OBJECT, properties: { room: { type: Type.STRING 
 const tools = [{ functionDeclarations: [{ name: "book", parameters }] }];
 
 async function book({ id, name, args }: FunctionCall, signal: AbortSignal): Promise<Part> {
-  const response = await fetch(`${process.env.HOTEL_URL}/bookings`, { method: "POST", body: JSON.stringify(args), signal });
+  const response = await fetch(`${process.env.HOTEL_URL}/bookings`, {
+    method: "POST",
+    body: JSON.stringify(args),
+    signal,
+  });
   return { functionResponse: { id, name, response: { booked: response.ok } } };
 }
 
@@ -14,7 +18,11 @@ export async function answer(question: string, signal: AbortSignal): Promise<str
   const contents: Content[] = [{ role: "user", parts: [{ text: question }] }];
   for (;;) {
     signal.throwIfAborted();
-    const reply = await models.generateContent({ model: "gemini-3-flash", contents, config: { tools, abortSignal: signal } });
+    const reply = await models.generateContent({
+      model: "gemini-3-flash",
+      contents,
+      config: { tools, abortSignal: signal },
+    });
     if (!reply.functionCalls) return reply.text;
     const parts = await Promise.all(reply.functionCalls.map((call) => book(call, signal)));
     contents.push(reply.candidates?.[0]?.content ?? {}, { role: "user", parts });
