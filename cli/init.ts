@@ -1,7 +1,9 @@
 import { lstatSync } from "node:fs";
 import type { Command } from "commander";
 import { InputError } from "../checker/errors.ts";
-import { writeText } from "../checker/files.ts";
+import { fileError, writeText } from "../checker/files.ts";
+import { command, fileWord } from "../report/command.ts";
+import { printable } from "../report/terminal.ts";
 import { pasteable } from "../runner/package-manager.ts";
 import { print } from "./output.ts";
 
@@ -31,14 +33,36 @@ export default suite({
 });
 `;
 
+function writeNew(file: string, text: string): void {
+  if (isTaken(file)) throw new InputError(`${file} already exists, and was left as it is.`);
+  writeText(file, text);
+}
+
+/** A link counts, even one that leads nowhere. */
+function isTaken(file: string): boolean {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+  } catch (cause) {
+    throw fileError("write", file, cause);
+  }
+}
+
+async function initFor(module: string): Promise<void> {
+  const { file, text, doubt } = (await import("../runner/init/suite-for.ts")).suiteFor(module);
+  writeNew(file, text);
+  const next =
+    doubt === undefined ? "Check it" : `Its line marked FILL IN is yours to write, because ${doubt}. Then check it`;
+  print(`${printable(`Wrote ${file}. ${next}`)} with: ${pasteable(command(["check", fileWord(file)]))}\n`);
+}
+
 export function register(program: Command): void {
   program
     .command("init")
-    .description(`Writes a first suite to ${FILE}. It never replaces a file.`)
-    .action(() => {
-      if (lstatSync(FILE, { throwIfNoEntry: false }))
-        throw new InputError(`${FILE} already exists, and was left as it is.`);
-      writeText(FILE, template);
+    .description(`Writes a first suite: beside your agent's module, or else to ${FILE}. It never replaces a file.`)
+    .argument("[file]", "the module that exports your agent")
+    .action(async (module: string | undefined) => {
+      if (module !== undefined) return initFor(module);
+      writeNew(FILE, template);
       print(`Wrote ${FILE}. Check it with: ${pasteable("stopcheck check")}\n`);
     });
 }

@@ -56,7 +56,9 @@ export function jitiNear(file: string): Jiti {
 
 function find(specifier: string, importer: string, condition: Condition): string | undefined {
   try {
-    const found = jitiNear(importer).esmResolve(specifier, { conditions: ["node", condition] });
+    // jiti would read the odd characters of a file's name as parts of a URL.
+    const isExact = specifier.startsWith("file:") && statSync(pathOf(specifier), { throwIfNoEntry: false })?.isFile();
+    const found = isExact ? specifier : jitiNear(importer).esmResolve(specifier, { conditions: ["node", condition] });
     return statSync(pathOf(found)).isFile() ? realpathSync(pathOf(found)) : undefined;
   } catch {
     return undefined;
