@@ -1,9 +1,9 @@
 // Reads the user's files without running them: what each declares, imports and exports.
-import { type ParserPlugin, parse } from "@babel/parser";
 import * as t from "@babel/types";
 import { InputError, messageOf } from "../../checker/errors.ts";
 import { readText } from "../../checker/files.ts";
 import { resolveModule } from "../../programs/process/modules/resolve.ts";
+import { isScript, parseSource } from "../../programs/process/modules/syntax.ts";
 import { FILE_MEGABYTES } from "../paths.ts";
 
 /** A piece of syntax, with the file in which its names have their meaning. */
@@ -11,9 +11,6 @@ export interface Found<Node extends t.Node = t.Node> {
   readonly node: Node;
   readonly file: SourceFile;
 }
-
-export const isScript = (path: string): boolean => /\.[cm]?[jt]sx?$/.test(path);
-export const isTypeScript = (path: string): boolean => /\.[cm]?tsx?$/.test(path);
 
 /** The text of an identifier, or of a string that stands for one. */
 export function nameOf(node: t.Node | null | undefined): string | undefined {
@@ -33,12 +30,8 @@ export function bare(node: t.Node): t.Node {
 
 function parseFile(path: string): t.Program {
   const source = readText(path, FILE_MEGABYTES);
-  const plugins: ParserPlugin[] = ["decorators", "decoratorAutoAccessors", "deprecatedImportAssert"];
-  if (isTypeScript(path)) plugins.push("typescript");
-  if (path.endsWith("x")) plugins.push("jsx");
   try {
-    // The parser recovers from a decorated parameter, which only TypeScript allows.
-    return parse(source, { sourceType: "unambiguous", errorRecovery: true, plugins }).program;
+    return parseSource(path, source);
   } catch (cause) {
     throw new InputError(`${path} does not compile: ${messageOf(cause)}. Correct that file, and try again.`, { cause });
   }

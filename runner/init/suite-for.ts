@@ -1,10 +1,11 @@
 // Writes the text of a first suite for one of the user's modules.
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { InputError } from "../../checker/errors.ts";
+import { isScript, isTypeScript } from "../../programs/process/modules/syntax.ts";
 import { realPath } from "../paths.ts";
 import { propertyKey } from "./arguments.ts";
 import { APP, findEntryPoint } from "./entry-point.ts";
-import { isScript, isTypeScript, SourceFile } from "./source-file.ts";
+import { SourceFile } from "./source-file.ts";
 import { placeholderVariables } from "./variables.ts";
 
 export interface FirstSuite {

@@ -17,14 +17,16 @@ function placeholder(name: string, isNumber: boolean): string {
   if (isNumber || /(^|_)(MAX|LIMIT|RETRIES|COUNT)(_|$)/i.test(name)) return "3";
   if (/(URL|URI|ENDPOINT|ORIGIN|BASE|WEBHOOK)$/i.test(name)) return `https://${host}`;
   if (/(HOST|HOSTNAME|DOMAIN)$/i.test(name)) return host;
-  return /EMAIL$/i.test(name) ? "user@mail.example" : "placeholder";
+  return /EMAIL$/i.test(name) ? "user@mail.example" : `placeholder-${name.toLowerCase()}`;
 }
 
 function useIn(ancestors: readonly t.Node[], read: t.Node): Use {
   const parent = ancestors.findLast((node) => bare(node) === node);
   const is = (node: t.Node): boolean => bare(node) === read;
-  if (t.isLogicalExpression(parent) && is(parent.left) && !t.isCallExpression(parent.right)) return "optional";
-  if (t.isBinaryExpression(parent) && parent.operator.endsWith("=")) return "optional";
+  const isText = (node: t.Node): boolean => t.isLiteral(node) && !t.isNullLiteral(node) && nameOf(node) !== "";
+  if (t.isLogicalExpression(parent) && is(parent.left))
+    return t.isCallExpression(parent.right) || t.isStringLiteral(parent.right, { value: "" }) ? "text" : "optional";
+  if (t.isBinaryExpression(parent) && parent.operator.endsWith("=") && isText(parent.right)) return "optional";
   if ((t.isIfStatement(parent) || t.isConditionalExpression(parent)) && is(parent.test)) return "optional";
   if (t.isUnaryExpression(parent, { operator: "+" })) return "number";
   const callee = t.isCallExpression(parent) ? parent.callee : undefined;

@@ -93,6 +93,13 @@ describe("what is fresh", () => {
     expect(await endings(running(application({ "main.ts": text })("main.ts")))).toEqual(["2026 60000"]);
   });
 
+  test("a module's listeners on the process do not pile up", async () => {
+    const at = application({
+      "main.ts": 'process.on("shutdown", () => {}); export const main = () => process.listenerCount("shutdown");',
+    });
+    expect(await endings(running(at("main.ts"), {}))).toEqual(["1"]);
+  });
+
   test("state from a plain import gets a message that points to world.import", async () => {
     let runs = 0;
     await expect(plainRun(program({}, (world) => world.mark(`run ${runs++}`)))).rejects.toThrow("world.import");
@@ -111,6 +118,34 @@ describe("languages", () => {
           export const main = (_: Shape) => [Kind[1], Size.S, word];`,
       },
       "B,5,word",
+    ],
+    [
+      "experimental decorators, with their metadata",
+      {
+        "tsconfig.json": '{ "compilerOptions": { "experimentalDecorators": true, "emitDecoratorMetadata": true } }',
+        "shape.ts": "export interface Shape {}",
+        "main.ts": `import { Shape } from "./shape"; const seen = []; const note = (_, key, index) => { seen.push(key ?? index); };
+          class A { @note field: Shape = 1; constructor(@note shape?: Shape) {} @note method() {} }
+          export const main = () => [new A().field, seen];`,
+      },
+      "1,field,method,0",
+    ],
+    [
+      "standard decorators and using",
+      {
+        "main.ts": `const twice = (method, { name }) => () => name + method() * 2; class A { @twice one() { return 1; } }
+          export function main() { const log = [new A().one()]; { using _ = { [Symbol.dispose]: () => log.push("closed") }; } return log; }`,
+      },
+      "one2,closed",
+    ],
+    [
+      "class fields for an older target",
+      {
+        "tsconfig.json": '{ "compilerOptions": { "target": "ES2020" } }',
+        "main.ts": `class Base { id = 1; } class A extends Base { id: number; }
+          export const main = () => new A().id;`,
+      },
+      "1",
     ],
     [
       "TSX",
@@ -245,10 +280,9 @@ describe("bad modules end the check, even if the program catches the error", () 
     await expect(plainRun(system)).rejects.toThrow(message);
   });
 
-  test("an error names its true line and column", async () => {
+  test.each(["", "@((_) => _) class B {}"])("an error names its true line and column %s", async (more) => {
     const at = application({
-      "main.ts":
-        "interface A {\n  a: 1;\n}\nexport function main(a: A, b?: A): void { const c: A = a as A; throw new Error('no'); }",
+      "main.ts": `interface A {\n  a: 1;\n}${more}\nexport function main(a: A, b?: A): void { const c: A = a as A; throw new Error('no'); }`,
     });
     await expect(plainRun(running(at("main.ts")))).rejects.toThrow(`Error: no at ${at("main.ts")}:4:70.`);
   });

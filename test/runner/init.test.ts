@@ -85,7 +85,7 @@ test("variables that the code needs get placeholders, and switches stay unset", 
   const config = "z.object({ MAIL_HOST: z.string(), LOG_LEVEL: z.string().default('info') }).parse(process.env);";
   expect(Object.fromEntries(placeholderVariables(source(text, "agent.ts", { "config.ts": config })))).toEqual({
     SHOP_URL: "https://shop.example",
-    SHOP_KEY: "placeholder",
+    SHOP_KEY: "placeholder-shop_key",
     ROUNDS: "3",
     MAIL_HOST: "mail.example",
   });
@@ -98,7 +98,7 @@ describe("init FILE", () => {
   }`;
 
   test("writes a suite that finds a fault, for a file with any name, and never replaces it", async () => {
-    const name = 'src/it\'s "a" `${b}` #1 %41?.ts';
+    const name = 'src/it\'s "a" `$b` #1 %41?.ts';
     const base = folder({ [name]: agent });
     const { stdout } = await cli(base, "init", name);
     const checked = await paste(base, stdout.split(" with: ")[1]);

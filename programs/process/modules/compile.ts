@@ -8,7 +8,8 @@ import { isEsModule } from "./interop.ts";
 import { jitiNear } from "./resolve.ts";
 import { type Findings, HOST, type ModuleHost, rewriteImports } from "./rewrite.ts";
 import { keepSourceMap } from "./source-maps.ts";
-import { compilerOptions, jsxOptions } from "./typescript.ts";
+import { isScript, isTypeScript } from "./syntax.ts";
+import { compilerOptions, jsxOptions, needsTypeScript, transpile } from "./typescript.ts";
 
 export interface CommonJsScope {
   readonly module: { exports: unknown };
@@ -43,8 +44,10 @@ function compileJson(path: string, text: string): Compiled {
   return { isModule: false, imports: [], evaluate };
 }
 
-function transform(path: string, source: string, findings: Findings): string {
-  const ts = /\.[cm]?tsx?$/.test(path);
+function transform(path: string, written: string, findings: Findings): string {
+  const transpiled = needsTypeScript(path, written) ? transpile(path, written) : undefined;
+  const source = transpiled ?? written;
+  const ts = isTypeScript(path) && transpiled === undefined;
   const code = jitiNear(path).transform({
     source,
     filename: path,
@@ -53,7 +56,7 @@ function transform(path: string, source: string, findings: Findings): string {
     jsx: path.endsWith("x") && jsxOptions(compilerOptions(path)),
     babel: {
       // With a name, Babel follows a built file's own source map. It also puts the name in its messages.
-      filename: source.includes("sourceMappingURL=") ? path : "",
+      filename: written.includes("sourceMappingURL=") ? path : "",
       sourceFileName: basename(path),
       sourceMaps: "inline",
       sourceType: isEsModule(path) ? "module" : "unambiguous",
@@ -65,7 +68,7 @@ function transform(path: string, source: string, findings: Findings): string {
   if (!code.startsWith(FAILED)) return code;
   const { line, column, message } = JSON.parse(code.slice(FAILED.length));
   const [why = ""] = String(message).split("\n");
-  throw compileError(line ? `${path}:${line}:${column + 1}` : path, why.trim());
+  throw compileError(line && transpiled === undefined ? `${path}:${line}:${column + 1}` : path, why.trim());
 }
 
 /** An async function runs at once up to its first `await`, so a module that has none takes no microtask. */
@@ -77,7 +80,7 @@ function wrap(code: string, isModule: boolean): string {
 }
 
 export function compile(path: string): Compiled {
-  if (!/^(\.[cm]?[jt]sx?|\.json|)$/.test(extname(path))) {
+  if (!isScript(path) && ![".json", ""].includes(extname(path))) {
     throw new InputError(
       `${path} is not JavaScript, TypeScript or JSON. If a bundler loads it for you, import the bundler's output instead.`,
     );

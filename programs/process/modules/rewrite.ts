@@ -36,6 +36,7 @@ interface Syntax {
   readonly type: string;
   readonly name?: string;
   readonly value?: string;
+  readonly operator?: string;
   readonly sourceType?: string;
   readonly loc?: { readonly start: { readonly line: number } };
   readonly body?: Syntax[];
@@ -72,8 +73,11 @@ const isUse = (path: Path): boolean => !path.parent.type.startsWith("Export") &&
 
 function usedNames(program: Path, declaration: Syntax): string[] {
   return (declaration.specifiers ?? []).flatMap(({ type, local, imported }) => {
+    const uses = program.scope.getBinding(local?.name ?? "")?.referencePaths ?? [];
+    // The metadata of a decorator asks with `typeof` whether a name is a class or only a type.
+    if (uses.some(({ parent }) => parent.operator === "typeof")) return [];
     const name = type === "ImportDefaultSpecifier" ? "default" : (imported?.name ?? imported?.value);
-    return name !== undefined && program.scope.getBinding(local?.name ?? "")?.referencePaths.some(isUse) ? [name] : [];
+    return name !== undefined && uses.some(isUse) ? [name] : [];
   });
 }
 
