@@ -222,6 +222,17 @@ describe("loading leaves no trace", () => {
     expect(await endings(system)).toEqual(["end", "loaded functionfunction end"]);
   });
 
+  test("a package may keep fetch and a variable as it loads", async () => {
+    const client =
+      'const [send, url] = [fetch, process.env.SHOP_URL]; export const post = () => send(url, { method: "POST" });';
+    const at = application({
+      ...esPackage("shop", client),
+      "main.ts": 'import { post } from "shop"; export const main = async () => (await post()).ok;',
+    });
+    const options = { env: { SHOP_URL: "https://shop.example/refunds" }, cancel: false, timeouts: false };
+    expect(await endings(running(at("main.ts"), options))).toEqual(["true"]);
+  });
+
   test("a cancel can arrive during an import()", async () => {
     const at = application({
       "late.ts": "export {};",
