@@ -4,6 +4,7 @@ import { brief } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
 import { programSystem } from "./execution/system.ts";
 import { type ProgramOptions, resolveProgramOptions } from "./options.ts";
+import { filesThatReadRealTime } from "./process/own-code.ts";
 import { openLauncher } from "./world/launcher.ts";
 import type { World } from "./world/world.ts";
 
@@ -13,7 +14,7 @@ const runsOnce = new WeakMap<object, { reason?: string }>();
 /**
  * Your own async code as a system. `body` is run again for each schedule, with virtual time and with the cancel, each
  * delivery, commit and timer as a step. The run ends when its promise settles; the provider goes on after that.
- * It must make its clients and other state anew each time.
+ * It must make its clients and other state anew each time, which `world.import` does for whole modules.
  *
  * @example
  * const system = program({ drop: 1 }, async (world) => {
@@ -27,5 +28,6 @@ export function program(options: ProgramOptions, body: (world: World) => unknown
   }
   const settings = resolveProgramOptions(options);
   if (!runsOnce.has(body)) runsOnce.set(body, {});
-  return programSystem(settings, runsOnce.get(body) ?? {}, () => openLauncher(settings, body));
+  const readRealTime = filesThatReadRealTime();
+  return programSystem(settings, runsOnce.get(body) ?? {}, () => openLauncher(settings, body, readRealTime));
 }

@@ -17,8 +17,11 @@ export interface HttpKey {
 /** Stands for the key of a PUT or DELETE that has none. HTTP promises that repeating one does no more than sending it once. */
 export const IMPLIED_KEY = "";
 
+/** The number of the wait that the program's start ends. Its own waits are numbered from 1. */
+export const START = 0;
+
 /** The ways in which a wait can end with no answer from the provider. All but the first are for HTTP alone. */
-export type Failure = "timeout" | "disconnect" | "gateway-error" | "rate-limit" | "break-body";
+export type Failure = "timeout" | "disconnect" | "fail-to-connect" | "gateway-error" | "rate-limit" | "break-body";
 
 /** A request that the process waits for. It ends with an `answer` wake, an `abandon` request or a crash. */
 export type AwaitedRequest =
@@ -41,7 +44,7 @@ export type AwaitedRequest =
 export type ProcessRequest =
   | (AwaitedRequest & { readonly wait: number })
   | { readonly type: "abandon"; readonly wait: number }
-  /** The program has looked at the body of this wait's response, or at the cause of its error. */
+  /** The program has looked at the body of this wait's response, or at the cause of its error. For `START`: at a clock. */
   | { readonly type: "inspect"; readonly wait: number }
   | { readonly type: "report"; readonly call: string; readonly status: Status }
   | { readonly type: "announce" | "effect"; readonly call: string }
@@ -57,7 +60,9 @@ export type ProcessRequest =
   | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean }
   /** Sent after the run's end, when the cancel's signal gets its first listener or loses its last. */
   | { readonly type: "signal-listeners"; readonly any: boolean }
-  | { readonly type: "read-clock" | "take-signal" | "listen" | "end" };
+  /** `own`: the user's code read it, and not a library. */
+  | { readonly type: "read-clock"; readonly own: boolean }
+  | { readonly type: "take-signal" | "listen" | "end" };
 
 /** Where a request comes from. It is passed beside the request, and only if there is something to say. */
 export interface Origin {
@@ -84,7 +89,9 @@ export interface AnswerWake {
 /** From the environment to the process. What the process does depends on its wakes so far, and on nothing else. */
 export type Wake =
   | AnswerWake
-  | { readonly type: "start" | "crash" }
+  /** `beforeMidnight`: the date starts one millisecond before the year's end, and not just after it. */
+  | { readonly type: "start"; readonly beforeMidnight?: boolean }
+  | { readonly type: "crash" }
   | { readonly type: "cancel"; readonly source: CancelSource }
   | { readonly type: "timer"; readonly timer: number }
   | { readonly type: "message"; readonly message: number }

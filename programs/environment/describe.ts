@@ -1,6 +1,6 @@
 import { moveText } from "../../models/provider-words.ts";
 import type { Failure } from "../seam.ts";
-import { leeway } from "./clock.ts";
+import { MONTH } from "./clock.ts";
 import { keyText } from "./provider.ts";
 import type { Environment, Move } from "./state.ts";
 import type { Narration } from "./transition.ts";
@@ -9,6 +9,7 @@ import { originOf } from "./waiting.ts";
 const failures: Readonly<Record<Failure, string>> = {
   timeout: "times out on",
   disconnect: "loses its connection before any answer to",
+  "fail-to-connect": "cannot connect, and so does not send",
   "gateway-error": "gets a gateway's error, which proves nothing, in answer to",
   "rate-limit": "gets a limiter's 429 in answer to",
   "break-body": "loses its connection within the response's body for",
@@ -34,11 +35,11 @@ function beganAt(environment: Environment, move: Move): string | undefined {
 }
 
 /** What happens, in words that follow the lane's name. */
-export function moveClause({ clock, operations }: Environment, move: Move): string {
+export function moveClause({ operations }: Environment, move: Move): string {
   const { call, message, label, value, unsent, delay, key } = move.step.name;
   switch (move.type) {
     case "start":
-      return "starts";
+      return move.variantOf ? "starts, one millisecond before midnight" : "starts";
     case "resume":
       return move.text;
     case "deliver":
@@ -57,7 +58,7 @@ export function moveClause({ clock, operations }: Environment, move: Move): stri
       if (move.timer.delay === undefined) return "runs a setImmediate callback";
       return `has a timer of ${move.timer.delay} ms fire${delay ? ", ahead of one that would have been due first" : ""}`;
     case "slow-wait":
-      return `is kept waiting, and the clock moves on by ${clock.timers.length > 0 ? `${leeway(clock)} ms` : "a month"}`;
+      return `is kept waiting, and the clock moves on by ${move.milliseconds === MONTH ? "a month" : `${move.milliseconds} ms`}`;
     case "cancel":
       return `is told to stop (${move.source})`;
     case "crash":

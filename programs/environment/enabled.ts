@@ -7,6 +7,8 @@ import type { Due, Environment, Move } from "./state.ts";
 
 /** In a fair order, a timer or timeout comes ahead of other moves once in this many turns, so that neither starves. */
 const TIMER_TURN = 50;
+/** In seconds. The longest wait passes every limit at once, which hides what happens between a short limit and a long one. */
+const SHORTER_WAITS = [2, 90, 420, 7200];
 /** After the end, a chain of timers that keep nothing alive fires this many times at most. It may well be endless. */
 export const UNREF_ROUNDS = 3;
 
@@ -29,7 +31,20 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
   // The provider cannot see the clock, so time need only pass straight after the program has run.
   if (environment.woken && waiting && environment.slowWait === "unused" && leeway(clock) > 0) {
     const step = steps.get({ actor: "agent", action: "wait" }, { weight: 0.5 });
-    moves.push({ type: "slow-wait", step, wakes: false });
+    moves.push({ type: "slow-wait", step, wakes: false, milliseconds: leeway(clock) });
+    for (const seconds of environment.ownClock ? SHORTER_WAITS : []) {
+      const shorter = steps.get({ ...step.name, seconds: String(seconds) }, { thread: step.thread, weight: 0.15 });
+      if (seconds * 1000 < leeway(clock))
+        moves.push({ type: "slow-wait", step: shorter, wakes: false, milliseconds: seconds * 1000 });
+    }
+  }
+  // Otherwise no new minute, day or year would begin in a run's first moments.
+  for (const start of environment.started || settings.timeouts === 0 ? [] : due) {
+    const step = steps.get(
+      { ...start.step.name, time: "before midnight" },
+      { kind: "start before midnight", onDemand: true, weight: 0.2 },
+    );
+    moves.push({ ...start, step, variantOf: start });
   }
   for (const operation of environment.operations) {
     for (const move of chart.moves(operation)) {

@@ -2,7 +2,7 @@
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
 import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import { abandon, ask, askModel, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
-import { afterUnknownWait, clearTimer, fireTimer, leeway, MONTH, refTimer, startTimer } from "./clock.ts";
+import { afterUnknownWait, clearTimer, fireTimer, MONTH, refTimer, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
 import { awaitBody, turnAway } from "./http.ts";
 import { mayBeUnsent, noteCopy, post } from "./network.ts";
@@ -110,6 +110,7 @@ export function submit(
       next.signalHasListener = request.any;
       break;
     case "read-clock":
+      next.ownClock ||= request.own;
       if (next.slowWait === "unneeded" && rules.settings.timeouts !== 0) next.slowWait = "unused";
       break;
     case "take-signal":
@@ -139,13 +140,13 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
     case "start":
       next.due = [];
       next.started = true;
-      wakes.push({ type: "start" });
+      wakes.push({ type: "start", beforeMidnight: move.variantOf !== undefined });
       break;
     case "resume":
       transition.resolve(move.wait, "resume");
       break;
     case "failure":
-      if (move.failure === "rate-limit") turnAway(transition, move.wait);
+      if (move.failure === "rate-limit" || move.failure === "fail-to-connect") turnAway(transition, move.wait);
       transition.resolve(move.wait, move.failure);
       break;
     case "deliver":
@@ -173,7 +174,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       break;
     case "slow-wait":
       next.slowWait = "used";
-      next.clock = { ...next.clock, now: next.clock.now + leeway(next.clock) };
+      next.clock = { ...next.clock, now: next.clock.now + move.milliseconds };
       break;
     case "cancel":
       transition.record({ type: "cancel", source: move.source });

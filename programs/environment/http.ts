@@ -21,7 +21,7 @@ export function awaitBody({ next, rules }: Transition, call: string, wait: numbe
 const carries = (due: Due, wait: number): boolean =>
   due.type === "deliver" && due.message.payload.type === "request" && due.message.payload.exchange.wait === wait;
 
-/** A limiter turns the request away, so it never reaches the provider. */
+/** The request is turned away, by a limiter or for want of a connection, so it never reaches the provider. */
 export function turnAway({ next }: Transition, wait: number): void {
   next.due = next.due.filter((due) => !carries(due, wait));
 }
@@ -39,9 +39,12 @@ export function httpMoves(rules: Rules, environment: Environment, moves: readonl
     if (!exchange?.http || (chart.traits.local && !exchange.model)) continue;
     const responses: Move[] = moves.filter((move) => move.wait === wait && move.type !== "failure");
     const timeout = moves.find((move) => move.wait === wait && move.type === "failure");
-    if (timeout) added.push({ ...failing(exchange, "disconnect", true), spends: timeout.spends, variantOf: timeout });
+    const unsent = exchange.model || due.some((item) => carries(item, wait) && mayBeUnsent(environment, item));
+    // Unless the program reads the cause, a request that was never sent is like one that is late for ever.
+    const variants: Failure[] = unsent ? ["disconnect", "fail-to-connect"] : ["disconnect"];
+    for (const failure of timeout ? variants : [])
+      added.push({ ...failing(exchange, failure, true), spends: timeout?.spends, variantOf: timeout });
     if (left.error > 0) {
-      const unsent = exchange.model || due.some((item) => carries(item, wait) && mayBeUnsent(environment, item));
       const failures: Failure[] = unsent ? ["gateway-error", "rate-limit"] : ["gateway-error"];
       const errors = failures.map((failure): Move => ({ ...failing(exchange, failure), spends: "error" }));
       added.push(...errors);

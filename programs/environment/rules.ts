@@ -1,6 +1,7 @@
 import { emptyLedger } from "../../models/ledger.ts";
 import { cancelSources } from "../../models/status.ts";
 import type { ProgramSettings } from "../options.ts";
+import { START } from "../seam.ts";
 import { startingClock } from "./clock.ts";
 import { ProviderChart } from "./provider-chart.ts";
 import type { Cancel, Environment } from "./state.ts";
@@ -33,7 +34,9 @@ export function createRules(settings: ProgramSettings): Rules {
     left: { drop, duplicate, error, decline, crash, early },
     operations: [],
     keyOwners: [],
-    due: [{ type: "start", step: steps.get({ actor: "agent", action: "start" }, { fair: true }), wakes: true }],
+    due: [
+      { type: "start", step: steps.get({ actor: "agent", action: "start" }, { fair: true }), wakes: true, wait: START },
+    ],
     timeouts: [],
     waits: [],
     origins: {},
@@ -45,6 +48,7 @@ export function createRules(settings: ProgramSettings): Rules {
     holdsSignal: false,
     signalHasListener: false,
     listening: false,
+    ownClock: false,
     slowWait: "unneeded",
   };
   return { settings, steps, chart: new ProviderChart(settings, steps), cancels, initial };

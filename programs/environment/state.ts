@@ -47,6 +47,8 @@ export interface Environment {
   readonly listening: boolean;
   /** Whether the run can still have its one slow wait: `unused` once the program has read the clock. */
   readonly slowWait: "unneeded" | "unused" | "used";
+  /** Whether the user's own code has read the clock. It may compare times with anything, so waits of more lengths are tried. */
+  readonly ownClock: boolean;
 }
 
 /** What the process is waiting for. It has one of the three optional fields. */
@@ -138,7 +140,8 @@ export type Move =
   | (Named & { readonly type: "provider"; readonly call: string; readonly event: ProviderMove })
   | (Named & { readonly type: "timer"; readonly timer: Timer })
   | (Named & { readonly type: "choice"; readonly index: number })
-  | (Named & { readonly type: "slow-wait" | "run-on" | "crash" });
+  | (Named & { readonly type: "slow-wait"; readonly milliseconds: number })
+  | (Named & { readonly type: "run-on" | "crash" });
 
 /** Equal exactly when two environments of the same rules are equal. */
 export function environmentKey(environment: Environment): string {

@@ -29,11 +29,11 @@ export class Transition {
     this.rules = rules;
     // Naming the fields is several times faster than a spread, and this runs for every request and move.
     const { ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced } = before;
-    const { started, woken, holdsSignal, signalHasListener, listening, slowWait, origins } = before;
+    const { started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, origins } = before;
     // biome-ignore format: one field a line would hide how little this does
     this.next = {
       ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced,
-      started, woken, holdsSignal, signalHasListener, listening, slowWait, origins,
+      started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, origins,
     };
     this.#narration = narration;
   }

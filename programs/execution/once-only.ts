@@ -33,6 +33,8 @@ export async function lookForOnceOnlyCode(first: Execution, { picks, count }: Re
     if (index >= 0) unmatched.splice(index, 1);
   }
   if (unmatched[0]) program.runsOnce.reason ??= `took the step "${stepLabel(unmatched[0].step.name)}"`;
+  if (first.environment.signalHasListener && !repeat.environment.signalHasListener)
+    program.runsOnce.reason ??= "left a listener on the signal";
 }
 
 const isTimer = ({ name }: Step): boolean => name.action === "timer" || name.action === "immediate";

@@ -2,6 +2,8 @@ import { NondeterminismError } from "../../checker/nondeterminism.ts";
 import type { StepName } from "../../checker/step.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
+import { origin } from "../process/call-sites.ts";
+import { tracePlaces } from "../process/own-code.ts";
 import type { Program } from "./execution.ts";
 import { Observations } from "./observations.ts";
 import { runProgram } from "./run.ts";
@@ -39,9 +41,11 @@ async function plainRun(program: Program, tree: ScheduleTree): Promise<PlainRun>
  */
 export async function warmUp(program: Program, tree: ScheduleTree, idleWaits: number[]): Promise<void> {
   const observations = new Observations(program.rules, idleWaits);
-  const first = await plainRun({ ...program, observations }, new ScheduleTree());
+  const [first, firstPlaces] = await tracePlaces(() => plainRun({ ...program, observations }, new ScheduleTree()));
   program.runsOnce.reason ??= observations.realIo.own;
-  const second = await plainRun(program, tree);
+  const [second, places] = await tracePlaces(() => plainRun(program, tree));
+  const once = [...firstPlaces].find((place) => !places.has(place));
+  if (once && second.ended) program.runsOnce.reason ??= `ran the code${origin(`    at ${once}`)}`;
   if (!first.ended || first.summary === second.summary || program.observations.realIo.uncontrolled !== undefined)
     return;
   const difference = `its first run came to [${first.summary.slice(0, 300)}], and the next to [${second.summary.slice(0, 300)}]`;

@@ -2,10 +2,13 @@
 import { resolve } from "node:path";
 import { originalPosition, pathOf } from "./modules/source-maps.ts";
 
-const OWN_FOLDER = new URL("..", import.meta.url).pathname;
+/** The folders of stopcheck that can be on a program's stack, as they are written in a URL and in a path. */
+const OWN_FOLDERS = ["checker", "programs", "runner"]
+  .map((name) => new URL(`../../${name}/`, import.meta.url).pathname)
+  .flatMap((folder) => [...new Set([folder, decodeURI(folder)])]);
 
 function isInternal(place: string): boolean {
-  return place.includes("node:") || place.includes(OWN_FOLDER) || place.includes(decodeURI(OWN_FOLDER));
+  return place.includes("node:") || OWN_FOLDERS.some((folder) => place.includes(folder));
 }
 
 const isLibrary = (place: string): boolean => place.includes("node_modules");

@@ -2,20 +2,26 @@
 // `Date.now` or `Math.random` in a variable then has ours. Outside a run, each does what the original does.
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
+import { noteRealTime } from "./own-code.ts";
 import { currentOwner } from "./owner.ts";
 import { replace, substitute } from "./substitute.ts";
 
-/** Where every run's clock starts. */
-const EPOCH = Date.UTC(2026, 0, 1);
+const realNow = Date.now;
+
+function now(): number {
+  const owner = currentOwner();
+  if (owner) return owner.date();
+  noteRealTime();
+  return realNow();
+}
 
 const date = new Proxy(Date, {
   construct(target, args, subclass): object {
-    const owner = args.length === 0 ? currentOwner() : undefined;
-    return Reflect.construct(target, owner ? [EPOCH + owner.elapsed()] : args, subclass === date ? target : subclass);
+    return Reflect.construct(target, args.length === 0 ? [now()] : args, subclass === date ? target : subclass);
   },
   apply: (): string => new date().toString(),
 });
-substitute(Date, "now", (owner) => Math.floor(EPOCH + owner.elapsed()));
+replace(Date, "now", now);
 replace(Date.prototype, "constructor", date);
 replace(globalThis, "Date", date);
 substitute(performance, "now", (owner) => owner.elapsed());
@@ -25,6 +31,19 @@ substitute(process, "hrtime", (owner, _real, [since]) => {
   const ms = owner.elapsed() - (Array.isArray(since) ? since[0] * 1e3 + since[1] / 1e6 : 0);
   return [Math.floor(ms / 1e3), Math.round((ms % 1e3) * 1e6)];
 });
+
+// With no argument, these format the present.
+const formats = Intl.DateTimeFormat.prototype;
+const { get: boundFormat } = Object.getOwnPropertyDescriptor(formats, "format") as PropertyDescriptor;
+Object.defineProperty(formats, "format", {
+  get(this: Intl.DateTimeFormat): Intl.DateTimeFormat["format"] {
+    const format = boundFormat?.call(this);
+    return (time) => format(time === undefined ? currentOwner()?.date() : time);
+  },
+});
+substitute(formats, "formatToParts", (owner, real, [time], self) =>
+  time === undefined ? formats.formatToParts.call(self, owner.date()) : real(),
+);
 
 substitute(Math, "random", (owner) => owner.random.number());
 for (const source of [crypto, globalThis.crypto]) substitute(source, "randomUUID", (owner) => owner.random.uuid());

@@ -3,6 +3,7 @@
 import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
 import { isPromise } from "node:util/types";
 import type { HttpRequest } from "../route.ts";
+import { notePlace } from "./own-code.ts";
 
 /** Where a program's HTTP requests go in place of a network. */
 export interface HttpWorld {
@@ -10,8 +11,8 @@ export interface HttpWorld {
   fetch(input: string | URL | Request, init: RequestInit): Promise<Response>;
   /** The same, for a request that another client has already put together. */
   send(request: HttpRequest, signal: AbortSignal): Promise<Response>;
-  /** Whether a rejection of `send` is a timeout, and not a broken connection. */
-  isTimeout(error: unknown): boolean;
+  /** What a socket would emit for a rejection of `send`. Undefined if the connection would just end. */
+  socketError(error: unknown): Error | undefined;
 }
 
 /** The process of a program. It owns the code that it starts, and all that this code goes on to schedule. */
@@ -35,6 +36,8 @@ export interface Owner {
   onDeath(cleanUp: () => void): () => void;
   /** Virtual milliseconds since it started. */
   elapsed(): number;
+  /** The virtual date, in milliseconds since 1970. */
+  date(): number;
   /** Stands in for `randomUUID` and `Math.random`. */
   readonly random: { uuid(): string; number(): number };
   /** Keeps a value from the garbage collector while it runs. */
@@ -107,6 +110,7 @@ const hooks = createHook({
     const owner = currentOwner();
     if (owner) resource[OWNER] = owner;
     owner?.contexts?.carry(resource);
+    if (owner && type === "PROMISE") notePlace();
     if (type === "PROMISE") return;
     if (type === "TickObject" || type === "Microtask") resource[MICROTASK] = true;
     else if (IN_MEMORY.has(type)) resource[SYNCHRONOUS] = true;

@@ -12,11 +12,13 @@ import { getEventListeners } from "node:events";
 import { InputError } from "../../checker/errors.ts";
 import type { CancelSource } from "../../models/status.ts";
 import type { Callback, Origin, ProcessRequest, Wake } from "../seam.ts";
-import { here, withFrames } from "./call-sites.ts";
+import { START } from "../seam.ts";
+import { here, ownCaller, withFrames } from "./call-sites.ts";
 import { Contexts } from "./contexts.ts";
 import { drained } from "./drain.ts";
 import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
+import { fileOf, notePlace } from "./own-code.ts";
 import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
 import { RealIo, type RealIoRecord } from "./real-io.ts";
@@ -29,6 +31,8 @@ export interface Application {
   main(): unknown;
   readonly http: HttpWorld;
   hideSecrets(message: string): string;
+  /** Is told when a file of the user's reads the date. */
+  readsDate(file: string): void;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
   /** Whether `main` may reject with this error. */
@@ -56,6 +60,8 @@ export interface Supervisor {
 
 /** More uses of the world than this in one step are taken for a loop that never waits. */
 const MAX_USES = 1000;
+/** Where every run's clock starts. */
+const EPOCH = Date.UTC(2026, 0, 1);
 /** More microtasks than this in one step are taken for an endless chain. */
 const MAX_MICROTASKS = 1_000_000;
 
@@ -77,7 +83,8 @@ export class Process implements Owner {
   #controller: AbortController | undefined;
   #random: Random | undefined;
   #now = 0;
-  #readsClock = false;
+  #clockReader: "library" | "user" | undefined;
+  #epoch = EPOCH;
   #lives = 0;
   #uses = 0;
   #microtasks = 0;
@@ -235,10 +242,21 @@ export class Process implements Owner {
   }
 
   elapsed(): number {
-    if (!this.#readsClock) this.submit({ type: "read-clock" });
-    this.#readsClock = true;
+    const reader = this.#clockReader === "user" || ownCaller() ? "user" : "library";
+    if (reader !== this.#clockReader) {
+      this.#clockReader = reader;
+      this.submit({ type: "read-clock", own: reader === "user" });
+      if (reader === "user") this.submit({ type: "inspect", wait: START });
+    }
+    notePlace();
     this.sawTimePass ||= this.#now > 0;
     return this.#now;
+  }
+
+  date(): number {
+    const place = ownCaller();
+    if (place) this.#application.readsDate(fileOf(place));
+    return Math.floor(this.#epoch + this.elapsed());
   }
 
   keep<T>(value: T): T {
@@ -282,7 +300,7 @@ export class Process implements Owner {
     this.#application.beforeWake(wake);
     if (wake.type === "answer") this.waits.get(wake.wait)?.hear(wake);
     else if (wake.type === "timer") this.timers.fire(wake.timer);
-    else if (wake.type === "start") this.#start();
+    else if (wake.type === "start") this.#start(wake.beforeMidnight);
     else if (wake.type === "message") this.#deliveries[wake.message]?.call(undefined);
     else if (wake.type === "callback") for (const handler of [...this.#handlers]) handler({ ...wake.callback });
     else if (wake.type === "cancel") {
@@ -307,7 +325,8 @@ export class Process implements Owner {
     this.#controller?.abort(withFrames(0, () => new DOMException(`This operation was aborted (${source})`, name)));
   }
 
-  #start(): void {
+  #start(beforeMidnight = false): void {
+    if (beforeMidnight) this.#epoch = EPOCH - 1;
     const life = ++this.#lives;
     const end = (rejection?: { readonly error: unknown }): void => {
       if (life !== this.#lives) return;

@@ -1,5 +1,6 @@
 import seedrandom from "seedrandom";
 import { ownCaller } from "./call-sites.ts";
+import { notePlace } from "./own-code.ts";
 
 /** The ranges that the search can put a random number in. */
 const RANGES = [
@@ -26,6 +27,7 @@ export class Random {
   }
 
   uuid(): string {
+    notePlace();
     const digit = (range: number, from = 0): string => (from + Math.floor(this.#next() * range)).toString(16);
     const id = "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (x) => (x === "x" ? digit(16) : digit(4, 8)));
     this.uuids.add(id);

@@ -1,5 +1,7 @@
 // The environment variables that a run sees. They are really set, so that every way of reading them agrees.
 
+import { type Restore, replace } from "./substitute.ts";
+
 export type Variables = Readonly<Record<string, string>>;
 
 const PLACEHOLDER = "stopcheck-placeholder";
@@ -14,6 +16,9 @@ const KEYS = [
 /** These change what an SDK does by being set at all, so they are replaced only if they are. */
 const OTHER_KEYS = ["OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 
+const realEnv = process.env;
+const read = new Set<string>();
+let stopWatching: Restore | undefined;
 let applied: Variables | undefined;
 let originals: [name: string, value: string | undefined][] = [];
 
@@ -25,13 +30,34 @@ export function applyVariables(variables: Variables): void {
   const all = { ...variables, ...Object.fromEntries(keys.map((name) => [name, PLACEHOLDER])) };
   originals = Object.keys(all).map((name) => [name, process.env[name]]);
   Object.assign(process.env, all);
+  // A variable that no run reads was probably read when a module loaded, and so was not the one that is given here.
+  if (Object.keys(variables).length > 0) {
+    const get = (env: NodeJS.ProcessEnv, name: string): unknown => read.add(name) && env[name];
+    stopWatching = replace(
+      process,
+      "env",
+      new Proxy(process.env, { get, set: (env, name, value) => Reflect.set(env, name, value) }),
+    );
+  }
   applied = variables;
 }
 
+/** One of these variables that nothing has read while any were set. */
+export function unreadVariable(variables: Variables): string | undefined {
+  return Object.keys(variables).find((name) => !read.has(name) && !KEYS.includes(name));
+}
+
 export function restoreVariables(): void {
+  stopWatching?.();
+  stopWatching = undefined;
   for (const [name, value] of originals.splice(0)) {
     if (value === undefined) delete process.env[name];
     else process.env[name] = value;
   }
   applied = undefined;
+}
+
+/** The variables that are set, without counting as a read of them. */
+export function allVariables(): [name: string, value: string | undefined][] {
+  return Object.entries(realEnv);
 }

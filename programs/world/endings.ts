@@ -24,11 +24,12 @@ export function worldError(name: string, message: string): Error {
 }
 
 /** `timer`: one fired. `deadline`: one fired during another wait, or the program saw the clock move. */
-type Fault = "connection" | "server" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash";
+type Fault = "connection" | "server" | "gateway" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash";
 
 const FAULT_OF_ANSWER: Readonly<Record<string, Fault>> = {
   timeout: "connection",
   disconnect: "connection",
+  "fail-to-connect": "connection",
   "break-body": "connection",
   error: "server",
   "gateway-error": "server",
@@ -62,6 +63,7 @@ export class Faults {
   beforeWake(wake: Wake): void {
     const { waits, timers } = this.process;
     if (wake.type === "answer") this.#had.add(FAULT_OF_ANSWER[wake.answer]);
+    if (wake.type === "answer" && wake.answer === "gateway-error") this.#had.add("gateway");
     else if (wake.type === "crash") this.#had.add("crash");
     else if (wake.type === "timer") this.#had.add("timer").add(waits.size > 0 ? "deadline" : undefined);
     this.#otherTimers ||= wake.type === "timer" && timers.size > 1;
@@ -104,6 +106,8 @@ const WORDS: readonly (readonly [RegExp, ...Fault[]])[] = [
   [/fetch failed|terminated|socket hang up|ECONNRESET/, "connection"],
   [/The provider (answered|declined)/, "server", "declined", "busy"],
   [/Internal Server Error|Gateway|Service Unavailable/i, "server"],
+  [/Payment Required/i, "declined"],
+  [/Conflict/i, "busy"],
   [/Too Many Requests|rate.?limit/i, "limited"],
 ];
 const CANCEL_WORDS = /abort|cancel|\bstop|interrupt/i;
@@ -130,11 +134,17 @@ export function isNormalEnd(error: unknown, faults: Faults, depth = 0): boolean 
   if (/Connection|Network/.test(kind) && (lost || faults.had("deadline"))) return true;
   if (faults.had(FAULT_OF_STATUS[String(httpStatus(error))])) return true;
   if (!BUGS.includes(String(name)) && namesFault(String(message), faults)) return true;
+  // The page of a gateway is not JSON.
+  if (name === "SyntaxError" && faults.had("gateway")) return true;
   // A client has errors of its own for a broken connection, such as "invalid JSON" for a body that was cut off.
   // Such an error has no status, or that of the good response whose body it was.
   const byClient = !(Number(httpStatus(error)) >= 300) && !BUGS.includes(String(name)) && madeInLibrary(stack);
   if (byClient && faults.had("connection")) return true;
-  if (["ECONNRESET", "ETIMEDOUT"].includes(Reflect.get(error, "code")) && (lost || faults.had("deadline"))) return true;
+  if (
+    ["ECONNRESET", "ETIMEDOUT", "ECONNREFUSED", "ENOTFOUND"].includes(Reflect.get(error, "code")) &&
+    (lost || faults.had("deadline"))
+  )
+    return true;
   const inner = (other: unknown): boolean => depth < 5 && isNormalEnd(other, faults, depth + 1);
   return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));
 }

@@ -2,18 +2,26 @@ import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { Application, Process } from "../process/process.ts";
 import { Secrets } from "../process/secrets.ts";
+import { unreadVariable } from "../process/variables.ts";
 import { createWorld } from "./create-world.ts";
 import { CopyingMap, WatchedMap } from "./durable.ts";
 import { Faults, isNormalEnd } from "./endings.ts";
 import { HttpClient } from "./http/client.ts";
-import { isTimeout } from "./http/failures.ts";
+import { socketError } from "./http/failures.ts";
 import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
 import { openModels } from "./model/model.ts";
 import type { World } from "./world.ts";
 
-/** For one session: calls `body` with a new world at the start of each execution, and after each crash. */
-export function openLauncher(settings: ProgramSettings, body: (world: World) => unknown): Launcher {
+/**
+ * For one session: calls `body` with a new world at the start of each execution, and after each crash.
+ * `readRealTime` are the user's files that read the date before the program was defined.
+ */
+export function openLauncher(
+  settings: ProgramSettings,
+  body: (world: World) => unknown,
+  readRealTime: ReadonlySet<string>,
+): Launcher {
   const retries = new RetryDoubts();
   const secrets = new Secrets(settings.env);
   const ids = new OperationIds(secrets);
@@ -30,10 +38,14 @@ export function openLauncher(settings: ProgramSettings, body: (world: World) => 
       http: {
         fetch: (input, init) => http.fetch(input, init, "node"),
         send: (request, signal) => http.send(request, signal, "node"),
-        isTimeout,
+        socketError,
       },
       hideSecrets: (message) => secrets.hideInMessage(message, http.headers),
       isNormalEnd: (error) => isNormalEnd(error, faults),
+      readsDate: (file) => {
+        if (!readRealTime.has(file)) return;
+        guess ??= `${file} read the real date before the run, and the virtual date within it, so an expiry that it worked out then may never come. Load that file with world.import.`;
+      },
       beforeWake: (wake) => {
         faults.beforeWake(wake);
         http.beforeWake(wake);
@@ -44,9 +56,19 @@ export function openLauncher(settings: ProgramSettings, body: (world: World) => 
       },
     };
   };
+  const unread = (): string | undefined => {
+    const name = unreadVariable(settings.env);
+    return (
+      name &&
+      `No run read the variable ${name} of the env option. If a module read it when it loaded, another setting was checked: load that module with world.import. Otherwise, leave the variable out.`
+    );
+  };
   return {
     launch,
     currentId: (id) => ids.current(id),
-    caveats: () => ({ doubt: retries.doubt() ?? models.untried.doubt, guess: guess ?? models.untried.guess }),
+    caveats: () => ({
+      doubt: retries.doubt() ?? models.untried.doubt,
+      guess: guess ?? models.untried.guess ?? unread(),
+    }),
   };
 }

@@ -317,7 +317,7 @@ describe("uncontrolled I/O", () => {
     const background = {};
     const libraryRead = runInThisContext("(read, file) => read(file)", "/node_modules/library/index.js");
     const system = program({ cancel: false }, async (world) => {
-      loaded ??= import("node:querystring").then(() => libraryRead(readFile, THIS_FILE));
+      loaded ??= libraryRead(readFile, THIS_FILE);
       await loaded;
       background.timer ??= setInterval(() => {}, 1000).unref();
       process.stdout.write("");

@@ -68,6 +68,46 @@ const faults = [
     body: retryOn(code),
   })),
   {
+    name: "a gateway's page of HTML is taken for a failure",
+    property: "honest-status",
+    options: { ...named, ...calm, error: 1, timeouts: false },
+    body: async (world, repaired) => {
+      const response = await post(world);
+      await response.json().catch(() => world.report("charge", repaired ? "unresolved" : "failed"));
+    },
+  },
+  {
+    name: "a refused connection is tried again without the signal",
+    property: "no-dispatch-after-cancel",
+    options: {},
+    body: (world, repaired) =>
+      post(world, { signal: world.signal }).catch(async ({ cause }) => {
+        if (cause?.code === "ECONNREFUSED")
+          await sleep(1000).then(() => post(world, { signal: repaired ? world.signal : null }));
+      }),
+  },
+  {
+    name: "a key from the minute is used within a longer deadline",
+    property: ONCE,
+    options: calm,
+    body: (world, repaired) => {
+      const began = Date.now();
+      const send = () => world.call("charge", { key: String(Math.floor((repaired ? began : Date.now()) / 60_000)) });
+      return send().catch(() => Date.now() - began > 60_000 && Date.now() - began < 600_000 && send());
+    },
+  },
+  {
+    name: "a key from the day meets midnight",
+    property: ONCE,
+    options: { ...calm, timeouts: 1 },
+    body: (world, repaired) => {
+      const day = () => new Intl.DateTimeFormat("en", { timeZone: "UTC" }).format();
+      const first = day();
+      const send = () => world.call("charge", { key: repaired ? first : day(), signal: AbortSignal.timeout(5000) });
+      return send().catch(() => Date.now() < Date.UTC(2026, 0, 2) && send());
+    },
+  },
+  {
     name: "a failed lookup is taken for a missing charge",
     property: ONCE,
     options: { ...calm, error: 1, timeouts: false },
@@ -222,6 +262,7 @@ describe("which requests are one operation", () => {
     ["a flag", (world) => post(world, { body }, `${PAY}?retry=true`)],
     ["a fallback host", (world) => post(world, { body }, "https://backup.example/charges")],
     ["another provider", (world) => post(world, { body: "order=7" }, "https://other.example/payments")],
+    ["another endpoint", (world) => post(world, { body }, "https://pay.example/payments")],
     ["another version", (world) => post(world, { body }, "https://pay.example/v2/charges")],
   ])("a retry that differs by %s is inconclusive, and violated once it is routed", async (_, second) => {
     expect(await proof(twice(second), ONCE)).toMatchObject({
@@ -293,6 +334,9 @@ describe("state that outlives a run", () => {
   test.each([
     ["a pause", (world) => world.pause("connect")],
     ["a timer", () => sleep(100)],
+    ["an await", async () => await null],
+    ["a new key", () => crypto.randomUUID()],
+    ["a listener", (world) => world.signal.addEventListener("abort", () => {})],
     ["a lookup", (world) => world.lookup("token")],
     ["a read of a file", async () => (await import("node:fs/promises")).stat(".")],
   ])("%s that only the first run has is a guess, in later sessions too", async (_, connect) => {
@@ -309,6 +353,20 @@ describe("state that outlives a run", () => {
         reason: expect.stringContaining("only the first time"),
       });
     }
+  });
+
+  test("so are a variable that no run reads, and a date from before the run", async () => {
+    const unread = program({ env: { READ_AT_LOAD: "yes" } }, (world) => world.effect("charge"));
+    expect(await proof(unread, ONCE)).toMatchObject({
+      verdict: "passed",
+      reason: expect.stringContaining("READ_AT_LOAD"),
+    });
+    const expired = runInThisContext("((end) => () => Date.now() > end)(Date.now() + 1000)", "/app/token.js");
+    const expiring = program({}, (world) => expired() || world.effect("charge"));
+    expect(await proof(expiring, ONCE)).toMatchObject({
+      verdict: "passed",
+      reason: expect.stringContaining("/app/token.js read the real date"),
+    });
   });
 
   test("so is one on a path that no search takes twice", async () => {

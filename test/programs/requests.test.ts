@@ -80,6 +80,17 @@ describe.each(Object.entries(clients))("%s", (_, send) => {
     expect(connections).toBe(before);
   });
 
+  test("may end the run with its error for a broken connection", async () => {
+    expect(
+      (
+        await proof(
+          program(calm, () => send(local(), {})),
+          ONCE,
+        )
+      ).verdict,
+    ).toBe("holds");
+  });
+
   test("has every outcome that it has against a real server", async () => {
     const outcome = (url, signal) =>
       send(url, {}, signal).then(String, (error) => [error.name, error.code ?? error.cause?.code].join());
@@ -184,6 +195,19 @@ describe("variables and secrets", () => {
     const { message } = await proof(system, ONCE).catch((error) => error);
     expect(message).toContain("/$BOT_TOKEN/send?… refused [authorization] and $HOST_SECRET");
     expect(message).not.toContain("s3cret");
+  });
+
+  test.each([
+    ["a URL with a query", "https://a.example/hooks/s3cret?wait=true", (value) => [value]],
+    ["a base URL", "https://a.example/s3cret/v1", (value) => [new URL("send", value)]],
+    ["a host", "S3CRET", (value) => [`https://${value}.example`]],
+    ["a field of the body", "form", () => ["https://a.example", { body: "client_secret=s3cret" }]],
+  ])("nor one in %s", async (_, VALUE, make) => {
+    const system = program({ ...calm, env: { VALUE } }, (world) => {
+      const [url, init] = make(process.env.VALUE);
+      return world.fetch(url, { method: "POST", ...init });
+    });
+    expect((await plainRun(system)).ledger.calls.map(({ id }) => id.includes("s3cret"))).toEqual([false]);
   });
 
   test("a step that was saved with its query string still replays, and a report on that ID still counts", async () => {

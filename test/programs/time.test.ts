@@ -15,7 +15,7 @@ describe("virtual time", () => {
     const system = quiet(async (world) => {
       const start = Date.now();
       const at = (name) => () =>
-        world.mark(`${name}@${(new Date().setMilliseconds(0) - start) / HOUR},${performance.now() / HOUR}`);
+        world.mark(`${name}@${(Reflect.construct(Date, []) - start) / HOUR},${performance.now() / HOUR}`);
       AbortSignal.timeout(3 * HOUR).addEventListener("abort", at("signal"));
       captured.setTimeout(at("captured"), 2 * HOUR);
       setTimeout(at("tie"), 2 * HOUR);
@@ -141,7 +141,9 @@ describe("steps take time", () => {
       clearTimeout(timer);
       world.mark(String(performance.now() - start));
     });
-    expect(await endings(system)).toEqual(["0", "99", "timer 100", `timer ${100 + 31 * 24 * HOUR}`]);
+    expect(await endings(system)).toEqual(
+      ["0", "99", ...[0, 2000, 90_000, 420_000, 2 * HOUR, 31 * 24 * HOUR].map((wait) => `timer ${100 + wait}`)].sort(),
+    );
   });
 
   const racing = (between) =>

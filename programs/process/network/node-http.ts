@@ -92,8 +92,8 @@ async function serve(request: IncomingMessage, body: Buffer, response: ServerRes
   } catch (error) {
     if (client.destroyed) return;
     // Node's client reports the end of a connection as ECONNRESET by itself.
-    if (owner.http.isTimeout(error))
-      client.destroy(Object.assign(new Error("read ETIMEDOUT"), { code: "ETIMEDOUT", syscall: "read" }));
+    const emitted = owner.http.socketError(error);
+    if (emitted) client.destroy(emitted);
     else request.socket.end();
   }
 }

@@ -28,7 +28,7 @@ export function lateBody(
       {
         signal,
         hear: ({ answer }, { resolve, reject }) =>
-          answer === "resume" ? resolve() : reject(brokenConnection(process, "body")),
+          answer === "resume" ? resolve() : reject(brokenConnection(process, "break-body")),
         started: (end) => {
           abandon = end;
         },

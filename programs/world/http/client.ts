@@ -12,7 +12,7 @@ import { brokenConnection, lazyChoice, timedOut } from "./failures.ts";
 import type { OperationIds } from "./ids.ts";
 import { referredTo, retried, type Sent, shapeOf } from "./operations.ts";
 import { keyLookalike, readRequest, routeOf } from "./request.ts";
-import { refusal, respond } from "./response.ts";
+import { gatewayError, rateLimited, respond } from "./response.ts";
 import type { RetryDoubts } from "./retries.ts";
 import { watched } from "./watched-response.ts";
 
@@ -164,7 +164,7 @@ export class HttpClient {
     if (sent && answer !== "accepted") sent.outcome = PROVES_NOTHING.includes(answer) ? "unknown" : "known";
     if (wake.receipt) this.#receipts.set(call, wake.receipt);
     if (answer === "timeout") reject(timedOut(timeoutError(kind, call), inspected));
-    else if (answer === "disconnect") reject(brokenConnection(process, "headers"));
+    else if (answer === "disconnect" || answer === "fail-to-connect") reject(brokenConnection(process, answer));
     else {
       try {
         resolve(this.#response(routed, wake, inspected));
@@ -182,15 +182,14 @@ export class HttpClient {
   ): Response {
     const process = this.#process;
     const { answer } = wake;
-    const whole =
-      answer === "gateway-error" || answer === "rate-limit"
-        ? refusal(request, answer)
-        : (model?.respond() ?? respond(request, route, wake));
-    this.#context.faults.sawStatus(whole.status);
     // Only a dispatch can get the provider's own 500, so for the others it is one more status of the gateway.
     const statuses = ["502", "503", "504", ...(kind === "dispatch" && !model ? [] : ["500"])];
     const choice = answer === "gateway-error" ? lazyChoice(process, "gateway status", statuses) : undefined;
     const watch = { url: request.url.href.replace(/#.*/, ""), status: choice && (() => Number(choice())) };
+    const served = (): Response =>
+      answer === "rate-limit" ? rateLimited(request) : (model?.respond() ?? respond(request, route, wake));
+    const whole = watch.status ? gatewayError(request, watch.status) : served();
+    this.#context.faults.sawStatus(whole.status);
     if (!wake.lateBody || whole.body === null) return watched(whole, { ...watch, beforeRead: inspected });
     const failed = (): unknown => sent && Object.assign(sent, { outcome: "unknown" });
     const late = new Response(lateBody(whole.body, { process, call, signal, failed }), whole);

@@ -6,6 +6,8 @@ import { fromWorld, worldError } from "../endings.ts";
 
 const CAUSES = {
   ECONNRESET: ["Error", "read ECONNRESET"],
+  ECONNREFUSED: ["Error", "connect ECONNREFUSED"],
+  ENOTFOUND: ["Error", "getaddrinfo ENOTFOUND"],
   UND_ERR_SOCKET: ["SocketError", "other side closed"],
   UND_ERR_HEADERS_TIMEOUT: ["HeadersTimeoutError", "Headers Timeout Error"],
   UND_ERR_BODY_TIMEOUT: ["BodyTimeoutError", "Body Timeout Error"],
@@ -33,24 +35,31 @@ export function timedOut(timeout: Error, inspected: () => void): TypeError {
     inspected();
     return cause;
   });
-  timeouts.add(error);
+  fromSocket.add(error);
   return error;
 }
 
-const timeouts = new WeakSet<object>();
+const CODES = {
+  "fail-to-connect": ["ECONNREFUSED", "ENOTFOUND"],
+  disconnect: ["ECONNRESET", "UND_ERR_SOCKET", "UND_ERR_HEADERS_TIMEOUT"],
+  "break-body": ["ECONNRESET", "UND_ERR_SOCKET", "UND_ERR_BODY_TIMEOUT"],
+} as const;
 
-/** Whether the error is one of `timedOut`. To ask is to look at its cause. */
-export function isTimeout(error: unknown): boolean {
-  return timeouts.has(error as object) && (error as TypeError).cause !== undefined;
+/** The errors whose cause `node:http` reports as it is. It reports all others as a connection that has ended. */
+const fromSocket = new WeakSet<object>();
+
+export function socketError(error: unknown): Error | undefined {
+  return fromSocket.has(error as object) ? ((error as TypeError).cause as Error) : undefined;
 }
 
-export function brokenConnection(process: Process, where: "headers" | "body"): TypeError {
-  const timeout = where === "headers" ? "UND_ERR_HEADERS_TIMEOUT" : "UND_ERR_BODY_TIMEOUT";
-  const choice = lazyChoice(process, "error code", ["ECONNRESET", "UND_ERR_SOCKET", timeout]);
+export function brokenConnection(process: Process, failure: keyof typeof CODES): TypeError {
+  const choice = lazyChoice<keyof typeof CAUSES>(process, "error code", CODES[failure]);
   let cause: (Error & { code: string }) | undefined;
-  return withCause(where === "headers" ? "fetch failed" : "terminated", () => {
+  const error = withCause(failure === "break-body" ? "terminated" : "fetch failed", () => {
     const code = choice();
     if (cause?.code !== code) cause = Object.assign(worldError(CAUSES[code][0], CAUSES[code][1]), { code });
     return cause;
   });
+  if (failure === "fail-to-connect") fromSocket.add(error);
+  return error;
 }

@@ -13,7 +13,7 @@ export interface Sent {
 }
 
 /** A time near that of the virtual clock: ISO, or Unix in seconds or milliseconds. */
-const TIME = /2026-0[12]-\d\dT[\d:.%A]+Z|\b17[67]\d{7}(\d{3})?\b/g;
+const TIME = /202(?:5-12|6-0[12])-\d\dT[\d:.%A]+Z|\b17[67]\d{7}(\d{3})?\b/g;
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 
 /** Text with the times and UUIDs that the run made left out. */

@@ -1,3 +1,4 @@
+import { STATUS_CODES } from "node:http";
 import { InputError } from "../../../checker/errors.ts";
 import type { HttpRequest, Route } from "../../route.ts";
 import type { AnswerWake } from "../../seam.ts";
@@ -22,13 +23,37 @@ const responses: Partial<Record<AnswerWake["answer"], readonly [status: number, 
   "undo-failed": [422, "compensation-failed"],
 };
 
-/** What a gateway or a limiter answers. The provider has no part in it, so neither has the route. */
-export function refusal({ method }: HttpRequest, outcome: "gateway-error" | "rate-limit"): Response {
-  const limited = outcome === "rate-limit";
-  const message = limited ? "Too Many Requests" : "The gateway got no answer.";
-  const body = method === "HEAD" ? null : JSON.stringify({ status: outcome, error: { code: outcome, message } });
-  const headers = { "content-type": "application/json", ...(limited && { "retry-after": "1" }) };
-  return new Response(body, { status: limited ? 429 : 502, headers });
+const refusalBody = (outcome: string, message: string): string =>
+  JSON.stringify({ status: outcome, error: { code: outcome, message } });
+
+/** What a limiter answers. The provider has no part in it, so neither has the route. */
+export function rateLimited({ method }: HttpRequest): Response {
+  const headers = { "content-type": "application/json", "retry-after": "1" };
+  return new Response(method === "HEAD" ? null : refusalBody("rate-limit", "Too Many Requests"), {
+    status: 429,
+    headers,
+  });
+}
+
+/** A 502 or 504 comes from a proxy, as a page of HTML. `status` is not called until the body is read. */
+export function gatewayError({ method }: HttpRequest, status: () => number): Response {
+  const pull = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+    const words = `${status()} ${STATUS_CODES[status()]}`;
+    controller.enqueue(
+      Buffer.from(isPage(status()) ? `<html><h1>${words}</h1></html>` : refusalBody("gateway-error", words)),
+    );
+    controller.close();
+  };
+  return new Response(method === "HEAD" ? null : new ReadableStream({ pull }, { highWaterMark: 0 }), { status: 502 });
+}
+
+const isPage = (status: number): boolean => status === 502 || status === 504;
+
+export function gatewayHeaders(status: number): Record<string, string> {
+  return {
+    "content-type": isPage(status) ? "text/html" : "application/json",
+    ...(status === 503 && { "retry-after": "1" }),
+  };
 }
 
 export function respond(request: HttpRequest, route: Route, wake: AnswerWake): Response {

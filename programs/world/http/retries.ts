@@ -32,6 +32,10 @@ export class RetryDoubts {
   }
 }
 
+/** Words in a path which say that a request deals with a failure, and does not repeat what failed. */
+const AFTERMATH =
+  /^(refund|cancel|void|undo|rever|rollback|release|alert|log|event|error|fail|metric|audit|notif|status|report)/;
+
 /** Text with the parts left out by which attempts are usually told apart. */
 const unnumbered = (text: string): string =>
   text.toLowerCase().replace(/\d+|attempt|retry|fallback|backup|legacy/g, "");
@@ -53,5 +57,10 @@ function resembles({ request: next, shape, key }: Sent, earlier: Sent): boolean 
   const resource = (url: URL): string | undefined => words(url.pathname.replace(/\/[^/]*\d[^/]*/g, "")).at(-1);
   if (path.join() === firstPath.join() || resource(next.url) === resource(first.url)) return true;
   const content = ({ url, body }: Sent["request"]): string[] => words(url.search + body);
-  return next.url.origin !== first.url.origin && overlap(content(next), content(first)) >= 0.75;
+  if (next.url.origin !== first.url.origin) return overlap(content(next), content(first)) >= 0.75;
+  return (
+    !path.some((word) => AFTERMATH.test(word)) &&
+    content(next).length > 0 &&
+    content(next).join() === content(first).join()
+  );
 }

@@ -1,4 +1,5 @@
 import { STATUS_CODES } from "node:http";
+import { gatewayHeaders } from "./response.ts";
 
 /** What a response of the world has beyond one that `new Response` makes. */
 export interface Watch {
@@ -32,7 +33,8 @@ function createPrototype(): object {
     },
     get headers(): Headers {
       const headers = own(this, "headers");
-      if (watchOf(this).status?.() === 503) headers.set("retry-after", "1");
+      const status = watchOf(this).status?.();
+      for (const [name, value] of Object.entries(status ? gatewayHeaders(status) : {})) headers.set(name, value);
       return headers;
     },
     get body(): Response["body"] {

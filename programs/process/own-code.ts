@@ -1,0 +1,39 @@
+// Notes where the user's own code, and not a library, did something whose trace would otherwise be lost.
+import { ownCaller } from "./call-sites.ts";
+
+let traced: Set<string> | undefined;
+
+/** The places at which the user's code made a promise or a UUID, or read a clock, while `work` ran. It is slow. */
+export async function tracePlaces<T>(work: () => Promise<T>): Promise<[result: T, places: Set<string>]> {
+  const places = new Set<string>();
+  // This leaves the stack of whoever asked for the check, which is the user's code too.
+  await undefined;
+  traced = places;
+  try {
+    return [await work(), places];
+  } finally {
+    traced = undefined;
+  }
+}
+
+export function notePlace(): void {
+  const place = traced && ownCaller("through Node");
+  if (place) traced?.add(place);
+}
+
+/** The host may read the time very often, and looking at the stack is slow. */
+let looksLeft = 10_000;
+const readRealTime = new Set<string>();
+
+export const fileOf = (place: string): string => place.replace(/:\d+:\d+$/, "");
+
+/** Call it when the date is read outside a run. */
+export function noteRealTime(): void {
+  const place = looksLeft-- > 0 && ownCaller();
+  if (place) readRealTime.add(fileOf(place));
+}
+
+/** The user's files that have read the real date so far, as a module does that works out an expiry when it loads. */
+export function filesThatReadRealTime(): ReadonlySet<string> {
+  return new Set(readRealTime);
+}
