@@ -13,14 +13,16 @@ symlinkSync(join(root, "node_modules"), join(project, "node_modules"), "junction
 writeFileSync(join(project, "package.json"), '{ "type": "module" }');
 afterAll(() => rmSync(project, { recursive: true }));
 
+/** A snippet that begins with a file's name in a comment is saved as that file, so that another can import it. */
 function saved({ name, code }) {
-  const file = join(project, `${name.replace(/\W/g, "-")}.ts`);
+  const file = join(project, /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `${name.replace(/\W/g, "-")}.ts`);
   writeFileSync(file, code);
   return file;
 }
 
 const load = (snippet) => import(saved(snippet));
 const all = snippetsIn("ts");
+all.forEach(saved);
 // test/examples/frameworks.test.ts runs that page's examples, where the frameworks are loaded anyway.
 const runnable = all.filter(({ page }) => page !== "docs/frameworks.md");
 const having = (text) => runnable.filter(({ code }) => code.includes(text));
@@ -36,6 +38,8 @@ test("every snippet type-checks against the built declarations, under strict set
     noUncheckedIndexedAccess: true,
     noUnusedLocals: true,
     verbatimModuleSyntax: true,
+    allowImportingTsExtensions: true,
+    noEmit: true,
     module: ts.ModuleKind.NodeNext,
     lib: ["lib.es2023.d.ts"],
     types: ["node"],
@@ -64,10 +68,10 @@ test("the suites have different names, so a reader can keep them all in one proj
   expect(names).not.toContain("agent");
 });
 
-test("the README's tool is proved once it has an idempotency key", async () => {
-  const [{ code }] = snippetsIn("ts", "README.md");
-  const fixed = code.replace('method: "POST",', '$& headers: { "Idempotency-Key": "order-7" },');
-  const { results } = await check((await load({ name: "fixed", code: fixed })).default, { search: "exhaustive" });
+test("the README's agent is proved once its request has the signal and a key", async () => {
+  const [agent, suite] = snippetsIn("ts", "README.md").map(({ code }) => code.replaceAll("support.", "fixed."));
+  saved({ code: agent.replace('method: "POST",', '$& signal, headers: { "Idempotency-Key": call.call_id },') });
+  const { results } = await check((await load({ code: suite })).default, { search: "exhaustive" });
   expect(results.map(({ verdict }) => verdict)).toEqual(["holds", "holds"]);
 });
 
