@@ -4,6 +4,7 @@ export { agentModel } from "./models/agent-model.ts";
 export type { Call, Ledger } from "./models/ledger.ts";
 export type { AgentModelOptions } from "./models/options.ts";
 export { definePolicy, type Policy } from "./models/policy.ts";
+export { defineProvider, type Provider } from "./models/providers.ts";
 export { statecharts } from "./models/statecharts.ts";
 export type { Status } from "./models/status.ts";
 export type { View } from "./models/view.ts";

@@ -1,7 +1,6 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../checker/errors.ts";
 import { journals, MAX_BUDGET, retryModes } from "../models/options.ts";
-import { providerNames } from "../models/providers.ts";
 import { cancelSources } from "../models/status.ts";
 import type { ModelSpec } from "../report/results.ts";
 import { nameFlag, wholeFlag } from "./flags.ts";
@@ -16,7 +15,7 @@ function modelOptions(): Option[] {
   const budget = (flag: string, help: string): Option => count(flag, 0, MAX_BUDGET, help);
   return [
     new Option("--policy <name|file>", 'a policy from "stopcheck list", or your own'),
-    name("provider", "provider", providerNames, 'one from "stopcheck list" (default: idempotent)'),
+    new Option("--provider <name|file>", 'one from "stopcheck list" (default: idempotent), or your own'),
     name("retry", "retry mode", retryModes, "none (default), same-key or fresh-key"),
     budget("retries", "further attempts for each call (default: 1)"),
     count("calls", 1, MAX_CALLS, "calls in the plan (default: 2)"),
@@ -37,7 +36,7 @@ export function addModelFlags(command: Command): void {
   for (const option of modelOptions()) command.addOption(option.helpGroup("Model options, with --policy:"));
 }
 
-/** The model that the flags describe, if they describe one. Its `policy` may name a file. */
+/** The model that the flags describe, if they describe one. Its `policy` and `provider` may name files. */
 export function modelOf(command: Command): ModelSpec | undefined {
   const given = modelOptions().filter((option) => command.getOptionValueSource(option.attributeName()) === "cli");
   const policy: string | undefined = command.getOptionValue("policy");

@@ -1,4 +1,5 @@
-import type { AnyEventObject, AnyMachineSnapshot } from "xstate";
+import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
+import { memo } from "../checker/memo.ts";
 import { compose } from "../checker/statecharts/compose/session.ts";
 import type { Envelope, ExternalEvent, Observer, Transport, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { StepName } from "../checker/step.ts";
@@ -9,9 +10,10 @@ import { emptyLedger, type Fact, type Ledger, record } from "./ledger.ts";
 import { laneOf, narrateAgentStep } from "./narration.ts";
 import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
 import { providerMachine, providerMoves } from "./provider.ts";
+import { listedIds, providerBounds, providerOf } from "./provider-choice.ts";
 import type { ProviderInput } from "./provider-setup.ts";
 import { attemptFields } from "./provider-words.ts";
-import { providers } from "./providers.ts";
+import type { Provider } from "./providers.ts";
 import { cancelSources } from "./status.ts";
 import { toolDecisions, toolMachine } from "./tool.ts";
 import type { ToolInput } from "./tool-setup.ts";
@@ -37,20 +39,12 @@ export function modelSettings(system: System<View>): Settings | undefined {
 }
 
 export function agentWiring(settings: Settings): Wiring<View> {
-  const { policy, calls, retry, retries } = settings;
-  const traits = providers[settings.provider];
-  const decisions = toolDecisions(settings);
-  const tool = toolMachine(settings);
-  const provider = providerMachine(traits, {
-    lookup: decisions.has("lookup"),
-    fence: decisions.has("fence"),
-    error: settings.error > 0,
-    decline: settings.decline > 0,
-    undo: policy.undo !== undefined,
-  });
+  const { calls } = settings;
+  const machines = new Map<Provider, CallMachines>();
   const pairs = calls.flatMap(({ id: call, effect }, index) => {
+    const traits = providerOf(settings.provider, call);
+    const { tool, provider, retry, retries, numbered } = memo(machines, traits, () => machinesFor(settings, traits));
     const providerName = `provider-${index + 1}`;
-    const numbered = settings.decline > 0;
     const toolInput: ToolInput = { call, index, effect, provider: providerName, retry, retries, numbered };
     const providerInput: ProviderInput = { call, effect, tool: toolName(index), receipt: `ticket-${index + 1}` };
     return [
@@ -69,7 +63,7 @@ export function agentWiring(settings: Settings): Wiring<View> {
       if (actor === "agent") return agentEvents(settings, snapshot.context);
       return laneOf(actor) === "tool" ? toolEvents(callOf(actor)) : providerEvents(callOf(actor), snapshot);
     },
-    transport: (envelope) => transport(envelope, traits.local ?? false),
+    transport: (envelope) => transport(envelope, providerOf(settings.provider, callOf(envelope.to)).local),
     budgets: Object.fromEntries(faults.map((fault) => [fault, settings[fault]])),
     ignores: (actor, snapshot, event) => laneOf(actor) === "tool" && ignoresForGood(settings, snapshot, event),
     observer: ledgerObserver(calls.map(({ id }) => id)),
@@ -86,6 +80,27 @@ export function agentWiring(settings: Settings): Wiring<View> {
     bounds: boundsOf(settings),
     blindSpots: blindSpotsOf(settings),
   };
+}
+
+interface CallMachines extends Pick<ToolInput, "retry" | "retries" | "numbered"> {
+  readonly tool: AnyStateMachine;
+  readonly provider: AnyStateMachine;
+}
+
+/** Both sides of a call to one provider. A local one has no faults or timeouts, whatever the other calls have. */
+function machinesFor(all: Settings, traits: Provider): CallMachines {
+  const quiet = { timeouts: false, error: 0, decline: 0, retry: "none", retries: 0 } as const;
+  const settings: Settings = { ...all, provider: traits, ...(traits.local && quiet) };
+  const { policy, error, decline, retry, retries } = settings;
+  const decisions = toolDecisions(settings);
+  const provider = providerMachine(traits, {
+    lookup: decisions.has("lookup"),
+    fence: decisions.has("fence"),
+    error: error > 0,
+    decline: decline > 0,
+    undo: policy.undo !== undefined,
+  });
+  return { tool: toolMachine(settings), provider, retry, retries, numbered: decline > 0 };
 }
 
 function agentEvents({ calls, cancel }: Settings, { next }: AgentContext): ExternalEvent[] {
@@ -123,7 +138,7 @@ const INSTANT = new Set(["abort", "aborted", "abort-missed", "authorize", "grant
 function transport({ from, to, event }: Envelope, local: boolean): Transport {
   if (from === "agent" || to === "agent" || INSTANT.has(event.type)) return { mode: "instant" };
   if (event.type === "request") return { mode: local ? "instant" : "queued" };
-  return event.type === "callback" ? { mode: "lasting", reliable: true } : { mode: "merged" };
+  return event.type === "callback" ? { mode: "lasting", reliable: true } : { mode: "merged", reliable: local };
 }
 
 /**
@@ -160,5 +175,6 @@ function boundsOf(settings: Settings): string {
   const { calls, parallel, retries, timeouts } = settings;
   const plan = `calls ${calls.length}, parallel ${parallel}, retries ${retries}`;
   const budgets = faults.map((fault) => `${fault} ${settings[fault]}`).join(", ");
-  return `${plan}, ${budgets}${timeouts ? "" : ", no timeouts"}`;
+  const several = listedIds(settings.provider).length > 0 ? `${providerBounds(settings.provider)}, ` : "";
+  return `${several}${plan}, ${budgets}${timeouts ? "" : ", no timeouts"}`;
 }

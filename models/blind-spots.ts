@@ -1,6 +1,5 @@
 import { chartBlindSpots } from "../checker/statecharts/blind-spots.ts";
-import { faults, type Settings } from "./options.ts";
-import { providers } from "./providers.ts";
+import { allLocal, faults, type Settings } from "./options.ts";
 
 /** What a proof about an agent model can miss, in the words of docs/verdicts.md. */
 export const modelBlindSpots = {
@@ -19,7 +18,7 @@ export const modelBlindSpots = {
 
 export function blindSpotsOf(settings: Settings): string[] {
   // A local provider has no network, so of the faults only the agent's own crash is left out.
-  const remote = !providers[settings.provider].local;
+  const remote = !allLocal(settings);
   const applies: Partial<Record<string, boolean>> = {
     effects: settings.calls.every(({ effect }) => !effect),
     timeouts: remote && !settings.timeouts,

@@ -1,7 +1,7 @@
 import { InputError } from "../checker/errors.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { definePolicy, type Policy } from "./policy.ts";
-import { type ProviderName, providerNames, providers } from "./providers.ts";
+import { listedIds, type ProviderChoice, providerOf, readProviderChoice } from "./provider-choice.ts";
 import { type CancelSource, cancelSources } from "./status.ts";
 
 export const retryModes = ["none", "same-key", "fresh-key"] as const;
@@ -10,8 +10,8 @@ export const journals = ["none", "write-ahead"] as const;
 /** The agent, its provider and what may go wrong between them. Every fault is a budget for one run, by default 0. */
 export interface AgentModelOptions {
   readonly policy: Policy;
-  /** Default `idempotent`. */
-  readonly provider?: ProviderName;
+  /** One provider, or several by operation ID with `"*"` for the rest. Default `idempotent`. */
+  readonly provider?: ProviderChoice;
   /** What a tool does after a timeout. Default `none`. */
   readonly retry?: (typeof retryModes)[number];
   /** Further attempts for each call, with a `retry` mode. Default 1. */
@@ -76,9 +76,14 @@ function plan(calls: NonNullable<AgentModelOptions["calls"]>): Settings["calls"]
   });
 }
 
+/** Whether no call crosses a network. */
+export function allLocal({ provider, calls }: Pick<Settings, "provider" | "calls">): boolean {
+  return calls.every(({ id }) => providerOf(provider, id).local);
+}
+
 function contradiction(options: AgentModelOptions, settings: Settings): string | undefined {
-  const { provider, retry, retries, calls, parallel, shield, timeouts, policy } = settings;
-  if (providers[provider].local) {
+  const { retry, retries, calls, parallel, shield, timeouts, policy } = settings;
+  if (allLocal(settings)) {
     const fault = faults.find((name) => settings[name] > 0) ?? (retry !== "none" ? "retry" : timeouts && "timeouts");
     if (fault) return `The local provider has no network, faults or timeouts, so "${fault}" cannot be used with it.`;
   }
@@ -101,9 +106,12 @@ export function resolveOptions(options: AgentModelOptions): Settings {
     throw new InputError(`policy must be one of "policies" or come from definePolicy(), not ${brief(options.policy)}.`);
   }
   const policy = definePolicy(options.policy);
-  const provider = oneOf("provider", options.provider ?? "idempotent", providerNames);
+  const provider = readProviderChoice(options.provider);
+  const calls = plan(options.calls ?? 2);
+  const ids = calls.map(({ id }) => id);
+  for (const id of listedIds(provider)) oneOf("operation ID in provider:", id, ids);
   const retry = oneOf("retry mode", options.retry ?? "none", retryModes);
-  const { timeouts = !providers[provider].local } = options;
+  const { timeouts = !allLocal({ provider, calls }) } = options;
   if (typeof timeouts !== "boolean") throw new InputError(`timeouts must be true or false, not ${brief(timeouts)}.`);
   const budget = (name: (typeof faults)[number]): number => wholeNumber(name, options[name] ?? 0, 0, MAX_BUDGET);
   const settings: Settings = {
@@ -111,7 +119,7 @@ export function resolveOptions(options: AgentModelOptions): Settings {
     provider,
     retry,
     retries: wholeNumber("retries", options.retries ?? Number(retry !== "none"), 0, MAX_BUDGET),
-    calls: plan(options.calls ?? 2),
+    calls,
     parallel: wholeNumber("parallel", options.parallel ?? 1, 1, MAX_CALLS),
     shield: wholeNumber("shield", options.shield ?? Number(policy.notices === "outside-shield"), 0, MAX_CALLS),
     timeouts,

@@ -2,7 +2,7 @@ import { type AnyMachineSnapshot, type AnyStateMachine, and, or } from "xstate";
 import { when } from "./chart-helpers.ts";
 import type { Reply } from "./messages.ts";
 import { type ProviderContext, type ProviderMove, providerSetup } from "./provider-setup.ts";
-import type { ProviderTraits } from "./providers.ts";
+import type { Provider } from "./providers.ts";
 
 /** The parts of the provider that a run can reach. */
 export interface ProviderFeatures {
@@ -57,7 +57,7 @@ const undo = providerSetup.createStateConfig({
 });
 
 /** The provider's side of one operation. Its input is a `ProviderInput`; it emits facts and sends replies. */
-export function providerMachine(traits: ProviderTraits, features: ProviderFeatures): AnyStateMachine {
+export function providerMachine(traits: Provider, features: ProviderFeatures): AnyStateMachine {
   const commit = ["release", "commit", ...when(traits.keys, ["rememberKey"])] as const;
   const accepted = when(traits.callbacks, [answer("accepted")]);
   const callback = when(traits.callbacks, [answer("callback")]);

@@ -1,10 +1,18 @@
-/** How one kind of provider differs from the others. The provider statechart reads nothing else. */
+import { InputError } from "../checker/errors.ts";
+import { brief, knownKeys, oneOf } from "../checker/validate.ts";
+
+const fences = ["unsupported", "removes", "tombstone"] as const;
+const flags = ["keys", "local", "forgets", "stale", "callbacks"] as const;
+
+/** How one kind of provider differs from the others. Each flag is false by default. */
 export interface ProviderTraits {
-  readonly description: string;
+  readonly name: string;
+  /** One line, for listings. */
+  readonly description?: string;
   /** Whether a key that is in progress or committed stops a second commit. */
-  readonly keys: boolean;
-  /** What a fence does: nothing, remove accepted requests, or also leave a tombstone. */
-  readonly fence: "unsupported" | "removes" | "tombstone";
+  readonly keys?: boolean;
+  /** What a fence does: nothing (the default), remove accepted requests, or also leave a tombstone. */
+  readonly fence?: (typeof fences)[number];
   /** In the agent's process: no network, faults or timeouts. */
   readonly local?: boolean;
   /** May forget committed keys. */
@@ -15,39 +23,89 @@ export interface ProviderTraits {
   readonly callbacks?: boolean;
 }
 
-const idempotent = { keys: true, fence: "unsupported" } as const;
+/** A kind of provider, made by `defineProvider`. The provider statechart reads nothing else. */
+export type Provider = Required<ProviderTraits>;
 
-const table = {
-  local: {
-    keys: false,
+/** Tells a provider from a map of operation IDs, even one that a second copy of this package made. */
+const brand = Symbol.for("stopcheck.provider");
+
+export const isProvider = (value: unknown): value is Provider => brand in Object(value);
+
+/**
+ * Makes a provider from the traits that the built-in ones are made of. It goes wherever a provider's name does.
+ * Throws if a trait is unknown or contradicts another.
+ *
+ * @example
+ * const jobs = defineProvider({ name: "jobs", keys: true, callbacks: true, fence: "removes" });
+ */
+export function defineProvider(traits: ProviderTraits): Provider {
+  knownKeys("provider trait", traits, ["name", "description", "fence", ...flags]);
+  const { name, description = "", fence = "unsupported" } = traits;
+  if (typeof name !== "string" || name.trim() === "") throw new InputError("A provider needs a name.");
+  const where = `provider ${JSON.stringify(name)}`;
+  const flag = (trait: (typeof flags)[number]): boolean => {
+    const value = traits[trait] ?? false;
+    if (typeof value === "boolean") return value;
+    throw new InputError(`"${trait}" of the ${where} must be true or false, not ${brief(value)}.`);
+  };
+  const provider = {
+    [brand]: true,
+    name,
+    description,
+    keys: flag("keys"),
+    fence: oneOf(`"fence" of the ${where}:`, fence, fences),
+    local: flag("local"),
+    forgets: flag("forgets"),
+    stale: flag("stale"),
+    callbacks: flag("callbacks"),
+  };
+  if (provider.forgets && !provider.keys) throw new InputError(`The ${where} forgets keys, so it needs keys: true.`);
+  if (provider.local && provider.callbacks)
+    throw new InputError(`The ${where} is local, so it has no network to send callbacks over.`);
+  return Object.freeze(provider);
+}
+
+const builtin = [
+  {
+    name: "local",
     fence: "tombstone",
     local: true,
     description: "In the same process; noticing the cancel removes an uncommitted request.",
   },
-  plain: { keys: false, fence: "unsupported", description: "Ignores keys: every request that arrives commits." },
-  idempotent: { ...idempotent, description: "One effect for each key; a repeat gets the stored receipt." },
-  expiring: { ...idempotent, forgets: true, description: "Idempotent, but may forget committed keys at any time." },
-  stale: { ...idempotent, stale: true, description: "Idempotent, but a lookup may miss a committed effect." },
-  webhook: {
-    ...idempotent,
+  { name: "plain", description: "Ignores keys: every request that arrives commits." },
+  { name: "idempotent", keys: true, description: "One effect for each key; a repeat gets the stored receipt." },
+  {
+    name: "expiring",
+    keys: true,
+    forgets: true,
+    description: "Idempotent, but may forget committed keys at any time.",
+  },
+  { name: "stale", keys: true, stale: true, description: "Idempotent, but a lookup may miss a committed effect." },
+  {
+    name: "webhook",
+    keys: true,
     callbacks: true,
     description: "Idempotent; accepts at once and sends the receipt as a callback, at least once.",
   },
-  "best-effort": {
+  {
+    name: "best-effort",
     keys: true,
     fence: "removes",
     description: "Idempotent; a fence removes an accepted request but is not remembered.",
   },
-  fencing: {
+  {
+    name: "fencing",
     keys: true,
     fence: "tombstone",
     description: "Idempotent; a fence removes accepted requests and refuses later ones.",
   },
-} satisfies Record<string, ProviderTraits>;
+] as const;
 
-/** A kind of provider. `stopcheck list` describes each. */
-export type ProviderName = keyof typeof table;
+/** A built-in kind of provider. `stopcheck list` describes each. */
+export type ProviderName = (typeof builtin)[number]["name"];
 
-export const providers: Readonly<Record<ProviderName, ProviderTraits>> = table;
+export const providerNames: ProviderName[] = builtin.map(({ name }) => name);
 
-export const providerNames = Object.keys(table) as ProviderName[];
+export const providers = Object.fromEntries(builtin.map((traits) => [traits.name, defineProvider(traits)])) as Readonly<
+  Record<ProviderName, Provider>
+>;

@@ -3,7 +3,7 @@ import { when } from "./chart-helpers.ts";
 import type { Request } from "./messages.ts";
 import type { Settings } from "./options.ts";
 import { type Decision, outcomes } from "./policy.ts";
-import { providers } from "./providers.ts";
+import { providerOf } from "./provider-choice.ts";
 import type { Status } from "./status.ts";
 import { type Branch, branches, decisionsOf, settle } from "./tool-rules.ts";
 import { initialToolContext, toolSetup } from "./tool-setup.ts";
@@ -13,7 +13,7 @@ const report = (params: Status): { type: "report"; params: Status } => ({ type: 
 
 /** The decisions that the tool can come to under these settings. */
 export function toolDecisions({ policy, provider, decline, crash }: Settings): Set<Decision> {
-  const traits = providers[provider];
+  const traits = providerOf(provider);
   return decisionsOf([
     "completed",
     policy.lostTrack,
@@ -27,11 +27,11 @@ export function toolDecisions({ policy, provider, decline, crash }: Settings): S
   ]);
 }
 
-/** The caller's side of one operation, with the policy's rules as its transitions. Its input is a `ToolInput`. */
+/** The caller's side of one operation, with the policy's rules as its transitions. Its input is a `ToolInput`. The settings have one provider. */
 export function toolMachine(settings: Settings): AnyStateMachine {
   const { policy, timeouts } = settings;
   const { lookup, fence, undo } = policy;
-  const { local, callbacks } = providers[settings.provider];
+  const { local, callbacks } = providerOf(settings.provider);
   const decisions = toolDecisions(settings);
   if (decisions.has("repeat")) decisions.add("unresolved");
   const journalled = settings.crash > 0 && settings.journal === "write-ahead";

@@ -1,15 +1,15 @@
 import { InputError } from "../checker/errors.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { faults, MAX_BUDGET } from "../models/options.ts";
-import { type ProviderName, providerNames, providers } from "../models/providers.ts";
+import { type ProviderChoice, providersIn, readProviderChoice } from "../models/provider-choice.ts";
 import { type CancelSource, cancelSources } from "../models/status.ts";
 import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
 
 /** The provider behind a program, and what may go wrong. Every fault is a budget for one run, by default 0. */
 export interface ProgramOptions {
-  /** Default `idempotent`. */
-  readonly provider?: ProviderName;
+  /** One provider, or several by operation ID with `"*"` for the rest. Default `idempotent`. */
+  readonly provider?: ProviderChoice;
   /** The source of the cancel: one, `any` of the three, or `false` for no cancel. Default `user-cancel`. */
   readonly cancel?: CancelSource | "any" | false;
   /**
@@ -70,8 +70,8 @@ const names = [
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
 export function resolveProgramOptions(options: ProgramOptions): ProgramSettings {
   knownKeys("program option", options, names);
-  const provider = oneOf("provider", options.provider ?? "idempotent", providerNames);
-  const { local } = providers[provider];
+  const provider = readProviderChoice(options.provider);
+  const local = providersIn(provider).every((traits) => traits.local);
   const { cancel = "user-cancel", timeouts = !local, route = () => undefined } = options;
   if (typeof route !== "function")
     throw new InputError(`route must be a function of the request, not ${brief(route)}.`);

@@ -4,10 +4,12 @@ import type { Coverage, Pending } from "../checker/scene.ts";
 import type { Path, StepName } from "../checker/step.ts";
 import type { AgentModelOptions } from "../models/options.ts";
 
-/** An agent model as plain data. `policy` is a built-in name, unless there is a `policyFile`. */
-export interface ModelSpec extends Omit<AgentModelOptions, "policy"> {
+/** An agent model as plain data. `policy` is a built-in name, unless there is a `policyFile`. So is `provider`. */
+export interface ModelSpec extends Omit<AgentModelOptions, "policy" | "provider"> {
   readonly policy: string;
   readonly policyFile?: string;
+  readonly provider?: string;
+  readonly providerFile?: string;
 }
 
 /** Where to load a suite from. It has one field, or none if the suite was passed to `check()` with no `file`. */

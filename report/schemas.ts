@@ -26,24 +26,34 @@ export const pathShape = {
 export const loopFits = ({ steps, loop = 0 }: Path): boolean => loop <= steps.length;
 export const loopProblem = { path: ["loop"], error: "it points past the last step" };
 
-const modelSchema = z.object({
-  policy: z.string(),
-  policyFile: z.string().min(1).optional(),
-  provider: z.enum(providerNames).optional(),
-  retry: z.enum(retryModes).optional(),
-  retries: count.optional(),
-  calls: z.union([count, z.array(z.object({ id: z.string(), effect: z.boolean().optional() }))]).optional(),
-  parallel: count.optional(),
-  shield: count.optional(),
-  timeouts: z.boolean().optional(),
-  cancel: z.enum([...cancelSources, "any"]).optional(),
-  drop: count.optional(),
-  duplicate: count.optional(),
-  error: count.optional(),
-  decline: count.optional(),
-  crash: count.optional(),
-  journal: z.enum(journals).optional(),
-});
+const modelSchema = z
+  .object({
+    policy: z.string(),
+    policyFile: z.string().min(1).optional(),
+    provider: z.string().optional(),
+    providerFile: z.string().min(1).optional(),
+    retry: z.enum(retryModes).optional(),
+    retries: count.optional(),
+    calls: z.union([count, z.array(z.object({ id: z.string(), effect: z.boolean().optional() }))]).optional(),
+    parallel: count.optional(),
+    shield: count.optional(),
+    timeouts: z.boolean().optional(),
+    cancel: z.enum([...cancelSources, "any"]).optional(),
+    drop: count.optional(),
+    duplicate: count.optional(),
+    error: count.optional(),
+    decline: count.optional(),
+    crash: count.optional(),
+    journal: z.enum(journals).optional(),
+  })
+  .refine(
+    ({ provider = "idempotent", providerFile }) =>
+      providerFile !== undefined || providerNames.some((name) => name === provider),
+    {
+      path: ["provider"],
+      error: `expected one of ${providerNames.map((name) => `"${name}"`).join("|")}`,
+    },
+  );
 
 export const sourceShape = { suiteFile: z.string().min(1).optional(), model: modelSchema.optional() };
 

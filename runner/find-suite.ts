@@ -3,13 +3,14 @@ import { dirname } from "node:path";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { oneOf } from "../checker/validate.ts";
 import { agentModel } from "../models/agent-model.ts";
+import { readProvider } from "../models/provider-choice.ts";
 import { properties } from "../properties/all.ts";
 import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
 import type { Saved } from "../report/counterexample.ts";
 import type { Source } from "../report/results.ts";
 import { suiteFilesIn } from "./discover.ts";
-import { loadPolicyFile, loadSuites, namedPolicy } from "./load.ts";
+import { loadPolicyFile, loadProviderFile, loadSuites, namedPolicy } from "./load.ts";
 import { relativeTo } from "./paths.ts";
 import { readCounterexample } from "./saved-files.ts";
 
@@ -33,9 +34,11 @@ export async function openSuite(name: string, { suiteFile, model }: Source = {})
     return byName("suite", name, await loadSuites(suiteFile));
   }
   if (model === undefined) return findInProject(name);
-  const { policyFile, ...options } = model;
+  const { policyFile, providerFile, ...options } = model;
   const policy = policyFile === undefined ? namedPolicy(model.policy) : await loadPolicyFile(policyFile);
-  return { name, system: agentModel({ ...options, policy }), properties: Object.values(properties) };
+  const provider =
+    providerFile === undefined ? readProvider(model.provider ?? "idempotent") : await loadProviderFile(providerFile);
+  return { name, system: agentModel({ ...options, policy, provider }), properties: Object.values(properties) };
 }
 
 type SavedWithSuite = { saved: Saved; suite: Suite; property: Property };

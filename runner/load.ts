@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { InputError, messageOf, unknownName } from "../checker/errors.ts";
 import { definePolicy, type Policy } from "../models/policy.ts";
+import { type OneProvider, readProvider } from "../models/provider-choice.ts";
+import { isProvider, providerNames } from "../models/providers.ts";
 import { namedPolicies } from "../policies/all.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { loadModule } from "./modules.ts";
@@ -42,6 +44,8 @@ export async function loadSuites(file: string): Promise<Suite[]> {
   if (exported.some((item) => "lostTrack" in Object(item))) {
     throw new InputError(`${file} exports a policy, not a suite. Check it with --policy.`);
   }
+  if (exported.some(isProvider))
+    throw new InputError(`${file} exports a provider, not a suite. Use it with --provider.`);
   const suites = inFile(file, () => exported.map((item) => suite(item as Suite)));
   distinctNames(suites.map(({ name }) => ({ name, file })));
   return suites;
@@ -49,7 +53,16 @@ export async function loadSuites(file: string): Promise<Suite[]> {
 
 /** Whether the value of `--policy` means a file. A built-in name always means the built-in policy. */
 export function isPolicyFile(nameOrFile: string): boolean {
-  return !namedPolicies.has(nameOrFile) && (/[/\\]|\.[cm]?[jt]s$/.test(nameOrFile) || existsSync(nameOrFile));
+  return !namedPolicies.has(nameOrFile) && looksLikeFile(nameOrFile);
+}
+
+/** The same for `--provider`. */
+export function isProviderFile(nameOrFile: string): boolean {
+  return !providerNames.some((name) => name === nameOrFile) && looksLikeFile(nameOrFile);
+}
+
+function looksLikeFile(text: string): boolean {
+  return /[/\\]|\.[cm]?[jt]s$/.test(text) || existsSync(text);
 }
 
 export function namedPolicy(name: string): Policy {
@@ -71,4 +84,22 @@ export async function loadPolicyFile(file: string): Promise<Policy> {
 /** A built-in policy by name, or a user's from a file. */
 export async function loadPolicy(nameOrFile: string): Promise<Policy> {
   return isPolicyFile(nameOrFile) ? loadPolicyFile(nameOrFile) : namedPolicy(nameOrFile);
+}
+
+/** The provider that a file exports as its default, or as the only provider among its exports. */
+export async function loadProviderFile(file: string): Promise<OneProvider> {
+  const exports = await loadModule(file);
+  const [exported, ...others] = isProvider(exports.default)
+    ? [exports.default]
+    : Object.values(exports).filter(isProvider);
+  if (exported === undefined || others.length > 0) {
+    const count = exported === undefined ? "no provider" : "several providers";
+    throw new InputError(`${file} exports ${count}. It needs "export default defineProvider({ … })".`);
+  }
+  return inFile(file, () => readProvider(exported));
+}
+
+/** A built-in provider by name, or a user's from a file. */
+export async function loadProvider(nameOrFile = "idempotent"): Promise<OneProvider> {
+  return isProviderFile(nameOrFile) ? loadProviderFile(nameOrFile) : readProvider(nameOrFile);
 }

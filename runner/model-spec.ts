@@ -1,13 +1,22 @@
 import { resolveOptions, type Settings } from "../models/options.ts";
+import { providerOf } from "../models/provider-choice.ts";
+import { providers } from "../models/providers.ts";
 import { namedPolicies } from "../policies/all.ts";
 import { flagWords } from "../report/command.ts";
 import type { ModelSpec } from "../report/results.ts";
 
-/** Settings as plain data. Defaults are written out, so a saved file does not depend on them. */
-export function specOf({ policy, calls, ...options }: Settings, policyFile?: string): ModelSpec {
+type Files = Pick<ModelSpec, "policyFile" | "providerFile">;
+
+/** Settings with one provider as plain data. Defaults are written out, so a saved file does not depend on them. */
+export function specOf({ policy, provider, calls, ...options }: Settings, files: Files = {}): ModelSpec {
   const numbered = calls.every(({ id, effect }, index) => effect && id === `call-${index + 1}`);
-  const file = policyFile === undefined ? {} : { policyFile };
-  return { policy: policy.name, ...file, ...options, calls: numbered ? calls.length : calls };
+  return {
+    policy: policy.name,
+    ...files,
+    provider: providerOf(provider).name,
+    ...options,
+    calls: numbered ? calls.length : calls,
+  };
 }
 
 /** Whether the policy is a built-in one, and not just named like one. */
@@ -28,13 +37,17 @@ export function modelName(settings: Settings): string {
     if (typeof value === "boolean") return `no-${option}`;
     return typeof value === "number" ? `${option}${value}` : value;
   });
-  return [...own, policy.name, provider, ...(retry === "none" ? [] : [retry]), ...parts].join("-");
+  const { name } = providerOf(provider);
+  const ownProvider = typeof provider !== "string" && Object.hasOwn(providers, name) ? ["own"] : [];
+  return [...own, policy.name, ...ownProvider, name, ...(retry === "none" ? [] : [retry]), ...parts].join("-");
 }
 
 /** The flags of `stopcheck check` that give these settings. */
-export function modelFlags(settings: Settings, policyFile?: string): string[] {
-  const { policy, provider, retry } = settings;
-  const named = policyFile?.replace(/^(?!\.\.?\/|\/|\w:)/, "./") ?? policy.name;
+export function modelFlags(settings: Settings, { policyFile, providerFile }: Files = {}): string[] {
+  const { policy, retry } = settings;
+  const asPath = (file?: string): string | undefined => file?.replace(/^(?!\.\.?\/|\/|\w:)/, "./");
+  const named = asPath(policyFile) ?? policy.name;
+  const provider = asPath(providerFile) ?? providerOf(settings.provider).name;
   const others = nonDefaults(settings).flatMap(([option, value]) =>
     typeof value === "boolean" ? `--no-${option}` : flagWords({ [option]: value }),
   );

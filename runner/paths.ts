@@ -39,8 +39,13 @@ export function portablePath(file: string, from = "."): string {
 export function relativeTo({ suiteFile, model }: Source, from: string, to: string): Source {
   const move = (path: string): string => portablePath(resolve(realPath(from), path), to);
   if (suiteFile !== undefined) return { suiteFile: move(suiteFile) };
-  if (model?.policyFile !== undefined) return { model: { ...model, policyFile: move(model.policyFile) } };
-  return model === undefined ? {} : { model };
+  if (model === undefined) return {};
+  const { policyFile, providerFile } = model;
+  const files = {
+    ...(policyFile && { policyFile: move(policyFile) }),
+    ...(providerFile && { providerFile: move(providerFile) }),
+  };
+  return { model: { ...model, ...files } };
 }
 
 export function digest(text: string, length: number): string {

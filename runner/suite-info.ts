@@ -6,18 +6,20 @@ import type { Suite } from "../properties/suite.ts";
 import { fileWord, flagWords } from "../report/command.ts";
 import type { ModelSpec, Source } from "../report/results.ts";
 import type { SuiteInfo } from "./job.ts";
-import { isPolicyFile, loadPolicy, loadSuites } from "./load.ts";
+import { isPolicyFile, isProviderFile, loadPolicy, loadProvider, loadSuites } from "./load.ts";
 import { hasNamedPolicy, modelFlags, modelName, specOf } from "./model-spec.ts";
 import { portablePath } from "./paths.ts";
 
-/** What `stopcheck check` was asked for. A model's `policy` is a built-in name or a file. */
+/** What `stopcheck check` was asked for. A model's `policy` and `provider` are built-in names or files. */
 export type Target = { readonly builtin: true } | { readonly file: string } | { readonly model: ModelSpec };
 
 /** A suite of only built-in parts can be made again from its model's options. For any other, the source is empty. */
 function modelSource({ system, properties: own }: Suite): Source {
   const settings = modelSettings(system);
   const builtin = own.every((property) => Object.values(properties).includes(property));
-  return settings && builtin && hasNamedPolicy(settings) ? { model: specOf(settings) } : {};
+  return settings && builtin && hasNamedPolicy(settings) && typeof settings.provider === "string"
+    ? { model: specOf(settings) }
+    : {};
 }
 
 export function suiteInfo(suite: Suite, source: Source = modelSource(suite), selector?: readonly string[]): SuiteInfo {
@@ -34,11 +36,14 @@ export function suiteInfoInFile(suite: Suite, file: string, alone: boolean): Sui
 }
 
 async function modelInfo(model: ModelSpec): Promise<SuiteInfo> {
-  const options = { ...model, policy: await loadPolicy(model.policy) };
+  const options = { ...model, policy: await loadPolicy(model.policy), provider: await loadProvider(model.provider) };
   const settings = resolveOptions(options);
-  const file = isPolicyFile(model.policy) ? portablePath(model.policy) : undefined;
+  const files = {
+    ...(isPolicyFile(model.policy) && { policyFile: portablePath(model.policy) }),
+    ...(model.provider && isProviderFile(model.provider) && { providerFile: portablePath(model.provider) }),
+  };
   const suite = { name: modelName(settings), system: agentModel(options), properties: Object.values(properties) };
-  return suiteInfo(suite, { model: specOf(settings, file) }, modelFlags(settings, file));
+  return suiteInfo(suite, { model: specOf(settings, files) }, modelFlags(settings, files));
 }
 
 export async function listSuites(target: Target): Promise<SuiteInfo[]> {

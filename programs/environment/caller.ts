@@ -52,7 +52,7 @@ export function abandon(transition: Transition, wait: number): void {
   transition.endWait(wait);
   if (exchange?.request.type !== "request" || exchange.model) return;
   const { call } = exchange;
-  if (transition.rules.chart.traits.local) withdraw(transition, call);
+  if (transition.rules.chartOf(call).traits.local) withdraw(transition, call);
   // A client's own timeout aborts a signal too, and a retry after that is no fault.
   if (transition.next.ledger.cancelled) loseTrack(transition, call);
 }
@@ -70,9 +70,9 @@ function send(transition: Transition, exchange: Exchange): void {
   const subject = "key" in request ? `${call} (${keyText(transition.operation(call), request.key)})` : call;
   const hop = { from: "tool", to: "provider", label: `${request.type} ${subject}` };
   transition.tell(requestClause(request.type, subject), "tool");
-  if (http?.lookalike && transition.rules.chart.traits.keys)
+  if (http?.lookalike && transition.rules.chartOf(call).traits.keys)
     transition.tell(`its ${http.lookalike} counts as a key only if the route option returns it as "key"`);
-  if (transition.rules.chart.traits.local || request.type === "authorize") {
+  if (transition.rules.chartOf(call).traits.local || request.type === "authorize") {
     transition.hop(hop, "instant");
     hearAll(transition, arrive(transition, exchange, request));
     return;

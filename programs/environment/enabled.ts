@@ -16,7 +16,7 @@ export const UNREF_ROUNDS = 3;
 export function enabledMoves(rules: Rules, environment: Environment): readonly Move[] {
   const { choices, clock, left, ledger, due, timeouts } = environment;
   if (choices.length > 0) return choices;
-  const { steps, chart, settings } = rules;
+  const { steps, settings } = rules;
   const moves = promptMoves(rules, environment);
   const waiting = moves.length > 0 || timeouts.length > 0;
   const early = (move: Move): Move => (typeof settings.timeouts === "number" ? { ...move, spends: "early" } : move);
@@ -47,7 +47,7 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
     moves.push({ ...start, step, variantOf: start });
   }
   for (const operation of environment.operations) {
-    for (const move of chart.moves(operation)) {
+    for (const move of rules.chartOf(operation.id).moves(operation)) {
       if (move.step.fair === undefined && (!move.spends || left[move.spends] > 0)) moves.push(move);
     }
   }
@@ -90,7 +90,7 @@ export function fairMove(rules: Rules, environment: Environment, turn: number): 
 function promptMoves(rules: Rules, environment: Environment): Move[] {
   const moves: Move[] = [];
   for (const operation of environment.operations) {
-    for (const move of rules.chart.moves(operation)) if (move.step.fair !== undefined) moves.push(move);
+    for (const move of rules.chartOf(operation.id).moves(operation)) if (move.step.fair !== undefined) moves.push(move);
   }
   for (const due of environment.due) if (isReady(environment, due)) moves.push(due);
   const [immediate] = environment.clock.immediates;

@@ -28,7 +28,7 @@ export function turnAway({ next }: Transition, wait: number): void {
 
 /** The faults that HTTP adds to `moves`, and the variants of those moves that a program sees only if it looks. */
 export function httpMoves(rules: Rules, environment: Environment, moves: readonly Move[]): Move[] {
-  const { steps, chart } = rules;
+  const { steps } = rules;
   const { waits, due, left } = environment;
   const added: Move[] = [];
   const failing = ({ call, request, wait }: Exchange, failure: Failure, onDemand = false): Failing => {
@@ -36,7 +36,7 @@ export function httpMoves(rules: Rules, environment: Environment, moves: readonl
     return { type: "failure", failure, step: steps.get(name, { onDemand, weight: 0.5 }), wakes: true, wait };
   };
   for (const { wait, exchange } of waits) {
-    if (!exchange?.http || (chart.traits.local && !exchange.model)) continue;
+    if (!exchange?.http || (rules.chartOf(exchange.call).traits.local && !exchange.model)) continue;
     const responses: Move[] = moves.filter((move) => move.wait === wait && move.type !== "failure");
     const timeout = moves.find((move) => move.wait === wait && move.type === "failure");
     const unsent = exchange.model || due.some((item) => carries(item, wait) && mayBeUnsent(environment, item));

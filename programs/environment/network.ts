@@ -45,7 +45,8 @@ export function networkFaults(rules: Rules, { left }: Environment, delivery: Del
     const step = stepFor(rules, message, "receive-copy");
     moves.push({ type: "copy", step, wakes, spends: free ? undefined : "duplicate", delivery });
   }
-  if (left.drop > 0 && payload.type !== "callback" && !(payload.type === "answer" && rules.chart.traits.local)) {
+  const local = payload.type === "answer" && rules.chartOf(payload.exchange.call).traits.local;
+  if (left.drop > 0 && payload.type !== "callback" && !local) {
     moves.push({ type: "drop", step: stepFor(rules, message, "drop"), wakes: false, spends: "drop", delivery });
   }
   return moves;

@@ -1,51 +1,38 @@
-import type { AnyMachineSnapshot, AnyStateMachine } from "xstate";
-import { type ActorState, ActorTable } from "../../checker/statecharts/actors/actor-table.ts";
-import { activeStateIds } from "../../checker/statecharts/actors/internals.ts";
 import type { Request } from "../../models/messages.ts";
-import { providerMachine, providerMoves } from "../../models/provider.ts";
-import type { ProviderContext, ProviderInput, ProviderMove } from "../../models/provider-setup.ts";
+import { providerOf, providersIn } from "../../models/provider-choice.ts";
+import type { ProviderMove } from "../../models/provider-setup.ts";
+import { chartName, ProviderTable } from "../../models/provider-table.ts";
 import { attemptFields } from "../../models/provider-words.ts";
-import { type ProviderTraits, providers } from "../../models/providers.ts";
+import type { Provider } from "../../models/providers.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { Answer } from "../seam.ts";
 import type { Move, Operation } from "./state.ts";
 import type { StepTable } from "./step-table.ts";
 
-/** One table serves every operation of every run, so each operation puts its own ID and receipt in place of these. */
-const input: ProviderInput = { call: "call", tool: "tool", receipt: "receipt", effect: true };
-
-/** The provider statechart of the agent models, with numbered states and remembered transitions. */
-export class ProviderChart {
-  readonly traits: ProviderTraits;
-  readonly machine: AnyStateMachine;
-  readonly start: number;
-  readonly #table: ActorTable;
+/** One provider's statechart, with its moves as the environment's. */
+export class ProviderChart extends ProviderTable {
+  /** Its name in drawings. */
+  readonly name: string;
   readonly #steps: StepTable;
   /** By operation ID, and then by state. */
   readonly #moves = new Map<string, Move[][]>();
 
-  constructor({ provider, error, decline }: ProgramSettings, steps: StepTable) {
-    this.traits = providers[provider];
-    const features = { lookup: true, fence: true, undo: true, error: error > 0, decline: decline > 0 };
-    this.machine = providerMachine(this.traits, features);
-    this.#table = new ActorTable({ name: "provider", machine: this.machine, input, peers: ["tool"], trusted: true });
+  constructor(provider: Provider, settings: ProgramSettings, steps: StepTable) {
+    super(provider, settings);
+    this.name = chartName(provider, providersIn(settings.provider));
     this.#steps = steps;
-    this.start = this.#table.start.next.id;
   }
 
-  /** The next state, the answers that the provider sends, and the types of the facts that it adds to the ledger. */
-  react(state: number, event: Request | ProviderMove): { state: number; answers: Answer[]; facts: string[] } {
-    const key = "key" in event ? `${event.type} ${event.key} ${"attempt" in event ? event.attempt : ""}` : event.type;
-    const { next, sends, emits } = this.#table.react(this.#state(state), event, key);
-    const answers = sends.map((send) => send.event.type as Answer);
-    return { state: next.id, answers, facts: emits.map(({ type }) => type) };
+  /** As `react`. No message of a program makes the provider give an answer that the seam lacks. */
+  answer(state: number, event: Request | ProviderMove): { state: number; answers: Answer[]; facts: string[] } {
+    return this.react(state, event) as ReturnType<ProviderChart["answer"]>;
   }
 
   /** What the provider can do by itself, whatever is left of the budgets. */
   moves({ id: call, state }: Operation): readonly Move[] {
     const known = this.#moves.get(call) ?? [];
     if (known.length === 0) this.#moves.set(call, known);
-    known[state] ??= providerMoves(this.#snapshot(state)).map(({ event, fair, budget }) => {
+    known[state] ??= this.offers(state).map(({ event, fair, budget }) => {
       const name = { actor: "provider", action: event.type, call, ...attemptFields(event) };
       const step = this.#steps.get(name, { fair: fair && `${call} ${fair}` });
       const wakes = event.type === "grant" || event.type === "deny";
@@ -53,22 +40,15 @@ export class ProviderChart {
     });
     return known[state];
   }
+}
 
-  /** Whether a request with this key has been accepted and has not yet committed. */
-  inProgress(state: number, key: string): boolean {
-    const { accepted }: ProviderContext = this.#snapshot(state).context;
-    return accepted.some((attempt) => attempt.key === key);
-  }
-
-  activeStates(state: number): string[] {
-    return activeStateIds(this.#snapshot(state));
-  }
-
-  #state(state: number): ActorState {
-    return this.#table.states[state] as ActorState;
-  }
-
-  #snapshot(state: number): AnyMachineSnapshot {
-    return this.#table.snapshot(this.#state(state));
-  }
+/** The chart of each provider in the settings, and that of an operation by its ID. */
+export function providerCharts(
+  settings: ProgramSettings,
+  steps: StepTable,
+): { readonly charts: readonly ProviderChart[]; chartOf(call: string): ProviderChart } {
+  const all = providersIn(settings.provider);
+  const charts = all.map((provider) => new ProviderChart(provider, settings, steps));
+  const place = (call: string): number => (all.length === 1 ? 0 : all.indexOf(providerOf(settings.provider, call)));
+  return { charts, chartOf: (call) => charts[place(call)] as ProviderChart };
 }

@@ -17,7 +17,7 @@ export interface ImmediateAnswer {
 /** The name of a key in steps. With no key, or a provider that ignores keys, every request gets a new name. */
 export function nameKey(transition: Transition, call: string, key: string | undefined): string {
   const { keys } = transition.operation(call);
-  const known = key === undefined || !transition.rules.chart.traits.keys ? -1 : keys.indexOf(key);
+  const known = key === undefined || !transition.rules.chartOf(call).traits.keys ? -1 : keys.indexOf(key);
   if (known < 0) transition.update(call, { keys: [...keys, key] });
   return `key-${(known < 0 ? keys.length : known) + 1}`;
 }
@@ -40,13 +40,13 @@ export function arrive(transition: Transition, exchange: Exchange, request: Requ
   const unfinished = answers.every((answer) => answer === "accepted");
   if (unfinished && !arrived.includes(exchange)) transition.update(call, { arrived: [...arrived, exchange] });
   const immediate = answers.flatMap((answer) => reply(transition, exchange, answer));
-  if (transition.rules.chart.traits.local) refuseRemoved(transition, call);
+  if (transition.rules.chartOf(call).traits.local) refuseRemoved(transition, call);
   return immediate;
 }
 
 /** One of the provider's own moves, such as a commit. */
 export function act(transition: Transition, call: string, event: ProviderMove): ImmediateAnswer[] {
-  const { callbacks } = transition.rules.chart.traits;
+  const { callbacks } = transition.rules.chartOf(call).traits;
   const { arrived, failedKeys } = transition.operation(call);
   const subject = topic(event);
   const concerns = ({ request }: Exchange): boolean =>
@@ -81,7 +81,7 @@ function topic(event: Request | ProviderMove): string {
 
 function react(transition: Transition, call: string, event: Request | ProviderMove): Answer[] {
   const { state: before, effect } = transition.operation(call);
-  const { state, answers, facts } = transition.rules.chart.react(before, event);
+  const { state, answers, facts } = transition.rules.chartOf(call).answer(before, event);
   transition.update(call, { state });
   for (const type of facts) transition.record({ type, call, effect } as Fact);
   return answers;
@@ -90,12 +90,12 @@ function react(transition: Transition, call: string, event: Request | ProviderMo
 /** What an HTTP service answers in the provider's place, if anything. */
 function screen(transition: Transition, { call, request, http }: Exchange): Answer | undefined {
   const { next, rules } = transition;
-  const { chart } = rules;
+  const chart = rules.chartOf(call);
   if (http === undefined || request.type !== "request") return undefined;
   const { key } = http;
   if (key === undefined) return http.required ? "key-missing" : undefined;
   if (!chart.traits.keys) return undefined;
-  const owner = next.keyOwners.find((other) => other.key === key);
+  const owner = next.keyOwners.find((other) => other.key === key && rules.chartOf(other.call) === chart);
   if (owner === undefined) next.keyOwners = [...next.keyOwners, { key, call }];
   else if (owner.call !== call) return "key-reused";
   const { failedKeys, state } = transition.operation(call);
@@ -107,7 +107,7 @@ function screen(transition: Transition, { call, request, http }: Exchange): Answ
 function refuseRemoved(transition: Transition, call: string): void {
   const { arrived, state } = transition.operation(call);
   const removed = arrived.filter(
-    ({ request }) => request.type === "request" && !transition.rules.chart.inProgress(state, request.key),
+    ({ request }) => request.type === "request" && !transition.rules.chartOf(call).inProgress(state, request.key),
   );
   transition.update(call, { arrived: arrived.filter((exchange) => !removed.includes(exchange)) });
   for (const exchange of removed) reply(transition, exchange, "declined");

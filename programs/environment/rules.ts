@@ -3,7 +3,7 @@ import { cancelSources } from "../../models/status.ts";
 import type { ProgramSettings } from "../options.ts";
 import { START } from "../seam.ts";
 import { startingClock } from "./clock.ts";
-import { ProviderChart } from "./provider-chart.ts";
+import { type ProviderChart, providerCharts } from "./provider-chart.ts";
 import type { Cancel, Environment } from "./state.ts";
 import { StepTable } from "./step-table.ts";
 
@@ -11,7 +11,9 @@ import { StepTable } from "./step-table.ts";
 export interface Rules {
   readonly settings: ProgramSettings;
   readonly steps: StepTable;
-  readonly chart: ProviderChart;
+  readonly charts: readonly ProviderChart[];
+  /** The provider of an operation. */
+  chartOf(call: string): ProviderChart;
   /** One for each source that the settings allow. */
   readonly cancels: readonly Cancel[];
   /** The environment before the program has started. */
@@ -51,5 +53,5 @@ export function createRules(settings: ProgramSettings): Rules {
     ownClock: false,
     slowWait: "unneeded",
   };
-  return { settings, steps, chart: new ProviderChart(settings, steps), cancels, initial };
+  return { settings, steps, ...providerCharts(settings, steps), cancels, initial };
 }

@@ -1,5 +1,6 @@
 import type { Hop } from "../../checker/scene.ts";
 import { type Fact, record } from "../../models/ledger.ts";
+import { PROVIDER_START } from "../../models/provider-table.ts";
 import type { AnswerWake, Wake } from "../seam.ts";
 import type { Rules } from "./rules.ts";
 import type { Environment, Operation } from "./state.ts";
@@ -56,7 +57,7 @@ export class Transition {
     const { operations } = this.next;
     let operation = operations.find((other) => other.id === id);
     if (operation === undefined) {
-      const [receipt, state] = [`ticket-${operations.length + 1}`, this.rules.chart.start];
+      const [receipt, state] = [`ticket-${operations.length + 1}`, PROVIDER_START];
       operation = { id, receipt, state, effect: undefined, keys: [], failedKeys: [], arrived: [] };
       this.next.operations = [...operations, operation];
     }

@@ -1,5 +1,6 @@
 import { modelBlindSpots } from "../../models/blind-spots.ts";
 import { faults } from "../../models/options.ts";
+import { providersIn } from "../../models/provider-choice.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { ProcessRequest } from "../seam.ts";
 
@@ -35,7 +36,7 @@ export function blindSpotsOf(
   microtasks: number,
 ): string[] {
   const sends = (["dispatch", "lookup", "fence", "compensate"] as const).some((type) => made.has(type));
-  const remote = sends && settings.provider !== "local";
+  const remote = sends && providersIn(settings.provider).some(({ local }) => !local);
   const applies: Partial<Record<string, boolean>> = {
     provider: sends,
     model: made.has("ask-model"),

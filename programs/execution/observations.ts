@@ -1,6 +1,7 @@
 import type { Caveats } from "../../checker/system.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { faults } from "../../models/options.ts";
+import { listedIds, providerBounds, unmatchedId } from "../../models/provider-choice.ts";
 import { UNREF_ROUNDS } from "../environment/enabled.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment } from "../environment/state.ts";
@@ -43,7 +44,7 @@ export class Observations {
     if (type === "report" && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
     if (type === "start-timer") notes.add("timers fire in the order of their deadlines");
     if (type === "ref-timer") notes.add(`after the end, a timer that is unref'd repeats up to ${UNREF_ROUNDS} times`);
-    if (type === "listen" && !this.#rules.chart.traits.callbacks)
+    if (type === "listen" && !this.#rules.charts.some(({ traits }) => traits.callbacks))
       notes.add("no callbacks, which only the webhook provider sends");
     if (type === "read-clock")
       notes.add(
@@ -68,13 +69,14 @@ export class Observations {
       "The program's only requests went to the model, so there was no effect to check. Have the model call a tool that sends a request, or record effects with world.effect.";
     const empty =
       "No run dispatched anything, so there was nothing to check. Have the program send a request, over HTTP or with world.call, or record its effects with world.effect.";
+    const unmatched = this.#unmatched();
     return {
       bounds: this.#bounds(),
       doubt: this.#doubt() ?? world.doubt,
-      guess: runsOnce === undefined ? world.guess : once,
+      guess: runsOnce === undefined ? (world.guess ?? unmatched) : once,
       lacks:
         this.#dispatched.size > 0
-          ? {}
+          ? { ...(unmatched && { dispatch: unmatched }) }
           : this.#requestTypes.has("ask-model")
             ? { "tool call": onlyModel }
             : { dispatch: empty, "tool call": empty },
@@ -98,7 +100,7 @@ export class Observations {
     const { settings } = this.#rules;
     const { timeouts, provider } = settings;
     return [
-      `provider ${provider}`,
+      providerBounds(provider),
       ...faults.map((fault) => `${fault} ${settings[fault]}`),
       ...(timeouts === false ? ["no timeouts"] : []),
       ...(typeof timeouts === "number" ? [`early timeouts and timers ${timeouts}`] : []),
@@ -111,6 +113,12 @@ export class Observations {
         .map((id) => `${JSON.stringify(id)} is reported on but never dispatched`),
       ...(this.returned ? [] : ["the program never returned"]),
     ].join(", ");
+  }
+
+  /** An ID in the provider option that matches nothing leaves the operation that was meant with another provider. */
+  #unmatched(): string | undefined {
+    const id = listedIds(this.#rules.settings.provider).find((listed) => !this.#dispatched.has(listed));
+    return id === undefined ? undefined : unmatchedId("provider option", id, [...this.#dispatched].sort());
   }
 
   #unsent(): string[] {

@@ -1,18 +1,23 @@
 import type { Scene } from "../../checker/scene.ts";
+import { PROVIDER_START } from "../../models/provider-table.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
 import { waitsOf } from "../environment/waiting.ts";
 
 /** A step as reports show it. Its lines are those of the requests that it made, or else that of the wait that it ended. */
-export function sceneOf({ chart }: Rules, environment: Environment, narration: Narration | undefined): Scene {
+export function sceneOf({ chartOf }: Rules, environment: Environment, narration: Narration | undefined): Scene {
   const { ledger, marks, operations } = environment;
   const { lane = "agent", clauses = [], hops = [], places = [], began } = narration ?? {};
   const lines = places.length === 0 && began !== undefined ? [began] : [...new Set(places)];
   const waiting = waitsOf(environment);
   const active = operations
-    .filter(({ effect, state }) => effect !== undefined || state !== chart.start)
-    .map(({ id, state }) => ({ actor: `provider (${id})`, machine: "provider", states: chart.activeStates(state) }));
+    .filter(({ effect, state }) => effect !== undefined || state !== PROVIDER_START)
+    .map(({ id, state }) => ({
+      actor: `provider (${id})`,
+      machine: chartOf(id).name,
+      states: chartOf(id).activeStates(state),
+    }));
   const data = { ledger, ...(marks.length > 0 && { marks }) };
   return {
     ...{ lane, text: clauses.join("; "), hops: [...hops], active, data: JSON.parse(JSON.stringify(data)) },

@@ -50,7 +50,7 @@ export function programSystem(
       caveats: () => observations.caveats(launcher.caveats(), runsOnce.reason),
       display: {
         lanes: observations.lanes,
-        machines: () => ({ provider: rules.chart.machine }),
+        machines: () => Object.fromEntries(rules.charts.map(({ name, machine }) => [name, machine])),
         coverage: () => undefined,
       },
     };

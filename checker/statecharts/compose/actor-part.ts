@@ -188,7 +188,7 @@ export class ActorPart implements Part {
       carries: { message, fate },
     });
     const lasting = message.mode === "lasting";
-    const copies = lasting ? undefined : this.#shared.budgetSlot("duplicate");
+    const copies = lasting || message.reliable ? undefined : this.#shared.budgetSlot("duplicate");
     const drops = message.reliable ? undefined : this.#shared.budgetSlot("drop");
     const deliveries = {
       receive: option("receive", lasting ? "copied" : "delivered", -1),

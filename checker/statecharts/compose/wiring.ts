@@ -19,7 +19,7 @@ export interface Transport {
    * `merged`: the same, but equal messages in flight count as one. `lasting`: merged, and stays after each delivery.
    */
   readonly mode: "instant" | "queued" | "merged" | "lasting";
-  /** The network never loses it. */
+  /** The network never loses it, and spends no budget on copying it. */
   readonly reliable?: boolean;
 }
 
