@@ -13,6 +13,8 @@ export interface StateGraph {
    * `visit` must not change it, nor call `expand`.
    */
   expand(state: State, visit: (step: Step, next: State) => void, idle?: boolean): void;
+  /** Whether the state has no steps only because the user's bounds end here. A run that comes to it does not stop there. */
+  readonly beyondBounds?: (state: State) => boolean;
   /** How much is stored apart from the states: distinct actor snapshots, and the characters of their keys. */
   load(): { readonly snapshots: number; readonly characters: number };
   /** A sentence that names the part of the state with the most distinct values. */

@@ -14,6 +14,8 @@ export interface System<V> {
 export interface Point<V> {
   /** Enabled here, in an order that depends on the run so far and on nothing else. Simpler steps come first. */
   readonly steps: readonly Step[];
+  /** See `StateGraph.beyondBounds`. */
+  readonly beyondBounds?: boolean;
   view(): V;
   /** `evaluate(property, view())`, perhaps from a cache. */
   test(property: Property<V>): boolean;
@@ -51,6 +53,8 @@ export interface Session<V> extends Runnable<V> {
   caveats(): Caveats;
   /** Why the result for one property means nothing, even if it has a counterexample or witness, which is `path`. */
   objection?(property: Property<V>, path: Path | undefined): string | undefined;
+  /** Likely mistakes in the user's suite that the runs so far have shown. They change no verdict. */
+  warnings?(): readonly string[];
   readonly display: Display;
 }
 

@@ -141,7 +141,8 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{
   const run = new JobRun(job, suite.system.open(), hooks);
   const report = (coverage: Report["coverage"]): Report => {
     const results = withUndecided(job, run.decided, ENDED);
-    return mergeReports([{ results, warnings: run.warnings, coverage }]);
+    const noticed = (run.session.warnings?.() ?? []).map((warning) => `${suite.name}: ${warning}`);
+    return mergeReports([{ results, warnings: [...run.warnings, ...noticed], coverage }]);
   };
   try {
     const open: Property[] = [];

@@ -41,6 +41,7 @@ export class Judge<V> {
 
   /** The index from which the run could repeat for ever and still be fair. That is its length if it may stop here. */
   #fairLoop(point: Point<V>): number | undefined {
+    if (point.beyondBounds) return undefined;
     const here = this.taken.length;
     const last = this.taken.at(-1);
     const waiting = new Map<string, number>();

@@ -7,6 +7,9 @@ import { Graph } from "./graph.ts";
 import type { Proof } from "./proof.ts";
 import { StateStore } from "./state-store.ts";
 
+const LEFT_BOUNDS =
+  "Some runs leave the constraint while they are still waiting, and what they do then was not searched.";
+
 /**
  * Looks for a weakly fair run on which the predicate is never true. Only states where it has not yet been true are
  * explored. Such a run either stops where no step is forced, or circles in a component where every fair group is
@@ -20,6 +23,7 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
   store.add(space.initial, -1);
   let current = 0;
   let forced = false;
+  let leftBounds: string | undefined;
   let deadEnd: number | undefined;
   const visit = (step: Step, next: State): void => {
     forced ||= step.fair !== undefined;
@@ -30,10 +34,14 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
     forced = false;
     space.expand(state, visit, true);
     graph.finishNode();
+    if (!forced && space.beyondBounds?.(state)) {
+      leftBounds = LEFT_BOUNDS;
+      return false;
+    }
     if (!forced) deadEnd = index;
     return !forced;
   };
-  const { depth, cut } = await explore(store, { expand, reserve: () => graph.reserve }, budget);
+  const { depth, cut = leftBounds } = await explore(store, { expand, reserve: () => graph.reserve }, budget);
   const states = store.size;
   const region = new ExploredRegion(space, store, () => budget.pacer.heartbeat());
   if (deadEnd !== undefined) return { states, path: region.lasso(deadEnd, []) };

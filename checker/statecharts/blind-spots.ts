@@ -2,6 +2,8 @@
 export const chartBlindSpots = {
   inputs: "inputs that were not declared",
   outcomes: "promise outcomes that were not declared",
+  emits: "what callbacks and observables send beyond what was declared",
+  constraint: "states beyond the constraint",
   actions: "what skipped actions do",
   drop: "lost messages",
   duplicate: "copied messages",

@@ -1,10 +1,10 @@
-import { type AnyEventObject, type AnyMachineSnapshot, type AnyStateMachine, fromPromise } from "xstate";
+import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { InputError } from "../errors.ts";
-import { memo } from "../memo.ts";
 import { Numbering } from "../step.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../validate.ts";
 import { isMachine } from "./actors/internals.ts";
 import { eventFields, type PromiseOutcome } from "./actors/spontaneous.ts";
+import { withBlanks } from "./blanks.ts";
 import { chartBlindSpots } from "./blind-spots.ts";
 import { narrateStep } from "./compose/narration.ts";
 import type { ExternalEvent, Wiring } from "./compose/wiring.ts";
@@ -21,6 +21,13 @@ export interface StatechartsOptions {
   >;
   /** How each invoked or spawned promise may settle, by its `src` (or its `id`, if it is inline). Promises never run. */
   readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  /**
+   * What each callback or observable actor may send while it is alive, by its `src` or `id`: events, or the values of
+   * a `fromObservable`. These actors never run. Of the entries written `{ event, fair: true }`, one is sent in the end.
+   */
+  readonly emits?: Readonly<Record<string, readonly unknown[]>>;
+  /** Bounds a counter or list that could grow for ever. A state in which it is false is judged, and not left. */
+  readonly constraint?: (view: ActorsView) => boolean;
   /** Between named actors. By default it is unordered, and neither loses nor copies. */
   readonly network?: {
     /** Messages that may be lost in one run. */
@@ -48,13 +55,27 @@ const MAX_FAULTS = 1000;
 
 /** Validates the options and wires the machines together. Reading any part of `V` but `actors` is an error. */
 export function chartWiring<V extends ActorsView>(options: StatechartsOptions): Wiring<V> {
-  knownKeys("statecharts option", options, ["actors", "inputs", "outcomes", "network", "symmetry", "actions"]);
-  const { inputs = {}, outcomes = {}, network = {}, symmetry = [], actions = {} } = options;
+  knownKeys("statecharts option", options, [
+    "actors",
+    "inputs",
+    "outcomes",
+    "emits",
+    "constraint",
+    "network",
+    "symmetry",
+    "actions",
+  ]);
+  const { inputs = {}, outcomes = {}, emits = {}, constraint, network = {}, symmetry = [], actions = {} } = options;
   const actors = readActors(options.actors);
   const names = Object.keys(actors);
   knownKeys("actor", inputs, names);
   const externalEvents = new Map(Object.entries(inputs).map(([actor, events]) => [actor, readInputs(actor, events)]));
   checkOutcomes(outcomes);
+  knownKeys("actor", emits, Object.keys(emits ?? {}));
+  for (const [src, list] of Object.entries(emits))
+    if (!Array.isArray(list)) throw new InputError(`What "${src}" emits must be a list, not ${brief(list)}.`);
+  if (constraint !== undefined && typeof constraint !== "function")
+    throw new InputError(`constraint must be a predicate, like ({ actors }) => ...; not ${brief(constraint)}.`);
   checkSymmetry(symmetry, names);
   knownKeys("action", actions, Object.keys(actions ?? {}));
   for (const [name, choice] of Object.entries(actions))
@@ -80,9 +101,12 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
   ].filter((phrase) => phrase !== false);
 
   return {
-    actors: withPromises(actors, Object.keys(outcomes)),
+    actors: withBlanks(actors, Object.keys(outcomes), Object.keys(emits)),
     externalEvents: (actor) => externalEvents.get(actor) ?? [],
+    inputTypes: new Map([...externalEvents].map(([actor, list]) => [actor, list.map(({ event }) => event.type)])),
     outcomes,
+    emits,
+    constraint,
     actions,
     transport: () => ({ mode: lasting ? "lasting" : "queued" }),
     ordered,
@@ -116,18 +140,6 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
       return [name, actor];
     }),
   );
-}
-
-/** A promise is never run, so one whose outcomes are declared needs no implementation. This gives it a blank one. */
-function withPromises(actors: Wiring<never>["actors"], sources: readonly string[]): Wiring<never>["actors"] {
-  const provided = new Map<AnyStateMachine, AnyStateMachine>();
-  const provide = (machine: AnyStateMachine): AnyStateMachine => {
-    const missing = sources.filter((src) => !Object.hasOwn(machine.implementations.actors, src));
-    const blanks = Object.fromEntries(missing.map((src) => [src, fromPromise(async () => {})]));
-    return missing.length === 0 ? machine : memo(provided, machine, () => machine.provide({ actors: blanks }));
-  };
-  const entries = Object.entries(actors).map(([name, actor]) => [name, { ...actor, machine: provide(actor.machine) }]);
-  return Object.fromEntries(entries);
 }
 
 function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["inputs"]>[string]): ExternalEvent[] {

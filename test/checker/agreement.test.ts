@@ -10,7 +10,7 @@ import { pairs } from "./generated.ts";
 import { RealActors, summary } from "./real-actors.ts";
 
 const choices = fc.noShrink(fc.array(fc.nat(), { minLength: 30, maxLength: 30 }));
-const isOwn = ({ name }) => name.action === "timer" || name.promise !== undefined;
+const isOwn = ({ name }) => ["timer", "emit", "complete", "fail"].includes(name.action) || name.promise !== undefined;
 
 /** Walks the engine, then takes the same steps on real actors. Gives the actions that the walk took. */
 async function compare(wiring, picks) {
@@ -34,6 +34,8 @@ async function compare(wiring, picks) {
     expect(plainSteps.map(({ id }) => id).sort()).toEqual([...real.enabled().keys()].sort());
     expect(steps.filter(({ name }) => name.action === "reject")).toHaveLength(real.pending().length);
     expect(steps.some(({ name }) => name.action === "timer")).toBe(real.timers.length > 0);
+    const senders = steps.flatMap(({ name }) => (name.action === "emit" ? `${name.actor} ${name.from}` : []));
+    expect(new Set(senders)).toEqual(new Set(real.emitters.keys()));
     const { number, ...name } = step?.name ?? {};
     if (step) await real.take(name);
   }
@@ -50,6 +52,18 @@ test("generated machines do in the engine what they do under createActor", async
     { seed: 7, numRuns: 150 },
   );
   expect([...seen].sort()).toEqual(["drop", "input", "receive", "receive-copy", "reject", "resolve", "timer"]);
+});
+
+test("so do those with callback, observable and transition actors", async () => {
+  vi.spyOn(console, "warn").mockImplementation(() => {});
+  const seen = new Set();
+  await fc.assert(
+    fc.asyncProperty(pairs({ timers: true, emitters: true }), choices, async (options, picks) => {
+      for (const action of await compare(chartWiring(options), picks)) seen.add(action);
+    }),
+    { seed: 7, numRuns: 60 },
+  );
+  expect([...seen]).toEqual(expect.arrayContaining(["emit", "complete", "fail"]));
 });
 
 test("walks of the agent model agree with real actors, step by step", async () => {

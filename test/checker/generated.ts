@@ -6,7 +6,11 @@ import {
   createMachine,
   emit,
   enqueueActions,
+  fromCallback,
+  fromEventObservable,
+  fromObservable,
   fromPromise,
+  fromTransition,
   raise,
   sendParent,
   sendTo,
@@ -18,9 +22,10 @@ const EVENTS = ["a", "b", "c"];
 class Builder {
   #delay = 0;
   #invoked = false;
+  #sources = ["socket", "values", "events"];
 
-  constructor(random, peers, { timers, children }) {
-    Object.assign(this, { random, peers, timers, children });
+  constructor(random, peers, { timers, children, emitters }) {
+    Object.assign(this, { random, peers, timers, children, emitters });
   }
 
   chance = (percent) => this.random.nextInt(1, 100) <= percent;
@@ -62,6 +67,7 @@ class Builder {
       raise({ type: "inner" }),
       ...(this.timers ? timed : []),
       ...(this.children ? family : []),
+      ...(this.emitters ? [sendTo("tally", event)] : []),
     ]);
   }
 
@@ -114,6 +120,10 @@ class Builder {
         onDone: { ...this.transition(targets), actions: assign({ n: ({ event }) => event.output }) },
         onError: { target: this.pick(targets) },
       };
+    } else if (this.emitters && this.#sources.length > 0 && this.chance(50)) {
+      const [src] = this.#sources.splice(this.random.nextInt(0, this.#sources.length - 1), 1);
+      const onSnapshot = { actions: assign({ n: ({ context, event }) => event.snapshot.context ?? context.n }) };
+      state.invoke = { src, onSnapshot, onDone: this.transition(targets), onError: { target: this.pick(targets) } };
     }
   }
 
@@ -129,16 +139,30 @@ class Builder {
       initial: "young",
       states: { young: { after: { 300: "old" } }, old: { type: "final", entry: sendParent({ type: "kid" }) } },
     });
+    const tally = fromTransition((sum, { type }) => (sum + EVENTS.indexOf(type) + 1) % 3, 0);
+    const onSnapshot = { actions: assign({ n: ({ event }) => event.snapshot.context }) };
+    const invoke = [
+      this.children && { id: "kid", src: child },
+      this.emitters && { id: "tally", src: tally, onSnapshot },
+    ].filter(Boolean);
     return createMachine(
-      { context: { n: 0, sent: 0 }, ...(this.children && { invoke: { id: "kid", src: child } }), ...this.compound(0) },
-      { actors: { child: spawned, work: PROMISE } },
+      { context: { n: 0, sent: 0 }, invoke, ...this.compound(0) },
+      {
+        actors: {
+          child: spawned,
+          work: fromPromise(never),
+          socket: fromCallback(never),
+          values: fromObservable(never),
+          events: fromEventObservable(never),
+        },
+      },
     );
   }
 }
 
-const PROMISE = fromPromise(() => {
-  throw new Error("The engine must not run promises.");
-});
+function never() {
+  throw new Error("The engine must not run promises, callbacks or observables.");
+}
 
 class Systems extends fc.Arbitrary {
   constructor(build) {
@@ -158,6 +182,7 @@ const networks = [
   { duplicate: "unbounded" },
   { ordered: true, drop: 1, duplicate: 1 },
 ];
+const endings = [{ output: undefined }, { error: "no" }];
 const someInputs = (builder) =>
   EVENTS.filter(() => builder.chance(50)).map((type) => ({ event: { type }, fair: builder.chance(70) }));
 
@@ -168,7 +193,8 @@ export const pairs = (features = {}) =>
     return {
       actors: { left: left.machine(), right: right.machine() },
       inputs: { left: [{ event: { type: "a" }, fair: true }, ...someInputs(left).slice(1)], right: someInputs(right) },
-      outcomes: { work: [{ output: 1 }, { output: 2 }, { error: "no" }] },
+      outcomes: { work: [{ output: 1 }, { output: 2 }, { error: "no" }], values: endings, events: endings },
+      emits: { socket: [{ type: "a" }, { type: "b" }], values: [1, 2], events: [{ type: "c" }] },
       network: left.pick(networks),
     };
   });

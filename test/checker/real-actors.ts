@@ -1,5 +1,13 @@
 // The reference for the engine: untouched XState actors, driven through their public API alone.
-import { createActor, createMachine, fromCallback, fromPromise, spawnChild } from "xstate";
+import {
+  createActor,
+  createMachine,
+  fromCallback,
+  fromEventObservable,
+  fromObservable,
+  fromPromise,
+  spawnChild,
+} from "xstate";
 import { eventFields } from "../../checker/statecharts/actors/spontaneous.ts";
 import { stepId } from "../../checker/step.ts";
 
@@ -25,6 +33,8 @@ export class RealActors {
   inFlight = [];
   timers = [];
   promises = [];
+  /** The callbacks and observables that are alive, by actor and source. */
+  emitters = new Map();
   #instant = [];
   #now = 0;
 
@@ -37,6 +47,17 @@ export class RealActors {
       const work = fromPromise(
         ({ signal }) => new Promise((resolve, reject) => this.promises.push({ from, signal, resolve, reject })),
       );
+      const listen = (src, observer) => {
+        const key = `${from} ${src}`;
+        this.emitters.set(key, observer);
+        return () => this.emitters.get(key) === observer && this.emitters.delete(key);
+      };
+      const observable = (src) => () => ({ subscribe: (observer) => ({ unsubscribe: listen(src, observer) }) });
+      const emitters = {
+        socket: fromCallback(({ sendBack }) => listen("socket", { next: sendBack })),
+        values: fromObservable(observable("values")),
+        events: fromEventObservable(observable("events")),
+      };
       const { machine, input } = wiring.actors[from];
       const clock = {
         setTimeout: (fire, delay) => this.timers[this.timers.push({ from, fire, delay, started: this.#now }) - 1],
@@ -45,10 +66,15 @@ export class RealActors {
         },
       };
       const send = (to, event) => this.#send({ from, to, event });
-      const host = startBesidePeers(from, { machine: machine.provide({ actors: { work } }), input }, names, {
-        send,
-        clock,
-      });
+      const host = startBesidePeers(
+        from,
+        { machine: machine.provide({ actors: { work, ...emitters } }), input },
+        names,
+        {
+          send,
+          clock,
+        },
+      );
       this.actors[from] = host.system.get(from) ?? host.getSnapshot().children[from];
       this.actors[from].on("*", (fact) => {
         this.observed = wiring.observer?.record(this.observed, fact);
@@ -95,6 +121,13 @@ export class RealActors {
       );
       this.timers.splice(this.timers.indexOf(timer), 1);
       timer.fire();
+    } else if (["emit", "complete", "fail"].includes(name.action)) {
+      const key = `${name.actor} ${name.from}`;
+      const observer = this.emitters.get(key);
+      if (name.action !== "emit") this.emitters.delete(key);
+      if (name.action === "emit") observer.next(name.value ? JSON.parse(name.value) : { type: name.event });
+      else if (name.action === "fail") observer.error(JSON.parse(name.error));
+      else observer.complete();
     } else if (name.promise) {
       const [promise] = this.promises.splice(
         this.promises.indexOf(this.pending().find(({ from }) => from === name.actor)),
@@ -133,7 +166,9 @@ export function summary(snapshot) {
   const history = Object.entries(snapshot.historyValue).map(([id, nodes]) => [id, nodes.map((node) => node.id).sort()]);
   const children = Object.entries(snapshot.children).map(([id, child]) => [
     id,
-    child.getSnapshot().machine ? summary(child.getSnapshot()) : child.getSnapshot().status,
+    child.getSnapshot().machine
+      ? summary(child.getSnapshot())
+      : [child.getSnapshot().status, child.getSnapshot().context],
   ]);
   return {
     status: snapshot.status,

@@ -1,15 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import {
-  assign,
-  createMachine,
-  fromCallback,
-  fromObservable,
-  fromPromise,
-  fromTransition,
-  raise,
-  sendParent,
-  sendTo,
-} from "xstate";
+import { assign, createMachine, fromPromise, fromTransition, raise, sendParent, sendTo } from "xstate";
 import { always, properties, statecharts } from "../../index.ts";
 import { find, single } from "./support.ts";
 
@@ -27,16 +17,10 @@ class Hidden {
 
 describe("what cannot be modelled soundly is refused by name", () => {
   test.each([
-    ["a callback actor", () => single({ invoke: { id: "socket", src: fromCallback(() => {}) } }), /callback actor/],
     [
-      "an observable actor",
-      () => single({ invoke: { src: fromObservable(() => ({ subscribe() {} })) } }),
-      /observable actor/,
-    ],
-    [
-      "a transition actor",
-      () => single({ invoke: { src: fromTransition((state) => state, 0) } }),
-      /transition or custom actor/,
+      "custom logic that starts something",
+      () => single({ invoke: { src: { ...fromTransition((state) => state, 0), start() {} } } }),
+      /custom logic/,
     ],
     [
       "a promise without outcomes",

@@ -3,15 +3,21 @@ import { InputError, messageOf, TooLargeError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
 import { type ActorTree, canonical } from "./actor-tree.ts";
 import { restartedGroups } from "./fairness.ts";
-import { NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";
+import { failsWith, NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";
 import { type PromiseLink, promiseMessages, RESTART, SETTLE, settlingTrigger } from "./promise-link.ts";
 import { withoutClockOrRandomness } from "./purity.ts";
 import { Sandbox } from "./sandbox.ts";
-import { type PromiseOutcome, type SpontaneousMove, spontaneousMoves, type Trigger } from "./spontaneous.ts";
+import { type Declarations, type SpontaneousMove, spontaneousMoves, type Trigger } from "./spontaneous.ts";
 import { nothingVisited, type Send, type StepResult } from "./step-result.ts";
 
 /** After a search, this many of the earliest transitions are run again, to catch a function whose answers change. */
 const AUDITED = 100;
+
+export interface Failure {
+  readonly error: unknown;
+  /** The type of the event that the actor was handling. */
+  readonly event: string;
+}
 
 /** One distinct state of one named actor and its descendants. */
 export interface ActorState {
@@ -19,6 +25,8 @@ export interface ActorState {
   readonly id: number;
   readonly key: string;
   readonly tree: ActorTree;
+  /** Set if an exception has stopped the actor. A run that comes here ends with that error. */
+  readonly failure: Failure | undefined;
   /** By event key. */
   readonly reactions: Map<string, Reaction>;
   /** Set if the actor has stopped: its reaction to every event. */
@@ -40,16 +48,22 @@ export interface Reaction extends Omit<StepResult, "tree"> {
   reached: boolean;
 }
 
-export interface ActorTableOptions {
+export interface ActorTableOptions extends Declarations {
   readonly name: string;
   readonly machine: AnyStateMachine;
   readonly input?: unknown;
-  readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
   readonly link?: PromiseLink;
   /** Shared by the actors of one system. Without it the table gets its own, from `peers` and `trusted`. */
   readonly sandbox?: Sandbox;
   readonly peers?: readonly string[];
   readonly trusted?: boolean;
+}
+
+/** An unhandled rejection that the user declared is behaviour to model. Any other error is a bug in the machine. */
+function failureOf(from: ActorState | undefined, trigger: Trigger | undefined, tree: ActorTree): Failure | undefined {
+  const after = tree.actors[0]?.snapshot;
+  if (after?.status !== "error" || after === from?.tree.actors[0]?.snapshot || trigger === undefined) return undefined;
+  return failsWith(trigger.event, after.error) ? undefined : { error: after.error, event: trigger.event.type };
 }
 
 /** Numbers the states of one named actor and stores its transitions, so that a search seldom has to call XState. */
@@ -61,6 +75,8 @@ export class ActorTable {
   readonly start: Reaction;
   /** The total length of the keys. */
   characters = 0;
+  /** Whether some stored state has a `failure`. */
+  canFail = false;
   readonly #options: ActorTableOptions;
   readonly #sandbox: Sandbox;
   readonly #byKey = new Map<string, ActorState>();
@@ -84,9 +100,9 @@ export class ActorTable {
     });
   }
 
-  /** The timers that can fire and the promises that can settle. */
+  /** The timers that can fire, the promises that can settle, and what callbacks and observables can send. */
   spontaneous(state: ActorState): NonNullable<ActorState["spontaneous"]> {
-    state.spontaneous ??= spontaneousMoves(state.tree, this.#sandbox, this.#options.outcomes ?? {}).map((move) => ({
+    state.spontaneous ??= spontaneousMoves(state.tree, this.#sandbox, this.#options).map((move) => ({
       ...move,
       reaction: this.#compute(state, move.trigger),
     }));
@@ -124,12 +140,16 @@ export class ActorTable {
       const outcome = trusted
         ? this.#execute(from, trigger)
         : withoutClockOrRandomness(this.#sandbox.refuseImpureCall, () => this.#execute(from, trigger));
-      const { sends, emits, visited, handled } = outcome;
+      const { sends, emits, visited } = outcome;
       if (!trusted && from !== undefined && this.#changed(from))
         throw new InputError("it mutates context. Return a new value from assign() instead.");
       const { key, tree } = canonical(outcome.tree, this.#sandbox);
       if (!trusted) this.#confirm(from, trigger, key, sends);
-      const next = this.#intern(key, tree);
+      const failure = failureOf(from, trigger, tree);
+      // Our own machines have no story to tell of their bugs.
+      if (failure && trusted) throw new InputError(`it threw: ${messageOf(failure.error)}`, { cause: failure.error });
+      const next = this.#intern(key, tree, failure);
+      const handled = outcome.handled || failure !== undefined;
       const restarts = from && restartedGroups(from.tree, tree, this.#sandbox);
       const reaction: Reaction = { from, trigger, next, restarts, sends, emits, visited, handled, reached: false };
       next.origin ??= reaction;
@@ -165,12 +185,6 @@ export class ActorTable {
             if (trigger.chain !== undefined) timers.expire(trigger.chain);
             sandbox.relay(trigger.target, trigger.event);
           });
-    const before = from?.tree.actors[0]?.snapshot;
-    const after = outcome.tree.actors[0]?.snapshot;
-    // An unhandled rejection that the user declared is behaviour to model. Any other error is a bug in the machine.
-    const declared = trigger?.event.type === "xstate.promise.reject" && Object.is(after?.error, trigger.event.data);
-    if (after?.status === "error" && after !== before && !declared)
-      throw new InputError(`it threw: ${messageOf(after.error)}`, { cause: after.error });
     const { link } = this.#options;
     if (link === undefined) return outcome;
     return { ...outcome, sends: [...outcome.sends, ...promiseMessages(link, from?.tree, outcome, sandbox)] };
@@ -184,17 +198,21 @@ export class ActorTable {
       timers: [],
       registry: new Map(),
     };
-    return this.#sandbox.execute(this.name, tree, () => start(ref, machine, input));
+    const outcome = this.#sandbox.execute(this.name, tree, () => start(ref, machine, input));
+    const { status, error } = save(ref).snapshot;
+    if (status === "error") throw new InputError(`it threw: ${messageOf(error)}`, { cause: error });
+    return outcome;
   }
 
-  #intern(key: string, tree: ActorTree): ActorState {
-    return memo(this.#byKey, key, () => {
+  #intern(key: string, tree: ActorTree, failure: Failure | undefined): ActorState {
+    return memo(this.#byKey, failure ? `${key}!${failure.event}` : key, () => {
       const id = this.states.length;
       // Every field is set here, so that all states have one shape for the JavaScript engine.
       const state: ActorState = {
         id,
         key,
         tree,
+        failure,
         reactions: new Map(),
         whenStopped: undefined,
         origin: undefined,
@@ -205,6 +223,7 @@ export class ActorTable {
         state.whenStopped = { from: state, trigger: undefined, next: state, restarts: undefined, ...nothing };
       }
       this.states.push(state);
+      this.canFail ||= failure !== undefined;
       this.characters += key.length;
       return state;
     });

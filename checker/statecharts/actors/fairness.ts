@@ -5,7 +5,7 @@ import { type ActorNames, type ActorTree, chainKey } from "./actor-tree.ts";
 import { isMachine, RUNNING } from "./internals.ts";
 
 /**
- * The fairness group of each running promise (by its ref) and of each timer that can fire. Those that would share a
+ * The fairness group of each running promise or emitter (by its ref) and of each timer that can fire. Those that would share a
  * group are numbered from the oldest, so one that stays pending for ever keeps one group in the end.
  */
 export function fairnessGroups({ actors, timers }: ActorTree, names: ActorNames): Map<object, string> {

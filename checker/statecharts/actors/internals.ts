@@ -7,9 +7,13 @@ import {
   type AnyStateMachine,
   type AnyStateNode,
   createActor,
+  fromCallback,
+  fromEventObservable,
+  fromObservable,
   fromPromise,
   type Snapshot,
 } from "xstate";
+import { memo } from "../../memo.ts";
 
 export const NOT_STARTED = 0;
 export const RUNNING = 1;
@@ -180,22 +184,77 @@ export function isMachine(logic: unknown): logic is AnyStateMachine {
   return typeof logic === "object" && logic !== null && "__xstatenode" in logic;
 }
 
+export type ActorKind =
+  "machine" | "promise" | "callback" | "observable" | "event observable" | "transition" | "custom";
+
+const nothing = (): never => undefined as never;
+const samples: readonly (readonly [ActorKind, AnyActorLogic])[] = [
+  ["promise", promise],
+  ["callback", fromCallback(nothing)],
+  ["observable", fromObservable(nothing)],
+  ["event observable", fromEventObservable(nothing)],
+];
+const kinds = new WeakMap<object, ActorKind>();
+
 /** XState does not label its kinds of actor logic, so they are recognised by their source code. */
-export function kindOf(
-  logic: AnyActorLogic,
-): "machine" | "promise" | "callback" | "observable" | "transition or custom" {
-  if (isMachine(logic)) return "machine";
-  const code = `${logic.transition} ${logic.start}`;
-  if (String(logic.transition) === String(promise.transition) || /PROMISE_RESOLVE|xstate\.promise\.resolve/.test(code))
-    return "promise";
-  return /sendBack/.test(code) ? "callback" : /\.subscribe\(/.test(code) ? "observable" : "transition or custom";
+export function kindOf(logic: AnyActorLogic): ActorKind {
+  return memo(kinds, logic, () => {
+    if (isMachine(logic)) return "machine";
+    const same = samples.find(([, sample]) => String(sample.transition) === String(logic.transition));
+    if (same !== undefined) return same[0];
+    // Another copy of XState may be minified, which leaves only its texts and property names.
+    const code = `${logic.transition} ${logic.start}`;
+    if (/PROMISE_RESOLVE|xstate\.promise\.resolve/.test(code)) return "promise";
+    if (logic.start === undefined) return "transition";
+    if (code.includes("sendBack")) return "callback";
+    if (code.includes("_subscription")) return code.includes("_parent") ? "event observable" : "observable";
+    return code.includes("signal") && code.includes("_relay") ? "promise" : "custom";
+  });
 }
 
-/** The event that makes a promise actor settle. */
-export function settlingEvent(outcome: { readonly output: unknown } | { readonly error: unknown }): AnyEventObject {
+/** Whether an actor of this kind sends events or values for as long as it lives. */
+export function isEmitter(kind: ActorKind): boolean {
+  return kind === "callback" || kind === "observable" || kind === "event observable";
+}
+
+/** The same logic without the user's code, for a promise, a callback or an observable. It calls `start` instead. */
+export function inert(logic: AnyActorLogic, start?: AnyActorLogic["start"]): AnyActorLogic {
+  const kind = kindOf(logic);
+  // XState's own way to stop an emitter needs what `start` has set up.
+  const transition: AnyActorLogic["transition"] = (snapshot, event, scope) => {
+    if (snapshot.status === "active" && event.type === "xstate.stop") return { ...snapshot, status: "stopped" };
+    if (kind !== "callback") return logic.transition(snapshot, event, scope);
+    return event.type === OBSERVABLE_ERROR ? { ...snapshot, status: "error", error: event.data } : snapshot;
+  };
+  const copy = { ...logic, start, ...(isEmitter(kind) && { transition }) };
+  kinds.set(copy, kind);
+  return copy;
+}
+
+const OBSERVABLE_ERROR = "xstate.observable.error";
+
+/** The event that makes a promise settle, or an emitter complete or fail. */
+export function settlingEvent(
+  outcome: { readonly output: unknown } | { readonly error: unknown },
+  kind: ActorKind = "promise",
+): AnyEventObject {
+  if (isEmitter(kind))
+    return "error" in outcome
+      ? { type: OBSERVABLE_ERROR, data: outcome.error }
+      : { type: "xstate.observable.complete" };
   return "error" in outcome
     ? { type: "xstate.promise.reject", data: outcome.error }
     : { type: "xstate.promise.resolve", data: outcome.output };
+}
+
+/** Whether this is the `settlingEvent` of that very error. */
+export function failsWith(event: AnyEventObject | undefined, error: unknown): boolean {
+  return (event?.type === "xstate.promise.reject" || event?.type === OBSERVABLE_ERROR) && Object.is(event.data, error);
+}
+
+/** The event that gives an observable actor its next value. */
+export function nextValueEvent(data: unknown): AnyEventObject {
+  return { type: "xstate.observable.next", data };
 }
 
 /** The built-in actions that act on actors. Any other action that XState asks to execute is effectful. */

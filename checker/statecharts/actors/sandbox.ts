@@ -10,6 +10,8 @@ import {
   deliver,
   type ExecutableAction,
   type Host,
+  inert,
+  isEmitter,
   isMachine,
   kindOf,
   parentOf,
@@ -18,6 +20,7 @@ import {
   save,
   type Transition,
 } from "./internals.ts";
+import { declarationKey } from "./spontaneous.ts";
 import { StateQueries } from "./state-queries.ts";
 import { nothingVisited, type Send, type StepResult, type Visited } from "./step-result.ts";
 import { SystemIds } from "./system-ids.ts";
@@ -52,6 +55,8 @@ export class Sandbox implements ActorNames {
   readonly trusted: boolean;
   readonly effects: Effects;
   readonly queries = new StateQueries();
+  /** One callback or observable actor for each place and source at which one has started. */
+  readonly emitters = new Map<string, Ref>();
   readonly #roots = new Map<string, Ref>();
   readonly #names = new Map<object, string>();
   readonly #children = new WeakSet<object>();
@@ -223,13 +228,14 @@ export class Sandbox implements ActorNames {
     this.#count(`an endless ${transitions[0]?.eventType ? "raise" : "always"} loop at "${transitions[0]?.source.id}"`);
   }
 
-  /** Takes a new child into the current step. A promise loses its code, so that it never runs. */
+  /** Takes a new child into the current step. A promise, callback or observable loses its code, so that it never runs. */
   #adopt(ref: Ref): void {
     if (this.#step === undefined) return;
     this.#step.refs.push(ref);
     this.#children.add(ref);
     ref.sessionId = `${parentOf(ref)?.ref.sessionId}/${ref.id}`;
     const kind = kindOf(ref.logic);
+    if (isEmitter(kind)) this.emitters.set(`${ref.sessionId} ${declarationKey(ref)}`, ref);
     if (isMachine(ref.logic)) {
       this.#step.visited.started.push({ ref, machine: ref.logic });
       // Between steps, whoever asks is a predicate.
@@ -240,13 +246,13 @@ export class Sandbox implements ActorNames {
           : this.queries.watch(ref.sessionId, snapshot as AnyMachineSnapshot);
       };
     } else if (kind === "promise")
-      ref.logic = { ...ref.logic, start: ({ input }) => this.#current.visited.promises.push({ ref, input }) };
-    else {
+      ref.logic = inert(ref.logic, ({ input }) => this.#current.visited.promises.push({ ref, input }));
+    else if (kind === "custom") {
       const name = typeof ref.src === "string" ? ref.src : ref.id;
       this.#refuse(
-        `"${name}" is a ${kind} actor, which cannot be modelled. Replace it with a machine or a promise through machine.provide().`,
+        `"${name}" has custom logic with a start function, which cannot be modelled. Replace it with one of XState's kinds of actor through machine.provide().`,
       );
-    }
+    } else if (kind !== "transition") ref.logic = inert(ref.logic);
   }
 
   #intercept(ref: Ref, action: ExecutableAction): ExecutableAction | undefined {

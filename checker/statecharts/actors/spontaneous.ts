@@ -1,12 +1,13 @@
 import type { AnyEventObject } from "xstate";
 import { InputError } from "../../errors.ts";
 import { Numbering, type StepName } from "../../step.ts";
+import { brief } from "../../validate.ts";
 import type { ActorNames, ActorTree } from "./actor-tree.ts";
 import { fairnessGroups } from "./fairness.ts";
-import { isMachine, parentOf, type Ref, RUNNING, settlingEvent } from "./internals.ts";
+import { isEmitter, kindOf, nextValueEvent, parentOf, type Ref, RUNNING, settlingEvent } from "./internals.ts";
 import { describe } from "./plain.ts";
 
-/** One way that an invoked promise may settle. */
+/** One way that an invoked promise may settle, or an observable end. */
 export type PromiseOutcome = { readonly output: unknown } | { readonly error: unknown };
 
 /** The event that starts a step, and the actor that gets it. */
@@ -17,7 +18,13 @@ export interface Trigger {
   readonly chain?: number;
 }
 
-/** A step that needs no event from outside: a timer fires or a promise settles. */
+/** What the actors that never run may do, by `src` or `id`. */
+export interface Declarations {
+  readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  readonly emits?: Readonly<Record<string, readonly unknown[]>>;
+}
+
+/** A step that needs no event from outside: a timer fires, a promise settles, or a callback or observable sends. */
 export interface SpontaneousMove {
   readonly name: StepName;
   /** The outcomes of one promise share a fairness group: it must settle, but no outcome is forced. */
@@ -25,31 +32,84 @@ export interface SpontaneousMove {
   readonly trigger: Trigger;
 }
 
-export function spontaneousMoves(
-  tree: ActorTree,
-  names: ActorNames,
-  outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>,
+function settlings(
+  ref: Ref,
+  fair: string | undefined,
+  { outcomes }: Declarations,
+  numbering: Numbering,
 ): SpontaneousMove[] {
+  const name = numbering.unique({
+    actor: parentOf(ref)?.ref.sessionId ?? "",
+    action: "settle",
+    promise: childName(ref),
+  });
+  const found = declared(ref, outcomes);
+  if (found === undefined) {
+    const key = declarationKey(ref);
+    throw new InputError(
+      `The promise "${key}" is never run, so its outcomes must be declared: outcomes: { ${JSON.stringify(key)}: [{ output: ... }, { error: ... }] }.`,
+    );
+  }
+  return found.map((outcome) => {
+    const detail: Record<string, string> =
+      "error" in outcome
+        ? { action: "reject", error: describe(outcome.error) }
+        : { action: "resolve", output: describe(outcome.output) };
+    return {
+      name: numbering.unique({ ...name, ...detail }),
+      fair,
+      trigger: { target: ref, event: settlingEvent(outcome) },
+    };
+  });
+}
+
+/** What a callback or observable may send, and how it may end. It never has to end. */
+function emissions(
+  ref: Ref,
+  group: string | undefined,
+  { emits, outcomes }: Declarations,
+  numbering: Numbering,
+): SpontaneousMove[] {
+  const kind = kindOf(ref.logic);
+  const parent = parentOf(ref)?.ref ?? ref;
+  const named = (action: string, details?: Record<string, string>): StepName =>
+    numbering.unique({ actor: parent.sessionId, action, from: childName(ref), ...details });
+  const sent = (declared(ref, emits) ?? []).map((entry): SpontaneousMove => {
+    const wrapped = Object.keys(Object(entry)).sort().join() === "event,fair";
+    const { event, fair } = (wrapped ? entry : { event: entry, fair: false }) as {
+      event: AnyEventObject;
+      fair: boolean;
+    };
+    if (kind !== "observable" && typeof event?.type !== "string") {
+      throw new InputError(
+        `What "${declarationKey(ref)}" emits must be an event like { type: "closed" }, or { event, fair: true }; not ${brief(entry)}.`,
+      );
+    }
+    return {
+      name: named("emit", kind === "observable" ? { value: describe(event) } : eventFields(event)),
+      fair: fair ? group : undefined,
+      trigger: kind === "observable" ? { target: ref, event: nextValueEvent(event) } : { target: parent, event },
+    };
+  });
+  const endings = (declared(ref, outcomes) ?? []).map((outcome): SpontaneousMove => {
+    if (kind === "callback" && !("error" in outcome))
+      throw new InputError(`The callback "${declarationKey(ref)}" cannot have an output. List what it sends in emits.`);
+    return {
+      name: "error" in outcome ? named("fail", { error: describe(outcome.error) }) : named("complete"),
+      fair: undefined,
+      trigger: { target: ref, event: settlingEvent(outcome, kind) },
+    };
+  });
+  return [...sent, ...endings];
+}
+
+export function spontaneousMoves(tree: ActorTree, names: ActorNames, declarations: Declarations): SpontaneousMove[] {
   const numbering = new Numbering();
   const groups = fairnessGroups(tree, names);
-  const settlings = tree.actors.flatMap(({ ref, processing }) => {
-    if (processing !== RUNNING || isMachine(ref.logic)) return [];
-    const name = numbering.unique({
-      actor: parentOf(ref)?.ref.sessionId ?? "",
-      action: "settle",
-      promise: promiseName(ref),
-    });
-    return declared(ref, outcomes).map((outcome): SpontaneousMove => {
-      const detail: Record<string, string> =
-        "error" in outcome
-          ? { action: "reject", error: describe(outcome.error) }
-          : { action: "resolve", output: describe(outcome.output) };
-      return {
-        name: numbering.unique({ ...name, ...detail }),
-        fair: groups.get(ref),
-        trigger: { target: ref, event: settlingEvent(outcome) },
-      };
-    });
+  const ofChildren = tree.actors.flatMap(({ ref, processing }) => {
+    const kind = kindOf(ref.logic);
+    if (processing !== RUNNING || (kind !== "promise" && !isEmitter(kind))) return [];
+    return (kind === "promise" ? settlings : emissions)(ref, groups.get(ref), declarations, numbering);
   });
   const firings = tree.timers.flatMap(([timer], chain) => {
     if (timer === undefined) return [];
@@ -62,7 +122,7 @@ export function spontaneousMoves(
     });
     return [{ name, fair: groups.get(timer), trigger: { target, event, chain } }];
   });
-  return [...settlings, ...firings];
+  return [...ofChildren, ...firings];
 }
 
 /** An event as fields of a step's name. */
@@ -70,13 +130,19 @@ export function eventFields({ type, ...payload }: AnyEventObject): Record<string
   return Object.keys(payload).length === 0 ? { event: type } : { event: type, payload: describe(payload) };
 }
 
-function declared(ref: Ref, outcomes: Readonly<Record<string, readonly PromiseOutcome[]>>): readonly PromiseOutcome[] {
-  const keys = [sourceName(ref) ?? ref.id, ref.id];
-  const found = outcomes[keys.find((key) => Object.hasOwn(outcomes, key)) ?? ""];
-  if (found !== undefined) return found;
-  throw new InputError(
-    `The promise "${keys[0]}" is never run, so its outcomes must be declared: outcomes: { ${JSON.stringify(keys[0])}: [{ output: ... }, { error: ... }] }.`,
-  );
+/** The entry for a child in `outcomes` or `emits`. */
+export function declared<T>(ref: Ref, entries: Readonly<Record<string, T>> = {}): T | undefined {
+  const key = [declarationKey(ref), ref.id].find((name) => Object.hasOwn(entries, name));
+  return key === undefined ? undefined : entries[key];
+}
+
+export function declarationKey(ref: Ref): string {
+  return sourceName(ref) ?? ref.id;
+}
+
+/** Whether it is a callback or observable that has been given nothing to send. */
+export function isSilent(ref: Ref, { emits }: Declarations): boolean {
+  return isEmitter(kindOf(ref.logic)) && !declared(ref, emits)?.length;
 }
 
 /** The name under which the logic was set up. Inline logic has none. */
@@ -85,6 +151,6 @@ export function sourceName({ src }: Ref): string | undefined {
 }
 
 /** The ID that the user chose, or else the `src`. XState's own IDs are like `0.order.paying` and `x:1`. */
-function promiseName(ref: Ref): string {
+function childName(ref: Ref): string {
   return /^(\d+\.|x:)/.test(ref.id) ? (sourceName(ref) ?? ref.id) : ref.id;
 }

@@ -11,10 +11,24 @@ import { memo } from "../../memo.ts";
 import { brief } from "../../validate.ts";
 import { nodesOf } from "../nodes.ts";
 
-/** XState answers false when asked for a state or tag that does not exist. This notices when a predicate asks for one. */
+/** A state or tag that a predicate asked for, and the nodes of which one must be active for a yes. */
+export interface Question {
+  readonly actor: string;
+  readonly what: string;
+  readonly nodes: readonly AnyStateNode[];
+}
+
+/** XState answers false when asked for a state or tag that does not exist. This notices what predicates ask for. */
 export class StateQueries {
   /** The first such question since this was last cleared, as the end of a sentence. */
   mistake: string | undefined;
+  /** By actor and what was asked. */
+  readonly asked = new Map<string, Question>();
+  /** By actor, the context fields that a predicate read in a state that lacks them. */
+  readonly absentFields = new Map<string, Set<string>>();
+  /** Whether reads of context fields are being noted. */
+  notingFields = false;
+  readonly #contexts = new WeakMap<object, object>();
   readonly #watched = new WeakMap<AnyMachineSnapshot, AnyMachineSnapshot>();
   readonly #charts = new WeakMap<AnyStateMachine, Chart>();
 
@@ -28,14 +42,33 @@ export class StateQueries {
         this.mistake ??= `the ${what} "${name}", which "${actor}" does not have. ${hint}`;
         return false;
       };
+      const ask = (what: string, fits: (node: AnyStateNode) => boolean): unknown =>
+        memo(this.asked, `${actor} ${what}`, () => ({ actor, what, nodes: chart.nodes.filter(fits) }));
       const matches = (query: StateValue): boolean => {
-        const unknown = branchesOf(query).find(({ value }) => !isState(chart, value));
+        const branches = branchesOf(query);
+        const unknown = branches.find(({ value }) => !isState(chart, value));
+        for (const { path } of branches) ask(`state "${path}"`, (node) => node.path.join(".") === path);
         return unknown ? note("state", unknown.path, chart.paths) : snapshot.matches(query);
       };
-      const hasTag = (tag: string): boolean =>
-        chart.tags.includes(tag) ? snapshot.hasTag(tag) : note("tag", String(tag), chart.tags);
-      return Object.freeze({ ...snapshot, matches, hasTag }) as AnyMachineSnapshot;
+      const hasTag = (tag: string): boolean => {
+        if (!chart.tags.includes(tag)) return note("tag", String(tag), chart.tags);
+        ask(`tag "${tag}"`, (node) => node.tags.includes(tag));
+        return snapshot.hasTag(tag);
+      };
+      const get = (): unknown => (this.notingFields ? this.#noting(actor, snapshot.context) : snapshot.context);
+      const copy = Object.defineProperty({ ...snapshot, matches, hasTag }, "context", { get, enumerable: true });
+      return Object.freeze(copy) as AnyMachineSnapshot;
     });
+  }
+
+  #noting(actor: string, context: object): object {
+    if (Object(context) !== context || Object.getPrototypeOf(context) !== Object.prototype) return context;
+    const get = (target: object, key: string | symbol): unknown => {
+      if (typeof key === "string" && !(key in target) && key !== "toJSON" && key !== "then")
+        memo(this.absentFields, actor, () => new Set()).add(key);
+      return Reflect.get(target, key);
+    };
+    return memo(this.#contexts, context, () => new Proxy(context, { get }));
   }
 }
 

@@ -4,6 +4,7 @@ import type { Hop } from "../../scene.ts";
 import { createStep, Numbering, type Step } from "../../step.ts";
 import type { ActorState, ActorTable, Reaction } from "../actors/actor-table.ts";
 import type { Sandbox } from "../actors/sandbox.ts";
+import { ActorFailed } from "./failure.ts";
 import { deliverable, type Inbox, type Message, withMessage, withoutMessage } from "./network.ts";
 import { at, type Change, type Move, type Part } from "./part.ts";
 import type { Delivery, ExternalEvent, Wiring } from "./wiring.ts";
@@ -114,6 +115,13 @@ export class ActorPart implements Part {
     }
   }
 
+  /** Whether a run has come to a state in which an exception has stopped the actor. */
+  hasFailed(): boolean {
+    if (!this.table.canFail) return false;
+    this.markReached();
+    return this.table.reactions.some(({ reached, next }) => reached && next.failure);
+  }
+
   #computeArrival({ actorState, inbox, arrivals }: Cell, message: Message): Change {
     const reaction =
       message.mode === "instant" ? this.table.react(actorState, message.event, message.eventKey) : undefined;
@@ -127,6 +135,7 @@ export class ActorPart implements Part {
 
   #computeMoves(index: number, withIdle: boolean): Move[] {
     const { actorState, inbox } = at(this.cells, index);
+    if (actorState.failure) throw new ActorFailed(this.name, actorState.failure);
     const moves: Move[] = [];
     const add = ({ step, budget, carries }: Option, reaction: Reaction | undefined, rest: Inbox): void => {
       const next =

@@ -8,6 +8,7 @@ import { describe } from "../actors/plain.ts";
 import { SERVICE } from "../actors/promise-link.ts";
 import { Sandbox } from "../actors/sandbox.ts";
 import { ActorPart, type SharedTables } from "./actor-part.ts";
+import { ActorFailed } from "./failure.ts";
 import { lazyView } from "./lazy-view.ts";
 import type { Message } from "./network.ts";
 import { at, type Move, ObserverPart, type Part } from "./part.ts";
@@ -47,13 +48,14 @@ export class Composition implements SharedTables {
   #restarted: readonly string[] | undefined;
 
   constructor(wiring: Wiring<never>) {
-    const { outcomes, observer, service, budgets } = wiring;
+    const { outcomes, emits, observer, service, budgets } = wiring;
     const link = service?.promises;
     this.wiring = wiring;
     const sandbox = new Sandbox(Object.keys(wiring.actors), wiring.trusted ?? false, wiring.actions);
     this.sandbox = sandbox;
     this.actors = Object.entries(wiring.actors).map(
-      ([name, actor], slot) => new ActorPart(slot, new ActorTable({ name, ...actor, outcomes, link, sandbox }), this),
+      ([name, actor], slot) =>
+        new ActorPart(slot, new ActorTable({ name, ...actor, outcomes, emits, link, sandbox }), this),
     );
     this.service = service && new ServicePart(this.actors.length, service, this);
     const last = this.service ?? (observer && new ObserverPart(observer));
@@ -84,6 +86,15 @@ export class Composition implements SharedTables {
   message(from: string, to: string, event: AnyEventObject): Message {
     const slot = to === SERVICE ? this.actors.length : this.actors.findIndex(({ name }) => name === to);
     return this.#intern(from, slot, event);
+  }
+
+  /** The exception that has stopped an actor in this state, if any. */
+  failure(state: State): ActorFailed | undefined {
+    for (const { name, slot, cells, table } of this.actors) {
+      const failure = table.canFail && at(cells, at(state, slot)).actorState.failure;
+      if (failure) return new ActorFailed(name, failure);
+    }
+    return undefined;
   }
 
   /** Appends the moves that are enabled in `state`. */

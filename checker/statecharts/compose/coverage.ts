@@ -2,7 +2,8 @@ import type { AnyStateMachine, AnyStateNode } from "xstate";
 import { memo } from "../../memo.ts";
 import type { Coverage } from "../../scene.ts";
 import { machineSnapshot } from "../actors/actor-tree.ts";
-import { activeNodes, type Transition } from "../actors/internals.ts";
+import { activeNodes, parentOf, type Transition } from "../actors/internals.ts";
+import { declarationKey, isSilent } from "../actors/spontaneous.ts";
 import { nodesOf } from "../nodes.ts";
 import type { Composition } from "./composition.ts";
 
@@ -36,7 +37,7 @@ function transitionLabel({ source, eventType, guard, target }: Transition): stri
 }
 
 /** The states and transitions that no run of this composition has reached, for each machine that was started. */
-export function coverageOf({ actors }: Composition, names: MachineNames): Coverage[] {
+export function coverageOf({ actors, wiring }: Composition, names: MachineNames): Coverage[] {
   const reached = new Set<unknown>();
   const skipped = new Map<unknown, Set<string>>();
   const enter = (node: AnyStateNode | undefined): void => {
@@ -46,6 +47,8 @@ export function coverageOf({ actors }: Composition, names: MachineNames): Covera
     table.reactions.filter((reaction) => reaction.reached),
   )) {
     for (const snapshot of next.tree.actors.map(machineSnapshot)) if (snapshot) activeNodes(snapshot).forEach(enter);
+    for (const { ref } of next.tree.actors.filter(({ ref }) => isSilent(ref, wiring)))
+      memo(skipped, parentOf(ref)?.ref.logic, () => new Set()).add(`start ${declarationKey(ref)} (it sends nothing)`);
     visited.nodes.forEach(enter);
     for (const transition of visited.transitions) reached.add(transition);
     for (const { ref, action } of visited.skipped) memo(skipped, ref.logic, () => new Set()).add(action);

@@ -37,6 +37,12 @@ function opening(name: StepName): string {
       return `sees ${name.promise} resolve with ${name.output}`;
     case "reject":
       return `sees ${name.promise} reject with ${name.error}`;
+    case "emit":
+      return `gets ${name.value === undefined ? label(name) : `the value ${name.value}`} from ${name.from}`;
+    case "complete":
+      return `sees ${name.from} complete`;
+    case "fail":
+      return `sees ${name.from} fail with ${name.error}`;
     default:
       return delay === undefined ? `sees the timer for ${label(name)} fire` : `sees its "after ${delay}" timer fire`;
   }

@@ -8,14 +8,19 @@ import type { Caveats, Display, Point, Scheduler, Session, System } from "../../
 import { machineSnapshot } from "../actors/actor-tree.ts";
 import { activeStateIds } from "../actors/internals.ts";
 import { plain } from "../actors/plain.ts";
+import { declarationKey, isSilent } from "../actors/spontaneous.ts";
 import { chartBlindSpots } from "../blind-spots.ts";
 import { Composition } from "./composition.ts";
+import { Constraint } from "./constraint.ts";
 import { coverageOf, MachineNames } from "./coverage.ts";
+import { ActorFailed } from "./failure.ts";
+import { firstFailure } from "./first-failure.ts";
 import { growthOf } from "./growth.ts";
 import type { Message } from "./network.ts";
 import { at, type Move } from "./part.ts";
 import { ActorSymmetry } from "./symmetry.ts";
 import { PredicateCache, viewOf } from "./views.ts";
+import { warningsOf } from "./warnings.ts";
 import type { StepRecord, Wiring } from "./wiring.ts";
 
 /** Real XState machines and a faulty network as one system with named steps. */
@@ -31,6 +36,7 @@ class ComposedSession<V> implements Session<V> {
   readonly #wiring: Wiring<V>;
   readonly #composition: Composition;
   readonly #symmetry: ActorSymmetry<V> | undefined;
+  readonly #constraint: Constraint<V> | undefined;
   readonly #names = new MachineNames();
   readonly #caches = new Map<Property<V>, PredicateCache<V>>();
 
@@ -44,12 +50,23 @@ class ComposedSession<V> implements Session<V> {
     };
     this.#wiring = wiring;
     this.#composition = composition;
-    this.#symmetry = wiring.symmetry?.length ? new ActorSymmetry(composition, wiring.symmetry) : undefined;
+    const constraint = wiring.constraint && new Constraint(composition, wiring.constraint);
+    this.#constraint = constraint;
+    // A constraint may single out one actor of a group, and then one state cannot stand for its class.
+    this.#symmetry =
+      wiring.symmetry?.length && !constraint ? new ActorSymmetry(composition, wiring.symmetry) : undefined;
     for (const [name, { machine }] of Object.entries(wiring.actors)) this.#names.of(machine, name);
     this.space = {
       width: composition.width,
       initial: composition.initial,
-      expand: (state, visit, idle) => composition.expand(state, visit, idle),
+      expand: (state, visit, idle) => {
+        try {
+          if (!constraint?.excludes(state)) composition.expand(state, visit, idle);
+        } catch (error) {
+          throw error instanceof ActorFailed ? (firstFailure(composition, this.space) ?? error) : error;
+        }
+      },
+      beyondBounds: constraint && ((state) => constraint.excludes(state)),
       view: (state) => viewOf(composition, state),
       tester: (property) => {
         const cache = this.#cache(property);
@@ -67,6 +84,9 @@ class ComposedSession<V> implements Session<V> {
       audit: (heartbeat) => {
         for (const { table } of actors) table.audit(heartbeat);
         this.#symmetry?.audit();
+        // A search can end at a failed state without looking for its steps.
+        const failure = actors.some((actor) => actor.hasFailed()) ? firstFailure(composition, this.space) : undefined;
+        if (failure) throw failure;
       },
     };
   }
@@ -75,19 +95,31 @@ class ComposedSession<V> implements Session<V> {
     const composition = this.#composition;
     const state = composition.initial.slice();
     let scene = narrate ? this.#scene(state, composition.opening) : undefined;
-    const point: Point<V> & { steps: Step[] } = {
+    const point: Point<V> & { steps: Step[]; beyondBounds: boolean } = {
       steps: [],
+      beyondBounds: false,
       view: () => viewOf(composition, state),
       test: (property) => this.#cache(property).test(state),
       key: () => state.join(),
       scene: () => scene ?? this.#scene(state, []),
     };
+    const taken: Step[] = [];
     for (;;) {
       const moves: Move[] = [];
-      composition.enabled(state, moves);
+      try {
+        point.beyondBounds = this.#constraint?.excludes(state) ?? false;
+        if (!point.beyondBounds) composition.enabled(state, moves);
+      } catch (error) {
+        if (!(error instanceof ActorFailed)) throw error;
+        throw error.after(
+          taken.map(({ name }) => name),
+          scene,
+        );
+      }
       point.steps = moves.map((move) => move.step);
       const step = scheduler(point);
       if (step === undefined) return;
+      taken.push(step);
       const move = at(moves, point.steps.indexOf(step));
       if (narrate) scene = this.#applyAndNarrate(state, move);
       else composition.apply(state, move);
@@ -95,14 +127,34 @@ class ComposedSession<V> implements Session<V> {
   }
 
   caveats(): Caveats {
-    const { bounds, blindSpots } = this.#wiring;
-    const { doubt, guess, skippedAny } = this.#composition.sandbox.effects;
-    return { bounds, doubt, guess, blindSpots: skippedAny ? [...blindSpots, chartBlindSpots.actions] : blindSpots };
+    const { sandbox, wiring } = this.#composition;
+    const { doubt, guess, skippedAny } = sandbox.effects;
+    const emitters = [...sandbox.emitters.values()];
+    const silent = [...new Set(emitters.filter((ref) => isSilent(ref, wiring)).map(declarationKey))].sort();
+    const bounds = [
+      wiring.bounds,
+      silent.length > 0 && `nothing sent by ${silent.join(", ")}`,
+      this.#constraint?.bound,
+    ];
+    const blindSpots = [
+      ...wiring.blindSpots,
+      skippedAny && chartBlindSpots.actions,
+      emitters.length > 0 && chartBlindSpots.emits,
+      this.#constraint?.reached === true && chartBlindSpots.constraint,
+    ].filter((phrase) => phrase !== false);
+    return { bounds: bounds.filter(Boolean).join("; "), doubt, guess, blindSpots };
+  }
+
+  warnings(): string[] {
+    return warningsOf(this.#composition);
   }
 
   objection(property: Property<V>, path: Path | undefined): string | undefined {
     const { mistakes, sandbox, actors } = this.#composition;
-    const mistake = mistakes.get(property) ?? (path ? undefined : sandbox.effects.misspelt(this.#wiring.actors));
+    const mistake =
+      mistakes.get(property) ??
+      this.#constraint?.objection(property, path) ??
+      (path ? undefined : sandbox.effects.misspelt(this.#wiring.actors));
     // An event that was not seen may be just what the run was waiting for, or may rule out a witness.
     if (mistake !== undefined || path === undefined || property.kind === "always") return mistake;
     const reactions = [

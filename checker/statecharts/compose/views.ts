@@ -39,12 +39,26 @@ export class PredicateCache<V> {
     return this.#tree.answer(state) ?? this.#learn(state);
   }
 
+  #evaluate(): boolean {
+    const { queries, trusted } = this.#composition.sandbox;
+    try {
+      queries.notingFields = !trusted;
+      return evaluate(this.#property, this.#view);
+    } catch {
+      // Some functions, such as `structuredClone`, refuse the proxy that notes the fields.
+      queries.notingFields = false;
+      return evaluate(this.#property, this.#view);
+    } finally {
+      queries.notingFields = false;
+    }
+  }
+
   #learn(state: State): boolean {
     this.#state = state;
     this.#reads = [];
     const { sandbox, mistakes } = this.#composition;
     sandbox.queries.mistake = undefined;
-    const answer = evaluate(this.#property, this.#view);
+    const answer = this.#evaluate();
     const { mistake } = sandbox.queries;
     if (mistake) memo(mistakes, this.#property, () => `The predicate asks for ${mistake}`);
     if (this.#tree.add(state, this.#reads, answer)) return answer;

@@ -2,7 +2,7 @@ import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate
 import type { Hop } from "../../scene.ts";
 import type { StepName, StepTraits } from "../../step.ts";
 import type { ActionChoices } from "../actions/effects.ts";
-import type { PromiseOutcome } from "../actors/spontaneous.ts";
+import type { Declarations } from "../actors/spontaneous.ts";
 import type { Service } from "./service.ts";
 
 /** An event on its way from one named actor to another. */
@@ -52,10 +52,13 @@ export interface StepRecord<V> {
 }
 
 /** Real XState machines and the network between them. */
-export interface Wiring<V> {
+export interface Wiring<V> extends Declarations {
   readonly actors: Readonly<Record<string, { readonly machine: AnyStateMachine; readonly input?: unknown }>>;
   externalEvents(actor: string, snapshot: AnyMachineSnapshot): readonly ExternalEvent[];
-  readonly outcomes?: Readonly<Record<string, readonly PromiseOutcome[]>>;
+  /** A state in which this is false is judged, and no step is taken from it. */
+  constraint?(view: V): boolean;
+  /** The types of the events that the user declared for each actor, to warn of those that it never takes. */
+  readonly inputTypes?: ReadonlyMap<string, readonly string[]>;
   readonly actions?: ActionChoices;
   transport(envelope: Envelope): Transport;
   /** Whether messages from one actor to another arrive in the order sent. */

@@ -1,0 +1,18 @@
+import { InputError, messageOf } from "../../errors.ts";
+import { RunError } from "../../run-error.ts";
+import type { Scene } from "../../scene.ts";
+import type { StepName } from "../../step.ts";
+import type { Failure } from "../actors/actor-table.ts";
+
+/** Thrown on asking for the steps of an actor that an exception has stopped. Whoever knows the run adds its steps. */
+export class ActorFailed extends InputError {
+  constructor(actor: string, { error, event }: Failure) {
+    const message = messageOf(error).replace(/\.$/, "");
+    super(`Actor "${actor}" stopped on the event "${event}", because it threw: ${message}.`, { cause: error });
+  }
+
+  after(steps: readonly StepName[], scene?: Scene): RunError {
+    const { message, cause } = this;
+    return new RunError(message, { kind: "throw", steps, signature: message, explanation: message, scene }, { cause });
+  }
+}
