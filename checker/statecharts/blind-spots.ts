@@ -4,6 +4,7 @@ export const chartBlindSpots = {
   outcomes: "promise outcomes that were not declared",
   emits: "what callbacks and observables send beyond what was declared",
   constraint: "states beyond the constraint",
+  ids: "the characters of new IDs",
   actions: "what skipped actions do",
   drop: "lost messages",
   duplicate: "copied messages",

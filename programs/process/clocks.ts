@@ -3,6 +3,8 @@
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import { noteRealTime } from "./own-code.ts";
+// Statecharts wrap the same functions. Theirs must be inside ours, or they would be taken for the caller.
+import "../../checker/statecharts/actors/sources.ts";
 import { currentOwner } from "./owner.ts";
 import { replace, substitute } from "./substitute.ts";
 

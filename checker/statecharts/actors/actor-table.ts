@@ -4,14 +4,16 @@ import { memo } from "../../memo.ts";
 import { type ActorTree, canonical } from "./actor-tree.ts";
 import { restartedGroups } from "./fairness.ts";
 import { failsWith, NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";
+import { batchesKey, type IdBatch } from "./new-ids.ts";
 import { type PromiseLink, promiseMessages, RESTART, SETTLE, settlingTrigger } from "./promise-link.ts";
-import { withoutClockOrRandomness } from "./purity.ts";
 import { Sandbox } from "./sandbox.ts";
 import { type Declarations, type SpontaneousMove, spontaneousMoves, type Trigger } from "./spontaneous.ts";
-import { nothingVisited, type Send, type StepResult } from "./step-result.ts";
+import { nothingVisited, type StepResult } from "./step-result.ts";
+import { type Branch, NO_CHOICES, StepRuns } from "./step-runs.ts";
 
 /** After a search, this many of the earliest transitions are run again, to catch a function whose answers change. */
 const AUDITED = 100;
+const NO_IDS: readonly IdBatch[] = [];
 
 export interface Failure {
   readonly error: unknown;
@@ -27,6 +29,8 @@ export interface ActorState {
   readonly tree: ActorTree;
   /** Set if an exception has stopped the actor. A run that comes here ends with that error. */
   readonly failure: Failure | undefined;
+  /** The numbers of new IDs that are taken. */
+  readonly ids: readonly IdBatch[];
   /** By event key. */
   readonly reactions: Map<string, Reaction>;
   /** Set if the actor has stopped: its reaction to every event. */
@@ -44,6 +48,8 @@ export interface Reaction extends Omit<StepResult, "tree"> {
   readonly next: ActorState;
   /** See `Step.restarts`. */
   readonly restarts: readonly string[] | undefined;
+  /** Set if guards were tried both ways: every way that the step can go, the answers in this one, and whether times decide. */
+  readonly choice?: { readonly all: readonly Reaction[]; readonly label: string; readonly clock: boolean };
   /** Set once a run has taken it, for coverage. */
   reached: boolean;
 }
@@ -79,6 +85,8 @@ export class ActorTable {
   canFail = false;
   readonly #options: ActorTableOptions;
   readonly #sandbox: Sandbox;
+  readonly #audits: (() => void)[] = [];
+  readonly #restarts = new Map<string, Reaction>();
   readonly #byKey = new Map<string, ActorState>();
 
   constructor(options: ActorTableOptions) {
@@ -90,7 +98,7 @@ export class ActorTable {
   }
 
   react(state: ActorState, event: AnyEventObject, eventKey?: string): Reaction {
-    if (event.type === RESTART) return this.start;
+    if (event.type === RESTART) return this.#restart(state);
     if (state.whenStopped !== undefined) return state.whenStopped;
     const key = eventKey ?? this.#sandbox.eventKey(event);
     return memo(state.reactions, key, () => {
@@ -125,55 +133,90 @@ export class ActorTable {
         `The context of actor "${this.name}" was mutated after it was stored. Predicates and actions must not change it in place.`,
       );
     }
-    for (const { from, trigger, next, sends } of this.reactions.slice(0, AUDITED)) {
-      this.#explaining(trigger, () => this.#confirm(from, trigger, next.key, sends));
-    }
+    for (const confirm of this.#audits) confirm();
   }
 
   #changed(state: ActorState): boolean {
     return canonical(state.tree, this.#sandbox).key !== state.key;
   }
 
-  #compute(from: ActorState | undefined, trigger: Trigger | undefined): Reaction {
+  /** After a restart, the IDs that had left the actor are still around. */
+  #restart({ ids }: ActorState): Reaction {
+    const left = ids.filter(({ marks }) => marks === undefined);
+    return left.length === 0
+      ? this.start
+      : memo(this.#restarts, batchesKey(left), () => this.#compute(undefined, undefined, left));
+  }
+
+  #compute(from: ActorState | undefined, trigger: Trigger | undefined, ids = from?.ids ?? NO_IDS): Reaction {
     return this.#explaining(trigger, () => {
-      const { trusted } = this.#sandbox;
-      const outcome = trusted
-        ? this.#execute(from, trigger)
-        : withoutClockOrRandomness(this.#sandbox.refuseImpureCall, () => this.#execute(from, trigger));
-      const { sends, emits, visited } = outcome;
-      if (!trusted && from !== undefined && this.#changed(from))
-        throw new InputError("it mutates context. Return a new value from assign() instead.");
-      const { key, tree } = canonical(outcome.tree, this.#sandbox);
-      if (!trusted) this.#confirm(from, trigger, key, sends);
-      const failure = failureOf(from, trigger, tree);
-      // Our own machines have no story to tell of their bugs.
-      if (failure && trusted) throw new InputError(`it threw: ${messageOf(failure.error)}`, { cause: failure.error });
-      const next = this.#intern(key, tree, failure);
-      const handled = outcome.handled || failure !== undefined;
-      const restarts = from && restartedGroups(from.tree, tree, this.#sandbox);
-      const reaction: Reaction = { from, trigger, next, restarts, sends, emits, visited, handled, reached: false };
-      next.origin ??= reaction;
-      this.reactions.push(reaction);
-      return reaction;
+      const { trusted, unknowns } = this.#sandbox;
+      const branches = this.#branches(from, trigger, ids);
+      const all: Reaction[] = [];
+      for (const { key, tree, ids, sends, emits, visited, choices, ...branch } of branches) {
+        const failure = failureOf(from, trigger, tree);
+        // Our own machines have no story to tell of their bugs.
+        if (failure && trusted) throw new InputError(`it threw: ${messageOf(failure.error)}`, { cause: failure.error });
+        const next = this.#intern(key, tree, failure, ids);
+        const handled = branch.handled || failure !== undefined;
+        const restarts = from && restartedGroups(from.tree, tree, this.#sandbox);
+        const made = [...choices.values()];
+        const choice =
+          made.length === 0
+            ? undefined
+            : {
+                all,
+                label: made.map(({ guard, answer }) => `${guard} ${answer}`).join(", "),
+                clock: made.some(({ clock }) => clock),
+              };
+        const reaction: Reaction = {
+          from,
+          trigger,
+          next,
+          restarts,
+          sends,
+          emits,
+          visited,
+          handled,
+          choice,
+          reached: false,
+        };
+        next.origin ??= reaction;
+        this.reactions.push(reaction);
+        all.push(reaction);
+      }
+      if (from === undefined && all.length > 1)
+        unknowns.guess ??= `A guard of "${this.name}" reads the clock or randomness as the actor starts, where it was tried only one way.`;
+      return all[0] as Reaction;
     });
   }
 
-  /** Runs a transition again, which must give the same state and the same messages. */
-  #confirm(from: ActorState | undefined, trigger: Trigger | undefined, key: string, sends: readonly Send[]): void {
+  #branches(from: ActorState | undefined, trigger: Trigger | undefined, ids: readonly IdBatch[]): Branch[] {
     const sandbox = this.#sandbox;
-    const sent = (list: readonly Send[]): string => list.map(({ to, event }) => to + sandbox.eventKey(event)).join();
-    let again: StepResult;
-    try {
-      sandbox.effects.repeating = true;
-      again = this.#execute(from, trigger);
-    } finally {
-      sandbox.effects.repeating = false;
+    const execute = (): StepResult => this.#execute(from, trigger);
+    if (sandbox.trusted) {
+      const result = execute();
+      return [{ ...result, ...canonical(result.tree, sandbox), ids, choices: NO_CHOICES }];
     }
-    if (canonical(again.tree, sandbox).key !== key || sent(again.sends) !== sent(sends)) {
-      throw new InputError(
-        "a guard or assign is impure: the same state and event gave two different results. (A function created in assign() counts as different each time.)",
-      );
-    }
+    const refuseMutation = (): void => {
+      if (from && this.#changed(from))
+        throw new InputError("it mutates context. Return a new value from assign() instead.");
+    };
+    const { name, machine } = this.#options;
+    const runs = new StepRuns({
+      name,
+      machine,
+      sandbox,
+      from: from?.tree,
+      event: trigger?.event,
+      ids,
+      execute,
+      refuseMutation,
+    });
+    const branches = runs.branches();
+    if (this.#audits.length < AUDITED)
+      this.#audits.push(...branches.map((branch) => () => this.#explaining(trigger, () => runs.confirm(branch))));
+    return branches;
   }
 
   #execute(from: ActorState | undefined, trigger: Trigger | undefined): StepResult {
@@ -204,8 +247,8 @@ export class ActorTable {
     return outcome;
   }
 
-  #intern(key: string, tree: ActorTree, failure: Failure | undefined): ActorState {
-    return memo(this.#byKey, failure ? `${key}!${failure.event}` : key, () => {
+  #intern(key: string, tree: ActorTree, failure: Failure | undefined, ids: readonly IdBatch[]): ActorState {
+    return memo(this.#byKey, (failure ? `${key}!${failure.event}` : key) + batchesKey(ids), () => {
       const id = this.states.length;
       // Every field is set here, so that all states have one shape for the JavaScript engine.
       const state: ActorState = {
@@ -213,6 +256,7 @@ export class ActorTable {
         key,
         tree,
         failure,
+        ids,
         reactions: new Map(),
         whenStopped: undefined,
         origin: undefined,

@@ -86,7 +86,10 @@ function sortedChains(chains: readonly TimerChain[], names: ActorNames): readonl
  * Gives a key such that two trees with equal keys behave alike from here on. Also gives the tree in canonical form:
  * its actors in the order in which the key mentions them, without the stopped ones that nothing refers to.
  */
-export function canonical(tree: ActorTree, names: ActorNames): { key: string; tree: ActorTree } {
+export function canonical(
+  tree: ActorTree,
+  names: ActorNames,
+): { key: string; tree: ActorTree; opaque: readonly object[] } {
   const actors = tree.actors.slice(0, 1);
   const meet = (actor: SavedActor): number => (actors.includes(actor) ? actors.indexOf(actor) : actors.push(actor) - 1);
   const ref = (value: object): string | undefined => {
@@ -109,5 +112,5 @@ export function canonical(tree: ActorTree, names: ActorNames): { key: string; tr
   for (const chain of timers) writeChain(writer, chain);
   for (const id of [...tree.registry.keys()].sort()) writer.field("system", [id, tree.registry.get(id)]);
   writeMet();
-  return { key: writer.text, tree: { actors, timers, registry: tree.registry } };
+  return { key: writer.text, tree: { actors, timers, registry: tree.registry }, opaque: writer.opaque };
 }

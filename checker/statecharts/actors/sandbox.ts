@@ -20,6 +20,8 @@ import {
   save,
   type Transition,
 } from "./internals.ts";
+import { MADE_IN_A_STEP, madeValues } from "./opaque.ts";
+import { Unknowns } from "./spies.ts";
 import { declarationKey } from "./spontaneous.ts";
 import { StateQueries } from "./state-queries.ts";
 import { nothingVisited, type Send, type StepResult, type Visited } from "./step-result.ts";
@@ -55,6 +57,7 @@ export class Sandbox implements ActorNames {
   readonly trusted: boolean;
   readonly effects: Effects;
   readonly queries = new StateQueries();
+  readonly unknowns: Unknowns = new Unknowns(this);
   /** One callback or observable actor for each place and source at which one has started. */
   readonly emitters = new Map<string, Ref>();
   readonly #roots = new Map<string, Ref>();
@@ -98,7 +101,10 @@ export class Sandbox implements ActorNames {
         `the event "${event.type}" takes a ref to the child "${value.sessionId}" to another named actor. Only named actors can be addressed over the network.`,
       );
     };
-    return new KeyWriter({ ref, structural: this.trusted }).field("event", event).text;
+    const { text, opaque } = new KeyWriter({ ref, structural: this.trusted }).field("event", event);
+    if (opaque.some((value) => madeValues.get(value) === MADE_IN_A_STEP))
+      this.unknowns.guess ??= `The event "${event.type}" takes a new function or opaque value to another actor, where the search cannot tell one from the next. Send an ID instead.`;
+    return text;
   }
 
   /** Puts the real actors into the state `tree`, calls `act` to start or send to them, and collects what happened. */
@@ -124,11 +130,6 @@ export class Sandbox implements ActorNames {
     const { refs, timers, registry, sends, emits, visited, handled = false } = step;
     return { tree: { actors: refs.map(save), timers: timers.chains(), registry }, sends, emits, visited, handled };
   }
-
-  readonly refuseImpureCall = (source: string): never =>
-    this.#refuse(
-      `a guard, assign or other expression is impure: it calls ${source}. Pass such values in with an event.`,
-    );
 
   get #current(): CurrentStep {
     if (this.#step === undefined) throw new InputError("actors can only be sent events by other actors.");

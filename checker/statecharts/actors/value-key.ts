@@ -1,7 +1,8 @@
 import { types } from "node:util";
-import { InputError, TooLargeError } from "../../errors.ts";
+import { TooLargeError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
 import { isMachine } from "./internals.ts";
+import { isOpaque, MADE_IN_A_STEP, madeValues, spiedValues } from "./opaque.ts";
 
 /** The longest key of one actor's state or one event. */
 const MAX_KEY_LENGTH = 1_000_000;
@@ -24,23 +25,15 @@ export function identity(value: object | symbol): number {
   return typeof value === "symbol" ? memo(symbols, value, next) : memo(identities, value, next);
 }
 
-const hidesState = new WeakMap<object, boolean>();
-
-/** Whether a class or one of its ancestors has private fields, native or compiled, which cannot be read from outside. */
-function hasPrivateFields(prototype: object | null): boolean {
-  if (prototype === null || prototype === Object.prototype) return false;
-  const pattern = /\.#[\w$]|[cC]lassPrivateField|__private(Add|Get|Set)/;
-  const own = (): boolean => pattern.test(String(prototype.constructor));
-  return memo(hidesState, prototype, own) || hasPrivateFields(Object.getPrototypeOf(prototype));
-}
-
 /**
  * Writes values as text, so that two values get the same key only if no code could tell them apart. The order of
  * keys and of Map and Set entries counts, and so does whether two places hold one object.
- * Functions and symbols count by identity.
+ * Functions, symbols and opaque values count by identity.
  */
 export class KeyWriter {
   text = "";
+  /** The functions and opaque values, in the order of first mention. */
+  readonly opaque: object[] = [];
   readonly #options: KeyOptions;
   readonly #seen = new Map<object, number>();
   readonly #path: PropertyKey[] = [];
@@ -68,18 +61,35 @@ export class KeyWriter {
   #value(value: unknown): void {
     if (typeof value === "string") this.text += `"${value.length}:${value}`;
     else if (typeof value === "bigint") this.text += `${value}n`;
-    else if (typeof value === "function" || typeof value === "symbol") this.text += `&${identity(value)}`;
+    else if (typeof value === "symbol") this.text += `&${identity(value)}`;
+    else if (typeof value === "function") this.#opaque((spiedValues.get(value)?.real as object | undefined) ?? value);
     else if (typeof value === "object" && value !== null) this.#object(value);
     else this.text += Object.is(value, -0) ? "-0" : String(value);
+  }
+
+  #opaque(value: object): void {
+    if (!this.opaque.includes(value)) this.opaque.push(value);
+    const made = madeValues.get(value);
+    if (made !== MADE_IN_A_STEP) this.text += `&${made ?? identity(value)}`;
+    else this.text += `&new ${this.opaque.indexOf(value)} ${identity(Object.getPrototypeOf(value) ?? Object)}`;
   }
 
   #object(value: object): void {
     const prototype: object | null = Object.getPrototypeOf(value);
     const plain = prototype === Object.prototype || prototype === Array.prototype;
+    const spied = plain ? undefined : spiedValues.get(value);
+    if (spied !== undefined) {
+      this.#value(spied.real);
+      return;
+    }
     const name = plain ? undefined : (this.#options.ref(value) ?? chartName(value));
     const earlier = this.#seen.get(value);
     if (name !== undefined || earlier !== undefined) {
       this.text += name === undefined ? `^${earlier}` : `@${name.length}:${name}`;
+      return;
+    }
+    if (!plain && isOpaque(value)) {
+      this.#opaque(value);
       return;
     }
     if (!this.#options.structural) this.#seen.set(value, this.#seen.size);
@@ -107,12 +117,6 @@ export class KeyWriter {
     else if (types.isRegExp(value) || value instanceof URL || value instanceof URLSearchParams)
       this.field("text", String(value));
     else if (types.isAnyArrayBuffer(value)) this.field("bytes", Buffer.from(value).toString("base64"));
-    else if (!types.isTypedArray(value) && !types.isNativeError(value) && !Array.isArray(value)) {
-      const tag = Object.prototype.toString.call(value).slice(8, -1);
-      if (tag === "Object" && !hasPrivateFields(prototype)) return;
-      const what = tag === "Object" ? `a ${value.constructor.name} with private fields` : `a ${tag}`;
-      throw new InputError(`${this.#where()} holds ${what}, whose state cannot be compared. Keep plain data there.`);
-    }
   }
 }
 

@@ -1,7 +1,7 @@
 import type { AnyMachineSnapshot } from "xstate";
 import { memo } from "../../memo.ts";
 import type { Hop } from "../../scene.ts";
-import { createStep, Numbering, type Step } from "../../step.ts";
+import { createStep, Numbering, type Step, stepId } from "../../step.ts";
 import type { ActorState, ActorTable, Reaction } from "../actors/actor-table.ts";
 import type { Sandbox } from "../actors/sandbox.ts";
 import { ActorFailed } from "./failure.ts";
@@ -125,6 +125,8 @@ export class ActorPart implements Part {
   #computeArrival({ actorState, inbox, arrivals }: Cell, message: Message): Change {
     const reaction =
       message.mode === "instant" ? this.table.react(actorState, message.event, message.eventKey) : undefined;
+    if (reaction?.choice)
+      this.#shared.sandbox.unknowns.guess ??= `A guard of "${this.name}" reads the clock or randomness as a call ends or the cancel arrives, where it was tried only one way.`;
     const next = reaction
       ? this.intern(reaction.next, inbox)
       : this.intern(actorState, withMessage(inbox, message, this.#ordered));
@@ -137,7 +139,15 @@ export class ActorPart implements Part {
     const { actorState, inbox } = at(this.cells, index);
     if (actorState.failure) throw new ActorFailed(this.name, actorState.failure);
     const moves: Move[] = [];
-    const add = ({ step, budget, carries }: Option, reaction: Reaction | undefined, rest: Inbox): void => {
+    const add = (option: Option, reaction: Reaction | undefined, rest: Inbox): void => {
+      if (reaction?.choice === undefined) addOne(option, reaction, rest);
+      for (const way of reaction?.choice?.all ?? []) {
+        // The ways share the step's fairness: it may have to be taken, but no answer of a guard is forced.
+        const name = { ...option.step.name, guards: way.choice?.label ?? "" };
+        addOne({ ...option, step: { ...option.step, name, id: stepId(name) } }, way, rest);
+      }
+    };
+    const addOne = ({ step, budget, carries }: Option, reaction: Reaction | undefined, rest: Inbox): void => {
       const next =
         (reaction?.next ?? actorState) === actorState && rest === inbox
           ? index
@@ -172,7 +182,7 @@ export class ActorPart implements Part {
         const budget = external.budget === undefined ? -1 : this.#shared.budgetSlot(external.budget);
         if (budget === undefined) return [];
         const reaction = this.table.react(actorState, external.event);
-        if (!reaction.handled) return [];
+        if (!reaction.handled && !reaction.choice) return [];
         const step = memo(this.#externalSteps, external, () => createStep(external.name, external));
         return [{ step, reaction, budget }];
       });

@@ -37,6 +37,8 @@ export class Composition implements SharedTables {
   readonly opening: Message[] = [];
   /** For each property whose predicate asked for a state or tag that does not exist, a sentence that says so. */
   readonly mistakes = new Map<object, string>();
+  /** For each property whose predicate looked into a time, a random number or an opaque value, a sentence that says so. */
+  readonly unfounded = new Map<object, string>();
   readonly #budgets: readonly string[];
   readonly #messages: Map<string, Message>[];
   readonly #outputs = new Map<Reaction, readonly Message[]>();

@@ -35,8 +35,8 @@ export class Constraint<V> {
   /** See `Session.objection`. */
   objection({ kind }: Property<V>, path: Path | undefined): string | undefined {
     if (path !== undefined) return undefined;
-    const { mistakes, initial } = this.#composition;
-    const mistake = mistakes.get(this.#property);
+    const { mistakes, unfounded, initial } = this.#composition;
+    const mistake = mistakes.get(this.#property) ?? unfounded.get(this.#property);
     if (mistake !== undefined) return `In the constraint: ${mistake}`;
     if (this.excludes(initial)) return "The constraint is false at the start, so no step was taken.";
     return kind === "sometimes" && this.reached

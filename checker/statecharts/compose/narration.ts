@@ -74,7 +74,11 @@ export function narrateStep({
   const where = child.length === 0 ? "" : `(in its child ${child.join("/")}) `;
   return {
     lane,
-    text: [where + opening(name), ...(was && is ? changes(was, is) : []), ...sends].join("; "),
+    text: [
+      where + opening(name) + (name.guards ? ` (guard ${name.guards})` : ""),
+      ...(was && is ? changes(was, is) : []),
+      ...sends,
+    ].join("; "),
     hops: messages.map(({ from, to, event, fate }) => ({ from, to, label: eventLabel(event), fate })),
   };
 }

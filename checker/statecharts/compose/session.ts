@@ -128,7 +128,7 @@ class ComposedSession<V> implements Session<V> {
 
   caveats(): Caveats {
     const { sandbox, wiring } = this.#composition;
-    const { doubt, guess, skippedAny } = sandbox.effects;
+    const { doubt, guess = sandbox.unknowns.guess, skippedAny } = sandbox.effects;
     const emitters = [...sandbox.emitters.values()];
     const silent = [...new Set(emitters.filter((ref) => isSilent(ref, wiring)).map(declarationKey))].sort();
     const bounds = [
@@ -139,6 +139,7 @@ class ComposedSession<V> implements Session<V> {
     const blindSpots = [
       ...wiring.blindSpots,
       skippedAny && chartBlindSpots.actions,
+      sandbox.unknowns.drawn && chartBlindSpots.ids,
       emitters.length > 0 && chartBlindSpots.emits,
       this.#constraint?.reached === true && chartBlindSpots.constraint,
     ].filter((phrase) => phrase !== false);
@@ -150,17 +151,20 @@ class ComposedSession<V> implements Session<V> {
   }
 
   objection(property: Property<V>, path: Path | undefined): string | undefined {
-    const { mistakes, sandbox, actors } = this.#composition;
+    const { mistakes, unfounded, sandbox, actors } = this.#composition;
     const mistake =
       mistakes.get(property) ??
       this.#constraint?.objection(property, path) ??
-      (path ? undefined : sandbox.effects.misspelt(this.#wiring.actors));
+      (path ? undefined : (unfounded.get(property) ?? sandbox.effects.misspelt(this.#wiring.actors)));
     // An event that was not seen may be just what the run was waiting for, or may rule out a witness.
     if (mistake !== undefined || path === undefined || property.kind === "always") return mistake;
     const reactions = [
       ...actors.map(({ table }) => table.start),
       ...this.#movesAlong(path).map((move) => move.reaction),
     ];
+    const looped = path.loop === undefined ? [] : reactions.slice(actors.length + path.loop);
+    if (looped.some((reaction) => reaction?.choice?.clock))
+      return "A run can wait for ever if a guard that reads the clock keeps its answer. The search cannot tell whether time changes it.";
     return reactions.find((reaction) => reaction?.visited.doubt)?.visited.doubt;
   }
 

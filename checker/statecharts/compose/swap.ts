@@ -66,6 +66,13 @@ export class Swap {
     const { from, trigger } = reaction;
     const table = this.#table(slot);
     if (from === undefined || trigger === undefined) return table.start;
+    const way = reaction.choice?.all.indexOf(reaction) ?? 0;
+    if (way > 0) {
+      const twins = this.reaction(slot, at(reaction.choice?.all ?? [], 0)).choice?.all;
+      return (
+        twins?.[way] ?? this.#refuse(slot, "has a guard that reads the clock or randomness, unlike its counterpart")
+      );
+    }
     const image = this.actorState(slot, from);
     const spontaneous = from.spontaneous?.find((move) => move.reaction === reaction);
     if (spontaneous === undefined) {

@@ -2,6 +2,7 @@ import { InputError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
 import { evaluate, type Property } from "../../property.ts";
 import type { State } from "../../space.ts";
+import { nameOf, unknownBehind } from "../actors/spies.ts";
 import type { Composition } from "./composition.ts";
 import { DecisionTree } from "./decision-tree.ts";
 import { lazyView } from "./lazy-view.ts";
@@ -53,6 +54,20 @@ export class PredicateCache<V> {
     }
   }
 
+  /** Every stored time is the same here, so a predicate that compares times proves nothing. */
+  #checkUnknowns(answer: boolean): void {
+    const { actors, sandbox, unfounded } = this.#composition;
+    const reads = [...this.#reads];
+    const trees = reads.flatMap((slot) => actors[slot]?.cells[at(this.#state, slot)]?.actorState.tree ?? []);
+    const unknown = unknownBehind(sandbox.unknowns.spots(trees), answer, () => this.#evaluate());
+    this.#reads = reads;
+    if (unknown)
+      unfounded.set(
+        this.#property,
+        `The predicate depends on ${nameOf(unknown)}, whose real value the search does not know.`,
+      );
+  }
+
   #learn(state: State): boolean {
     this.#state = state;
     this.#reads = [];
@@ -61,6 +76,7 @@ export class PredicateCache<V> {
     const answer = this.#evaluate();
     const { mistake } = sandbox.queries;
     if (mistake) memo(mistakes, this.#property, () => `The predicate asks for ${mistake}`);
+    if (sandbox.unknowns.met && !this.#composition.unfounded.has(this.#property)) this.#checkUnknowns(answer);
     if (this.#tree.add(state, this.#reads, answer)) return answer;
     throw new InputError(
       `The predicate of "${this.#property.name}" is impure: it read different things in equal states.`,
