@@ -16,6 +16,7 @@ export type { Callback } from "./programs/seam.ts";
 export type { CallOptions, PauseOptions, World } from "./programs/world/world.ts";
 export { properties } from "./properties/all.ts";
 export { always, eventually, type Property, sometimes } from "./properties/define.ts";
+export { programProperties } from "./properties/programs/all.ts";
 export { type Suite, suite } from "./properties/suite.ts";
 export type { Report, Result } from "./report/results.ts";
 export { type CheckOptions, check } from "./runner/check.ts";

@@ -31,12 +31,14 @@ export function evaluate<V>(property: Property<V>, view: V): boolean {
 }
 
 /** Wraps what predicates see, so that reading a part that this system lacks is an error and never a pass. */
-export function strictView<T extends object>(parts: T, noun = "part"): T {
+export function strictView<T extends object>(parts: T, noun = "part", names?: readonly string[]): T {
   return new Proxy(parts, {
     get(target, key) {
       if (typeof key === "symbol" || key in target || key === "then" || key === "toJSON")
         return Reflect.get(target, key);
-      throw new InputError(`this system has no ${noun} "${key}" (it has: ${Object.keys(target).join(", ")}).`);
+      throw new InputError(
+        `this system has no ${noun} "${key}" (it has: ${(names ?? Object.keys(target)).join(", ")}).`,
+      );
     },
   });
 }

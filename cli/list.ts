@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { providers } from "../models/providers.ts";
 import { namedPolicies } from "../policies/all.ts";
 import { properties } from "../properties/all.ts";
+import { programProperties } from "../properties/programs/all.ts";
 import { joinBlocks, table } from "../report/text/columns.ts";
 import { colorsFor, print } from "./output.ts";
 
@@ -15,6 +16,7 @@ export function register(program: Command): void {
         Policies: [...namedPolicies],
         Providers: Object.entries(providers),
         Properties: Object.entries(properties),
+        "Properties of programs": Object.entries(programProperties),
       };
       const blocks = Object.entries(sections).map(([title, entries]) => {
         const rows = entries.map(([name, { description = "" }]) => [`  ${name}`, description]);

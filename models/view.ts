@@ -1,5 +1,6 @@
 import type { AnyMachineSnapshot } from "xstate";
 import type { Ledger } from "./ledger.ts";
+import type { HistoryFault, Leak, OtherRun, Wait } from "./program-facts.ts";
 
 /** What a predicate sees of one state. Reading a part that the system does not have is an error. */
 export interface View {
@@ -9,4 +10,12 @@ export interface View {
   readonly actors: Readonly<Record<string, AnyMachineSnapshot>>;
   /** In programs: what has been passed to `world.mark` so far, in order. */
   readonly marks: readonly string[];
+  /** In programs: what it is left waiting for. Empty while it has code to run, or a `setImmediate` or 1 ms timer due. */
+  readonly waits: readonly Wait[];
+  /** In programs: what the run has left behind. Empty until the step in which it ends is over. */
+  readonly leaks: readonly Leak[];
+  /** In programs: what has been wrong with the history in any request to the model so far. */
+  readonly historyFaults: readonly HistoryFault[];
+  /** In programs: the work that has been given to `world.otherRun`. */
+  readonly otherRuns: readonly OtherRun[];
 }

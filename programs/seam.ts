@@ -1,5 +1,6 @@
 // All that passes between a program's process and its environment. It is plain data, so it can be stored and compared.
 import type { Reply } from "../models/messages.ts";
+import type { HistoryFault, Leak, OtherRun } from "../models/program-facts.ts";
 import type { CancelSource, Status } from "../models/status.ts";
 
 /** The provider's replies, and what an HTTP service says before a request gets as far as the provider. */
@@ -60,6 +61,15 @@ export type ProcessRequest =
   | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean }
   /** Sent after the run's end, when the cancel's signal gets its first listener or loses its last. */
   | { readonly type: "signal-listeners"; readonly any: boolean }
+  /** Sent after the run's end, whenever the listeners and bodies that it has left open change. */
+  | { readonly type: "left-open"; readonly leaks: readonly Leak[] }
+  /** Sent for each request to the model. */
+  | { readonly type: "history"; readonly faults: readonly HistoryFault[] }
+  | { readonly type: "other-run"; readonly label: string; readonly state: Exclude<OtherRun["state"], "stuck"> }
+  /** For a story: the promise of its own that the process is most likely blocked on was made here. */
+  | { readonly type: "blocked"; readonly place: string | undefined }
+  /** A response went to a client that hides whether its body is read. */
+  | { readonly type: "unwatched-body" }
   /** `own`: the user's code read it, and not a library. */
   | { readonly type: "read-clock"; readonly own: boolean }
   | { readonly type: "take-signal" | "listen" | "end" };
@@ -68,6 +78,8 @@ export type ProcessRequest =
 export interface Origin {
   /** FILE:LINE in the user's code. It is known only while a story is told, and no step depends on it. */
   readonly place?: string;
+  /** The label of the other run that makes it. */
+  readonly run?: string;
 }
 
 /** A `webhook` provider's word on one request. A request that `failed` says nothing of the call's other requests. */

@@ -2,6 +2,7 @@
 import type { Request } from "../../models/messages.ts";
 import { attemptFields, requestClause } from "../../models/provider-words.ts";
 import type { Answer, Callback, ProcessRequest } from "../seam.ts";
+import { otherCall } from "./facts.ts";
 import { post } from "./network.ts";
 import { arrive, type ImmediateAnswer, keyText, nameKey, withdraw } from "./provider.ts";
 import type { Exchange } from "./state.ts";
@@ -14,7 +15,8 @@ export function dispatch(transition: Transition, request: Extract<ProcessRequest
   const { next, rules } = transition;
   if (transition.operation(call).effect === undefined) transition.update(call, { effect });
   transition.record({ type: "dispatch", call });
-  const attempt = rules.settings.decline > 0 ? (next.ledger.calls.find(({ id }) => id === call)?.dispatches ?? 0) : 0;
+  const ledger = otherCall(next.facts, call) ? next.facts.otherLedger : next.ledger;
+  const attempt = rules.settings.decline > 0 ? (ledger.calls.find(({ id }) => id === call)?.dispatches ?? 0) : 0;
   send(transition, {
     call,
     wait,
@@ -109,5 +111,6 @@ export function hearCallback(transition: Transition, callback: Callback, waits: 
   for (const wait of waits) {
     if (isWaiting(transition.next, wait)) transition.resolve(wait, receipt ? "receipt" : "declined", receipt);
   }
-  transition.wakes.push({ type: "callback", callback });
+  const known = otherCall(transition.next.facts, call);
+  transition.wakes.push({ type: "callback", callback: known ? { ...callback, call: known } : callback });
 }

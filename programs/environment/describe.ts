@@ -31,7 +31,8 @@ export function describeMove(environment: Environment, move: Move): Narration {
 function beganAt(environment: Environment, move: Move): string | undefined {
   if (move.type === "timer") return originOf(environment, { timer: move.timer.id })?.place;
   const payload = move.type === "deliver" ? move.message.payload : undefined;
-  return originOf(environment, payload?.type === "message" ? payload : { wait: move.wait })?.place;
+  if (payload?.type === "message") return originOf(environment, payload)?.place;
+  return move.wait === undefined ? undefined : originOf(environment, { wait: move.wait })?.place;
 }
 
 /** What happens, in words that follow the lane's name. */

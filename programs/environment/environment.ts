@@ -4,13 +4,14 @@ import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import { abandon, ask, askModel, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
 import { afterUnknownWait, clearTimer, fireTimer, MONTH, refTimer, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
+import { isRunning, keyOf } from "./facts.ts";
 import { awaitBody, turnAway } from "./http.ts";
 import { mayBeUnsent, noteCopy, post } from "./network.ts";
 import { act, arrive, nameKey } from "./provider.ts";
 import type { Rules } from "./rules.ts";
 import type { Environment, Message, Move } from "./state.ts";
 import { type Narration, Transition } from "./transition.ts";
-import { noteOrigin } from "./waiting.ts";
+import { noteOrigin, openNumbers } from "./waiting.ts";
 
 export interface Change {
   readonly next: Environment;
@@ -21,14 +22,14 @@ export interface Change {
 export function submit(
   rules: Rules,
   before: Environment,
-  request: ProcessRequest,
+  made: ProcessRequest,
   narration?: Narration,
   origin?: Origin,
 ): Change {
   const transition = new Transition(rules, before, narration);
   const { next } = transition;
   const told = narration?.clauses.length;
-  if (origin) noteOrigin(transition, request, origin);
+  const request = origin ? noteOrigin(transition, made, origin) : made;
   switch (request.type) {
     case "dispatch":
       dispatch(transition, request);
@@ -109,6 +110,22 @@ export function submit(
     case "signal-listeners":
       next.signalHasListener = request.any;
       break;
+    case "left-open":
+      transition.note({ leftOpen: request.leaks });
+      break;
+    case "history": {
+      const faults = request.faults.map((fault) => ({ ...fault, ...placeOf(origin) }));
+      if (faults.length > 0) transition.note({ historyFaults: [...next.facts.historyFaults, ...faults] });
+      break;
+    }
+    case "other-run":
+      noteOtherRun(transition, request, origin);
+      break;
+    case "blocked":
+      transition.note({ origins: { ...next.facts.origins, [keyOf({})]: placeOf(request) } });
+      break;
+    case "unwatched-body":
+      break;
     case "read-clock":
       next.ownClock ||= request.own;
       if (next.slowWait === "unneeded" && rules.settings.timeouts !== 0) next.slowWait = "unused";
@@ -178,6 +195,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       break;
     case "cancel":
       transition.record({ type: "cancel", source: move.source });
+      transition.note({ atCancel: openNumbers(before) });
       wakes.push({ type: "cancel", source: move.source });
       break;
     case "crash":
@@ -186,6 +204,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       next.clock = { ...next.clock, timers: [], immediates: [] };
       next.listening = false;
       next.holdsSignal = false;
+      transition.note({ otherRuns: next.facts.otherRuns.filter((run) => !isRunning(run)) });
       wakes.push({ type: "crash" }, { type: "start" });
       break;
     case "choice":
@@ -198,6 +217,22 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
 /** Lets a month pass, as if the process had been suspended. Timers that fall due meanwhile fire late. */
 export function aMonthLater(environment: Environment): Environment {
   return { ...environment, clock: { ...environment.clock, now: environment.clock.now + MONTH } };
+}
+
+const placeOf = (origin: { readonly place?: string | undefined } | undefined): { place?: string } =>
+  origin?.place === undefined ? {} : { place: origin.place };
+
+const OTHER_RUN_VERBS = { running: "starts", resolved: "ends", rejected: "fails", aborted: "is aborted" };
+
+function noteOtherRun(
+  transition: Transition,
+  { label, state }: Extract<ProcessRequest, { type: "other-run" }>,
+  origin: Origin | undefined,
+): void {
+  const { otherRuns } = transition.next.facts;
+  const ended = otherRuns.map((run) => (run.label === label && isRunning(run) ? { ...run, state } : run));
+  transition.note({ otherRuns: state === "running" ? [...otherRuns, { label, state, ...placeOf(origin) }] : ended });
+  transition.tell(`the other run "${label}" ${OTHER_RUN_VERBS[state]}`);
 }
 
 function receive(transition: Transition, { payload, hop }: Message, fate: "delivered" | "copied"): void {

@@ -3,6 +3,7 @@ import { cancelSources } from "../../models/status.ts";
 import type { ProgramSettings } from "../options.ts";
 import { START } from "../seam.ts";
 import { startingClock } from "./clock.ts";
+import { noFacts } from "./facts.ts";
 import { type ProviderChart, providerCharts } from "./provider-chart.ts";
 import type { Cancel, Environment } from "./state.ts";
 import { StepTable } from "./step-table.ts";
@@ -41,7 +42,7 @@ export function createRules(settings: ProgramSettings): Rules {
     ],
     timeouts: [],
     waits: [],
-    origins: {},
+    facts: noFacts,
     choices: [],
     clock: startingClock,
     announced: [],

@@ -12,8 +12,9 @@ import type { Request } from "../../models/messages.ts";
 import type { faults } from "../../models/options.ts";
 import type { ProviderMove } from "../../models/provider-setup.ts";
 import type { CancelSource } from "../../models/status.ts";
-import type { Answer, Callback, Failure, HttpKey, Origin } from "../seam.ts";
+import type { Answer, Callback, Failure, HttpKey } from "../seam.ts";
 import type { Clock, Timer } from "./clock.ts";
+import type { Facts } from "./facts.ts";
 
 export type Budget = (typeof faults)[number] | "early";
 
@@ -29,8 +30,7 @@ export interface Environment {
   readonly due: readonly Due[];
   readonly timeouts: readonly Failing[];
   readonly waits: readonly OpenWait[];
-  /** Where the waits, timers and messages began whose requests said so. */
-  readonly origins: Readonly<Record<string, Origin>>;
+  readonly facts: Facts;
   /** The values that the process is waiting to have chosen. While there are any, nothing else can happen. */
   readonly choices: readonly Move[];
   readonly clock: Clock;

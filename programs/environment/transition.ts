@@ -2,6 +2,7 @@ import type { Hop } from "../../checker/scene.ts";
 import { type Fact, record } from "../../models/ledger.ts";
 import { PROVIDER_START } from "../../models/provider-table.ts";
 import type { AnswerWake, Wake } from "../seam.ts";
+import { type Facts, otherCall } from "./facts.ts";
 import type { Rules } from "./rules.ts";
 import type { Environment, Operation } from "./state.ts";
 
@@ -30,17 +31,23 @@ export class Transition {
     this.rules = rules;
     // Naming the fields is several times faster than a spread, and this runs for every request and move.
     const { ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced } = before;
-    const { started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, origins } = before;
+    const { started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, facts } = before;
     // biome-ignore format: one field a line would hide how little this does
     this.next = {
       ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced,
-      started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, origins,
+      started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, facts,
     };
     this.#narration = narration;
   }
 
   record(fact: Fact): void {
-    this.next.ledger = record(this.next.ledger, fact);
+    const { facts, ledger } = this.next;
+    if ("call" in fact && otherCall(facts, fact.call)) this.note({ otherLedger: record(facts.otherLedger, fact) });
+    else this.next.ledger = record(ledger, fact);
+  }
+
+  note(changes: Partial<Facts>): void {
+    this.next.facts = { ...this.next.facts, ...changes };
   }
 
   /** Adds a clause to the narration. With a `subject` other than the step's lane, the clause names it. */

@@ -51,6 +51,7 @@ export class Execution implements Supervisor {
   #requests: ProcessRequest[] = [];
   /** Whether the step under way began after the run had ended, with work left. */
   #workLeft = false;
+  #betweenSteps = false;
 
   constructor(program: Program, driver: Driver, narrate: boolean) {
     this.program = program;
@@ -61,9 +62,20 @@ export class Execution implements Supervisor {
     this.process = new Process(this, program.launch);
   }
 
+  /** Whether the process has nothing to run until a move wakes it. With real I/O under way, that is not known. */
+  get atRest(): boolean {
+    return this.#betweenSteps && this.realIo.uncontrolled === undefined;
+  }
+
+  /** Brings the environment up to date with a process whose step is over. */
+  rest(): void {
+    this.process.reportChanges();
+    this.#betweenSteps = true;
+  }
+
   /** What can happen next. Call it between two steps. */
   moves(): readonly Move[] {
-    this.process.reportChanges();
+    this.rest();
     const moves = enabledMoves(this.program.rules, this.environment);
     this.#workLeft = hasWorkLeft(this.environment, moves);
     if (this.#workLeft && this.environment.left.crash > 0) this.note("no crash after the run's end");
@@ -122,7 +134,7 @@ export class Execution implements Supervisor {
     const { next, wakes } = submit(this.program.rules, this.environment, request, this.narration, origin);
     this.environment = next;
     this.#requests.push(request);
-    this.program.observations.sawRequest(request, next);
+    this.program.observations.sawRequest(request, next, origin);
     return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
   }
 
@@ -151,6 +163,7 @@ export class Execution implements Supervisor {
   }
 
   #advance(move: Move): readonly Wake[] {
+    this.#betweenSteps = false;
     this.taken.push({ step: move.step, afterEnd: this.environment.ledger.ended });
     const { next, wakes } = take(this.program.rules, this.environment, move, this.narration);
     this.environment = next;

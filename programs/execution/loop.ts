@@ -1,6 +1,7 @@
 // The main loop of an execution: list the moves, pick one, take it.
 import { channel } from "node:diagnostics_channel";
 import { createStep, type Step } from "../../checker/step.ts";
+import { isRunning } from "../environment/facts.ts";
 import type { Move } from "../environment/state.ts";
 import { runResets } from "../process/resets.ts";
 import type { Execution } from "./execution.ts";
@@ -45,7 +46,9 @@ export async function execute(execution: Execution): Promise<void> {
   }
 }
 
-const hasEnded = ({ environment }: Execution): boolean => environment.ledger.ended;
+/** Whether the run has ended, and so has every other run. */
+const hasEnded = ({ environment: { ledger, facts } }: Execution): boolean =>
+  ledger.ended && !facts.otherRuns.some(isRunning);
 const isFair = ({ step }: Move): boolean => step.fair !== undefined;
 
 function next(execution: Execution): Move | undefined | Promise<Move | undefined> {
@@ -98,6 +101,7 @@ async function runOn(execution: Execution): Promise<undefined> {
   narration?.clauses.push(
     hasEnded(execution) ? "the run ends" : `${limit} steps and a month later, the run has still not ended`,
   );
+  execution.rest();
   execution.pick([]);
   return undefined;
 }

@@ -6,8 +6,9 @@ import { UNREF_ROUNDS } from "../environment/enabled.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment } from "../environment/state.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
-import type { ProcessRequest } from "../seam.ts";
+import type { Origin, ProcessRequest } from "../seam.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
+import { lacksOf } from "./lacks.ts";
 
 /** Operation IDs beyond this many are not compared for misspellings. */
 const MAX_IDS = 1000;
@@ -28,20 +29,22 @@ export class Observations {
   readonly #requestTypes = new Set<ProcessRequest["type"]>();
   readonly #dispatched = new Set<string>();
   readonly #reported = new Set<string>();
+  #cancelled = false;
 
   constructor(rules: Rules, idleWaits: number[]) {
     this.#rules = rules;
     this.realIo = { uncontrolled: undefined, idleWaits, millisecondsLeft: 5000 };
   }
 
-  sawRequest(request: ProcessRequest, after: Environment): void {
+  sawRequest(request: ProcessRequest, after: Environment, origin?: Origin): void {
     const { type } = request;
     const { notes, lanes } = this;
     this.#requestTypes.add(type);
     const lane =
       type === "pause" ? request.lane : type === "send" ? "peer" : type === "ask-model" ? "model" : undefined;
     if (lane !== undefined && !lanes.includes(lane)) lanes.push(lane);
-    if (type === "report" && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
+    if (type === "report" && !origin?.run && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
+    if (type === "other-run") notes.add("a request belongs to the run whose code, or whose promise or timer, made it");
     if (type === "start-timer") notes.add("timers fire in the order of their deadlines");
     if (type === "ref-timer") notes.add(`after the end, a timer that is unref'd repeats up to ${UNREF_ROUNDS} times`);
     if (type === "listen" && !this.#rules.charts.some(({ traits }) => traits.callbacks))
@@ -52,7 +55,8 @@ export class Observations {
       );
   }
 
-  sawRun({ calls }: Ledger): void {
+  sawRun({ calls, cancelled }: Ledger): void {
+    this.#cancelled ||= cancelled;
     // A request to the model has no status.
     for (const { id, dispatches, status } of calls)
       if (dispatches > 0 && status !== undefined && this.#dispatched.size < MAX_IDS) this.#dispatched.add(id);
@@ -65,21 +69,12 @@ export class Observations {
   /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
   caveats(world: Pick<Caveats, "doubt" | "guess">, runsOnce: string | undefined): Caveats {
     const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function, or load its module with world.import.`;
-    const onlyModel =
-      "The program's only requests went to the model, so there was no effect to check. Have the model call a tool that sends a request, or record effects with world.effect.";
-    const empty =
-      "No run dispatched anything, so there was nothing to check. Have the program send a request, over HTTP or with world.call, or record its effects with world.effect.";
     const unmatched = this.#unmatched();
     return {
       bounds: this.#bounds(),
       doubt: this.#doubt() ?? world.doubt,
       guess: runsOnce === undefined ? (world.guess ?? unmatched) : once,
-      lacks:
-        this.#dispatched.size > 0
-          ? { ...(unmatched && { dispatch: unmatched }) }
-          : this.#requestTypes.has("ask-model")
-            ? { "tool call": onlyModel }
-            : { dispatch: empty, "tool call": empty },
+      lacks: { ...(unmatched && { dispatch: unmatched }), ...lacksOf(this.#requestTypes, { dispatched: this.#dispatched.size > 0, cancelled: this.#cancelled }) },
       cutShort: this.cutShort,
       blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.microtasks),
     };

@@ -1,4 +1,4 @@
-import { evaluate, type Property, strictView } from "../../checker/property.ts";
+import { evaluate, type Property } from "../../checker/property.ts";
 import type { Scene } from "../../checker/scene.ts";
 import type { Step } from "../../checker/step.ts";
 import type { Point } from "../../checker/system.ts";
@@ -6,6 +6,7 @@ import type { View } from "../../models/view.ts";
 import type { Execution } from "./execution.ts";
 import type { Demand } from "./picker.ts";
 import { sceneOf } from "./scene.ts";
+import { viewOf } from "./view.ts";
 
 /** A program's run between two steps, as schedulers and reports see it. */
 export class ProgramPoint implements Point<View> {
@@ -20,8 +21,8 @@ export class ProgramPoint implements Point<View> {
   }
 
   view(): View {
-    const { ledger, marks } = this.#execution.environment;
-    return strictView({ ledger, marks }) as View;
+    const { environment, atRest } = this.#execution;
+    return viewOf(environment, atRest ? this.steps : undefined);
   }
 
   test(property: Property<View>): boolean {
@@ -29,7 +30,7 @@ export class ProgramPoint implements Point<View> {
   }
 
   scene(): Scene {
-    const { environment, narration, program } = this.#execution;
-    return sceneOf(program.rules, environment, narration);
+    const { environment, narration, program, atRest } = this.#execution;
+    return sceneOf(program.rules, environment, narration, atRest);
   }
 }

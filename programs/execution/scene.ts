@@ -3,14 +3,21 @@ import { PROVIDER_START } from "../../models/provider-table.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
-import { waitsOf } from "../environment/waiting.ts";
+import { openWaits, waitsAtRest } from "../environment/waiting.ts";
 
 /** A step as reports show it. Its lines are those of the requests that it made, or else that of the wait that it ended. */
-export function sceneOf({ chartOf }: Rules, environment: Environment, narration: Narration | undefined): Scene {
+export function sceneOf(
+  { chartOf }: Rules,
+  environment: Environment,
+  narration: Narration | undefined,
+  atRest = false,
+): Scene {
   const { ledger, marks, operations } = environment;
   const { lane = "agent", clauses = [], hops = [], places = [], began } = narration ?? {};
   const lines = places.length === 0 && began !== undefined ? [began] : [...new Set(places)];
-  const waiting = waitsOf(environment);
+  const resting = atRest ? waitsAtRest(environment) : [];
+  const waits = resting.length > 0 ? resting : openWaits(environment);
+  const waiting = waits.map(({ text, place }) => ({ text, ...(place && { place }) }));
   const active = operations
     .filter(({ effect, state }) => effect !== undefined || state !== PROVIDER_START)
     .map(({ id, state }) => ({

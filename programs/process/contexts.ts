@@ -1,22 +1,36 @@
 // Carries facts about the running code along the promises and timers that it makes, as AsyncLocalStorage would. It
 // adds no microtask, since saved counterexamples count them, and does nothing until there is a fact to carry.
 import { executionAsyncResource } from "node:async_hooks";
+import { inspect } from "node:util";
+import type { AwaitedRequest, ProcessRequest } from "../seam.ts";
 import { Trail } from "./places.ts";
 
 /** Stacks cost time and memory, so a narrated run that makes more promises than this keeps no more of them. */
 const MAX_TRAILS = 100_000;
 
+/** Follows the work of one `world.otherRun`. */
+export interface RunWatcher {
+  readonly label: string;
+  sawRequest(request: ProcessRequest): void;
+  /** A signal has `ended` one of its waits or, without that, kept one from starting. */
+  sawAbort(reason: unknown, ended?: { readonly request: AwaitedRequest; readonly byItself: boolean }): void;
+}
+
 export interface Context {
+  /** The other run that the code works for. */
+  readonly run?: RunWatcher | undefined;
   /** Where the code came from. Only in a narrated run. */
   readonly trail?: Trail | undefined;
 }
 
 export class Contexts {
   readonly narrated: boolean;
-  readonly #ofResource: WeakMap<object, Context> | undefined;
+  #ofResource: WeakMap<object, Context> | undefined;
   /** Overrides the context of the resource that is running, for a stretch of synchronous code. */
   #entered: { readonly resource: object; readonly context: Context | undefined } | undefined;
   #trails = 0;
+  /** In a narrated run, oldest first. */
+  #promises: Promise<unknown>[] = [];
 
   constructor(narrated: boolean) {
     this.narrated = narrated;
@@ -36,6 +50,22 @@ export class Contexts {
   carry(resource: object): void {
     const context = this.capture();
     if (context) this.#ofResource?.set(resource, context);
+    if (context?.trail && !context.run && resource instanceof Promise) this.#promises.push(resource);
+  }
+
+  /** Runs the start of another run's work. All that it schedules belongs to that run too. */
+  startRun<T>(run: RunWatcher, action: () => T): T {
+    this.#ofResource ??= new WeakMap();
+    return this.within({ ...this.capture(), run }, action);
+  }
+
+  /** Where the newest promise was made that only the program's own code could settle, and has not. */
+  blockedAt(): string | undefined {
+    const pending = (promise: object): boolean =>
+      /^[^{]*\{\s*<pending>/.test(inspect(promise, { depth: 0, customInspect: false }));
+    const trailOf = (promise: object): Trail | undefined => this.#ofResource?.get(promise)?.trail;
+    this.#promises = this.#promises.filter((promise) => pending(promise) && trailOf(promise)?.constructsPromise());
+    return this.#promises.map((promise) => trailOf(promise)?.place()).findLast(Boolean);
   }
 
   within<T>(context: Context | undefined, action: () => T): T {

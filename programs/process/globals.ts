@@ -34,7 +34,11 @@ function install(): Restore[] {
     typeof first === "string" && first.startsWith(BOTH_KEYS) ? undefined : asHost(real);
   return [
     substitute(AbortSignal, "timeout", keepSignal),
-    substitute(AbortSignal, "any", keepSignal),
+    substitute(AbortSignal, "any", (owner, real, [sources]) => {
+      const signal = owner.keep(real() as AbortSignal);
+      owner.leaks.watchDerived(signal, [...(sources as Iterable<AbortSignal>)]);
+      return signal;
+    }),
     interceptNodeHttp(),
     ...interceptDispatcher(),
     ...refuseOtherProtocols(),

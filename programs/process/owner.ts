@@ -34,6 +34,12 @@ export interface Owner {
   readonly http: HttpWorld;
   /** `cleanUp` runs, as the host's code, at a crash or when the execution is over. Returns a function that calls it off. */
   onDeath(cleanUp: () => void): () => void;
+  /** Is told of what its run could leave open. */
+  readonly leaks: {
+    watchDerived(signal: AbortSignal, sources: readonly AbortSignal[]): void;
+    watchBody(text: string, isOpen: () => boolean): void;
+  };
+  submit(request: { readonly type: "unwatched-body" }): void;
   /** Virtual milliseconds since it started. */
   elapsed(): number;
   /** The virtual date, in milliseconds since 1970. */

@@ -18,6 +18,7 @@ import { Contexts } from "./contexts.ts";
 import { drained } from "./drain.ts";
 import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
+import { Leaks } from "./leaks.ts";
 import { fileOf, notePlace } from "./own-code.ts";
 import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
@@ -69,6 +70,7 @@ export class Process implements Owner {
   readonly supervisor: Supervisor;
   readonly contexts: Contexts;
   readonly waits: Waits;
+  readonly leaks: Leaks;
   readonly timers = new Timers((request) => this.submit(request));
   readonly realIo: RealIo;
   /** Set once the cancel has arrived. It survives a crash. */
@@ -90,12 +92,14 @@ export class Process implements Owner {
   #microtasks = 0;
   #ended = false;
   #signalHasListener = false;
+  #leftOpen = "";
   #closed = false;
 
   constructor(supervisor: Supervisor, launch: (process: Process) => Application) {
     this.supervisor = supervisor;
     this.contexts = new Contexts(supervisor.narrated);
     this.waits = new Waits((request) => this.submit(request), this.contexts);
+    this.leaks = new Leaks(this.contexts);
     this.realIo = new RealIo(supervisor.realIo);
     this.#application = launch(this);
   }
@@ -131,6 +135,9 @@ export class Process implements Owner {
   /** Tells the environment what Node has no hook for. Call it after each step. */
   reportChanges(): void {
     this.timers.reportChanges();
+    if (this.#ended) this.#reportLeaks();
+    else if (this.contexts.narrated && this.waits.size + this.timers.size === 0)
+      this.submit({ type: "blocked", place: this.contexts.blockedAt() });
     if (!this.#ended || this.#controller === undefined || this.cancelSource) return;
     const signals = [this.#controller.signal, ...this.#keptSignals()];
     const any = signals.some((signal) => !signal.aborted && getEventListeners(signal, "abort").length > 0);
@@ -139,13 +146,14 @@ export class Process implements Owner {
   }
 
   submit(request: ProcessRequest): void {
-    for (const wake of this.supervisor.submit(request, this.#origin())) this.#hear(wake);
+    for (const wake of this.supervisor.submit(request, this.#origin(request))) this.#hear(wake);
   }
 
   /** Aborts when the cancel arrives. A signal is costly, so it is made on demand. */
   signal(): AbortSignal {
     if (this.#controller === undefined) {
       this.#controller = new AbortController();
+      this.leaks.watchSignal(this.#controller.signal);
       this.submit({ type: "take-signal" });
       this.#abort();
     }
@@ -154,7 +162,8 @@ export class Process implements Owner {
 
   /** Returns the index of the value that the search picks. */
   choose(label: string, values: readonly string[]): number {
-    const [wake] = this.supervisor.submit({ type: "choose", label, values }, this.#origin());
+    const request = { type: "choose", label, values } as const;
+    const [wake] = this.supervisor.submit(request, this.#origin(request));
     return wake?.type === "choice" ? wake.index : 0;
   }
 
@@ -232,6 +241,11 @@ export class Process implements Owner {
     );
   }
 
+  /** What the cancel has aborted its signal with. */
+  get cancelReason(): unknown {
+    return this.#controller?.signal.reason;
+  }
+
   get http(): HttpWorld {
     return this.#application.http;
   }
@@ -264,9 +278,21 @@ export class Process implements Owner {
     return value;
   }
 
-  #origin(): Origin | undefined {
-    const place = this.contexts.capture()?.trail?.place();
-    return place === undefined ? undefined : { place };
+  /** Also shows the request to the other run that makes it, if one does. */
+  #origin(request: ProcessRequest): Origin | undefined {
+    const context = this.contexts.capture();
+    if (context === undefined) return undefined;
+    const { run, trail } = context;
+    const place = trail?.place();
+    run?.sawRequest(request);
+    return { ...(place && { place }), ...(run && { run: run.label }) };
+  }
+
+  #reportLeaks(): void {
+    const leaks = this.leaks.list();
+    const summary = leaks.map(({ text, place }) => text + place).join();
+    if (summary !== this.#leftOpen) this.submit({ type: "left-open", leaks });
+    this.#leftOpen = summary;
   }
 
   #keptSignals(): AbortSignal[] {
@@ -313,6 +339,7 @@ export class Process implements Owner {
   #dropAll(): void {
     this.waits.clear();
     this.timers.clear();
+    this.leaks.clear();
     for (const cleanUp of this.#cleanUps) asHost(cleanUp);
     this.#handlers = [];
     this.#controller = undefined;

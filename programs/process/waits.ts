@@ -51,6 +51,7 @@ export class Waits {
     const subject = this.#contexts.narrated ? unsent?.() : undefined;
     if (subject !== undefined) this.#submit({ type: "unsent", subject });
     this.abortReasons.push(signal.reason);
+    this.#contexts.capture()?.run?.sawAbort(signal.reason);
     return Promise.reject(signal.reason);
   }
 
@@ -78,6 +79,7 @@ export class Waits {
       const abandon = (reason: unknown): void => {
         if (!this.#open.has(wait)) return;
         this.abortReasons.push(reason);
+        context?.run?.sawAbort(reason, { request, byItself: this.#contexts.capture()?.run === context.run });
         settle.reject(reason);
         abandoned?.();
         this.#submit({ type: "abandon", wait });

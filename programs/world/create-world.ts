@@ -10,6 +10,7 @@ import type { AnswerWake } from "../seam.ts";
 import { callable, guard, never } from "./arguments.ts";
 import { ask, call, io, pause } from "./calls.ts";
 import type { HttpClient } from "./http/client.ts";
+import type { OtherRuns } from "./other-runs.ts";
 import type { CallOptions, World } from "./world.ts";
 
 const PROCESS = Symbol("process");
@@ -27,7 +28,12 @@ const lazySignal: PropertyDescriptor = {
 };
 
 /** A world for one life of the program. */
-export function createWorld(process: Process, http: HttpClient, durable: Map<string, unknown>): World {
+export function createWorld(
+  process: Process,
+  http: HttpClient,
+  durable: Map<string, unknown>,
+  others: OtherRuns,
+): World {
   const question =
     <T>(type: "lookup" | "fence" | "compensate", read: (wake: AnswerWake) => T) =>
     (id: string, options: CallOptions = {}): Promise<T> =>
@@ -66,6 +72,8 @@ export function createWorld(process: Process, http: HttpClient, durable: Map<str
       guard(process, "send", label, () => process.send(label, callable("The second argument", deliver))),
     onCallback: (handler) =>
       guard(process, "onCallback", "handler", () => process.listen(callable("The argument", handler))),
+    otherRun: (label, work) =>
+      guard(process, "otherRun", label, () => others.start(label, callable("The second argument", work))) ?? never(),
     fetch: (input, init) => http.fetch(input, init ?? {}),
   };
   return Object.defineProperty(world, "signal", lazySignal) as Attached & World;

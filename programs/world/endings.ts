@@ -88,6 +88,11 @@ export class Faults {
     return this.cancelled || this.process.waits.abortReasons.length > 0;
   }
 
+  /** Whether any request has failed or been refused. */
+  get hadBadAnswer(): boolean {
+    return (["connection", "server", "declined", "busy", "limited"] as const).some((fault) => this.#had.has(fault));
+  }
+
   /** Whether a request may have been left with its outcome unknown. */
   get anyFailure(): boolean {
     return (

@@ -11,6 +11,7 @@ import { socketError } from "./http/failures.ts";
 import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
 import { openModels } from "./model/model.ts";
+import { OtherRuns } from "./other-runs.ts";
 import type { World } from "./world.ts";
 
 /**
@@ -33,8 +34,9 @@ export function openLauncher(
     const faults = new Faults(process);
     const model = models.start(process);
     const http = new HttpClient(process, { model: model.ask, route: settings.route, ids, faults, retries });
+    const others = new OtherRuns(faults);
     return {
-      main: () => body(createWorld(process, http, durable)),
+      main: () => body(createWorld(process, http, durable, others)),
       http: {
         fetch: (input, init) => http.fetch(input, init, "node"),
         send: (request, signal) => http.send(request, signal, "node"),
@@ -50,6 +52,7 @@ export function openLauncher(
         faults.beforeWake(wake);
         http.beforeWake(wake);
         if (wake.type === "crash") model.crashed();
+        others.beforeWake(wake);
         const changed = wake.type === "crash" ? watched?.changedKey() : undefined;
         if (changed === undefined) return;
         guess ??= `The value of ${JSON.stringify(changed)} in world.durable was changed in place, or is more than plain data, and was kept so through a crash. A database would not keep it. Set the option durable: "copy" to check that, or "live" if such changes really are stored.`;

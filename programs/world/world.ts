@@ -75,6 +75,11 @@ export interface World {
    */
   // biome-ignore lint/suspicious/noExplicitAny: with no type argument it is untyped, like an `import()` of a computed path.
   readonly import: <T = any>(path: string | URL) => Promise<T>;
+  /**
+   * Runs work that the cancel is not meant for, such as another user's turn, and returns its promise. Its `signal` never
+   * aborts. Its requests reach the provider as operations of its own, and stay out of `ledger.calls`.
+   */
+  readonly otherRun: <T>(label: string, work: (signal: AbortSignal) => T | PromiseLike<T>) => Promise<T>;
   /** Empty when a run starts, and all that the program keeps through a `crash`. */
   readonly durable: Map<string, unknown>;
 }

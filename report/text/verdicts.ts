@@ -17,6 +17,7 @@ export function mark(result: Result, colors: Colors): string {
 function evidence(result: Result): string {
   const { counterexample, witness, schedules, depth } = result;
   if (witness) return `witness in ${counted(witness.steps.length, "step")}`;
+  if (counterexample?.error) return `error in ${counted(counterexample.steps.length, "step")}`;
   if (counterexample) {
     const origin = result.search === "random" ? `run ${result.runs.toLocaleString("en-US")}` : "exhaustive";
     return `${counted(counterexample.steps.length, "step")}, ${result.replayed ? "saved" : origin}`;

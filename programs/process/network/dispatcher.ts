@@ -54,6 +54,7 @@ async function dispatch(owner: Owner, options: DispatchOptions, handler: Handler
     controller.rawHeaders = [...headers].flat().map((text) => Buffer.from(text));
     if (older) handler.onHeaders?.(status, controller.rawHeaders, resume, statusText);
     else handler.onResponseStart?.(controller, status, Object.fromEntries(headers), statusText);
+    if (response.body) owner.submit({ type: "unwatched-body" });
     const reader = response.body?.getReader();
     for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read())
       older

@@ -119,6 +119,11 @@ function connect(
     for (const emitter of [request, res]) emitter?.removeAllListeners().on("error", () => {});
     client.destroy();
   });
+  // Until the whole response has arrived, it is the world's body that is open.
+  owner.leaks.watchBody("a response of node:http that was not read to its end", () => {
+    const { res } = request as { res?: IncomingMessage };
+    return res?.complete === true && !res.readableEnded && !res.destroyed;
+  });
   client.once("destroyed", () => {
     forget();
     controller.abort();

@@ -8,6 +8,8 @@ export interface LateBody {
   readonly signal: AbortSignal | undefined;
   /** Called if the body breaks or is aborted. */
   failed(): void;
+  /** Called once it has been read to its end, been cancelled or failed. */
+  closed(): void;
 }
 
 /**
@@ -16,7 +18,7 @@ export interface LateBody {
  */
 export function lateBody(
   whole: ReadableStream<Uint8Array>,
-  { process, call, signal, failed }: LateBody,
+  { process, call, signal, failed, closed }: LateBody,
 ): ReadableStream<Uint8Array> {
   const reader = whole.getReader();
   let begun = false;
@@ -45,11 +47,20 @@ export function lateBody(
   };
   const pull = (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> =>
     nextChunk().then(
-      (chunk) => (chunk ? controller.enqueue(chunk) : controller.close()),
+      (chunk) => {
+        if (chunk) return controller.enqueue(chunk);
+        closed();
+        controller.close();
+      },
       (error) => {
+        closed();
         failed();
         controller.error(error);
       },
     );
-  return new ReadableStream({ pull, cancel: (reason) => abandon?.(reason) }, { highWaterMark: 0 });
+  const cancel = (reason: unknown): void => {
+    closed();
+    abandon?.(reason);
+  };
+  return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
 }

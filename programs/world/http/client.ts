@@ -62,7 +62,8 @@ export class HttpClient {
   readonly headers: Headers[] = [];
   readonly #process: Process;
   readonly #context: HttpContext;
-  readonly #sent: Sent[] = [];
+  /** By the label of the other run that sent them, since one run never repeats or looks up another's request. */
+  readonly #sentBy = new Map<string | undefined, Sent[]>();
   /** The receipts that the program has been told, by operation ID. A later request may name one. */
   readonly #receipts = new Map<string, string>();
 
@@ -70,6 +71,13 @@ export class HttpClient {
     this.#process = process;
     this.#context = context;
     this.ids = context.ids;
+  }
+
+  get #sent(): Sent[] {
+    const run = this.#process.contexts.capture()?.run?.label;
+    const sent = this.#sentBy.get(run) ?? [];
+    this.#sentBy.set(run, sent);
+    return sent;
   }
 
   beforeWake(wake: Wake): void {
@@ -190,9 +198,17 @@ export class HttpClient {
       answer === "rate-limit" ? rateLimited(request) : (model?.respond() ?? respond(request, route, wake));
     const whole = watch.status ? gatewayError(request, watch.status) : served();
     this.#context.faults.sawStatus(whole.status);
-    if (!wake.lateBody || whole.body === null) return watched(whole, { ...watch, beforeRead: inspected });
+    let open = whole.body !== null;
+    const closed = (): void => {
+      open = false;
+    };
+    // A body that has arrived whole counts as read once a read begins. Whether that read ends shows where it is late.
+    const isOpen = (): boolean => open && !signal?.aborted && (wake.lateBody || !whole.bodyUsed);
+    process.leaks.watchBody(`the open body of the response for ${call}`, isOpen);
+    if (!wake.lateBody || whole.body === null)
+      return watched(whole, { ...watch, beforeRead: inspected, beforeReadAll: closed });
     const failed = (): unknown => sent && Object.assign(sent, { outcome: "unknown" });
-    const late = new Response(lateBody(whole.body, { process, call, signal, failed }), whole);
+    const late = new Response(lateBody(whole.body, { process, call, signal, failed, closed }), whole);
     return watched(late, { ...watch, beforeRead: () => {}, beforeReadAll: () => refuseAfterAbort(signal) });
   }
 }

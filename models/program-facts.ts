@@ -1,0 +1,39 @@
+// What predicates see of a program, beside its ledger and marks.
+
+/** Something that a program's code has begun. */
+interface Begun {
+  /** It in words, such as "a timer of 500 ms". */
+  readonly text: string;
+  /** The FILE:LINE at which it began. It is known only while a story is told, so read it in `explain` alone. */
+  readonly place?: string;
+}
+
+/** Something that a program is waiting for. */
+export interface Wait extends Begun {
+  /** `promise`: the run has not ended and has no other wait, so it awaits something of its own, such as an approval. */
+  readonly kind: "request" | "body" | "pause" | "timer" | "message" | "promise";
+  /** Whether it began after the cancel. For a `promise` that is not known, and this is false. */
+  readonly afterCancel: boolean;
+  /** The label of the other run that began it, if one did. */
+  readonly run?: string;
+}
+
+/** Something that a run has left behind at its end. */
+export interface Leak extends Begun {
+  readonly kind: "listener" | "timer" | "body";
+}
+
+/** A tool call in the history of a request to the model that does not have exactly one result. */
+export interface HistoryFault extends Begun {
+  /** The tool call's ID. */
+  readonly id: string;
+}
+
+/** Work that was given to `world.otherRun`. */
+export interface OtherRun {
+  readonly label: string;
+  /** `aborted`: it ended because of the cancel. `stuck`: it has not ended, and nothing more has to happen. */
+  readonly state: "running" | "resolved" | "rejected" | "aborted" | "stuck";
+  /** The FILE:LINE at which it began. It is known only while a story is told. */
+  readonly place?: string;
+}

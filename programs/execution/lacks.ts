@@ -1,0 +1,27 @@
+import type { ProcessRequest } from "../seam.ts";
+
+const onlyModel =
+  "The program's only requests went to the model, so there was no effect to check. Have the model call a tool that sends a request, or record effects with world.effect.";
+const empty =
+  "No run dispatched anything, so there was nothing to check. Have the program send a request, over HTTP or with world.call, or record its effects with world.effect.";
+
+/** What no run of a program did, by the tags that properties name in `needs`. */
+export function lacksOf(
+  requests: ReadonlySet<ProcessRequest["type"]>,
+  { dispatched, cancelled }: { readonly dispatched: boolean; readonly cancelled: boolean },
+): Record<string, string> {
+  const lacks: Record<string, string> = {};
+  if (!dispatched) lacks["tool call"] = requests.has("ask-model") ? onlyModel : empty;
+  if (!dispatched && !requests.has("ask-model")) lacks.dispatch = empty;
+  if (!cancelled) lacks.cancel = "No run had a cancel, so there was nothing to check. Is the cancel option false?";
+  if (!requests.has("end")) lacks.end = "No run ended, so there was nothing to check.";
+  if (!requests.has("history"))
+    lacks["model request"] =
+      "No run sent a request to the model, so there was no history to check. Set the model option, or use a scripted model.";
+  if (!requests.has("other-run"))
+    lacks["other run"] = "No run called world.otherRun, so there was no other run to spare.";
+  if (requests.has("unwatched-body"))
+    lacks["watched bodies"] =
+      "The program uses the undici package, or a fetch that it took before stopcheck loaded, so it is not known whether it reads its responses. Use the global fetch, or load that code with world.import.";
+  return lacks;
+}

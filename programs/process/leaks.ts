@@ -1,0 +1,86 @@
+// Finds the listeners and the response bodies that a run has left open.
+import { getEventListeners } from "node:events";
+import type { Leak } from "../../models/program-facts.ts";
+import type { Context, Contexts } from "./contexts.ts";
+import { asHost } from "./owner.ts";
+
+let requestListener: string | undefined;
+
+/**
+ * A `Request` follows its signal with a listener that Node removes when the request is collected, so it is no leak.
+ * Nothing marks that listener, so it is compared with one that is known to be such.
+ */
+function followsForRequest(listener: { readonly name: string }): boolean {
+  if (listener.name !== "abort") return false;
+  requestListener ??= asHost(() => {
+    const { signal } = new AbortController();
+    void new Request("http://localhost", { signal });
+    return String(getEventListeners(signal, "abort")[0]);
+  });
+  return String(listener) === requestListener;
+}
+
+/** Node keeps the wrapper of an `onabort` that has been set to null. */
+const isCleared = (listener: object): boolean => "handler" in listener && typeof listener.handler !== "function";
+
+interface Body {
+  readonly text: string;
+  readonly isOpen: () => boolean;
+  readonly context: Context | undefined;
+}
+
+/** What one life of a process could leave open. */
+export class Leaks {
+  readonly #contexts: Contexts;
+  /** The cancel's signal, and then those that `AbortSignal.any` has derived from it. */
+  #signals: AbortSignal[] = [];
+  #bodies: Body[] = [];
+  #addedAt: WeakMap<object, Context | undefined> | undefined;
+
+  constructor(contexts: Contexts) {
+    this.#contexts = contexts;
+  }
+
+  /** Is shown each result of `AbortSignal.any`. */
+  watchDerived(signal: AbortSignal, sources: readonly AbortSignal[]): void {
+    if (sources.some((source) => this.#signals.includes(source))) this.watchSignal(signal);
+  }
+
+  watchSignal(signal: AbortSignal): void {
+    this.#signals.push(signal);
+    if (!this.#contexts.narrated) return;
+    const value: AbortSignal["addEventListener"] = (...args: Parameters<EventTarget["addEventListener"]>) => {
+      this.#addedAt ??= new WeakMap();
+      this.#addedAt.set(Object(args[1]), this.#contexts.capture());
+      EventTarget.prototype.addEventListener.apply(signal, args);
+    };
+    Object.defineProperty(signal, "addEventListener", { value, writable: true, configurable: true });
+  }
+
+  watchBody(text: string, isOpen: () => boolean): void {
+    const context = this.#contexts.capture();
+    if (context?.run === undefined) this.#bodies.push({ text, isOpen, context });
+  }
+
+  clear(): void {
+    this.#signals = [];
+    this.#bodies = [];
+  }
+
+  list(): Leak[] {
+    const leaks: Leak[] = [];
+    const add = (kind: Leak["kind"], text: string, context: Context | undefined): void => {
+      const place = context?.trail?.place();
+      leaks.push({ kind, text, ...(place && { place }) });
+    };
+    for (const [index, signal] of this.#signals.entries()) {
+      // The cancel's signal holds a derived one only until that aborts.
+      if (index > 0 && signal.aborted) continue;
+      const text = `a listener on ${index > 0 ? "a signal derived from " : ""}world.signal`;
+      for (const listener of getEventListeners(signal, "abort"))
+        if (!isCleared(listener) && !followsForRequest(listener)) add("listener", text, this.#addedAt?.get(listener));
+    }
+    for (const { text, isOpen, context } of this.#bodies) if (isOpen()) add("body", text, context);
+    return leaks;
+  }
+}

@@ -1,0 +1,12 @@
+import { withPlace } from "../../checker/scene.ts";
+import { programProperty } from "./define.ts";
+
+export const stopsPromptly = programProperty("stops-promptly", {
+  description: "After the cancel, the run is never left waiting only on what began before it.",
+  needs: ["cancel"],
+  complaint({ ledger, waits }) {
+    if (!ledger.cancelled || ledger.ended || waits.length === 0) return false;
+    if (waits.some(({ afterCancel }) => afterCancel)) return false;
+    return `The agent had been told to stop, yet it went on waiting for ${waits.map(withPlace).join(" and ")}.`;
+  },
+});

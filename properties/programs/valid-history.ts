@@ -1,0 +1,10 @@
+import { withPlace } from "../../checker/scene.ts";
+import { programProperty } from "./define.ts";
+
+export const validHistory = programProperty("valid-history", {
+  description: "Each request to the model has one result for every tool call, and none for any other.",
+  needs: ["model request"],
+  complaint: ({ historyFaults }) =>
+    historyFaults.length > 0 &&
+    `The model's API refuses a request whose history has ${historyFaults.map(withPlace).join(" and ")}.`,
+});
