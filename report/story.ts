@@ -1,3 +1,4 @@
+import { groupBy } from "../checker/group.ts";
 import { withPlace } from "../checker/scene.ts";
 import { stepLabel } from "../checker/step.ts";
 import type { Example, StoryLine } from "./results.ts";
@@ -21,8 +22,10 @@ const MAX_WAITS = 8;
 
 /** Says what a run was still waiting for after its last step, if anything. */
 export function waitingSentence({ waiting = [] }: Pick<Example, "waiting">): string | undefined {
-  const more = waiting.length > MAX_WAITS ? [`${waiting.length - MAX_WAITS} more`] : [];
-  const listed = [...waiting.slice(0, MAX_WAITS).map(withPlace), ...more];
+  const all = [...groupBy(waiting, withPlace)].map(([text, { length }]) =>
+    length > 1 ? `${text}, ${length} times` : text,
+  );
+  const listed = all.length > MAX_WAITS ? [...all.slice(0, MAX_WAITS), `${all.length - MAX_WAITS} more`] : all;
   return listed.length === 0 ? undefined : `Still waiting for: ${listed.join("; ")}.`;
 }
 

@@ -1,10 +1,11 @@
+import type { ToolEntry } from "../world/model/history.ts";
 import type { Turn } from "../world/model/turns.ts";
 import type { ModelRequest, Script } from "./script.ts";
 
 // These types are narrower than the AI SDK's own, so that a model fits every copy and version of `ai`.
 
 interface CallOptions {
-  readonly prompt: readonly { readonly role: string }[];
+  readonly prompt: readonly { readonly role: string; readonly content?: unknown }[];
   readonly tools?: readonly { readonly name: string; readonly inputSchema?: unknown }[];
   readonly abortSignal?: AbortSignal;
 }
@@ -39,9 +40,16 @@ export interface Models {
   }>;
 }
 
+function toolEntry(part: { type: string; toolCallId: string; toolName: string }): ToolEntry[] {
+  const { type, toolCallId: id, toolName: tool } = part;
+  if (type === "tool-call") return [{ type: "call", id, tool }];
+  return type === "tool-result" ? [{ type: "result", id }] : [];
+}
+
 function requestOf({ prompt, tools = [], abortSignal }: CallOptions): ModelRequest {
   return {
     conversation: prompt.filter(({ role }) => role === "user" || role === "assistant"),
+    history: prompt.flatMap(({ content }) => (Array.isArray(content) ? content.flatMap(toolEntry) : [])),
     definitions: tools.map(({ name, inputSchema }) => ({ name, schema: inputSchema })),
     signal: abortSignal,
   };

@@ -9,6 +9,7 @@ import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { beforeEachRun } from "../process/resets.ts";
 import type { Reply } from "../replies.ts";
+import type { ToolEntry } from "../world/model/history.ts";
 import type { ToolDefinition } from "../world/model/tool-definitions.ts";
 import type { World } from "../world/world.ts";
 import { requirePeer } from "./peers.ts";
@@ -41,6 +42,12 @@ function withoutId(message: BaseMessage): unknown {
   return [message.type, message.content, calls?.map(({ id, name, args }) => [id, name, args])];
 }
 
+function toolEntries(message: BaseMessage): ToolEntry[] {
+  if ("tool_call_id" in message) return [{ type: "result", id: String(message.tool_call_id) }];
+  const calls = (AIMessage.isInstance(message) && message.tool_calls) || [];
+  return calls.map(({ id = "", name }) => ({ type: "call", id, tool: name }));
+}
+
 class ScriptedChatModel extends BaseChatModel {
   readonly #script: Script;
   readonly #definitions: readonly ToolDefinition[] | undefined;
@@ -69,7 +76,8 @@ class ScriptedChatModel extends BaseChatModel {
 
   async _generate(messages: BaseMessage[], { signal }: this["ParsedCallOptions"]): Promise<ChatResult> {
     const conversation = messages.filter(({ type }) => type !== "tool" && type !== "system").map(withoutId);
-    const { text, calls } = await this.#script({ conversation, definitions: this.#definitions, signal });
+    const history = messages.flatMap(toolEntries);
+    const { text, calls } = await this.#script({ conversation, history, definitions: this.#definitions, signal });
     const fields = { content: text, tool_calls: calls.map(({ id, tool, input }) => ({ id, name: tool, args: input })) };
     return { generations: [{ text, message: this.#chunks ? new AIMessageChunk(fields) : new AIMessage(fields) }] };
   }

@@ -11,6 +11,7 @@ import {
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import type { Reply } from "../replies.ts";
+import type { ToolEntry } from "../world/model/history.ts";
 import type { Turn } from "../world/model/turns.ts";
 import type { World } from "../world/world.ts";
 import { requirePeer } from "./peers.ts";
@@ -31,13 +32,22 @@ function stopTracing(): void {
 
 stopTracing();
 
-function ask(script: Script, { input, tools, handoffs, signal }: ModelRequest): Promise<Turn> {
+function historyOf({ input, previousResponseId, conversationId }: ModelRequest): ToolEntry[] | undefined {
+  if (previousResponseId || conversationId) return undefined;
+  return (typeof input === "string" ? [] : input).flatMap((item): ToolEntry[] => {
+    if (item.type === "function_call") return [{ type: "call", id: item.callId, tool: item.name }];
+    return item.type === "function_call_result" ? [{ type: "result", id: item.callId }] : [];
+  });
+}
+
+function ask(script: Script, request: ModelRequest): Promise<Turn> {
+  const { input, tools, handoffs, signal } = request;
   const conversation = typeof input === "string" ? input : input.filter(({ type }) => type !== "function_call_result");
   const definitions = [
     ...tools.map((tool) => ({ name: tool.name, schema: tool.type === "function" ? tool.parameters : {} })),
     ...handoffs.map((handoff) => ({ name: handoff.toolName, schema: handoff.inputJsonSchema })),
   ];
-  return script({ conversation, definitions, signal });
+  return script({ conversation, history: historyOf(request), definitions, signal });
 }
 
 function outputOf({ id, text, calls }: Turn): (AssistantMessageItem | FunctionCallItem)[] {

@@ -1,6 +1,9 @@
 import { InputError } from "../../checker/errors.ts";
 import { brief, knownKeys } from "../../checker/validate.ts";
+import { currentOwner } from "../process/owner.ts";
+import { Process } from "../process/process.ts";
 import { type Reply, readReply } from "../replies.ts";
+import { checkHistory, type ToolEntry } from "../world/model/history.ts";
 import { type ToolDefinition, whyNotCallable } from "../world/model/tool-definitions.ts";
 import { LAST_WORD, type Turn, Turns, tagOf } from "../world/model/turns.ts";
 import type { World } from "../world/world.ts";
@@ -19,6 +22,8 @@ export interface ModelOptions {
 export interface ModelRequest {
   /** The messages so far, as JSON data. It leaves out tool results, and random IDs that the script did not make. */
   readonly conversation: unknown;
+  /** The tool calls and results so far. Undefined if the vendor keeps some of them, so that the request lacks those. */
+  readonly history: readonly ToolEntry[] | undefined;
   /** The tools that the model may call. Undefined if the framework does not say. */
   readonly definitions: readonly ToolDefinition[] | undefined;
   readonly signal: AbortSignal | undefined;
@@ -38,8 +43,10 @@ export function createScript(world: World, replies: readonly Reply[], options: M
   const script = replies.map(readReply);
   const turns = new Turns(tagOf(script));
 
-  return ({ conversation, definitions, signal }) => {
+  return ({ conversation, history, definitions, signal }) => {
     onRequest();
+    const process = currentOwner();
+    if (history && !signal?.aborted && process instanceof Process) checkHistory(process, history);
     const position = turns.positionOf(JSON.stringify(conversation));
     const turn = turns.turn(position, Math.floor(Math.random() * 1e9), script[position] ?? LAST_WORD);
     const problem =

@@ -8,6 +8,7 @@ import type { Transition } from "./transition.ts";
 
 /** A timer of up to this many milliseconds only yields to the event loop. */
 const YIELD = 1;
+const isYield = ({ delay = 0 }: Timer): boolean => delay <= YIELD;
 
 /**
  * Remembers where the wait, timer or message of this request began. Returns the request, with an operation of another
@@ -72,11 +73,22 @@ export function openWaits(environment: Environment): Wait[] {
 /** What a process that is between two steps is left waiting for. That is nothing if it has only yielded. */
 export function waitsAtRest(environment: Environment): Wait[] {
   const { started, clock, ledger } = environment;
-  if (!started || clock.immediates.length > 0 || clock.timers.some(({ delay = 0 }) => delay <= YIELD)) return [];
+  if (!started || clock.immediates.length > 0 || clock.timers.some(isYield)) return [];
   const waits = openWaits(environment);
   if (waits.length > 0 || ledger.ended) return waits;
   const text = "a promise that the world does not know of";
   return [{ kind: "promise", text, afterCancel: false, ...originOf(environment, {}) }];
+}
+
+/**
+ * Whether the `timeouts` option hides what a cancelled process does after it has yielded to a short timer: the timer has
+ * to come after the older waits, although it would really fire at once.
+ */
+export function yieldIsHeldBack(environment: Environment): boolean {
+  const { left, ledger, clock, waits, facts } = environment;
+  if (left.early > 0 || ledger.ended || facts.atCancel === undefined) return false;
+  const { wait: newest } = facts.atCancel;
+  return waits.some(({ wait }) => wait <= newest) && clock.timers.some(isYield);
 }
 
 /** What a run that has ended has left behind, between two steps. What other runs hold is theirs. */

@@ -13,6 +13,7 @@ import { aMonthLater, submit, take } from "../environment/environment.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment, Move } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
+import { yieldIsHeldBack } from "../environment/waiting.ts";
 import { type Application, Process, type Supervisor } from "../process/process.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
 import type { Origin, ProcessRequest, Wake } from "../seam.ts";
@@ -77,6 +78,7 @@ export class Execution implements Supervisor {
   moves(): readonly Move[] {
     this.rest();
     const moves = enabledMoves(this.program.rules, this.environment);
+    this.program.observations.heldBackYield ||= yieldIsHeldBack(this.environment);
     this.#workLeft = hasWorkLeft(this.environment, moves);
     if (this.#workLeft && this.environment.left.crash > 0) this.note("no crash after the run's end");
     return moves;

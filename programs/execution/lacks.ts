@@ -8,12 +8,15 @@ const empty =
 /** What no run of a program did, by the tags that properties name in `needs`. */
 export function lacksOf(
   requests: ReadonlySet<ProcessRequest["type"]>,
-  { dispatched, cancelled }: { readonly dispatched: boolean; readonly cancelled: boolean },
+  { dispatched, cancelled, heldBackYield }: Readonly<Record<"dispatched" | "cancelled" | "heldBackYield", boolean>>,
 ): Record<string, string> {
   const lacks: Record<string, string> = {};
   if (!dispatched) lacks["tool call"] = requests.has("ask-model") ? onlyModel : empty;
   if (!dispatched && !requests.has("ask-model")) lacks.dispatch = empty;
   if (!cancelled) lacks.cancel = "No run had a cancel, so there was nothing to check. Is the cancel option false?";
+  if (heldBackYield)
+    lacks["prompt yields"] =
+      "After the cancel the program sets a timer of 1 ms or less, which the timeouts option keeps from firing ahead of older waits. Set timeouts to true.";
   if (!requests.has("end")) lacks.end = "No run ended, so there was nothing to check.";
   if (!requests.has("history"))
     lacks["model request"] =

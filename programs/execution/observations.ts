@@ -25,6 +25,8 @@ export class Observations {
   microtasks = 0;
   /** Whether any run resolved. A program that always rejects has probably not done what it was meant to. */
   returned = false;
+  /** See `yieldIsHeldBack`. */
+  heldBackYield = false;
   readonly #rules: Rules;
   readonly #requestTypes = new Set<ProcessRequest["type"]>();
   readonly #dispatched = new Set<string>();
@@ -74,7 +76,7 @@ export class Observations {
       bounds: this.#bounds(),
       doubt: this.#doubt() ?? world.doubt,
       guess: runsOnce === undefined ? (world.guess ?? unmatched) : once,
-      lacks: { ...(unmatched && { dispatch: unmatched }), ...lacksOf(this.#requestTypes, { dispatched: this.#dispatched.size > 0, cancelled: this.#cancelled }) },
+      lacks: { ...(unmatched && { dispatch: unmatched }), ...lacksOf(this.#requestTypes, { dispatched: this.#dispatched.size > 0, cancelled: this.#cancelled, heldBackYield: this.heldBackYield }) },
       cutShort: this.cutShort,
       blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.microtasks),
     };

@@ -24,7 +24,7 @@ export function worldError(name: string, message: string): Error {
 }
 
 /** `timer`: one fired. `deadline`: one fired during another wait, or the program saw the clock move. */
-type Fault = "connection" | "server" | "gateway" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash";
+type Fault = "connection" | "server" | "gateway" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash" | "history";
 
 const FAULT_OF_ANSWER: Readonly<Record<string, Fault>> = {
   timeout: "connection",
@@ -39,8 +39,9 @@ const FAULT_OF_ANSWER: Readonly<Record<string, Fault>> = {
   "rate-limit": "limited",
 };
 
-/** The other statuses mean that a request or a route is wrong. */
+/** The other statuses mean that a request or a route is wrong, and so does a 400 that is not the model's. */
 const FAULT_OF_STATUS: Readonly<Record<string, Fault>> = {
+  400: "history",
   402: "declined",
   409: "busy",
   429: "limited",
@@ -71,7 +72,12 @@ export class Faults {
 
   /** Notes a status that the `respond` of a route has put in place of the provider's. */
   sawStatus(status: number): void {
-    this.#had.add(FAULT_OF_STATUS[status]);
+    if (status !== 400) this.#had.add(FAULT_OF_STATUS[status]);
+  }
+
+  sawRefusedHistory(): void {
+    this.#had.add("history");
+    this.process.note("the model answers some requests with 400 (see valid-history)");
   }
 
   had(fault: Fault | undefined): boolean {
@@ -90,7 +96,9 @@ export class Faults {
 
   /** Whether any request has failed or been refused. */
   get hadBadAnswer(): boolean {
-    return (["connection", "server", "declined", "busy", "limited"] as const).some((fault) => this.#had.has(fault));
+    return (["connection", "server", "declined", "busy", "limited", "history"] as const).some((fault) =>
+      this.#had.has(fault),
+    );
   }
 
   /** Whether a request may have been left with its outcome unknown. */

@@ -32,7 +32,7 @@ export function openLauncher(
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
     const faults = new Faults(process);
-    const model = models.start(process);
+    const model = models.start(faults);
     const http = new HttpClient(process, { model: model.ask, route: settings.route, ids, faults, retries });
     const others = new OtherRuns(faults);
     return {

@@ -3,7 +3,7 @@ import { programProperty } from "./define.ts";
 
 export const stopsPromptly = programProperty("stops-promptly", {
   description: "After the cancel, the run is never left waiting only on what began before it.",
-  needs: ["cancel"],
+  needs: ["cancel", "prompt yields"],
   complaint({ ledger, waits }) {
     if (!ledger.cancelled || ledger.ended || waits.length === 0) return false;
     if (waits.some(({ afterCancel }) => afterCancel)) return false;

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { agentModel, always, policies, program, programProperties } from "../../index.ts";
 import { finding, plainRun, proof, replayed } from "../programs/support.ts";
@@ -88,8 +89,20 @@ describe("stops-promptly", () => {
         await sleep(1);
         if (!sound) await thinking;
       },
+      { timeouts: true },
     ],
   ]);
+
+  test("a yield that the timeouts option holds back leaves it undecided", async () => {
+    const body = async ({ pause, signal }) => {
+      const thinking = pause("think");
+      await Promise.race([thinking, aborted(signal)]);
+      await sleep(1);
+      await thinking;
+    };
+    const { verdict, reason } = await proof(program({ timeouts: 0 }, body), programProperties["stops-promptly"]);
+    expect([verdict, reason]).toEqual(["inconclusive", expect.stringContaining("Set timeouts to true")]);
+  });
 
   test("the first message, sent after the cancel, is a new wait", async () => {
     const body = async ({ signal, send }) => {
@@ -175,9 +188,9 @@ describe("no-leaks", () => {
       "an unread response of node:http",
       "node:http",
       async (_, sound) => {
-        const response = await new Promise((resolve, reject) =>
-          http.get("http://shop.example/", resolve).on("error", reject),
-        ); // here
+        const response = await new Promise(
+          (resolve, reject) => http.get("http://shop.example/", resolve).on("error", reject), // here
+        );
         if (sound) await new Promise((resolve) => response.resume().on("close", resolve).on("error", listener));
       },
       { timeouts: false },
@@ -191,6 +204,75 @@ describe("no-leaks", () => {
       },
     ],
   ]);
+});
+
+describe("valid-history", () => {
+  const user = (content) => ({ role: "user", content });
+  const tools = [{ type: "function", function: { name: "refund", parameters: { type: "object" } } }] as const;
+  const options = { model: [{ tool: "refund", input: {} }, "Done."], timeouts: false };
+  const asking = () => {
+    const { completions } = new OpenAI().chat;
+    return (messages, signal) => completions.create({ model: "m", messages, tools }, { signal }); // here
+  };
+  const result = (id) => ({ role: "tool", tool_call_id: id, content: "ok" });
+  const call = {
+    role: "assistant",
+    tool_calls: [{ id: "c1", type: "function", function: { name: "refund", arguments: "{}" } }],
+  };
+  twins(
+    "valid-history",
+    [
+      [
+        "a cancel during a tool, and then the next turn",
+        "to refund (at",
+        async ({ otherRun, pause, signal }, sound) => {
+          const [ask, messages] = [asking(), [user("Refund it.")]];
+          const { message } = (await ask(messages, signal)).choices[0];
+          messages.push(message);
+          const finished = await pause("refund", { signal }).then(
+            () => true,
+            () => false,
+          );
+          if (finished || sound) messages.push(result(message.tool_calls[0].id));
+          await otherRun("next turn", (own) => ask([...messages, user("And now?")], own));
+        },
+      ],
+      [
+        "a second result",
+        "a second result for the tool call c1",
+        (_, sound) => asking()([user("Hi."), call, result("c1"), ...(sound ? [] : [result("c1")])]),
+      ],
+      [
+        "a result for no call",
+        "a result for c1, with no such",
+        (_, sound) => asking()([user("Hi."), ...(sound ? [call] : []), result("c1")]),
+      ],
+    ],
+    options,
+  );
+
+  test("the model answers 400, which is a normal end that the bounds name", async () => {
+    const body = ({ mark }) =>
+      asking()([user("Hi."), call, user("Well?")]).catch((error) => {
+        mark(`${error.constructor.name} ${error.type}`);
+        throw error;
+      });
+    expect((await plainRun(program(options, body))).marks).toEqual(["BadRequestError invalid_request_error"]);
+    expect((await proof(program({ ...options, cancel: false }, body), "settles")).bounds).toContain("with 400");
+  });
+
+  test("a result in Gemini's format may name only its tool", async () => {
+    const faultsOf = async (name) => {
+      const contents = [
+        { role: "model", parts: [{ functionCall: { id: "c1", name: "refund", args: {} } }] },
+        { role: "user", parts: [{ functionResponse: { name, response: {} } }] },
+      ];
+      const url = "https://gemini.example/v1beta/models/m:generateContent";
+      const body = () => fetch(url, { method: "POST", body: JSON.stringify({ contents }) });
+      return (await plainRun(program({ model: ["Done."] }, body))).historyFaults.map(({ id }) => id);
+    };
+    expect([await faultsOf("refund"), await faultsOf("charge")]).toEqual([[], ["c1", "charge"]]);
+  });
 });
 
 describe("spares-other-runs", () => {

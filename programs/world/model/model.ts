@@ -1,13 +1,15 @@
 // The model behind the `model` option. It answers the vendors' HTTP APIs from a script, or as the search chooses.
 import { InputError } from "../../../checker/errors.ts";
 import type { ProgramSettings } from "../../options.ts";
-import type { Process } from "../../process/process.ts";
 import type { FullReply } from "../../replies.ts";
 import type { HttpRequest } from "../../route.ts";
+import type { Faults } from "../endings.ts";
 import type { ModelCall } from "../http/client.ts";
 import { withoutMadeValues } from "../http/operations.ts";
 import { AnyModel, type Untried } from "./any-model.ts";
 import type { Entry, Offer } from "./formats/format.ts";
+import { gemini } from "./formats/gemini.ts";
+import { checkHistory, refuseHistory } from "./history.ts";
 import { isForVendor, placeOf, recognise } from "./recognise.ts";
 import { whyNotCallable } from "./tool-definitions.ts";
 import { LAST_WORD, Turns, tagOf } from "./turns.ts";
@@ -21,7 +23,7 @@ export interface Model {
 
 /** The models of one session. */
 export interface Models {
-  start(process: Process): Model;
+  start(faults: Faults): Model;
   readonly untried: Untried;
 }
 
@@ -65,7 +67,8 @@ export function openModels({ model, modelTurns }: ProgramSettings): Models {
   const untried: Untried = {};
   if (model === undefined) return { start: () => missing, untried };
   const tag = tagOf(model);
-  const start = (process: Process): Model => {
+  const start = (faults: Faults): Model => {
+    const { process } = faults;
     const turns = new Turns(tag);
     const any = new AnyModel(process, modelTurns, untried);
     const stored = new Map<string, unknown>();
@@ -75,9 +78,17 @@ export function openModels({ model, modelTurns }: ProgramSettings): Models {
       if (recognised === undefined) return undefined;
       const { format, body } = recognised;
       const offer = format.offer(body, stored);
-      const conversation = conversationOf(format.history(body, stored), offer);
+      const history = format.history(body, stored);
+      const conversation = conversationOf(history, offer);
       const position = turns.positionOf(withoutMadeValues(conversation, process.random.uuids));
       const call = `model turn ${position + 1}`;
+      const toolEntries = history.flatMap((entry) => ("id" in entry ? entry : []));
+      const wrong = checkHistory(process, toolEntries, format === gemini);
+      const refuse = (): Response => {
+        faults.sawRefusedHistory();
+        return refuseHistory(wrong);
+      };
+      if (wrong.length > 0) return { call, respond: refuse };
       // A mistake in the script is reported now, while the line that sent the request is on the stack.
       const fixed = model === "any" ? undefined : scripted(model, position, offer, request);
       const respond = (): Response => {
