@@ -42,6 +42,14 @@ export function keyOf({ wait, timer, message }: Partial<Numbers>): string {
   return message === undefined ? "promise" : `message ${message}`;
 }
 
+const OF_RUN = " › ";
+
+/** The ID under which an operation of another run is kept apart from the run's own. */
+export const idInRun = (run: string, call: string): string => run + OF_RUN + call;
+
+/** The ID without its run, which is what the `provider` option goes by. */
+export const withoutRun = (id: string): string => id.split(OF_RUN).at(-1) ?? id;
+
 /** The ID that the program knows an operation by, if the operation is another run's. */
 export function otherCall({ otherCalls }: Facts, id: string): string | undefined {
   return otherCalls.length === 0 ? undefined : otherCalls.find((other) => other.id === id)?.known;

@@ -6,6 +6,7 @@ import { attemptFields } from "../../models/provider-words.ts";
 import type { Provider } from "../../models/providers.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { Answer } from "../seam.ts";
+import { withoutRun } from "./facts.ts";
 import type { Move, Operation } from "./state.ts";
 import type { StepTable } from "./step-table.ts";
 
@@ -49,6 +50,7 @@ export function providerCharts(
 ): { readonly charts: readonly ProviderChart[]; chartOf(call: string): ProviderChart } {
   const all = providersIn(settings.provider);
   const charts = all.map((provider) => new ProviderChart(provider, settings, steps));
-  const place = (call: string): number => (all.length === 1 ? 0 : all.indexOf(providerOf(settings.provider, call)));
+  const place = (call: string): number =>
+    all.length === 1 ? 0 : all.indexOf(providerOf(settings.provider, withoutRun(call)));
   return { charts, chartOf: (call) => charts[place(call)] as ProviderChart };
 }

@@ -2,7 +2,7 @@
 import type { Leak, Wait } from "../../models/program-facts.ts";
 import type { Origin, ProcessRequest } from "../seam.ts";
 import type { Timer } from "./clock.ts";
-import { keyOf, type Numbers, otherCall } from "./facts.ts";
+import { idInRun, keyOf, type Numbers, otherCall } from "./facts.ts";
 import type { Environment, OpenWait } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -20,7 +20,7 @@ export function noteOrigin(transition: Transition, request: ProcessRequest, orig
   if (type === "start-timer" || type === "send" || ("wait" in request && type !== "abandon" && type !== "inspect"))
     transition.note({ origins: { ...facts.origins, [keyOf(request)]: origin } });
   if (origin.run === undefined || !("call" in request)) return request;
-  const id = `${origin.run}: ${request.call}`;
+  const id = idInRun(origin.run, request.call);
   if (!otherCall(facts, id)) transition.note({ otherCalls: [...facts.otherCalls, { id, known: request.call }] });
   return { ...request, call: id };
 }

@@ -31,6 +31,7 @@ export class Observations {
   readonly #requestTypes = new Set<ProcessRequest["type"]>();
   readonly #dispatched = new Set<string>();
   readonly #reported = new Set<string>();
+  readonly #dispatchedByOthers = new Set<string>();
   #cancelled = false;
 
   constructor(rules: Rules, idleWaits: number[]) {
@@ -46,6 +47,8 @@ export class Observations {
       type === "pause" ? request.lane : type === "send" ? "peer" : type === "ask-model" ? "model" : undefined;
     if (lane !== undefined && !lanes.includes(lane)) lanes.push(lane);
     if (type === "report" && !origin?.run && this.#reported.size < MAX_IDS) this.#reported.add(request.call);
+    if (type === "dispatch" && origin?.run && this.#dispatchedByOthers.size < MAX_IDS)
+      this.#dispatchedByOthers.add(request.call);
     if (type === "other-run") notes.add("a request belongs to the run whose code, or whose promise or timer, made it");
     if (type === "start-timer") notes.add("timers fire in the order of their deadlines");
     if (type === "ref-timer") notes.add(`after the end, a timer that is unref'd repeats up to ${UNREF_ROUNDS} times`);
@@ -76,7 +79,14 @@ export class Observations {
       bounds: this.#bounds(),
       doubt: this.#doubt() ?? world.doubt,
       guess: runsOnce === undefined ? (world.guess ?? unmatched) : once,
-      lacks: { ...(unmatched && { dispatch: unmatched }), ...lacksOf(this.#requestTypes, { dispatched: this.#dispatched.size > 0, cancelled: this.#cancelled, heldBackYield: this.heldBackYield }) },
+      lacks: {
+        ...(unmatched && { dispatch: unmatched }),
+        ...lacksOf(this.#requestTypes, {
+          dispatched: this.#dispatched.size > 0,
+          cancelled: this.#cancelled,
+          heldBackYield: this.heldBackYield,
+        }),
+      },
       cutShort: this.cutShort,
       blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.microtasks),
     };
@@ -114,7 +124,9 @@ export class Observations {
 
   /** An ID in the provider option that matches nothing leaves the operation that was meant with another provider. */
   #unmatched(): string | undefined {
-    const id = listedIds(this.#rules.settings.provider).find((listed) => !this.#dispatched.has(listed));
+    const id = listedIds(this.#rules.settings.provider).find(
+      (listed) => !this.#dispatched.has(listed) && !this.#dispatchedByOthers.has(listed),
+    );
     return id === undefined ? undefined : unmatchedId("provider option", id, [...this.#dispatched].sort());
   }
 

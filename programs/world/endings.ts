@@ -24,7 +24,8 @@ export function worldError(name: string, message: string): Error {
 }
 
 /** `timer`: one fired. `deadline`: one fired during another wait, or the program saw the clock move. */
-type Fault = "connection" | "server" | "gateway" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash" | "history";
+type Fault =
+  "connection" | "server" | "gateway" | "declined" | "busy" | "limited" | "timer" | "deadline" | "crash" | "history";
 
 const FAULT_OF_ANSWER: Readonly<Record<string, Fault>> = {
   timeout: "connection",
@@ -96,7 +97,7 @@ export class Faults {
 
   /** Whether any request has failed or been refused. */
   get hadBadAnswer(): boolean {
-    return (["connection", "server", "declined", "busy", "limited", "history"] as const).some((fault) =>
+    return (["connection", "server", "gateway", "declined", "busy", "limited", "history"] as const).some((fault) =>
       this.#had.has(fault),
     );
   }

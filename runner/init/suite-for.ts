@@ -40,7 +40,7 @@ export function suiteFor(module: string): FirstSuite {
     doubt === undefined
       ? statement
       : `throw new Error("Replace this line with a call of your agent."); // FILL IN, with world.signal: ${statement.replace(/[\u2028\u2029]/g, " ")}`;
-  const text = `import { program, properties, suite } from "stopcheck";
+  const text = `import { program, programProperties, properties, suite } from "stopcheck";
 
 export default suite({
   name: ${quoted(name.trim() || "agent")},
@@ -65,6 +65,12 @@ ${envOption(placeholderVariables(source))}    },
     properties["no-duplicate-effects"],
     // Every run comes to an end.
     properties.settles,
+    // After the stop, the run does not sit out a request or a back-off.
+    programProperties["stops-promptly"],
+    // It leaves no listener, timer or open response behind.
+    programProperties["no-leaks"],
+    // Every tool call that it sends back to the model has its result.
+    programProperties["valid-history"],
   ],
 });
 `;

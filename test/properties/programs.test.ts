@@ -372,6 +372,13 @@ describe("spares-other-runs", () => {
     expect(otherRuns).toEqual([{ label: "next", state: "resolved" }]);
   });
 
+  test("its requests go to the provider that their ID names", async () => {
+    const body = ({ otherRun, fence, call }) =>
+      otherRun("next", () => call("mail").then(() => fence("mail"))).then((answer) => expect(answer).toBe("too-late"));
+    const system = program({ provider: { mail: "fencing", "*": "plain" }, timeouts: false }, body);
+    expect((await proof(system, programProperties["spares-other-runs"])).verdict).toBe("holds");
+  });
+
   test("a bug in it is an error", async () => {
     const system = program({}, ({ otherRun }) => void otherRun("next", () => undefined.length));
     await expect(finding(system, programProperties["spares-other-runs"])).rejects.toThrow(/unhandled.*TypeError/);
