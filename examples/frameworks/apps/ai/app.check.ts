@@ -1,9 +1,10 @@
 import { program, properties, suite } from "stopcheck";
 
 const model = [{ tool: "pay", input: { order: 7 } }, "Paid."];
+const env = { SHOP_URL: "https://shop.example" };
 
 export default ["faulty", "sound"].map((version) => {
-  const system = program({ model, env: { SHOP_URL: "https://shop.example" } }, async (world) => {
+  const system = program({ model, env, timeouts: 1, cancel: false }, async (world) => {
     const { answer } = await world.import<typeof import("./sound.ts")>(`./${version}.ts`);
     await answer("Pay for order 7.", world.signal);
   });

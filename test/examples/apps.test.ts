@@ -1,0 +1,24 @@
+import { check } from "stopcheck";
+import { expect, test } from "vitest";
+import ai from "../../examples/frameworks/apps/ai/app.check.ts";
+import anthropic from "../../examples/frameworks/apps/anthropic/app.check.ts";
+import gemini from "../../examples/frameworks/apps/gemini/app.check.ts";
+import langgraph from "../../examples/frameworks/apps/langgraph/app.check.ts";
+import openai from "../../examples/frameworks/apps/openai/app.check.ts";
+import { finding, replayed } from "../programs/support.ts";
+
+test.each([openai, anthropic, gemini, ai, langgraph])(
+  "the fault of $name is found, and its steps do not break the sound version",
+  async (faulty, sound) => {
+    const [property] = faulty.properties;
+    const { verdict, path } = await finding(faulty.system, property, { search: "random" });
+    expect(verdict).toBe("violated");
+    expect((await replayed(faulty.system, property, path)).outcome).toBe("violates");
+    expect((await replayed(sound.system, property, path)).outcome).not.toBe("violates");
+  },
+);
+
+// The other two proofs take ten seconds or more each.
+test.each([anthropic[1], gemini[1], langgraph[1]])("$name is proved", async (sound) => {
+  expect((await check(sound, { search: "exhaustive" })).results[0].verdict).toBe("holds");
+});
