@@ -54,6 +54,7 @@ export class AnyModel {
 
   /** `turn` names the conversation, and begins the labels of its choices. */
   reply(turn: string, offer: Offer): FullReply {
+    if (this.#replies.has(turn)) this.#process.note("the model gives a repeated request the same reply");
     const reply = this.#replies.get(turn) ?? this.#choose(turn, offer);
     this.#replies.set(turn, reply);
     return reply;

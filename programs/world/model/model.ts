@@ -38,17 +38,17 @@ const missing: Model = {
 };
 
 /**
- * What a retry has in common with its first attempt, even in another format. The tools and the instructions tell two
+ * What a retry has in common with its first attempt, even in another format. The offer and the instructions tell two
  * agents apart that get the same question. The numbers in instructions do not count, since they are often the time.
  */
-function conversationOf(history: readonly Entry[], { tools }: Offer): string {
+function conversationOf(history: readonly Entry[], { tools, allowed, required, output }: Offer): string {
   const parts = history.flatMap((entry) => {
     if (entry.type === "result") return [];
     if (entry.type === "call")
       return [[entry.id, entry.tool, typeof entry.input === "string" ? entry.input : JSON.stringify(entry.input)]];
     return [[entry.type, entry.type === "system" ? entry.text.replace(/\d+/g, "") : entry.text]];
   });
-  return JSON.stringify([tools.map(({ name }) => name), ...parts]);
+  return JSON.stringify([[tools.map(({ name }) => name), allowed, required, output], ...parts]);
 }
 
 function scripted(script: readonly FullReply[], position: number, offer: Offer, request: HttpRequest): FullReply {

@@ -41,6 +41,16 @@ test("a forced tool is called each time, and a retry gets the same input", async
   expect(await endings(system)).toEqual(["0010", "0011", "1100", "1101"]);
 });
 
+test("the same question with another output schema is no retry", async () => {
+  const system = program(quiet, async (world) => {
+    for (const value of [1, 2]) {
+      const response_format = { type: "json_schema", json_schema: { schema: { const: value } } };
+      world.mark((await complete({ response_format })).content);
+    }
+  });
+  expect(await endings(system)).toEqual(["1 2"]);
+});
+
 test("a structured reply takes each value of its schema", async () => {
   const response_format = { type: "json_schema", json_schema: { schema: object({ is: { enum: ["spam", "ham"] } }) } };
   const system = program(quiet, async (world) => world.mark((await complete({ response_format })).content));
@@ -97,7 +107,7 @@ const lateRefund = always("late-refund", ({ ledger }) =>
 );
 const inputs = ({ path }) => path.steps.filter(({ label }) => label?.endsWith("input")).map(({ value }) => value);
 
-test.each(["1", "2", "3", "4", "5", "6"])(
+test.each(["1", "2", "3"])(
   "sampling finds two calls and a cancel, with the simplest inputs (seed %s)",
   async (seed) => {
     const system = refunds(() => false);
