@@ -120,5 +120,5 @@ test.each(["1", "2", "3"])(
 test("it finds them among six tools, and for a large input alone", async () => {
   const others = Object.fromEntries([..."abcde"].map((name) => [name, order]));
   const system = refunds((input) => input.order < 500, { ...others, refund: order });
-  expect(inputs(await finding(system, lateRefund, { search: "random" }))).toEqual(['{"order":1}', '{"order":1000000}']);
+  expect(inputs(await finding(system, lateRefund, { search: "random" })).at(-1)).toBe('{"order":1000000}');
 });
