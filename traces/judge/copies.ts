@@ -6,6 +6,12 @@ export type Copies = ReadonlyMap<TraceEvent, { readonly of: TraceEvent; readonly
 
 const none: Copies = new Map();
 
+const sayTheSame = (a: TraceEvent, b: TraceEvent): boolean =>
+  a.payload === b.payload &&
+  a.call === b.call &&
+  a.ids?.receipt === b.ids?.receipt &&
+  a.ids?.clues?.details === b.ids?.clues?.details;
+
 /**
  * Finds the events that a log shipper may have delivered twice: those that say the same at the same time. With neither
  * a time nor an ID, equal lines are separate events. The events must be sorted by time.
@@ -21,7 +27,7 @@ export function findCopies(events: readonly TraceEvent[]): Copies {
   const byLogAndId = groupBy(events, ({ log, ids }) => `${log.file} ${ids?.event}`);
   const reused = new Set(
     [...byLogAndId.values()].flatMap((group) => {
-      const differ = group.some(({ payload, call }) => payload !== group[0]?.payload || call !== group[0].call);
+      const differ = group.some((event) => !sayTheSame(event, group[0] as TraceEvent));
       return differ ? group : [];
     }),
   );
@@ -32,7 +38,8 @@ export function findCopies(events: readonly TraceEvent[]): Copies {
     const id = event.ids?.event;
     const same = byId.get(id);
     const alike = id === undefined ? byId.values().next().value : byId.get(undefined);
-    if (same && id !== undefined) copies.set(event, { of: same, certain: !reused.has(event) });
+    if (same && id !== undefined)
+      copies.set(event, { of: same, certain: !reused.has(event) && sayTheSame(event, same) });
     else if (alike) copies.set(event, { of: alike, certain: false });
     seen.set(key, same ? byId : byId.set(id, event));
   }

@@ -38,7 +38,19 @@ export interface TraceEvent {
   readonly log: Log;
   readonly line: number;
   /** Kept apart because many traces have none, and then they take no memory. */
-  readonly ids: { readonly event?: string; readonly receipt?: string; readonly span?: string } | undefined;
+  readonly ids:
+    | { readonly event?: string; readonly receipt?: string; readonly span?: string; readonly clues?: Clues }
+    | undefined;
+}
+
+/** What an event has under unknown keys that its run's other events may contradict. */
+export interface Clues {
+  /** Other times that it gives for itself. */
+  times?: { readonly key: string; readonly time: number }[];
+  /** The key that calls this dispatch a retry. */
+  retry?: string;
+  /** Its other IDs and amounts, on which a copy of it would agree. */
+  details?: string;
 }
 
 /**

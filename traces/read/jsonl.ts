@@ -3,7 +3,7 @@
 import { InputError, unknownName } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { cancelSources, type Status, statuses } from "../../models/status.ts";
-import { eventTypes, type Log, NO_TIME, type OnDoubt, type Payload, type TraceEvent } from "./event.ts";
+import { type Clues, eventTypes, type Log, NO_TIME, type OnDoubt, type Payload, type TraceEvent } from "./event.ts";
 import { bare, booleanOf, isBlank } from "./spelling.ts";
 import { lacksZone, parseTime, truncationOf } from "./time.ts";
 
@@ -137,13 +137,22 @@ function timeOf(value: unknown): number {
 const optionalText = (value: unknown): string | undefined =>
   (typeof value === "string" && value !== "") || Number.isSafeInteger(value) ? String(value) : undefined;
 
+const receiptOf = (value: unknown): string | undefined => (isEmptyReceipt(value) ? undefined : optionalText(value));
+
+/** Other events keep a receipt, in any form, only to tell them from their copies. */
+const textOf = (value: unknown): string | undefined => (isObject(value) ? JSON.stringify(value) : receiptOf(value));
+
 /** Reads every field but `run`. The caller adds the file and the line to an error. */
-export function parseEvent(fields: JsonObject, log: Log, line: number, onDoubt: OnDoubt): TraceEvent {
+export function parseEvent(fields: JsonObject, log: Log, line: number, onDoubt: OnDoubt, clues?: Clues): TraceEvent {
   const payload = payloadOf(fields, onDoubt);
   const aboutRun = payload.type === "cancel" || payload.type === "end" || payload.type === "complete";
   const time = timeOf(fields.time);
   const eventId = optionalText(fields.eventId);
-  const receipt = payload.holdsReceipt && !isEmptyReceipt(fields.receipt) ? optionalText(fields.receipt) : undefined;
+  const receipt = payload.holdsReceipt
+    ? receiptOf(fields.receipt)
+    : eventId === undefined
+      ? undefined
+      : textOf(fields.receipt);
   return {
     payload,
     call: aboutRun ? "" : nameOf("call", fields.call),
@@ -152,6 +161,10 @@ export function parseEvent(fields: JsonObject, log: Log, line: number, onDoubt: 
     truncation: time === NO_TIME ? 0 : truncationOf(fields.time),
     log,
     line,
-    ids: eventId === undefined && receipt === undefined ? undefined : { event: eventId, receipt },
+    ids: clues
+      ? { event: eventId, receipt, clues }
+      : eventId === undefined && receipt === undefined
+        ? undefined
+        : { event: eventId, receipt },
   };
 }

@@ -5,6 +5,14 @@ export const bare = (word: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, "");
 
+/** The words of a name or a text, in lower case: `stopReason` and `STOP_REASON` both give `stop reason`. */
+export const wordsOf = (text: string): string =>
+  text
+    .replace(/([a-z])(?=[A-Z])/g, "$1 ")
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, " ")
+    .trim();
+
 export const isBlank = (value: unknown): boolean => value === undefined || value === null || value === "";
 
 /** Reads true and false as logs write them. Returns undefined for any other value. */

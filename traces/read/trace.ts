@@ -47,7 +47,7 @@ async function readFile({ file, open }: TraceInput, store: EventStore, forest: S
     if (!isObject(value)) throw new InputError(`expected a JSON object, but found ${brief(value)}.`);
     if (isOtlp(value)) return readOtlp(value, line, text);
     const fields = fieldReader.read(value);
-    const event = parseEvent(fields, log, line, onDoubt);
+    const event = parseEvent(fields, log, line, onDoubt, fieldReader.clues);
     const run = nameOf("run", fields.run);
     const { type } = event.payload;
     if ((type === "end" || type === "complete") && !isBlank(fields.call)) {
