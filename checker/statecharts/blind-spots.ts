@@ -6,6 +6,7 @@ export const chartBlindSpots = {
   constraint: "states beyond the constraint",
   ids: "the characters of new IDs",
   actions: "what skipped actions do",
+  listeners: "what listeners do with emitted events",
   drop: "lost messages",
   duplicate: "copied messages",
   order: "messages that overtake each other",

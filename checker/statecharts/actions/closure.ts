@@ -39,7 +39,13 @@ function connect(): NonNullable<typeof connection> {
   return { session, exchangeId: result.objectId };
 }
 
-function read(fn: object): Closure {
+type Hidden = readonly Runtime.InternalPropertyDescriptor[] | undefined;
+
+/** Asks for an object's hidden properties. `pick` can turn any of them into its value. */
+function inspect<T>(
+  object: object,
+  pick: (hidden: { internalProperties?: Hidden; privateProperties?: Hidden }, fetch: Fetch) => T,
+): T {
   connection ??= connect();
   const { session, exchangeId } = connection;
   const onExchange = (functionDeclaration: string, ...args: object[]): Runtime.CallFunctionOnReturnType =>
@@ -49,31 +55,41 @@ function read(fn: object): Closure {
       arguments: args,
       objectGroup,
     });
-  exchange.value = fn;
+  exchange.value = object;
   const { objectId } = onExchange("function () { return this.value }").result;
-  const properties: Runtime.GetPropertiesReturnType = post(session, "Runtime.getProperties", {
-    objectId,
-    ownProperties: true,
-  });
-  const slot = (name: string): unknown => {
-    const objectId = properties.internalProperties?.find((property) => property.name === name)?.value?.objectId;
+  const picked = pick(post(session, "Runtime.getProperties", { objectId, ownProperties: true }), (property) => {
+    const objectId = property?.value?.objectId;
     if (objectId === undefined) return undefined;
     onExchange("function (value) { this.value = value }", { objectId });
     return exchange.value;
-  };
-  const target = slot("[[TargetFunction]]") as object | undefined;
-  const scopes = Array.from((slot("[[Scopes]]") ?? []) as { object: object }[], ({ object }) => object);
-  const bound = target && { target, receiver: slot("[[BoundThis]]"), args: slot("[[BoundArgs]]") as unknown[] };
+  });
   post(session, "Runtime.releaseObjectGroup", { objectGroup });
-  return { scopes: [...scopes.slice(0, -1), globalThis], bound };
+  return picked;
 }
+
+type Fetch = (property: Runtime.InternalPropertyDescriptor | undefined) => unknown;
 
 /** Undefined where the runtime has no such debugger, or forbids its use. */
 function closureOf(fn: object): Closure | undefined {
   try {
-    return read(fn);
+    return inspect(fn, ({ internalProperties }, fetch) => {
+      const slot = (name: string): unknown => fetch(internalProperties?.find((property) => property.name === name));
+      const target = slot("[[TargetFunction]]") as object | undefined;
+      const scopes = Array.from((slot("[[Scopes]]") ?? []) as { object: object }[], ({ object }) => object);
+      const bound = target && { target, receiver: slot("[[BoundThis]]"), args: slot("[[BoundArgs]]") as unknown[] };
+      return { scopes: [...scopes.slice(0, -1), globalThis], bound };
+    });
   } catch {
     return undefined;
+  }
+}
+
+/** The objects in an object's `#private` fields, or none where they cannot be read. */
+export function privateFieldsOf(object: object): unknown[] {
+  try {
+    return inspect(object, ({ privateProperties = [] }, fetch) => privateProperties.map(fetch));
+  } catch {
+    return [];
   }
 }
 

@@ -80,7 +80,10 @@ export class Flow {
         return [...operations.make(this).get(), UNKNOWN];
       case "MemberExpression": {
         const key = this.#key(node, within);
-        return [...new Set(value(node.object).flatMap((object) => operations.read(object, key)))];
+        const objects = value(node.object);
+        // What is in a private field cannot be seen, so neither can what is done with it.
+        if (node.property.type === "PrivateIdentifier") operations.handOver(objects);
+        return [...new Set(objects.flatMap((object) => operations.read(object, key)))];
       }
       case "CallExpression":
       case "NewExpression":

@@ -1,52 +1,63 @@
-// A variable outside the machine is no part of a state. If an action changes one that a guard or an `assign` reads, the
-// search sees only its first value.
+// State outside the machines is no part of a search's states. If an action changes what a guard or an `assign` reads
+// there, the search sees only its first value. If an actor is kept there, other code can send to it unseen.
 import type { AnyStateMachine } from "xstate";
-import { nodesOf } from "../nodes.ts";
-import type { Closures } from "./closure.ts";
-import { listedActions } from "./names.ts";
-import { sourceOf } from "./source.ts";
-import { objectsAmong, reachable } from "./values.ts";
+import { memo } from "../../memo.ts";
+import { expressionsOf } from "./expressions.ts";
+import { Places, Reach } from "./reach.ts";
+import { objectsAmong } from "./values.ts";
 
-/** How many calls deep helpers are read, and how many objects inside one captured object. */
-const [MAX_DEPTH, MAX_OBJECTS] = [3, 200];
-
-/** The fields in which XState's own actions and guards keep XState's code, or an actor's logic. */
-const XSTATE_CODE: readonly string[] = ["resolve", "retryResolve", "execute", "check", "src"];
-
-function functionsIn(value: unknown, depth = 0): object[] {
-  if (Object(value) !== value || depth > 2 * MAX_DEPTH) return [];
-  const fields = Object.entries(value as object).filter(([key]) => !XSTATE_CODE.includes(key));
-  const inner = fields.flatMap(([, field]) => functionsIn(field, depth + 1));
-  return typeof value === "function" ? [value, ...inner] : inner;
+/** What some code does outside the machines. */
+export interface Footprint {
+  /** What it is seen to change. */
+  readonly changes: Places;
+  /** Objects that it gives to code that was not followed, and that code itself. */
+  readonly exposed: Set<object>;
 }
 
-/** The captured variables (by name) and objects that a machine's guards and other expressions can read. */
-export function readByExpressions(machine: AnyStateMachine, closures: Closures): Set<string | object> {
-  const { actions, guards } = machine.implementations;
-  const transitions = nodesOf(machine.root).flatMap((node) => [
-    ...[...node.transitions.values()].flat(),
-    ...(node.always ?? []),
-  ]);
-  const allActions = [...Object.values(actions), ...listedActions(machine).map(({ action }) => action)];
-  const executed = allActions.filter((action) => typeof action !== "function" || "resolve" in action);
-  const read = new Set<string | object>();
-  const visit = (fn: object, depth: number): void => {
-    for (const name of sourceOf(fn)?.captured ?? []) {
-      const scope = closures
-        .of(fn)
-        .closure?.scopes.slice(0, -1)
-        .find((variables) => name in variables);
-      read.add(name);
-      for (const value of reachable(objectsAmong([scope && Reflect.get(scope, name)]), MAX_OBJECTS)) {
-        if (read.has(value)) continue;
-        read.add(value);
-        if (typeof value === "function" && depth < MAX_DEPTH) visit(value, depth + 1);
-      }
-    }
-  };
-  for (const fn of [...executed, ...Object.values(guards), ...transitions.map(({ guard }) => guard)].flatMap((part) =>
-    functionsIn(part),
-  ))
-    visit(fn, 0);
-  return read;
+/** Is asked only when a verdict is due, since an action of one machine can matter to another that starts later. */
+export class OutsideState {
+  readonly reducers = new Set<object>();
+  readonly #machines = new Map<AnyStateMachine, { actor: string; context: unknown; expressions: object[] }>();
+  readonly #actions = new Map<string, Footprint & { readonly skipped: boolean; reach?: Reach }>();
+  readonly #run = new Set<object>();
+
+  /** The first context counts as read, since it can hold objects from outside. */
+  addMachine(actor: string, machine: AnyStateMachine, context: unknown): void {
+    if (!this.#machines.has(machine))
+      this.#machines.set(machine, { actor, context, expressions: expressionsOf(machine) });
+  }
+
+  /** `reason` is what to say if the action matters. `run` is its function, if the search runs it. */
+  addAction(reason: string, { changes, exposed }: Footprint, run?: object): void {
+    if (run) this.#run.add(run);
+    if (changes.isEmpty && exposed.size === 0) return;
+    const action = memo(this.#actions, reason, () => ({ changes: new Places(), exposed: new Set(), skipped: !run }));
+    const before = action.exposed.size;
+    action.changes.addAll(changes);
+    for (const value of exposed) action.exposed.add(value);
+    if (action.exposed.size > before) action.reach = undefined;
+  }
+
+  /** The reason of an action that may change what the machines read. */
+  changedForMachines(): string | undefined {
+    const roots = [...this.#machines.values()].flatMap(({ context, expressions }) => [context, ...expressions]);
+    return this.changedFor(objectsAmong([...roots, ...this.reducers])) ?? this.changedFor([...this.#run], true);
+  }
+
+  /** The reason of an action that may change what these functions read. */
+  changedFor(readers: readonly object[], skippedOnly = false): string | undefined {
+    if (this.#actions.size === 0 || readers.length === 0) return undefined;
+    const { read, isCut } = new Reach(readers);
+    return [...this.#actions].find(([, action]) => {
+      if (skippedOnly && !action.skipped) return false;
+      if (isCut || action.changes.overlaps(read)) return true;
+      action.reach ??= new Reach(action.exposed);
+      return action.reach.changed.overlaps(read);
+    })?.[0];
+  }
+
+  /** The name of an actor whose expressions have left an actor, for which `isOurs` is true, where other code can get it. */
+  leaker(isOurs: (actor: object) => boolean): string | undefined {
+    return [...this.#machines.values()].find(({ expressions }) => new Reach(expressions).actors.some(isOurs))?.actor;
+  }
 }

@@ -1,31 +1,41 @@
 import { createRequire } from "node:module";
 import type { Variable } from "eslint-scope";
-import type { Function as FunctionNode, Identifier, Node, Program } from "estree";
+import type { Class, Function as FunctionNode, Identifier, Node, Program } from "estree";
 import { memo } from "../../memo.ts";
 
-// The parser is loaded only when a machine has an effectful action, which keeps start-up quick.
+// The parser is loaded only when a machine has code of the user's, which keeps start-up quick.
 const load = createRequire(import.meta.url);
 
 /** A function's source code as a syntax tree. */
-export interface Source {
+export interface Source extends Parsed {
   readonly node: FunctionNode;
+}
+
+/** The same for a function or a class. */
+export interface Parsed {
+  readonly node: Node & (FunctionNode | Class);
   /** The declaration that each name refers to. A name that is missing here comes from outside the function. */
   readonly variables: ReadonlyMap<Identifier, Variable>;
   /** The names that come from outside it. */
-  readonly captured: ReadonlySet<string>;
+  readonly outside: ReadonlySet<object>;
 }
 
 /** By text, since a closure is a new function each time with the same source. */
-const sources = new Map<string, Source | false>();
+const sources = new Map<string, Parsed | false>();
 
 /** Undefined for a class, and for a function with no source: a native one, a bound one or a proxy. */
 export function sourceOf(fn: object): Source | undefined {
+  const parsed = parsedOf(fn);
+  return parsed?.node.type === "ClassExpression" ? undefined : (parsed as Source | undefined);
+}
+
+export function parsedOf(fn: object): Parsed | undefined {
   const text = Function.prototype.toString.call(fn);
   // A method, such as `notify() {}`, parses only inside an object.
   return memo(sources, text, () => parse(`(${text})`) ?? parse(`({${text}})`) ?? false) || undefined;
 }
 
-function parse(text: string): Source | undefined {
+function parse(text: string): Parsed | undefined {
   const acorn: typeof import("acorn") = load("acorn");
   const { analyze }: typeof import("eslint-scope") = load("eslint-scope");
   // The function is cut out of its module or class, so it may use what only they allow.
@@ -39,7 +49,12 @@ function parse(text: string): Source | undefined {
   let [node]: (Node | undefined)[] = program.body;
   if (node?.type === "ExpressionStatement") node = node.expression;
   if (node?.type === "ObjectExpression" && node.properties[0]?.type === "Property") node = node.properties[0].value;
-  if (node?.type !== "FunctionExpression" && node?.type !== "ArrowFunctionExpression") return undefined;
+  if (
+    node?.type !== "FunctionExpression" &&
+    node?.type !== "ArrowFunctionExpression" &&
+    node?.type !== "ClassExpression"
+  )
+    return undefined;
   const variables = new Map<Identifier, Variable>();
   const { scopes } = analyze(program, { ecmaVersion: 2022, ignoreEval: true, fallback: "iteration" });
   for (const scope of scopes) {
@@ -48,5 +63,5 @@ function parse(text: string): Source | undefined {
       for (const { identifier } of variable.references) variables.set(identifier as Identifier, variable);
     }
   }
-  return { node, variables, captured: new Set(scopes[0]?.through.map(({ identifier }) => identifier.name)) };
+  return { node, variables, outside: new Set(scopes[0]?.through.map(({ identifier }) => identifier)) };
 }

@@ -4,6 +4,8 @@ import { memo } from "../../memo.ts";
 import { builtinMethodKind, copiers, type MethodKind, methodKind, onlyReads } from "./builtins.ts";
 import type { Closures } from "./closure.ts";
 import { type Arguments, allOf, Flow, MadeFunction, type Operations } from "./flow.ts";
+import type { Footprint } from "./outside-state.ts";
+import { Places, VARIABLES } from "./reach.ts";
 import { sourceOf } from "./source.ts";
 import {
   ACTOR,
@@ -27,10 +29,8 @@ import {
  */
 export type Use = "sends" | "mutates" | "shares-actor" | "shares-context" | "unreadable";
 
-export interface Uses {
+export interface Uses extends Footprint {
   readonly uses: ReadonlySet<Use>;
-  /** The variables (by name) and objects outside the machine that the action's own code changes. */
-  readonly changes: ReadonlySet<string | object>;
 }
 
 /** What XState calls an action with. */
@@ -55,13 +55,15 @@ export function usesOf(call: ActionCall, closures: Closures, thorough: boolean):
 
 class Analysis implements Operations {
   readonly uses = new Set<Use>();
-  readonly changes = new Set<string | object>();
+  readonly changes = new Places();
+  readonly exposed = new Set<object>();
   readonly #closures: Closures;
   readonly #closuresRead = new Map<object, ReturnType<Closures["of"]>>();
   readonly #thorough: boolean;
   /** Every object in the context, and every object that the action is given. */
   readonly #context: ReadonlySet<object>;
   readonly #given: ReadonlySet<object>;
+  readonly #params: ReadonlySet<object>;
   readonly #made = new Map<object, Made>();
   readonly #flows = new Map<object, Flow>();
   /** What this pass has dealt with already. */
@@ -76,6 +78,7 @@ class Analysis implements Operations {
     this.#thorough = thorough;
     this.#context = reachable(objectsAmong([info.context, SOME_CONTEXT]));
     this.#given = reachable(objectsAmong([info, params, SOME_CONTEXT]));
+    this.#params = reachable(objectsAmong([params]));
     for (let pass = 0; this.#grown && pass < MAX_PASSES; pass++) {
       this.#grown = false;
       this.#handed.clear();
@@ -117,13 +120,17 @@ class Analysis implements Operations {
       if (target instanceof Made) this.#grown = target.add(key, values) || this.#grown;
       else if (isActor(target)) this.uses.add("shares-actor");
       else if (this.#given.has(target)) this.uses.add(certain ? "mutates" : "shares-context");
-      else if (this.#depth === 0) this.changes.add(target);
+      else if (target !== UNKNOWN) {
+        this.changes.add(target, key);
+        // A setter or a proxy runs code of its own.
+        if (types.isProxy(target) || (key !== undefined && property(target, key).getter)) this.#expose(target);
+      }
       if (!(target instanceof Made)) this.handOver(values);
     }
   }
 
   writeCaptured(name: string, values: Values): void {
-    if (this.#depth === 0) this.changes.add(name);
+    for (const owner of [VARIABLES, globalThis]) this.changes.add(owner, name);
     this.handOver(values);
   }
 
@@ -131,6 +138,7 @@ class Analysis implements Operations {
     for (const value of values) {
       if (this.#handed.has(value)) continue;
       this.#handed.add(value);
+      if (typeof value !== "function") this.#expose(value);
       if (isActor(value)) this.uses.add("shares-actor");
       else if (value instanceof Made) this.handOver(value.get());
       else if (typeof value === "function") this.#follow(value, []);
@@ -281,6 +289,10 @@ class Analysis implements Operations {
     this.#depth++;
     const made = deeper ? this.#pass(fn) : undefined;
     made?.bind(receivers, { placed: [] });
+    if (made === undefined && (deeper || this.#depth > MAX_DEPTH)) {
+      const isBound = deeper && this.#closure(fn).closure?.bound !== undefined;
+      for (const value of isBound ? [] : [fn, ...receivers]) this.#expose(value);
+    }
     const bound = deeper && made === undefined ? this.#closure(fn).closure?.bound : undefined;
     if (bound)
       this.call([bound.target], { placed: [this.#standIns(bound.args)] }, fn, this.#standIns([bound.receiver]));
@@ -290,6 +302,13 @@ class Analysis implements Operations {
     if (receivers.some(isActor)) this.uses.add("shares-actor");
     this.#depth--;
     return [UNKNOWN];
+  }
+
+  /** Code that is not followed gets this value, and may change whatever it leads to outside the machine. */
+  #expose(value: object): void {
+    const isStandIn = value instanceof Made || value === UNKNOWN || isActor(value) || value === globalThis;
+    const isOutside = !this.#given.has(value) || (this.#params.has(value) && !this.#context.has(value));
+    if (!isStandIn && isOutside) this.exposed.add(value);
   }
 
   #pass(fn: object): MadeFunction | undefined {

@@ -61,12 +61,17 @@ export function property(object: object, key: string): { readonly value?: unknow
   return {};
 }
 
+/** A machine or a state node. */
+export function isChart(object: object): boolean {
+  return (
+    (Object.getPrototypeOf(object) !== Object.prototype && "config" in object && "transition" in object) ||
+    ("machine" in object && "transitions" in object && "order" in object)
+  );
+}
+
 /** The objects that a real object holds directly. Machines and state nodes never change, so they count as empty. */
 export function contents(object: object): object[] {
-  const isChart =
-    (Object.getPrototypeOf(object) !== Object.prototype && "config" in object && "transition" in object) ||
-    ("machine" in object && "transitions" in object && "order" in object);
-  if (typeof object === "function" || ArrayBuffer.isView(object) || isChart) return [];
+  if (typeof object === "function" || ArrayBuffer.isView(object) || isChart(object)) return [];
   const entries = types.isMap(object) ? [...object].flat() : types.isSet(object) ? [...object] : [];
   const fields = Reflect.ownKeys(object).map((key) => Object.getOwnPropertyDescriptor(object, key)?.value);
   return objectsAmong([...entries, ...fields]);

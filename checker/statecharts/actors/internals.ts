@@ -42,6 +42,7 @@ export interface Ref {
   sessionId: string;
   logic: AnyActorLogic;
   getSnapshot(): Snapshot<unknown>;
+  on(type: string, listener: (event: AnyEventObject) => void): unknown;
 }
 
 interface PrivateRef extends Ref {

@@ -1,6 +1,7 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine, Snapshot } from "xstate";
 import { InputError, messageOf, unknownName } from "../../errors.ts";
 import { type ActionChoices, Effects } from "../actions/effects.ts";
+import { leavesWork } from "../actions/run.ts";
 import type { ActorNames, ActorTree } from "./actor-tree.ts";
 import {
   activeNodes,
@@ -74,6 +75,7 @@ export class Sandbox implements ActorNames {
     for (const name of names) {
       const ref = createBlankRef(name, system, (event) => this.#current.emits.push(event));
       ref.getSnapshot = () => this.#snapshotOf(ref, name);
+      this.#watchListeners(ref);
       this.#roots.set(name, ref);
       this.#names.set(ref, name);
     }
@@ -122,7 +124,8 @@ export class Sandbox implements ActorNames {
     };
     this.#step = step;
     try {
-      act(step.timers);
+      if (this.trusted || this.effects.repeating) act(step.timers);
+      else this.#review(leavesWork(() => act(step.timers)));
     } finally {
       this.#step = undefined;
     }
@@ -141,7 +144,28 @@ export class Sandbox implements ActorNames {
     throw this.#current.refusal;
   }
 
+  /** Shows the step's machines to the analysis of the user's code. */
+  #review(deferred: boolean): void {
+    const { refs, visited, refusal } = this.#current;
+    for (const self of refusal ? [] : refs) {
+      if (!isMachine(self.logic)) continue;
+      const { context } = (save(self).snapshot as AnyMachineSnapshot | undefined) ?? {};
+      const doubt = this.effects.afterStep({ self, machine: self.logic, context }, deferred);
+      if (doubt !== undefined) visited.doubt ??= doubt;
+    }
+  }
+
+  /** Listeners are no part of a state, so one that a machine adds is judged like a skipped action. */
+  #watchListeners(ref: Ref): void {
+    const on = ref.on.bind(ref);
+    ref.on = (type, listener) => {
+      this.effects.listen(ref.sessionId, type, listener);
+      return on(type, listener);
+    };
+  }
+
   #snapshotOf(ref: Ref, name: string): Snapshot<unknown> {
+    if (this.#step === undefined && this.effects.leftWork) return save(ref).snapshot;
     if (this.#step === undefined)
       throw new InputError(`read the state of "${name}" as actors[${JSON.stringify(name)}], not through a ref.`);
     if (this.#step.name !== name)
@@ -152,7 +176,7 @@ export class Sandbox implements ActorNames {
   #host(): Host {
     return {
       get: (id) => this.#lookUp(id),
-      getAll: () => Object.fromEntries([...this.#roots, ...this.#current.registry]),
+      getAll: () => Object.fromEntries([...this.#roots, ...(this.#step?.registry ?? [])]),
       scheduler: {
         schedule: (...timer) => this.#current.timers.schedule(...timer),
         cancel: (source, id) => this.#current.timers.cancel(source, id),
@@ -178,7 +202,8 @@ export class Sandbox implements ActorNames {
   }
 
   #lookUp(id: string): Ref | undefined {
-    if (this.#step === undefined && this.effects.leftWork) return this.#roots.get(id);
+    // What is sent between steps is dropped, so any actor will do for a child.
+    if (this.#step === undefined && this.effects.leftWork) return this.#roots.get(id) ?? [...this.#roots.values()][0];
     const step = this.#current;
     const found = this.#roots.get(id) ?? step.registry.get(id);
     if (found !== undefined) return found;
@@ -234,6 +259,7 @@ export class Sandbox implements ActorNames {
     if (this.#step === undefined) return;
     this.#step.refs.push(ref);
     this.#children.add(ref);
+    if (!this.trusted) this.#watchListeners(ref);
     ref.sessionId = `${parentOf(ref)?.ref.sessionId}/${ref.id}`;
     const kind = kindOf(ref.logic);
     if (isEmitter(kind)) this.emitters.set(`${ref.sessionId} ${declarationKey(ref)}`, ref);
@@ -254,6 +280,7 @@ export class Sandbox implements ActorNames {
         `"${name}" has custom logic with a start function, which cannot be modelled. Replace it with one of XState's kinds of actor through machine.provide().`,
       );
     } else if (kind !== "transition") ref.logic = inert(ref.logic);
+    else this.effects.addReducer(ref.logic);
   }
 
   #intercept(ref: Ref, action: ExecutableAction): ExecutableAction | undefined {
@@ -273,6 +300,7 @@ export class Sandbox implements ActorNames {
     if (action.type === "xstate.spawnChild" && action.params?.actorRef === undefined) {
       this.#refuse(`the actor "${action.params?.src}" has no implementation. Give it one through machine.provide().`);
     }
+    if (action.type === "xstate.emit" && !this.trusted) this.effects.emitted = true;
     if (actorActions.has(action.type)) return action;
     const exec = action.type === "xstate.log" ? undefined : this.#effect(ref, action);
     if (exec === undefined) step.visited.skipped.push({ ref, action: action.type });

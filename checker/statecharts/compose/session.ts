@@ -128,7 +128,7 @@ class ComposedSession<V> implements Session<V> {
 
   caveats(): Caveats {
     const { sandbox, wiring } = this.#composition;
-    const { doubt, guess = sandbox.unknowns.guess, skippedAny } = sandbox.effects;
+    const { doubt, guess = sandbox.unknowns.guess, skippedAny, emitted } = sandbox.effects;
     const emitters = [...sandbox.emitters.values()];
     const silent = [...new Set(emitters.filter((ref) => isSilent(ref, wiring)).map(declarationKey))].sort();
     const bounds = [
@@ -139,6 +139,7 @@ class ComposedSession<V> implements Session<V> {
     const blindSpots = [
       ...wiring.blindSpots,
       skippedAny && chartBlindSpots.actions,
+      emitted && chartBlindSpots.listeners,
       sandbox.unknowns.drawn && chartBlindSpots.ids,
       emitters.length > 0 && chartBlindSpots.emits,
       this.#constraint?.reached === true && chartBlindSpots.constraint,
@@ -155,7 +156,11 @@ class ComposedSession<V> implements Session<V> {
     const mistake =
       mistakes.get(property) ??
       this.#constraint?.objection(property, path) ??
-      (path ? undefined : (unfounded.get(property) ?? sandbox.effects.misspelt(this.#wiring.actors)));
+      (path
+        ? undefined
+        : (unfounded.get(property) ??
+          sandbox.effects.misspelt(this.#wiring.actors) ??
+          sandbox.effects.changedFor(property)));
     // An event that was not seen may be just what the run was waiting for, or may rule out a witness.
     if (mistake !== undefined || path === undefined || property.kind === "always") return mistake;
     const reactions = [
