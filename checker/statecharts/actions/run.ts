@@ -2,19 +2,27 @@ import { createHook } from "node:async_hooks";
 
 const silent = new Proxy(console, { get: () => () => {} });
 
+let started = 0;
+let watching = false;
+const hook = createHook({
+  init: () => {
+    started++;
+  },
+});
+
 /** Calls `work`, and returns whether it has started a timer, a promise or any other asynchronous work. */
 export function leavesWork(work: () => unknown): boolean {
-  let later = false;
-  const hook = createHook({
-    init: () => {
-      later = true;
-    },
-  }).enable();
-  try {
-    return work() instanceof Promise || later;
-  } finally {
-    hook.disable();
+  // Switching the hook is slow, so it stays on until the search next yields.
+  if (!watching) {
+    watching = true;
+    queueMicrotask(() => {
+      watching = false;
+      hook.disable();
+    });
+    hook.enable();
   }
+  const before = started;
+  return work() instanceof Promise || started > before;
 }
 
 /**
