@@ -102,8 +102,10 @@ export class Reach {
     if (captures?.all.length === 0 || ++this.#questions > MAX_QUESTIONS) return;
     const { scopes = [], bound } = this.#closures.of(fn).closure ?? {};
     if (bound) this.#add([bound.target, bound.receiver, ...bound.args]);
-    for (const capture of captures?.all ?? [])
-      this.#follow(capture, scopes.find((scope) => capture.name in scope) ?? globalThis);
+    for (const capture of captures?.all ?? []) {
+      const scope = scopes.find((variables) => capture.name in variables) ?? globalThis;
+      if (!NODE_VARIABLES.some((name) => name in scope)) this.#follow(capture, scope);
+    }
   }
 
   #follow({ name, keys, use }: Capture, scope: object): void {
@@ -134,6 +136,11 @@ export class Reach {
   }
 }
 
+/** Node's own modules keep JavaScript's functions under such names. Their other variables lead to much of Node, and to nothing of the user's. */
+const NODE_VARIABLES: readonly string[] = [
+  ...["ReflectApply", "ObjectDefineProperty", "ObjectDefineProperties", "FunctionPrototypeCall"],
+  ...["ArrayPrototypePush", "StringPrototypeSlice", "SafeMap", "SafeSet"],
+];
 const AsyncFunction: unknown = Object.getPrototypeOf(async () => {});
 const NODE_FUNCTIONS: readonly string[] = [
   ...["fetch", "setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "queueMicrotask"],
