@@ -14,11 +14,17 @@ export interface Footprint {
   readonly exposed: Set<object>;
 }
 
+interface Action extends Footprint {
+  readonly skipped: boolean;
+  /** What `exposed` leads to, once that has been needed. */
+  reach?: Reach;
+}
+
 /** Is asked only when a verdict is due, since an action of one machine can matter to another that starts later. */
 export class OutsideState {
   readonly reducers = new Set<object>();
   readonly #machines = new Map<AnyStateMachine, { actor: string; context: unknown; expressions: object[] }>();
-  readonly #actions = new Map<string, Footprint & { readonly skipped: boolean; reach?: Reach }>();
+  readonly #actions = new Map<string, Action>();
   readonly #run = new Set<object>();
 
   /** The first context counts as read, since it can hold objects from outside. */
@@ -31,7 +37,11 @@ export class OutsideState {
   addAction(reason: string, { changes, exposed }: Footprint, run?: object): void {
     if (run) this.#run.add(run);
     if (changes.isEmpty && exposed.size === 0) return;
-    const action = memo(this.#actions, reason, () => ({ changes: new Places(), exposed: new Set(), skipped: !run }));
+    const action = memo(
+      this.#actions,
+      reason,
+      (): Action => ({ changes: new Places(), exposed: new Set(), skipped: !run }),
+    );
     const before = action.exposed.size;
     action.changes.addAll(changes);
     for (const value of exposed) action.exposed.add(value);
