@@ -6,7 +6,7 @@ import type { StepName } from "../checker/step.ts";
 import type { System } from "../checker/system.ts";
 import { type AgentContext, agentMachine, toolName } from "./agent.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
-import { emptyLedger, type Fact, type Ledger, record } from "./ledger.ts";
+import { emptyLedger, type Fact, frozenLedger, type Ledger, record } from "./ledger.ts";
 import { laneOf, narrateAgentStep } from "./narration.ts";
 import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
 import { providerMachine, providerMoves } from "./provider.ts";
@@ -157,15 +157,10 @@ function ignoresForGood(
 }
 
 function ledgerObserver(plan: readonly string[]): Observer<Ledger> {
-  // One ledger object stands for many states, so no predicate may change it.
-  const frozen = (ledger: Ledger): Ledger => {
-    for (const call of Object.freeze(ledger.calls)) Object.freeze(call);
-    return Object.freeze(ledger);
-  };
   return {
     name: "ledger",
-    initial: frozen(emptyLedger(plan)),
-    record: (ledger, fact) => frozen(record(ledger, fact as Fact)),
+    initial: frozenLedger(emptyLedger(plan)),
+    record: (ledger, fact) => frozenLedger(record(ledger, fact as Fact)),
     key: ({ cancelSource, ended, calls }) =>
       `${cancelSource},${ended},${calls.map((call) => Object.values(call).join())}`,
   };

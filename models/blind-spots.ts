@@ -16,6 +16,9 @@ export const modelBlindSpots = {
   moreFaults: chartBlindSpots.moreFaults,
 } as const;
 
+/** For systems in which the user's own code gives the statuses. */
+export const unreportedStatuses = "statuses that are never reported";
+
 export function blindSpotsOf(settings: Settings): string[] {
   // A local provider has no network, so of the faults only the agent's own crash is left out.
   const remote = !allLocal(settings);

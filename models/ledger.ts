@@ -75,6 +75,12 @@ export function emptyLedger(plan: readonly string[] = []): Ledger {
   return { cancelled: false, cancelSource: undefined, ended: false, calls: plan.map(newCall) };
 }
 
+/** Freezes a ledger that stands for many states, so that no predicate can change it. */
+export function frozenLedger(ledger: Ledger): Ledger {
+  for (const call of Object.freeze(ledger.calls)) Object.freeze(call);
+  return Object.freeze(ledger);
+}
+
 /** The ledger after one more fact. The given ledger is left as it was. */
 export function record(ledger: Ledger, fact: Fact): Ledger {
   if (fact.type === "cancel")

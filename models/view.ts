@@ -4,7 +4,7 @@ import type { HistoryFault, Leak, OtherRun, Wait } from "./program-facts.ts";
 
 /** What a predicate sees of one state. Reading a part that the system does not have is an error. */
 export interface View {
-  /** In agent models, programs and traces. */
+  /** In agent models, programs and traces, and in statecharts with `calls` or `cancel`. */
   readonly ledger: Ledger;
   /** Each actor's XState snapshot by name, in statechart systems and agent models. */
   readonly actors: Readonly<Record<string, AnyMachineSnapshot>>;

@@ -50,21 +50,23 @@ export interface ActorsView {
   readonly actors: Readonly<Record<string, AnyMachineSnapshot>>;
 }
 
+export const chartOptionNames = [
+  "actors",
+  "inputs",
+  "outcomes",
+  "emits",
+  "constraint",
+  "network",
+  "symmetry",
+  "actions",
+];
+
 const MAX_ACTORS = 64;
 const MAX_FAULTS = 1000;
 
 /** Validates the options and wires the machines together. Reading any part of `V` but `actors` is an error. */
 export function chartWiring<V extends ActorsView>(options: StatechartsOptions): Wiring<V> {
-  knownKeys("statecharts option", options, [
-    "actors",
-    "inputs",
-    "outcomes",
-    "emits",
-    "constraint",
-    "network",
-    "symmetry",
-    "actions",
-  ]);
+  knownKeys("statecharts option", options, chartOptionNames);
   const { inputs = {}, outcomes = {}, emits = {}, constraint, network = {}, symmetry = [], actions = {} } = options;
   const actors = readActors(options.actors);
   const names = Object.keys(actors);

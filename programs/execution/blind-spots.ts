@@ -1,4 +1,4 @@
-import { modelBlindSpots } from "../../models/blind-spots.ts";
+import { modelBlindSpots, unreportedStatuses } from "../../models/blind-spots.ts";
 import { faults } from "../../models/options.ts";
 import { providersIn } from "../../models/provider-choice.ts";
 import type { ProgramSettings } from "../options.ts";
@@ -13,7 +13,7 @@ export const programBlindSpots = {
   model: "other replies of the model",
   outside: "state and effects outside the world",
   random: "other random numbers",
-  reports: "statuses that are never reported",
+  reports: unreportedStatuses,
   timeouts,
   early: "more timeouts than the bounds allow",
   microtasks: "a cancel between other microtasks",

@@ -137,7 +137,7 @@ export class ActorPart implements Part {
 
   #computeMoves(index: number, withIdle: boolean): Move[] {
     const { actorState, inbox } = at(this.cells, index);
-    if (actorState.failure) throw new ActorFailed(this.name, actorState.failure);
+    if (actorState.failure) throw ActorFailed.threw(this.name, actorState.failure);
     const moves: Move[] = [];
     const add = (option: Option, reaction: Reaction | undefined, rest: Inbox): void => {
       if (reaction?.choice === undefined) addOne(option, reaction, rest);

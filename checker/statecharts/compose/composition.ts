@@ -94,9 +94,9 @@ export class Composition implements SharedTables {
   failure(state: State): ActorFailed | undefined {
     for (const { name, slot, cells, table } of this.actors) {
       const failure = table.canFail && at(cells, at(state, slot)).actorState.failure;
-      if (failure) return new ActorFailed(name, failure);
+      if (failure) return ActorFailed.threw(name, failure);
     }
-    return undefined;
+    return this.service?.failure(at(state, this.actors.length));
   }
 
   /** Appends the moves that are enabled in `state`. */
@@ -155,7 +155,10 @@ export class Composition implements SharedTables {
     let key = "";
     for (let slot = 0; slot < parts.length; slot++) key += `${at(parts, slot).valueId(at(state, slot))},`;
     const closing = memo(this.#closings, key, () => {
-      const event = wiring.service?.afterStep(lazyView(this, (slot) => at(parts, slot).value(at(state, slot))));
+      const { queries } = this.sandbox;
+      queries.mistake = undefined;
+      const view = lazyView<never>(this, (slot) => at(parts, slot).value(at(state, slot)));
+      const event = wiring.service?.afterStep(view, () => queries.mistake);
       return event ? [this.message(SERVICE, SERVICE, event)] : NO_MESSAGES;
     });
     this.#deliver(state, closing, log);

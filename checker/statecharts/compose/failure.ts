@@ -4,11 +4,13 @@ import type { Scene } from "../../scene.ts";
 import type { StepName } from "../../step.ts";
 import type { Failure } from "../actors/actor-table.ts";
 
-/** Thrown on asking for the steps of an actor that an exception has stopped. Whoever knows the run adds its steps. */
+/** Thrown on asking for the steps of an actor, or a service, that an exception has stopped. Whoever knows the run adds its steps. */
 export class ActorFailed extends InputError {
-  constructor(actor: string, { error, event }: Failure) {
+  static threw(actor: string, { error, event }: Failure): ActorFailed {
     const message = messageOf(error).replace(/\.$/, "");
-    super(`Actor "${actor}" stopped on the event "${event}", because it threw: ${message}.`, { cause: error });
+    return new ActorFailed(`Actor "${actor}" stopped on the event "${event}", because it threw: ${message}.`, {
+      cause: error,
+    });
   }
 
   after(steps: readonly StepName[], scene?: Scene): RunError {

@@ -10,7 +10,7 @@ function label({ event, payload }: Record<string, string>): string {
   return payload === undefined ? `${event}` : `${event} ${payload}`;
 }
 
-function eventLabel(event: AnyEventObject): string {
+export function eventLabel(event: AnyEventObject): string {
   return label(eventFields(event));
 }
 

@@ -3,6 +3,7 @@ import { memo } from "../../memo.ts";
 import type { ActiveStates } from "../../scene.ts";
 import { createStep } from "../../step.ts";
 import { SERVICE } from "../actors/promise-link.ts";
+import { ActorFailed } from "./failure.ts";
 import type { Message } from "./network.ts";
 import { at, type Change, type Move, type Part } from "./part.ts";
 import type { Service, ServiceChange } from "./service.ts";
@@ -25,6 +26,8 @@ export class ServicePart implements Part {
   readonly cells: Cell[] = [];
   /** The total length of the keys. */
   characters = 0;
+  /** Whether some step has led to a `failure`. */
+  hasFailed = false;
   readonly #slot: number;
   readonly #service: Service<unknown>;
   readonly #tables: Tables;
@@ -48,6 +51,8 @@ export class ServicePart implements Part {
 
   moves(index: number): readonly Move[] {
     const cell = at(this.cells, index);
+    const failure = cell.moves ? undefined : this.failure(index);
+    if (failure) throw failure;
     cell.moves ??= this.#service.moves(cell.value).flatMap((move): Move[] => {
       const budget = move.budget === undefined ? -1 : this.#tables.budgetSlot(move.budget);
       if (budget === undefined) return [];
@@ -55,6 +60,11 @@ export class ServicePart implements Part {
       return [{ ...this.#change(index, move), step, slot: this.#slot, budget, carries: undefined }];
     });
     return cell.moves;
+  }
+
+  failure(cell: number): ActorFailed | undefined {
+    const message = this.#service.failure(at(this.cells, cell).value);
+    return message === undefined ? undefined : new ActorFailed(message);
   }
 
   valueId(cell: number): number {
@@ -81,6 +91,7 @@ export class ServicePart implements Part {
       const view = this.#service.show(value);
       const shown = memo(this.#shownByKey, JSON.stringify(view), () => this.#shown.push(view) - 1);
       this.characters += key.length;
+      this.hasFailed ||= this.#service.failure(value) !== undefined;
       return this.cells.push({ value, shown, arrivals: [], moves: undefined }) - 1;
     });
   }

@@ -31,8 +31,10 @@ export interface Service<T, V = never> {
   show(value: T): unknown;
   receive(value: T, message: { readonly from: string; readonly event: AnyEventObject }): ServiceChange<T>;
   moves(value: T): readonly ServiceMove<T>[];
-  /** The message that the service gets at the end of each step, and after the start. */
-  afterStep(view: V): AnyEventObject;
+  /** The message that the service gets at the end of each step, and after the start. See `StateQueries.mistake`. */
+  afterStep(view: V, mistake: () => string | undefined): AnyEventObject;
+  /** The error that a run ends with if it comes to this value. */
+  failure(value: T): string | undefined;
   /** For drawings: the statecharts that `active` refers to. */
   machines(): Readonly<Record<string, AnyStateMachine>>;
   active(value: T): readonly ActiveStates[];

@@ -85,7 +85,8 @@ class ComposedSession<V> implements Session<V> {
         for (const { table } of actors) table.audit(heartbeat);
         this.#symmetry?.audit();
         // A search can end at a failed state without looking for its steps.
-        const failure = actors.some((actor) => actor.hasFailed()) ? firstFailure(composition, this.space) : undefined;
+        const failed = service?.hasFailed || actors.some((actor) => actor.hasFailed());
+        const failure = failed ? firstFailure(composition, this.space) : undefined;
         if (failure) throw failure;
       },
     };

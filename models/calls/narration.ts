@@ -1,0 +1,33 @@
+import { SERVICE } from "../../checker/statecharts/actors/promise-link.ts";
+import { changes, eventLabel, narrateStep } from "../../checker/statecharts/compose/narration.ts";
+import type { StepRecord, Wiring } from "../../checker/statecharts/compose/wiring.ts";
+import type { View } from "../view.ts";
+import { PROVIDER } from "./exchange.ts";
+import type { Note } from "./transition.ts";
+
+/** One step of machines that make calls, in plain words. */
+export function narrateCallStep(record: StepRecord<View>): ReturnType<Wiring<View>["narrate"]> {
+  const { name, messages, before, after } = record;
+  const notes = messages.flatMap(({ from, event }) =>
+    from === SERVICE && event.type === "note" ? (event as Note) : [],
+  );
+  const sent = messages.filter(({ fate }) => fate !== "instant");
+  const outside = name.call !== undefined || name.action === "cancel" || name.action === "crash";
+  const arrows = notes.flatMap(({ hop }) => hop ?? []);
+  const opening = outside ? notes.shift() : undefined;
+  const clauses = (lane: string): string[] =>
+    notes.flatMap(({ lane: who, text }) => {
+      if (text === undefined) return [];
+      return who === lane || who === "" ? text : `${who === PROVIDER ? "the provider" : who} ${text}`;
+    });
+  if (opening === undefined) {
+    const { lane, text, hops } = narrateStep({ ...record, messages: sent });
+    return { lane, text: [text, ...clauses(lane)].join("; "), hops: [...hops, ...arrows] };
+  }
+  const { lane, text } = opening;
+  const [was, is] = Object.hasOwn(after.actors, lane) ? [before.actors[lane], after.actors[lane]] : [];
+  const hops = sent.map(({ from, to, event, fate }) => ({ from, to, label: eventLabel(event), fate }));
+  const sends = hops.map(({ label, to }) => `sends ${label} to ${to}`);
+  const all = [text, ...(was && is ? changes(was, is) : []), ...sends, ...clauses(lane)];
+  return { lane, text: all.join("; "), hops: [...hops, ...arrows] };
+}

@@ -1,0 +1,61 @@
+// Between a promise actor and its call: the request that its input means, and how an answer settles it.
+import { InputError } from "../../checker/errors.ts";
+import { describe } from "../../checker/statecharts/actors/plain.ts";
+import type { PromiseLink } from "../../checker/statecharts/actors/promise-link.ts";
+import type { PromiseOutcome } from "../../checker/statecharts/actors/spontaneous.ts";
+import { brief } from "../../checker/validate.ts";
+import type { Reply } from "../messages.ts";
+import type { CallSettings, Source } from "./settings.ts";
+
+export interface CallDetails {
+  readonly id: string;
+  readonly key: string | undefined;
+  /** The input without its key, where the ID alone may not tell two operations apart. */
+  readonly input: string | undefined;
+}
+
+export interface Settling {
+  readonly call: string;
+  readonly answer: Reply["type"] | "timeout";
+  readonly receipt: string | undefined;
+  /** The place in `Source.outputs`. */
+  readonly choice: number;
+}
+
+function detailsOf(src: string, source: Source, input: unknown): CallDetails {
+  const id: unknown = typeof source.id === "function" ? source.id({ input }) : source.id;
+  const key: unknown = typeof source.key === "function" ? source.key({ input }) : source.key;
+  if (typeof id !== "string" || id === "")
+    throw new InputError(`the operation ID of the call "${src}" must be text, not ${brief(id)}.`);
+  if (key !== undefined && key !== null && typeof key !== "string" && typeof key !== "number")
+    throw new InputError(`the key of the call "${src}" must be text, not ${brief(key)}.`);
+  const text = String(key ?? "");
+  const fields = typeof input === "object" && input !== null ? Object.entries(input) : [["", input]];
+  const rest = fields.filter(([, value]) => key === undefined || value !== key);
+  return { id, key: text || undefined, input: source.unnamed && source.effect ? describe(rest) : undefined };
+}
+
+const rejection = (name: string, message: string): PromiseOutcome => ({
+  error: Object.assign(new Error(message), { name }),
+});
+
+/** The errors and default outputs are those of a program's `world`. */
+function outcomeOf({ kind, outputs }: Source, input: unknown, settling: Settling): PromiseOutcome {
+  const { call, answer, receipt, choice } = settling;
+  const noun = kind === "dispatch" ? "request" : kind === "compensate" ? "undo" : kind;
+  if (answer === "timeout") return rejection("TimeoutError", `The ${noun} for ${call} timed out.`);
+  if (answer === "declined") return rejection("DeclinedError", `The provider declined ${call}.`);
+  if (answer === "error") return rejection("ProviderError", `The provider answered ${call} with an error.`);
+  const output = outputs[choice];
+  if (outputs.length > 0) return { output: typeof output === "function" ? output({ input, answer, receipt }) : output };
+  if (kind === "compensate") return { output: answer === "undone" ? "compensated" : "compensation-failed" };
+  return { output: kind === "fence" ? answer : receipt };
+}
+
+export function promiseLink({ sources }: CallSettings): PromiseLink {
+  return {
+    sources: [...sources.keys()],
+    describe: (src, input) => detailsOf(src, sources.get(src) as Source, input),
+    outcome: (src, input, { settling }) => outcomeOf(sources.get(src) as Source, input, settling),
+  };
+}

@@ -1,0 +1,187 @@
+import type { AnyStateMachine } from "xstate";
+import { InputError } from "../../checker/errors.ts";
+import { isMachine } from "../../checker/statecharts/actors/internals.ts";
+import { nodesOf } from "../../checker/statecharts/nodes.ts";
+import type { StatechartsOptions } from "../../checker/statecharts/options.ts";
+import { brief, knownKeys, oneOf, wholeNumber } from "../../checker/validate.ts";
+import { faults, journals, MAX_BUDGET } from "../options.ts";
+import {
+  listedIds,
+  type ProviderChoice,
+  providerOf,
+  providersIn,
+  readProvider,
+  readProviderChoice,
+} from "../provider-choice.ts";
+import type { Provider } from "../providers.ts";
+import { cancelSources } from "../status.ts";
+import type { DispatchOptions, LedgerOptions, PromiseCall } from "./options.ts";
+
+export const ledgerOptionNames = ["calls", "cancel", "status", "ended", "provider", "timeouts", "journal", ...faults];
+
+type Options = LedgerOptions & Pick<StatechartsOptions, "network" | "outcomes" | "symmetry">;
+
+const questions = ["lookup", "fence", "compensate"] as const;
+
+export type CallKind = "dispatch" | (typeof questions)[number];
+
+/** One entry of `calls`. */
+export interface Source extends Pick<DispatchOptions, "key" | "callback"> {
+  readonly kind: CallKind;
+  readonly id: NonNullable<DispatchOptions["id"]>;
+  /** Whether the ID is only the default. */
+  readonly unnamed: boolean;
+  readonly provider: Provider | undefined;
+  readonly effect: boolean;
+  /** Empty for the default. */
+  readonly outputs: readonly unknown[];
+  /** Whether an undo carries its authorization. */
+  readonly checked: boolean;
+}
+
+export interface CallSettings
+  extends Pick<LedgerOptions, "cancel" | "status">,
+    Required<Pick<LedgerOptions, "ended" | "timeouts" | "journal" | (typeof faults)[number]>> {
+  readonly actors: readonly string[];
+  readonly sources: ReadonlyMap<string, Source>;
+  readonly provider: ProviderChoice;
+  /** Every provider that an operation can have. */
+  readonly providers: readonly Provider[];
+  /** The operation IDs that are known in advance. */
+  readonly plan: readonly string[];
+  /** Whether there can be others. */
+  readonly openEnded: boolean;
+}
+
+/** The names that a machine and its child machines give to actors that are not machines. */
+function promiseNames(machine: AnyStateMachine, seen = new Set<unknown>()): string[] {
+  if (seen.has(machine)) return [];
+  seen.add(machine);
+  const { actors } = machine.implementations;
+  const invoked = nodesOf(machine.root)
+    .flatMap(({ config }) => config.invoke ?? [])
+    .map(({ src, id }): [unknown, unknown[]] => (typeof src === "string" ? [actors[src], [src, id]] : [src, [id]]));
+  const listed = Object.entries(actors).map(([name, logic]): [unknown, unknown[]] => [logic, [name]]);
+  return [...listed, ...invoked].flatMap(([logic, names]) =>
+    isMachine(logic) ? promiseNames(logic, seen) : names.filter((name) => typeof name === "string"),
+  );
+}
+
+function readSource(src: string, call: PromiseCall): Source {
+  const where = `the call "${src}"`;
+  const kind = questions.find((name) => name in Object(call)) ?? "dispatch";
+  const others = ["id", "key", "provider", "effect", "outputs", "callback", ...questions];
+  const known = kind === "dispatch" ? others : kind === "compensate" ? [kind, "authorization"] : [kind];
+  knownKeys(`${kind} option`, call, [...known, "output"]);
+  const all: DispatchOptions & Partial<Record<Exclude<CallKind, "dispatch">, Source["id"]>> = call;
+  const { key, provider, effect = true, callback, outputs = "output" in call ? [call.output] : [] } = all;
+  const id = kind === "dispatch" ? (all.id ?? src) : all[kind];
+  const check = (valid: boolean, option: string, wanted: string, value: unknown): void => {
+    if (!valid) throw new InputError(`"${option}" of ${where} must be ${wanted}, not ${brief(value)}.`);
+  };
+  const idOption = kind === "dispatch" ? "id" : kind;
+  check(
+    typeof id === "function" || (typeof id === "string" && id !== ""),
+    idOption,
+    "an operation ID or a function",
+    id,
+  );
+  check(["function", "string", "number", "undefined"].includes(typeof key), "key", "text or a function", key);
+  check(typeof effect === "boolean", "effect", "true or false", effect);
+  check(
+    callback === undefined || typeof callback === "function" || typeof callback?.type === "string",
+    "callback",
+    "an event or a function",
+    callback,
+  );
+  if (all.outputs !== undefined)
+    check(
+      Array.isArray(outputs) && outputs.length > 0 && !("output" in call),
+      "outputs",
+      "a list, in place of output",
+      outputs,
+    );
+  const authorization = ("authorization" in call && call.authorization) || "at-commit";
+  return {
+    ...{ kind, id: id ?? src, key, effect, callback, outputs },
+    unnamed: kind === "dispatch" && all.id === undefined,
+    provider: provider === undefined ? undefined : providerOf(readProvider(provider)),
+    checked: oneOf("authorization", authorization, ["at-commit", "when-sending"]) === "at-commit",
+  };
+}
+
+function readCancel(cancel: LedgerOptions["cancel"], actors: readonly string[]): LedgerOptions["cancel"] {
+  if (cancel === undefined) return undefined;
+  knownKeys("cancel option", cancel, ["actor", "event", "source"]);
+  const { actor, event, source = "user-cancel" } = cancel;
+  if (typeof event?.type !== "string")
+    throw new InputError(`cancel.event must be an event like { type: "stop" }, not ${brief(event)}.`);
+  return { actor: oneOf("actor", actor, actors), event, source: oneOf("cancel source", source, cancelSources) };
+}
+
+/** The network between the actors is the one that calls cross, so the two ways to give its budgets mean the same. */
+function readBudget(options: Options, name: (typeof faults)[number]): number {
+  const shared = name === "drop" || name === "duplicate" ? options.network?.[name] : undefined;
+  if (shared !== undefined && options[name] !== undefined)
+    throw new InputError(`${name} and network.${name} are one budget. Give only one of them.`);
+  if (shared === "unbounded" && options.calls === undefined) return 0;
+  return wholeNumber(name, options[name] ?? shared ?? 0, 0, MAX_BUDGET);
+}
+
+/** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
+export function resolveCalls(
+  options: Options,
+  machines: Readonly<Record<string, { readonly machine: AnyStateMachine }>>,
+): CallSettings {
+  const actors = Object.keys(machines);
+  const cancel = readCancel(options.cancel, actors);
+  const main = cancel?.actor ?? actors[0] ?? "";
+  const { calls = {}, status, timeouts = true, ended = ({ actors }) => actors[main]?.status !== "active" } = options;
+  const promises = Object.values(machines).flatMap(({ machine }) => promiseNames(machine));
+  knownKeys("promise actor", calls, [...new Set(promises)]);
+  const sources = new Map(Object.entries(calls).map(([src, call]) => [src, readSource(src, call)]));
+  const twice = Object.keys(options.outcomes ?? {}).find((src) => sources.has(src));
+  if (twice !== undefined) throw new InputError(`"${twice}" is in both calls and outcomes. Give the call "outputs".`);
+  if (sources.size > 0 && actors.includes("provider"))
+    throw new InputError('With calls, no actor can be named "provider": stories use that name.');
+  if (options.symmetry?.length) throw new InputError("symmetry cannot be used with calls or cancel.");
+  if (typeof timeouts !== "boolean") throw new InputError(`timeouts must be true or false, not ${brief(timeouts)}.`);
+  for (const [name, given] of Object.entries({ status, ended })) {
+    if (given !== undefined && typeof given !== "function")
+      throw new InputError(`${name} must be a function, like ({ actors }) => ...; not ${brief(given)}.`);
+  }
+
+  const provider = readProviderChoice(options.provider);
+  const dispatches = [...sources.values()].filter(({ kind }) => kind === "dispatch");
+  const fixedIds = (list: Source[]): string[] => list.flatMap(({ id }) => (typeof id === "string" ? id : []));
+  const plan = [...new Set(fixedIds(dispatches))];
+  const openEnded = dispatches.some(({ id }) => typeof id === "function");
+  if (!openEnded)
+    for (const id of [...listedIds(provider), ...fixedIds([...sources.values()])]) oneOf("operation ID", id, plan);
+  const both = fixedIds(dispatches.filter((source) => source.provider)).find((id) => listedIds(provider).includes(id));
+  if (both !== undefined) throw new InputError(`"${both}" has a provider both in calls and in the provider option.`);
+  const providers = dispatches.flatMap(
+    (source) =>
+      source.provider ?? (typeof source.id === "string" ? providerOf(provider, source.id) : providersIn(provider)),
+  );
+  return {
+    ...{ actors, sources, cancel, status, ended, timeouts, provider, plan, openEnded },
+    providers: [...new Set(providers)],
+    journal: oneOf("journal", options.journal ?? "none", journals),
+    drop: readBudget(options, "drop"),
+    duplicate: readBudget(options, "duplicate"),
+    error: readBudget(options, "error"),
+    decline: readBudget(options, "decline"),
+    crash: readBudget(options, "crash"),
+  };
+}
+
+/** The provider of an operation, which a lookup or fence may name before any request has. */
+export function providerFor({ sources, provider }: CallSettings, id: string, by: Source): Provider {
+  const dispatches = [...sources.values()].filter(({ kind }) => kind === "dispatch");
+  const sender =
+    by.kind === "dispatch"
+      ? by
+      : (dispatches.find((source) => source.id === id) ?? dispatches.find((source) => typeof source.id === "function"));
+  return sender?.provider ?? providerOf(provider, id);
+}
