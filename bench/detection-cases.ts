@@ -32,7 +32,11 @@ function sixCalls(sound: (world: World, id: string) => Promise<unknown>, faulty:
 const once = (world: World, id: string): Promise<string> => world.call(id, { key: id, signal: world.signal });
 
 export const cases: readonly Case[] = [
-  ...fieldCases.map(({ name, faulty, property }) => fault(name, property, faulty.system)),
+  ...fieldCases.map(({ name, faulty }) => ({
+    name,
+    system: faulty.system,
+    property: faulty.properties[0] as Property,
+  })),
 
   fault("optimistic", "honest-status", agentModel({ policy: policies.optimistic })),
   fault("trusting", "honest-status", agentModel({ policy: policies.trusting })),

@@ -3,8 +3,6 @@ import ky from "ky";
 import OpenAI from "openai";
 import { program, properties, type Suite, suite, type World } from "stopcheck";
 import Stripe from "stripe";
-import Stripe225 from "stripe-22.5.0";
-import Stripe226 from "stripe-22.6.0";
 
 function atMostOnce(name: string, verdict: "holds" | "violated", body: (world: World) => Promise<unknown>): Suite {
   return suite({
@@ -44,13 +42,6 @@ export default [
     const charge = charger(world, 0);
     return charge("order-7").catch(() => charge("order-7"));
   }),
-  // With retries off, 22.5.0 still repeats a POST after a reset connection, and with no key. These use node:https.
-  atMostOnce("stripe-22-5-reset", "violated", () =>
-    new Stripe225("sk_test_unused", { maxNetworkRetries: 0 }).charges.create({ amount: 500, currency: "eur" }),
-  ),
-  atMostOnce("stripe-22-6-reset", "holds", () =>
-    new Stripe226("sk_test_unused", { maxNetworkRetries: 0 }).charges.create({ amount: 500, currency: "eur" }),
-  ),
   atMostOnce("ky-retry", "violated", (world) => postOrder(world, {})),
   atMostOnce("ky-retry-with-key", "holds", (world) => postOrder(world, { "Idempotency-Key": "order-7" })),
   // The openai client retries a POST with no key, so the batch can be created twice.

@@ -1,5 +1,7 @@
 import abandonedByRace from "./abandoned-by-race.ts";
 import abortTakenForError from "./abort-taken-for-error.ts";
+import backoffIgnoresSignal from "./backoff-ignores-signal.ts";
+import callWithoutResult from "./call-without-result.ts";
 import cancelNoticeLost from "./cancel-notice-lost.ts";
 import checkedOncePerBatch from "./checked-once-per-batch.ts";
 import completionNeverSettles from "./completion-never-settles.ts";
@@ -8,11 +10,16 @@ import expiredAfterPaid from "./expired-after-paid.ts";
 import type { FieldCase } from "./field-case.ts";
 import keyReplaced from "./key-replaced.ts";
 import lateCompletion from "./late-completion.ts";
+import listenerLeft from "./listener-left.ts";
 import postRetried from "./post-retried.ts";
+import resetResent from "./reset-resent.ts";
+import retryLayerSleeps from "./retry-layer-sleeps.ts";
 import signalNotPassed from "./signal-not-passed.ts";
+import stopHitsNextRun from "./stop-hits-next-run.ts";
+import streamGoesSilent from "./stream-goes-silent.ts";
 import turnRetried from "./turn-retried.ts";
 
-/** Twelve faults from public bug reports, each with its repaired twin. */
+/** Faults from public bug reports, each with its repaired twin. */
 export const fieldCases: readonly FieldCase[] = [
   signalNotPassed,
   checkedOncePerBatch,
@@ -26,4 +33,11 @@ export const fieldCases: readonly FieldCase[] = [
   cancelNoticeLost,
   expiredAfterPaid,
   concurrentCallbacks,
+  backoffIgnoresSignal,
+  retryLayerSleeps,
+  streamGoesSilent,
+  listenerLeft,
+  callWithoutResult,
+  stopHitsNextRun,
+  resetResent,
 ];

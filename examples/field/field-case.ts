@@ -1,4 +1,16 @@
-import { type ProgramOptions, program, properties, type Suite, sometimes, suite, type World } from "stopcheck";
+import {
+  properties as builtIn,
+  type Call,
+  type ProgramOptions,
+  program,
+  programProperties,
+  type Suite,
+  sometimes,
+  suite,
+  type World,
+} from "stopcheck";
+
+const properties = { ...builtIn, ...programProperties };
 
 /** A fault from a public bug report, and its repair. */
 export interface FieldCase {
@@ -19,9 +31,12 @@ interface Definition extends Pick<FieldCase, "name" | "report" | "property"> {
   readonly repaired: (world: World) => Promise<unknown>;
 }
 
+/** A request to the model has no status, and nothing to commit. */
+const isDone = (call: Call): boolean => call.committed || call.status === undefined;
+
 const doesItsWork = sometimes(
   "does-its-work",
-  ({ ledger }) => ledger.ended && ledger.calls.length > 0 && ledger.calls.every((call) => call.committed),
+  ({ ledger }) => ledger.ended && ledger.calls.length > 0 && ledger.calls.every(isDone),
 );
 
 export function fieldCase({ name, report, property, options, faulty, repaired }: Definition): FieldCase {

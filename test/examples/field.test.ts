@@ -2,6 +2,7 @@ import { check } from "stopcheck";
 import { expect, test } from "vitest";
 import { fieldCases } from "../../examples/field/cases.ts";
 import suites from "../../examples/field/field.check.ts";
+import reports from "../../examples/frameworks/reports.check.ts";
 
 /** A step without which the counterexample would not show the reported mechanism. */
 const telltales = {
@@ -17,11 +18,18 @@ const telltales = {
   "cancel-notice-lost": { action: "drop", message: "cancel notice" },
   "expired-after-paid": { action: "receive", message: "failure-callback" },
   "concurrent-callbacks": { action: "receive-copy", message: "callback" },
+  "backoff-ignores-signal": { action: "timeout" },
+  "retry-layer-sleeps": { actor: "tool" },
+  "stream-goes-silent": { body: "late" },
+  "listener-left": { action: "start" },
+  "call-without-result": { action: "cancel" },
+  "stop-hits-next-run": { action: "receive", message: "stop" },
+  "reset-resent": { action: "disconnect" },
 };
 
-test("the suite file has all twelve with their twins", () => {
+test("the suite file has every case with its twin", () => {
   expect(fieldCases.map(({ name }) => name)).toEqual(Object.keys(telltales));
-  expect(suites).toHaveLength(24);
+  expect(suites).toHaveLength(38);
 });
 
 test.each(fieldCases)(
@@ -34,3 +42,9 @@ test.each(fieldCases)(
     expect(results.map(({ verdict }) => verdict)).toEqual(repaired.properties.map(() => "holds"));
   },
 );
+
+test.each(reports)("the real package of $name has the fault, or is proved free of it", async (suite) => {
+  const expected = suite.expect[suite.properties[0].name] ?? "holds";
+  const { results } = await check(suite, { seed: "field", search: expected === "holds" ? "exhaustive" : "random" });
+  expect(results.map(({ verdict }) => verdict)).toEqual([expected]);
+});
