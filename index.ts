@@ -17,6 +17,7 @@ export { properties } from "./properties/all.ts";
 export { always, eventually, type Property, sometimes } from "./properties/define.ts";
 export { programProperties } from "./properties/programs/all.ts";
 export { type Suite, suite } from "./properties/suite.ts";
+export { everyStep, leadsTo, monitor } from "./properties/temporal.ts";
 export type { Report, Result } from "./report/results.ts";
 export { type CheckOptions, check } from "./runner/check.ts";
 export { type Played, play } from "./runner/play.ts";

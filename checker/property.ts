@@ -1,3 +1,4 @@
+import type { StepName } from "./step.ts";
 import { InputError, messageOf } from "./errors.ts";
 import { brief } from "./validate.ts";
 
@@ -14,7 +15,39 @@ export interface Property<V> {
   readonly explain?: (view: V) => string;
   /** Internal. What some run must do for the property to say anything: tags of `Caveats.lacks`. */
   readonly needs?: readonly string[];
+  /** Internal. Makes an `eventually` a `leadsTo`: the predicate is owed each time that this one is true. */
+  readonly trigger?: Property<V>;
+  /** Internal. The user's functions of an `everyStep` or a `monitor`, which take the place of the predicate. */
+  readonly watches?: Watch<V>;
+  /** Internal. The same as searches use them. `guarded` sets it. */
+  readonly monitor?: Monitor<V>;
+  /** Internal. The predicate may read a view again after it has returned. `guarded` sets it. */
+  readonly keepsViews?: boolean;
 }
+
+type Watch<V> =
+  | { readonly step: (before: V, after: V, step: StepName) => boolean }
+  | {
+      readonly initial: unknown;
+      readonly next: (state: never, view: V, step: StepName) => unknown;
+      readonly holds: (state: never) => boolean;
+    };
+
+/** A frozen value, and a text that is equal exactly for equal values. */
+export interface Data {
+  readonly value: unknown;
+  readonly key: string;
+}
+
+/** An automaton that follows a run step by step. The state of an `everyStep` is its last answer. */
+export interface Monitor<V> {
+  readonly initial: Data;
+  next(state: Data, before: V, after: V, step: StepName): Data;
+  holds(state: Data): boolean;
+}
+
+/** One of a property's functions broke its contract. The search that called it adds the schedule. */
+export class PredicateError extends InputError {}
 
 /** Runs a predicate. One that throws or gives anything but a boolean is an `InputError`. */
 export function evaluate<V>(property: Property<V>, view: V): boolean {
@@ -22,12 +55,18 @@ export function evaluate<V>(property: Property<V>, view: V): boolean {
   try {
     answer = property.predicate(view);
   } catch (cause) {
-    throw new InputError(`The predicate of "${property.name}" threw: ${messageOf(cause)}`, { cause });
+    if (cause instanceof PredicateError) throw cause;
+    throw new PredicateError(`The predicate of "${property.name}" threw: ${messageOf(cause)}`, { cause });
   }
+  return typeof answer === "boolean" ? answer : truthOf(`The predicate of "${property.name}"`, answer);
+}
+
+/** Refuses an answer that is not a boolean. `subject` names the function that gave it. */
+export function truthOf(subject: string, answer: unknown): boolean {
   if (typeof answer === "boolean") return answer;
   if (answer instanceof Promise) answer.catch(() => {});
   const given = answer instanceof Promise ? "a promise" : brief(answer);
-  throw new InputError(`The predicate of "${property.name}" returned ${given}; it must return true or false.`);
+  throw new PredicateError(`${subject} returned ${given}; it must return true or false.`);
 }
 
 /** Wraps what predicates see, so that reading a part that this system lacks is an error and never a pass. */

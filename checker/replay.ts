@@ -1,3 +1,5 @@
+import { guarded } from "./guard.ts";
+import { brief } from "./validate.ts";
 import { InputError, messageOf } from "./errors.ts";
 import type { VerifyOptions } from "./finding.ts";
 import type { Property } from "./property.ts";
@@ -7,7 +9,7 @@ import { Pacer } from "./search/budget.ts";
 import { provokeDifference, shrinkError } from "./search/errors.ts";
 import { Judge } from "./search/judge.ts";
 import { type Path, type StepName, stepId, stepLabel } from "./step.ts";
-import type { Point, Scheduler, Session } from "./system.ts";
+import { type Point, type Scheduler, type Session, sessionFor } from "./system.ts";
 import { effortOf } from "./verify.ts";
 
 export interface Story {
@@ -84,16 +86,17 @@ export async function errorExample<V>(session: Session<V>, error: RunError, hook
  * an `error` is followed to its end, whatever the property says on the way.
  */
 export async function replay<V>(
-  session: Session<V>,
+  opened: Session<V>,
   property: Property<V>,
   path: Path & { readonly error?: ErrorKind | undefined },
   hooks: Hooks = {},
 ): Promise<Replay> {
-  const judge = new Judge(property);
+  const session = sessionFor(opened, property);
+  const judge = new Judge(guarded(property));
   let explanation = "";
   const played = await play(session, path.steps, judge, (point) => {
     if (path.error === undefined) judge.see(point);
-    if (judge.state === "found") explanation = explain(property, point);
+    if (judge.state === "found") explanation = explain(property, point, judge);
     return judge.state !== "found";
   });
   const { start, scenes, enabled } = played;
@@ -125,8 +128,8 @@ export async function follow<V>(session: Session<V>, steps: readonly StepName[])
   );
 }
 
-function explain<V>(property: Property<V>, point: Point<V>): string {
-  const { name, kind, description } = property;
+function explain<V>(property: Property<V>, point: Point<V>, { owedSince, watched }: Judge<V>): string {
+  const { name, kind, description, watches } = property;
   try {
     const own = property.explain?.(point.view());
     if (own) return String(own);
@@ -134,6 +137,12 @@ function explain<V>(property: Property<V>, point: Point<V>): string {
     throw new InputError(`The explain function of "${name}" threw: ${messageOf(cause)}`, { cause });
   }
   const claim = description === undefined ? "" : ` The claim: ${description}`;
+  if (watches && "step" in watches) return `"${name}" should be true of every step, but of the last it is false.${claim}`;
+  if (watched) return `The monitor "${name}" does not hold here: its state is ${brief(watched.state.value)}.${claim}`;
+  if (owedSince !== undefined) {
+    const when = owedSince === 0 ? "at the start" : `after step ${owedSince}`;
+    return `The trigger of "${name}" is true ${when}, but from there on its goal never is.${claim}`;
+  }
   if (kind === "always") return `"${name}" should be true in every state, but here it is false.${claim}`;
   return kind === "sometimes"
     ? `"${name}" is true here.`

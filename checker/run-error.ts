@@ -1,3 +1,4 @@
+import { PredicateError } from "./property.ts";
 import { InputError } from "./errors.ts";
 import type { Scene } from "./scene.ts";
 import { type StepName, stepLabel } from "./step.ts";
@@ -10,6 +11,12 @@ export function scheduleText(names: readonly StepName[]): string {
   const steps = names.map((name, index) => `${index + 1}. ${stepLabel(name)}`);
   if (steps.length > MAX_LISTED_STEPS) steps.splice(MAX_LISTED_STEPS / 2, steps.length - MAX_LISTED_STEPS, "...");
   return `Schedule: ${steps.join("; ") || "(no steps)"}`;
+}
+
+/** The error of a property's function, with the steps that led to it. Any other error is returned as it is. */
+export function withSchedule(error: unknown, steps: readonly StepName[]): unknown {
+  if (!(error instanceof PredicateError)) return error;
+  return new InputError(`${error.message} ${scheduleText(steps)}`, { cause: error.cause });
 }
 
 /** `throw`: the checked code threw, or left a rejection unhandled. `difference`: two runs of one schedule differed. */

@@ -1,5 +1,5 @@
 import type { Property } from "./property.ts";
-import type { Step } from "./step.ts";
+import type { Step, StepName } from "./step.ts";
 
 /** A state: `width` small whole numbers. Two states are the same exactly when all the numbers are. */
 export type State = Int32Array;
@@ -21,11 +21,16 @@ export interface StateGraph {
   growth(): string;
 }
 
+/** Gives the number of a monitor's state after a step, from the number of its state before. */
+export type StepFunction<V> = (state: number, before: V, after: V, step: StepName) => number;
+
 /** A state graph together with what predicates see of each state. */
 export interface Space<V> extends StateGraph {
   view(state: State): V;
   /** The property's predicate, remembered by the parts of the state that it reads. */
   tester(property: Property<V>): (state: State) => boolean;
+  /** The step function of the property's monitor, remembered in the same way. */
+  stepper(property: Property<V>, next: StepFunction<V>): (state: number, before: State, after: State, step: Step) => number;
   readonly symmetry?: Symmetry<V>;
   /**
    * Called after a search. Throws an `InputError` if a stored state or transition has changed since it was stored.

@@ -68,6 +68,9 @@ export function serves(step: Step, group: string): boolean {
   return step.fair === group || (step.restarts?.includes(group) ?? false);
 }
 
+/** Whether the step stands for the whole rest of a run that is too long to follow. Its states and steps go unseen. */
+export const isRestOfRun = ({ name }: Step): boolean => name.action === "run-on";
+
 /** A step's name on one line, such as `provider commit (call call-1)`. */
 export function stepLabel({ actor, action, ...details }: StepName): string {
   const rest = Object.entries(details).map(([field, value]) => `${field} ${value}`);

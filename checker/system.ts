@@ -16,6 +16,7 @@ export interface Point<V> {
   readonly steps: readonly Step[];
   /** See `StateGraph.beyondBounds`. */
   readonly beyondBounds?: boolean;
+  /** The view stays valid after the run has gone on. */
   view(): V;
   /** `evaluate(property, view())`, perhaps from a cache. */
   test(property: Property<V>): boolean;
@@ -56,6 +57,13 @@ export interface Session<V> extends Runnable<V> {
   /** Likely mistakes in the user's suite that the runs so far have shown. They change no verdict. */
   warnings?(): readonly string[];
   readonly display: Display;
+  /** For a session that leaves out steps which no state shows: the same system with them. It is opened only once. */
+  withAllSteps?(): Session<V>;
+}
+
+/** The session on which a property is searched and replayed. */
+export function sessionFor<V>(session: Session<V>, { watches }: Property<V>): Session<V> {
+  return (watches && session.withAllSteps?.()) ?? session;
 }
 
 /** What a verdict on a session may claim. */

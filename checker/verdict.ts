@@ -17,7 +17,7 @@ export interface Evidence {
 }
 
 /** The strongest verdict that the evidence supports. */
-export function findingOf<V>({ name, kind, needs = [] }: Property<V>, evidence: Evidence): Finding {
+export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, evidence: Evidence): Finding {
   const { requested, interrupted, caveats, objection, sampled, proof } = evidence;
   const { states = 0, path, cut = caveats.cutShort } = proof ?? sampled ?? {};
   const search: Finding["search"] = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
@@ -35,6 +35,11 @@ export function findingOf<V>({ name, kind, needs = [] }: Property<V>, evidence: 
   const lacking = needs.map((tag) => caveats.lacks?.[tag]).find((reason) => reason !== undefined);
   const doubt = interrupted && !didAllRequested ? INTERRUPTED : (caveats.doubt ?? lacking);
   if (doubt !== undefined) return { ...finding, verdict: "inconclusive", reason: doubt, ...covered };
+
+  if (trigger && !sampled?.triggered && !proof?.triggered) {
+    const never = `The trigger of "${name}" ${finished ? "is never true" : "was true in no run that was tried"}, so nothing was checked.`;
+    return { ...finding, verdict: "inconclusive", reason: [never, cut, guess].filter(Boolean).join(" "), ...covered };
+  }
 
   // That a `sometimes` has no witness needs a proof, just as an invariant does.
   const unproved = kind === "sometimes" ? "inconclusive" : "passed";

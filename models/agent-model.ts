@@ -1,9 +1,11 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { memo } from "../checker/memo.ts";
+import type { Coverage } from "../checker/scene.ts";
+import { mergeCoverage } from "../checker/coverage.ts";
 import { compose } from "../checker/statecharts/compose/session.ts";
 import type { Envelope, ExternalEvent, Observer, Transport, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { StepName } from "../checker/step.ts";
-import type { System } from "../checker/system.ts";
+import type { Session, System } from "../checker/system.ts";
 import { type AgentContext, agentMachine, toolName } from "./agent.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
 import { emptyLedger, type Fact, frozenLedger, type Ledger, record } from "./ledger.ts";
@@ -30,7 +32,20 @@ const settingsOf = Symbol.for("stopcheck.settings");
  */
 export function agentModel(options: AgentModelOptions): System<View> {
   const settings = resolveOptions(options);
-  return Object.assign({ open: () => compose(agentWiring(settings)).open() }, { [settingsOf]: settings });
+  return Object.assign({ open: () => openModel(agentWiring(settings)) }, { [settingsOf]: settings });
+}
+
+/** A property that watches steps is also shown the answers that a tool would ignore, in a session of its own. */
+function openModel(wiring: Wiring<View>): Session<View> {
+  const session = compose(wiring).open();
+  const { display } = session;
+  let whole: Session<View> | undefined;
+  const withAllSteps = (): Session<View> => {
+    whole ??= compose({ ...wiring, ignores: undefined }).open();
+    return whole;
+  };
+  const coverage = (): Coverage[] => mergeCoverage([display, whole?.display].flatMap((each) => each?.coverage() ?? []));
+  return Object.assign(session, { withAllSteps, display: { ...display, coverage } });
 }
 
 /** The settings of a system that `agentModel` made. */

@@ -4,19 +4,25 @@ import { knownKeys } from "../checker/validate.ts";
 import type { Call } from "../models/ledger.ts";
 import type { View } from "../models/view.ts";
 
-/** A named claim about a system, made by `always`, `eventually` or `sometimes`. */
+/** A named claim about a system, made by `always`, `eventually`, `sometimes`, `leadsTo`, `everyStep` or `monitor`. */
 export type Property = PropertyOf<View>;
 
 /** Words for reports: `description` says what must be true, `explain` what is wrong in a violating state. */
-type Wording = Pick<Property, "description" | "explain">;
+export type Wording = Pick<Property, "description" | "explain">;
+
+/** Validates what every kind of property has. `maker` is the function that the user called. */
+export function named(maker: string, name: string, wording: Wording): Wording & Pick<Property, "name"> {
+  if (typeof name !== "string" || name.trim() === "")
+    throw new InputError(`${maker}() needs a name as its first argument.`);
+  knownKeys(`${maker}() option`, wording, ["description", "explain"]);
+  return { name, ...wording };
+}
 
 function define(kind: Property["kind"], name: string, predicate: Property["predicate"], wording: Wording): Property {
-  if (typeof name !== "string" || name.trim() === "")
-    throw new InputError(`${kind}() needs a name as its first argument.`);
+  const words = named(kind, name, wording);
   if (typeof predicate !== "function")
     throw new InputError(`${kind}("${name}") needs a predicate as its second argument.`);
-  knownKeys(`${kind}() option`, wording, ["description", "explain"]);
-  return { name, kind, predicate, ...wording };
+  return { ...words, kind, predicate };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { mergeCoverage } from "../checker/coverage.ts";
 import type { Verdict } from "../checker/finding.ts";
 import type { ErrorKind } from "../checker/run-error.ts";
 import type { Coverage, Pending } from "../checker/scene.ts";
@@ -46,6 +47,7 @@ export interface Example extends Path {
 export interface Result {
   readonly suite: string;
   readonly property: string;
+  /** A `leadsTo` is an `eventually` here. An `everyStep` or a `monitor` is an `always`. */
   readonly kind: "always" | "eventually" | "sometimes";
   readonly verdict: Verdict;
   readonly expected: "holds" | "violated";
@@ -116,21 +118,6 @@ export function exitCode({ results, errors = [] }: Report): 0 | 1 | 2 | 3 {
   return standings.includes("inconclusive") ? 3 : 0;
 }
 
-function mergeCoverage(entries: readonly SuiteCoverage[]): SuiteCoverage[] {
-  const merged = new Map<string, SuiteCoverage>();
-  for (const entry of entries) {
-    const key = JSON.stringify([entry.suite, entry.machine]);
-    const known = merged.get(key) ?? entry;
-    const neither = (part: "states" | "transitions"): Coverage["states"] => ({
-      total: entry[part].total,
-      unreached: known[part].unreached.filter((name) => entry[part].unreached.includes(name)),
-    });
-    const skippedActions = [...new Set([...known.skippedActions, ...entry.skippedActions])].sort();
-    merged.set(key, { ...entry, states: neither("states"), transitions: neither("transitions"), skippedActions });
-  }
-  return [...merged.values()];
-}
-
 /** It names no property, so that all the results of a suite give the same warning, which is then shown once. */
 const guessWarning = ({ suite, reason = "" }: Result): string =>
   `Suite ${JSON.stringify(suite)} is not proved, because its search rests on a guess. ${reason}`;
@@ -140,7 +127,7 @@ const guessWarning = ({ suite, reason = "" }: Result): string =>
  * Every report of a check passes through here, so this is also where a guessed result gets its warning.
  */
 export function mergeReports(reports: readonly Report[]): Report {
-  const coverage = mergeCoverage(reports.flatMap((report) => report.coverage ?? []));
+  const coverage = mergeCoverage(reports.flatMap((report) => report.coverage ?? []), ({ suite, machine }) => JSON.stringify([suite, machine]));
   const results = reports.flatMap((report) => report.results);
   const guesses = results.filter(({ guessed }) => guessed).map(guessWarning);
   const warnings = [...new Set([...reports.flatMap((report) => report.warnings ?? []), ...guesses])];

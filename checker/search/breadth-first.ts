@@ -1,5 +1,5 @@
 import type { Property } from "../property.ts";
-import type { Space, State, Symmetry } from "../space.ts";
+import type { Space, State, StateGraph, Symmetry } from "../space.ts";
 import type { Path, Step } from "../step.ts";
 import { BatchInserter } from "./batch-inserter.ts";
 import type { Budget } from "./budget.ts";
@@ -7,12 +7,14 @@ import { explore, findStep, sameState, stepsAlong } from "./explore.ts";
 import type { Proof } from "./proof.ts";
 import { StateStore } from "./state-store.ts";
 
+export type Testable<V> = StateGraph & Pick<Space<V>, "tester">;
+
 /**
  * Visits every reachable state, looking for one that breaks each `always` and one that satisfies each `sometimes`.
  * The paths that it finds are the shortest. It stops early once every property has one.
  */
 export async function breadthFirst<V>(
-  space: Space<V>,
+  space: Testable<V>,
   properties: readonly Property<V>[],
   {
     budget,
@@ -58,7 +60,7 @@ export async function breadthFirst<V>(
 }
 
 /** With symmetry, consecutive stored states need not be one step apart. This finds a real run through their classes. */
-function unfold<V>(space: Space<V>, symmetry: Symmetry<V>, property: Property<V>, classes: readonly State[]): Path {
+function unfold<V>(space: Testable<V>, symmetry: Symmetry<V>, property: Property<V>, classes: readonly State[]): Path {
   const run = [space.initial];
   for (const target of classes.slice(1)) {
     run.push(findStep(space, run.at(-1) as State, (next) => sameState(symmetry.representative(next), target)).next);

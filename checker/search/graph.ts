@@ -1,5 +1,5 @@
 /** A list of 32-bit numbers outside the JavaScript heap. */
-class IntList {
+export class IntList {
   length = 0;
   items = new Int32Array(256);
 
@@ -33,6 +33,29 @@ export class Graph {
   }
 
   /**
+   * Breadth-first search from all the `isStart` nodes, through finished nodes that are `isOpen`. `order` lists the nodes
+   * reached. `from` has the node before each: itself for a start, and -1 if it was not reached.
+   */
+  spread(isStart: (node: number) => boolean, isOpen: (node: number) => boolean): { order: Int32Array; from: Int32Array } {
+    const size = this.#ends.length;
+    const [targets, ends] = [this.#targets.items, this.#ends.items];
+    const from = new Int32Array(size).fill(-1);
+    const order = new Int32Array(size);
+    let length = 0;
+    for (let node = 0; node < size; node++) if (isStart(node)) from[node] = order[length++] = node;
+    for (let index = 0; index < length; index++) {
+      const node = order[index] as number;
+      for (let edge = node === 0 ? 0 : (ends[node - 1] as number); edge < (ends[node] as number); edge++) {
+        const target = targets[edge] as number;
+        if (target >= size || from[target] !== -1 || !isOpen(target)) continue;
+        from[target] = node;
+        order[length++] = target;
+      }
+    }
+    return { order: order.subarray(0, length), from };
+  }
+
+  /**
    * Calls `visit` with each strongly connected component that has a cycle, among the finished nodes.
    * Tarjan's algorithm, with its own stack, since paths can be millions of nodes long.
    */
@@ -63,8 +86,12 @@ export class Graph {
       for (const node of nodes) low[node] = DONE;
       if (nodes.length > 1 || targets.subarray(firstEdge(root), ends[root]).includes(root)) visit(nodes);
     };
-    if (size > 0) enter(0);
-    while (pathLength > 0) {
+    for (let root = 0; pathLength > 0 || root < size; ) {
+      if (pathLength === 0) {
+        if (order[root] === 0) enter(root);
+        root++;
+        continue;
+      }
       const node = path[pathLength - 1] as number;
       const edge = cursor[node] as number;
       if (edge === ends[node]) {

@@ -7,7 +7,7 @@ import { Graph } from "./graph.ts";
 import type { Proof } from "./proof.ts";
 import { StateStore } from "./state-store.ts";
 
-const LEFT_BOUNDS =
+export const LEFT_BOUNDS =
   "Some runs leave the constraint while they are still waiting, and what they do then was not searched.";
 
 /**
@@ -44,13 +44,9 @@ export async function liveness<V>(space: Space<V>, property: Property<V>, budget
   const { depth, cut = leftBounds } = await explore(store, { expand, reserve: () => graph.reserve }, budget);
   const states = store.size;
   const region = new ExploredRegion(space, store, () => budget.pacer.heartbeat());
-  if (deadEnd !== undefined) return { states, path: region.lasso(deadEnd, []) };
-  let nearest: Int32Array | undefined;
-  graph.cycles((nodes) => {
-    const sorted = nodes.toSorted();
-    if ((sorted[0] as number) < (nearest?.[0] ?? states) && region.isFair(sorted)) nearest = sorted;
-  });
-  if (nearest !== undefined) return { states, path: region.lasso(nearest[0] as number, region.fairLoop(nearest)) };
+  if (deadEnd !== undefined) return { states, path: region.lasso(store.ancestry(deadEnd), []) };
+  const cycle = region.nearestFairCycle(graph);
+  if (cycle) return { states, path: region.lasso(store.ancestry(cycle[0] as number), region.fairLoop(cycle)) };
   return cut === undefined ? { states } : { states, depth, cut };
 }
 
@@ -61,7 +57,7 @@ interface Edge {
 }
 
 /** The explored states. A component is a sorted list of their numbers. */
-class ExploredRegion {
+export class ExploredRegion {
   readonly #space: StateGraph;
   readonly #store: StateStore;
   readonly #heartbeat: () => void;
@@ -72,14 +68,25 @@ class ExploredRegion {
     this.#store = store;
   }
 
-  /** The path from the start to state `entry`, followed by a loop. */
-  lasso(entry: number, loop: readonly StepName[]): Path {
-    const run = this.#store.ancestry(entry).map((index) => this.#store.get(index));
+  /** The path through the states of `way`, followed by a loop. */
+  lasso(way: readonly number[], loop: readonly StepName[]): Path {
+    const run = way.map((index) => this.#store.get(index));
     const stem = stepsAlong(this.#space, run);
     return { steps: [...stem, ...loop], loop: stem.length };
   }
 
-  isFair(component: Int32Array): boolean {
+  /** The fair component with the earliest state, among those whose states are accepted. */
+  nearestFairCycle(graph: Graph, accept: (node: number) => boolean = () => true): Int32Array | undefined {
+    let nearest: Int32Array | undefined;
+    graph.cycles((nodes) => {
+      if (!accept(nodes[0] as number)) return;
+      const sorted = nodes.toSorted();
+      if ((sorted[0] as number) < (nearest?.[0] ?? this.#store.size) && this.#isFair(sorted)) nearest = sorted;
+    });
+    return nearest;
+  }
+
+  #isFair(component: Int32Array): boolean {
     let owed: string[] | undefined;
     for (const node of component) {
       const edges = this.#edges(node, component);

@@ -9,4 +9,6 @@ export interface Proof {
   /** Why the search is incomplete, and how many steps deep it is complete. */
   readonly cut?: string;
   readonly depth?: number;
+  /** Whether the trigger of a `leadsTo` was ever true. */
+  readonly triggered?: boolean;
 }

@@ -58,6 +58,8 @@ export interface Sample {
   readonly path?: Path;
   /** Why fewer runs were made than asked for. */
   readonly cut?: string;
+  /** Whether the trigger of a `leadsTo` was ever true. */
+  readonly triggered?: boolean;
 }
 
 /** Lets fast-check generate interleavings until one decides the property, and shrink that one. */
@@ -68,15 +70,16 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
   let failure: { readonly error: unknown } | undefined;
 
   const runOnce = async (schedule: Schedule, random: fc.Random): Promise<void> => {
-    const choose = bounded(planner.plan(random), maxSteps, property.kind === "eventually");
-    const recording: Chooser = (point, taken) => {
-      const step = choose(point, taken);
+    const choose = bounded(planner.plan(random), maxSteps, property.monitor !== undefined);
+    const recording: Chooser = (point, taken, needsIdle) => {
+      const step = choose(point, taken, needsIdle);
       if (step !== undefined) schedule.choices.push(point.steps.indexOf(step));
       return step;
     };
     const judge = await judgedRun(session, property, recording);
     result.runs++;
     result.states += judge.taken.length + 1;
+    if (judge.triggered) result.triggered = true;
     planner.learn?.(judge.taken);
     if (judge.state === "found") result.path = judge.path();
     else result.cut = pacer.interrupted ? INTERRUPTED : budget?.exceeded(0);
@@ -127,18 +130,21 @@ const UNCONFIGURED: fc.Parameters<[Schedule]> = {
   skipAllAfterTimeLimit: undefined,
 };
 
-/** Ends the run at `maxSteps`, and hides from `pick` the steps that change nothing, unless `idle` asks for them. */
-function bounded(pick: Pick, maxSteps: number, idle: boolean): Chooser {
+/**
+ * Ends the run at `maxSteps`. It hides from `pick` the idle steps that the judge does not need and, unless `repeats`
+ * count, a step that has just been repeated to no effect.
+ */
+function bounded(pick: Pick, maxSteps: number, repeats: boolean): Chooser {
   let last: Step | undefined;
   /** The state in which `last` was taken, if it was a repeat. Keys cost too much to ask for at every step. */
   let repeatedIn: string | undefined;
-  return (point, taken) => {
+  return (point, taken, idle) => {
     const noOp = repeatedIn !== undefined && repeatedIn === point.key?.() ? last?.id : undefined;
     const useful = (step: Step): boolean => (idle || !step.idle) && step.id !== noOp;
     const steps = point.steps.every(useful) ? point.steps : point.steps.filter(useful);
     if (steps.length === 0 || taken >= maxSteps) return undefined;
     const step = pick(steps, taken);
-    repeatedIn = step.id === last?.id ? point.key?.() : undefined;
+    repeatedIn = !repeats && step.id === last?.id ? point.key?.() : undefined;
     last = step;
     return step;
   };

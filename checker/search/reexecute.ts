@@ -27,7 +27,10 @@ export async function reexecute<V>(
   options: { readonly schedules: number; readonly maxSteps: number; readonly pacer: Pacer },
 ): Promise<Proof[]> {
   const { pacer, maxSteps } = options;
+  // A monitor is told each step's name, so to it no step is the same as another.
+  const withAll = properties.some(({ monitor }) => monitor);
   const withIdle = properties.some(({ kind }) => kind === "eventually");
+  const triggered = new Set<Property<V>>();
   const found = new Map<Property<V>, Path>();
   /** By depth: the forks with steps still to try. */
   const frontier: Fork[][] = [];
@@ -62,7 +65,7 @@ export async function reexecute<V>(
       for (const { depth: at, step } of point.demanded ?? []) addStep(forks[at] as Fork, at, step.id);
       let fork = prefix[taken];
       if (fork === undefined) {
-        const ids = point.steps.filter(({ idle, onDemand }) => (withIdle || !idle) && !onDemand).map(({ id }) => id);
+        const ids = point.steps.filter(({ idle, onDemand }) => withAll || ((withIdle || !idle) && !onDemand)).map(({ id }) => id);
         states++;
         overran ||= open && ids.length > 0 && taken >= maxSteps;
         if (!open || taken >= maxSteps) return undefined;
@@ -78,7 +81,10 @@ export async function reexecute<V>(
       );
     });
     schedules++;
-    for (const { property, judge } of judges) if (judge.state === "found") found.set(property, judge.path());
+    for (const { property, judge } of judges) {
+      if (judge.state === "found") found.set(property, judge.path());
+      if (judge.triggered) triggered.add(property);
+    }
   };
 
   await execute(undefined);
@@ -96,7 +102,8 @@ export async function reexecute<V>(
   if (overran) cut ??= `Some runs go on past the limit of ${count(maxSteps)} steps.`;
   return properties.map((property) => {
     const path = found.get(property);
-    return { states, schedules, ...(path ? { path } : cut === undefined ? {} : { cut, depth }) };
+    const figures = { states, schedules, ...(triggered.has(property) && { triggered: true }) };
+    return { ...figures, ...(path ? { path } : cut === undefined ? {} : { cut, depth }) };
   });
 }
 

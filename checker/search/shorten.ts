@@ -1,9 +1,8 @@
 import type { Property } from "../property.ts";
 import type { Path } from "../step.ts";
 import type { Effort, Session } from "../system.ts";
-import { breadthFirst } from "./breadth-first.ts";
-import { Budget, type Limits, type Pacer } from "./budget.ts";
-import { liveness } from "./liveness.ts";
+import type { Limits, Pacer } from "./budget.ts";
+import { searchSpace } from "./search-space.ts";
 import { reexecute } from "./reexecute.ts";
 import { shrink } from "./shrink.ts";
 
@@ -39,7 +38,5 @@ async function within<V>(
   const { space } = session;
   if (space === undefined)
     return (await reexecute(session, [property], { schedules: effort.shortenRuns, maxSteps, pacer }))[0]?.path;
-  const budget = new Budget(space, LIMITS, pacer);
-  if (property.kind === "eventually") return (await liveness(space, property, budget)).path;
-  return (await breadthFirst(space, [property], { budget, maxDepth: maxSteps }))[0]?.path;
+  return (await searchSpace(space, property, { limits: LIMITS, pacer, maxDepth: maxSteps })).path;
 }

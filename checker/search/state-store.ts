@@ -49,10 +49,15 @@ export class StateStore {
     return into;
   }
 
+  /** The number of the state from which this one was first reached, or -1. */
+  parentOf(index: number): number {
+    return this.#parents[index >>> CHUNK_BITS]?.[index & CHUNK_MASK] ?? -1;
+  }
+
   /** The numbers of the states from a root to this one. */
   ancestry(index: number): number[] {
     const line: number[] = [];
-    for (let older = index; older >= 0; older = this.#parents[older >>> CHUNK_BITS]?.[older & CHUNK_MASK] ?? -1)
+    for (let older = index; older >= 0; older = this.parentOf(older))
       line.push(older);
     return line.reverse();
   }

@@ -2,8 +2,6 @@ import type { State } from "../../space.ts";
 import { at, type Part } from "./part.ts";
 
 const UNKNOWN = 0;
-const TRUE = -1;
-const FALSE = -2;
 /** A node is its slot and its number of branches, then the branches. */
 const HEADER = 2;
 /** Past this many words the tree stops growing, and the predicate runs for each new case. */
@@ -11,19 +9,20 @@ const MAX_WORDS = 4_000_000;
 
 /**
  * What a predicate did: which slot it read first and, for each value seen there, what it did then. A branch is an
- * answer or the place of a node. All of it is one typed array, since a search walks it for every state.
+ * answer, which is a natural number stored as its complement, or the place of a node.
+ * All of it is one typed array, since a search walks it for every state.
  */
 export class DecisionTree {
-  readonly #parts: readonly Part[];
+  readonly #parts: readonly Pick<Part, "valueId">[];
   /** Word 0 is the root's branch. */
   #words = new Int32Array(256);
   #used = 1;
 
-  constructor(parts: readonly Part[]) {
+  constructor(parts: readonly Pick<Part, "valueId">[]) {
     this.#parts = parts;
   }
 
-  answer(state: State): boolean | undefined {
+  answer(state: State): number | undefined {
     const words = this.#words;
     let node = words[0] as number;
     while (node > 0) {
@@ -31,11 +30,11 @@ export class DecisionTree {
       const value = (this.#parts[slot] as Part).valueId(state[slot] as number);
       node = value < (words[node + 1] as number) ? (words[node + HEADER + value] as number) : UNKNOWN;
     }
-    return node === UNKNOWN ? undefined : node === TRUE;
+    return node === UNKNOWN ? undefined : ~node;
   }
 
   /** Adds a case that had no answer. Returns false if the predicate is impure: it once read other slots here. */
-  add(state: State, reads: readonly number[], answer: boolean): boolean {
+  add(state: State, reads: readonly number[], answer: number): boolean {
     if (this.#used > MAX_WORDS) return true;
     let branch = 0;
     for (const slot of reads) {
@@ -47,7 +46,7 @@ export class DecisionTree {
       branch = node + HEADER + value;
     }
     if (this.#words[branch] !== UNKNOWN) return false;
-    this.#words[branch] = answer ? TRUE : FALSE;
+    this.#words[branch] = ~answer;
     return true;
   }
 

@@ -1,4 +1,5 @@
 import type { AnyMachineSnapshot } from "xstate";
+import { StepCache } from "./step-cache.ts";
 import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
 import type { Hop, Scene } from "../../scene.ts";
@@ -71,6 +72,10 @@ class ComposedSession<V> implements Session<V> {
       tester: (property) => {
         const cache = this.#cache(property);
         return (state) => cache.test(state);
+      },
+      stepper: (property, next) => {
+        const cache = new StepCache(composition, property, next);
+        return (state, before, after, step) => cache.advance(state, before, after, step);
       },
       symmetry: this.#symmetry,
       load: () => ({
@@ -156,6 +161,7 @@ class ComposedSession<V> implements Session<V> {
     const { mistakes, unfounded, sandbox, actors } = this.#composition;
     const mistake =
       mistakes.get(property) ??
+      mistakes.get(property.trigger ?? property) ??
       this.#constraint?.objection(property, path) ??
       (path
         ? undefined

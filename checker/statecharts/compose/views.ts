@@ -1,6 +1,5 @@
-import { InputError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
-import { evaluate, type Property } from "../../property.ts";
+import { evaluate, PredicateError, type Property } from "../../property.ts";
 import type { State } from "../../space.ts";
 import { nameOf, unknownBehind } from "../actors/spies.ts";
 import type { Composition } from "./composition.ts";
@@ -8,9 +7,21 @@ import { DecisionTree } from "./decision-tree.ts";
 import { lazyView } from "./lazy-view.ts";
 import { at } from "./part.ts";
 
-export function viewOf<V>(composition: Composition, state: State): V {
+export function viewOf<V>(composition: Composition, state: State, onRead?: (slot: number) => void): V {
   const cells = state.slice();
-  return lazyView(composition, (slot) => at(composition.parts, slot).value(at(cells, slot)));
+  return lazyView(composition, (slot) => {
+    onRead?.(slot);
+    return at(composition.parts, slot).value(at(cells, slot));
+  });
+}
+
+/** Calls one of a property's functions, and notes if it asks for a state or a tag that does not exist. */
+export function noticingMistakes<T>({ sandbox, mistakes }: Composition, property: object, ask: () => T): T {
+  sandbox.queries.mistake = undefined;
+  const answer = ask();
+  const { mistake } = sandbox.queries;
+  if (mistake) memo(mistakes, property, () => `The predicate asks for ${mistake}`);
+  return answer;
 }
 
 /** Remembers a predicate's answers by the parts of the state that it read to give them. */
@@ -37,7 +48,8 @@ export class PredicateCache<V> {
   }
 
   test(state: State): boolean {
-    return this.#tree.answer(state) ?? this.#learn(state);
+    const known = this.#tree.answer(state);
+    return known === undefined ? this.#learn(state) : known === 1;
   }
 
   #evaluate(): boolean {
@@ -70,15 +82,17 @@ export class PredicateCache<V> {
 
   #learn(state: State): boolean {
     this.#state = state;
-    this.#reads = [];
-    const { sandbox, mistakes } = this.#composition;
-    sandbox.queries.mistake = undefined;
-    const answer = this.#evaluate();
-    const { mistake } = sandbox.queries;
-    if (mistake) memo(mistakes, this.#property, () => `The predicate asks for ${mistake}`);
-    if (sandbox.unknowns.met && !this.#composition.unfounded.has(this.#property)) this.#checkUnknowns(answer);
-    if (this.#tree.add(state, this.#reads, answer)) return answer;
-    throw new InputError(
+    const reads: number[] = [];
+    this.#reads = reads;
+    const property = this.#property;
+    // A guarded predicate gets no second try, which would hide what the guard caught in the first.
+    const ask = (): boolean =>
+      property.keepsViews
+        ? evaluate(property, viewOf(this.#composition, state, (slot) => reads.includes(slot) || reads.push(slot)))
+        : this.#evaluate();
+    const answer = noticingMistakes(this.#composition, property, ask);
+    if (this.#tree.add(state, reads, Number(answer))) return answer;
+    throw new PredicateError(
       `The predicate of "${this.#property.name}" is impure: it read different things in equal states.`,
     );
   }

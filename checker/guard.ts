@@ -1,0 +1,169 @@
+// Holds the functions of `leadsTo`, `everyStep` and `monitor` to their contract. Searches remember answers, so a
+// function that keeps something of its own between calls would be asked too seldom, and could pass unjustly.
+import { types } from "node:util";
+import { messageOf, TooLargeError } from "./errors.ts";
+import { memo } from "./memo.ts";
+import { dataOf, isPlainObject } from "./plain-data.ts";
+import { PredicateError, type Property, truthOf } from "./property.ts";
+import { withoutClockOrRandomness } from "./purity.ts";
+
+/** Each of a function's first calls is tested in full, and after them one in every `INTERVAL`. */
+const FIRST_CALLS = 1000;
+const INTERVAL = 32;
+/** The earlier calls that are kept, to be made again later. */
+const KEPT_CALLS = 64;
+
+/** An actor's context as text, to tell whether it has changed. A context with a cycle is left to `Space.audit`. */
+function contextText(snapshot: unknown): string | undefined {
+  const replacer = (_: string, value: unknown): unknown =>
+    typeof value === "bigint" ? `${value}n` : types.isMap(value) || types.isSet(value) ? [...value] : value;
+  try {
+    return JSON.stringify(Object(snapshot).context, replacer);
+  } catch {
+    return undefined;
+  }
+}
+
+/** One of a user's functions, for the length of one check. */
+class Guard<R> {
+  /** Begins a sentence: `The trigger of "x"`. */
+  readonly #subject: string;
+  readonly #run: (args: readonly unknown[]) => R;
+  readonly #keyOf: (result: R) => unknown;
+  readonly #kept: { readonly args: readonly unknown[]; readonly key: unknown }[] = [];
+  readonly #copies = new WeakMap<object, unknown>();
+  #calls = 0;
+  #tests = 0;
+  /** During a test: the snapshots that were read, each with its context as it was. */
+  #contexts: Map<unknown, string | undefined> | undefined;
+
+  // Contexts are not copied, since a predicate may compare their parts with the user's own objects.
+  readonly #actors: ProxyHandler<object> = {
+    get: (actors, name) => {
+      const snapshot: unknown = Reflect.get(actors, name);
+      if (this.#contexts) memo(this.#contexts, snapshot, () => contextText(snapshot));
+      return snapshot;
+    },
+  };
+  readonly #view: ProxyHandler<object> = {
+    get: (view, part) =>
+      part === "actors" ? new Proxy(Reflect.get(view, part), this.#actors) : this.frozen(Reflect.get(view, part)),
+    set: () => false,
+    deleteProperty: () => false,
+  };
+
+  constructor(subject: string, run: (args: readonly unknown[]) => R, keyOf: (result: R) => unknown) {
+    this.#subject = subject;
+    this.#run = run;
+    this.#keyOf = keyOf;
+  }
+
+  /** The view, such that changing it is an error. */
+  view(view: unknown): unknown {
+    return new Proxy(view as object, this.#view);
+  }
+
+  /** A frozen copy of arrays and plain objects. A proxy is there to see what is read, so it is left alone. */
+  frozen(value: unknown): unknown {
+    if (types.isProxy(value) || !(Array.isArray(value) || isPlainObject(value)) || Object.isFrozen(value)) return value;
+    return memo(this.#copies, value, () => {
+      const copy = Array.isArray(value) ? [...value] : { ...value };
+      for (const key of Object.keys(copy)) {
+        const item: unknown = Reflect.get(copy, key);
+        if (typeof item === "object") Reflect.set(copy, key, this.frozen(item));
+      }
+      return Object.freeze(copy);
+    });
+  }
+
+  /** The arguments must stay valid, since the call may be made again at any later time. */
+  call(...args: unknown[]): R {
+    this.#calls++;
+    return this.#calls <= FIRST_CALLS || this.#calls % INTERVAL === 0 ? this.#test(args) : this.#attempt(args);
+  }
+
+  #attempt(args: readonly unknown[]): R {
+    try {
+      return this.#run(args);
+    } catch (cause) {
+      if (cause instanceof PredicateError || cause instanceof TooLargeError) throw cause;
+      throw new PredicateError(`${this.#subject} threw: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  #test(args: readonly unknown[]): R {
+    let source: string | undefined;
+    const impure = (how: string): PredicateError =>
+      new PredicateError(`${this.#subject} is not a function of its arguments: it ${how}.`);
+    const refuse = (used: string): never => {
+      source = used;
+      throw impure(`uses ${used}`);
+    };
+    return withoutClockOrRandomness(refuse, () => {
+      const result = this.#attemptUnchanged(args);
+      if (source !== undefined) refuse(source);
+      const call = { args, key: this.#keyOf(result) };
+      if (this.#kept.length < KEPT_CALLS) this.#kept.push(call);
+      const earlier = this.#kept[this.#tests++ % this.#kept.length] ?? call;
+      // While the list grows, `earlier` is this very call, so the first one is made again too.
+      for (const { args, key } of new Set([call, earlier, this.#kept[0] ?? call])) {
+        if (this.#keyOf(this.#attempt(args)) !== key) throw impure("gave two answers for the same ones");
+      }
+      return result;
+    });
+  }
+
+  #attemptUnchanged(args: readonly unknown[]): R {
+    const contexts = new Map<unknown, string | undefined>();
+    this.#contexts = contexts;
+    const result = this.#attempt(args);
+    this.#contexts = undefined;
+    for (const [snapshot, text] of contexts) {
+      if (contextText(snapshot) !== text) throw new PredicateError(`${this.#subject} changed an actor's context.`);
+    }
+    return result;
+  }
+}
+
+function booleanGuard(subject: string, predicate: (...args: never[]) => unknown): Guard<boolean> {
+  return new Guard(subject, (args) => truthOf(subject, Reflect.apply(predicate, undefined, args)), Boolean);
+}
+
+function guardedPredicate<V>(subject: string, property: Property<V>): Property<V> {
+  const guard = booleanGuard(subject, property.predicate);
+  return { ...property, keepsViews: true, predicate: (view) => guard.call(guard.view(view)) };
+}
+
+/** The property as one check, replay or trace uses it. A property of the three simple kinds is returned as it is. */
+export function guarded<V>(property: Property<V>): Property<V> {
+  const { name, trigger, watches } = property;
+  if (trigger) {
+    const guardedTrigger = guardedPredicate(`The trigger of "${name}"`, { ...trigger, name });
+    return { ...guardedPredicate(`The goal of "${name}"`, property), trigger: guardedTrigger };
+  }
+  if (watches === undefined) return property;
+  if ("step" in watches) {
+    const guard = booleanGuard(`The predicate of "${name}"`, watches.step);
+    const [kept, broken] = [dataOf(true, ""), dataOf(false, "")];
+    const monitor: Property<V>["monitor"] = {
+      initial: kept,
+      next: (_, before, after, step) =>
+        guard.call(guard.view(before), guard.view(after), guard.frozen(step)) ? kept : broken,
+      holds: (state) => state === kept,
+    };
+    return { ...property, monitor };
+  }
+  const what = `The state of the monitor "${name}"`;
+  const next = new Guard(
+    `The next function of "${name}"`,
+    (args) => dataOf(Reflect.apply(watches.next, undefined, args), what),
+    ({ key }) => key,
+  );
+  const holds = booleanGuard(`The holds function of "${name}"`, watches.holds);
+  const monitor: Property<V>["monitor"] = {
+    initial: dataOf(watches.initial, what),
+    next: ({ value }, _, after, step) => next.call(value, next.view(after), next.frozen(step)),
+    holds: ({ value }) => holds.call(value),
+  };
+  return { ...property, monitor };
+}

@@ -1,0 +1,91 @@
+// The kinds of property that look at more than one state. Reports know three kinds, so a `leadsTo` is an `eventually`
+// there, and the other two are an `always`.
+import { InputError } from "../checker/errors.ts";
+import { dataOf } from "../checker/plain-data.ts";
+import type { StepName } from "../checker/step.ts";
+import { brief, knownKeys } from "../checker/validate.ts";
+import type { View } from "../models/view.ts";
+import { named, type Property, type Wording } from "./define.ts";
+
+function requireFunction(caller: string, what: string, value: unknown): void {
+  if (typeof value !== "function") throw new InputError(`${caller} needs a function as ${what}, not ${brief(value)}.`);
+}
+
+function overSteps(name: string, watches: Property["watches"]): Pick<Property, "kind" | "predicate" | "watches"> {
+  const predicate = (): never => {
+    throw new InputError(`"${name}" is about steps, so one state does not decide it.`);
+  };
+  return { kind: "always", predicate, watches };
+}
+
+/**
+ * Each time `trigger` is true, `goal` is true then or later, in every fair run. Fairness is as for `eventually`, and a
+ * counterexample is a loop or a state in which nothing more has to happen. If the trigger is never true, the verdict is
+ * `inconclusive`. Both predicates must be pure and return a boolean.
+ *
+ * @example
+ * leadsTo("cancel-ends-run", ({ ledger }) => ledger.cancelled, ({ ledger }) => ledger.ended);
+ */
+export function leadsTo(
+  name: string,
+  trigger: (view: View) => boolean,
+  goal: (view: View) => boolean,
+  wording: Wording = {},
+): Property {
+  const words = named("leadsTo", name, wording);
+  requireFunction(`leadsTo("${name}")`, "its trigger, the second argument", trigger);
+  requireFunction(`leadsTo("${name}")`, "its goal, the third argument", goal);
+  return { ...words, kind: "eventually", predicate: goal, trigger: { name, kind: "sometimes", predicate: trigger } };
+}
+
+/**
+ * The predicate is true of every step, those that change nothing included. It gets the states before and after the
+ * step, and the step's name as in a saved counterexample. It must be pure and return a boolean.
+ *
+ * @example
+ * everyStep("only-the-provider-commits", (before, after, step) =>
+ *   step.actor === "provider" || after.ledger.calls[0].effects === before.ledger.calls[0].effects);
+ */
+export function everyStep(
+  name: string,
+  predicate: (before: View, after: View, step: StepName) => boolean,
+  wording: Wording = {},
+): Property {
+  const words = named("everyStep", name, wording);
+  requireFunction(`everyStep("${name}")`, "its second argument", predicate);
+  return { ...words, ...overSteps(name, { step: predicate }) };
+}
+
+/**
+ * An invariant with a memory. Its state starts as `initial`, and `next` gives the state after each step, from the view
+ * after that step and the step's name. `holds` must be true of every state, the first included.
+ *
+ * The state is made of primitives, arrays and plain objects, and is part of what is searched, so a proof needs it to
+ * have few values. Both functions must be pure: `next` returns a new state, and does not change the old one.
+ *
+ * @example
+ * monitor("two-timeouts-at-most", {
+ *   initial: 0,
+ *   next: (count, _view, step) => count + Number(step.action === "timeout"),
+ *   holds: (count) => count <= 2,
+ * });
+ */
+export function monitor<State>(
+  name: string,
+  definition: {
+    readonly initial: State;
+    readonly next: (state: State, view: View, step: StepName) => State;
+    readonly holds: (state: State) => boolean;
+  },
+  wording: Wording = {},
+): Property {
+  const words = named("monitor", name, wording);
+  const caller = `monitor("${name}")`;
+  knownKeys("monitor() part", definition, ["initial", "next", "holds"]);
+  const { next, holds } = definition;
+  if (!("initial" in definition)) throw new InputError(`${caller} needs "initial", its first state.`);
+  requireFunction(caller, '"next"', next);
+  requireFunction(caller, '"holds"', holds);
+  const initial = dataOf(definition.initial, `The initial state of ${caller}`).value;
+  return { ...words, ...overSteps(name, { initial, next, holds }) };
+}
