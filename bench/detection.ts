@@ -11,7 +11,8 @@ import type { Step } from "../checker/step.ts";
 import { built } from "./built.ts";
 import { type Case, cases } from "./detection-cases.ts";
 
-const { defaultEffort, verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
+const { verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
+const { defaultEffort } = await built<typeof import("../checker/gather.ts")>("checker/gather");
 const { numericSeed, sample } = await built<typeof import("../checker/search/random.ts")>("checker/search/random");
 const { reexecute } = await built<typeof import("../checker/search/reexecute.ts")>("checker/search/reexecute");
 const { Pacer } = await built<typeof import("../checker/search/budget.ts")>("checker/search/budget");

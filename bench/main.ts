@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const all = ["walks", "two-phase", "agent", "programs", "wire", "traces", "detection"];
+const all = ["walks", "two-phase", "agent", "temporal", "programs", "wire", "traces", "detection"];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : all;
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 

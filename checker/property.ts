@@ -1,5 +1,5 @@
-import type { StepName } from "./step.ts";
 import { InputError, messageOf } from "./errors.ts";
+import type { StepName } from "./step.ts";
 import { brief } from "./validate.ts";
 
 /** A named claim about the states of a system. `V` is what its predicate sees of one state. */

@@ -1,7 +1,7 @@
-import { guarded } from "./guard.ts";
-import { brief } from "./validate.ts";
 import { InputError, messageOf } from "./errors.ts";
 import type { VerifyOptions } from "./finding.ts";
+import { effortOf } from "./gather.ts";
+import { guarded } from "./guard.ts";
 import type { Property } from "./property.ts";
 import { type ErrorKind, type RunError, runErrorOf } from "./run-error.ts";
 import type { Scene } from "./scene.ts";
@@ -10,7 +10,7 @@ import { provokeDifference, shrinkError } from "./search/errors.ts";
 import { Judge } from "./search/judge.ts";
 import { type Path, type StepName, stepId, stepLabel } from "./step.ts";
 import { type Point, type Scheduler, type Session, sessionFor } from "./system.ts";
-import { effortOf } from "./verify.ts";
+import { brief } from "./validate.ts";
 
 export interface Story {
   readonly start: Scene;
@@ -137,7 +137,8 @@ function explain<V>(property: Property<V>, point: Point<V>, { owedSince, watched
     throw new InputError(`The explain function of "${name}" threw: ${messageOf(cause)}`, { cause });
   }
   const claim = description === undefined ? "" : ` The claim: ${description}`;
-  if (watches && "step" in watches) return `"${name}" should be true of every step, but of the last it is false.${claim}`;
+  if (watches && "step" in watches)
+    return `"${name}" should be true of every step, but of the last it is false.${claim}`;
   if (watched) return `The monitor "${name}" does not hold here: its state is ${brief(watched.state.value)}.${claim}`;
   if (owedSince !== undefined) {
     const when = owedSince === 0 ? "at the start" : `after step ${owedSince}`;

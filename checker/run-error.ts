@@ -1,5 +1,5 @@
-import { PredicateError } from "./property.ts";
 import { InputError } from "./errors.ts";
+import { PredicateError } from "./property.ts";
 import type { Scene } from "./scene.ts";
 import { type StepName, stepLabel } from "./step.ts";
 

@@ -30,7 +30,10 @@ export interface Space<V> extends StateGraph {
   /** The property's predicate, remembered by the parts of the state that it reads. */
   tester(property: Property<V>): (state: State) => boolean;
   /** The step function of the property's monitor, remembered in the same way. */
-  stepper(property: Property<V>, next: StepFunction<V>): (state: number, before: State, after: State, step: Step) => number;
+  stepper(
+    property: Property<V>,
+    next: StepFunction<V>,
+  ): (state: number, before: State, after: State, step: Step) => number;
   readonly symmetry?: Symmetry<V>;
   /**
    * Called after a search. Throws an `InputError` if a stored state or transition has changed since it was stored.

@@ -127,7 +127,10 @@ const guessWarning = ({ suite, reason = "" }: Result): string =>
  * Every report of a check passes through here, so this is also where a guessed result gets its warning.
  */
 export function mergeReports(reports: readonly Report[]): Report {
-  const coverage = mergeCoverage(reports.flatMap((report) => report.coverage ?? []), ({ suite, machine }) => JSON.stringify([suite, machine]));
+  const coverage = mergeCoverage(
+    reports.flatMap((report) => report.coverage ?? []),
+    ({ suite, machine }) => JSON.stringify([suite, machine]),
+  );
   const results = reports.flatMap((report) => report.results);
   const guesses = results.filter(({ guessed }) => guessed).map(guessWarning);
   const warnings = [...new Set([...reports.flatMap((report) => report.warnings ?? []), ...guesses])];

@@ -36,7 +36,10 @@ export class Graph {
    * Breadth-first search from all the `isStart` nodes, through finished nodes that are `isOpen`. `order` lists the nodes
    * reached. `from` has the node before each: itself for a start, and -1 if it was not reached.
    */
-  spread(isStart: (node: number) => boolean, isOpen: (node: number) => boolean): { order: Int32Array; from: Int32Array } {
+  spread(
+    isStart: (node: number) => boolean,
+    isOpen: (node: number) => boolean,
+  ): { order: Int32Array; from: Int32Array } {
     const size = this.#ends.length;
     const [targets, ends] = [this.#targets.items, this.#ends.items];
     const from = new Int32Array(size).fill(-1);

@@ -37,7 +37,8 @@ export class Judge<V> {
     try {
       if (monitor) this.#watch(point, monitor);
       else if (trigger) this.#awaitGoal(point, trigger);
-      else if (kind !== "eventually") this.state = point.test(this.#property) === (kind === "sometimes") ? "found" : "open";
+      else if (kind !== "eventually")
+        this.state = point.test(this.#property) === (kind === "sometimes") ? "found" : "open";
       else if (point.test(this.#property)) this.state = "cleared";
       else this.#loop = this.#fairLoop(point);
     } catch (error) {
@@ -115,7 +116,11 @@ export class Judge<V> {
 }
 
 /** Picks the step to take after `taken` others, or returns undefined to end the run. */
-export type Chooser = (point: Pick<Point<never>, "steps" | "key">, taken: number, needsIdle: boolean) => Step | undefined;
+export type Chooser = (
+  point: Pick<Point<never>, "steps" | "key">,
+  taken: number,
+  needsIdle: boolean,
+) => Step | undefined;
 
 /** One run under a judge. It ends as soon as the judge is no longer `open`. */
 export async function judgedRun<V>(session: Session<V>, property: Property<V>, choose: Chooser): Promise<Judge<V>> {

@@ -1,9 +1,9 @@
-import type { Step } from "../step.ts";
 import { memo } from "../memo.ts";
 import type { Data, Monitor, Property } from "../property.ts";
 import { PredicateError } from "../property.ts";
 import { withSchedule } from "../run-error.ts";
 import type { Space, State } from "../space.ts";
+import type { Step } from "../step.ts";
 import { brief } from "../validate.ts";
 import { breadthFirst, type Testable } from "./breadth-first.ts";
 import { Budget, count, type Limits, type Pacer } from "./budget.ts";

@@ -65,7 +65,9 @@ export async function reexecute<V>(
       for (const { depth: at, step } of point.demanded ?? []) addStep(forks[at] as Fork, at, step.id);
       let fork = prefix[taken];
       if (fork === undefined) {
-        const ids = point.steps.filter(({ idle, onDemand }) => withAll || ((withIdle || !idle) && !onDemand)).map(({ id }) => id);
+        const ids = point.steps
+          .filter(({ idle, onDemand }) => withAll || ((withIdle || !idle) && !onDemand))
+          .map(({ id }) => id);
         states++;
         overran ||= open && ids.length > 0 && taken >= maxSteps;
         if (!open || taken >= maxSteps) return undefined;

@@ -2,8 +2,8 @@ import type { Property } from "../property.ts";
 import type { Path } from "../step.ts";
 import type { Effort, Session } from "../system.ts";
 import type { Limits, Pacer } from "./budget.ts";
-import { searchSpace } from "./search-space.ts";
 import { reexecute } from "./reexecute.ts";
+import { searchSpace } from "./search-space.ts";
 import { shrink } from "./shrink.ts";
 
 const LIMITS: Limits = { states: 100_000, snapshots: 10_000, characters: 5_000_000 };

@@ -57,8 +57,7 @@ export class StateStore {
   /** The numbers of the states from a root to this one. */
   ancestry(index: number): number[] {
     const line: number[] = [];
-    for (let older = index; older >= 0; older = this.parentOf(older))
-      line.push(older);
+    for (let older = index; older >= 0; older = this.parentOf(older)) line.push(older);
     return line.reverse();
   }
 

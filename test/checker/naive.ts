@@ -32,7 +32,7 @@ export function naiveGraph({ actors, inputs, network }, limit) {
       for (const { event, fair } of inputs[name]) {
         const snapshot = state.actors[name];
         if (snapshot.status === "active" && snapshot.can(event))
-          yield [fair && `input ${name} ${event.type}`, advance(state, name, event)];
+          yield [fair && `input ${name} ${event.type}`, advance(state, name, event), `${name} ${event.type}`];
       }
     }
     for (const [index, message] of state.flight.entries()) {
@@ -59,10 +59,10 @@ export function naiveGraph({ actors, inputs, network }, limit) {
   const nodes = new Map([[keyOf(start), { state: start, depth: 0, edges: [] }]]);
   for (const node of nodes.values()) {
     if (nodes.size > limit) return undefined;
-    for (const [fair, state] of successors(node.state)) {
+    for (const [fair, state, input] of successors(node.state)) {
       const key = keyOf(state);
       if (!nodes.has(key)) nodes.set(key, { state, depth: node.depth + 1, edges: [] });
-      node.edges.push({ fair, to: nodes.get(key) });
+      node.edges.push({ fair, input, to: nodes.get(key) });
     }
   }
   return [...nodes.values()];

@@ -9,7 +9,7 @@ import { numericSeed } from "../../checker/search/random.ts";
 import { shorten } from "../../checker/search/shorten.ts";
 import { shrink } from "../../checker/search/shrink.ts";
 import { stepId } from "../../checker/step.ts";
-import { defaultEffort } from "../../checker/verify.ts";
+import { defaultEffort } from "../../checker/gather.ts";
 import { agentModel, always, eventually, policies, properties, sometimes, statecharts } from "../../index.ts";
 import { anything, eventsOf, fair, find, outcomeOf, single } from "./support.ts";
 

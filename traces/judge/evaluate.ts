@@ -1,5 +1,6 @@
 // Evaluates a predicate on a ledger that is only partly known, by watching which fields the predicate reads.
 
+import { memo } from "../../checker/memo.ts";
 import { evaluate, strictView } from "../../checker/property.ts";
 import type { Call, Ledger } from "../../models/ledger.ts";
 import type { View } from "../../models/view.ts";
@@ -15,7 +16,7 @@ export const viewOf = (ledger: Ledger): View => strictView({ ledger }) as View;
 /** Is called for each field of a call, or else of the run, that a predicate reads. Returns what the predicate sees. */
 type OnRead = (field: string, value: unknown, call: Call | undefined) => unknown;
 
-export function evaluateWatched(property: Property, ledger: Ledger, onRead: OnRead): boolean {
+function watchedView(ledger: Ledger, onRead: OnRead): View {
   const watched = <T extends object>(target: T, call?: Call): T =>
     new Proxy(target, {
       set: () => false,
@@ -24,42 +25,44 @@ export function evaluateWatched(property: Property, ledger: Ledger, onRead: OnRe
         return typeof field === "string" && Object.hasOwn(target, field) ? onRead(field, value, call) : value;
       },
     });
-  return evaluate(property, viewOf(watched({ ...ledger, calls: ledger.calls.map((call) => watched(call, call)) })));
+  return viewOf(watched({ ...ledger, calls: ledger.calls.map((call) => watched(call, call)) }));
 }
 
+export function evaluateWatched(property: Property, ledger: Ledger, onRead: OnRead): boolean {
+  return evaluate(property, watchedView(ledger, onRead));
+}
+
+/** A question about one or more states of a run. It gets the view of each from `view`. */
+type Question = (view: (state: PartialState) => View) => boolean;
+
 /**
- * Evaluates once, and lists the unknown fields in the order in which the predicate first read them. `choices[i]` picks
- * the value of the i-th: 0, the default, is the recorded value, and higher numbers count through its `others`.
+ * Asks once, and lists the unknown fields in the order in which they were first read. `choices[i]` picks the value of
+ * the i-th, in every state: 0, the default, is the recorded value, and higher numbers count through its `others`.
  */
-export function trial(property: Property, state: PartialState, choices: readonly number[] = []): [boolean, Unknown[]] {
+export function trial(question: Question, choices: readonly number[] = []): [boolean, Unknown[]] {
   const unknowns: Unknown[] = [];
-  const chosen = new Map<string, unknown>();
-  const answer = evaluateWatched(property, state.ledger, (field, value, call) => {
-    const unknown = unknownOf(field, value, call, state);
-    if (unknown === undefined) return value;
-    const key = `${field} ${unknown.call}`;
-    if (!chosen.has(key)) {
-      chosen.set(key, [value, ...unknown.others][choices[unknowns.length] ?? 0]);
-      unknowns.push(unknown);
-    }
-    return chosen.get(key);
-  });
+  const chosen = new Map<string, number>();
+  const answer = question((state) =>
+    watchedView(state.ledger, (field, value, call) => {
+      const unknown = unknownOf(field, value, call, state);
+      if (unknown === undefined) return value;
+      const choice = memo(chosen, `${field} ${unknown.call}`, () => choices[unknowns.push(unknown) - 1] ?? 0);
+      return unknown.others[choice - 1] ?? value;
+    }),
+  );
   return [answer, unknowns];
 }
 
 /**
- * Whether a state decides the property for its run: it makes an invariant false, or another kind of property true.
- * Returns true if it does for every value tried, false if it does not and nothing unknown was read, and otherwise the
- * unknown field on which that depends.
+ * Returns true if the answer is yes for every value tried, false if it is no and nothing unknown was read, and otherwise
+ * the unknown field on which it depends.
  */
-export function decides(property: Property, state: PartialState, onTrial: () => void): boolean | Unknown {
+export function certainly(question: Question, onTrial: () => void): boolean | Unknown {
   let choices: number[] = [];
   for (let count = 0; ; count++) {
     onTrial();
-    const [answer, unknowns] = trial(property, state, choices);
-    if (answer === (property.kind === "always") || count === MAX_TRIALS) {
-      return unknowns[choices.length - 1] ?? unknowns.at(-1) ?? false;
-    }
+    const [answer, unknowns] = trial(question, choices);
+    if (!answer || count === MAX_TRIALS) return unknowns[choices.length - 1] ?? unknowns.at(-1) ?? false;
     const untestable = unknowns.find(({ others }) => others.length === 0);
     if (untestable) return untestable;
     // The next combination, counting as an odometer does.
@@ -67,4 +70,9 @@ export function decides(property: Property, state: PartialState, onTrial: () => 
     if (turning < 0) return true;
     choices = unknowns.slice(0, turning + 1).map((_, index) => (choices[index] ?? 0) + Number(index === turning));
   }
+}
+
+/** Whether a state `certainly` decides the property for its run: it makes an invariant false, or another kind true. */
+export function decides(property: Property, state: PartialState, onTrial: () => void): boolean | Unknown {
+  return certainly((view) => evaluate(property, view(state)) !== (property.kind === "always"), onTrial);
 }

@@ -4,8 +4,9 @@ import type { Hop, Scene } from "../../checker/scene.ts";
 import type { StepName } from "../../checker/step.ts";
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
 import type { Property } from "../../properties/define.ts";
-import { byProvider, placeOf, recordEvent, type TraceEvent } from "../read/event.ts";
+import { placeOf, recordEvent, type TraceEvent } from "../read/event.ts";
 import { viewOf } from "./evaluate.ts";
+import { laneOf, stepNameOf } from "./step-name.ts";
 
 /** A violation or a witness in one run, with all that is needed to draw it once the log is gone. */
 export interface TraceExample extends Story {
@@ -19,10 +20,6 @@ export interface TraceExample extends Story {
 
 /** Of a longer order, only the last events are shown. */
 const MAX_STEPS = 200;
-
-function laneOf({ payload }: TraceEvent): string {
-  return byProvider(payload) ? "provider" : payload.type === "cancel" || payload.type === "end" ? "agent" : "tool";
-}
 
 function wordsOf({ payload, call }: TraceEvent): string {
   switch (payload.type) {
@@ -52,12 +49,9 @@ function messagesOf({ payload, call }: TraceEvent, ledger: Ledger): Hop[] {
 }
 
 function stepOf(event: TraceEvent): StepName {
-  const { payload, call, log, line, ids } = event;
+  const { log, line, ids } = event;
   return {
-    actor: laneOf(event),
-    action: payload.type,
-    ...(call !== "" && { call }),
-    ...(payload.status && { status: payload.status }),
+    ...stepNameOf(event),
     file: log.file,
     line: String(line),
     ...(ids?.span !== undefined && { span: ids.span }),
@@ -67,6 +61,7 @@ function stepOf(event: TraceEvent): StepName {
 function explanationOf(property: Property, ledger: Ledger): string {
   const name = JSON.stringify(property.name);
   if (property.kind === "sometimes") return `${name} is true here.`;
+  if (property.trigger) return `The trigger of ${name} was true, and its goal never was after that.`;
   if (property.kind === "eventually") return `${name} was never true in this run.`;
   try {
     return String(property.explain?.(viewOf(ledger)) || `${name} is false here.`);

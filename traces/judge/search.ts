@@ -3,6 +3,8 @@
 
 import type { Verdict } from "../../checker/finding.ts";
 import { groupBy } from "../../checker/group.ts";
+import { evaluate } from "../../checker/property.ts";
+import { withSchedule } from "../../checker/run-error.ts";
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
 import { properties } from "../../properties/all.ts";
 import type { Property } from "../../properties/define.ts";
@@ -10,6 +12,8 @@ import { recordEvent } from "../read/event.ts";
 import { decides, trial } from "./evaluate.ts";
 import type { Evidence, PartialState, Unknown } from "./evidence.ts";
 import { type Orders, ordersOf } from "./orders.ts";
+import { stepNameOf } from "./step-name.ts";
+import { followerOf, type Memory } from "./temporal.ts";
 import type { Entry, Timeline } from "./timeline.ts";
 
 /** The states and evaluations that one property may take on one run, beyond four for each event. */
@@ -30,12 +34,16 @@ export interface SearchResult {
   /** Why some state's answer is not known: the first case of each kind of missing evidence. */
   readonly unknowns: readonly Unknown[];
   readonly overBudget: boolean;
+  /** Whether the trigger of a `leadsTo` is known to be true in some state. */
+  readonly triggered: boolean;
 }
 
 /** A state, with the last event that led to it and the state before that event. */
 interface Node {
   readonly position: readonly number[];
   readonly ledger: Ledger;
+  /** For a property that looks at more than one state. */
+  readonly memory?: Memory;
   readonly from?: { readonly entry: Entry; readonly node: Pick<Node, "from"> };
 }
 
@@ -46,18 +54,24 @@ function orderTo(node: Node): Entry[] {
 }
 
 /** The distinct states one event later. An event that may be a copy is both counted and passed over. */
-function successors(level: readonly Node[], orders: Orders, spend: (node: Node) => boolean): Node[] {
+function successors(
+  level: readonly Node[],
+  orders: Orders,
+  spend: (node: Node) => boolean,
+  follow?: (before: Node, after: Node, entry: Entry) => Memory,
+): Node[] {
   const nodes: Node[] = [];
-  for (const { position: before, ledger, from } of level) {
-    for (const { entry, position } of orders.next(before, ledger)) {
-      const node = { position, ledger: recordEvent(ledger, entry.event), from: { entry, node: { from } } };
+  for (const before of level) {
+    for (const { entry, position } of orders.next(before.position, before.ledger)) {
+      const ledger = recordEvent(before.ledger, entry.event);
+      const node = { position, ledger, from: { entry, node: { from: before.from } } };
       if (!spend(node)) return [];
-      nodes.push(node);
-      if (entry.copyOf) nodes.push({ position, ledger, from });
+      nodes.push(follow ? { ...node, memory: follow(before, node, entry) } : node);
+      if (entry.copyOf) nodes.push({ ...before, position });
     }
   }
   if (nodes.length < 2) return nodes;
-  const equal = groupBy(nodes, ({ position, ledger }) => JSON.stringify([position, ledger]));
+  const equal = groupBy(nodes, ({ position, ledger, memory }) => JSON.stringify([position, ledger, memory?.key]));
   return [...equal.values()].flatMap((group) => group[0] ?? []);
 }
 
@@ -89,9 +103,9 @@ export function searchOrders(timeline: Timeline, evidence: Evidence, property: P
   const stateOf = partialStates(timeline, evidence, builtin);
   const left = { evaluations: MAX_EVALUATIONS + 4 * timeline.entries.length, work: MAX_WORK };
   const overBudget = (): boolean => left.evaluations < 0 || left.work < 0;
-  const spend = ({ ledger, position }: Node): boolean => {
+  const spend = ({ ledger }: Pick<Node, "ledger">): boolean => {
     left.evaluations--;
-    left.work -= ledger.calls.length / 2 + position.length;
+    left.work -= ledger.calls.length / 2 + orders.start.length;
     return !overBudget();
   };
   const unknowns: Unknown[] = [];
@@ -99,24 +113,55 @@ export function searchOrders(timeline: Timeline, evidence: Evidence, property: P
     if (!unknowns.some(({ missing }) => missing === unknown.missing)) unknowns.push(unknown);
   };
   let decided: Entry[] | undefined;
+  let triggered = false;
+  const onTrigger = (): void => {
+    triggered = true;
+  };
+  const follower = followerOf(property, { evidence, note, spend, onTrigger });
+  const follow =
+    follower &&
+    ((before: Node, after: Node, { event }: Entry): Memory => {
+      try {
+        return follower.step(before.memory as Memory, stateOf(before.ledger), stateOf(after.ledger), stepNameOf(event));
+      } catch (error) {
+        throw withSchedule(
+          error,
+          orderTo(after).map((entry) => stepNameOf(entry.event)),
+        );
+      }
+    });
   const isUndecided = (node: Node): boolean => {
     if (overBudget()) return false;
-    const answer = decides(property, stateOf(node.ledger), () => spend(node));
+    const { memory, ledger } = node;
+    const answer = memory ? memory.broken === true : decides(property, stateOf(ledger), () => spend(node));
     if (answer === true) decided ??= orderTo(node);
     else if (answer !== false) note(answer);
     return answer !== true;
   };
-
-  let level: Node[] = [{ position: orders.start, ledger: emptyLedger() }].filter(isUndecided);
-  for (let depth = 0; depth < timeline.entries.length && level.length > 0; depth++) {
-    level = successors(level, orders, spend).filter(isUndecided);
-  }
-  // A run with no end may go on, and make further calls. What the predicate reads shows whether that could matter.
-  for (const { ledger } of evidence.ended ? [] : level) {
+  const endsUndecided = (node: Node): boolean => {
+    const { memory, ledger } = node;
+    if (memory && follower?.finish(memory, stateOf(ledger))) {
+      decided ??= orderTo(node);
+      return false;
+    }
+    if (memory || evidence.ended) return true;
+    // A run with no end may go on, and make further calls. What the predicate reads shows whether that could matter.
     const calls = builtin ? [...ledger.calls, ...emptyLedger([""]).calls] : ledger.calls;
-    trial(property, { ...stateOf({ ...ledger, calls }), agentIncomplete: true })[1].forEach(note);
+    trial((view) => evaluate(property, view({ ...stateOf({ ...ledger, calls }), agentIncomplete: true })))[1].forEach(
+      note,
+    );
+    return true;
+  };
+
+  const ledger = emptyLedger();
+  let level: Node[] = [{ position: orders.start, ledger, memory: follower?.start(stateOf(ledger)) }].filter(
+    isUndecided,
+  );
+  for (let depth = 0; depth < timeline.entries.length && level.length > 0; depth++) {
+    level = successors(level, orders, spend, follow).filter(isUndecided);
   }
-  return { decided, undecided: level[0] && orderTo(level[0]), unknowns, overBudget: overBudget() };
+  const [last] = level.filter(endsUndecided);
+  return { decided, undecided: last && orderTo(last), unknowns, overBudget: overBudget(), triggered };
 }
 
 /** A trace is a sample, so nothing `holds`. For a `sometimes`, a run is `passed` with a witness and `violated` without. */

@@ -38,6 +38,8 @@ function faithfulness(whole: readonly TraceEvent[], property: Property): (events
 
 /** Cuts an order down to the events that the predicate's answer in its last state rests on. The last event stays. */
 export function shrinkOrder(whole: readonly TraceEvent[], property: Property): TraceEvent[] {
+  // These kinds can depend on every step, and on every state on the way.
+  if (property.trigger || property.watches) return [...whole];
   const isFaithful = faithfulness(whole, property);
   let events = [...whole];
   let budget = MAX_REPLAYED;

@@ -1,4 +1,5 @@
 import { isInputError } from "../../checker/errors.ts";
+import { guarded } from "../../checker/guard.ts";
 import type { Property } from "../../properties/define.ts";
 import type { RecordedRun } from "../read/event-store.ts";
 import type { Evidence } from "./evidence.ts";
@@ -60,7 +61,12 @@ export class Tally {
   private readonly firsts: Partial<Record<TraceVerdict, Run>> = {};
   private error: string | undefined;
 
-  constructor(readonly property: Property) {}
+  private triggered = false;
+  private readonly searched: Property;
+
+  constructor(readonly property: Property) {
+    this.searched = guarded(property);
+  }
 
   count(verdict: TraceVerdict, run: Run): void {
     if (this.counts[verdict]++ === 0) this.firsts[verdict] = run;
@@ -70,7 +76,9 @@ export class Tally {
   judge(run: Run): void {
     if (this.error !== undefined || (this.property.kind === "sometimes" && this.firsts.passed)) return;
     try {
-      this.count(verdictOf(searchOrders(run.timeline, run.evidence, this.property), this.property), run);
+      const result = searchOrders(run.timeline, run.evidence, this.searched);
+      this.triggered ||= result.triggered;
+      this.count(verdictOf(result, this.property), run);
     } catch (error) {
       if (!isInputError(error)) throw error;
       this.error = `Run ${JSON.stringify(run.name)}: ${error.message}`;
@@ -78,7 +86,7 @@ export class Tally {
   }
 
   finding(): TraceFinding {
-    const { property, error, counts, firsts } = this;
+    const { searched: property, error, counts, firsts } = this;
     const none = { violatedRuns: 0, inconclusiveRuns: 0 };
     if (error !== undefined) return { ...none, verdict: "inconclusive", reason: error, error };
     if (property.kind === "sometimes") {
@@ -90,6 +98,10 @@ export class Tally {
     const runs = { violatedRuns: counts.violated, inconclusiveRuns: counts.inconclusive };
     if (firsts.violated)
       return { ...runs, verdict: "violated", example: exampleIn(firsts.violated, property, "violated") };
+    if (!firsts.inconclusive && property.trigger && !this.triggered) {
+      const reason = `The trigger of "${property.name}" is true in no run, so nothing was checked.`;
+      return { ...runs, inconclusiveRuns: counts.passed, verdict: "inconclusive", reason };
+    }
     if (!firsts.inconclusive) return { ...runs, verdict: "passed" };
     return { ...runs, verdict: "inconclusive", reason: reasonIn(firsts.inconclusive, property) };
   }

@@ -1,5 +1,4 @@
 import type { AnyMachineSnapshot } from "xstate";
-import { StepCache } from "./step-cache.ts";
 import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
 import type { Hop, Scene } from "../../scene.ts";
@@ -19,6 +18,7 @@ import { firstFailure } from "./first-failure.ts";
 import { growthOf } from "./growth.ts";
 import type { Message } from "./network.ts";
 import { at, type Move } from "./part.ts";
+import { StepCache } from "./step-cache.ts";
 import { ActorSymmetry } from "./symmetry.ts";
 import { PredicateCache, viewOf } from "./views.ts";
 import { warningsOf } from "./warnings.ts";

@@ -1,0 +1,166 @@
+import { messageOf } from "./errors.ts";
+import type { VerifyOptions } from "./finding.ts";
+import { groupBy } from "./group.ts";
+import { guarded } from "./guard.ts";
+import { NondeterminismError } from "./nondeterminism.ts";
+import { evaluate, PredicateError, type Property } from "./property.ts";
+import { withSchedule } from "./run-error.ts";
+import { breadthFirst } from "./search/breadth-first.ts";
+import { Budget, INTERRUPTED, type Limits, Pacer } from "./search/budget.ts";
+import type { Proof } from "./search/proof.ts";
+import { numericSeed, type Sample, sample } from "./search/random.ts";
+import { reexecute } from "./search/reexecute.ts";
+import { searchSpace } from "./search/search-space.ts";
+import { shorten } from "./search/shorten.ts";
+import { shrink } from "./search/shrink.ts";
+import type { Space } from "./space.ts";
+import { type Effort, type Session, sessionFor } from "./system.ts";
+import type { Evidence } from "./verdict.ts";
+
+export const defaultEffort: Effort = {
+  runs: 1000,
+  maxSteps: 200,
+  autoSchedules: 2000,
+  schedules: 200_000,
+  shortenRuns: 300,
+};
+
+export const effortOf = <V>(session: Session<V>): Effort => ({ ...defaultEffort, ...session.effort });
+
+/** The limits of each search over a space, unless the user gives `maxStates` or `runs`. */
+const limits: Readonly<Record<VerifyOptions["search"], Limits>> = {
+  random: { states: 0, snapshots: 10_000, characters: 5_000_000 },
+  auto: { states: 5_000_000, snapshots: 30_000, characters: 15_000_000 },
+  exhaustive: { states: 100_000_000, snapshots: 100_000, characters: 30_000_000 },
+};
+const UNLIMITED = Number.POSITIVE_INFINITY;
+const only = (states: number): Limits => ({ states, snapshots: UNLIMITED, characters: UNLIMITED });
+const partOf = ({ states, snapshots, characters }: Limits, share: number): Limits => ({
+  states: Math.ceil(states * share),
+  snapshots: Math.ceil(snapshots * share),
+  characters: Math.ceil(characters * share),
+});
+
+export interface GatherOptions extends VerifyOptions {
+  /** The part of the default budget that a proof may use. Default: all of it. */
+  readonly share?: number;
+}
+
+/** What the searches of one check share. */
+interface Check<V> extends GatherOptions {
+  readonly session: Session<V>;
+  readonly effort: Effort;
+  readonly pacer: Pacer;
+}
+
+/** Runs the searches of one system. `onEvidence` is called once for each property, as soon as its searches are over. */
+export async function gather<V>(
+  session: Session<V>,
+  given: readonly Property<V>[],
+  options: GatherOptions,
+  onEvidence: (property: Property<V>, evidence: Evidence) => void,
+): Promise<void> {
+  const pacer = new Pacer(options);
+  const check = { ...options, session, pacer, effort: effortOf(session) };
+  const checkFor = (property: Property<V>): Check<V> => ({ ...check, session: sessionFor(session, property) });
+  const properties = given.map(guarded);
+  const undecided = new Set(properties);
+  const samples = new Map<Property<V>, Sample>();
+  const proofs = new Map<Property<V>, Proof>();
+  const conclude = (property: Property<V>): void => {
+    const own = sessionFor(session, property);
+    const general = { requested: options.search, interrupted: pacer.interrupted, caveats: own.caveats() };
+    const [sampled, proof] = [samples.get(property), proofs.get(property)];
+    const objection = own.objection?.(property, (proof ?? sampled)?.path);
+    undecided.delete(property);
+    onEvidence(given[properties.indexOf(property)] as Property<V>, { ...general, objection, sampled, proof });
+  };
+  const search = async (): Promise<void> => {
+    for (const property of options.search === "exhaustive" ? [] : properties) {
+      samples.set(property, await sampleOne(checkFor(property), property));
+      if (samples.get(property)?.path) conclude(property);
+    }
+    if (options.search === "random") return;
+    // Monitors need steps that the others can do without, so they have a proof and a budget of their own.
+    for (const group of groupBy([...undecided], ({ monitor }) => monitor !== undefined).values()) {
+      for (const [property, proof] of await prove(checkFor(group[0] as Property<V>), group))
+        proofs.set(property, proof);
+    }
+  };
+  try {
+    await search().catch((error) => {
+      // If the session has a doubt, such as real I/O, that explains why its runs differ, and the verdicts will name it.
+      if (!(error instanceof NondeterminismError) || session.caveats().doubt === undefined) throw error;
+    });
+    for (const { space } of new Set([session, ...properties.map((property) => sessionFor(session, property))]))
+      space?.audit(() => pacer.heartbeat());
+    undecided.forEach(conclude);
+  } finally {
+    session.close?.();
+  }
+}
+
+async function sampleOne<V>(check: Check<V>, property: Property<V>): Promise<Sample> {
+  const { session, effort, pacer, runs } = check;
+  if (pacer.interrupted) return { runs: 0, states: 0, cut: INTERRUPTED };
+  const budget = session.space && new Budget(session.space, runs === undefined ? limits.random : only(0), pacer);
+  const seed = numericSeed(check.seed, check.suite, property.name);
+  const { maxSteps } = effort;
+  const result = await sample(session, property, { seed, runs: runs ?? effort.runs, maxSteps, pacer, budget });
+  return result.path ? { ...result, path: await shorten(session, property, result.path, check) } : result;
+}
+
+async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Promise<Map<Property<V>, Proof>> {
+  const { session, effort, pacer, search, maxStates, share = 1 } = check;
+  const { space } = session;
+  const proofs = new Map<Property<V>, Proof>();
+  if (properties.length === 0 || pacer.interrupted || session.caveats().doubt) return proofs;
+  if (space === undefined) {
+    const schedules = maxStates ?? Math.ceil(share * (search === "auto" ? effort.autoSchedules : effort.schedules));
+    const results = await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer });
+    for (const [index, property] of properties.entries()) {
+      const proof = results[index] as Proof;
+      proofs.set(property, { ...proof, path: proof.path && (await shorten(session, property, proof.path, check)) });
+    }
+    return proofs;
+  }
+  const allowed = maxStates === undefined ? partOf(limits[search], share) : only(maxStates);
+  const safety = properties.filter(({ kind, monitor }) => kind !== "eventually" && monitor === undefined);
+  try {
+    const together = { budget: new Budget(space, allowed, pacer), symmetry: space.symmetry };
+    const results = safety.length === 0 ? [] : await breadthFirst(space, safety, together);
+    for (const property of properties) {
+      const proof =
+        results[safety.indexOf(property)] ?? (await searchSpace(space, property, { limits: allowed, pacer }));
+      const path = proof.path?.loop === undefined ? proof.path : await shrink(session, property, proof.path, pacer);
+      proofs.set(property, { ...proof, path });
+    }
+  } catch (error) {
+    throw error instanceof PredicateError
+      ? await locate(error, space, properties, new Budget(space, allowed, pacer))
+      : error;
+  }
+  return proofs;
+}
+
+/** Adds the shortest schedule on which a predicate has this error. The searches are too hot to keep track of it. */
+async function locate<V>(
+  error: PredicateError,
+  space: Space<V>,
+  properties: readonly Property<V>[],
+  budget: Budget,
+): Promise<unknown> {
+  const answers = (property: Property<V>, view: V): boolean => {
+    try {
+      evaluate(property, view);
+      return true;
+    } catch (other) {
+      return messageOf(other) !== error.message;
+    }
+  };
+  const simple = properties.filter(({ trigger, monitor }) => !trigger && !monitor);
+  const predicate = (view: V): boolean => simple.every((property) => answers(property, view));
+  const search = breadthFirst(space, [{ name: "no error", kind: "always", predicate }], { budget });
+  const [proof] = await search.catch(() => []);
+  return proof?.path ? withSchedule(error, proof.path.steps) : error;
+}
