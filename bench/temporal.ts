@@ -5,7 +5,8 @@ import type { Property } from "../properties/define.ts";
 import type { System } from "../properties/suite.ts";
 import { built, timed, whole } from "./built.ts";
 
-const { agentModel, eventually, everyStep, leadsTo, monitor, policies, program } = await built<typeof import("../index.ts")>("index");
+const { agentModel, eventually, everyStep, leadsTo, monitor, policies, program } =
+  await built<typeof import("../index.ts")>("index");
 const { verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
 
 const ROUNDS = 3;
@@ -14,12 +15,22 @@ const TARGET = 2;
 
 const properties: Property[] = [
   eventually("eventually", ({ ledger }) => ledger.ended),
-  leadsTo("leadsTo", ({ ledger }) => ledger.cancelled, ({ ledger }) => ledger.ended),
+  leadsTo(
+    "leadsTo",
+    ({ ledger }) => ledger.cancelled,
+    ({ ledger }) => ledger.ended,
+  ),
   everyStep("everyStep", (before, after) => after.ledger.ended || !before.ledger.ended),
   monitor("monitor", { initial: 0, next: (n, _, step) => n + Number(step.action === "cancel"), holds: (n) => n <= 1 }),
 ];
 
-const model = agentModel({ policy: policies.fenced, provider: "fencing", retry: "same-key", parallel: 2, drop: 1 });
+const model = agentModel({
+  policy: policies.fenced,
+  provider: "fencing",
+  retry: "same-key",
+  parallel: 2,
+  cancel: "user-cancel",
+});
 const twoCalls = program({ microtasks: 0 }, async (world) => {
   for (const id of ["charge", "mail"]) await world.call(id, { signal: world.signal });
 });
@@ -33,7 +44,9 @@ for (const [name, system, search] of cases) {
   const best = properties.map(() => ({ seconds: Number.POSITIVE_INFINITY, states: 0 }));
   for (let round = 0; round < ROUNDS; round++) {
     for (const [index, property] of properties.entries()) {
-      const [seconds, [finding]] = await timed(() => verify(system.open(), [property], { search, seed: "", suite: "" }));
+      const [seconds, [finding]] = await timed(() =>
+        verify(system.open(), [property], { search, seed: "", suite: "" }),
+      );
       if (finding?.verdict !== (search === "random" ? "passed" : "holds")) throw new Error(JSON.stringify(finding));
       if (seconds < (best[index]?.seconds ?? 0)) best[index] = { seconds, states: finding.states };
     }
@@ -43,6 +56,8 @@ for (const [name, system, search] of cases) {
     const kind = properties[index]?.name ?? "";
     const ratio = (seconds / (best[0]?.seconds ?? seconds)).toFixed(2);
     const target = kind === "leadsTo" ? ` (target: at most ${TARGET})` : "";
-    console.log(`  ${kind.padEnd(10)} ${whole(states).padStart(9)} states  ${seconds.toFixed(3)} s  ${ratio} times${target}`);
+    console.log(
+      `  ${kind.padEnd(10)} ${whole(states).padStart(9)} states  ${seconds.toFixed(3)} s  ${ratio} times${target}`,
+    );
   }
 }

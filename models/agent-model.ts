@@ -1,7 +1,7 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
+import { mergeCoverage } from "../checker/coverage.ts";
 import { memo } from "../checker/memo.ts";
 import type { Coverage } from "../checker/scene.ts";
-import { mergeCoverage } from "../checker/coverage.ts";
 import { compose } from "../checker/statecharts/compose/session.ts";
 import type { Envelope, ExternalEvent, Observer, Transport, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { StepName } from "../checker/step.ts";

@@ -6,7 +6,7 @@ import { BatchInserter } from "./batch-inserter.ts";
 import type { Budget } from "./budget.ts";
 import { explore } from "./explore.ts";
 import { Graph, IntList } from "./graph.ts";
-import { ExploredRegion } from "./liveness.ts";
+import { ExploredRegion, LEFT_BOUNDS } from "./liveness.ts";
 import type { Proof } from "./proof.ts";
 import { StateStore } from "./state-store.ts";
 
@@ -16,6 +16,7 @@ const GOAL = 1;
 const OWED = 2;
 /** No step is forced. */
 const MAY_STOP = 4;
+const BEYOND_BOUNDS = 8;
 
 /**
  * Looks for a weakly fair run on which the trigger is true, and the goal is false from then on. Each state is stored
@@ -60,7 +61,7 @@ export async function searchLeadsTo<V>(
     if (bits === GOAL) space.expand(state, pass);
     else space.expand(state, link, true);
     graph.finishNode();
-    if (bits !== GOAL && !forced) bits |= MAY_STOP;
+    if (bits !== GOAL && !forced) bits |= space.beyondBounds?.(state) ? BEYOND_BOUNDS : MAY_STOP;
     flags.push(bits);
     return bits === (OWED | MAY_STOP);
   };
@@ -83,5 +84,6 @@ export async function searchLeadsTo<V>(
   if (deadEnd !== undefined) return { ...found, path: region.lasso(wayTo(deadEnd), []) };
   const cycle = region.nearestFairCycle(graph, (node) => from[node] !== -1);
   if (cycle) return { ...found, path: region.lasso(wayTo(cycle[0] as number), region.fairLoop(cycle)) };
-  return cut === undefined ? found : { ...found, depth, cut };
+  if (cut !== undefined) return { ...found, depth, cut };
+  return order.some((node) => has(node, BEYOND_BOUNDS)) ? { ...found, cut: LEFT_BOUNDS } : found;
 }

@@ -27,42 +27,52 @@ function shortestBreak(start, { initial, next, holds }) {
 test("the three kinds agree with a naive evaluation of every path, loops included", async () => {
   const seen = new Set();
   await fc.assert(
-    fc.asyncProperty(pairs(), fc.noShrink(fc.tuple(conditions, conditions, fc.nat(2))), async (options, [a, b, most]) => {
-      const system = statecharts(options);
-      fc.pre((await find(system, undefined, { maxStates: 80 })).verdict === "holds");
-      const nodes = naiveGraph(options, 500);
-      const [p, q] = [a, b].map(
-        ([name, state, n]) =>
-          ({ actors }) =>
-            Object.hasOwn(options.actors[name].states, state) && actors[name].matches(state) && actors[name].context.n !== n,
-      );
-      const agree = async (kind, property, verdict, length?) => {
-        for (const search of ["exhaustive", "auto", "random"]) {
-          const { verdict: given, path } = await find(system, property, { search, runs: 4 });
-          if (search !== "random" || path) expect(given).toBe(verdict);
-          else expect(given).not.toBe("holds");
-          if (path) expect(await outcomeOf(system, property, path)).toBe("violates");
-          if (path && length !== undefined) expect(path.steps.length).toBe(length);
-          seen.add(`${kind} ${path?.loop < path?.steps.length ? "loops" : verdict}`);
-        }
-      };
+    fc.asyncProperty(
+      pairs(),
+      fc.noShrink(fc.tuple(conditions, conditions, fc.nat(2))),
+      async (options, [a, b, most]) => {
+        const system = statecharts(options);
+        fc.pre((await find(system, undefined, { maxStates: 80 })).verdict === "holds");
+        const nodes = naiveGraph(options, 500);
+        const [p, q] = [a, b].map(
+          ([name, state, n]) =>
+            ({ actors }) =>
+              Object.hasOwn(options.actors[name].states, state) &&
+              actors[name].matches(state) &&
+              actors[name].context.n !== n,
+        );
+        const agree = async (kind, property, verdict, length?) => {
+          for (const search of ["exhaustive", "auto", "random"]) {
+            const { verdict: given, path } = await find(system, property, { search, runs: 4 });
+            if (search !== "random" || path) expect(given).toBe(verdict);
+            else expect(given).not.toBe("holds");
+            if (path) expect(await outcomeOf(system, property, path)).toBe("violates");
+            if (path && length !== undefined) expect(path.steps.length).toBe(length);
+            seen.add(`${kind} ${path?.loop < path?.steps.length ? "loops" : verdict}`);
+          }
+        };
 
-      const triggers = nodes.filter(({ state }) => p(state));
-      const unanswered = triggers.some((node) => naiveAvoids([node], q));
-      await agree("leadsTo", leadsTo("p", p, q), unanswered ? "violated" : triggers.length ? "holds" : "inconclusive");
+        const triggers = nodes.filter(({ state }) => p(state));
+        const unanswered = triggers.some((node) => naiveAvoids([node], q));
+        await agree(
+          "leadsTo",
+          leadsTo("p", p, q),
+          unanswered ? "violated" : triggers.length ? "holds" : "inconclusive",
+        );
 
-      const allowed = (before, after, input) => !(p(before) && !q(after) && input === "left a");
-      const next = (_, before, after, input) => allowed(before, after, input);
-      const bad = shortestBreak(nodes[0], { initial: true, next, holds: Boolean });
-      const stepwise = everyStep("p", (before, after, step) => allowed(before, after, inputOf(step)));
-      await agree("everyStep", stepwise, bad === undefined ? "holds" : "violated", bad);
+        const allowed = (before, after, input) => !(p(before) && !q(after) && input === "left a");
+        const next = (_, before, after, input) => allowed(before, after, input);
+        const bad = shortestBreak(nodes[0], { initial: true, next, holds: Boolean });
+        const stepwise = everyStep("p", (before, after, step) => allowed(before, after, inputOf(step)));
+        await agree("everyStep", stepwise, bad === undefined ? "holds" : "violated", bad);
 
-      const count = (n, view, input) => (q(view) ? 0 : n + Number(input === "left a"));
-      const holds = (n) => n <= most;
-      const over = shortestBreak(nodes[0], { initial: 0, next: (n, _, view, input) => count(n, view, input), holds });
-      const counter = monitor("p", { initial: 0, next: (n, view, step) => count(n, view, inputOf(step)), holds });
-      await agree("monitor", counter, over === undefined ? "holds" : "violated", over);
-    }),
+        const count = (n, view, input) => (q(view) ? 0 : n + Number(input === "left a"));
+        const holds = (n) => n <= most;
+        const over = shortestBreak(nodes[0], { initial: 0, next: (n, _, view, input) => count(n, view, input), holds });
+        const counter = monitor("p", { initial: 0, next: (n, view, step) => count(n, view, inputOf(step)), holds });
+        await agree("monitor", counter, over === undefined ? "holds" : "violated", over);
+      },
+    ),
     { seed: 11, numRuns: 60 },
   );
   expect([...seen].sort()).toEqual([

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { assign, createMachine, sendTo } from "xstate";
+import { defaultEffort } from "../../checker/gather.ts";
 import { replay } from "../../checker/replay.ts";
 import { breadthFirst } from "../../checker/search/breadth-first.ts";
 import { Budget, Pacer } from "../../checker/search/budget.ts";
@@ -9,7 +10,6 @@ import { numericSeed } from "../../checker/search/random.ts";
 import { shorten } from "../../checker/search/shorten.ts";
 import { shrink } from "../../checker/search/shrink.ts";
 import { stepId } from "../../checker/step.ts";
-import { defaultEffort } from "../../checker/gather.ts";
 import { agentModel, always, eventually, policies, properties, sometimes, statecharts } from "../../index.ts";
 import { anything, eventsOf, fair, find, outcomeOf, single } from "./support.ts";
 

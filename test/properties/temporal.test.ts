@@ -27,9 +27,18 @@ const charging = (options = {}) =>
 
 describe("leadsTo", () => {
   test.each(searches)("asks for the goal each time, not once: %s", async (search) => {
-    const states = { a: { on: { go: "done" } }, done: { on: { go: "b" } }, b: { on: { go: "c" } }, c: { on: { go: "d" } } };
+    const states = {
+      a: { on: { go: "done" } },
+      done: { on: { go: "b" } },
+      b: { on: { go: "c" } },
+      c: { on: { go: "d" } },
+    };
     const system = single({ initial: "a", states: { ...states, d: { on: { go: "c" } } } }, [fair("go")]);
-    const { path } = await find(system, leadsTo("p", (view) => is("a")(view) || is("b")(view), is("done")), { search });
+    const { path } = await find(
+      system,
+      leadsTo("p", (view) => is("a")(view) || is("b")(view), is("done")),
+      { search },
+    );
     expect([path.steps.length, path.loop]).toEqual([5, 3]);
   });
 
@@ -40,7 +49,11 @@ describe("leadsTo", () => {
   });
 
   test.each(searches)("a trigger that is never true is inconclusive: %s", async (search) => {
-    const property = leadsTo("p", ({ ledger }) => ledger.calls.length > 5, () => true);
+    const property = leadsTo(
+      "p",
+      ({ ledger }) => ledger.calls.length > 5,
+      () => true,
+    );
     for (const system of [charging(), agentModel({ policy: policies.cooperative, calls: 1 })]) {
       const { verdict, reason } = await find(system, property, { search, runs: 10 });
       expect([verdict, reason]).toEqual(["inconclusive", expect.stringContaining('The trigger of "p"')]);
@@ -52,7 +65,11 @@ describe("leadsTo", () => {
       program({ microtasks: 0, maxSteps: 20 }, async (world) => {
         while (!(stops && world.signal.aborted)) await new Promise((resolve) => setTimeout(resolve, 10));
       });
-    const property = leadsTo("p", ({ ledger }) => ledger.cancelled, ({ ledger }) => ledger.ended);
+    const property = leadsTo(
+      "p",
+      ({ ledger }) => ledger.cancelled,
+      ({ ledger }) => ledger.ended,
+    );
     const { path } = await find(polling(false), property, { search: "auto" });
     expect(await outcomeOf(polling(false), property, path)).toBe("violates");
     expect((await find(polling(true), property, { search: "auto", runs: 30 })).verdict).toBe("passed");
@@ -66,8 +83,19 @@ describe("leadsTo", () => {
         await new Promise((resolve) => setTimeout(resolve, 10));
       }
     });
-    const property = leadsTo("p", ({ marks }) => marks.length % 7 !== 0, ({ marks }) => marks.length % 7 === 0);
+    const property = leadsTo(
+      "p",
+      ({ marks }) => marks.length % 7 !== 0,
+      ({ marks }) => marks.length % 7 === 0,
+    );
     expect((await find(system, property, { search: "auto", runs: 20 })).verdict).toBe("passed");
+  });
+
+  test("a goal that is still owed where the constraint ends is not decided", async () => {
+    const config = { initial: "a", states: { a: { on: { go: "b" } }, b: { on: { go: "c" } }, c: {} } };
+    const system = single(config, [fair("go")], { constraint: is("a") });
+    expect((await find(system, leadsTo("p", is("a"), is("c")))).reason).toContain("leave the constraint");
+    expect((await find(system, leadsTo("p", is("a"), is("b")))).verdict).toBe("holds");
   });
 
   test("a misspelt state in the trigger is named", async () => {
@@ -87,7 +115,11 @@ describe("everyStep and monitor", () => {
   test("tell symmetric actors apart", async () => {
     const machine = createMachine({ initial: "a", states: { a: { on: { go: "b" } }, b: {} } });
     const go = [{ type: "go" }];
-    const system = statecharts({ actors: { x: machine, y: machine }, inputs: { x: go, y: go }, symmetry: [["x", "y"]] });
+    const system = statecharts({
+      actors: { x: machine, y: machine },
+      inputs: { x: go, y: go },
+      symmetry: [["x", "y"]],
+    });
     for (const [first, second] of ["xy", "yx"]) {
       const property = everyStep("p", (before, _, step) => step.actor !== second || before.actors[first].matches("a"));
       expect((await find(system, property)).path.steps.map(({ actor }) => actor)).toEqual([first, second]);
@@ -127,12 +159,22 @@ describe("everyStep and monitor", () => {
     });
     const one = everyStep("p", (before, after) => after.marks.length - before.marks.length <= 1);
     for (const property of [one, counting(() => true, 15), leadsTo("p", marked("round 0"), marked("round 19"))]) {
-      expect(await find(system, property)).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("maxSteps") });
+      expect(await find(system, property)).toMatchObject({
+        verdict: "inconclusive",
+        reason: expect.stringContaining("maxSteps"),
+      });
     }
   });
 
   test("the first state must hold", async () => {
-    expect((await find(toggle(), counting(() => true, -1))).path).toEqual({ steps: [] });
+    expect(
+      (
+        await find(
+          toggle(),
+          counting(() => true, -1),
+        )
+      ).path,
+    ).toEqual({ steps: [] });
   });
 
   test.each([
@@ -151,7 +193,11 @@ test("counterexamples are saved and replayed, under the three kinds that reports
     name: "s",
     system: agentModel({ policy: policies.cooperative, provider: "plain", retry: "same-key", calls: 1 }),
     properties: [
-      leadsTo("sent", ({ ledger }) => ledger.calls[0].dispatches > 0, ({ ledger }) => ledger.calls[0].status === "completed"),
+      leadsTo(
+        "sent",
+        ({ ledger }) => ledger.calls[0].dispatches > 0,
+        ({ ledger }) => ledger.calls[0].status === "completed",
+      ),
       everyStep("quiet", (before, after) => before.ledger.cancelled === after.ledger.cancelled),
       counting((step) => step.action === "timeout", 1),
     ],
@@ -165,46 +211,61 @@ test("counterexamples are saved and replayed, under the three kinds that reports
   ]);
 });
 
-describe.each(["random", "exhaustive"])("a function that breaks its contract is an error with the schedule: %s", (search) => {
-  const fail = () => {
-    throw new Error("oops");
-  };
-  const watching = (next, initial: unknown = 0) => monitor("p", { initial, next, holds: () => true });
-  const remembering = () => {
-    let seen = false;
-    return (view) => {
-      seen ||= is("on")(view);
-      return seen;
+describe.each(["random", "exhaustive"])(
+  "a function that breaks its contract is an error with the schedule: %s",
+  (search) => {
+    const fail = () => {
+      throw new Error("oops");
     };
-  };
-  const withView = (predicate) => (_, view) => predicate(view);
-  test.each([
-    ["trigger throws", () => leadsTo("p", (view) => is("on")(view) && fail(), is("off")), /trigger of "p" threw: oops/],
-    ["goal gives a number", () => leadsTo("p", is("on"), (view) => is("off")(view) || 1), /goal of "p" returned 1/],
-    ["goal remembers", () => leadsTo("p", is("on"), remembering()), /not a function of its arguments/],
-    ["always throws", () => always("p", (view) => is("off")(view) || fail()), /threw: oops/],
-    ["step throws", () => everyStep("p", fail), /threw: oops/],
-    ["step is random", () => everyStep("p", () => Math.random() < 2), /uses Math.random/],
-    ["step changes the name", () => everyStep("p", (_, __, step) => delete step.actor), /threw: Cannot delete/],
-    ["step changes a context", () => everyStep("p", ({ actors }) => actors.m.context.list.push(1) > 0), /changed an actor's/],
-    ["holds throws", () => monitor("p", { initial: 0, next: () => 1, holds: (n) => !n || fail() }), /holds function/],
-    ["next changes its state", () => watching((list) => list.push(1) && list, []), /next function of "p" threw/],
-    ["next gives a Set", () => watching(() => new Set()), /holds Set.*plain objects/],
-    ["next reads the clock", () => watching(() => Date.now() * 0), /uses Date.now/],
-    ["next remembers", () => watching(withView(remembering())), /not a function of its arguments/],
-  ])("%s", async (name, make, message) => {
-    const states = { off: { on: { flip: name === "next remembers" ? "mid" : "on" } }, mid: { on: { flip: "on" } }, on: {} };
-    const system = single({ context: { list: [] }, initial: "off", states }, [fair("flip")]);
-    const error = await find(system, make(), { search }).catch((thrown) => thrown);
-    expect(error.message).toMatch(message);
-    expect(error.message).toMatch(/Schedule: 1\. m input/);
-  });
+    const watching = (next, initial: unknown = 0) => monitor("p", { initial, next, holds: () => true });
+    const remembering = () => {
+      let seen = false;
+      return (view) => {
+        seen ||= is("on")(view);
+        return seen;
+      };
+    };
+    const withView = (predicate) => (_, view) => predicate(view);
+    test.each([
+      [
+        "trigger throws",
+        () => leadsTo("p", (view) => is("on")(view) && fail(), is("off")),
+        /trigger of "p" threw: oops/,
+      ],
+      ["goal gives a number", () => leadsTo("p", is("on"), (view) => is("off")(view) || 1), /goal of "p" returned 1/],
+      ["goal remembers", () => leadsTo("p", is("on"), remembering()), /not a function of its arguments/],
+      ["always throws", () => always("p", (view) => is("off")(view) || fail()), /threw: oops/],
+      ["step throws", () => everyStep("p", fail), /threw: oops/],
+      ["step is random", () => everyStep("p", () => Math.random() < 2), /uses Math.random/],
+      ["step changes the name", () => everyStep("p", (_, __, step) => delete step.actor), /threw: Cannot delete/],
+      [
+        "step changes a context",
+        () => everyStep("p", ({ actors }) => actors.m.context.list.push(1) > 0),
+        /changed an actor's/,
+      ],
+      ["holds throws", () => monitor("p", { initial: 0, next: () => 1, holds: (n) => !n || fail() }), /holds function/],
+      ["next changes its state", () => watching((list) => list.push(1) && list, []), /next function of "p" threw/],
+      ["next gives a Set", () => watching(() => new Set()), /holds Set.*plain objects/],
+      ["next reads the clock", () => watching(() => Date.now() * 0), /uses Date.now/],
+      ["next remembers", () => watching(withView(remembering())), /not a function of its arguments/],
+    ])("%s", async (name, make, message) => {
+      const states = {
+        off: { on: { flip: name === "next remembers" ? "mid" : "on" } },
+        mid: { on: { flip: "on" } },
+        on: {},
+      };
+      const system = single({ context: { list: [] }, initial: "off", states }, [fair("flip")]);
+      const error = await find(system, make(), { search }).catch((thrown) => thrown);
+      expect(error.message).toMatch(message);
+      expect(error.message).toMatch(/Schedule: 1\. m input/);
+    });
 
-  test("a program's ledger cannot be changed", async () => {
-    const property = everyStep("p", (_, { ledger }) => ledger.calls.pop() === undefined);
-    await expect(find(charging(), property, { search })).rejects.toThrow(/threw: .* Schedule: 1\./);
-  });
-});
+    test("a program's ledger cannot be changed", async () => {
+      const property = everyStep("p", (_, { ledger }) => ledger.calls.pop() === undefined);
+      await expect(find(charging(), property, { search })).rejects.toThrow(/threw: .* Schedule: 1\./);
+    });
+  },
+);
 
 test("arguments are checked where the property is made", () => {
   expect(() => leadsTo("p", () => true)).toThrow("its goal, the third argument");

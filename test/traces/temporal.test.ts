@@ -6,13 +6,28 @@ const total = ({ ledger }, field) => ledger.calls.reduce((sum, call) => sum + ca
 const inRow = (action) =>
   monitor("p", { initial: 0, next: (n, _, step) => (step.action === action ? n + 1 : 0), holds: (n) => n <= 1 });
 const list = {
-  ends: leadsTo("p", ({ ledger }) => ledger.cancelled, ({ ledger }) => ledger.ended),
-  commits: leadsTo("p", (view) => total(view, "dispatches") > 0, (view) => total(view, "effects") === total(view, "dispatches")),
+  ends: leadsTo(
+    "p",
+    ({ ledger }) => ledger.cancelled,
+    ({ ledger }) => ledger.ended,
+  ),
+  commits: leadsTo(
+    "p",
+    (view) => total(view, "dispatches") > 0,
+    (view) => total(view, "effects") === total(view, "dispatches"),
+  ),
   quiet: everyStep("p", ({ ledger }, _, step) => !(ledger.cancelled && step.action === "dispatch")),
   noCommit: everyStep("p", (_, __, step) => step.action !== "commit"),
-  noLateEffect: everyStep("p", (before, after) => !before.ledger.cancelled || total(after, "effects") === total(before, "effects")),
+  noLateEffect: everyStep(
+    "p",
+    (before, after) => !before.ledger.cancelled || total(after, "effects") === total(before, "effects"),
+  ),
   oneDispatch: inRow("dispatch"),
-  oneCancel: monitor("p", { initial: 0, next: (n, _, step) => n + Number(step.action === "cancel"), holds: (n) => n < 1 }),
+  oneCancel: monitor("p", {
+    initial: 0,
+    next: (n, _, step) => n + Number(step.action === "cancel"),
+    holds: (n) => n < 1,
+  }),
   throws: everyStep("p", (_, __, step) => step.call.length > 0),
 };
 const judge = async (name, ...files) => (await check(files, { list: [list[name]] })).of.p;

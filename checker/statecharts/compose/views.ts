@@ -88,7 +88,10 @@ export class PredicateCache<V> {
     // A guarded predicate gets no second try, which would hide what the guard caught in the first.
     const ask = (): boolean =>
       property.keepsViews
-        ? evaluate(property, viewOf(this.#composition, state, (slot) => reads.includes(slot) || reads.push(slot)))
+        ? evaluate(
+            property,
+            viewOf(this.#composition, state, (slot) => reads.includes(slot) || reads.push(slot)),
+          )
         : this.#evaluate();
     const answer = noticingMistakes(this.#composition, property, ask);
     if (this.#tree.add(state, reads, Number(answer))) return answer;
