@@ -131,7 +131,7 @@ function booleanGuard(subject: string, predicate: (...args: never[]) => unknown)
 
 function guardedPredicate<V>(subject: string, property: Property<V>): Property<V> {
   const guard = booleanGuard(subject, property.predicate);
-  return { ...property, keepsViews: true, predicate: (view) => guard.call(guard.view(view)) };
+  return { ...property, unguarded: property.predicate, predicate: (view) => guard.call(guard.view(view)) };
 }
 
 /** The property as one check, replay or trace uses it. A property of the three simple kinds is returned as it is. */
@@ -150,6 +150,7 @@ export function guarded<V>(property: Property<V>): Property<V> {
       next: (_, before, after, step) =>
         guard.call(guard.view(before), guard.view(after), guard.frozen(step)) ? kept : broken,
       holds: (state) => state === kept,
+      probe: (_, before, after, step) => String(watches.step(before, after, step)),
     };
     return { ...property, monitor };
   }
@@ -164,6 +165,7 @@ export function guarded<V>(property: Property<V>): Property<V> {
     initial: dataOf(watches.initial, what),
     next: ({ value }, _, after, step) => next.call(value, next.view(after), next.frozen(step)),
     holds: ({ value }) => holds.call(value),
+    probe: ({ value }, _, after, step) => dataOf(watches.next(value as never, after, step), what).key,
   };
   return { ...property, monitor };
 }

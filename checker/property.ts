@@ -21,8 +21,8 @@ export interface Property<V> {
   readonly watches?: Watch<V>;
   /** Internal. The same as searches use them. `guarded` sets it. */
   readonly monitor?: Monitor<V>;
-  /** Internal. The predicate may read a view again after it has returned. `guarded` sets it. */
-  readonly keepsViews?: boolean;
+  /** Internal. Set by `guarded`, whose predicate may read a view again later: the user's own predicate. */
+  readonly unguarded?: (view: V) => boolean;
 }
 
 type Watch<V> =
@@ -44,6 +44,8 @@ export interface Monitor<V> {
   readonly initial: Data;
   next(state: Data, before: V, after: V, step: StepName): Data;
   holds(state: Data): boolean;
+  /** The key of the next state, with no guard, for a system that tries the step on views which it has altered. */
+  probe(state: Data, before: V, after: V, step: StepName): string;
 }
 
 /** One of a property's functions broke its contract. The search that called it adds the schedule. */

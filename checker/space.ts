@@ -21,8 +21,11 @@ export interface StateGraph {
   growth(): string;
 }
 
-/** Gives the number of a monitor's state after a step, from the number of its state before. */
-export type StepFunction<V> = (state: number, before: V, after: V, step: StepName) => number;
+/** A `Monitor` whose states are numbers. */
+export interface StepFunction<V> {
+  next(state: number, before: V, after: V, step: StepName): number;
+  probe(state: number, before: V, after: V, step: StepName): string;
+}
 
 /** A state graph together with what predicates see of each state. */
 export interface Space<V> extends StateGraph {

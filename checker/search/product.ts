@@ -57,9 +57,10 @@ export async function searchProduct<V>(
   const { width } = space;
   const table = new MonitorStates(monitor);
   const { states, holds } = table;
-  const advance = space.stepper(property, (state, before, after, step) =>
-    table.numberOf(() => monitor.next(states[state] as Data, before, after, step)),
-  );
+  const advance = space.stepper(property, {
+    next: (state, ...step) => table.numberOf(() => monitor.next(states[state] as Data, ...step)),
+    probe: (state, ...step) => monitor.probe(states[state] as Data, ...step),
+  });
   const successor = new Int32Array(width + 1);
   /** The monitor's state at the first place where it did not hold. */
   let broken: number | undefined;

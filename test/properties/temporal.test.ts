@@ -267,6 +267,20 @@ describe.each(["random", "exhaustive"])(
   },
 );
 
+test("a property that compares stored times is not proved", async () => {
+  const stamp = { actions: assign({ at: () => Date.now() }) };
+  const system = single({ context: { at: 0, n: 1 }, entry: stamp.actions, on: { stamp } }, ["stamp"]);
+  const [at, n] = ["at", "n"].map((field) => (view) => view.actors.m.context[field]);
+  for (const property of [
+    everyStep("p", (before, after) => at(before) === at(after)),
+    monitor("p", { initial: 0, next: (_, view) => at(view), holds: () => true }),
+    leadsTo("p", (view) => at(view) > 1e12, () => true),
+  ]) {
+    expect((await find(system, property)).reason).toContain('depends on the time in "at"');
+  }
+  expect((await find(system, everyStep("p", (before, after) => n(before) === n(after)))).verdict).toBe("holds");
+});
+
 test("arguments are checked where the property is made", () => {
   expect(() => leadsTo("p", () => true)).toThrow("its goal, the third argument");
   expect(() => everyStep("", () => true)).toThrow("needs a name");

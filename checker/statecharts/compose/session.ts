@@ -166,6 +166,7 @@ class ComposedSession<V> implements Session<V> {
       (path
         ? undefined
         : (unfounded.get(property) ??
+          unfounded.get(property.trigger ?? property) ??
           sandbox.effects.misspelt(this.#wiring.actors) ??
           sandbox.effects.changedFor(property)));
     // An event that was not seen may be just what the run was waiting for, or may rule out a witness.

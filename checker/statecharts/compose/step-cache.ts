@@ -1,11 +1,24 @@
+import { isPlainObject } from "../../plain-data.ts";
+import { lazyView } from "./lazy-view.ts";
 import { memo } from "../../memo.ts";
 import { PredicateError, type Property } from "../../property.ts";
 import type { State, StepFunction } from "../../space.ts";
 import type { Step } from "../../step.ts";
 import type { Composition } from "./composition.ts";
 import { DecisionTree } from "./decision-tree.ts";
-import { noticingMistakes, viewOf } from "./views.ts";
+import { noteUnknowns, noticingMistakes, treesAt, viewOf } from "./views.ts";
 
+/** The snapshot with a context of its own, as deep as that can be copied. */
+function detached(snapshot: unknown): unknown {
+  const copy = (value: unknown, depth: number): unknown => {
+    if (depth > 0 && Array.isArray(value)) return value.map((item) => copy(item, depth - 1));
+    if (depth === 0 || !isPlainObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth - 1)]));
+  };
+  return isPlainObject(snapshot) && "context" in snapshot ? { ...snapshot, context: copy(snapshot.context, COPIED_LEVELS) } : snapshot;
+}
+
+const COPIED_LEVELS = 6;
 const NUMBER = { valueId: (cell: number): number => cell };
 
 /**
@@ -47,8 +60,27 @@ export class StepCache<V> {
     const reads = new Set([2 * size, 2 * size + 1]);
     const earlier = viewOf<V>(composition, before, (slot) => reads.add(slot));
     const later = viewOf<V>(composition, after, (slot) => reads.add(size + slot));
-    const next = noticingMistakes(composition, this.#property, () => this.#next(state, earlier, later, step.name));
+    const next = noticingMistakes(composition, this.#property, () => this.#next.next(state, earlier, later, step.name));
+    if (composition.sandbox.unknowns.met) this.#checkUnknowns(state, before, after, step, [...reads]);
     if (this.#tree.add(this.#row, [...reads], next)) return next;
     throw new PredicateError(`"${this.#property.name}" is impure: it read different things in equal steps.`);
+  }
+
+  /** A step that stores a new time leaves the state as it was, so the times before it are also kept apart from those after. */
+  #checkUnknowns(state: number, before: State, after: State, { name }: Step, reads: readonly number[]): void {
+    const composition = this.#composition;
+    const { parts } = composition;
+    const afterSlots = reads.map((slot) => slot - parts.length);
+    const trees = [...treesAt(composition, before, reads), ...treesAt(composition, after, afterSlots)];
+    const copies = parts.map((part, slot) => detached(part.value(before[slot] as number)));
+    for (const earlier of [viewOf<V>(composition, before), lazyView<V>(composition, (slot) => copies[slot])]) {
+      const probe = (): string => this.#next.probe(state, earlier, viewOf<V>(composition, after), name);
+      try {
+        const key = probe();
+        noteUnknowns(composition, this.#property, trees, true, () => probe() === key);
+      } catch {
+        // The guarded call has reported the error.
+      }
+    }
   }
 }

@@ -1,3 +1,4 @@
+import type { ActorTree } from "../actors/actor-tree.ts";
 import { memo } from "../../memo.ts";
 import { evaluate, PredicateError, type Property } from "../../property.ts";
 import type { State } from "../../space.ts";
@@ -22,6 +23,16 @@ export function noticingMistakes<T>({ sandbox, mistakes }: Composition, property
   const { mistake } = sandbox.queries;
   if (mistake) memo(mistakes, property, () => `The predicate asks for ${mistake}`);
   return answer;
+}
+
+export function treesAt({ actors }: Composition, state: State, slots: readonly number[]): ActorTree[] {
+  return slots.flatMap((slot) => actors[slot]?.cells[at(state, slot)]?.actorState.tree ?? []);
+}
+
+/** Every stored time is the same here, so a predicate that compares times proves nothing. */
+export function noteUnknowns({ sandbox, unfounded }: Composition, property: object, trees: readonly ActorTree[], answer: boolean, ask: () => boolean): void {
+  const unknown = unfounded.has(property) ? undefined : unknownBehind(sandbox.unknowns.spots(trees), answer, ask);
+  if (unknown) unfounded.set(property, `The predicate depends on ${nameOf(unknown)}, whose real value the search does not know.`);
 }
 
 /** Remembers a predicate's answers by the parts of the state that it read to give them. */
@@ -66,18 +77,12 @@ export class PredicateCache<V> {
     }
   }
 
-  /** Every stored time is the same here, so a predicate that compares times proves nothing. */
   #checkUnknowns(answer: boolean): void {
-    const { actors, sandbox, unfounded } = this.#composition;
     const reads = [...this.#reads];
-    const trees = reads.flatMap((slot) => actors[slot]?.cells[at(this.#state, slot)]?.actorState.tree ?? []);
-    const unknown = unknownBehind(sandbox.unknowns.spots(trees), answer, () => this.#evaluate());
+    const { unguarded } = this.#property;
+    const trees = treesAt(this.#composition, this.#state, reads);
+    noteUnknowns(this.#composition, this.#property, trees, answer, () => unguarded?.(this.#view) ?? this.#evaluate());
     this.#reads = reads;
-    if (unknown)
-      unfounded.set(
-        this.#property,
-        `The predicate depends on ${nameOf(unknown)}, whose real value the search does not know.`,
-      );
   }
 
   #learn(state: State): boolean {
@@ -87,14 +92,15 @@ export class PredicateCache<V> {
     const property = this.#property;
     // A guarded predicate gets no second try, which would hide what the guard caught in the first.
     const ask = (): boolean =>
-      property.keepsViews
+      property.unguarded
         ? evaluate(
             property,
             viewOf(this.#composition, state, (slot) => reads.includes(slot) || reads.push(slot)),
           )
         : this.#evaluate();
     const answer = noticingMistakes(this.#composition, property, ask);
-    if (this.#tree.add(state, reads, Number(answer))) return answer;
+    if (this.#composition.sandbox.unknowns.met) this.#checkUnknowns(answer);
+    if (this.#tree.add(state, this.#reads, Number(answer))) return answer;
     throw new PredicateError(
       `The predicate of "${this.#property.name}" is impure: it read different things in equal states.`,
     );
