@@ -15,6 +15,7 @@ export type { Callback } from "./programs/seam.ts";
 export type { CallOptions, PauseOptions, World } from "./programs/world/world.ts";
 export { properties } from "./properties/all.ts";
 export { always, eventually, type Property, sometimes } from "./properties/define.ts";
+export { forAll } from "./properties/for-all.ts";
 export { programProperties } from "./properties/programs/all.ts";
 export { type Suite, suite } from "./properties/suite.ts";
 export { everyStep, leadsTo, monitor } from "./properties/temporal.ts";

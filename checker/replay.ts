@@ -8,8 +8,8 @@ import type { Scene } from "./scene.ts";
 import { Pacer } from "./search/budget.ts";
 import { provokeDifference, shrinkError } from "./search/errors.ts";
 import { Judge } from "./search/judge.ts";
-import { type Path, type StepName, stepId, stepLabel } from "./step.ts";
-import { type Point, type Scheduler, type Session, sessionFor } from "./system.ts";
+import { type Path, type StepName, startingWith, stepId, stepLabel } from "./step.ts";
+import { type Member, type Point, type Scheduler, type Session, sessionFor } from "./system.ts";
 import { brief } from "./validate.ts";
 
 export interface Story {
@@ -28,7 +28,7 @@ export interface Replay extends Story {
   readonly enabled?: StepName[];
   /** The steps taken, cut at the violation. */
   readonly path: Path;
-  /** With `violates`: what was claimed and what was true. With `error`: what went wrong. */
+  /** With `violates`: what was claimed and what was true. With `error`: what went wrong. With `changed`: why, if a value is gone. */
   readonly explanation: string;
 }
 
@@ -73,8 +73,34 @@ async function tellError<V>(session: Session<V>, error: RunError, played?: Playe
   return { outcome: "error", error, path: { steps }, start, scenes: scenes.slice(0, steps.length), explanation };
 }
 
+/** A member's story as its family's: the value is the first step. */
+function withValue<V, S extends Story>({ text }: Member<V>, story: S): S {
+  const { active, data } = story.start;
+  return { ...story, scenes: [{ lane: "input", text: `is ${text}`, hops: [], active, data }, ...story.scenes] };
+}
+
+function inFamily<V>(member: Member<V>, played: Replay): Replay {
+  const { path, changedAt, error } = played;
+  return {
+    ...withValue(member, played),
+    path: startingWith(member.step, path),
+    ...(changedAt && { changedAt: changedAt + 1 }),
+    ...(error && { error: error.withSteps([member.step, ...error.details.steps]) }),
+  };
+}
+
+function requireMember<V>(found: Member<V> | string): Member<V> {
+  if (typeof found === "string") throw new InputError(found);
+  return found;
+}
+
 /** Makes a counterexample of an error: shrinks its schedule, and tells its story. */
 export async function errorExample<V>(session: Session<V>, error: RunError, hooks: Hooks = {}): Promise<Replay> {
+  if (session.family) {
+    const [first, ...rest] = error.details.steps;
+    const member = requireMember(session.family.find(first));
+    return inFamily(member, await errorExample(member.open(), error.withSteps(rest), hooks));
+  }
   const steps = await shrinkError(session, error, { effort: effortOf(session), pacer: new Pacer(hooks) });
   const played = await play(session, steps);
   const again = played.error?.details.signature === error.details.signature ? played.error : undefined;
@@ -83,20 +109,32 @@ export async function errorExample<V>(session: Session<V>, error: RunError, hook
 
 /**
  * Follows a path by the names of its steps, and says whether it still decides the property. A path that was saved for
- * an `error` is followed to its end, whatever the property says on the way.
+ * an `error` is followed to its end, whatever the property says on the way. `earlierSteps` come before it in the story.
  */
 export async function replay<V>(
   opened: Session<V>,
   property: Property<V>,
   path: Path & { readonly error?: ErrorKind | undefined },
   hooks: Hooks = {},
+  earlierSteps = 0,
 ): Promise<Replay> {
+  if (opened.family) {
+    const [first, ...steps] = path.steps;
+    const member = opened.family.find(first);
+    if (typeof member !== "string")
+      return inFamily(
+        member,
+        await replay(member.open(), property, { steps, error: path.error }, hooks, earlierSteps + 1),
+      );
+    const nothing = { path: { steps: [] }, start: NO_SCENE, scenes: [] };
+    return { outcome: "changed", changedAt: 1, enabled: [], explanation: member, ...nothing };
+  }
   const session = sessionFor(opened, property);
   const judge = new Judge(guarded(property));
   let explanation = "";
   const played = await play(session, path.steps, judge, (point) => {
     if (path.error === undefined) judge.see(point);
-    if (judge.state === "found") explanation = explain(property, point, judge);
+    if (judge.state === "found") explanation = explain(property, point, judge, earlierSteps);
     return judge.state !== "found";
   });
   const { start, scenes, enabled } = played;
@@ -116,7 +154,16 @@ export async function replay<V>(
 }
 
 /** Runs a named schedule. `views[0]` is the start. A step that is not possible is an error. */
-export async function follow<V>(session: Session<V>, steps: readonly StepName[]): Promise<Story & { views: V[] }> {
+export async function follow<V>(
+  session: Session<V>,
+  steps: readonly StepName[],
+  earlierSteps = 0,
+): Promise<Story & { views: V[] }> {
+  if (session.family) {
+    const member = requireMember(session.family.find(steps[0]));
+    const { views, ...story } = await follow(member.open(), steps.slice(1), earlierSteps + 1);
+    return { ...withValue(member, story), views: [...views.slice(0, 1), ...views] };
+  }
   const views: V[] = [];
   const look = (point: Point<V>): boolean => views.push(point.view()) > 0;
   const { start, scenes, enabled, error } = await play(session, steps, undefined, look);
@@ -124,11 +171,16 @@ export async function follow<V>(session: Session<V>, steps: readonly StepName[])
   if (enabled === undefined) return { start, scenes, views };
   const possible = enabled.map(stepLabel).join("; ") || "nothing";
   throw new InputError(
-    `Step ${scenes.length + 1}, ${stepLabel(steps[scenes.length] as StepName)}, is not possible there. Possible: ${possible}.`,
+    `Step ${earlierSteps + scenes.length + 1}, ${stepLabel(steps[scenes.length] as StepName)}, is not possible there. Possible: ${possible}.`,
   );
 }
 
-function explain<V>(property: Property<V>, point: Point<V>, { owedSince, watched }: Judge<V>): string {
+function explain<V>(
+  property: Property<V>,
+  point: Point<V>,
+  { owedSince, watched }: Judge<V>,
+  earlierSteps: number,
+): string {
   const { name, kind, description, watches } = property;
   try {
     const own = property.explain?.(point.view());
@@ -141,7 +193,7 @@ function explain<V>(property: Property<V>, point: Point<V>, { owedSince, watched
     return `"${name}" should be true of every step, but of the last it is false.${claim}`;
   if (watched) return `The monitor "${name}" does not hold here: its state is ${brief(watched.state.value)}.${claim}`;
   if (owedSince !== undefined) {
-    const when = owedSince === 0 ? "at the start" : `after step ${owedSince}`;
+    const when = earlierSteps + owedSince === 0 ? "at the start" : `after step ${earlierSteps + owedSince}`;
     return `The trigger of "${name}" is true ${when}, but from there on its goal never is.${claim}`;
   }
   if (kind === "always") return `"${name}" should be true in every state, but here it is false.${claim}`;

@@ -36,15 +36,22 @@ export interface RunErrorDetails {
 
 /** An error of the checked system on one schedule. A session throws it from `run`, and it is then a counterexample. */
 export class RunError extends InputError {
+  readonly #problem: string;
   readonly #details: RunErrorDetails;
 
   constructor(problem: string, details: RunErrorDetails, options?: ErrorOptions) {
     super(`${problem} ${scheduleText(details.steps)}`, options);
+    this.#problem = problem;
     this.#details = details;
   }
 
   get details(): RunErrorDetails {
     return this.#details;
+  }
+
+  /** The same error on other steps. */
+  withSteps(steps: readonly StepName[]): RunError {
+    return new RunError(this.#problem, { ...this.#details, steps }, { cause: this.cause });
   }
 }
 

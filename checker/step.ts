@@ -43,6 +43,11 @@ export interface Path {
   readonly loop?: number;
 }
 
+/** The same path after one more step at its start. */
+export function startingWith(first: StepName, { steps, loop }: Path): Path {
+  return { steps: [first, ...steps], ...(loop !== undefined && { loop: loop + 1 }) };
+}
+
 /** Equal for equal names, whatever the order of their fields. */
 export function stepId(name: StepName): string {
   return JSON.stringify(Object.entries(name).sort(([a], [b]) => (a < b ? -1 : 1)));

@@ -59,6 +59,29 @@ export interface Session<V> extends Runnable<V> {
   readonly display: Display;
   /** For a session that leaves out steps which no state shows: the same system with them. It is opened only once. */
   withAllSteps?(): Session<V>;
+  /** Set if this stands for many systems. Then `run` is not called: a run's first step names the member that it is of. */
+  readonly family?: Family<V>;
+}
+
+/** One system for each generated value. */
+export interface Family<V> {
+  draw(seed: number): Member<V>;
+  /** The member that a run's first step names, or else a sentence on why there is none. */
+  find(step: StepName | undefined): Member<V> | string;
+  /** Adds a member's coverage and warnings to those of the family. */
+  searched(session: Session<V>): void;
+}
+
+export interface Member<V> {
+  readonly value: unknown;
+  /** The value as reports show it. */
+  readonly text: string;
+  readonly step: StepName;
+  open(): Session<V>;
+  /** The members with simpler values, the boldest first. */
+  simpler(): Iterable<Member<V>>;
+  /** Throws an `InputError` if the value has been changed. */
+  audit(): void;
 }
 
 /** The session on which a property is searched and replayed. */

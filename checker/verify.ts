@@ -1,5 +1,5 @@
 import type { Finding, VerifyOptions } from "./finding.ts";
-import { gather } from "./gather.ts";
+import { gatherAny } from "./gather-family.ts";
 import type { Property } from "./property.ts";
 import type { Session } from "./system.ts";
 import { type Evidence, findingOf } from "./verdict.ts";
@@ -16,6 +16,6 @@ export async function verify<V>(
     findings.set(property, finding);
     options.onFinding?.(finding);
   };
-  await gather(session, properties, options, conclude);
+  await gatherAny(session, properties, options, conclude);
   return properties.flatMap((property) => findings.get(property) ?? []);
 }

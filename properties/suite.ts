@@ -4,7 +4,7 @@ import { brief, knownKeys, oneOf } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
 import type { Property } from "./define.ts";
 
-/** Something to check, made by `agentModel`, `statecharts` or `program`. Its members are internal. */
+/** Something to check, made by `agentModel`, `statecharts`, `program` or `forAll`. Its members are internal. */
 export type System = SystemOf<View>;
 
 /** A system, what must be true of it, and the violations that are known. */

@@ -47,7 +47,7 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const { outcome, changedAt, path, start, scenes, explanation } = await replay(session, property, recorded.example);
     if (outcome !== "violates" && outcome !== "error") {
       const why = outcome === "fixed" ? "they no longer end the same way" : `step ${changedAt} is no longer possible`;
-      return { outcome, expect, run: drawAsRecorded(recorded, `The suite has changed: ${why}.`) };
+      return { outcome, expect, run: drawAsRecorded(recorded, `The suite has changed: ${why}. ${explanation}`.trim()) };
     }
     const { display } = session;
     if (scenes.length < path.steps.length) return { outcome, expect, run: drawAsRecorded(recorded, explanation) };

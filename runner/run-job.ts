@@ -69,7 +69,9 @@ class JobRun {
       const played = await replay(this.session, property, saved, this.hooks);
       if (played.outcome === "changed") {
         const cause = `the model changed at step ${played.changedAt}`;
-        this.warnings.push(`${file} no longer fits: ${cause}. It was left as it is.`);
+        this.warnings.push(
+          `${file} no longer fits: ${cause}. ${played.explanation && `${played.explanation} `}It was left as it is.`,
+        );
       }
       if (played.outcome !== "violates" && (!played.error || this.error)) continue;
       this.error ??= played.error;

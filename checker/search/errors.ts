@@ -10,7 +10,7 @@ import { shrink } from "./shrink.ts";
 
 type Limits = { readonly effort: Effort; readonly pacer: Pacer };
 
-const noError: Property<unknown> = { name: "no error", kind: "always", predicate: () => true };
+export const noError: Property<unknown> = { name: "no error", kind: "always", predicate: () => true };
 
 /** Stands for the state that a run never came to, because of its error. */
 const failed: Pick<Point<never>, "steps" | "test"> = { steps: [], test: () => false };

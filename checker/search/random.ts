@@ -118,7 +118,7 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
   return result;
 }
 
-const UNCONFIGURED: fc.Parameters<[Schedule]> = {
+export const UNCONFIGURED = {
   randomType: undefined,
   path: "",
   examples: [],

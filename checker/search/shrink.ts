@@ -69,7 +69,7 @@ function simplerThan(step: Step, steps: readonly Step[]): StepName[] {
 }
 
 /** Takes the steps in order, leaving out those that are not enabled when their turn comes. */
-async function follow<V>(
+export async function follow<V>(
   session: Session<V>,
   property: Property<V>,
   names: readonly StepName[],

@@ -4,11 +4,15 @@ import { type Colors, printable } from "../terminal.ts";
 import { joinBlocks, paragraph } from "./columns.ts";
 import { storyLines } from "./story.ts";
 
-function conclusion({ outcome, error, changedAt, missing, enabled = [] }: Replayed, colors: Colors): string[] {
+function conclusion(
+  { outcome, error, explanation, changedAt, missing, enabled = [] }: Replayed,
+  colors: Colors,
+): string[] {
   if (outcome === "error") return [colors.red("This run still ends in an error.")];
   if (outcome === "fixed" && error) return [colors.green("This run is fixed: the error no longer happens.")];
   if (outcome === "violates") return [colors.red("This run still violates the property.")];
   if (outcome === "fixed") return [colors.green("This run is fixed: it no longer violates the property.")];
+  if (explanation !== "") return [colors.yellow(`The value of step ${changedAt} cannot be made again.`)];
   return [
     colors.yellow(`The model changed at step ${changedAt}.`),
     ...paragraph(`No longer possible: ${missing && stepLabel(missing)}.`),

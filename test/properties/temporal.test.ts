@@ -274,11 +274,22 @@ test("a property that compares stored times is not proved", async () => {
   for (const property of [
     everyStep("p", (before, after) => at(before) === at(after)),
     monitor("p", { initial: 0, next: (_, view) => at(view), holds: () => true }),
-    leadsTo("p", (view) => at(view) > 1e12, () => true),
+    leadsTo(
+      "p",
+      (view) => at(view) > 1e12,
+      () => true,
+    ),
   ]) {
     expect((await find(system, property)).reason).toContain('depends on the time in "at"');
   }
-  expect((await find(system, everyStep("p", (before, after) => n(before) === n(after)))).verdict).toBe("holds");
+  expect(
+    (
+      await find(
+        system,
+        everyStep("p", (before, after) => n(before) === n(after)),
+      )
+    ).verdict,
+  ).toBe("holds");
 });
 
 test("arguments are checked where the property is made", () => {

@@ -1,7 +1,6 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { InputError, messageOf, TooLargeError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
-import { withoutClockOrRandomness } from "../../purity.ts";
 import { type ActorTree, canonical } from "./actor-tree.ts";
 import { restartedGroups } from "./fairness.ts";
 import { failsWith, NOT_STARTED, restore, STOPPED, save, start } from "./internals.ts";

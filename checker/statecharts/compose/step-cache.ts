@@ -1,11 +1,11 @@
-import { isPlainObject } from "../../plain-data.ts";
-import { lazyView } from "./lazy-view.ts";
 import { memo } from "../../memo.ts";
+import { isPlainObject } from "../../plain-data.ts";
 import { PredicateError, type Property } from "../../property.ts";
 import type { State, StepFunction } from "../../space.ts";
 import type { Step } from "../../step.ts";
 import type { Composition } from "./composition.ts";
 import { DecisionTree } from "./decision-tree.ts";
+import { lazyView } from "./lazy-view.ts";
 import { noteUnknowns, noticingMistakes, treesAt, viewOf } from "./views.ts";
 
 /** The snapshot with a context of its own, as deep as that can be copied. */
@@ -15,7 +15,9 @@ function detached(snapshot: unknown): unknown {
     if (depth === 0 || !isPlainObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth - 1)]));
   };
-  return isPlainObject(snapshot) && "context" in snapshot ? { ...snapshot, context: copy(snapshot.context, COPIED_LEVELS) } : snapshot;
+  return isPlainObject(snapshot) && "context" in snapshot
+    ? { ...snapshot, context: copy(snapshot.context, COPIED_LEVELS) }
+    : snapshot;
 }
 
 const COPIED_LEVELS = 6;

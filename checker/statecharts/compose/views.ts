@@ -1,7 +1,7 @@
-import type { ActorTree } from "../actors/actor-tree.ts";
 import { memo } from "../../memo.ts";
 import { evaluate, PredicateError, type Property } from "../../property.ts";
 import type { State } from "../../space.ts";
+import type { ActorTree } from "../actors/actor-tree.ts";
 import { nameOf, unknownBehind } from "../actors/spies.ts";
 import type { Composition } from "./composition.ts";
 import { DecisionTree } from "./decision-tree.ts";
@@ -30,9 +30,16 @@ export function treesAt({ actors }: Composition, state: State, slots: readonly n
 }
 
 /** Every stored time is the same here, so a predicate that compares times proves nothing. */
-export function noteUnknowns({ sandbox, unfounded }: Composition, property: object, trees: readonly ActorTree[], answer: boolean, ask: () => boolean): void {
+export function noteUnknowns(
+  { sandbox, unfounded }: Composition,
+  property: object,
+  trees: readonly ActorTree[],
+  answer: boolean,
+  ask: () => boolean,
+): void {
   const unknown = unfounded.has(property) ? undefined : unknownBehind(sandbox.unknowns.spots(trees), answer, ask);
-  if (unknown) unfounded.set(property, `The predicate depends on ${nameOf(unknown)}, whose real value the search does not know.`);
+  if (unknown)
+    unfounded.set(property, `The predicate depends on ${nameOf(unknown)}, whose real value the search does not know.`);
 }
 
 /** Remembers a predicate's answers by the parts of the state that it read to give them. */

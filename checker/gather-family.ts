@@ -1,0 +1,198 @@
+// Searches the systems of a `forAll`: each value has a session of its own, and a part of the check's effort.
+import { isDeepStrictEqual } from "node:util";
+import { InputError, isInputError } from "./errors.ts";
+import { effortOf, type GatherOptions, gather } from "./gather.ts";
+import { guarded } from "./guard.ts";
+import type { Property } from "./property.ts";
+import { RunError, runErrorOf } from "./run-error.ts";
+import { Pacer } from "./search/budget.ts";
+import { noError } from "./search/errors.ts";
+import { numericSeed } from "./search/random.ts";
+import { shorten } from "./search/shorten.ts";
+import { follow } from "./search/shrink.ts";
+import { type Path, startingWith } from "./step.ts";
+import { type Family, type Member, type Session, sessionFor } from "./system.ts";
+import { addEvidence, type Evidence } from "./verdict.ts";
+
+/** Each value gets at least this many of a property's random runs. */
+const RUNS_PER_VALUE = 10;
+/** With more runs than these values need, each gets more. */
+const MAX_VALUES = 10_000;
+/** The most simpler values that are tried for one counterexample. */
+const MAX_SHRINKS = 500;
+/** The search of a simpler value on which the known steps do no harm. */
+const SECOND_LOOK = { search: "auto", runs: 30, maxStates: undefined, share: 0.02 } as const;
+
+type OnEvidence<V> = (property: Property<V>, evidence: Evidence) => void;
+
+/** `gather`, for a session that may be a family. */
+export function gatherAny<V>(
+  session: Session<V>,
+  properties: readonly Property<V>[],
+  options: GatherOptions,
+  onEvidence: OnEvidence<V>,
+): Promise<void> {
+  if (session.family === undefined) return gather(session, properties, options, onEvidence);
+  return new FamilySearch(session.family, options).gather(properties, onEvidence);
+}
+
+const pathOf = ({ objection, proof, sampled }: Evidence): Path | undefined =>
+  objection === undefined ? (proof ?? sampled)?.path : undefined;
+
+class FamilySearch<V> {
+  readonly #family: Family<V>;
+  readonly #options: GatherOptions;
+  readonly #pacer: Pacer;
+
+  constructor(family: Family<V>, options: GatherOptions) {
+    this.#family = family;
+    this.#options = options;
+    this.#pacer = new Pacer(options);
+  }
+
+  async gather(properties: readonly Property<V>[], onEvidence: OnEvidence<V>): Promise<void> {
+    if (properties.length === 0) return;
+    const { search, seed, suite, share = 1 } = this.#options;
+    const nth = (index: number): Member<V> => this.#family.draw(numericSeed(seed, suite, `value ${index}`));
+    const runs = this.#options.runs ?? effortOf(nth(0).open()).runs;
+    const members = await this.#distinct(nth, Math.ceil(runs / RUNS_PER_VALUE));
+    const each = { runs: Math.ceil(runs / members.length), share: search === "auto" ? share / members.length : share };
+    const open = new Map<Property<V>, Evidence | undefined>(properties.map((property) => [property, undefined]));
+    for (const [index, member] of members.entries()) {
+      const options = { ...this.#options, ...each, seed: `${seed} ${index}` };
+      for (const [property, evidence] of await this.#search(member, [...open.keys()], options)) {
+        const sum = addEvidence(open.get(property), evidence, member.text);
+        const path = pathOf(evidence);
+        open.set(property, sum);
+        if (path === undefined) continue;
+        open.delete(property);
+        const [last, shortest] = await this.#shrink(member, path, (other, known) =>
+          this.#findIn(other, property, known),
+        );
+        const found = { path: startingWith(last.step, await this.#shorten(last, property, shortest)) };
+        const { sampled, proof } = sum;
+        const where = evidence.proof
+          ? { proof: proof && { ...proof, ...found } }
+          : { sampled: sampled && { ...sampled, ...found }, proof: undefined };
+        onEvidence(property, { ...sum, ...where, caveats: evidence.caveats, objection: undefined });
+      }
+      // Each value may be over before its own search has reported any progress.
+      if (this.#pacer.due) await this.#pacer.pause({ search: "random", count: (index + 1) * each.runs, unit: "runs" });
+      if (open.size === 0 || this.#pacer.interrupted) break;
+    }
+    const { interrupted } = this.#pacer;
+    for (const [property, sum] of open) onEvidence(property, { ...(sum as Evidence), interrupted });
+  }
+
+  /** The different values among the first `count`. */
+  async #distinct(nth: (index: number) => Member<V>, count: number): Promise<Member<V>[]> {
+    const byText = new Map<string, Member<V>>();
+    const members: Member<V>[] = [];
+    for (let index = 0; index < Math.min(count, MAX_VALUES); index++) {
+      if (this.#pacer.due) await this.#pacer.pause();
+      const member = nth(index);
+      const twin = byText.get(member.text);
+      if (twin && isDeepStrictEqual(twin.value, member.value)) continue;
+      byText.set(member.text, member);
+      members.push(member);
+    }
+    return members;
+  }
+
+  async #evidence(
+    member: Member<V>,
+    session: Session<V>,
+    properties: readonly Property<V>[],
+    options: GatherOptions,
+  ): Promise<Map<Property<V>, Evidence>> {
+    const found = new Map<Property<V>, Evidence>();
+    // A value that was changed is the cause of whatever else went wrong, so its error comes first.
+    await gatherAny(session, properties, options, (property, evidence) => found.set(property, evidence)).finally(
+      member.audit,
+    );
+    return found;
+  }
+
+  /** Searches one value. An error names the value, which is shrunk first if the error can be a counterexample. */
+  async #search(
+    member: Member<V>,
+    properties: readonly Property<V>[],
+    options: GatherOptions,
+  ): Promise<Map<Property<V>, Evidence>> {
+    const session = member.open();
+    try {
+      const found = await this.#evidence(member, session, properties, options);
+      this.#family.searched(session);
+      return found;
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      if (!(error instanceof RunError))
+        throw new InputError(`With the value ${member.text}: ${error.message}`, { cause: error.cause });
+      const [last, again] =
+        error.details.kind === "throw"
+          ? await this.#shrink(member, error, (other) => this.#errorIn(other, error))
+          : [member, error];
+      throw again.withSteps([last.step, ...again.details.steps]);
+    }
+  }
+
+  /** Moves to a simpler value for as long as `attempt` finds the same fault with one. */
+  async #shrink<T>(
+    start: Member<V>,
+    fault: T,
+    attempt: (member: Member<V>, known: T) => Promise<T | undefined>,
+  ): Promise<[Member<V>, T]> {
+    let best: [Member<V>, T] = [start, fault];
+    const harmless = new Set<string>();
+    let candidates = start.simpler()[Symbol.iterator]();
+    for (let tries = 0; tries < MAX_SHRINKS && !this.#pacer.interrupted; ) {
+      if (this.#pacer.due) await this.#pacer.pause();
+      const { done, value: candidate } = candidates.next();
+      if (done) break;
+      if (harmless.has(candidate.text)) continue;
+      tries++;
+      // Whatever else is wrong with a simpler value, the fault at hand is the one to report.
+      const again = await attempt(candidate, best[1]).catch((error) =>
+        isInputError(error) ? undefined : Promise.reject(error),
+      );
+      if (again === undefined) harmless.add(candidate.text);
+      else {
+        best = [candidate, again];
+        candidates = candidate.simpler()[Symbol.iterator]();
+      }
+    }
+    return best;
+  }
+
+  /** Tries the known steps on another value, and then a small search, since its steps may have other names. */
+  async #findIn(member: Member<V>, property: Property<V>, known: Path): Promise<Path | undefined> {
+    const opened = member.open();
+    if (opened.family === undefined) {
+      const [session, searched] = [sessionFor(opened, property), guarded(property)];
+      const same = await follow(session, searched, known.steps).finally(() => session.close?.());
+      member.audit();
+      if (same && session.objection?.(searched, same.path) === undefined) return same.path;
+    }
+    const [evidence] = (
+      await this.#evidence(member, opened, [property], { ...this.#options, ...SECOND_LOOK })
+    ).values();
+    return evidence && pathOf(evidence);
+  }
+
+  async #errorIn(member: Member<V>, { details }: RunError): Promise<RunError | undefined> {
+    const error = await runErrorOf(() =>
+      this.#evidence(member, member.open(), [noError], { ...this.#options, ...SECOND_LOOK }),
+    );
+    return error?.details.signature === details.signature ? error : undefined;
+  }
+
+  async #shorten(member: Member<V>, property: Property<V>, path: Path): Promise<Path> {
+    const session = sessionFor(member.open(), property);
+    // A family within a family has shrunk its own.
+    if (session.family) return path;
+    const options = { effort: effortOf(session), pacer: this.#pacer };
+    const searched = guarded(property);
+    const shorter = await shorten(session, searched, path, options).finally(() => session.close?.());
+    return session.objection?.(searched, shorter) === undefined ? shorter : path;
+  }
+}

@@ -1,0 +1,127 @@
+// Values of a user's arbitrary. Their fast-check may be another copy or version than ours, so only the three methods
+// that every arbitrary has are called, and none of its objects is given to ours.
+import { createHash } from "node:crypto";
+import fc from "fast-check";
+import { InputError, messageOf } from "../errors.ts";
+import { UNCONFIGURED } from "../search/random.ts";
+import type { StepName } from "../step.ts";
+
+/** About one value in this many is drawn from the small and the extreme ones, as in fast-check's own runs. */
+const BIAS = 3;
+/** A longer text is cut, and ends with a digest of the whole. */
+const MAX_TEXT = 2000;
+/** A value's later candidates are not tried, since there may be no end of them. */
+const MAX_CANDIDATES = 10_000;
+
+interface Wrapped<T> {
+  readonly value_: T;
+  readonly context: unknown;
+  readonly hasToBeCloned: boolean;
+}
+
+/** An arbitrary of fast-check 4 or 5. */
+export interface Arbitrary<T> {
+  generate(random: never, bias: number | undefined): Wrapped<T>;
+  shrink(value: never, context: unknown): Iterable<Wrapped<T>>;
+  canShrinkWithoutContext(value: unknown): boolean;
+}
+
+/** A value, with the way to make it again: generate with `seed`, then take these candidates of `shrink` in turn. */
+export interface Drawn<T> {
+  readonly wrapped: Wrapped<T>;
+  readonly text: string;
+  readonly seed: number;
+  readonly shrinks: readonly number[];
+}
+
+/** fast-check makes its sources of randomness only for an arbitrary, so this one hands its own out. */
+class Sources extends fc.Arbitrary<fc.Random> {
+  generate(random: fc.Random): fc.Value<fc.Random> {
+    return new fc.Value(random, undefined);
+  }
+
+  canShrinkWithoutContext(_value: unknown): _value is fc.Random {
+    return false;
+  }
+
+  shrink(): fc.Stream<fc.Value<fc.Random>> {
+    return fc.Stream.nil();
+  }
+}
+
+export function textOf(value: unknown): string {
+  const text = fc.stringify(value);
+  if (text.length <= MAX_TEXT) return text;
+  return `${text.slice(0, MAX_TEXT)}... (${createHash("sha256").update(text).digest("hex").slice(0, 12)})`;
+}
+
+function asking<R>(work: () => R): R {
+  try {
+    return work();
+  } catch (cause) {
+    throw new InputError(`The arbitrary of forAll() threw: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function draw<T>(arbitrary: Arbitrary<T>, seed: number): Drawn<T> {
+  const [random] = fc.sample(new Sources(), { ...UNCONFIGURED, seed, numRuns: 1 });
+  const wrapped = asking(() => arbitrary.generate(random as never, BIAS));
+  return { wrapped, text: textOf(wrapped.value_), seed, shrinks: [] };
+}
+
+/** The candidates for a simpler value, the boldest first. */
+export function* simpler<T>(arbitrary: Arbitrary<T>, { wrapped, seed, shrinks }: Drawn<T>): Generator<Drawn<T>> {
+  const candidates = asking(() => arbitrary.shrink(wrapped.value_ as never, wrapped.context)[Symbol.iterator]());
+  for (let index = 0; index < MAX_CANDIDATES; index++) {
+    const next = asking(() => candidates.next());
+    if (next.done) return;
+    yield { wrapped: next.value, text: textOf(next.value.value_), seed, shrinks: [...shrinks, index] };
+  }
+}
+
+/** The first step of every run of a `forAll`. Its fields are part of the format of saved files. */
+export function stepOf({ text, seed, shrinks }: Drawn<unknown>): StepName {
+  const way = shrinks.length > 0 && { shrinks: shrinks.join(":") };
+  return { actor: "input", action: "generate", value: text, seed: String(seed), ...way };
+}
+
+export const isValueStep = (name: StepName | undefined): name is StepName & { readonly value: string } =>
+  name?.actor === "input" && name.action === "generate" && name.value !== undefined;
+
+function retrace<T>(arbitrary: Arbitrary<T>, seed: number, shrinks: readonly number[]): Drawn<T> | undefined {
+  let drawn: Drawn<T> | undefined = draw(arbitrary, seed);
+  for (const index of shrinks) {
+    const candidates: Iterable<Drawn<T>> = drawn ? simpler(arbitrary, drawn) : [];
+    drawn = undefined;
+    for (const candidate of candidates) {
+      if (candidate.shrinks.at(-1) !== index) continue;
+      drawn = candidate;
+      break;
+    }
+  }
+  return drawn;
+}
+
+/** The value whose text this is, if the text is JSON and the arbitrary knows the value for one of its own. */
+function recognise<T>(arbitrary: Arbitrary<T>, text: string): Wrapped<T> | undefined {
+  try {
+    const value: T = JSON.parse(text);
+    const isOwn = textOf(value) === text && arbitrary.canShrinkWithoutContext(value);
+    return isOwn ? { value_: value, context: undefined, hasToBeCloned: false } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The value that a step names, or else a sentence on why the arbitrary does not give it. */
+export function redraw<T>(arbitrary: Arbitrary<T>, step: StepName | undefined): Drawn<T> | string {
+  if (!isValueStep(step)) return 'The system is a forAll(), but the first step is no "input generate" with a value.';
+  const seed = Number(step.seed) | 0;
+  const shrinks = step.shrinks?.split(":").map(Number) ?? [];
+  const drawn = retrace(arbitrary, seed, shrinks);
+  if (drawn?.text === step.value) return drawn;
+  const wrapped = recognise(arbitrary, step.value);
+  if (wrapped) return { wrapped, text: step.value, seed, shrinks };
+  const now = drawn === undefined ? "" : ` The saved seed now gives ${drawn.text}.`;
+  return `The arbitrary no longer gives the value ${step.value}: it has changed, or fast-check has.${now}`;
+}
