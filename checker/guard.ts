@@ -134,6 +134,12 @@ function guardedPredicate<V>(subject: string, property: Property<V>): Property<V
   return { ...property, unguarded: property.predicate, predicate: (view) => guard.call(guard.view(view)) };
 }
 
+/** An object that leads to the user's functions in a property, and not to their guards. */
+export function userCodeOf<V>(property: Property<V>): object {
+  const { watches, unguarded, trigger } = property;
+  return watches ?? (trigger ? { goal: unguarded, trigger: trigger.unguarded } : property);
+}
+
 /** The property as one check, replay or trace uses it. A property of the three simple kinds is returned as it is. */
 export function guarded<V>(property: Property<V>): Property<V> {
   const { name, trigger, watches } = property;

@@ -1,4 +1,5 @@
 import type { AnyMachineSnapshot } from "xstate";
+import { userCodeOf } from "../../guard.ts";
 import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
 import type { Hop, Scene } from "../../scene.ts";
@@ -168,7 +169,7 @@ class ComposedSession<V> implements Session<V> {
         : (unfounded.get(property) ??
           unfounded.get(property.trigger ?? property) ??
           sandbox.effects.misspelt(this.#wiring.actors) ??
-          sandbox.effects.changedFor(property)));
+          sandbox.effects.changedFor(userCodeOf(property))));
     // An event that was not seen may be just what the run was waiting for, or may rule out a witness.
     if (mistake !== undefined || path === undefined || property.kind === "always") return mistake;
     const reactions = [
