@@ -103,6 +103,7 @@ describe("operations and keys", () => {
     ["a fresh key", (attempt) => `k${attempt}`, "violated"],
     ["no key", () => undefined, "violated"],
     ["a key that is made at each entry", () => crypto.randomUUID(), "violated"],
+    ["a key from the clock, which the search cannot move", () => Date.now(), "passed"],
   ])("a state that is entered again retries with %s", async (_, key, expected) => {
     expect(await verdict(system(retrying(key), keyed), "no-duplicate-effects")).toBe(expected);
   });
