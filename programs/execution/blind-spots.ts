@@ -11,6 +11,7 @@ export const programBlindSpots = {
   provider,
   responses: "other inputs and responses",
   model: "other replies of the model",
+  otherRun: "another run that gives up quietly",
   outside: "state and effects outside the world",
   random: "other random numbers",
   reports: unreportedStatuses,
@@ -39,6 +40,7 @@ export function blindSpotsOf(
   const remote = sends && providersIn(settings.provider).some(({ local }) => !local);
   const applies: Partial<Record<string, boolean>> = {
     provider: sends,
+    otherRun: made.has("other-run"),
     model: made.has("ask-model"),
     reports: (sends || made.has("effect")) && !made.has("report"),
     timeouts: remote && settings.timeouts === false,

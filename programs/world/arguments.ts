@@ -7,14 +7,14 @@ import type { CallOptions, PauseOptions, World } from "./world.ts";
 export const never = <T>(): Promise<T> => new Promise(() => {});
 
 /** Runs one function of the world, unless the program has been stopped. Bad arguments end the check. */
-export function guard<T>(process: Process, member: keyof World, name: string, action: () => T): T | undefined {
+export function guard<T>(process: Process, member: keyof World | "HTTP", name: string, action: () => T): T | undefined {
   try {
     if (!process.admit()) return undefined;
     nonEmpty("The first argument", name);
     return action();
   } catch (cause) {
     if (!(cause instanceof InputError)) throw cause;
-    const error = new InputError(`In world.${member}(): ${cause.message}`);
+    const error = new InputError(`In ${member === "HTTP" ? "an HTTP request" : `world.${member}()`}: ${cause.message}`);
     process.fail(error);
     throw error;
   }

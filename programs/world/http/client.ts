@@ -104,7 +104,7 @@ export class HttpClient {
     const send = (): Promise<Response> =>
       process.waits.refuseAborted(signal, () => `the request ${this.ids.of(request)}`) ??
       this.#route(request, signal, via);
-    return guard(process, "fetch", request.method, send) ?? never();
+    return guard(process, via === "world" ? "fetch" : "HTTP", request.method, send) ?? never();
   }
 
   #route(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
