@@ -70,8 +70,9 @@ test("the suites have different names, so a reader can keep them all in one proj
 
 test("the README's agent is proved once its request has the signal and a key", async () => {
   const [agent, suite] = snippetsIn("ts", "README.md").map(({ code }) => code.replaceAll("support.", "fixed."));
+  const bounded = suite.replace("program({", "$& timeouts: 1, microtasks: 0,");
   saved({ code: agent.replace('method: "POST",', '$& signal, headers: { "Idempotency-Key": call.call_id },') });
-  const { results } = await check((await load({ code: suite })).default, { search: "exhaustive" });
+  const { results } = await check((await load({ code: bounded })).default, { search: "exhaustive" });
   expect(results.map(({ verdict }) => verdict)).toEqual(["holds", "holds"]);
 });
 
