@@ -1,15 +1,15 @@
 // What the kinds that look at several states cost, beside `eventually` on the same system. Each time is the best of
-// three, taken in turn, and includes filling the tables.
+// five, taken in turn, and includes filling the tables. It is CPU time, which other load on the machine changes less.
 import type { Search } from "../checker/finding.ts";
 import type { Property } from "../properties/define.ts";
 import type { System } from "../properties/suite.ts";
-import { built, timed, whole } from "./built.ts";
+import { built, whole } from "./built.ts";
 
 const { agentModel, eventually, everyStep, leadsTo, monitor, policies, program } =
   await built<typeof import("../index.ts")>("index");
 const { verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 /** The most that `leadsTo` may cost, as a multiple of `eventually`. */
 const TARGET = 2;
 
@@ -44,9 +44,10 @@ for (const [name, system, search] of cases) {
   const best = properties.map(() => ({ seconds: Number.POSITIVE_INFINITY, states: 0 }));
   for (let round = 0; round < ROUNDS; round++) {
     for (const [index, property] of properties.entries()) {
-      const [seconds, [finding]] = await timed(() =>
-        verify(system.open(), [property], { search, seed: "", suite: "" }),
-      );
+      const start = process.cpuUsage();
+      const [finding] = await verify(system.open(), [property], { search, seed: "", suite: "" });
+      const { user, system: kernel } = process.cpuUsage(start);
+      const seconds = (user + kernel) / 1e6;
       if (finding?.verdict !== (search === "random" ? "passed" : "holds")) throw new Error(JSON.stringify(finding));
       if (seconds < (best[index]?.seconds ?? 0)) best[index] = { seconds, states: finding.states };
     }

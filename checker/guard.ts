@@ -8,7 +8,7 @@ import { PredicateError, type Property, truthOf } from "./property.ts";
 import { withoutClockOrRandomness } from "./purity.ts";
 
 /** Each of a function's first calls is tested in full, and after them one in every `INTERVAL`. */
-const FIRST_CALLS = 1000;
+const FIRST_CALLS = 200;
 const INTERVAL = 32;
 /** The earlier calls that are kept, to be made again later. */
 const KEPT_CALLS = 64;
@@ -24,6 +24,25 @@ function contextText(snapshot: unknown): string | undefined {
   }
 }
 
+/** By original. These are the checker's own values, which never change. */
+const copies = new WeakMap<object, object>();
+
+/** A frozen copy of arrays and plain objects. A proxy is there to see what is read, so it is left alone. */
+function frozen(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const known = copies.get(value);
+  if (known !== undefined) return known;
+  if (types.isProxy(value) || Object.isFrozen(value)) return value;
+  let copy: unknown[] | Record<string, unknown>;
+  if (Array.isArray(value)) copy = value.map(frozen);
+  else if (isPlainObject(value)) {
+    copy = { ...value };
+    for (const key in copy) if (typeof copy[key] === "object") copy[key] = frozen(copy[key]);
+  } else return value;
+  copies.set(value, Object.freeze(copy));
+  return copy;
+}
+
 /** One of a user's functions, for the length of one check. */
 class Guard<R> {
   /** Begins a sentence: `The trigger of "x"`. */
@@ -31,7 +50,6 @@ class Guard<R> {
   readonly #run: (args: readonly unknown[]) => R;
   readonly #keyOf: (result: R) => unknown;
   readonly #kept: { readonly args: readonly unknown[]; readonly key: unknown }[] = [];
-  readonly #copies = new WeakMap<object, unknown>();
   #calls = 0;
   #tests = 0;
   /** During a test: the snapshots that were read, each with its context as it was. */
@@ -47,7 +65,7 @@ class Guard<R> {
   };
   readonly #view: ProxyHandler<object> = {
     get: (view, part) =>
-      part === "actors" ? new Proxy(Reflect.get(view, part), this.#actors) : this.frozen(Reflect.get(view, part)),
+      part === "actors" ? new Proxy(Reflect.get(view, part), this.#actors) : frozen(Reflect.get(view, part)),
     set: () => false,
     deleteProperty: () => false,
   };
@@ -61,19 +79,6 @@ class Guard<R> {
   /** The view, such that changing it is an error. */
   view(view: unknown): unknown {
     return new Proxy(view as object, this.#view);
-  }
-
-  /** A frozen copy of arrays and plain objects. A proxy is there to see what is read, so it is left alone. */
-  frozen(value: unknown): unknown {
-    if (types.isProxy(value) || !(Array.isArray(value) || isPlainObject(value)) || Object.isFrozen(value)) return value;
-    return memo(this.#copies, value, () => {
-      const copy = Array.isArray(value) ? [...value] : { ...value };
-      for (const key of Object.keys(copy)) {
-        const item: unknown = Reflect.get(copy, key);
-        if (typeof item === "object") Reflect.set(copy, key, this.frozen(item));
-      }
-      return Object.freeze(copy);
-    });
   }
 
   /** The arguments must stay valid, since the call may be made again at any later time. */
@@ -154,7 +159,7 @@ export function guarded<V>(property: Property<V>): Property<V> {
     const monitor: Property<V>["monitor"] = {
       initial: kept,
       next: (_, before, after, step) =>
-        guard.call(guard.view(before), guard.view(after), guard.frozen(step)) ? kept : broken,
+        guard.call(guard.view(before), guard.view(after), frozen(step)) ? kept : broken,
       holds: (state) => state === kept,
       probe: (_, before, after, step) => String(watches.step(before, after, step)),
     };
@@ -169,7 +174,7 @@ export function guarded<V>(property: Property<V>): Property<V> {
   const holds = booleanGuard(`The holds function of "${name}"`, watches.holds);
   const monitor: Property<V>["monitor"] = {
     initial: dataOf(watches.initial, what),
-    next: ({ value }, _, after, step) => next.call(value, next.view(after), next.frozen(step)),
+    next: ({ value }, _, after, step) => next.call(value, next.view(after), frozen(step)),
     holds: ({ value }) => holds.call(value),
     probe: ({ value }, _, after, step) => dataOf(watches.next(value as never, after, step), what).key,
   };

@@ -12,7 +12,7 @@ function conclusion(
   if (outcome === "fixed" && error) return [colors.green("This run is fixed: the error no longer happens.")];
   if (outcome === "violates") return [colors.red("This run still violates the property.")];
   if (outcome === "fixed") return [colors.green("This run is fixed: it no longer violates the property.")];
-  if (explanation !== "") return [colors.yellow(`The value of step ${changedAt} cannot be made again.`)];
+  if (explanation !== "") return [colors.yellow(`The input changed at step ${changedAt}.`), ...paragraph(explanation)];
   return [
     colors.yellow(`The model changed at step ${changedAt}.`),
     ...paragraph(`No longer possible: ${missing && stepLabel(missing)}.`),
@@ -22,6 +22,7 @@ function conclusion(
 
 export function replayText(replayed: Replayed, colors: Colors): string {
   const title = colors.bold(printable(`${replayed.suite}: ${replayed.property}`));
-  const story = replayed.story.length > 0 || replayed.explanation !== "" ? storyLines(replayed, colors) : [];
+  const told = replayed.outcome === "changed" ? { ...replayed, explanation: "" } : replayed;
+  const story = told.story.length > 0 || told.explanation !== "" ? storyLines(told, colors) : [];
   return joinBlocks([[title, ...story], conclusion(replayed, colors)]);
 }
