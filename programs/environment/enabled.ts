@@ -29,15 +29,7 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
     moves.push(early({ type: "timer", step, wakes: true, timer }));
   }
   // The provider cannot see the clock, so time need only pass straight after the program has run.
-  if (environment.woken && waiting && environment.slowWait === "unused" && leeway(clock) > 0) {
-    const step = steps.get({ actor: "agent", action: "wait" }, { weight: 0.5 });
-    moves.push({ type: "slow-wait", step, wakes: false, milliseconds: leeway(clock) });
-    for (const seconds of environment.ownClock ? SHORTER_WAITS : []) {
-      const shorter = steps.get({ ...step.name, seconds: String(seconds) }, { thread: step.thread, weight: 0.15 });
-      if (seconds * 1000 < leeway(clock))
-        moves.push({ type: "slow-wait", step: shorter, wakes: false, milliseconds: seconds * 1000 });
-    }
-  }
+  if (environment.woken && waiting && environment.slowWait === "unused") moves.push(...slowWaits(rules, environment));
   // Otherwise no new minute, day or year would begin in a run's first moments.
   for (const start of environment.started || settings.timeouts === 0 ? [] : due) {
     const step = steps.get(
@@ -63,6 +55,27 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
     moves.push(crash({}), ...(due.some((item) => mayBeUnsent(environment, item)) ? [crash({ unsent: "yes" })] : []));
   }
   return moves;
+}
+
+function slowWaits({ steps, settings }: Rules, { clock, ownClock }: Environment): Move[] {
+  const longest = leeway(clock);
+  const step = steps.get({ actor: "agent", action: "wait" }, { weight: 0.5 });
+  // With `timeouts: 0` nothing is slow, but two readings of the clock can still differ.
+  const lengths = settings.timeouts === 0 ? [0.001] : ownClock ? SHORTER_WAITS : [];
+  const shorter = lengths
+    .filter((seconds) => seconds * 1000 < longest)
+    .map((seconds): Move => {
+      const name = { ...step.name, seconds: String(seconds) };
+      return {
+        type: "slow-wait",
+        step: steps.get(name, { thread: step.thread, weight: 0.15 }),
+        wakes: false,
+        milliseconds: seconds * 1000,
+      };
+    });
+  return longest > 0 && settings.timeouts !== 0
+    ? [{ type: "slow-wait", step, wakes: false, milliseconds: longest }, ...shorter]
+    : shorter;
 }
 
 /** Whether the run has ended and left work of its own behind, such as a wait, a timer or a handler that has yet to run. */

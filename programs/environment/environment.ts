@@ -128,7 +128,7 @@ export function submit(
       break;
     case "read-clock":
       next.ownClock ||= request.own;
-      if (next.slowWait === "unneeded" && rules.settings.timeouts !== 0) next.slowWait = "unused";
+      if (next.slowWait === "unneeded" && (request.own || rules.settings.timeouts !== 0)) next.slowWait = "unused";
       break;
     case "take-signal":
       next.holdsSignal = true;

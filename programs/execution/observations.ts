@@ -56,7 +56,9 @@ export class Observations {
       notes.add("no callbacks, which only the webhook provider sends");
     if (type === "read-clock")
       notes.add(
-        after.slowWait === "unneeded" ? "the clock moves when a timer fires" : "one slow wait in a run moves the clock",
+        after.slowWait === "unneeded" || this.#rules.settings.timeouts === 0
+          ? "the clock moves when a timer fires"
+          : "one slow wait in a run moves the clock",
       );
   }
 

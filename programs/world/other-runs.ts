@@ -11,7 +11,13 @@ const subjectOf = (request: AwaitedRequest): string => (request.type === "pause"
 
 function isCausedBy(error: unknown, reason: unknown, depth = 0): boolean {
   if (error === reason) return true;
-  const { cause, errors }: Partial<AggregateError> = Object(error);
+  const { cause, errors, message }: Partial<AggregateError> = Object(error);
+  // An error that is written by hand often quotes its cause and does not keep it.
+  if (
+    reason instanceof Error &&
+    [error, message].some((text) => typeof text === "string" && text.includes(reason.message))
+  )
+    return true;
   const inner = [cause, ...(Array.isArray(errors) ? errors : [])].filter((other) => other !== undefined);
   return depth < 5 && inner.some((other) => isCausedBy(other, reason, depth + 1));
 }
@@ -49,6 +55,14 @@ class Watcher implements RunWatcher {
     if (!this.#faults.cancelled) return;
     const explained = Object(reason).name === "TimeoutError" || (ended ? ended.byItself : this.#hadTimer);
     if (this.#hasCancelIn(reason) || !explained) this.#cutOff.add(ended ? subjectOf(ended.request) : UNNAMED);
+  }
+
+  /** Whether the work has caught the cancel's abort and given it back as its result, or as a field of that. */
+  returnsCancel(value: unknown): boolean {
+    const fields = Object.values(Object.getOwnPropertyDescriptors(typeof value === "object" ? Object(value) : {})).map(
+      (field) => field.value,
+    );
+    return this.#faults.cancelled && [value, ...fields].some((part) => this.#hasCancelIn(part));
   }
 
   get wasCutOff(): boolean {
@@ -92,7 +106,11 @@ export class OtherRuns {
     const working = process.contexts.startRun(run, () => new Promise<T>((resolve) => resolve(work(signal))));
     const result = working.then(
       (value) => {
-        process.submit({ type: "other-run", label, state: run.wasCutOff ? "aborted" : "resolved" });
+        process.submit({
+          type: "other-run",
+          label,
+          state: run.wasCutOff || run.returnsCancel(value) ? "aborted" : "resolved",
+        });
         return value;
       },
       (error) => {

@@ -6,7 +6,8 @@ export const stopsPromptly = programProperty("stops-promptly", {
   needs: ["cancel", "prompt yields"],
   complaint({ ledger, waits }) {
     if (!ledger.cancelled || ledger.ended || waits.length === 0) return false;
-    if (waits.some(({ afterCancel }) => afterCancel)) return false;
+    // What another run begins after the cancel does not excuse this one.
+    if (waits.some(({ afterCancel, run }) => afterCancel && run === undefined)) return false;
     return `The agent had been told to stop, yet it went on waiting for ${waits.map(withPlace).join(" and ")}.`;
   },
 });

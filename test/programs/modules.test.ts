@@ -89,8 +89,8 @@ describe("what is fresh", () => {
 
   test("the timers, clocks and awaits of a module's top level are part of the run", async () => {
     const text = `const start = Date.now(); await new Promise((done) => setTimeout(done, 60_000));
-      export const main = () => new Date(start).getFullYear() + " " + (Date.now() - start);`;
-    expect(await endings(running(application({ "main.ts": text })("main.ts")))).toEqual(["2026 60000"]);
+      export const main = () => new Date(start).getUTCFullYear() + " " + (Date.now() - start);`;
+    expect(await endings(running(application({ "main.ts": text })("main.ts")))).toEqual(["2025 60000", "2026 60000"]);
   });
 
   test("a module's listeners on the process do not pile up", async () => {
@@ -201,7 +201,9 @@ describe("loading leaves no trace", () => {
   test("a static graph takes no step", async () => {
     const at = application({ ...esPackage("busy", busy), "main.ts": 'export { now as main } from "busy";' });
     expect(await stepsOfPlainRun(running(at("main.ts")))).toEqual(await stepsOfPlainRun(program({}, () => {})));
-    expect(await endings(running(at("main.ts")))).toEqual([String(Date.UTC(2026, 0, 1))]);
+    expect(await endings(running(at("main.ts")))).toEqual(
+      [-1, 0].map((offset) => String(Date.UTC(2026, 0, 1) + offset)),
+    );
   });
 
   test.each([

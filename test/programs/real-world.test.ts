@@ -2,6 +2,7 @@
 import { setImmediate as immediate, setTimeout as sleep } from "node:timers/promises";
 import { runInThisContext } from "node:vm";
 import { describe, expect, test } from "vitest";
+import { programProperties } from "../../index.ts";
 import { program } from "../../programs/program.ts";
 import { eventually } from "../../properties/define.ts";
 import { endings, finding, labels, proof, replayed } from "./support.ts";
@@ -96,6 +97,35 @@ const faults = [
       return send().catch(() => Date.now() - began > 60_000 && Date.now() - began < 600_000 && send());
     },
   },
+  {
+    name: "a key from the clock changes even with timeouts: 0",
+    property: ONCE,
+    options: { ...calm, crash: 1, timeouts: 0 },
+    body: (world, repaired) => world.call("charge", { key: repaired ? "k" : String(Date.now()) }),
+  },
+  {
+    name: "another run's timer hides a sleep that ignores the stop",
+    property: programProperties["stops-promptly"],
+    options: {},
+    body: ({ signal, otherRun }, repaired) => {
+      signal.throwIfAborted();
+      signal.addEventListener("abort", () => otherRun("next turn", () => sleep(9000)));
+      return sleep(3000, undefined, repaired ? { signal } : {});
+    },
+  },
+  ...Object.entries({
+    returns: (error) => ({ error }),
+    quotes: (error) => Promise.reject(new Error(`No token: ${error.message}`)),
+  }).map(([how, handle]) => ({
+    name: `another run ${how} the abort of a shared refresh`,
+    property: programProperties["spares-other-runs"],
+    options: { microtasks: 0 },
+    body: ({ signal, pause, otherRun }, repaired) => {
+      const token = pause("refresh", repaired ? {} : { signal });
+      token.catch(() => {});
+      return otherRun("other", () => sleep(5).then(() => token.catch(handle)));
+    },
+  })),
   {
     name: "a key from the day meets midnight",
     property: ONCE,
