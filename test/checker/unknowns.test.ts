@@ -75,6 +75,11 @@ const guarded = (guard) =>
 test.each([
   () => Math.random() < 1e-9,
   () => new Date().getUTCHours() < 6,
+  () => process.hrtime()[0] > 60,
+  () => process.hrtime.bigint() > 10n ** 11n,
+  () => process.uptime() > 60,
+  () => new Intl.DateTimeFormat("en", { weekday: "long" }).format() !== "Thursday",
+  () => new Intl.DateTimeFormat("en", { year: "numeric" }).formatToParts()[0].value > 2026,
   ({ context }) => context.roll > 0.999,
   ({ context }) => context.to - context.from > 5000,
   and([() => true, ({ context }) => Date.now() - context.from > 86_400_000]),
@@ -123,4 +128,18 @@ test("polling until a deadline is not called endless", async () => {
       eventually("p", ({ actors }) => actors.m.matches("late")),
     ),
   ).toMatchObject({ verdict: "inconclusive" });
+});
+
+test.each([
+  [({ x }) => Number.parseInt(x.slice(0, 2), 16) % 100 < 10, "passed"],
+  [({ x, y }) => x < y, "passed"],
+  [({ x, y }) => x === y, "holds"],
+  [({ x, job, seen }) => job === `job-${x}` && seen[x] && /^[\da-f-]{36}$/.test(x), "holds"],
+])("a guard on the characters of an ID rests on a guess: %s", async (guard, verdict) => {
+  const context = () => {
+    const x = randomUUID();
+    return { x, y: randomUUID(), job: `job-${x}`, seen: { [x]: true } };
+  };
+  const states = { a: { on: { go: { guard: ({ context }) => guard(context), target: "b" } } }, b: {} };
+  expect(await find(single({ context, initial: "a", states }, ["go"]))).toMatchObject({ verdict });
 });

@@ -289,3 +289,19 @@ describe("bad input", () => {
       await expect(find(system(simple, more), undefined, { search })).rejects.toThrow(message);
   });
 });
+
+test("an action that uses fetch is a guess until it is skipped by name", async () => {
+  const post = () => void fetch("/charges");
+  const agent = setup({ actors: { charge: promise }, actions: { post } }).createMachine({ ...simple, exit: "post" });
+  const check = (actions) =>
+    find(system(simple, { actors: { agent }, actions }), properties["no-dispatch-after-cancel"]);
+  expect(await check({})).toMatchObject({ verdict: "passed", reason: expect.stringContaining("uses fetch") });
+  expect(await check({ post: "skip" })).toMatchObject({ verdict: "holds" });
+});
+
+test("a status that reads a field which no state has gets a warning", async () => {
+  const status = ({ actors }) => ({ charge: actors.agent.context.stoped ? "cancelled-before-commit" : undefined });
+  const session = system({ ...simple, context: { stopped: false } }, { status }).open();
+  await find({ open: () => session }, properties["honest-status"]);
+  expect(session.warnings().join()).toContain('Did you mean "stopped"?');
+});

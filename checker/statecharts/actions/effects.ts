@@ -42,6 +42,8 @@ export class Effects {
   emitted = false;
   /** Whether an action was skipped that has an implementation. */
   skippedAny = false;
+  /** Names the first action that may make a request of its own, which matters where there is a ledger. */
+  unseenRequest: string | undefined;
   /** Set while a transition is run again to confirm it. Its actions have been judged the first time. */
   repeating = false;
   readonly #choices: ActionChoices;
@@ -156,6 +158,8 @@ export class Effects {
     this.#judged.add(identity);
     const footprint = usesOf({ exec, info, params }, this.#closures, thorough);
     const found = footprint.uses;
+    if (footprint.fetches)
+      this.unseenRequest ??= `${subject} uses fetch, and the ledger does not see that request. Make it a promise actor in "calls", or say ${say("skip")} if it has no effect that matters.`;
     this.#outside.addAction(
       `${subject} may change something outside the machine that a guard, an assign or a predicate reads. Keep that in the context, or say ${say("skip")} if it changes nothing that they read.`,
       footprint,

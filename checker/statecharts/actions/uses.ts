@@ -31,6 +31,8 @@ export type Use = "sends" | "mutates" | "shares-actor" | "shares-context" | "unr
 
 export interface Uses extends Footprint {
   readonly uses: ReadonlySet<Use>;
+  /** Whether it may call `fetch`. */
+  readonly fetches: boolean;
 }
 
 /** What XState calls an action with. */
@@ -55,6 +57,7 @@ export function usesOf(call: ActionCall, closures: Closures, thorough: boolean):
 
 class Analysis implements Operations {
   readonly uses = new Set<Use>();
+  fetches = false;
   readonly changes = new Places();
   readonly exposed = new Set<object>();
   readonly #closures: Closures;
@@ -283,6 +286,7 @@ class Analysis implements Operations {
   /** Reads a function that the action calls, for what it does with `this` and with what it has captured. */
   #follow(fn: object, receivers: Values): Values {
     if (onlyReads(fn)) return [];
+    this.fetches ||= fn === globalThis.fetch;
     const deeper =
       this.#depth < MAX_DEPTH &&
       (this.#thorough || receivers.some((value) => this.#matters(value)) || this.#closure(fn).fresh);

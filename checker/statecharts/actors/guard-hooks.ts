@@ -1,8 +1,8 @@
 import type { AnyStateMachine } from "xstate";
 import { nodesOf } from "../nodes.ts";
 
-/** Answers for a guard. `ask` evaluates it, and `index` counts the evaluations of one step. */
-export type GuardHook = (ask: () => boolean, index: number, name: string) => boolean;
+/** Answers for a guard. `ask` evaluates it, with `args` unless it is given others, and `index` counts the evaluations of one step. */
+export type GuardHook = (ask: (args?: unknown[]) => boolean, index: number, name: string, args: unknown[]) => boolean;
 
 type Guard = (...args: unknown[]) => unknown;
 
@@ -19,7 +19,7 @@ export function withGuardHook<T>(machines: readonly AnyStateMachine[], hook: Gua
       for (const index of Object.keys(parts)) install(parts, index, place);
       return;
     }
-    const replacement: Guard = (...args) => hook(() => Boolean(guard(...args)), count++, place);
+    const replacement: Guard = (...args) => hook((given = args) => Boolean(guard(...given)), count++, place, args);
     hooked.add(replacement);
     if (Reflect.set(holder, key, replacement)) undo.push(() => Reflect.set(holder, key, guard));
   };

@@ -47,6 +47,30 @@ function wrap(owner: object, key: string, instead: (sources: Sources, args: unkn
 
 wrap(Date, "now", (sources) => sources.time(NOW));
 wrap(performance, "now", (sources) => sources.time(UPTIME));
+const nanoseconds = (sources: Sources): bigint => BigInt(Math.round(Number(sources.time(UPTIME)) * 1e6));
+wrap(process, "uptime", (sources) => Number(sources.time(UPTIME)) / 1000);
+wrap(process.hrtime, "bigint", nanoseconds);
+wrap(process, "hrtime", (sources, [since = [0, 0]]) => {
+  const [seconds, rest] = since as [number, number];
+  const passed = nanoseconds(sources) - BigInt(seconds) * 10n ** 9n - BigInt(rest);
+  return [Number(passed / 10n ** 9n), Number(passed % 10n ** 9n)];
+});
+
+/** A formatter that is given no date reads the clock. */
+function dated(format: () => unknown): () => unknown {
+  const apply = (original: () => unknown, self: unknown, [time]: unknown[]): unknown =>
+    Reflect.apply(original, self, [time === undefined && current ? Number(current.time(NOW)) : time]);
+  return new Proxy(format, { apply });
+}
+const formatters = Intl.DateTimeFormat.prototype;
+const boundFormat = Object.getOwnPropertyDescriptor(formatters, "format")?.get;
+Reflect.set(formatters, "formatToParts", dated(formatters.formatToParts));
+Object.defineProperty(formatters, "format", {
+  get(this: Intl.DateTimeFormat): unknown {
+    return dated(boundFormat?.call(this));
+  },
+});
+
 wrap(Math, "random", (sources) => sources.random());
 wrap(crypto, "randomUUID", uuid);
 wrap(crypto, "randomBytes", (sources, [count]) => sources.bytes(Number(count)));

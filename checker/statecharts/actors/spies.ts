@@ -3,6 +3,7 @@
 import { types } from "node:util";
 import { memo } from "../../memo.ts";
 import type { ActorNames, ActorTree } from "./actor-tree.ts";
+import { IdVariants } from "./id-variants.ts";
 import { isMachine } from "./internals.ts";
 import { isOpaque, MADE_IN_A_STEP, madeValues, spiedValues } from "./opaque.ts";
 import { NOW, UPTIME } from "./sources.ts";
@@ -65,6 +66,7 @@ export class Unknowns {
   drawn = false;
   /** The first thing that had to be assumed about them. */
   guess: string | undefined;
+  readonly ids = new IdVariants();
   readonly randoms = new Set<number>();
   readonly #names: ActorNames;
 

@@ -61,6 +61,18 @@ export class StateQueries {
     });
   }
 
+  /** Calls `read` only to learn which context fields it reads. */
+  noteFields(read: () => unknown): void {
+    this.notingFields = true;
+    try {
+      read();
+    } catch {
+      // Some functions, such as `structuredClone`, refuse the proxy that notes the fields.
+    } finally {
+      this.notingFields = false;
+    }
+  }
+
   #noting(actor: string, context: object): object {
     if (Object(context) !== context || Object.getPrototypeOf(context) !== Object.prototype) return context;
     const get = (target: object, key: string | symbol): unknown => {

@@ -59,6 +59,7 @@ export class StepRuns {
     const { sandbox, from, event } = this.#setting;
     const first = this.#branch(NO_CHOICES);
     if (!sandbox.unknowns.met) return [first.branch];
+    this.#tryOtherIds(NO_CHOICES);
     const spots = sandbox.unknowns.spots(from ? [from] : [], event);
     if (spots.length === 0 && first.draws.count === 0 && !first.draws.readClock) return [first.branch];
     const fixed = spots.find(({ put }) => put === undefined);
@@ -68,6 +69,7 @@ export class StepRuns {
     for (const script of scripts) {
       const { choices, result } = this.#spiedRun(spots, script, (other) => scripts.push(other));
       const { branch } = script.length === 0 ? first : this.#branch(choices);
+      if (script.length > 0) this.#tryOtherIds(choices);
       const text = branch.key + this.#sent(branch);
       const spread = (undo: (key: string) => string): string => undo(this.#text(this.#again(choices).result, branch));
       if (!result || this.#text(result, branch) !== text || spreading(spots, spread).some((other) => other !== text))
@@ -115,7 +117,36 @@ export class StepRuns {
   /** What the step's new IDs look like, found by running it with other random bytes. */
   #marks(result: StepResult, text: string, choices: Choices): string[] {
     const other = this.#again(choices, "other").result;
-    return marksOf(text, this.#text(other, result));
+    const otherText = this.#text(other, result);
+    this.#setting.sandbox.unknowns.ids.learn(text, otherText);
+    return marksOf(text, otherText);
+  }
+
+  /** Runs the step, and asks each guard again with other characters in the new IDs that it is given. */
+  #tryOtherIds(choices: Choices): void {
+    const { unknowns } = this.#setting.sandbox;
+    if (unknowns.ids.isEmpty || unknowns.guess !== undefined) return;
+    const draws = this.#draws();
+    const hook: GuardHook = (ask, index, guard, [given, params]) => {
+      const before = draws.count;
+      const natural = ask();
+      const after = draws.count;
+      const { context, event } = Object(given);
+      const vary = unknowns.ids.varying([{ context, event }, params]);
+      const agrees = ([varied, otherParams]: unknown[]): boolean => {
+        draws.count = before;
+        try {
+          return ask([{ ...Object(given), ...Object(varied) }, otherParams]) === natural;
+        } catch {
+          return false;
+        }
+      };
+      for (let trial = 0; vary && trial < TRIALS && unknowns.guess === undefined; trial++)
+        if (!agrees(vary(trial))) this.#guess(`the guard "${guard}" depends on the characters or the order of new IDs`);
+      draws.count = after;
+      return choices.get(index)?.answer ?? natural;
+    };
+    this.#repeating(() => this.#execute(draws, hook));
   }
 
   /** Runs the step with spies. A guard that looks at one answers as `script` says, and `fork` gets the other scripts. */

@@ -159,6 +159,7 @@ export class Composition implements SharedTables {
       queries.mistake = undefined;
       const view = lazyView<never>(this, (slot) => at(parts, slot).value(at(state, slot)));
       const event = wiring.service?.afterStep(view, () => queries.mistake);
+      queries.noteFields(() => wiring.service?.afterStep(view, () => undefined));
       return event ? [this.message(SERVICE, SERVICE, event)] : NO_MESSAGES;
     });
     this.#deliver(state, closing, log);

@@ -134,8 +134,9 @@ class ComposedSession<V> implements Session<V> {
   }
 
   caveats(): Caveats {
-    const { sandbox, wiring } = this.#composition;
-    const { doubt, guess = sandbox.unknowns.guess, skippedAny, emitted } = sandbox.effects;
+    const { sandbox, wiring, service } = this.#composition;
+    const { doubt, skippedAny, emitted, unseenRequest } = sandbox.effects;
+    const guess = sandbox.effects.guess ?? sandbox.unknowns.guess ?? (service ? unseenRequest : undefined);
     const emitters = [...sandbox.emitters.values()];
     const silent = [...new Set(emitters.filter((ref) => isSilent(ref, wiring)).map(declarationKey))].sort();
     const bounds = [
