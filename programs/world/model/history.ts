@@ -1,26 +1,41 @@
 // The rule that every vendor has for a conversation: one result for each tool call, and none for any other.
+// Most also want the results straight after their calls.
 import type { HistoryFault } from "../../../models/program-facts.ts";
 import type { Process } from "../../process/process.ts";
+import type { Entry, Format } from "./formats/format.ts";
 
 type ToolCall = { readonly type: "call"; readonly id: string; readonly tool: string };
 
 /** A result has the `id` of the call that it answers. */
 export type ToolEntry = ToolCall | { readonly type: "result"; readonly id: string };
 
-/** With `byName`, a result may name its call's tool in place of the call's ID. */
-function faultsOf(history: readonly ToolEntry[], byName: boolean): HistoryFault[] {
+type History = readonly (ToolEntry | Entry)[];
+type Rules = Pick<Format, "resultsByName" | "resultsNext">;
+
+function faultsOf(history: History, { resultsByName, resultsNext }: Rules): HistoryFault[] {
   const faults: HistoryFault[] = [];
   const open: ToolCall[] = [];
   const answered = new Set<string>();
+  /** The calls whose place for a result has gone by. */
+  const overdue = new Set<ToolCall>();
+  let replying = false;
   for (const entry of history) {
+    const isReply = entry.type === "call" || entry.type === "assistant";
+    const stands = "text" in entry && !entry.besideTools;
+    const interrupts = stands || (isReply && !replying);
+    replying = isReply;
+    if (resultsNext && interrupts) for (const call of open) overdue.add(call);
+    if (!("id" in entry)) continue;
     const { id } = entry;
     if (entry.type === "call") {
       open.push(entry);
       continue;
     }
-    const index = open.findIndex((call) => call.id === id || (byName && call.tool === id));
-    if (index >= 0) open.splice(index, 1);
-    else if (answered.has(id)) faults.push({ id, text: `a second result for the tool call ${id}` });
+    const index = open.findIndex((call) => call.id === id || (resultsByName && call.tool === id));
+    if (index >= 0) {
+      if (open.splice(index, 1).some((call) => overdue.has(call)))
+        faults.push({ id, text: `other content between the tool call ${id} and its result` });
+    } else if (answered.has(id)) faults.push({ id, text: `a second result for the tool call ${id}` });
     else faults.push({ id, text: `a result for ${id}, with no such tool call before it` });
     answered.add(id);
   }
@@ -28,8 +43,8 @@ function faultsOf(history: readonly ToolEntry[], byName: boolean): HistoryFault[
 }
 
 /** Tells the environment of one request to the model, and returns what is wrong with its history. */
-export function checkHistory(process: Process, history: readonly ToolEntry[], byName = false): HistoryFault[] {
-  const faults = faultsOf(history, byName);
+export function checkHistory(process: Process, history: History, rules: Rules = {}): HistoryFault[] {
+  const faults = faultsOf(history, rules);
   process.submit({ type: "history", faults });
   return faults;
 }

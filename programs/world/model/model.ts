@@ -8,7 +8,6 @@ import type { ModelCall } from "../http/client.ts";
 import { withoutMadeValues } from "../http/operations.ts";
 import { AnyModel, type Untried } from "./any-model.ts";
 import type { Entry, Offer } from "./formats/format.ts";
-import { gemini } from "./formats/gemini.ts";
 import { checkHistory, refuseHistory } from "./history.ts";
 import { isForVendor, placeOf, recognise } from "./recognise.ts";
 import { whyNotCallable } from "./tool-definitions.ts";
@@ -82,8 +81,7 @@ export function openModels({ model, modelTurns }: ProgramSettings): Models {
       const conversation = conversationOf(history, offer);
       const position = turns.positionOf(withoutMadeValues(conversation, process.random.uuids));
       const call = `model turn ${position + 1}`;
-      const toolEntries = history.flatMap((entry) => ("id" in entry ? entry : []));
-      const wrong = checkHistory(process, toolEntries, format === gemini);
+      const wrong = checkHistory(process, history, format);
       const refuse = (): Response => {
         faults.sawRefusedHistory();
         return refuseHistory(wrong);

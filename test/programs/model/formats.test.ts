@@ -155,7 +155,7 @@ test.each([
     },
   ],
 ])("$0.name lists a request's calls and results", (format, body) => {
-  expect(format.history(format.body.parse(body), new Map())).toEqual([
+  expect(format.history(format.body.parse(body), new Map())).toMatchObject([
     { type: "user", text: user.content },
     { type: "call", id: "c", tool: "refund" },
     { type: "result", id: "d" },

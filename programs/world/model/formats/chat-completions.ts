@@ -109,4 +109,11 @@ function respond({ id, text, calls }: Turn, { model = "model", stream, stream_op
   return eventStream(events, changes.length - 1);
 }
 
-export const chatCompletions: Format<Body> = { name: "OpenAI's chat completions", body, history, offer, respond };
+export const chatCompletions: Format<Body> = {
+  name: "OpenAI's chat completions",
+  resultsNext: true,
+  body,
+  history,
+  offer,
+  respond,
+};

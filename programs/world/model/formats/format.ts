@@ -5,7 +5,12 @@ import type { Turn } from "../turns.ts";
 
 /** One part of a conversation. A result has the `id` of the call that it answers. */
 export type Entry =
-  | { readonly type: "system" | "user" | "assistant"; readonly text: string }
+  | {
+      readonly type: "system" | "user" | "assistant";
+      readonly text: string;
+      /** Whether the format lets it stand between a call and its result. */
+      readonly besideTools?: boolean;
+    }
   | { readonly type: "call"; readonly id: string; readonly tool: string; readonly input: unknown }
   | { readonly type: "result"; readonly id: string };
 
@@ -28,6 +33,10 @@ export interface Offer {
 export interface Format<Body = unknown, Kept = unknown> {
   /** As in "OpenAI's responses". */
   readonly name: string;
+  /** Whether a result may name its call's tool in place of the call's ID. */
+  readonly resultsByName?: boolean;
+  /** Whether the results must come straight after the reply that has their calls. */
+  readonly resultsNext?: boolean;
   /** The parts of a request's body that matter here. */
   readonly body: z.ZodType<Body>;
   /** The request's texts, tool calls and tool results in order, with those that it only refers to. */
@@ -43,10 +52,14 @@ export const CREATED = Date.UTC(2026, 0, 1) / 1000;
 export const content = z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]);
 
 /** A part that is not text, such as an image, stands as its JSON. */
-export function textEntries(role: string, value: z.infer<typeof content> | null | undefined): Entry[] {
+export function textEntries(
+  role: string,
+  value: z.infer<typeof content> | null | undefined,
+  besideTools = false,
+): Entry[] {
   const type = role === "developer" || role === "system" ? "system" : role === "user" ? "user" : "assistant";
   const texts = typeof value === "string" ? [value] : (value ?? []).map((part) => part.text ?? JSON.stringify(part));
-  return texts.filter((text) => text !== "").map((text) => ({ type, text }));
+  return texts.filter((text) => text !== "").map((text) => ({ type, text, besideTools }));
 }
 
 /** The first and the second half of a text. */

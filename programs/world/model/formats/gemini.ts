@@ -40,7 +40,9 @@ function history({ systemInstruction, contents }: Body): Entry[] {
     given.flatMap((part): Entry[] => {
       const { functionCall: call, functionResponse: result } = part;
       if (call) return [{ type: "call", id: call.id ?? call.name, tool: call.name, input: call.args }];
-      return result ? [{ type: "result", id: result.id ?? result.name }] : textEntries(role, [part]);
+      if (result) return [{ type: "result", id: result.id ?? result.name }];
+      const besideTools = given.some((other) => other.functionCall ?? other.functionResponse);
+      return textEntries(role, [part], besideTools || role === "model");
     }),
   );
   return [...textEntries("system", systemInstruction?.parts), ...entries];
@@ -90,4 +92,12 @@ function respond({ id, text, calls }: Turn, _: Body, { url }: { readonly url: UR
     : json(replies);
 }
 
-export const gemini: Format<Body> = { name: "Gemini's generateContent", body, history, offer, respond };
+export const gemini: Format<Body> = {
+  name: "Gemini's generateContent",
+  resultsByName: true,
+  resultsNext: true,
+  body,
+  history,
+  offer,
+  respond,
+};

@@ -50,10 +50,12 @@ function withThread(request: Body, stored: Stored): Body {
 function history(request: Body, stored: Stored): Entry[] {
   const { system, messages } = withThread(request, stored);
   const entries = messages.flatMap(({ role, content: blocks }) => {
-    if (typeof blocks === "string") return textEntries(role, blocks);
+    // Messages of one role in a row count as one. A reply may go on after a call, but results come before other content.
+    const besideTools = role === "assistant";
+    if (typeof blocks === "string") return textEntries(role, blocks, besideTools);
     return blocks.flatMap((block): Entry[] => {
       if (block.type === "tool_result") return [{ type: "result", id: String(block.tool_use_id) }];
-      if (block.type !== "tool_use") return textEntries(role, [block]);
+      if (block.type !== "tool_use") return textEntries(role, [block], besideTools);
       return [{ type: "call", id: String(block.id), tool: String(block.name), input: block.input }];
     });
   });
@@ -138,4 +140,11 @@ function respond({ id, text, calls }: Turn, request: Body, { stored }: { readonl
   );
 }
 
-export const messages: Format<Body, Body> = { name: "Anthropic's messages", body, history, offer, respond };
+export const messages: Format<Body, Body> = {
+  name: "Anthropic's messages",
+  resultsNext: true,
+  body,
+  history,
+  offer,
+  respond,
+};
