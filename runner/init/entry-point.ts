@@ -1,6 +1,7 @@
 // Finds the exported function that runs the agent, and writes the statement that calls it.
 import * as t from "@babel/types";
 import { argumentsFor, type Value } from "./arguments.ts";
+import { isFactory } from "./factories.ts";
 import { bare, type Found, membersOf, nameOf, type SourceFile } from "./source-file.ts";
 
 /** The module's exports, in the suite. */
@@ -116,6 +117,10 @@ export function findEntryPoint(file: SourceFile): EntryPoint {
   if (!chosen.call.hasSignal) return { statement, doubt: "no exported function takes a signal" };
   if (best.length > 1 && !byDefault)
     return { statement, doubt: `several functions take a signal (${best.map(({ name }) => name).join(", ")})` };
+  if (isFactory(chosen.name, chosen.callee)) {
+    const doubt = `${chosen.name} returns something that may still have to be run`;
+    return { statement: `const agent = await ${chosen.call.code}; and then run it.`, doubt };
+  }
   return chosen.call.known
     ? { statement }
     : { statement, doubt: `${chosen.name} needs an argument that has no sample` };

@@ -6,7 +6,7 @@ import { realPath } from "../paths.ts";
 import { propertyKey } from "./arguments.ts";
 import { APP, findEntryPoint } from "./entry-point.ts";
 import { SourceFile } from "./source-file.ts";
-import { placeholderVariables } from "./variables.ts";
+import { variablesOf } from "./variables.ts";
 
 export interface FirstSuite {
   /** Beside the module. */
@@ -17,6 +17,12 @@ export interface FirstSuite {
 }
 
 const quoted = (text: string): string => JSON.stringify(text);
+const oneLine = (code: string): string => code.replace(/[\u2028\u2029]/g, " ");
+
+function unsetComment(names: readonly string[]): string {
+  if (names.length === 0) return "";
+  return `      // Not set here: ${oneLine(names.map(propertyKey).join(", "))}. To check the code that one switches on, add it to env.\n`;
+}
 
 function envOption(variables: ReadonlyMap<string, string>): string {
   if (variables.size === 0) return "";
@@ -33,13 +39,14 @@ export function suiteFor(module: string): FirstSuite {
   }
   const source = new SourceFile(realPath(module));
   const { statement, doubt } = findEntryPoint(source);
+  const { placeholders, unset } = variablesOf(source);
   const path = quoted(`./${basename(module)}`);
   const name = stem === "index" ? basename(dirname(resolve(module))) : stem;
   // Until it is replaced, this line keeps every property from holding.
   const call =
     doubt === undefined
       ? statement
-      : `throw new Error("Replace this line with a call of your agent."); // FILL IN, with world.signal: ${statement.replace(/[\u2028\u2029]/g, " ")}`;
+      : `throw new Error("Replace this line with a call of your agent."); // FILL IN, with world.signal: ${oneLine(statement)}`;
   const text = `import { program, programProperties, properties, suite } from "stopcheck";
 
 export default suite({
@@ -51,7 +58,7 @@ export default suite({
       model: "any",
       // In each run, one request may time out or one timer fire early.
       timeouts: 1,
-${envOption(placeholderVariables(source))}    },
+${envOption(placeholders)}${unsetComment(unset)}    },
     async (world) => {
       const ${APP} = await world.import${isTypeScript(module) ? `<typeof import(${path})>` : ""}(${path});
       ${call}

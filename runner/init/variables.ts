@@ -7,15 +7,15 @@ const SWITCH =
   /(^|_)(DEBUG|VERBOSE|DRY|DRYRUN|MOCK|SKIP|(DIS|EN)ABLED?|PROXY)(_|$)|^(CI|HOME|PATH|PWD|TMPDIR|TZ|NODE_\w+)$/i;
 const SECRET = /KEY|TOKEN|SECRET|PASSWORD/i;
 
-/** How the code reads a variable. With a fallback, or in a comparison, it can do without. */
-type Use = "text" | "number" | "optional";
+/** How the code reads a variable. With a fallback, or in a comparison, it can do without. A `test` asks only whether it is set. */
+type Use = "text" | "number" | "optional" | "test";
 
 function placeholder(name: string, isNumber: boolean): string {
   const host = `${name.toLowerCase().match(/[a-z0-9]+/)?.[0] ?? "service"}.example`;
   if (/(^|_)PORT$/i.test(name)) return "8080";
   if (/TIMEOUT|_MS$/i.test(name)) return "5000";
   if (isNumber || /(^|_)(MAX|LIMIT|RETRIES|COUNT)(_|$)/i.test(name)) return "3";
-  if (/(URL|URI|ENDPOINT|ORIGIN|BASE|WEBHOOK)$/i.test(name)) return `https://${host}`;
+  if (/(URL|URI|ENDPOINT|ORIGIN|BASE|HOOK)$/i.test(name)) return `https://${host}`;
   if (/(HOST|HOSTNAME|DOMAIN)$/i.test(name)) return host;
   return /EMAIL$/i.test(name) ? "user@mail.example" : `placeholder-${name.toLowerCase()}`;
 }
@@ -24,10 +24,11 @@ function useIn(ancestors: readonly t.Node[], read: t.Node): Use {
   const parent = ancestors.findLast((node) => bare(node) === node);
   const is = (node: t.Node): boolean => bare(node) === read;
   const isText = (node: t.Node): boolean => t.isLiteral(node) && !t.isNullLiteral(node) && nameOf(node) !== "";
+  if (t.isLogicalExpression(parent, { operator: "&&" }) && is(parent.left)) return "test";
   if (t.isLogicalExpression(parent) && is(parent.left))
     return t.isCallExpression(parent.right) || t.isStringLiteral(parent.right, { value: "" }) ? "text" : "optional";
   if (t.isBinaryExpression(parent) && parent.operator.endsWith("=") && isText(parent.right)) return "optional";
-  if ((t.isIfStatement(parent) || t.isConditionalExpression(parent)) && is(parent.test)) return "optional";
+  if ((t.isIfStatement(parent) || t.isConditionalExpression(parent)) && is(parent.test)) return "test";
   if (t.isUnaryExpression(parent, { operator: "+" })) return "number";
   const callee = t.isCallExpression(parent) ? parent.callee : undefined;
   const name = nameOf(t.isMemberExpression(callee) ? callee.property : callee);
@@ -91,13 +92,15 @@ function useInSchema(schema: t.Node): Use {
  * Covers the user's files under `root` too. A variable that the code can do without is left unset, unless it looks like
  * a secret, whose real value should stay out of the run.
  */
-export function placeholderVariables(root: SourceFile): Map<string, string> {
+export function variablesOf(root: SourceFile): { placeholders: Map<string, string>; unset: string[] } {
   const uses = new Map<string, Set<Use>>();
   const files = new Set([root]);
   const note = (name: string | undefined, use: Use): void => {
     if (name !== undefined) uses.set(name, (uses.get(name) ?? new Set<Use>()).add(use));
   };
   for (const file of files) read(file, note, (specifier) => files.add(file.imported(specifier) ?? root));
-  const needed = [...uses].filter(([name, all]) => !SWITCH.test(name) && (SECRET.test(name) || !all.has("optional")));
-  return new Map(needed.map(([name, all]) => [name, placeholder(name, all.has("number"))]));
+  const isUsed = (all: ReadonlySet<Use>): boolean => !all.has("optional") && (all.has("text") || all.has("number"));
+  const needed = [...uses].filter(([name, all]) => !SWITCH.test(name) && (SECRET.test(name) || isUsed(all)));
+  const placeholders = new Map(needed.map(([name, all]) => [name, placeholder(name, all.has("number"))]));
+  return { placeholders, unset: [...uses.keys()].filter((name) => !placeholders.has(name)) };
 }

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findEntryPoint } from "../../runner/init/entry-point.ts";
 import { SourceFile } from "../../runner/init/source-file.ts";
-import { placeholderVariables } from "../../runner/init/variables.ts";
+import { suiteFor } from "../../runner/init/suite-for.ts";
+import { variablesOf } from "../../runner/init/variables.ts";
 import { cli, folder, paste } from "./support.ts";
 
 const source = (text, name = "agent.ts", others = {}) =>
@@ -39,7 +40,7 @@ describe("the call", () => {
     ],
     [
       `export function refund(id: string, signal: AbortSignal) {} const tools = { pay: refund };
-       export function agent(signal: AbortSignal) { return tools; } export function helper() {}`,
+       export function agent(signal: AbortSignal) { return loop(tools); } export function helper() {}`,
       "await app.agent(world.signal);",
     ],
     [
@@ -83,12 +84,34 @@ test("variables that the code needs get placeholders, and switches stay unset", 
     use(process.env["SHOP_KEY"] ?? "real", Number(process.env.ROUNDS!), process.env.MODEL ?? "small", process.env.DRY_RUN);
     if (process.env.FAKE_PAYMENTS) skip(); // process.env.IN_COMMENT`;
   const config = "z.object({ MAIL_HOST: z.string(), LOG_LEVEL: z.string().default('info') }).parse(process.env);";
-  expect(Object.fromEntries(placeholderVariables(source(text, "agent.ts", { "config.ts": config })))).toEqual({
+  expect(Object.fromEntries(variablesOf(source(text, "agent.ts", { "config.ts": config })).placeholders)).toEqual({
     SHOP_URL: "https://shop.example",
     SHOP_KEY: "placeholder-shop_key",
     ROUNDS: "3",
     MAIL_HOST: "mail.example",
   });
+});
+
+test("a variable that is tested and used gets a placeholder, and the suite names those left unset", () => {
+  const { text } = suiteFor(
+    source(`if (process.env.SLACK_HOOK) fetch(process.env.SLACK_HOOK); process.env.AUDIT && audit();`).path,
+  );
+  expect(text).toContain('SLACK_HOOK: "https://slack.example"');
+  expect(text).toContain("// Not set here: AUDIT.");
+});
+
+test.each([
+  ["return { async run() {} };", true],
+  ["const run = () => {}; const agent = { run }; return agent;", true],
+  ["return new Agent(signal);", true],
+  ["return async () => {};", true],
+  ["function inner() { return { run() {} }; } return inner();", true],
+  ["return createReactAgent({ signal });", true],
+  ["return new Promise((resolve) => { return () => {}; });", false],
+  ["const text = await ask(signal); return { text };", false],
+])("a factory is not taken for the run: %s", (body, isFactory) => {
+  const { doubt } = findEntryPoint(source(`export async function start(signal: AbortSignal) { ${body} }`));
+  expect(doubt).toBe(isFactory ? "start returns something that may still have to be run" : undefined);
 });
 
 describe("init FILE", () => {
