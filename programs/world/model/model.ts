@@ -9,7 +9,7 @@ import { withoutMadeValues } from "../http/operations.ts";
 import { AnyModel, type Untried } from "./any-model.ts";
 import type { Entry, Offer } from "./formats/format.ts";
 import { checkHistory, refuseHistory } from "./history.ts";
-import { isForVendor, placeOf, recognise } from "./recognise.ts";
+import { assumptionAbout, isForVendor, placeOf, recognise } from "./recognise.ts";
 import { whyNotCallable } from "./tool-definitions.ts";
 import { LAST_WORD, Turns, tagOf } from "./turns.ts";
 
@@ -76,6 +76,8 @@ export function openModels({ model, modelTurns }: ProgramSettings): Models {
       const recognised = recognise(request, claimed);
       if (recognised === undefined) return undefined;
       const { format, body } = recognised;
+      const assumption = assumptionAbout(request);
+      if (assumption) process.note(assumption);
       const offer = format.offer(body, stored);
       const history = format.history(body, stored);
       const conversation = conversationOf(history, offer);

@@ -22,10 +22,23 @@ function formatAt(path: string): Format | undefined {
   return /:(streamG|g)enerateContent$/.test(path) ? gemini : undefined;
 }
 
-/** Other services have `/messages` and `/responses` too, so away from the vendors' hosts the body has to agree. */
+/** Whether more than the fields `model` and `input`, which any service may have, speaks for a model's API. */
+function hasSignOfModel(headers: HttpRequest["headers"], path: string, body: Fields): boolean {
+  return (
+    /\/(v\d\w*|openai|anthropic)\//i.test(path) ||
+    headers.has("x-stainless-lang") ||
+    /openai|anthropic|ai-sdk|langchain/i.test(headers.get("user-agent") ?? "") ||
+    /(^|[/.:])(gpt-|o\d\b|claude|gemini|llama|mistral|qwen|deepseek|grok)/i.test(String(body.model)) ||
+    ["tools", "instructions", "stream", "max_tokens", "max_output_tokens", "previous_response_id"].some(
+      (field) => field in body,
+    )
+  );
+}
+
+/** Other services have `/messages` and `/responses` too, so away from the vendors' hosts the request has to agree. */
 function formatOf({ url, headers }: HttpRequest, path: string, body: Fields): Format | undefined {
   const vendor = VENDORS.test(url.hostname);
-  const model = typeof body.model === "string";
+  const model = typeof body.model === "string" && hasSignOfModel(headers, path, body);
   if (path.endsWith("/responses"))
     return vendor || (model && ("input" in body || "prompt" in body)) ? responses : undefined;
   // This is Claude on Vertex or on Bedrock.
@@ -56,6 +69,13 @@ const pathOf = (url: URL): string => url.pathname.replace(/\/$/, "").replace(/%3
 /** The request and the line that sent it, for a message. The query is left out, since it may hold a key. */
 export function placeOf({ method, url }: HttpRequest): string {
   return `${method} ${url.origin}${url.pathname}${here()}`;
+}
+
+/** For a request that was taken for the model's: a note for the bounds, if another service might have its address. */
+export function assumptionAbout({ url }: HttpRequest): string | undefined {
+  const end = /\/(responses|messages)$/.exec(pathOf(url))?.[0];
+  if (end === undefined || VENDORS.test(url.hostname)) return undefined;
+  return `requests to ${end} at ${url.host} are taken for the model's`;
 }
 
 /** Whether the request is for one of the simulated APIs, on its vendor's own host. */

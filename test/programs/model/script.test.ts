@@ -45,6 +45,7 @@ test("after a crash, a new conversation starts the script again and a resumed on
 
 test.each([
   ["https://gateway.example/team/openai/responses/", { model: "m", input: "Hi" }],
+  ["https://gateway.example/responses", { model: "gpt-5", input: "Hi" }],
   ["https://gateway.example/anthropic/v1/messages?beta=true", { model: "m", messages: [user("Hi")] }],
   ["https://vertex.example/v1/publishers/anthropic/models/m:rawPredict", { anthropic_version: "1", messages: [] }],
   ["https://vertex.example/v1/publishers/google/models/m:generateContent", { contents: [] }],
@@ -53,9 +54,20 @@ test.each([
   expect(await ids({ model: [] }, () => post(url, body))).toEqual(["model turn 1"]);
 });
 
+test("the bounds name a gateway that is taken for the model", async () => {
+  const ask = () =>
+    post("https://gateway.example/responses", { model: "m", input: "Hi" }, { "x-stainless-lang": "js" });
+  const { bounds } = await proof(
+    program({ ...quiet, model: [] }, async () => (await ask()).text()),
+    "settles",
+  );
+  expect(bounds).toContain("requests to /responses at gateway.example are taken for the model's");
+});
+
 test.each([
   ["https://chat.example/v1/messages", { to: "Ann", text: "Hi" }],
   ["https://survey.example/responses", { input: "Yes" }],
+  ["https://survey.example/api/responses", { model: "Corolla", input: "good car" }],
   ["https://shop.example/chats", { model: "m", messages: [user("Hi"), { role: "assistant", content: "Hello" }] }],
   ["https://api.openai.com/v1/threads/1/messages", user("Hi")],
 ])("%s is for the provider", async (url, body) => {
