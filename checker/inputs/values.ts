@@ -63,9 +63,22 @@ function asking<R>(work: () => R): R {
   }
 }
 
+/** Whether a value is, or contains, the function that `fc.gen()` gives. */
+function hasGenerator(value: unknown, seen = new Set<unknown>()): boolean {
+  if (typeof value === "function") return "values" in value && fc.hasCloneMethod(value);
+  if (typeof value !== "object" || value === null || seen.has(value)) return false;
+  seen.add(value);
+  return Object.values(value).some((part) => hasGenerator(part, seen));
+}
+
 export function draw<T>(arbitrary: Arbitrary<T>, seed: number): Drawn<T> {
   const [random] = fc.sample(new Sources(), { ...UNCONFIGURED, seed, numRuns: 1 });
   const wrapped = asking(() => arbitrary.generate(random as never, BIAS));
+  if (hasGenerator(wrapped.value_)) {
+    throw new InputError(
+      "forAll() cannot use fc.gen(), which draws its values later, so that they can be neither repeated nor saved. Draw them beforehand, with fc.record(), fc.tuple() or chain().",
+    );
+  }
   return { wrapped, text: textOf(wrapped.value_), seed, shrinks: [] };
 }
 

@@ -194,3 +194,8 @@ test.each([
 ])("bad input is named: %#", async (make, message) => {
   await expect((async () => find(make(), once, quick))()).rejects.toThrow(message);
 });
+
+test.each([fc.gen(), fc.record({ g: fc.gen() })])("fc.gen() is refused by name (%#)", (arbitrary) => {
+  const { family } = forAll(arbitrary, () => holding(1)).open();
+  expect(() => family.draw(1)).toThrow("forAll() cannot use fc.gen()");
+});
