@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Socket } from "node:net";
 import { expect, test } from "vitest";
 import { and, assign, createMachine, sendTo } from "xstate";
-import { always, eventually, statecharts } from "../../index.ts";
+import { always, eventually, monitor, statecharts } from "../../index.ts";
 import { anything, find, outcomeOf, single } from "./support.ts";
 
 const storing = (make) =>
@@ -142,4 +142,26 @@ test.each([
   };
   const states = { a: { on: { go: { guard: ({ context }) => guard(context), target: "b" } } }, b: {} };
   expect(await find(single({ context, initial: "a", states }, ["go"]))).toMatchObject({ verdict });
+});
+
+test.each([
+  [(last, key) => last === key, false, "inconclusive"],
+  [(last, key) => last !== key, false, "inconclusive"],
+  [(last, key) => last === key, true, "holds"],
+])("a monitor that remembers a dropped ID proves nothing: %s, forgets: %s", async (fits, forgets, verdict) => {
+  const states = {
+    idle: { on: { go: { target: "trying", actions: assign({ key: () => randomUUID() }) } } },
+    trying: { after: { 5: { target: "idle", actions: assign({ key: null }) } } },
+  };
+  const keys = monitor("p", {
+    initial: { last: null, ok: true },
+    next: ({ last, ok }, { actors }) => {
+      const { key } = actors.m.context;
+      return key === null ? { last: forgets ? null : last, ok } : { last: key, ok: last === null || fits(last, key) };
+    },
+    holds: ({ ok }) => ok,
+  });
+  expect(await find(single({ context: { key: null }, initial: "idle", states }, ["go"]), keys)).toMatchObject({
+    verdict,
+  });
 });

@@ -78,6 +78,8 @@ export class ActorTable {
   readonly states: ActorState[] = [];
   /** In the order in which they were computed. */
   readonly reactions: Reaction[] = [];
+  /** By the number of a batch of new IDs, all the marks that it has had. */
+  readonly idMarks = new Map<number, Set<string>>();
   readonly start: Reaction;
   /** The total length of the keys. */
   characters = 0;
@@ -266,6 +268,8 @@ export class ActorTable {
         const nothing = { sends: [], emits: [], visited: nothingVisited(), handled: false, reached: false };
         state.whenStopped = { from: state, trigger: undefined, next: state, restarts: undefined, ...nothing };
       }
+      for (const { number, marks = [] } of ids)
+        for (const mark of marks) memo(this.idMarks, number, () => new Set<string>()).add(mark);
       this.states.push(state);
       this.canFail ||= failure !== undefined;
       this.characters += key.length;

@@ -19,6 +19,7 @@ import { firstFailure } from "./first-failure.ts";
 import { growthOf } from "./growth.ts";
 import type { Message } from "./network.ts";
 import { at, type Move } from "./part.ts";
+import { isReused, reusedAlong, reuseReason } from "./remembered-ids.ts";
 import { StepCache } from "./step-cache.ts";
 import { ActorSymmetry } from "./symmetry.ts";
 import { PredicateCache, viewOf } from "./views.ts";
@@ -41,6 +42,7 @@ class ComposedSession<V> implements Session<V> {
   readonly #constraint: Constraint<V> | undefined;
   readonly #names = new MachineNames();
   readonly #caches = new Map<Property<V>, PredicateCache<V>>();
+  readonly #stepCaches = new Map<Property<V>, StepCache<V>>();
 
   constructor(wiring: Wiring<V>) {
     const composition = new Composition(wiring);
@@ -76,6 +78,7 @@ class ComposedSession<V> implements Session<V> {
       },
       stepper: (property, next) => {
         const cache = new StepCache(composition, property, next);
+        this.#stepCaches.set(property, cache);
         return (state, before, after, step) => cache.advance(state, before, after, step);
       },
       symmetry: this.#symmetry,
@@ -165,6 +168,7 @@ class ComposedSession<V> implements Session<V> {
       mistakes.get(property) ??
       mistakes.get(property.trigger ?? property) ??
       this.#constraint?.objection(property, path) ??
+      this.#reusedId(property, path) ??
       (path
         ? undefined
         : (unfounded.get(property) ??
@@ -181,6 +185,15 @@ class ComposedSession<V> implements Session<V> {
     if (looped.some((reaction) => reaction?.choice?.clock))
       return "A run can wait for ever if a guard that reads the clock keeps its answer. The search cannot tell whether time changes it.";
     return reactions.find((reaction) => reaction?.visited.doubt)?.visited.doubt;
+  }
+
+  #reusedId(property: Property<V>, path: Path | undefined): string | undefined {
+    const { monitor } = property;
+    if (monitor === undefined || !this.#composition.sandbox.unknowns.drawn) return undefined;
+    const id = path
+      ? reusedAlong(this.#composition, monitor, this.#movesAlong(path))
+      : [...(this.#stepCaches.get(property)?.droppedIds.values() ?? [])].find(isReused);
+    return id && reuseReason(id);
   }
 
   #movesAlong({ steps }: Path): Move[] {

@@ -6,6 +6,7 @@ import type { Step } from "../../step.ts";
 import type { Composition } from "./composition.ts";
 import { DecisionTree } from "./decision-tree.ts";
 import { lazyView } from "./lazy-view.ts";
+import { idsIn, isHeld, type Remembered } from "./remembered-ids.ts";
 import { noteUnknowns, noticingMistakes, treesAt, viewOf } from "./views.ts";
 
 /** The snapshot with a context of its own, as deep as that can be copied. */
@@ -28,6 +29,8 @@ const NUMBER = { valueId: (cell: number): number => cell };
  * A case is one row: the parts before the step, the parts after it, the step's number and the monitor's state.
  */
 export class StepCache<V> {
+  /** The IDs that the monitor has kept after their actor dropped them. */
+  readonly droppedIds = new Map<string, Remembered>();
   readonly #composition: Composition;
   readonly #property: Property<V>;
   readonly #next: StepFunction<V>;
@@ -64,8 +67,28 @@ export class StepCache<V> {
     const later = viewOf<V>(composition, after, (slot) => reads.add(size + slot));
     const next = noticingMistakes(composition, this.#property, () => this.#next.next(state, earlier, later, step.name));
     if (composition.sandbox.unknowns.met) this.#checkUnknowns(state, before, after, step, [...reads]);
+    for (const id of this.#idsAfter(state, before, after, step)) {
+      // Whether the actor still has the ID must be looked at anew in each of its states.
+      reads.add(size + id.actor.slot);
+      if (!isHeld(id, after)) this.droppedIds.set(`${id.actor.slot} ${id.number}`, id);
+    }
     if (this.#tree.add(this.#row, [...reads], next)) return next;
     throw new PredicateError(`"${this.#property.name}" is impure: it read different things in equal steps.`);
+  }
+
+  /** The new IDs in the monitor's next state. */
+  #idsAfter(state: number, before: State, after: State, { name }: Step): Remembered[] {
+    const composition = this.#composition;
+    if (!composition.sandbox.unknowns.drawn) return [];
+    try {
+      return idsIn(
+        composition,
+        this.#next.probe(state, viewOf<V>(composition, before), viewOf<V>(composition, after), name),
+      );
+    } catch {
+      // The guarded call has reported the error.
+      return [];
+    }
   }
 
   /** A step that stores a new time leaves the state as it was, so the times before it are also kept apart from those after. */
