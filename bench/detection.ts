@@ -1,4 +1,4 @@
-// How reliably random search finds known faults, and how short it makes them. Usage: jiti bench/detection.ts [SEEDS]
+// How reliably random search finds known faults, and how short it makes them. Usage: jiti bench/detection.ts [SEEDS] [FAULT...]
 //
 // Every column has the same seeds and the default number of runs. Only sampling looks for the fault, but a small
 // exhaustive search does part of the shortening. The search was tuned on these same cases.
@@ -93,7 +93,8 @@ console.log(
   "| fault | found | runs | steps | shortest | at shortest | uniform: found | runs | `fc.scheduler()`: found | runs |",
 );
 console.log(`|---|${"--:|".repeat(9)}`);
-for (const fault of cases) {
+const named = process.argv.slice(3);
+for (const fault of cases.filter(({ name }) => named.length === 0 || named.includes(name))) {
   const session = fault.system.open();
   const runs: number[] = [];
   const lengths: number[] = [];

@@ -21,7 +21,11 @@ test("none of the files has gone", () => {
   expect(files).toHaveLength(61);
 });
 
-test.each(files)("%s still violates, by the same steps", async (file) => {
+// These offsets count microtasks inside Node's own `Request` and `Response`, and other versions of Node have other counts.
+const needsNode20 = (file) => /gap-after-(fetch|json|request-object)/.test(file);
+const replayable = files.filter((file) => process.versions.node.startsWith("20.") || !needsNode20(file));
+
+test.each(replayable)("%s still violates, by the same steps", async (file) => {
   const saved = readCounterexample(join(fixtures, file));
   const { system, properties } = named(suites, saved.suite);
   const { outcome, path } = await replay(system.open(), named(properties, saved.property), saved);
