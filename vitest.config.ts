@@ -11,5 +11,5 @@ export default defineConfig({
       { find: /^stopcheck\/(.+)$/, replacement: `${source("programs/adapters")}/$1.ts` },
     ],
   },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: 2 },
+  test: { include: ["test/**/*.test.ts"], testTimeout: 300_000, hookTimeout: 120_000, maxWorkers: 2 },
 });

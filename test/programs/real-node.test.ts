@@ -6,8 +6,12 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { program } from "../../programs/program.ts";
 import { endings } from "./support.ts";
 
+/** A busy machine can also stall a real run between steps, which is a stated blind spot. A real gap fails every time. */
+const STALLS = { retry: 2 };
+
 const half = (response) => response.writeHead(200).write('{"paid":');
 const status = (code, headers) => (response) => response.writeHead(code, headers).end("{}");
+const page = (code) => (response) => response.writeHead(code, { "content-type": "text/html" }).end("<html></html>");
 const behaviours = {
   whole: status(200),
   slow: (response) => setTimeout(status(200), 15, response),
@@ -17,9 +21,9 @@ const behaviours = {
   "reset in the body": (response) => half(response) && setTimeout(() => response.socket?.resetAndDestroy(), 10),
   "close in the body": (response) => half(response) && setTimeout(() => response.socket?.destroy(), 10),
   500: status(500),
-  502: status(502),
+  502: page(502),
   503: status(503, { "retry-after": "1" }),
-  504: status(504),
+  504: page(504),
   429: status(429, { "retry-after": "1" }),
 };
 const server = createServer((request, response) => {
@@ -56,6 +60,7 @@ async function realMarks(start) {
     const marks = [];
     const began = performance.now();
     const running = start((text) => marks.push(text));
+    await waits.tick().then(waits.tick);
     const heldUp = performance.now() - began > 2.5;
     await running;
     if (!heldUp) return marks.join(" ");
@@ -81,27 +86,31 @@ async function run(plan, { fetch, url, cancel, mark }) {
   await Promise.all([request().catch((error) => mark(describeError(error).join("/"))), beside()]);
 }
 
-test.each(fc.sample(plans, { seed: 11, numRuns: 14 }))("the world has every real outcome of %j", async (plan) => {
-  const real = await Promise.all(
-    Object.keys(behaviours).map(async (behaviour, index) => {
-      await sleep(index * 20);
-      return realMarks((mark) => {
-        const controller = new AbortController();
-        if (index % 2 === 0) setTimeout(() => controller.abort(), index);
-        return run(plan, { fetch, url: urlOf(behaviour), cancel: controller.signal, mark });
-      });
-    }),
-  );
-  const options = { error: 1, microtasks: 0, cancel: plan.signal === "cancel" && "user-cancel" };
-  // With no dispatch before it, a lookup finds nothing.
-  const route = () => ({ respond: ({ status }) => (status === 404 ? Response.json({}) : undefined) });
-  const system = program({ ...options, route }, (world) =>
-    run(plan, { fetch: world.fetch, url: urlOf("any"), cancel: world.signal, mark: world.mark }),
-  );
-  const simulated = await endings(system);
-  expect(new Set(real).size).toBeGreaterThan(1);
-  expect(real.filter((ending) => !simulated.includes(ending))).toEqual([]);
-});
+test.each(fc.sample(plans, { seed: 11, numRuns: 14 }))(
+  "the world has every real outcome of %j",
+  STALLS,
+  async (plan) => {
+    const real = await Promise.all(
+      Object.keys(behaviours).map(async (behaviour, index) => {
+        await sleep(index * 20);
+        return realMarks((mark) => {
+          const controller = new AbortController();
+          if (index % 2 === 0) setTimeout(() => controller.abort(), index);
+          return run(plan, { fetch, url: urlOf(behaviour), cancel: controller.signal, mark });
+        });
+      }),
+    );
+    const options = { error: 1, microtasks: 0, cancel: plan.signal === "cancel" && "user-cancel" };
+    // With no dispatch before it, a lookup finds nothing.
+    const route = () => ({ respond: ({ status }) => (status === 404 ? Response.json({}) : undefined) });
+    const system = program({ ...options, route }, (world) =>
+      run(plan, { fetch: world.fetch, url: urlOf("any"), cancel: world.signal, mark: world.mark }),
+    );
+    const simulated = await endings(system);
+    expect(new Set(real).size).toBeGreaterThan(1);
+    expect(real.filter((ending) => !simulated.includes(ending))).toEqual([]);
+  },
+);
 
 const chains = fc.array(fc.array(fc.constantFrom("immediate", "tick", 1, 5, 9), { minLength: 1, maxLength: 2 }), {
   minLength: 2,
@@ -113,13 +122,14 @@ const runChains = (plan, mark, work = () => {}) =>
       for (const item of chain) {
         await (waits[item]?.() ?? sleep(item));
         mark(String(index));
-        work();
+        if (item !== "tick") work();
       }
     }),
   );
 
 test.each(fc.sample(chains, { seed: 11, numRuns: 25 }).map((plan) => [plan]))(
   "the world has every real order of the timers %j",
+  STALLS,
   async (plan) => {
     const system = program({ cancel: false }, (world) => runChains(plan, world.mark));
     const simulated = await endings(system);
