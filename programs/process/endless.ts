@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
-import { promiseHooks } from "node:v8";
+// Deno has no `promiseHooks`, and a named import would keep the whole package from loading there.
+import v8 from "node:v8";
 import { asHost } from "./owner.ts";
 
 /** Long enough for V8 to act on the request to terminate, which it does at the first turn of a loop. */
@@ -17,7 +18,7 @@ export function dropMicrotasks(): void {
     inspector.connect();
     const trigger = Promise.resolve().then(() => {});
     // This hook runs after Node's own have closed the reaction's async context, which must not be left open.
-    const unhook = promiseHooks.onAfter((promise) => {
+    const unhook = v8.promiseHooks.onAfter((promise) => {
       if (promise !== trigger) return;
       unhook();
       inspector.post("Runtime.terminateExecution");

@@ -48,10 +48,11 @@ export async function exclusively(variables: Variables, run: () => Promise<void>
   waiting += 1;
   try {
     if (before) await before;
-    takeOverGlobals();
-    applyVariables(variables);
+    // This comes first, because the replaced globals rely on the hooks.
     if (!hooksWork) await testHooks();
     hooksWork = true;
+    takeOverGlobals();
+    applyVariables(variables);
     await run();
   } finally {
     done();

@@ -1,6 +1,7 @@
+import { executionAsyncResource } from "node:async_hooks";
 import { InputError } from "../../checker/errors.ts";
 import { drained } from "./drain.ts";
-import { asStep, currentOwner, type Owner } from "./owner.ts";
+import { asStep, currentOwner, type Owner, track } from "./owner.ts";
 import { Timers } from "./timers.ts";
 
 /**
@@ -18,6 +19,9 @@ export async function testHooks(): Promise<void> {
     beforeMicrotask: () => void seen.microtasks++,
     woken: ignore,
   };
+  // Bun warns the first time that this is called. From within a hook, the warning would call the hook again for ever.
+  executionAsyncResource();
+  track(true);
   asStep(probe as Owner, () => {
     clearTimeout(setTimeout(ignore, 1));
     clearImmediate(setImmediate(ignore));
@@ -27,6 +31,7 @@ export async function testHooks(): Promise<void> {
     });
   });
   await drained();
+  track(false);
   if (seen.timers === 2 && seen.microtasks === 2 && seen.owned) return;
   throw new InputError(
     "Programs cannot be checked here: this runtime's async hooks do not report timers and promises, as on Bun and Deno. Run stopcheck with Node 20.19 or later.",
