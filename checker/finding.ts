@@ -1,9 +1,13 @@
+import type { Deadline } from "./search/deadline.ts";
 import type { Path } from "./step.ts";
 
 export const searches = ["auto", "random", "exhaustive"] as const;
 
 /** `auto` samples with fast-check, then tries to prove whatever survived. */
 export type Search = (typeof searches)[number];
+
+/** The largest budget of a proof. */
+export const MAX_STATES = 2_000_000_000;
 
 /** `holds`: a finished exhaustive search, or a witness. `passed`: the search found nothing, but proves nothing. */
 export type Verdict = "holds" | "passed" | "violated" | "inconclusive";
@@ -30,6 +34,8 @@ export interface Finding {
   readonly blindSpots?: readonly string[];
   /** Set if the verdict is weaker only because the search rested on a guess, which `reason` names. */
   readonly guessed?: boolean;
+  /** Set if the time limit ended the search, so that more time could give another verdict. */
+  readonly outOfTime?: boolean;
   /** The counterexample, or the witness of a `sometimes`. */
   readonly path?: Path;
 }
@@ -39,6 +45,8 @@ export interface Progress {
   readonly property?: string;
   /** Runs, states or schedules so far. */
   readonly count: number;
+  /** What is known to be left, in the same unit: the rest of a sample, or the frontier of a proof, which may grow. */
+  readonly left?: number;
   readonly unit: "runs" | "states" | "schedules";
 }
 
@@ -52,6 +60,8 @@ export interface VerifyOptions {
   readonly maxStates?: number;
   /** Ends the search soon; what is undecided is `inconclusive`. Searches pause now and then to notice it. */
   readonly signal?: AbortSignal;
+  /** Ends the search in time; what is undecided has `passed`. It replaces the default budget of a proof. */
+  readonly deadline?: Deadline;
   readonly onProgress?: (progress: Progress) => void;
   /** Called once for each property, as soon as it is decided. */
   readonly onFinding?: (finding: Finding) => void;

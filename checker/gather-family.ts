@@ -6,6 +6,7 @@ import { guarded } from "./guard.ts";
 import type { Property } from "./property.ts";
 import { RunError, runErrorOf } from "./run-error.ts";
 import { Pacer } from "./search/budget.ts";
+import { shareTime } from "./search/deadline.ts";
 import { noError } from "./search/errors.ts";
 import { numericSeed } from "./search/random.ts";
 import { shorten } from "./search/shorten.ts";
@@ -39,6 +40,13 @@ export function gatherAny<V>(
 const pathOf = ({ objection, proof, sampled }: Evidence): Path | undefined =>
   objection === undefined ? (proof ?? sampled)?.path : undefined;
 
+/** The sum of the evidence on one value or more. */
+function sumOf<V>(byValue: ReadonlyMap<Member<V>, Evidence>): Evidence {
+  let sum: Evidence | undefined;
+  for (const [{ text }, evidence] of byValue) sum = addEvidence(sum, evidence, text);
+  return sum as Evidence;
+}
+
 class FamilySearch<V> {
   readonly #family: Family<V>;
   readonly #options: GatherOptions;
@@ -56,32 +64,53 @@ class FamilySearch<V> {
     const nth = (index: number): Member<V> => this.#family.draw(numericSeed(seed, suite, `value ${index}`));
     const runs = this.#options.runs ?? effortOf(nth(0).open()).runs;
     const members = await this.#distinct(nth, Math.ceil(runs / RUNS_PER_VALUE));
+    const late = this.#pacer.stopped !== undefined;
     const each = { runs: Math.ceil(runs / members.length), share: search === "auto" ? share / members.length : share };
-    const open = new Map<Property<V>, Evidence | undefined>(properties.map((property) => [property, undefined]));
-    for (const [index, member] of members.entries()) {
-      const options = { ...this.#options, ...each, seed: `${seed} ${index}` };
-      for (const [property, evidence] of await this.#search(member, [...open.keys()], options)) {
-        const sum = addEvidence(open.get(property), evidence, member.text);
+    /** The evidence on each value, for each property that none has decided. */
+    const open = new Map(properties.map((property) => [property, new Map<Member<V>, Evidence>()]));
+    let tried = 0;
+    const turns = members.map((member, index) => ({ member, index, wanted: properties }));
+    await shareTime(turns, this.#pacer.deadline, async ({ member, index, wanted }, deadline) => {
+      const asked = wanted.filter((property) => open.has(property));
+      if (asked.length === 0 || (index > 0 && this.#pacer.stopped)) return undefined;
+      tried = Math.max(tried, index + 1);
+      const found = await this.#search(member, asked, {
+        ...this.#options,
+        ...each,
+        deadline,
+        seed: `${seed} ${index}`,
+      });
+      for (const [property, evidence] of found) {
+        const byValue = (open.get(property) as Map<Member<V>, Evidence>).set(member, evidence);
         const path = pathOf(evidence);
-        open.set(property, sum);
         if (path === undefined) continue;
         open.delete(property);
-        const [last, shortest] = await this.#shrink(member, path, (other, known) =>
-          this.#findIn(other, property, known),
-        );
-        const found = { path: startingWith(last.step, await this.#shorten(last, property, shortest)) };
-        const { sampled, proof } = sum;
+        const shrunk = { path: await this.#simplest(member, property, path) };
+        const { sampled, proof, ...sum } = sumOf(byValue);
         const where = evidence.proof
-          ? { proof: proof && { ...proof, ...found } }
-          : { sampled: sampled && { ...sampled, ...found }, proof: undefined };
-        onEvidence(property, { ...sum, ...where, caveats: evidence.caveats, objection: undefined });
+          ? { sampled, proof: proof && { ...proof, ...shrunk } }
+          : { sampled: sampled && { ...sampled, ...shrunk } };
+        onEvidence(property, { ...sum, ...where, caveats: evidence.caveats, objection: undefined, timeUp: undefined });
       }
       // Each value may be over before its own search has reported any progress.
-      if (this.#pacer.due) await this.#pacer.pause({ search: "random", count: (index + 1) * each.runs, unit: "runs" });
-      if (open.size === 0 || this.#pacer.interrupted) break;
-    }
-    const { interrupted } = this.#pacer;
-    for (const [property, sum] of open) onEvidence(property, { ...(sum as Evidence), interrupted });
+      const [count, left] = [tried * each.runs, (members.length - tried) * each.runs];
+      if (this.#pacer.due) await this.#pacer.pause({ search: "random", count, left, unit: "runs" });
+      const rest = asked.filter((property) => found.get(property)?.timeUp);
+      return rest.length > 0 ? { member, index, wanted: rest } : undefined;
+    });
+    const { interrupted, timeUp } = this.#pacer;
+    for (const [property, byValue] of open)
+      onEvidence(property, { ...sumOf(byValue), interrupted, ...((tried < members.length || late) && { timeUp }) });
+  }
+
+  /** Shrinks a counterexample's value, and then its steps. */
+  async #simplest(member: Member<V>, property: Property<V>, path: Path): Promise<Path> {
+    const [last, shortest] = await this.#shrink(member, path, (other, known) => this.#findIn(other, property, known));
+    return startingWith(last.step, await this.#shorten(last, property, shortest));
+  }
+
+  #secondLook(): GatherOptions {
+    return { ...this.#options, ...SECOND_LOOK, deadline: this.#pacer.overtime().deadline };
   }
 
   /** The different values among the first `count`. */
@@ -90,6 +119,7 @@ class FamilySearch<V> {
     const members: Member<V>[] = [];
     for (let index = 0; index < Math.min(count, MAX_VALUES); index++) {
       if (this.#pacer.due) await this.#pacer.pause();
+      if (index > 0 && this.#pacer.stopped) break;
       const member = nth(index);
       const twin = byText.get(member.text);
       if (twin && isDeepStrictEqual(twin.value, member.value)) continue;
@@ -145,7 +175,8 @@ class FamilySearch<V> {
     let best: [Member<V>, T] = [start, fault];
     const harmless = new Set<string>();
     let candidates = start.simpler()[Symbol.iterator]();
-    for (let tries = 0; tries < MAX_SHRINKS && !this.#pacer.interrupted; ) {
+    const pacer = this.#pacer.overtime();
+    for (let tries = 0; tries < MAX_SHRINKS && !pacer.stopped; ) {
       if (this.#pacer.due) await this.#pacer.pause();
       const { done, value: candidate } = candidates.next();
       if (done) break;
@@ -173,16 +204,12 @@ class FamilySearch<V> {
       member.audit();
       if (same && session.objection?.(searched, same.path) === undefined) return same.path;
     }
-    const [evidence] = (
-      await this.#evidence(member, opened, [property], { ...this.#options, ...SECOND_LOOK })
-    ).values();
+    const [evidence] = (await this.#evidence(member, opened, [property], this.#secondLook())).values();
     return evidence && pathOf(evidence);
   }
 
   async #errorIn(member: Member<V>, { details }: RunError): Promise<RunError | undefined> {
-    const error = await runErrorOf(() =>
-      this.#evidence(member, member.open(), [noError], { ...this.#options, ...SECOND_LOOK }),
-    );
+    const error = await runErrorOf(() => this.#evidence(member, member.open(), [noError], this.#secondLook()));
     return error?.details.signature === details.signature ? error : undefined;
   }
 
@@ -190,7 +217,7 @@ class FamilySearch<V> {
     const session = sessionFor(member.open(), property);
     // A family within a family has shrunk its own.
     if (session.family) return path;
-    const options = { effort: effortOf(session), pacer: this.#pacer };
+    const options = { effort: effortOf(session), pacer: this.#pacer.overtime() };
     const searched = guarded(property);
     const shorter = await shorten(session, searched, path, options).finally(() => session.close?.());
     return session.objection?.(searched, shorter) === undefined ? shorter : path;

@@ -6,7 +6,8 @@ import { NondeterminismError } from "./nondeterminism.ts";
 import { evaluate, PredicateError, type Property } from "./property.ts";
 import { withSchedule } from "./run-error.ts";
 import { breadthFirst } from "./search/breadth-first.ts";
-import { Budget, INTERRUPTED, type Limits, Pacer } from "./search/budget.ts";
+import { Budget, type Limits, Pacer } from "./search/budget.ts";
+import { type Deadline, shareOf, shareTime } from "./search/deadline.ts";
 import type { Proof } from "./search/proof.ts";
 import { numericSeed, type Sample, sample } from "./search/random.ts";
 import { reexecute } from "./search/reexecute.ts";
@@ -33,6 +34,8 @@ const limits: Readonly<Record<VerifyOptions["search"], Limits>> = {
   auto: { states: 5_000_000, snapshots: 30_000, characters: 15_000_000 },
   exhaustive: { states: 100_000_000, snapshots: 100_000, characters: 30_000_000 },
 };
+/** Under a time limit, the most that `auto` spends on sampling. Its proofs get the rest. */
+const SAMPLING_TIME = 1 / 2;
 const UNLIMITED = Number.POSITIVE_INFINITY;
 const only = (states: number): Limits => ({ states, snapshots: UNLIMITED, characters: UNLIMITED });
 const partOf = ({ states, snapshots, characters }: Limits, share: number): Limits => ({
@@ -62,7 +65,11 @@ export async function gather<V>(
 ): Promise<void> {
   const pacer = new Pacer(options);
   const check = { ...options, session, pacer, effort: effortOf(session) };
-  const checkFor = (property: Property<V>): Check<V> => ({ ...check, session: sessionFor(session, property) });
+  const checkFor = (property: Property<V>, share: Deadline | undefined): Check<V> => ({
+    ...check,
+    session: sessionFor(session, property),
+    pacer: pacer.until(share),
+  });
   const properties = given.map(guarded);
   const undecided = new Set(properties);
   const samples = new Map<Property<V>, Sample>();
@@ -72,20 +79,29 @@ export async function gather<V>(
     const general = { requested: options.search, interrupted: pacer.interrupted, caveats: own.caveats() };
     const [sampled, proof] = [samples.get(property), proofs.get(property)];
     const objection = own.objection?.(property, (proof ?? sampled)?.path);
+    const last = options.search === "random" ? sampled : proof;
+    // A proof that never started has no result.
+    const cutByTime = last ? ranOutOfTime(last, pacer) : !sampled?.path && general.caveats.doubt === undefined;
+    const timeUp = cutByTime ? pacer.timeUp : undefined;
     undecided.delete(property);
-    onEvidence(given[properties.indexOf(property)] as Property<V>, { ...general, objection, sampled, proof });
+    onEvidence(given[properties.indexOf(property)] as Property<V>, { ...general, timeUp, objection, sampled, proof });
   };
   const search = async (): Promise<void> => {
-    for (const property of options.search === "exhaustive" ? [] : properties) {
-      samples.set(property, await sampleOne(checkFor(property), property));
-      if (samples.get(property)?.path) conclude(property);
-    }
+    const sampling = shareOf(options.deadline, options.search === "auto" ? SAMPLING_TIME : 1);
+    await shareTime(options.search === "exhaustive" ? [] : properties, sampling, async (property, share) => {
+      const sampled = await sampleOne(checkFor(property, share), property);
+      samples.set(property, sampled);
+      if (sampled.path) conclude(property);
+      return ranOutOfTime(sampled, pacer) ? property : undefined;
+    });
     if (options.search === "random") return;
     // Monitors need steps that the others can do without, so they have a proof and a budget of their own.
-    for (const group of groupBy([...undecided], ({ monitor }) => monitor !== undefined).values()) {
-      for (const [property, proof] of await prove(checkFor(group[0] as Property<V>), group))
+    const groups = [...groupBy([...undecided], ({ monitor }) => monitor !== undefined).values()];
+    await shareTime(groups, options.deadline, async (group, share) => {
+      for (const [property, proof] of await prove(checkFor(group[0] as Property<V>, share), group))
         proofs.set(property, proof);
-    }
+      return unfinished(group, proofs, pacer);
+    });
   };
   try {
     await search().catch((error) => {
@@ -100,44 +116,69 @@ export async function gather<V>(
   }
 }
 
+function ranOutOfTime(result: Sample | Proof | undefined, { timeUp }: Pacer): boolean {
+  return timeUp !== undefined && result?.cut === timeUp;
+}
+
+/** The properties whose proof ran out of time, if there are any. */
+function unfinished<V>(
+  group: readonly Property<V>[],
+  proofs: ReadonlyMap<Property<V>, Proof>,
+  pacer: Pacer,
+): Property<V>[] | undefined {
+  const rest = group.filter((property) => ranOutOfTime(proofs.get(property), pacer));
+  return rest.length > 0 ? rest : undefined;
+}
+
 async function sampleOne<V>(check: Check<V>, property: Property<V>): Promise<Sample> {
   const { session, effort, pacer, runs } = check;
-  if (pacer.interrupted) return { runs: 0, states: 0, cut: INTERRUPTED };
+  // However small its share, a property gets one run while the whole limit lasts.
+  const { stopped } = pacer.overtime();
+  if (stopped) return { runs: 0, states: 0, cut: stopped };
   const budget = session.space && new Budget(session.space, runs === undefined ? limits.random : only(0), pacer);
   const seed = numericSeed(check.seed, check.suite, property.name);
   const { maxSteps } = effort;
   const result = await sample(session, property, { seed, runs: runs ?? effort.runs, maxSteps, pacer, budget });
-  return result.path ? { ...result, path: await shorten(session, property, result.path, check) } : result;
+  return result.path
+    ? { ...result, path: await shorten(session, property, result.path, { effort, pacer: pacer.overtime() }) }
+    : result;
 }
 
 async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Promise<Map<Property<V>, Proof>> {
   const { session, effort, pacer, search, maxStates, share = 1 } = check;
   const { space } = session;
   const proofs = new Map<Property<V>, Proof>();
-  if (properties.length === 0 || pacer.interrupted || session.caveats().doubt) return proofs;
+  if (properties.length === 0 || pacer.overtime().stopped || session.caveats().doubt) return proofs;
   if (space === undefined) {
     const schedules = maxStates ?? Math.ceil(share * (search === "auto" ? effort.autoSchedules : effort.schedules));
     const results = await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer });
     for (const [index, property] of properties.entries()) {
       const proof = results[index] as Proof;
-      proofs.set(property, { ...proof, path: proof.path && (await shorten(session, property, proof.path, check)) });
+      const path = proof.path && (await shorten(session, property, proof.path, { effort, pacer: pacer.overtime() }));
+      proofs.set(property, { ...proof, path });
     }
     return proofs;
   }
   const allowed = maxStates === undefined ? partOf(limits[search], share) : only(maxStates);
   const safety = properties.filter(({ kind, monitor }) => kind !== "eventually" && monitor === undefined);
+  const others = properties.filter((property) => !safety.includes(property)).map((property) => [property]);
   try {
-    const together = { budget: new Budget(space, allowed, pacer), symmetry: space.symmetry };
-    const results = safety.length === 0 ? [] : await breadthFirst(space, safety, together);
-    for (const property of properties) {
-      const proof =
-        results[safety.indexOf(property)] ?? (await searchSpace(space, property, { limits: allowed, pacer }));
-      const path = proof.path?.loop === undefined ? proof.path : await shrink(session, property, proof.path, pacer);
-      proofs.set(property, { ...proof, path });
-    }
+    await shareTime(safety.length === 0 ? others : [safety, ...others], pacer.deadline, async (group, time) => {
+      const [first, own] = [group[0] as Property<V>, pacer.until(time)];
+      const results = safety.includes(first)
+        ? await breadthFirst(space, group, { budget: new Budget(space, allowed, own), symmetry: space.symmetry })
+        : [await searchSpace(space, first, { limits: allowed, pacer: own })];
+      for (const [index, property] of group.entries()) {
+        const proof = results[index] as Proof;
+        const path =
+          proof.path?.loop === undefined ? proof.path : await shrink(session, property, proof.path, pacer.overtime());
+        proofs.set(property, { ...proof, path });
+      }
+      return unfinished(group, proofs, pacer);
+    });
   } catch (error) {
     throw error instanceof PredicateError
-      ? await locate(error, space, properties, new Budget(space, allowed, pacer))
+      ? await locate(error, space, properties, new Budget(space, allowed, pacer.overtime()))
       : error;
   }
   return proofs;

@@ -32,7 +32,7 @@ export interface Replay extends Story {
   readonly explanation: string;
 }
 
-type Hooks = Pick<VerifyOptions, "signal" | "onProgress">;
+type Hooks = Pick<VerifyOptions, "signal" | "onProgress" | "deadline">;
 
 interface Played extends Story {
   /** What was possible where one of the steps was not. */
@@ -101,7 +101,7 @@ export async function errorExample<V>(session: Session<V>, error: RunError, hook
     const member = requireMember(session.family.find(first));
     return inFamily(member, await errorExample(member.open(), error.withSteps(rest), hooks));
   }
-  const steps = await shrinkError(session, error, { effort: effortOf(session), pacer: new Pacer(hooks) });
+  const steps = await shrinkError(session, error, { effort: effortOf(session), pacer: new Pacer(hooks).overtime() });
   const played = await play(session, steps);
   const again = played.error?.details.signature === error.details.signature ? played.error : undefined;
   return again ? tellError(session, again, played) : tellError(session, error);

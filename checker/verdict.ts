@@ -9,6 +9,8 @@ import type { Caveats } from "./system.ts";
 export interface Evidence {
   readonly requested: Search;
   readonly interrupted: boolean;
+  /** Set if the time limit ended, or left out, the search that the verdict would rest on. It is the reason to give. */
+  readonly timeUp?: string;
   readonly caveats: Caveats;
   /** See `Session.objection`. */
   readonly objection?: string;
@@ -37,6 +39,7 @@ export function addEvidence(sum: Evidence | undefined, next: Evidence, value: st
   return {
     requested: next.requested,
     interrupted: next.interrupted,
+    timeUp: sum?.timeUp ?? next.timeUp,
     values: (sum?.values ?? 0) + (next.values ?? 1),
     objection: first(sum?.objection, next.objection),
     caveats: {
@@ -52,8 +55,9 @@ export function addEvidence(sum: Evidence | undefined, next: Evidence, value: st
 
 /** The strongest verdict that the evidence supports. */
 export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, evidence: Evidence): Finding {
-  const { requested, interrupted, caveats, objection, sampled, proof, values } = evidence;
-  const { states = 0, path, cut = caveats.cutShort } = proof ?? sampled ?? {};
+  const { requested, interrupted, timeUp, caveats, objection, sampled, proof, values } = evidence;
+  const { states = 0, path, cut: ownCut } = proof ?? sampled ?? {};
+  const cut = timeUp ?? ownCut ?? caveats.cutShort;
   const search: Finding["search"] = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
   const schedules = proof?.schedules && { schedules: proof.schedules };
   const finding = { property: name, search, runs: sampled?.runs ?? 0, states, ...schedules };
@@ -67,8 +71,10 @@ export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, e
   const covered = proof?.depth === undefined ? {} : { depth: proof.depth };
   const finished = proof !== undefined && cut === undefined;
   const didAllRequested = requested === "random" ? sampled?.cut === undefined : finished;
-  const lacking = needs.map((tag) => caveats.lacks?.[tag]).find((reason) => reason !== undefined);
-  const doubt = interrupted && (values || !didAllRequested) ? INTERRUPTED : (caveats.doubt ?? lacking);
+  const lack = needs.map((tag) => caveats.lacks?.[tag]).find((reason) => reason !== undefined);
+  const lacking = lack && [lack, timeUp].filter(Boolean).join(" ");
+  const unsearched = finding.runs === 0 && states === 0 ? timeUp : undefined;
+  const doubt = interrupted && (values || !didAllRequested) ? INTERRUPTED : (caveats.doubt ?? unsearched ?? lacking);
   if (doubt !== undefined) return { ...finding, verdict: "inconclusive", reason: doubt, ...covered };
 
   if (trigger && !sampled?.triggered && !proof?.triggered) {
@@ -83,13 +89,13 @@ export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, e
     const reason = [`${tried}${kind === "sometimes" ? ", with no witness" : ""}.`, cut, guess]
       .filter(Boolean)
       .join(" ");
-    const verdict = finished || sampled ? unproved : "inconclusive";
+    const verdict = finished || sampled || timeUp ? unproved : "inconclusive";
     return { ...finding, verdict, reason, ...(guess && { guessed: true }) };
   }
   if (finished && guess) return { ...finding, verdict: unproved, ...guessed };
   if (finished && kind === "sometimes") return { ...finding, verdict: "violated", bounds };
   if (finished) return { ...finding, verdict: "holds", bounds, ...(blindSpots.length > 0 && { blindSpots }) };
   const reason = cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined);
-  const verdict = sampled === undefined ? "inconclusive" : unproved;
+  const verdict = sampled || timeUp ? unproved : "inconclusive";
   return { ...finding, verdict, ...covered, ...(reason && { reason }) };
 }

@@ -1,4 +1,4 @@
-import type { Finding, VerifyOptions } from "./finding.ts";
+import { type Finding, MAX_STATES, type VerifyOptions } from "./finding.ts";
 import { gatherAny } from "./gather-family.ts";
 import type { Property } from "./property.ts";
 import type { Session } from "./system.ts";
@@ -12,10 +12,11 @@ export async function verify<V>(
 ): Promise<Finding[]> {
   const findings = new Map<Property<V>, Finding>();
   const conclude = (property: Property<V>, evidence: Evidence): void => {
-    const finding = findingOf(property, evidence);
+    const finding = { ...findingOf(property, evidence), ...(evidence.timeUp && { outOfTime: true }) };
     findings.set(property, finding);
     options.onFinding?.(finding);
   };
-  await gatherAny(session, properties, options, conclude);
+  const maxStates = options.maxStates ?? (options.deadline && MAX_STATES);
+  await gatherAny(session, properties, { ...options, maxStates }, conclude);
   return properties.flatMap((property) => findings.get(property) ?? []);
 }

@@ -1,13 +1,13 @@
 import { availableParallelism } from "node:os";
 import type { Command } from "commander";
 import { InputError, messageOf } from "../checker/errors.ts";
-import { searches } from "../checker/finding.ts";
+import { MAX_STATES, searches } from "../checker/finding.ts";
 import { exitCode, type Report } from "../report/results.ts";
 import { jsonText } from "../report/terminal.ts";
 import { reportText } from "../report/text/check.ts";
 import { checkBatch, type Shard } from "../runner/batch.ts";
 import { findSuiteFiles } from "../runner/discover.ts";
-import { MAX_RUNS, MAX_STATES, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from "../runner/job.ts";
+import { MAX_RUNS, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from "../runner/job.ts";
 import { pasteable } from "../runner/package-manager.ts";
 import type { Target } from "../runner/suite-info.ts";
 import { nameFlag, pathFlag, repeated, stallOption, wholeFlag, workersOption } from "./flags.ts";

@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
 import { InputError } from "../checker/errors.ts";
-import { searches } from "../checker/finding.ts";
+import { MAX_STATES, searches } from "../checker/finding.ts";
 import { RunError } from "../checker/run-error.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
 import { mergeReports, type Report } from "../report/results.ts";
 import { byName } from "./find-suite.ts";
-import { MAX_RUNS, MAX_STATES, pickSeed, refuseUnusedLimits, type SearchOptions, withProperties } from "./job.ts";
+import { MAX_RUNS, pickSeed, refuseUnusedLimits, type SearchOptions, withProperties } from "./job.ts";
 import { distinctNames } from "./load.ts";
 import { portablePath } from "./paths.ts";
 import { runJob } from "./run-job.ts";

@@ -5,7 +5,6 @@ import { command, flagWords } from "../report/command.ts";
 import type { Result, Source } from "../report/results.ts";
 
 export const MAX_RUNS = 1_000_000_000;
-export const MAX_STATES = 2_000_000_000;
 
 /** A suite as plain data, which can cross threads. */
 export interface SuiteInfo {

@@ -50,7 +50,7 @@ export async function explore(
     while (!batch()) {
       let cut = budget.exceeded(store.size);
       if (cut === undefined && budget.pacer.due) {
-        await budget.pacer.pause({ search: "exhaustive", count: store.size, unit: "states" });
+        await budget.pacer.pause({ search: "exhaustive", count: store.size, left: store.size - index, unit: "states" });
         cut = budget.lowOnMemory(store.nextGrowth + (expander.reserve?.() ?? 0));
       }
       if (cut !== undefined) return { depth, cut };

@@ -4,7 +4,7 @@ import { TooLargeError } from "../errors.ts";
 import type { Property } from "../property.ts";
 import type { Path, Step } from "../step.ts";
 import type { Session } from "../system.ts";
-import { type Budget, INTERRUPTED, type Pacer } from "./budget.ts";
+import type { Budget, Pacer } from "./budget.ts";
 import { type Chooser, judgedRun } from "./judge.ts";
 import { LandmarkPlanner, type Planner } from "./planner.ts";
 import type { Pick } from "./strategies.ts";
@@ -67,6 +67,7 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
   const { pacer, budget, maxSteps, planner = new LandmarkPlanner() } = options;
   const result: { -readonly [K in keyof Sample]: Sample[K] } = { runs: 0, states: 0 };
   let shrinks = 0;
+  let shrinking: Pacer | undefined;
   let failure: { readonly error: unknown } | undefined;
 
   const runOnce = async (schedule: Schedule, random: fc.Random): Promise<void> => {
@@ -82,11 +83,13 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
     if (judge.triggered) result.triggered = true;
     planner.learn?.(judge.taken);
     if (judge.state === "found") result.path = judge.path();
-    else result.cut = pacer.interrupted ? INTERRUPTED : budget?.exceeded(0);
+    else result.cut = pacer.stopped ?? budget?.exceeded(0);
   };
 
   /** Whether these choices also decide the property, in no more steps. */
   const stillFinds = async ({ choices }: Schedule): Promise<boolean> => {
+    shrinking ??= pacer.overtime();
+    if (shrinking.stopped) return false;
     shrinks++;
     const choose: Chooser = ({ steps }, taken) => steps[(choices[taken] ?? Number.NaN) % steps.length];
     const judge = await judgedRun(session, property, choose);
@@ -99,7 +102,8 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
   const passes = async (schedule: Schedule): Promise<boolean> => {
     try {
       if (pacer.due) {
-        await pacer.pause({ search: "random", property: property.name, count: result.runs, unit: "runs" });
+        const left = result.path ? undefined : options.runs - result.runs;
+        await pacer.pause({ search: "random", property: property.name, count: result.runs, left, unit: "runs" });
         if (result.path === undefined) result.cut ??= budget?.lowOnMemory(0);
       }
       if (over()) return schedule.random === undefined;

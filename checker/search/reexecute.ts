@@ -2,7 +2,7 @@ import { rerun } from "../nondeterminism.ts";
 import type { Property } from "../property.ts";
 import type { Path, Step } from "../step.ts";
 import type { Session } from "../system.ts";
-import { count, INTERRUPTED, type Pacer } from "./budget.ts";
+import { count, lowOnMemory, type Pacer } from "./budget.ts";
 import { Judge } from "./judge.ts";
 import type { Proof } from "./proof.ts";
 
@@ -91,15 +91,19 @@ export async function reexecute<V>(
 
   await execute(undefined);
   let cut: string | undefined;
+  let memory: string | undefined;
   while (depth < frontier.length && found.size < properties.length && cut === undefined) {
     const fork = frontier[depth]?.at(-1);
     if (fork === undefined) depth++;
     else if (fork.tried === fork.ids.length) frontier[depth]?.pop();
-    else if (pacer.interrupted) cut = INTERRUPTED;
+    else if (pacer.stopped) cut = pacer.stopped;
+    else if (memory) cut = memory;
     else if (schedules >= options.schedules)
       cut = `The search stopped at its limit of ${count(options.schedules)} schedules.`;
     else await execute(fork);
-    if (pacer.due) await pacer.pause({ search: "exhaustive", count: schedules, unit: "schedules" });
+    if (!pacer.due) continue;
+    await pacer.pause({ search: "exhaustive", count: schedules, unit: "schedules" });
+    memory = lowOnMemory();
   }
   if (overran) cut ??= `Some runs go on past the limit of ${count(maxSteps)} steps.`;
   return properties.map((property) => {

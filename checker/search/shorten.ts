@@ -18,7 +18,7 @@ export async function shorten<V>(
   options: ShortenOptions,
 ): Promise<Path> {
   let best = await shrink(session, property, path, options.pacer);
-  while (best.steps.length > 0 && !options.pacer.interrupted) {
+  while (best.steps.length > 0 && !options.pacer.stopped) {
     const rival = await within(session, property, best.steps.length - 1, options);
     const next = rival && (await shrink(session, property, rival, options.pacer));
     if (next === undefined || next.steps.length >= best.steps.length) break;

@@ -23,7 +23,7 @@ export async function shrink<V>(session: Session<V>, property: Property<V>, path
   const improve = async (current: Candidate): Promise<Candidate | undefined> => {
     for (const names of variations(current)) {
       if (pacer.due) await pacer.pause();
-      if (pacer.interrupted) break;
+      if (pacer.stopped) break;
       const other = await follow(session, property, names);
       if (other !== undefined && isSimpler(other, current)) return other;
     }
