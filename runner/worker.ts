@@ -44,6 +44,8 @@ process.stderr.write = writeToStderr;
 
 /** A running program publishes here: an empty message when a run starts, and then the name of each step. */
 const steps = channel("stopcheck:step");
+/** A run publishes true here when it starts to load one module, and false after it. */
+const loads = channel("stopcheck:load");
 
 /** The entry of a worker thread: runs one task, and gives signs of life for as long as its event loop turns. */
 export default async function work({ task, input, heartbeat: buffer, port }: Request): Promise<Reply> {
@@ -68,7 +70,11 @@ export default async function work({ task, input, heartbeat: buffer, port }: Req
     if (step) heartbeat.recordStep(stepLabel(step as StepName));
     else heartbeat.startRun();
   };
+  const onLoad = (starts: unknown): void => {
+    if (stepping) heartbeat.enter(starts ? "loading" : "running");
+  };
   steps.subscribe(onStep);
+  loads.subscribe(onLoad);
   const timer = setInterval(beat, BEAT_MS);
   heartbeat.enter("loading");
   try {
@@ -79,5 +85,6 @@ export default async function work({ task, input, heartbeat: buffer, port }: Req
   } finally {
     clearInterval(timer);
     steps.unsubscribe(onStep);
+    loads.unsubscribe(onLoad);
   }
 }

@@ -71,3 +71,13 @@ test("code that exits the process is an error, never a pass", async () => {
   const base = folder({ "a.check.ts": suiteFile("a", localModel("blind"), 'always("quits", () => process.exit(0))') });
   expect(await cli(base, "check")).toMatchObject({ code: 2, stderr: expect.stringContaining("process.exit()") });
 });
+
+test("a package that a run loads has the longer limit for loading", async () => {
+  const base = folder({
+    "a.check.ts": suiteFile("a", 'program({}, (world) => world.import("./agent.ts"))', honest),
+    "agent.ts": 'import "huge";',
+    "node_modules/huge/index.js": block,
+  });
+  const { code, stderr } = await cli(base, "check", "--stall-limit=2");
+  expect([code, stderr]).toEqual([2, expect.stringContaining('Suite "a": Loading did not finish within 6 seconds')]);
+});

@@ -5,6 +5,7 @@ import { InputError, messageOf } from "../../../checker/errors.ts";
 import { asHost } from "../owner.ts";
 import { type Compiled, compile } from "./compile.ts";
 import { isEsModule } from "./interop.ts";
+import { whileLoading } from "./loading.ts";
 import { Package, packageAt } from "./packages.ts";
 import { type Condition, resolveModule, type Target } from "./resolve.ts";
 
@@ -66,7 +67,7 @@ export function moduleAt(target: Target): Source | Package {
   const source =
     sources.get(path) ??
     asHost(() => ({
-      ...compile(path),
+      ...whileLoading(() => compile(path)),
       path,
       folder: dirname(path),
       url: pathToFileURL(path).href,

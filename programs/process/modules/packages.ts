@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { isModuleNamespaceObject } from "node:util/types";
 import { asHost } from "../owner.ts";
 import { commonJsNamespace, isEsModule, withAllExports } from "./interop.ts";
+import { loading, whileLoading } from "./loading.ts";
 import { jitiNear, ownExtension, type Target } from "./resolve.ts";
 
 const require = createRequire(import.meta.url);
@@ -29,14 +30,16 @@ export class Package {
     this.path = path;
     // A test runner may have loaded stopcheck in its own way, and only an `import()` finds that copy.
     this.#own = kind === "own";
-    this.#loaded = this.#own ? undefined : tryRequire(path);
+    this.#loaded = this.#own ? undefined : whileLoading(() => tryRequire(path));
     this.slow = this.#loaded === undefined;
   }
 
   /** Only the host may call it. */
   async load(): Promise<void> {
     if (this.#loaded) return;
-    this.#loaded = { exports: await (this.#own ? importOwn(this.path) : jitiNear(this.path).import(this.path)) };
+    loading.publish(true);
+    const imported = this.#own ? importOwn(this.path) : jitiNear(this.path).import(this.path);
+    this.#loaded = { exports: await imported.finally(() => loading.publish(false)) };
   }
 
   /** Whether it is certain that the package has no export of this name. */
