@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import type { Command } from "commander";
 import { InputError, messageOf } from "../checker/errors.ts";
 import { MAX_STATES, searches } from "../checker/finding.ts";
+import { deadlineIn } from "../checker/search/deadline.ts";
 import { exitCode, type Report } from "../report/results.ts";
 import { jsonText } from "../report/terminal.ts";
 import { reportText } from "../report/text/check.ts";
@@ -10,10 +11,10 @@ import { findSuiteFiles } from "../runner/discover.ts";
 import { MAX_RUNS, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from "../runner/job.ts";
 import { pasteable } from "../runner/package-manager.ts";
 import type { Target } from "../runner/suite-info.ts";
-import { nameFlag, pathFlag, repeated, stallOption, wholeFlag, workersOption } from "./flags.ts";
+import { nameFlag, pathFlag, repeated, secondsFlag, stallOption, wholeFlag, workersOption } from "./flags.ts";
 import { addModelFlags, modelOf } from "./model-flags.ts";
 import { colorsFor, print, printNote, printProblems, saveHtml } from "./output.ts";
-import { longRun } from "./progress.ts";
+import { checkLine, longRun } from "./progress.ts";
 
 /** Each thread's search can take a lot of memory, so more threads than this are used only on request. */
 const DEFAULT_WORKERS = 4;
@@ -65,16 +66,17 @@ function textOf(report: Report, suites: readonly SuiteInfo[], { json, verbose = 
 async function run(targets: readonly Target[], flags: Flags): Promise<number> {
   const { suite: suites, property: properties, seed: seeds, stallLimit: stallSeconds } = flags;
   const { workers = Math.min(availableParallelism(), DEFAULT_WORKERS) } = flags;
-  const checked = await longRun(({ signal, show }) =>
-    checkBatch(targets, {
-      ...{ ...flags, suites, properties, seeds, workers, stallSeconds, signal },
-      onProgress(done, total, suite, progress) {
-        const detail =
-          progress && `${progress.count.toLocaleString("en-US")} ${progress.unit} ${progress.property ?? ""}`;
-        show(`[${done}/${total}] ${suite} ${detail ?? ""}`);
-      },
-    }),
-  );
+  // The limit counts from the start of the process.
+  const deadline = deadlineIn(flags.timeLimit, 0);
+  const checked = await longRun(async ({ signal, show }) => {
+    const batch = await checkBatch(targets, {
+      ...{ ...flags, suites, properties, seeds, workers, stallSeconds, signal, deadline },
+      onProgress: (done, total, suite, progress) => show(checkLine(done, total, suite, progress, deadline)),
+    });
+    if (batch === undefined && !signal.aborted)
+      printNote("The time was up before the suites had loaded, so nothing was checked. Raise --time-limit.\n");
+    return batch;
+  });
   if (checked === undefined) return 3;
   const { report } = checked;
   const errors = [...(report.errors ?? [])];
@@ -102,6 +104,7 @@ export function register(program: Command): void {
     .option("--seed <text>", "search from this seed, and skip the saved files (repeatable)", repeated)
     .option("--runs <n>", "random runs for each property", wholeFlag("--runs", 1, MAX_RUNS))
     .option("--max-states <n>", "the budget of a proof: states, or schedules of a program", parseMaxStates)
+    .option("--time-limit <seconds>", "end in this time, with what was found", secondsFlag("--time-limit"))
     .option("--out <dir>", "the folder for counterexamples", pathFlag("--out"), "counterexamples")
     .option("--json", "print the report as JSON")
     .option("--html <file>", "also write the report as a web page", pathFlag("--html"))

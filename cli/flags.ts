@@ -2,11 +2,17 @@ import { Option } from "commander";
 import { InputError } from "../checker/errors.ts";
 import { oneOf, wholeNumber } from "../checker/validate.ts";
 import { STALL_SECONDS } from "../runner/heartbeat.ts";
+import { validSeconds } from "../runner/job.ts";
 
 /** Parses a flag's whole number. Digits may be grouped with `_`, and `1e6` is a million. */
 export function wholeFlag(name: string, min: number, max: number): (text: string) => number {
   return (text) =>
     wholeNumber(name, /^\d[\d_]*(e\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text, min, max);
+}
+
+export function secondsFlag(name: string): (text: string) => number {
+  return (text) =>
+    validSeconds(name, /^(\d[\d_]*(\.\d+)?|\.\d+)(e\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : text);
 }
 
 export function nameFlag<T extends string>(what: string, known: readonly T[]): (text: string) => T {

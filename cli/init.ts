@@ -8,6 +8,8 @@ import { pasteable } from "../runner/package-manager.ts";
 import { print } from "./output.ts";
 
 const FILE = "agent.check.ts";
+/** A first check should end soon, however large the agent is. */
+const TIME_LIMIT = ["--time-limit", "60"];
 
 const template = `import { agentModel, always, policies, properties, sometimes, suite } from "stopcheck";
 
@@ -52,7 +54,9 @@ async function initFor(module: string): Promise<void> {
   writeNew(file, text);
   const next =
     doubt === undefined ? "Check it" : `Its line marked FILL IN is yours to write, because ${doubt}. Then check it`;
-  print(`${printable(`Wrote ${file}. ${next}`)} with: ${pasteable(command(["check", fileWord(file)]))}\n`);
+  print(
+    `${printable(`Wrote ${file}. ${next}`)} with: ${pasteable(command(["check", fileWord(file), ...TIME_LIMIT]))}\n`,
+  );
 }
 
 export function register(program: Command): void {
@@ -63,6 +67,6 @@ export function register(program: Command): void {
     .action(async (module: string | undefined) => {
       if (module !== undefined) return initFor(module);
       writeNew(FILE, template);
-      print(`Wrote ${FILE}. Check it with: ${pasteable("stopcheck check")}\n`);
+      print(`Wrote ${FILE}. Check it with: ${pasteable(command(["check", ...TIME_LIMIT]))}\n`);
     });
 }

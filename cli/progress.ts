@@ -1,3 +1,6 @@
+import type { Progress } from "../checker/finding.ts";
+import { count } from "../checker/search/budget.ts";
+import { clock, type Deadline } from "../checker/search/deadline.ts";
 import { printable } from "../report/terminal.ts";
 import { printNote } from "./output.ts";
 
@@ -9,6 +12,22 @@ export interface LongRun {
   readonly signal: AbortSignal;
   /** Shows one line of progress, on a terminal only. */
   show(text: string): void;
+}
+
+/** The line of a check: jobs done, time left, and the search at hand. The names come last, since a long line is cut. */
+export function checkLine(
+  done: number,
+  total: number,
+  suite: string,
+  progress?: Progress,
+  deadline?: Deadline,
+): string {
+  const time = deadline && `${count(Math.max(0, Math.ceil(deadline.end - clock.now())))} s left`;
+  const more = progress?.search === "random" ? "to go" : "in the frontier";
+  const work = progress && `${count(progress.count)} ${progress.unit}`;
+  const left = progress?.left === undefined ? undefined : `${count(progress.left)} ${more}`;
+  const names = [suite, progress?.property].filter(Boolean).join(" ");
+  return `[${[`${done}/${total}`, time].filter(Boolean).join(", ")}] ${[work, left].filter(Boolean).join(", ")}${work ? ": " : ""}${names}`;
 }
 
 /**

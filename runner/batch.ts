@@ -1,11 +1,19 @@
 import { InputError, messageOf, unknownName } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
-import { INTERRUPTED } from "../checker/search/budget.ts";
-import { mergeReports, type Report, type Result } from "../report/results.ts";
-import { type Job, pickSeed, type SearchOptions, type SuiteInfo, withProperties, withUndecided } from "./job.ts";
+import type { Report, Result } from "../report/results.ts";
+import {
+  type Job,
+  type JobOutcome,
+  pickSeed,
+  type SearchOptions,
+  type SuiteInfo,
+  withProperties,
+  withUndecided,
+} from "./job.ts";
 import { distinctNames } from "./load.ts";
 import { Interrupted, type Pool, type PoolOptions, withPool } from "./pool.ts";
 import { saveCounterexamples } from "./saved-files.ts";
+import { shareJobs } from "./share-jobs.ts";
 import type { Target } from "./suite-info.ts";
 import type { Update } from "./tasks.ts";
 
@@ -49,42 +57,48 @@ export function shardOf<T>(items: readonly T[], { index, count }: Shard = { inde
 }
 
 /** Runs a job on the pool. If its thread has to be ended, the report keeps what the job had decided by then. */
-async function attempt(pool: Pool, job: Job, show: (progress: Progress) => void): Promise<Report> {
+async function attempt(pool: Pool, job: Job, show: (progress: Progress) => void): Promise<JobOutcome> {
   const decided: Result[] = [];
   const onUpdate = (update: Update): unknown =>
     "result" in update ? decided.push(update.result) : show(update.progress);
   try {
     return await pool.run("check", job, onUpdate);
   } catch (error) {
-    if (error instanceof Interrupted) return { results: withUndecided(job, decided, INTERRUPTED) };
-    return { results: withUndecided(job, decided, "An error ended the check."), errors: [messageOf(error)] };
+    const report =
+      error instanceof Interrupted
+        ? { results: withUndecided(job, decided, error.message) }
+        : { results: withUndecided(job, decided, "An error ended the check."), errors: [messageOf(error)] };
+    return { report, outOfTime: [] };
   }
 }
 
 /** Checks each suite under each seed on the pool, and saves counterexamples as each job ends. */
 async function checkSuites(pool: Pool, suites: readonly SuiteInfo[], options: BatchOptions): Promise<Report> {
-  const { search, runs, maxStates, out, shard, onProgress } = options;
+  const { search, runs, maxStates, timeLimit, deadline, workers, out, shard, onProgress } = options;
   const seeds = [...new Set(options.seeds ?? [pickSeed()])];
-  const shared = { search, runs, maxStates, replayFrom: options.seeds === undefined ? out : undefined };
+  const shared = { search, runs, maxStates, timeLimit, replayFrom: options.seeds === undefined ? out : undefined };
   const everyJob = seeds.flatMap((seed) => suites.map((suite) => ({ ...shared, suite, seed })));
   const jobs = shardOf(everyJob, shard);
-  let done = 0;
-  const reports = await pool.each(jobs, async (job) => {
+  const done = new Set<number>();
+  const whole = await shareJobs(jobs, { deadline, lanes: workers }, async (job, index) => {
     const { name } = job.suite;
-    const report = await attempt(pool, job, (progress) => onProgress?.(done, jobs.length, name, progress));
-    done += 1;
-    onProgress?.(done, jobs.length, name);
+    done.delete(index);
+    const { report, outOfTime } = await attempt(pool, job, (progress) =>
+      onProgress?.(done.size, jobs.length, name, progress),
+    );
+    done.add(index);
+    onProgress?.(done.size, jobs.length, name);
     const errors = report.errors?.map((error) => `Suite ${JSON.stringify(name)}: ${error}`);
-    return saveCounterexamples({ ...report, errors }, { out, severalSeeds: seeds.length > 1 });
+    return { report: saveCounterexamples({ ...report, errors }, { out, severalSeeds: seeds.length > 1 }), outOfTime };
   });
-  return { ...mergeReports(reports), ...(shard && { shard: `${shard.index}/${shard.count}` }) };
+  return { ...whole, ...(shard && { shard: `${shard.index}/${shard.count}` }) };
 }
 
 type Checked = { suites: SuiteInfo[]; report: Report };
 
 /**
  * The work of `stopcheck check`: loads the targets and checks their suites, on worker threads.
- * Returns undefined if it is interrupted before the suites have loaded.
+ * Returns undefined if it is interrupted, or the time is up, before the suites have loaded.
  */
 export function checkBatch(targets: readonly Target[], options: BatchOptions): Promise<Checked | undefined> {
   return withPool(options, async (pool) => {

@@ -2,15 +2,25 @@ import { fileURLToPath } from "node:url";
 import { InputError } from "../checker/errors.ts";
 import { MAX_STATES, searches } from "../checker/finding.ts";
 import { RunError } from "../checker/run-error.ts";
+import { type Deadline, deadlineIn, hasPassed, overtime, timeUpReason } from "../checker/search/deadline.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { type Suite, suite } from "../properties/suite.ts";
-import { mergeReports, type Report } from "../report/results.ts";
+import type { Report } from "../report/results.ts";
 import { byName } from "./find-suite.ts";
-import { MAX_RUNS, pickSeed, refuseUnusedLimits, type SearchOptions, withProperties } from "./job.ts";
+import {
+  MAX_RUNS,
+  pickSeed,
+  refuseUnusedLimits,
+  type SearchOptions,
+  validSeconds,
+  withProperties,
+  withUndecided,
+} from "./job.ts";
 import { distinctNames } from "./load.ts";
 import { portablePath } from "./paths.ts";
 import { runJob } from "./run-job.ts";
 import { saveCounterexamples } from "./saved-files.ts";
+import { shareJobs } from "./share-jobs.ts";
 import { suiteInfo, suiteInfoInFile } from "./suite-info.ts";
 
 /** How `check` searches, and where it saves what it finds. */
@@ -23,6 +33,8 @@ export interface CheckOptions {
   readonly runs?: number;
   /** The budget of an exhaustive search: states, or schedules for a program. */
   readonly maxStates?: number;
+  /** Seconds for the whole check. A search that it ends has `passed`. It replaces the default budget of a proof. */
+  readonly timeLimit?: number;
   /** The names of the properties to check. Default: all. */
   readonly properties?: readonly string[];
   /** The folder for counterexamples. Without it, no file is read or written. */
@@ -34,11 +46,12 @@ export interface CheckOptions {
 }
 
 /** The keys of `CheckOptions` that `testSuite` takes too. */
-export const sharedOptions = ["search", "seed", "runs", "maxStates", "properties", "out", "file"];
+export const sharedOptions = ["search", "seed", "runs", "maxStates", "timeLimit", "properties", "out", "file"];
 
-function searchOptions(options: CheckOptions): SearchOptions {
+/** Throws if any option is not valid. */
+export function searchOptions(options: CheckOptions): SearchOptions {
   knownKeys("check option", options, [...sharedOptions, "signal"]);
-  const { runs, maxStates, seed, properties, out, file, signal } = options;
+  const { runs, maxStates, timeLimit, seed, properties, out, file, signal } = options;
   const demand = (name: string, value: unknown, valid: boolean, what: string): void => {
     if (value !== undefined && !valid) throw new InputError(`${name} must be ${what}, not ${brief(value)}.`);
   };
@@ -51,6 +64,7 @@ function searchOptions(options: CheckOptions): SearchOptions {
     search: oneOf("search", options.search ?? "auto", searches),
     runs: runs === undefined ? undefined : wholeNumber("runs", runs, 1, MAX_RUNS),
     maxStates: maxStates === undefined ? undefined : wholeNumber("maxStates", maxStates, 1, MAX_STATES),
+    timeLimit: timeLimit === undefined ? undefined : validSeconds("timeLimit", timeLimit),
   };
   refuseUnusedLimits(resolved, ["runs", "maxStates"]);
   return resolved;
@@ -68,20 +82,32 @@ function searchOptions(options: CheckOptions): SearchOptions {
  * console.log(results[0].verdict, results[0].counterexample?.explanation); // violated, and why
  */
 export async function check(suites: Suite | readonly Suite[], options: CheckOptions = {}): Promise<Report> {
+  return checkUntil(suites, options, deadlineIn(searchOptions(options).timeLimit), pickSeed());
+}
+
+/** `check`, for a caller that shares one time limit and one picked seed among several checks. */
+export async function checkUntil(
+  suites: Suite | readonly Suite[],
+  options: CheckOptions,
+  deadline: Deadline | undefined,
+  pickedSeed: string,
+): Promise<Report> {
   const search = searchOptions(options);
   const all = [suites].flat().map((definition) => suite(definition));
   if (all.length === 0) throw new InputError("check() needs at least one suite.");
   distinctNames(all);
-  const { out, file, signal, seed = pickSeed() } = options;
+  const { out, file, signal, seed = pickedSeed } = options;
   const path = file && portablePath(String(file).startsWith("file:") ? fileURLToPath(file) : String(file));
   const infos = all.map((each) => (path ? suiteInfoInFile(each, path, false) : suiteInfo(each)));
-  const reports: Report[] = [];
-  for (const info of withProperties(infos, options.properties)) {
-    const job = { ...search, suite: info, seed, replayFrom: options.seed === undefined ? out : undefined };
-    const { report, failure } = await runJob(job, byName("suite", info.name, all), { signal });
-    reports.push(out === undefined ? report : saveCounterexamples(report, { out }));
-    if (failure instanceof RunError) Object.defineProperty(failure, "report", { value: mergeReports(reports) });
+  const replayFrom = options.seed === undefined ? out : undefined;
+  const jobs = withProperties(infos, options.properties).map((info) => ({ ...search, suite: info, seed, replayFrom }));
+  return shareJobs(jobs, { deadline, lanes: 1 }, async (job, _, reportWith) => {
+    if (deadline && hasPassed(overtime(deadline)))
+      return { report: { results: withUndecided(job, [], timeUpReason(deadline)) }, outOfTime: [] };
+    const { failure, outOfTime, ...ran } = await runJob(job, byName("suite", job.suite.name, all), { signal });
+    const report = out === undefined ? ran.report : saveCounterexamples(ran.report, { out });
+    if (failure instanceof RunError) Object.defineProperty(failure, "report", { value: reportWith(report) });
     if (failure !== undefined) throw failure;
-  }
-  return mergeReports(reports);
+    return { report, outOfTime };
+  });
 }

@@ -1,10 +1,13 @@
 import { randomInt } from "node:crypto";
 import { InputError, unknownName } from "../checker/errors.ts";
 import type { Search } from "../checker/finding.ts";
+import type { Deadline } from "../checker/search/deadline.ts";
+import { brief } from "../checker/validate.ts";
 import { command, flagWords } from "../report/command.ts";
-import type { Result, Source } from "../report/results.ts";
+import type { Report, Result, Source } from "../report/results.ts";
 
 export const MAX_RUNS = 1_000_000_000;
+const [MIN_SECONDS, MAX_SECONDS] = [0.001, 1_000_000];
 
 /** A suite as plain data, which can cross threads. */
 export interface SuiteInfo {
@@ -21,14 +24,24 @@ export interface SearchOptions {
   readonly search: Search;
   readonly runs?: number;
   readonly maxStates?: number;
+  /** Seconds for the whole check. */
+  readonly timeLimit?: number;
 }
 
-/** One suite under one seed: the unit of work for a worker or a shard. Its results depend on no other job. */
+/** One suite under one seed: the unit of work for a worker or a shard. With no time limit, its results depend on no other job. */
 export interface Job extends SearchOptions {
   readonly suite: SuiteInfo;
   readonly seed: string;
   /** The folder whose saved counterexamples are replayed before any search. */
   readonly replayFrom?: string;
+  /** Its share of the time limit. */
+  readonly deadline?: Deadline;
+}
+
+export interface JobOutcome {
+  readonly report: Report;
+  /** The properties whose search the deadline ended. */
+  readonly outOfTime: readonly string[];
 }
 
 const colours = ["amber", "blue", "coral", "green", "grey", "indigo", "olive", "red", "teal", "violet"];
@@ -36,6 +49,14 @@ const colours = ["amber", "blue", "coral", "green", "grey", "indigo", "olive", "
 /** A fresh seed that is easy to read out and type. */
 export function pickSeed(): string {
   return `${colours[randomInt(colours.length)]}-${randomInt(100_000)}`;
+}
+
+/** Checks a time limit. `name` is the option as the user wrote it. */
+export function validSeconds(name: string, value: unknown): number {
+  if (typeof value === "number" && value >= MIN_SECONDS && value <= MAX_SECONDS) return value;
+  throw new InputError(
+    `${name} must be a number of seconds from ${MIN_SECONDS} to ${MAX_SECONDS}, such as 60, not ${brief(value)}.`,
+  );
 }
 
 /** Refuses a limit that the chosen search would ignore. `names` are the limits as the user wrote them. */
@@ -61,9 +82,19 @@ export function withProperties<S extends HasProperties>(suites: readonly S[], na
 }
 
 /** The command that searches for one property of a job again, in the same way. */
-export function checkCommand({ suite, seed, search, runs, maxStates }: Job, property: string): string | undefined {
+export function checkCommand(
+  { suite, seed, search, runs, maxStates, timeLimit }: Job,
+  property: string,
+): string | undefined {
   if (suite.selector === undefined) return undefined;
-  const flags = { property, seed, search: search === "auto" ? undefined : search, runs, "max-states": maxStates };
+  const flags = {
+    property,
+    seed,
+    search: search === "auto" ? undefined : search,
+    runs,
+    "max-states": maxStates,
+    "time-limit": timeLimit,
+  };
   return command(["check", ...suite.selector, ...flagWords(flags)]);
 }
 

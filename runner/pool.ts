@@ -1,6 +1,8 @@
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { Piscina } from "piscina";
 import { InputError, messageOf } from "../checker/errors.ts";
+import { INTERRUPTED } from "../checker/search/budget.ts";
+import { type Deadline, hasPassed, overtime, timeUpReason } from "../checker/search/deadline.ts";
 import { counted } from "../report/terminal.ts";
 import { Heartbeat, STALL_SECONDS } from "./heartbeat.ts";
 import { ownExtension } from "./modules.ts";
@@ -9,7 +11,7 @@ import type { Reply, Request } from "./worker.ts";
 
 /** Loading compiles and imports whole frameworks, so it gets this many times as long. */
 const LOADING_FACTOR = 3;
-/** How long an interrupted task has to return what it found. */
+/** How long a task has to return what it found, after an interrupt or the end of the time limit. */
 const GRACE_SECONDS = 2;
 const TICKS_PER_SECOND = 10;
 
@@ -19,8 +21,11 @@ export interface PoolOptions {
   readonly stallSeconds?: number;
   /** Asks running tasks to finish up. Those that do not, or have not started, reject with `Interrupted`. */
   readonly signal?: AbortSignal;
+  /** Tasks that outlast the whole time limit reject with `Interrupted` too. */
+  readonly deadline?: Deadline;
 }
 
+/** Its message is the reason for what the task left undecided. */
 export class Interrupted extends Error {}
 
 function stallError(heartbeat: Heartbeat, seconds: number, hint: string): InputError {
@@ -71,7 +76,8 @@ export class Pool {
     input: Parameters<Tasks[K]>[0],
     onUpdate: (update: Update) => void = () => {},
   ): Promise<Awaited<ReturnType<Tasks[K]>>> {
-    if (this.#options.signal?.aborted) throw new Interrupted();
+    const stopped = this.#stopped();
+    if (stopped) throw new Interrupted(stopped);
     const heartbeat = new Heartbeat();
     const { port1: inbox, port2: port } = new MessageChannel();
     const kill = new AbortController();
@@ -105,6 +111,13 @@ export class Pool {
     return outputs;
   }
 
+  /** Why no more work may start, if that is so. */
+  #stopped(): string | undefined {
+    const { signal, deadline } = this.#options;
+    if (signal?.aborted) return INTERRUPTED;
+    return deadline && hasPassed(overtime(deadline)) ? timeUpReason(deadline) : undefined;
+  }
+
   /** Kills a task whose heartbeat stops. It counts timer ticks, not time, so a suspended process does not look stuck. */
   #watch(heartbeat: Heartbeat, kill: AbortController): NodeJS.Timeout {
     const { signal, stallSeconds = STALL_SECONDS } = this.#options;
@@ -116,9 +129,10 @@ export class Pool {
       seen = beats;
       const limit = phase === "loading" ? stallSeconds * LOADING_FACTOR : stallSeconds;
       if (silence >= limit * TICKS_PER_SECOND) kill.abort(stallError(heartbeat, limit, hint));
-      if (!signal?.aborted) return;
-      heartbeat.requestStop();
-      if (phase !== "running" || ++waited > GRACE_SECONDS * TICKS_PER_SECOND) kill.abort(new Interrupted());
+      const stopped = this.#stopped();
+      if (stopped === undefined) return;
+      if (signal?.aborted) heartbeat.requestStop();
+      if (phase !== "running" || ++waited > GRACE_SECONDS * TICKS_PER_SECOND) kill.abort(new Interrupted(stopped));
     }, 1000 / TICKS_PER_SECOND);
   }
 

@@ -13,7 +13,7 @@ import { replayCommand } from "../report/command.ts";
 import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
 import { storyOf } from "../report/story.ts";
 import { byName } from "./find-suite.ts";
-import { checkCommand, type Job, withUndecided } from "./job.ts";
+import { checkCommand, type Job, type JobOutcome, withUndecided } from "./job.ts";
 import { relativeTo } from "./paths.ts";
 import { readCounterexample, savedFiles } from "./saved-files.ts";
 
@@ -35,6 +35,7 @@ export function exampleOf({ path, scenes, explanation, error }: Replay): Example
 class JobRun {
   readonly decided: Result[] = [];
   readonly warnings: string[] = [];
+  readonly outOfTime = new Set<string>();
   /** The error that one of the results has as its counterexample. */
   error: RunError | undefined;
 
@@ -44,9 +45,14 @@ class JobRun {
     readonly hooks: JobHooks,
   ) {}
 
+  get #limits(): Pick<VerifyOptions, "signal" | "onProgress" | "deadline"> {
+    return { signal: this.hooks.signal, onProgress: this.hooks.onProgress, deadline: this.job.deadline };
+  }
+
   #conclude(finding: Omit<Finding, "path">, example?: Example, saved: Partial<Result> = {}): void {
     const { suite, seed } = this.job;
-    const { property, verdict, search, ...figures } = finding;
+    const { property, verdict, search, outOfTime, ...figures } = finding;
+    if (outOfTime) this.outOfTime.add(property);
     const { kind = "always", expected = "holds" } = suite.properties.find((own) => own.name === property) ?? {};
     const reproduce = checkCommand(this.job, property);
     const result: Result = {
@@ -66,7 +72,7 @@ class JobRun {
     for (const file of savedFiles(out, name, property.name)) {
       const saved = readCounterexample(file);
       if (property.kind === "sometimes" && !saved.error) continue;
-      const played = await replay(this.session, property, saved, this.hooks);
+      const played = await replay(this.session, property, saved, this.#limits);
       if (played.outcome === "changed") {
         const cause = `the model changed at step ${played.changedAt}`;
         this.warnings.push(
@@ -91,7 +97,6 @@ class JobRun {
 
   async search(properties: readonly Property[]): Promise<void> {
     const { search, seed, runs, maxStates, suite } = this.job;
-    const { signal, onProgress } = this.hooks;
     const found: Finding[] = [];
     const onFinding = (finding: Finding): void => {
       const { path, ...rest } = finding;
@@ -99,7 +104,7 @@ class JobRun {
       // The session is busy until the search ends, so for now the story has only the names of the steps.
       this.#conclude(rest, path && { ...path, story: storyOf({ ...path, story: [] }), explanation: "" });
     };
-    const options = { search, seed, runs, maxStates, suite: suite.name, signal, onProgress, onFinding };
+    const options = { search, seed, runs, maxStates, suite: suite.name, ...this.#limits, onFinding };
     const addStories = async (): Promise<void> => {
       for (const finding of found) await this.#addStory(byName("property", finding.property, properties), finding);
     };
@@ -118,7 +123,7 @@ class JobRun {
     const { suite, search } = this.job;
     const open = suite.properties.find(({ name }) => !this.decided.some(({ property }) => property === name));
     if (open === undefined || this.error) return error;
-    const played = await errorExample(this.session, error, this.hooks);
+    const played = await errorExample(this.session, error, this.#limits);
     const finding = { property: open.name, verdict: "inconclusive", reason: ENDED, runs: 0, states: 0 } as const;
     // The other properties' runs may be what found it, so the command for this one alone is no way to reproduce it.
     const how = { search: search === "exhaustive" ? search : "random" } as const;
@@ -139,12 +144,13 @@ class JobRun {
 }
 
 /** Checks one suite under one seed, and writes nothing. An error is returned beside whatever was decided before it. */
-export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{ report: Report; failure?: unknown }> {
+export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<JobOutcome & { failure?: unknown }> {
   const run = new JobRun(job, suite.system.open(), hooks);
-  const report = (coverage: Report["coverage"]): Report => {
+  const outcome = (coverage: Report["coverage"]): JobOutcome => {
     const results = withUndecided(job, run.decided, ENDED);
     const noticed = (run.session.warnings?.() ?? []).map((warning) => `${suite.name}: ${warning}`);
-    return mergeReports([{ results, warnings: [...run.warnings, ...noticed], coverage }]);
+    const report = mergeReports([{ results, warnings: [...run.warnings, ...noticed], coverage }]);
+    return { report, outOfTime: [...run.outOfTime] };
   };
   try {
     const open: Property[] = [];
@@ -155,11 +161,11 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<{
     if (run.error) throw run.error;
     // This runs even if no property is open, because a search ends by testing that the system is deterministic.
     await run.search(open);
-    if (open.length === 0) return { report: report([]) };
-    return { report: report(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine }))) };
+    if (open.length === 0) return outcome([]);
+    return outcome(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine })));
   } catch (error) {
     // If the story cannot be told, the error is still the one to report.
     const failure = error instanceof RunError ? await run.addError(error).catch(() => error) : error;
-    return { report: report([]), failure: failure ?? new Error(String(failure)) };
+    return { ...outcome([]), failure: failure ?? new Error(String(failure)) };
   }
 }

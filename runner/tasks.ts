@@ -4,10 +4,10 @@ import type { Progress } from "../checker/finding.ts";
 import { replay } from "../checker/replay.ts";
 import { verify } from "../checker/verify.ts";
 import type { MatrixCell, MatrixRow } from "../report/matrix.ts";
-import type { ModelSpec, Replayed, Report, Result } from "../report/results.ts";
+import type { ModelSpec, Replayed, Result } from "../report/results.ts";
 import { drawRun } from "./draw-run.ts";
 import { byName, locateCounterexample, openSuite } from "./find-suite.ts";
-import type { Job } from "./job.ts";
+import type { Job, JobOutcome } from "./job.ts";
 import { exampleOf, runJob } from "./run-job.ts";
 import { listSuites } from "./suite-info.ts";
 
@@ -24,15 +24,15 @@ export interface TaskContext {
 /** An error as text for the main thread. The stack is included only with `STOPCHECK_DEBUG`. */
 export const errorText = (error: unknown): string => (process.env.STOPCHECK_DEBUG ? inspect(error) : messageOf(error));
 
-async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promise<Report> {
+async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promise<JobOutcome> {
   const suite = await openSuite(job.suite.name, job.suite.source);
   loaded();
-  const { report, failure } = await runJob(job, suite, {
+  const { report, outOfTime, failure } = await runJob(job, suite, {
     signal,
     onProgress: (progress) => send({ progress }),
     onResult: (result) => send({ result }),
   });
-  return failure === undefined ? report : { ...report, errors: [errorText(failure)] };
+  return { report: failure === undefined ? report : { ...report, errors: [errorText(failure)] }, outOfTime };
 }
 
 async function replayFile(

@@ -6,16 +6,21 @@ import { fileWord, shellWord } from "../report/command.ts";
 import { type Report, type Result, standing } from "../report/results.ts";
 import { noColors, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text/check.ts";
-import { type CheckOptions, check, sharedOptions } from "./check.ts";
+import { type CheckOptions, searchOptions, sharedOptions } from "./check.ts";
+import { byName } from "./find-suite.ts";
 import { withProperties } from "./job.ts";
+import { distinctNames } from "./load.ts";
 import { pasteable } from "./package-manager.ts";
 import { portablePath } from "./paths.ts";
+import { SuiteTests } from "./suite-tests.ts";
 
-/** The options of `check`, and a time limit. The environment variable `STOPCHECK_SEED` overrides `seed`. */
+/** The options of `check`, and a timeout. The environment variable `STOPCHECK_SEED` overrides `seed`. */
 export interface TestSuiteOptions extends Omit<CheckOptions, "signal"> {
-  /** Milliseconds for each test. Default five minutes. */
+  /** Milliseconds for the search of a test, after which it fails. Default: five minutes more than `timeLimit`. */
   readonly timeout?: number;
 }
+
+const MAX_TIMEOUT = 2 ** 31 - 1;
 
 type Test = TestContext["task"];
 
@@ -38,8 +43,11 @@ function commandFor({ seed, replayed, reproduce }: Result, task: Test): string {
   return `STOPCHECK_SEED=${shellWord(seed)} ${pasteable(words.map(shellWord).join(" "), "npx")}`;
 }
 
+/** Whether a filter such as `-t` has left this test to run. */
+const isSelected = ({ mode }: Test): boolean => mode !== "skip" && mode !== "todo";
+
 /**
- * Registers one Vitest test for each property of a suite, or of several suites.
+ * Registers one Vitest test for each property of a suite, or of several suites. The tests of a suite share one search.
  * A test fails on an unexpected or inconclusive verdict, with the story and a command that reproduces it.
  * Call it where you would call `describe`. It throws at once if a suite or an option is not valid.
  *
@@ -49,17 +57,26 @@ function commandFor({ seed, replayed, reproduce }: Result, task: Test): string {
  */
 export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOptions = {}): void {
   knownKeys("testSuite option", options, [...sharedOptions, "timeout"]);
-  const { timeout = 300_000, ...rest } = options;
-  const testOptions = { timeout: wholeNumber("timeout", timeout, 0, 2 ** 31 - 1), concurrent: false };
+  const { timeout: given, ...rest } = options;
+  const { timeLimit = 0 } = searchOptions(rest);
+  const timeout = wholeNumber("timeout", given ?? 300_000 + Math.ceil(timeLimit * 1000), 0, MAX_TIMEOUT);
   const all = [suites].flat().map((each) => suite(each));
   if (all.length === 0) throw new InputError("testSuite() needs at least one suite.");
+  distinctNames(all);
+  const searches = new SuiteTests(rest, timeout);
+  const registered: { readonly suite: Suite; readonly property: string; readonly task: Test }[] = [];
   for (const { name, properties } of withProperties(all, options.properties)) {
-    const named = all.filter((each) => each.name === name);
-    describe(name, () => {
+    const whole = byName("suite", name, all);
+    // A test may make two searches, each with its own timeout. Vitest's is for code that never lets a search end.
+    const testOptions = { timeout: Math.min(timeout * 3, MAX_TIMEOUT), concurrent: false };
+    const block = describe(name, { concurrent: false }, () => {
       for (const { name: property } of properties) {
         test(property, testOptions, async ({ task, signal, expect }) => {
           const seed = process.env.STOPCHECK_SEED || rest.seed;
-          const report = await check(named, { ...rest, seed, signal, properties: [property] }).catch((error) => {
+          const toRun = registered.filter((each) => isSelected(each.task));
+          const selected = toRun.filter((each) => each.suite === whole).map((each) => each.property);
+          const request = { suite: whole, property, selected, tests: toRun.length, seed, signal };
+          const report = await searches.report(request).catch((error) => {
             const told = (error as { report?: Report }).report?.results.find(
               ({ counterexample }) => counterexample?.error,
             );
@@ -76,6 +93,7 @@ export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOp
           // Some projects set `expect.requireAssertions`, which fails a test that has none.
           expect(report.results.map(standing)).toEqual(["expected"]);
         });
+        registered.push({ suite: whole, property, task: block.tasks.at(-1) as Test });
       }
     });
   }

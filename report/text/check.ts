@@ -40,7 +40,12 @@ export function resultLines(result: Result, colors: Colors): string[] {
   return [
     `${mark(result, colors)} ${colors.bold(printable(`${result.suite}: ${headline(result)}`))}`,
     ...(example ? storyLines(example, colors) : withoutStory(result)),
-    ...(missed ? paragraph('The suite expects a violation. If it has been fixed, take it out of "expect".') : []),
+    ...(missed
+      ? [
+          ...reasonLines([result]),
+          ...paragraph('The suite expects a violation. If it has been fixed, take it out of "expect".'),
+        ]
+      : []),
     ...(example?.file && !result.replayed ? [labelled("Saved:", example.file)] : []),
     ...(result.reproduce ? [labelled("Reproduce:", result.reproduce)] : []),
   ];

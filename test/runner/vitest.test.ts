@@ -62,3 +62,35 @@ test("a guessed result passes, with a warning", async () => {
   expect(tests.map(({ status }) => status)).toEqual(["passed"]);
   expect(printed).toContain("rests on a guess. Declare it.");
 });
+
+test("the tests of a suite execute as often as one check, whether they are filtered, shuffled or concurrent", async () => {
+  const run = project({
+    "a.test.ts": `
+      import { always, check, program, suite } from "stopcheck";
+      import { testSuite } from "stopcheck/vitest";
+      import { afterAll, describe } from "vitest";
+      const counts = { tests: 0, all: 0, two: 0 };
+      const shop = (counter) => suite({
+        name: "shop",
+        system: program({}, async (world) => { counts[counter]++; await world.call("charge"); }),
+        properties: ["p1", "p2", "p3"].map((name) => always(name, () => true)),
+      });
+      const options = { seed: "s", runs: 5 };
+      describe.concurrent("outer", () => testSuite(shop("tests"), options));
+      afterAll(async () => {
+        await check(shop("all"), options);
+        await check(shop("two"), { ...options, properties: ["p2", "p3"] });
+        console.error("counts", JSON.stringify(counts));
+      });`,
+  });
+  const countsOf = async (flags, statuses) => {
+    const { tests, printed } = await run(`npx vitest run --reporter=verbose ${flags}`);
+    expect(tests.map(({ status }) => status).sort()).toEqual(statuses);
+    return JSON.parse(/counts (\{.*\})/.exec(printed)[1]);
+  };
+  const whole = await countsOf("--sequence.shuffle.tests --sequence.seed=1", ["passed", "passed", "passed"]);
+  expect(whole.tests).toBe(whole.all);
+  const filtered = await countsOf("-t 'p[23]'", ["passed", "passed", "skipped"]);
+  expect(filtered.tests).toBe(filtered.two);
+  expect(filtered.two).toBeLessThan(filtered.all);
+});
