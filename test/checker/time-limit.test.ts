@@ -1,22 +1,13 @@
 import fc from "fast-check";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { assign } from "xstate";
-import { clock, deadlineIn, shareTime } from "../../checker/search/deadline.ts";
+import { deadlineIn, shareTime } from "../../checker/search/deadline.ts";
 import { verify } from "../../checker/verify.ts";
 import { always, eventually, forAll, program, sometimes } from "../../index.ts";
+import { fakeClock, reason } from "./fake-clock.ts";
 import { fair, find, outcomeOf, single } from "./support.ts";
 
-const real = clock.now;
-let time = 0;
-beforeEach(() => {
-  time = 0;
-  clock.now = () => time;
-});
-afterEach(() => {
-  clock.now = real;
-});
-
-const reason = "The search used up its share of the time limit of 100 seconds.";
+const fake = fakeClock();
 const limited = (options = {}) => ({ seed: "s", suite: "s", deadline: deadlineIn(100, 0), ...options });
 
 /** The system, where each run takes a second. With no `space`, its proof is made of runs too. */
@@ -24,7 +15,7 @@ const slow = (system, effort = {}) => ({
   open() {
     const session = system.open();
     const run = (...args) => {
-      time += 1;
+      fake.time += 1;
       return session.run(...args);
     };
     return { run, effort, caveats: () => ({}), display: session.display };
@@ -46,10 +37,10 @@ describe("shareTime", () => {
   async function turns(needs, lanes) {
     const given = [];
     const work = async (need, { at }) => {
-      given.push([need, Math.round(at - time)]);
+      given.push([need, Math.round(at - fake.time)]);
       if (lanes) return undefined;
-      const finished = time + need <= at;
-      time = Math.min(time + need, at);
+      const finished = fake.time + need <= at;
+      fake.time = Math.min(fake.time + need, at);
       return finished ? undefined : need;
     };
     await shareTime(needs, deadlineIn(100), work, lanes);
@@ -65,14 +56,14 @@ describe("shareTime", () => {
 test.each(["auto", "random", "exhaustive"])("a %s search that the limit ends has passed", async (search) => {
   const finding = await find(slow(tree(12)), fine("p"), limited({ search }));
   expect(finding).toMatchObject({ verdict: "passed", reason, outOfTime: true });
-  expect(time).toBe(90);
+  expect(fake.time).toBe(90);
 });
 
 test.each(["auto", "random", "exhaustive"])("a %s search with no time at all is inconclusive", async (search) => {
-  time = 100;
+  fake.time = 100;
   for (const system of [slow(tree(2)), tree(2), forAll(fc.nat(), () => tree(2))])
     expect(await find(system, fine("p"), limited({ search }))).toMatchObject({ verdict: "inconclusive", reason });
-  expect(time).toBe(100);
+  expect(fake.time).toBe(100);
 });
 
 test("the lack of a witness stays inconclusive", async () => {
@@ -94,7 +85,7 @@ test("a proof holds if it finishes, though sampling did not, and only a budget t
   const system = slow(tree(5), { autoSchedules: 4 });
   const proved = await find(system, fine("p"), limited({ search: "auto" }));
   expect([proved.verdict, proved.runs, proved.schedules, proved.outOfTime]).toEqual(["holds", 45, 32, undefined]);
-  time = 0;
+  fake.time = 0;
   const cut = await find(system, fine("p"), limited({ search: "auto", maxStates: 8 }));
   expect([cut.verdict, cut.reason]).toEqual(["passed", "The search stopped at its limit of 8 schedules."]);
 });
@@ -103,7 +94,7 @@ test("each proof over a space gets its share", async () => {
   const next = { actions: assign({ count: ({ context }) => context.count + 1 }) };
   const endless = single({ context: { count: 0 }, on: { next } }, [fair("next")]);
   const costly = (answer) => (view) => {
-    time += 1;
+    fake.time += 1;
     return view.actors.m.context.count >= 0 === answer;
   };
   const all = [always("p", costly(true)), eventually("q", costly(false))];
@@ -120,13 +111,13 @@ test.each(["random", "exhaustive"])(
   async (search) => {
     const short = ({ actors }) => actors.m.context.bits.length < 6;
     const lastMoment = always("p", (view) => {
-      if (!short(view)) time = 100;
+      if (!short(view)) fake.time = 100;
       return short(view);
     });
     const { verdict, path, outOfTime } = await find(slow(tree(8)), lastMoment, limited({ search }));
     expect([verdict, outOfTime]).toEqual(["violated", undefined]);
     // The one run after the limit confirms the steps.
-    expect(time).toBeLessThanOrEqual(101);
+    expect(fake.time).toBeLessThanOrEqual(101);
     expect(await outcomeOf(tree(8), always("p", short), path)).toBe("violates");
   },
 );
@@ -135,7 +126,7 @@ test("the values of a forAll share the time", async () => {
   const runs = new Map();
   const family = forAll(fc.constantFrom("x", "y", "z"), (value) =>
     program({}, async (world) => {
-      time += 1;
+      fake.time += 1;
       runs.set(value, (runs.get(value) ?? 0) + 1);
       await world.pause("think");
     }),

@@ -1,29 +1,20 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
-import { clock, deadlineIn } from "../../checker/search/deadline.ts";
+import { expect, test } from "vitest";
+import { deadlineIn } from "../../checker/search/deadline.ts";
 import { checkLine } from "../../cli/progress.ts";
 import { always, check, program, suite } from "../../index.ts";
 import { SuiteTests } from "../../runner/suite-tests.ts";
+import { fakeClock, reason } from "../checker/fake-clock.ts";
 import { cli, folder, honest, localModel, suiteFile } from "./support.ts";
 
-const real = clock.now;
-let time = 0;
-beforeEach(() => {
-  time = 0;
-  clock.now = () => time;
-});
-afterEach(() => {
-  clock.now = real;
-});
-
-const reason = "The search used up its share of the time limit of 100 seconds.";
+const fake = fakeClock();
 const fine = always("fine", () => true);
 
 /** A suite whose runs each take this many seconds. */
 const taking = (name, seconds, properties = [fine]) => {
   const system = program({}, async (world) => {
-    time += seconds;
+    fake.time += seconds;
     await world.pause("think");
   });
   return suite({ name, system, properties });
@@ -33,7 +24,7 @@ const summary = ({ results }) => results.map(({ verdict, runs }) => `${verdict} 
 test("suites share the time", async () => {
   const suites = ["a", "b", "c"].map((name) => taking(name, 1));
   const report = await check(suites, { search: "random", timeLimit: 100, file: "a.check.ts" });
-  expect(time).toBe(90);
+  expect(fake.time).toBe(90);
   for (const result of report.results) {
     expect(result).toMatchObject({ verdict: "passed", reason, reproduce: expect.stringMatching(/--time-limit 100$/) });
     // Each has 30 seconds, of which its session spends a few on runs of its own.
@@ -50,7 +41,7 @@ test("a suite that ran out of time gets what later ones leave, and keeps what it
   ];
   const first = await check(suites[0], { search: "random", runs: 1, seed: "s" });
   expect(first.results[0].verdict).toBe("violated");
-  time = 0;
+  fake.time = 0;
   const { results } = await check(suites, { search: "random", runs: 400, timeLimit: 1000, seed: "s" });
   expect(summary({ results })).toEqual(["violated 1", "passed 400", "passed 400", "passed 400"]);
   expect(results.map((each) => each.reason)).toEqual(Array(4).fill(undefined));
@@ -79,7 +70,7 @@ test("the tests of several suites share one limit", async () => {
   }
   expect(results).toMatchObject(Array(4).fill({ verdict: "passed", reason }));
   for (const { runs } of results) expect(runs).toBeGreaterThan(18);
-  expect(time).toBeLessThanOrEqual(100);
+  expect(fake.time).toBeLessThanOrEqual(100);
 });
 
 test.each([0, -1, Number.NaN, Number.POSITIVE_INFINITY, "60", null])(
