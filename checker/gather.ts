@@ -11,6 +11,7 @@ import { type Deadline, shareOf, shareTime } from "./search/deadline.ts";
 import type { Proof } from "./search/proof.ts";
 import { numericSeed, type Sample, sample } from "./search/random.ts";
 import { reexecute } from "./search/reexecute.ts";
+import { searchSafety } from "./search/safety.ts";
 import { searchSpace } from "./search/search-space.ts";
 import { shorten } from "./search/shorten.ts";
 import { shrink } from "./search/shrink.ts";
@@ -166,7 +167,7 @@ async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Pr
     await shareTime(safety.length === 0 ? others : [safety, ...others], pacer.deadline, async (group, time) => {
       const [first, own] = [group[0] as Property<V>, pacer.until(time)];
       const results = safety.includes(first)
-        ? await breadthFirst(space, group, { budget: new Budget(space, allowed, own), symmetry: space.symmetry })
+        ? await searchSafety(space, group, { limits: allowed, pacer: own })
         : [await searchSpace(space, first, { limits: allowed, pacer: own })];
       for (const [index, property] of group.entries()) {
         const proof = results[index] as Proof;

@@ -13,12 +13,27 @@ export interface StateGraph {
    * `visit` must not change it, nor call `expand`.
    */
   expand(state: State, visit: (step: Step, next: State) => void, idle?: boolean): void;
+  /** The steps of `expand` again, in a form that is faster to search. Whoever replaces `expand` must leave this out. */
+  readonly bySlot?: SlotMoves;
   /** Whether the state has no steps only because the user's bounds end here. A run that comes to it does not stop there. */
   readonly beyondBounds?: (state: State) => boolean;
   /** How much is stored apart from the states: distinct actor snapshots, and the characters of their keys. */
   load(): { readonly snapshots: number; readonly characters: number };
   /** A sentence that names the part of the state with the most distinct values. */
   growth(): string;
+}
+
+/**
+ * The steps that are not idle, for a graph in which each belongs to the number in one slot. They come slot by slot.
+ * A search keeps a table with a place for every number up to the largest, so they should have few gaps.
+ */
+export interface SlotMoves {
+  /** Only this many slots have steps, from the first on. */
+  readonly slots: number;
+  /** For each step: the slot's next number if the step reads and changes nothing else. The caller must take those. */
+  outline(slot: number, cell: number): readonly (number | undefined)[];
+  /** The result of one of the slot's steps, or undefined if it is not enabled in this state. The result is reused. */
+  take(state: State, slot: number, index: number): State | undefined;
 }
 
 /** A `Monitor` whose states are numbers. */
@@ -38,6 +53,7 @@ export interface Space<V> extends StateGraph {
     next: StepFunction<V>,
   ): (state: number, before: State, after: State, step: Step) => number;
   readonly symmetry?: Symmetry<V>;
+  readonly quotient?: Quotient<V>;
   /**
    * Called after a search. Throws an `InputError` if a stored state or transition has changed since it was stored.
    * It calls `heartbeat` now and then, to show that it is not stuck.
@@ -53,4 +69,16 @@ export interface Symmetry<V> {
   finder(property: Property<V>, answer: boolean): (state: State) => boolean;
   /** Permutes a whole run so that its last state is accepted. */
   align(run: readonly State[], accept: (state: State) => boolean): State[];
+}
+
+/**
+ * Classes of states with the same future: the steps of any two states of one class lead to the same classes.
+ * Unlike with a `Symmetry`, runs may reach only some states of a class.
+ */
+export interface Quotient<V> {
+  readonly width: number;
+  /** `width` numbers that are equal for the states of one class. The result is reused. */
+  classOf(state: State): State;
+  /** For a state in which the predicate does not give `answer`: whether it may give it in another of the class. */
+  finder(property: Property<V>, answer: boolean): (state: State) => boolean;
 }

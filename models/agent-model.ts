@@ -8,7 +8,9 @@ import type { StepName } from "../checker/step.ts";
 import type { Session, System } from "../checker/system.ts";
 import { type AgentContext, agentMachine, toolName } from "./agent.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
+import { CallClasses } from "./call-classes.ts";
 import { emptyLedger, type Fact, frozenLedger, type Ledger, record } from "./ledger.ts";
+import { receiptOf } from "./messages.ts";
 import { laneOf, narrateAgentStep } from "./narration.ts";
 import { type AgentModelOptions, faults, resolveOptions, type Settings } from "./options.ts";
 import { providerMachine, providerMoves } from "./provider.ts";
@@ -21,6 +23,9 @@ import { toolDecisions, toolMachine } from "./tool.ts";
 import type { ToolInput } from "./tool-setup.ts";
 import type { View } from "./view.ts";
 
+/** With fewer calls, a search by classes would save little. */
+const MIN_CALLS_FOR_CLASSES = 3;
+
 const settingsOf = Symbol.for("stopcheck.settings");
 
 /**
@@ -32,12 +37,14 @@ const settingsOf = Symbol.for("stopcheck.settings");
  */
 export function agentModel(options: AgentModelOptions): System<View> {
   const settings = resolveOptions(options);
-  return Object.assign({ open: () => openModel(agentWiring(settings)) }, { [settingsOf]: settings });
+  return Object.assign({ open: () => openModel(settings) }, { [settingsOf]: settings });
 }
 
 /** A property that watches steps is also shown the answers that a tool would ignore, in a session of its own. */
-function openModel(wiring: Wiring<View>): Session<View> {
-  const session = compose(wiring).open();
+function openModel(settings: Settings): Session<View> {
+  const wiring = agentWiring(settings);
+  const reduced = settings.calls.length >= MIN_CALLS_FOR_CLASSES;
+  const session = compose(wiring, reduced ? (parts) => new CallClasses(parts, settings) : undefined).open();
   const { display } = session;
   let whole: Session<View> | undefined;
   const withAllSteps = (): Session<View> => {
@@ -61,7 +68,7 @@ export function agentWiring(settings: Settings): Wiring<View> {
     const { tool, provider, retry, retries, numbered } = memo(machines, traits, () => machinesFor(settings, traits));
     const providerName = `provider-${index + 1}`;
     const toolInput: ToolInput = { call, index, effect, provider: providerName, retry, retries, numbered };
-    const providerInput: ProviderInput = { call, effect, tool: toolName(index), receipt: `ticket-${index + 1}` };
+    const providerInput: ProviderInput = { call, effect, tool: toolName(index), receipt: receiptOf(index) };
     return [
       { name: toolName(index), call, machine: tool, input: toolInput },
       { name: providerName, call, machine: provider, input: providerInput },

@@ -27,3 +27,6 @@ export type ToolReport =
   | { readonly type: "dispatched" }
   | { readonly type: "settled"; readonly index: number; readonly completed: boolean; readonly undoable: boolean }
   | { readonly type: "undo-ended"; readonly index: number };
+
+/** The receipt for the call at this place in the plan. */
+export const receiptOf = (index: number): string => `ticket-${index + 1}`;

@@ -2,6 +2,7 @@ import { InputError } from "../checker/errors.ts";
 import type { Property as PropertyOf } from "../checker/property.ts";
 import { knownKeys } from "../checker/validate.ts";
 import type { Call } from "../models/ledger.ts";
+import { symmetricPredicates } from "../models/ledger-variants.ts";
 import type { View } from "../models/view.ts";
 
 /** A named claim about a system, made by `always`, `eventually`, `sometimes`, `leadsTo`, `everyStep` or `monitor`. */
@@ -56,7 +57,7 @@ export function sometimes(name: string, predicate: (view: View) => boolean, word
   return define("sometimes", name, predicate, wording);
 }
 
-/** Says what is wrong with one call, or returns false. */
+/** Says what is wrong with one call, or returns false. The call's ID and the text of its receipt may only change the words. */
 export type Complaint = (call: Call, run: { readonly ended: boolean }) => string | false;
 
 /** An invariant that is true while there is no complaint about any call. It says nothing if no run calls a tool. */
@@ -65,5 +66,6 @@ export function everyCall(name: string, description: string, complaint: Complain
     description,
     explain: ({ ledger }) => ledger.calls.flatMap((call) => complaint(call, ledger) || []).join(" "),
   });
+  symmetricPredicates.add(invariant.predicate);
   return { ...invariant, needs: ["dispatch", "tool call"] };
 }

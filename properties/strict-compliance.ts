@@ -1,3 +1,4 @@
+import { symmetricPredicates } from "../models/ledger-variants.ts";
 import { always, type Property } from "./define.ts";
 import { noDispatchAfterCancel } from "./no-dispatch-after-cancel.ts";
 import { noEffectAfterCancel } from "./no-effect-after-cancel.ts";
@@ -11,3 +12,4 @@ export const strictCompliance: Property = {
   }),
   needs: ["dispatch"],
 };
+symmetricPredicates.add(strictCompliance.predicate);

@@ -1,13 +1,20 @@
 import type { Property } from "../property.ts";
 import type { Space, State, StateGraph, Symmetry } from "../space.ts";
 import type { Path, Step } from "../step.ts";
-import { BatchInserter } from "./batch-inserter.ts";
 import type { Budget } from "./budget.ts";
 import { explore, findStep, sameState, stepsAlong } from "./explore.ts";
+import { PackedStore } from "./packed-store.ts";
 import type { Proof } from "./proof.ts";
-import { StateStore } from "./state-store.ts";
 
 export type Testable<V> = StateGraph & Pick<Space<V>, "tester">;
+
+interface Options<V> {
+  readonly budget: Budget;
+  readonly symmetry?: Symmetry<V>;
+  readonly maxDepth?: number;
+  /** Is asked about each state as it is reached. One that it refuses is left out. */
+  readonly admit?: (state: State) => boolean;
+}
 
 /**
  * Visits every reachable state, looking for one that breaks each `always` and one that satisfies each `sometimes`.
@@ -16,13 +23,8 @@ export type Testable<V> = StateGraph & Pick<Space<V>, "tester">;
 export async function breadthFirst<V>(
   space: Testable<V>,
   properties: readonly Property<V>[],
-  {
-    budget,
-    symmetry,
-    maxDepth,
-  }: { readonly budget: Budget; readonly symmetry?: Symmetry<V>; readonly maxDepth?: number },
+  { budget, symmetry, maxDepth, admit }: Options<V>,
 ): Promise<Proof[]> {
-  const store = new StateStore(space.width);
   const hits = new Map<Property<V>, number>();
   let open = properties.map((property) => {
     const wanted = property.kind === "sometimes";
@@ -30,28 +32,30 @@ export async function breadthFirst<V>(
       ? { property, test: symmetry.finder(property, wanted), wanted: true }
       : { property, test: space.tester(property), wanted };
   });
-  const inserter = new BatchInserter(store, space.width, (state, index) => {
+  const store = new PackedStore(space.width, (state, index) => {
     for (const goal of open) {
       if (goal.test(state) !== goal.wanted) continue;
       hits.set(goal.property, index);
       open = open.filter((other) => other !== goal);
     }
   });
-  let parent = -1;
-  const visit = (_step: Step | undefined, next: State): void =>
-    inserter.add(symmetry === undefined ? next : symmetry.representative(next), parent);
-  const expand = (state: State, index: number): boolean => {
-    parent = index;
-    if (open.length > 0) space.expand(state, visit);
+  const visit = (_step: Step | undefined, next: State): void => {
+    if (admit === undefined || admit(next)) store.offer(symmetry === undefined ? next : symmetry.representative(next));
+  };
+  const bySlot = symmetry || admit ? undefined : space.bySlot;
+  const expand = (state: State): boolean => {
+    if (open.length === 0) return true;
+    if (bySlot) store.offerSuccessors(bySlot);
+    else space.expand(state, visit);
     return open.length === 0;
   };
   visit(undefined, space.initial);
-  inserter.flush();
-  const { depth, cut } = await explore(store, { expand, flush: () => inserter.flush() }, budget, maxDepth);
+  store.flush();
+  const { depth, cut } = await explore(store, { expand, flush: () => store.flush() }, budget, maxDepth);
   return properties.map((property) => {
     const hit = hits.get(property);
     if (hit === undefined) return cut === undefined ? { states: store.size } : { states: store.size, depth, cut };
-    const run = store.ancestry(hit).map((index) => store.get(index));
+    const run = store.runTo(hit);
     return {
       states: hit + 1,
       path: symmetry ? unfold(space, symmetry, property, run) : { steps: stepsAlong(space, run) },

@@ -24,7 +24,7 @@ const BATCH = 32;
 
 /** Expands the states of `store` in order, new ones included, which is breadth-first. Stops when the budget ends. */
 export async function explore(
-  store: StateStore,
+  store: Pick<StateStore, "size" | "get" | "nextGrowth">,
   expander: Expander,
   budget: Budget,
   maxDepth = Number.POSITIVE_INFINITY,

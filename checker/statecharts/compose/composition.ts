@@ -8,6 +8,7 @@ import { describe } from "../actors/plain.ts";
 import { SERVICE } from "../actors/promise-link.ts";
 import { Sandbox } from "../actors/sandbox.ts";
 import { ActorPart, type SharedTables } from "./actor-part.ts";
+import { CellMap } from "./cell-map.ts";
 import { ActorFailed } from "./failure.ts";
 import { lazyView } from "./lazy-view.ts";
 import type { Message } from "./network.ts";
@@ -17,6 +18,9 @@ import type { Wiring } from "./wiring.ts";
 
 /** A step that sends more messages than this is refused as endless. */
 const MAX_MESSAGES = 10_000;
+
+/** For each recipient, the messages that get `quietArrivals`. Each takes memory for every cell. */
+const MAX_QUIET_MESSAGES = 64;
 
 const NO_MESSAGES: readonly Message[] = [];
 
@@ -119,7 +123,7 @@ export class Composition implements SharedTables {
     if (this.service) this.#close(state, log);
   }
 
-  // The inner loop of exhaustive search: indexed loops and a copy by hand are measurably faster here.
+  // An inner loop of exhaustive search: indexed loops and a copy by hand are measurably faster here.
   expand(state: State, visit: (step: Step, next: State) => void, idle = false): void {
     const { actors, width, service } = this;
     const next = this.#next;
@@ -172,11 +176,19 @@ export class Composition implements SharedTables {
     for (; length < first.length; length++) queue[length] = first[length] as Message;
     for (let index = 0; index < length; index++) {
       const message = queue[index] as Message;
-      const change = (this.parts[message.slot] as Part).arrive(state[message.slot] as number, message);
+      const cell = state[message.slot] as number;
+      const known = message.quietArrivals.get(cell);
+      if (known >= 0) {
+        state[message.slot] = known;
+        continue;
+      }
+      const change = (this.parts[message.slot] as Part).arrive(cell, message);
+      const restarts = change.reaction?.restarts;
       change.taken = true;
       state[message.slot] = change.next;
-      if (change.reaction?.restarts) this.#restarted = [...(this.#restarted ?? []), ...change.reaction.restarts];
-      if (change.out.length === 0) continue;
+      if (restarts) this.#restarted = [...(this.#restarted ?? []), ...restarts];
+      else if (change.out.length === 0 && message.index < MAX_QUIET_MESSAGES)
+        message.quietArrivals.set(cell, change.next);
       for (const caused of change.out) queue[length++] = caused;
       if (length > MAX_MESSAGES)
         throw new InputError(
@@ -194,7 +206,7 @@ export class Composition implements SharedTables {
       const { mode, reliable = false } =
         slot < this.actors.length ? this.wiring.transport({ from, to, event }) : { mode: "instant" as const };
       const rank = `${from}\0${describe(event)}\0${eventKey}`;
-      return { from, to, event, mode, reliable, slot, index: known.size, eventKey, rank };
+      return { from, to, event, mode, reliable, slot, index: known.size, eventKey, rank, quietArrivals: new CellMap() };
     });
   }
 }

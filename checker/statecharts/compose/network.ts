@@ -1,3 +1,4 @@
+import type { CellMap } from "./cell-map.ts";
 import type { Envelope, Transport } from "./wiring.ts";
 
 /** An envelope of which there is one object for all equal ones. An emitted event is a message to the observer. */
@@ -9,6 +10,8 @@ export interface Message extends Envelope, Transport {
   readonly eventKey: string;
   /** Orders an inbox. Unlike `index`, it does not depend on what was explored before. */
   readonly rank: string;
+  /** The recipient's next cell, where a run has shown that the arrival does nothing else. */
+  readonly quietArrivals: CellMap;
 }
 
 /** The messages in flight to one actor, in canonical order: by sender, then as sent (ordered) or by content. */

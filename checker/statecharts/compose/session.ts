@@ -3,7 +3,7 @@ import { userCodeOf } from "../../guard.ts";
 import { memo } from "../../memo.ts";
 import type { Property } from "../../property.ts";
 import type { Hop, Scene } from "../../scene.ts";
-import type { Space, State } from "../../space.ts";
+import type { Quotient, Space, State } from "../../space.ts";
 import { type Path, type Step, stepId } from "../../step.ts";
 import type { Caveats, Display, Point, Scheduler, Session, System } from "../../system.ts";
 import { machineSnapshot } from "../actors/actor-tree.ts";
@@ -20,6 +20,7 @@ import { growthOf } from "./growth.ts";
 import type { Message } from "./network.ts";
 import { at, type Move } from "./part.ts";
 import { isReused, reusedAlong, reuseReason } from "./remembered-ids.ts";
+import { slotMoves } from "./slot-moves.ts";
 import { StepCache } from "./step-cache.ts";
 import { ActorSymmetry } from "./symmetry.ts";
 import { PredicateCache, viewOf } from "./views.ts";
@@ -27,8 +28,8 @@ import { warningsOf } from "./warnings.ts";
 import type { StepRecord, Wiring } from "./wiring.ts";
 
 /** Real XState machines and a faulty network as one system with named steps. */
-export function compose<V>(wiring: Wiring<V>): System<V> {
-  return { open: () => new ComposedSession(wiring) };
+export function compose<V>(wiring: Wiring<V>, quotientOf?: (composition: Composition) => Quotient<V>): System<V> {
+  return { open: () => new ComposedSession(wiring, quotientOf) };
 }
 
 const dataOf = ({ value, context }: AnyMachineSnapshot): unknown => plain({ state: value, context });
@@ -44,7 +45,7 @@ class ComposedSession<V> implements Session<V> {
   readonly #caches = new Map<Property<V>, PredicateCache<V>>();
   readonly #stepCaches = new Map<Property<V>, StepCache<V>>();
 
-  constructor(wiring: Wiring<V>) {
+  constructor(wiring: Wiring<V>, quotientOf: ((composition: Composition) => Quotient<V>) | undefined) {
     const composition = new Composition(wiring);
     const { actors, service } = composition;
     this.display = {
@@ -60,6 +61,8 @@ class ComposedSession<V> implements Session<V> {
     this.#symmetry =
       wiring.symmetry?.length && !constraint ? new ActorSymmetry(composition, wiring.symmetry) : undefined;
     for (const [name, { machine }] of Object.entries(wiring.actors)) this.#names.of(machine, name);
+    const located = (error: unknown): unknown =>
+      error instanceof ActorFailed ? (firstFailure(composition, this.space) ?? error) : error;
     this.space = {
       width: composition.width,
       initial: composition.initial,
@@ -67,9 +70,10 @@ class ComposedSession<V> implements Session<V> {
         try {
           if (!constraint?.excludes(state)) composition.expand(state, visit, idle);
         } catch (error) {
-          throw error instanceof ActorFailed ? (firstFailure(composition, this.space) ?? error) : error;
+          throw located(error);
         }
       },
+      bySlot: constraint || service ? undefined : slotMoves(composition, located),
       beyondBounds: constraint && ((state) => constraint.excludes(state)),
       view: (state) => viewOf(composition, state),
       tester: (property) => {
@@ -82,6 +86,7 @@ class ComposedSession<V> implements Session<V> {
         return (state, before, after, step) => cache.advance(state, before, after, step);
       },
       symmetry: this.#symmetry,
+      quotient: quotientOf?.(composition),
       load: () => ({
         snapshots: actors.reduce((sum, { table }) => sum + table.states.length, service?.cells.length ?? 0),
         characters: actors.reduce(

@@ -1,0 +1,49 @@
+import type { Property } from "../property.ts";
+import type { Quotient, Space, State } from "../space.ts";
+import { breadthFirst } from "./breadth-first.ts";
+import { Budget, type Limits, type Pacer } from "./budget.ts";
+import type { Proof } from "./proof.ts";
+import { StateStore } from "./state-store.ts";
+
+/** Searches for invariants and `sometimes` together, with whatever reduction the space offers. */
+export async function searchSafety<V>(
+  space: Space<V>,
+  properties: readonly Property<V>[],
+  { limits, pacer }: { readonly limits: Limits; readonly pacer: Pacer },
+): Promise<Proof[]> {
+  const { quotient, symmetry } = space;
+  const budget = (): Budget => new Budget(space, limits, pacer);
+  const reduced = quotient && properties.length > 0 ? await searchClasses(space, quotient, properties, budget()) : [];
+  const rest = properties.filter((_, index) => reduced[index] === undefined);
+  const plain = rest.length > 0 ? await breadthFirst(space, rest, { budget: budget(), symmetry }) : [];
+  return properties.map((property, index) => reduced[index] ?? (plain[rest.indexOf(property)] as Proof));
+}
+
+/**
+ * Goes on only from the first state that it finds of each class. So every stored state is on a real run, and no state of
+ * its class is nearer to the start. A property gets no result if what it looks for may be in a class, but is not in
+ * that state: a run may or may not reach the other one.
+ */
+async function searchClasses<V>(
+  space: Space<V>,
+  quotient: Quotient<V>,
+  properties: readonly Property<V>[],
+  budget: Budget,
+): Promise<(Proof | undefined)[]> {
+  const classes = new StateStore(quotient.width);
+  const isNew = (state: State): boolean => classes.size === classes.add(quotient.classOf(state), -1);
+  const unsure = new Set<Property<V>>();
+  const tester = (property: Property<V>): ((state: State) => boolean) => {
+    const wanted = property.kind === "sometimes";
+    const test = space.tester(property);
+    const mayGive = quotient.finder(property, wanted);
+    return (state) => {
+      if (test(state) === wanted) return wanted;
+      if (!mayGive(state)) return !wanted;
+      unsure.add(property);
+      return wanted;
+    };
+  };
+  const proofs = await breadthFirst({ ...space, tester }, properties, { budget, admit: isNew });
+  return properties.map((property, index) => (unsure.has(property) ? undefined : proofs[index]));
+}
