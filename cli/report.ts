@@ -14,6 +14,7 @@ interface Flags {
   readonly suite?: string;
   readonly matrix?: boolean;
   readonly benchmark?: boolean;
+  readonly source: boolean;
   readonly stallLimit: number;
 }
 
@@ -63,6 +64,7 @@ export function register(program: Command): void {
     .option("--suite <file>", "the suites to replay on, if their file has moved")
     .option("--matrix", "prove the whole verdict matrix and add its heat map")
     .option("--benchmark", "measure the benchmark and add its chart")
+    .option("--no-source", "leave the excerpts of your source code out of the HTML page")
     .addOption(stallOption())
     .action(run);
 }

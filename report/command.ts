@@ -29,6 +29,9 @@ export function command(words: readonly string[]): string {
   return ["stopcheck", ...words].map(shellWord).join(" ");
 }
 
+/** A command for a file that people read. A project's own programs are not on the shell's path, but `npx` finds them. */
+export const withNpx = (line: string): string => (line.startsWith("stopcheck ") ? `npx ${line}` : line);
+
 export function replayCommand(file: string, suiteFile?: string): string {
   return command(["replay", fileWord(file), ...flagWords({ suite: suiteFile })]);
 }

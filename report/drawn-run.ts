@@ -19,6 +19,13 @@ export interface RecordedRun extends RunLabels {
   readonly example: Example;
 }
 
+/** Some lines of the user's source. `first` and `marked` are line numbers. */
+export interface Excerpt {
+  readonly first: number;
+  readonly marked: number;
+  readonly lines: readonly string[];
+}
+
 /** A counterexample or a witness with everything that a report draws of it, as plain data. */
 export interface DrawnRun extends RunLabels, Path {
   readonly lanes: readonly string[];
@@ -28,6 +35,8 @@ export interface DrawnRun extends RunLabels, Path {
   readonly explanation: string;
   /** The statecharts that the scenes refer to, by name. */
   readonly charts?: Readonly<Record<string, Chart>> | undefined;
+  /** The source around the scenes' places, by FILE:LINE. */
+  readonly excerpts?: Readonly<Record<string, Excerpt>> | undefined;
   /** Why the drawing shows less than it should. */
   readonly warning?: string | undefined;
 }

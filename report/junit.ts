@@ -1,5 +1,6 @@
 import { groupBy } from "../checker/group.ts";
 import { blindSpotNotes } from "./blind-spots.ts";
+import { withNpx } from "./command.ts";
 import { type Markup, markup } from "./markup.ts";
 import { evidence, type MergedReport, reasonOf } from "./merged-report.ts";
 import { type Result, standing } from "./results.ts";
@@ -23,7 +24,7 @@ function detailsOf(result: Result): string {
     endless,
     explanation,
     file && `Saved in ${file}`,
-    reproduce && `Reproduce: ${reproduce}`,
+    reproduce && `Reproduce: ${withNpx(reproduce)}`,
   ];
   const notes = [reasonOf(result), bounds && `Bounds: ${bounds}`, ...blindSpotNotes([result])];
   return [`${verdict} (${evidence(result)})`, ...notes, ...numberedLines(story), ...rest].filter(Boolean).join("\n");

@@ -29,5 +29,5 @@ export interface Matrix {
   readonly rows: readonly MatrixRow[];
 }
 
-export const isDecided = ({ rows }: Matrix): boolean =>
-  rows.every(({ cells }) => Object.values(cells).every(({ verdict }) => verdict !== "inconclusive"));
+export const isDecided = ({ properties, rows }: Matrix): boolean =>
+  rows.every(({ cells }) => properties.every((name) => (cells[name]?.verdict ?? "inconclusive") !== "inconclusive"));

@@ -37,9 +37,12 @@ export const reasonOf = ({ reason, guessed }: Result): string | undefined =>
   guessed ? `Warning: this rests on a guess. ${reason ?? ""}` : reason;
 
 /** What a verdict rests on, in a few words. */
-export function evidence(result: Result): string {
+export function evidence(result: Result & { violatedRuns?: number; inconclusiveRuns?: number }): string {
   const { search, seed, runs, states, schedules, depth, replayed } = result;
   if (replayed) return "saved counterexample";
+  // Only the result of a trace counts its runs by verdict.
+  const some = result.verdict === "violated" ? result.violatedRuns : result.inconclusiveRuns;
+  if (some) return `${some.toLocaleString("en-US")} of ${counted(runs, "run")}`;
   const size = schedules === undefined ? counted(states, "state") : counted(schedules, "schedule");
   if (result.kind === "sometimes" && result.verdict === "violated") return `true in none of ${size}`;
   if (search === "exhaustive") return `exhaustive, ${size}`;

@@ -38,6 +38,8 @@ const result = z.object({
   seed: z.string(),
   runs: count.default(0),
   states: count.default(0),
+  violatedRuns: count.optional(),
+  inconclusiveRuns: count.optional(),
   schedules: count.optional(),
   depth: count.optional(),
   reason: z.string().optional(),

@@ -20,12 +20,17 @@ export const numberedLines = (story: readonly StoryLine[]): string[] =>
 /** A longer list of waits is cut short. */
 const MAX_WAITS = 8;
 
-/** Says what a run was still waiting for after its last step, if anything. */
-export function waitingSentence({ waiting = [] }: Pick<Example, "waiting">): string | undefined {
+/** What a run is waiting for, in words. Equal waits are listed once. */
+export function waitingList({ waiting = [] }: Pick<Example, "waiting">): string[] {
   const all = [...groupBy(waiting, withPlace)].map(([text, { length }]) =>
     length > 1 ? `${text}, ${length} times` : text,
   );
-  const listed = all.length > MAX_WAITS ? [...all.slice(0, MAX_WAITS), `${all.length - MAX_WAITS} more`] : all;
+  return all.length > MAX_WAITS ? [...all.slice(0, MAX_WAITS), `${all.length - MAX_WAITS} more`] : all;
+}
+
+/** Says what a run was still waiting for after its last step, if anything. */
+export function waitingSentence(example: Pick<Example, "waiting">): string | undefined {
+  const listed = waitingList(example);
   return listed.length === 0 ? undefined : `Still waiting for: ${listed.join("; ")}.`;
 }
 

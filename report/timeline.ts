@@ -24,6 +24,7 @@ export interface Message {
 
 /** A run's steps in terms of lanes and arrows, for any kind of sequence diagram. */
 export interface Timeline {
+  /** A lane in which nothing happens is left out. */
   readonly lanes: readonly string[];
   readonly messages: readonly Message[];
   /** The step at which the cancel arrives, or -1. */
@@ -89,7 +90,8 @@ export function timelineOf(run: DrawnRun): Timeline {
     return { ...message, late: crossed || timedOut || newest > sent.step };
   });
   const used = scenes.flatMap(({ lane, hops }) => [lane, ...hops.flatMap(({ from, to }) => [from, to])]);
-  return { lanes: [...new Set([...run.lanes, ...used])], messages, cancel };
+  const lanes = [...new Set([...run.lanes.filter((lane) => used.length === 0 || used.includes(lane)), ...used])];
+  return { lanes, messages, cancel };
 }
 
 /** Words such as "lost" and "late" to write beside an arrow, for readers who cannot tell colours or dashes apart. */

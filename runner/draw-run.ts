@@ -6,6 +6,7 @@ import type { Suite } from "../properties/suite.ts";
 import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../report/drawn-run.ts";
 import { chartOf } from "../report/statechart.ts";
 import { byName, openSuite } from "./find-suite.ts";
+import { excerptsOf } from "./source-excerpts.ts";
 
 export interface Drawn {
   readonly run: DrawnRun;
@@ -54,7 +55,7 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const charts = Object.fromEntries(Object.entries(display.machines()).map(([name, each]) => [name, chartOf(each)]));
     const role = outcome === "error" ? outcome : property.kind === "sometimes" ? "witness" : recorded.role;
     const drawing = { lanes: display.lanes, steps: path.steps, loop: path.loop, start, scenes, explanation, charts };
-    return { outcome, expect, run: { ...drawAsRecorded(recorded), ...drawing, role } };
+    return { outcome, expect, run: { ...drawAsRecorded(recorded), ...drawing, role, excerpts: excerptsOf(scenes) } };
   } catch (error) {
     return { outcome: "failed", run: drawAsRecorded(recorded, messageOf(error)) };
   }

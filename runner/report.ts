@@ -3,6 +3,7 @@ import { writeText } from "../checker/files.ts";
 import { parseBenchmark } from "../report/benchmark.ts";
 import { toHtml } from "../report/html/page.ts";
 import { type Input, parseInput } from "../report/inputs.ts";
+import type { MergedReport } from "../report/merged-report.ts";
 import { computeMatrix } from "./matrix.ts";
 import { sameFile } from "./paths.ts";
 import { withPool } from "./pool.ts";
@@ -18,6 +19,8 @@ export interface ReportOptions {
   /** Whether to prove the verdict matrix, and to measure the benchmark, as further inputs. */
   readonly matrix?: boolean;
   readonly benchmark?: boolean;
+  /** Whether a page may show the source of programs. */
+  readonly source: boolean;
   readonly onProgress: (text: string) => void;
   readonly onWarnings: (warnings: readonly string[]) => void;
 }
@@ -36,6 +39,11 @@ async function computedInputs({ matrix, benchmark, onProgress }: ReportOptions):
   return inputs;
 }
 
+function withoutSource(report: MergedReport): MergedReport {
+  const entries = report.entries.map(({ result, run }) => ({ result, run: run && { ...run, excerpts: undefined } }));
+  return { ...report, entries };
+}
+
 /** The work of `stopcheck report`: reads and merges the inputs, and writes the outputs that have a file. */
 export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<Output[]> {
   const { format, out, suiteFile, stallSeconds } = options;
@@ -50,7 +58,7 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   const merging = { draw: format !== "junit", suiteFile, warnings };
   const report = await withPool({ workers: 1, stallSeconds }, (pool) => mergeInputs(pool, inputs, merging));
   options.onWarnings([...report.warnings, ...report.errors]);
-  const outputs = await outputsOf(report, format, out);
+  const outputs = await outputsOf(options.source ? report : withoutSource(report), format, out);
   for (const { file, text } of outputs) if (file !== undefined) writeText(file, text);
   return outputs;
 }

@@ -5,21 +5,27 @@ import { type Content, Markup, markup } from "../markup.ts";
 import { type DrawnResult, type MergedReport, runsOf } from "../merged-report.ts";
 import { standing } from "../results.ts";
 import { counted } from "../terminal.ts";
+import { adviceStyle } from "./advice.ts";
 import { benchmarkStyle, drawBenchmarks } from "./benchmark-chart.ts";
-import { pageScript } from "./client-page.ts";
-import { stepperScript } from "./client-stepper.ts";
 import { drawHeatMaps, heatMapStyle } from "./heat-map.ts";
+import { linksOf } from "./links.ts";
+import { scriptOf } from "./script.ts";
 import { sequenceStyle } from "./sequence.ts";
 import { drawStepper } from "./stepper.ts";
-import { pageStyle, stepperStyle } from "./style.ts";
-import { drawCoverage, drawVerdicts, type Link } from "./verdicts.ts";
+import { stepperStyle } from "./stepper-style.ts";
+import { pageStyle } from "./style.ts";
+import { drawCoverage, drawVerdicts } from "./verdicts.ts";
 
-const style = [themeStyle, pageStyle, stepperStyle, sequenceStyle, chartStyle, heatMapStyle, benchmarkStyle].join("");
-
-/** The compiled text of a client module's functions, in a scope of their own, and the call that starts them. */
-function scriptOf({ start, helpers }: { start: () => void; helpers: readonly unknown[] }): string {
-  return `{\n${helpers.join("\n")}\n(${start})();\n}\n`;
-}
+const style = [
+  themeStyle,
+  pageStyle,
+  stepperStyle,
+  sequenceStyle,
+  chartStyle,
+  adviceStyle,
+  heatMapStyle,
+  benchmarkStyle,
+].join("");
 
 /** The order of the verdicts: unexpected, then inconclusive, then expected violations, then the rest. */
 function urgency({ result }: DrawnResult): number {
@@ -54,10 +60,9 @@ export async function toHtml(given: MergedReport): Promise<string> {
   const report = { ...given, entries: given.entries.toSorted((a, b) => urgency(a) - urgency(b)) };
   const { entries, matrix, benchmarks, coverage, warnings, errors } = report;
   const runs = runsOf(report);
-  const numbers = new Map(runs.map((run, index) => [run, index + 1]));
-  const link: Link = (run) => `#run-${numbers.get(run)}`;
-  const stepper = runs.length > 0 ? await drawStepper(runs) : undefined;
-  const script = [pageScript, ...(stepper ? [stepperScript] : [])].map(scriptOf).join("");
+  const link = linksOf(runs);
+  const stepper = runs.length > 0 ? await drawStepper(runs, link) : undefined;
+  const script = scriptOf(stepper !== undefined);
   const digest = createHash("sha256").update(script).digest("base64");
   const sections = { Verdicts: entries, Matrix: matrix, Explorer: runs, Benchmark: benchmarks, Coverage: coverage };
   const links = Object.entries(sections).map(
@@ -66,13 +71,13 @@ export async function toHtml(given: MergedReport): Promise<string> {
   const page = markup`<!doctype html><html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${digest}'">
     <meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
-    <title>stopcheck report</title><style>${new Markup(style)}</style></head><body>
+    <title>stopcheck report</title><style>${new Markup(style)}</style><script>${new Markup(script)}</script></head><body>
     <header><h1>stopcheck <span class="soft">report</span></h1><nav>${links}<button id="theme" class="needs-script">Light / dark</button></nav></header>
     <main>
+      <p class="optional notice" role="alert" hidden><span id="lost-link"></span></p>
       ${drawSummary(report)}${drawNotices("error", errors)}${drawNotices("warning", [...warnings, ...(stepper?.warnings ?? [])])}
       ${links.every((item) => !item) && markup`<p class="notice">There are no results.</p>`}
       ${drawVerdicts(entries, link)}${drawHeatMaps(matrix, link)}${stepper?.html}${drawBenchmarks(benchmarks)}${drawCoverage(coverage)}
-    </main>
-    <script>${new Markup(script)}</script></body></html>`;
+    </main></body></html>`;
   return `${page.source}\n`;
 }

@@ -1,12 +1,14 @@
 import { messageOf } from "../../checker/errors.ts";
 import { drawChart } from "../chart/draw.ts";
+import { withNpx } from "../command.ts";
 import type { DrawnRun } from "../drawn-run.ts";
 import { legible, Markup, markup } from "../markup.ts";
 import { type Chart, statesOf } from "../statechart.ts";
 import { waitingSentence } from "../story.ts";
+import type { Playback, StepperData, StepperRun } from "./client/data.ts";
+import type { Link } from "./links.ts";
 import { playbackOf } from "./playback.ts";
 import { drawSequence } from "./sequence.ts";
-import type { Playback, StepperData, StepperRun } from "./stepper-data.ts";
 
 /** Past these sizes a layout takes too long, and nobody could read it. */
 export const CHART_LIMITS = { states: 100, edges: 150 };
@@ -47,30 +49,41 @@ const viewer = markup`<section id="explorer" class="needs-script" tabindex="-1" 
   <h2 id="run-title"><span id="run-property"></span> <span class="soft">in <span id="run-suite"></span></span></h2>
   <p class="optional claim"><span id="run-explanation"></span></p>
   <p class="optional notice"><span id="run-warning"></span></p>
-  <div class="controls" role="group" aria-label="Stepper">
+  <p class="optional notice" hidden><span id="other-run"></span></p>
+  <div class="optional command"><span class="soft">Reproduce</span><code id="run-command"></code><button id="copy" aria-live="polite">Copy</button></div>
+  <div id="controls" role="group" aria-label="Stepper">
     <div class="buttons">
       <button id="first" title="Home">Start</button><button id="back" title="Left arrow">← Back</button>
       <button id="next" title="Right arrow">Next →</button><button id="last" title="End">End</button>
     </div>
     <p aria-live="polite"><b id="position"></b> <span id="caption"></span></p>
   </div>
-  <div class="stage">
+  <div id="stage">
     <div id="sequence" class="card"></div>
-    <div class="card ledger"><h3 id="run-heading"></h3><div id="fields"></div></div>
+    <div id="program" class="card panel">
+      <div id="source" class="scroll" tabindex="0" role="group" aria-label="Your source"></div>
+      <div class="waiting scroll"><h3>Waiting for</h3><ul id="waiting"></ul></div>
+    </div>
+    <div id="ledger" class="card panel">
+      <div class="heading"><h3 id="run-heading"></h3><button id="all-fields" hidden>Show unchanged fields</button></div>
+      <div id="fields" class="scroll" tabindex="0" role="group" aria-labelledby="run-heading"></div>
+    </div>
   </div>
   <div id="machines"></div>
-  <div class="optional command"><span class="soft">Reproduce</span><code id="run-command"></code><button id="copy">Copy</button></div>
 </section>`;
 
-/** The stepper with its data and pictures. The link `#run-N` opens the Nth run. Equal pictures are kept once. */
-export async function drawStepper(runs: readonly DrawnRun[]): Promise<{ html: Markup; warnings: string[] }> {
+/** The stepper with its data and pictures. Equal pictures are kept once. */
+export async function drawStepper(
+  runs: readonly DrawnRun[],
+  link: Link,
+): Promise<{ html: Markup; warnings: string[] }> {
   const diagrams = new UniqueList<{ svg: Markup; run: DrawnRun }>();
   const playbacks = new UniqueList<Playback>();
   const charts = new UniqueList<Chart>();
   const chartSets = new UniqueList<StepperData["charts"][number]>();
   const listed = runs.map((run): StepperRun => {
-    const { suite, property, role, command, warning, lanes, steps, loop, start, scenes } = run;
-    const explanation = closingWords(run);
+    const { suite, property, role, explanation, warning, lanes, steps, loop, start, scenes } = run;
+    const command = run.command && withNpx(run.command);
     const playback = playbacks.indexOf([role, lanes, steps, loop, start, scenes], () => {
       const svg = drawSequence(run);
       return { diagram: diagrams.indexOf(svg.source, () => ({ svg, run })), ...playbackOf(run) };
@@ -79,7 +92,7 @@ export async function drawStepper(runs: readonly DrawnRun[]): Promise<{ html: Ma
       ([name, chart]) => [name, charts.indexOf(chart, () => chart)] as const,
     );
     const chartSet = chartSets.indexOf(set, () => set);
-    return { suite, property, role, explanation, command, warning, playback, charts: chartSet };
+    return { link: link(run), suite, property, role, explanation, command, warning, playback, charts: chartSet };
   });
   const drawn = await Promise.all(charts.items.map(chartOrWarning));
   const figures = diagrams.items.map(

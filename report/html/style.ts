@@ -23,7 +23,7 @@ small { display: block; font-size: 12px; }
 .figure { text-align: right; font-variant-numeric: tabular-nums; }
 .card { min-width: 0; padding: 12px; border: 1px solid var(--line); border-radius: 10px; background: var(--paper); }
 .scroll { overflow: auto; }
-.scroll, #fields { background: linear-gradient(0deg, var(--paper) 14px, #0000) bottom / 100% 30px no-repeat local,
+.scroll { background: linear-gradient(0deg, var(--paper) 14px, #0000) bottom / 100% 30px no-repeat local,
   linear-gradient(-90deg, var(--paper) 14px, #0000) right / 30px 100% no-repeat local,
   linear-gradient(0deg, #8886, #0000) bottom / 100% 12px no-repeat,
   linear-gradient(-90deg, #8886, #0000) right / 12px 100% no-repeat var(--paper); }
@@ -31,7 +31,7 @@ header, nav, .heading, .legend { display: flex; flex-wrap: wrap; align-items: ce
 nav, .heading input { margin-left: auto; }
 nav a { text-decoration: none; }
 .heading input { width: 260px; max-width: 100%; }
-.heading h2 { margin: 0; }
+.heading :is(h2, h3) { margin: 0; }
 .legend { margin: 8px 0 10px; color: var(--soft); font-size: 13px; }
 .legend b { color: var(--ink); }
 .panels + * { margin-top: 12px; }
@@ -46,7 +46,8 @@ nav a { text-decoration: none; }
 .badge.passed { background: var(--accent-wash); color: var(--accent); }
 .badge.violated { background: var(--bad-wash); color: var(--bad); }
 .badge.inconclusive { background: var(--warn-wash); color: var(--warn); }
-.blind-spots { margin-top: 6px; font-size: 13px; }
+.blind-spots, .blind-spots p, .glossary { margin-top: 6px; font-size: 13px; }
+summary { color: var(--accent); cursor: pointer; }
 .surprise { color: var(--bad); }
 .list { max-height: 450px; padding: 0; }
 .list table { width: 100%; }
@@ -57,7 +58,7 @@ nav a { text-decoration: none; }
 .list .name { min-width: 130px; overflow-wrap: anywhere; }
 .verdict, .run, .reach { white-space: nowrap; }
 .evidence { max-width: 420px; overflow-wrap: anywhere; }
-.reach summary { color: var(--soft); font-size: 12px; cursor: pointer; }
+.reach summary { color: var(--soft); font-size: 12px; }
 .reach ul { padding-left: 18px; font-size: 12px; white-space: normal; }
 figure + figure, p + figure { margin-top: 12px; }
 @media (max-width: 720px) {
@@ -68,51 +69,4 @@ figure + figure, p + figure { margin-top: 12px; }
   .list :is(td.name, th.name, .evidence) { width: 100%; }
   .list :is(td.name, .evidence) { color: var(--soft); font-size: 12px; }
 }
-@media print { .list, .picture { max-height: none !important; } button, input, nav { display: none; } }`;
-
-export const stepperStyle = `
-#explorer { outline: none; }
-.claim { margin: 0; border-color: var(--stroke); background: var(--shade); font-size: 15px; }
-[data-role="violation"] .claim, [data-role="error"] .claim { border-color: var(--bad); background: var(--bad-wash); }
-[data-role="witness"] .claim { border-color: var(--good); background: var(--good-wash); }
-.controls { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: 6px 16px;
-  padding: 10px 0; background: var(--page); }
-.controls p { flex: 1 1 280px; }
-#position { margin-right: 6px; font-variant-numeric: tabular-nums; }
-.buttons, .tabs { display: flex; flex-wrap: wrap; gap: 6px; }
-#next { border-color: var(--accent); background: var(--accent); color: var(--paper); font-weight: 600; }
-.buttons [aria-disabled="true"] { opacity: .45; cursor: default; }
-.stage, #machines { display: flex; flex-wrap: wrap; gap: 12px; }
-#sequence { flex: 3 1 760px; }
-.ledger { flex: 1 1 340px; }
-.picture svg { display: block; width: 100%; min-width: calc(var(--width) * .75); max-width: var(--width); height: auto; margin: auto; }
-#sequence .picture svg { min-width: calc(var(--width) * .85); }
-#sequence .picture, #fields { max-height: max(80vh, 520px); overflow: auto; }
-#sequence .step { cursor: pointer; }
-#sequence .step:hover .band { stroke: var(--stroke); }
-#sequence .step.current .band { stroke: var(--accent); stroke-width: 2; }
-#sequence .current:not(.violation) .band { fill: var(--accent); fill-opacity: .1; }
-#sequence .current:not(.violation) .bar { fill: var(--accent); stroke: var(--accent); }
-#fields table { width: 100%; margin-bottom: 8px; table-layout: fixed; font-size: 13px; }
-#fields caption { border-bottom: 1px solid var(--line); color: var(--soft); font-size: 12px; }
-#fields :is(th, td) { padding: 2px 6px; vertical-align: baseline; overflow-wrap: anywhere; }
-#fields th { width: 52%; font-weight: 400; }
-.changed { background: var(--accent-wash); box-shadow: inset 3px 0 var(--accent); }
-.changed del { color: var(--soft); text-decoration: none; }
-.changed ins { font-weight: 700; text-decoration: none; }
-#machines:not(:empty) { margin-top: 12px; }
-.machine { flex: 1 1 max(240px, var(--width) * .75 + 26px); }
-.machine .picture { max-height: 85vh; }
-.machine .picture svg { max-height: max(38vh, var(--height) * .75); }
-.tabs button { min-height: 26px; padding: 1px 10px; font-size: 13px; }
-.tabs [aria-pressed="true"] { border-color: var(--accent); background: var(--accent-wash); font-weight: 600; }
-.tabs .moved::after { content: " · moved"; color: var(--accent); font-weight: 400; }
-.active-states { min-height: 1.5em; margin-top: 6px; color: var(--soft); font-size: 12px; }
-.chart g:not(.root):has(.active) > rect { stroke: var(--accent); stroke-opacity: 1; stroke-width: 1.5; }
-.chart .active:not(.compound, .parallel) > rect { fill: var(--accent-wash); stroke: var(--accent); stroke-width: 3; }
-.chart .entered:not(.compound, .parallel) > rect { fill: var(--accent); }
-.chart .entered:not(.compound, .parallel) > text { fill: var(--paper); }
-.command { display: flex; align-items: center; gap: 12px; margin-top: 12px; padding: 6px 6px 6px 14px;
-  border: 1px solid var(--line); border-radius: 10px; background: var(--paper); }
-.command code { flex: 1; min-width: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
-.command button { flex: none; }`;
+@media print { .list, .picture, #stage, #sequence, .panel { flex: none !important; height: auto !important; max-height: none !important; contain: none !important; } button, input, nav { display: none; } }`;

@@ -1,13 +1,10 @@
 import type { Verdict } from "../../checker/finding.ts";
 import { blindSpotNotes } from "../blind-spots.ts";
-import type { DrawnRun } from "../drawn-run.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import { type DrawnResult, evidence, reasonOf } from "../merged-report.ts";
 import { type SuiteCoverage, standing } from "../results.ts";
 import { counted } from "../terminal.ts";
-
-/** The address that opens a run in the stepper. */
-export type Link = (run: DrawnRun) => string;
+import type { Link } from "./links.ts";
 
 export const signs: Readonly<Record<Verdict, string>> = { holds: "✓", passed: "○", violated: "✕", inconclusive: "?" };
 
@@ -41,6 +38,15 @@ function drawRow({ result, run }: DrawnResult, link: Link): Markup {
   </tr>`;
 }
 
+/** Many notes start folded, or they would push the explorer off the screen. */
+function drawBlindSpots(entries: readonly DrawnResult[]): Content {
+  const notes = blindSpotNotes(entries.map(({ result }) => result));
+  if (notes.length === 0) return [];
+  return markup`<details class="blind-spots"${notes.length <= 3 && " open"}><summary>The limits of these proofs</summary>
+    ${notes.map((note) => markup`<p class="soft">${note}</p>`)}
+  </details>`;
+}
+
 export function drawVerdicts(entries: readonly DrawnResult[], link: Link): Content {
   if (entries.length === 0) return [];
   const legend = Object.entries(meanings).flatMap(([name, meaning]) => {
@@ -54,7 +60,7 @@ export function drawVerdicts(entries: readonly DrawnResult[], link: Link): Conte
       <thead><tr>${["Suite", "Property", "Verdict", "Run", "Evidence"].map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
       <tbody>${entries.map((entry) => drawRow(entry, link))}</tbody>
     </table><p id="no-match" hidden>No verdict matches.</p></div>
-    ${blindSpotNotes(entries.map(({ result }) => result)).map((note) => markup`<p class="soft blind-spots">${note}</p>`)}
+    ${drawBlindSpots(entries)}
   </section>`;
 }
 

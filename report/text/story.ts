@@ -10,7 +10,7 @@ const agentLanes = ["agent", "tool", "provider"];
 
 function lanesOf(story: readonly StoryLine[]): string[] {
   const used = [...new Set(story.map(({ lane }) => lane))];
-  return used.every((lane) => agentLanes.includes(lane)) ? agentLanes : used;
+  return used.every((lane) => agentLanes.includes(lane)) ? agentLanes.filter((lane) => used.includes(lane)) : used;
 }
 
 /** A step's words, and then its places. Each place stays whole, so that a terminal can make a link of it. */

@@ -144,9 +144,9 @@ test("saved matrix and benchmark figures are drawn as given", () => {
     write("acpb.json", { summary: figures(0.75), best: figures(0.25), published: figures(1.5) }),
   );
   expect(stderr).toBe("");
-  expect(stdout).toMatch(/<td class="violated"><a href="#run-1"/);
+  expect(stdout).toMatch(/<td class="violated"><a href="#suite=optimistic\+on\+idempotent&amp;property=honest-status/);
   expect(runsIn(stdout)[0].command).toBe(
-    "stopcheck check --policy optimistic --provider idempotent --property honest-status --search exhaustive",
+    "npx stopcheck check --policy optimistic --provider idempotent --property honest-status --search exhaustive",
   );
   expect(stdout).toContain(
     '"dot published" style="left:75%"></i><i class="dot best" style="left:12.5%"></i><i class="dot worst" style="left:37.5%"',

@@ -1,64 +1,25 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { toHtml } from "../../report/html/page.ts";
 import { toJunit } from "../../report/junit.ts";
 import { legible } from "../../report/markup.ts";
 import { toMermaid } from "../../report/mermaid.ts";
 import { stopcheck } from "../cli/report-run.ts";
-import { hostile, hostileNames, reportOf, stormy } from "./support.ts";
-
-const { STOPCHECK_BROWSER, STOPCHECK_REQUIRE_BROWSER, PATH = "" } = process.env;
-const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-  PATH.split(delimiter).map((folder) => join(folder, name)),
-);
-const executablePath = (STOPCHECK_BROWSER ? [STOPCHECK_BROWSER] : onPath).find((path) => existsSync(path));
-const missing = "No Chromium was found on PATH or at STOPCHECK_BROWSER";
-if (!executablePath && STOPCHECK_REQUIRE_BROWSER) throw new Error(`${missing}, and STOPCHECK_REQUIRE_BROWSER is set.`);
-if (!executablePath) process.stderr.write(`SKIPPED the browser tests of the HTML report. ${missing}.\n`);
+import { executablePath, inSight, overlaps, phone, useBrowser } from "./browser.ts";
+import { agentSource, pagesIn } from "./pages.ts";
+import { hostile, hostileNames, longRun, racing, reportOf, stormy } from "./support.ts";
 
 describe.skipIf(!executablePath)("in Chromium", () => {
-  let browser: Browser;
-  let folder: string;
-  beforeAll(async () => {
-    folder = mkdtempSync(join(tmpdir(), "stopcheck-browser-"));
-    const args = [
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-    ];
-    browser = await chromium.launch({ executablePath, args });
-  });
-  afterAll(async () => {
-    await browser?.close();
-    rmSync(folder, { recursive: true, force: true });
-  });
+  const { folder, open, urlOf } = useBrowser();
+  const pages = pagesIn(folder);
 
-  /** Opens a page from a file. The test fails if it logs anything, throws, opens a dialog or asks for anything else. */
-  async function open(html: string, options = {}, hash = "") {
-    const url = pathToFileURL(join(folder, "page.html")).href;
-    writeFileSync(new URL(url), html);
-    const page = await browser.newPage({ offline: true, ...options });
-    page.setDefaultTimeout(20_000);
-    const complaints: string[] = [];
-    page.on("console", (message) => complaints.push(message.text()));
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("dialog", (dialog) => complaints.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url().startsWith(url) || complaints.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(complaints).toEqual([]);
-    });
-    await page.goto(url + hash);
-    return page;
-  }
-
+  const shown = (page) =>
+    page.$$eval("#run-suite, #run-property, #position", (parts) => parts.map((part) => part.textContent).join(", "));
+  const soon = (read) => expect.poll(read, { timeout: 20_000 });
+  const press = async (page, key, times) => {
+    for (let time = 0; time < times; time++) await page.keyboard.press(key);
+  };
   const active = (page) =>
     page.$$eval("#machines .active.atomic", (states) => states.map(({ dataset }) => dataset.state));
   const changes = (page) =>
@@ -100,7 +61,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     expect(await page.textContent("#position")).toBe("Step 1 of 3");
     await page.click('#machines button:text("tool-2")');
     expect(await active(page)).toContain("tool.idle");
-    expect(await page.textContent("#run-command")).toBe(JSON.parse(results).results[0].reproduce);
+    expect(await page.textContent("#run-command")).toBe(`npx ${JSON.parse(results).results[0].reproduce}`);
   });
 
   test("a heat map cell opens its own counterexample", async () => {
@@ -147,6 +108,196 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     expect(await page.locator("#verdicts tbody tr:visible").count()).toBe(1);
   });
 
+  test("the copied command reproduces the violation in the project's shell, and the button says that it copied", async () => {
+    const page = await open(pages.program(), { permissions: ["clipboard-read", "clipboard-write"] });
+    await page.click("#copy");
+    await page.waitForSelector('#copy:text-is("Copied")');
+    const copied = await page.evaluate(() => navigator.clipboard.readText());
+    const env = {
+      PATH: process.env.PATH,
+      HOME: folder,
+      npm_config_offline: "true",
+      npm_config_update_notifier: "false",
+    };
+    const { status, stdout } = spawnSync("sh", ["-c", copied], { cwd: folder, env, encoding: "utf8" });
+    expect(stdout).toContain("the shop's agent: no-dispatch-after-cancel is violated");
+    expect(status).toBe(1);
+  });
+
+  test("where the clipboard is refused, the command is selected and the button does not claim a copy", async () => {
+    const page = await open(pages.program());
+    await page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
+    await page.click("#copy");
+    expect(await page.textContent("#copy")).toBe("Selected: copy it by hand");
+    expect(await page.evaluate(() => String(getSelection()))).toMatch(/^npx stopcheck check /);
+  });
+
+  test("an address keeps its run and step, in a newer report and after Back", async () => {
+    const [first, wanted] = [await racing(), await stormy()];
+    const page = await open(await toHtml(reportOf([first, wanted])));
+    await page.click('#verdicts a:text("6 steps")');
+    await page.waitForSelector('#run-suite:text-is("shop")');
+    await press(page, "ArrowRight", 3);
+    const { hash } = new URL(page.url());
+
+    await page.click('nav a:text("Verdicts")');
+    await page.locator("#verdicts .run a").first().click();
+    await page.waitForSelector('#run-suite:text-is("race")');
+    for (const _ of [1, 2]) await page.goBack();
+    await soon(() => shown(page)).toBe("honest-status, shop, Step 3 of 6");
+    await page.click('nav a:text("Explorer")');
+    await soon(() => new URL(page.url()).hash).toBe(hash);
+
+    const another = { ...first, suite: "shop" };
+    const visit = async (runs, address = hash) => page.goto(urlOf(await toHtml(reportOf(runs))) + address);
+    await visit([another, first, wanted]);
+    expect(await shown(page)).toBe("honest-status, shop, Step 3 of 6");
+    expect(await page.locator(".notice:visible").count()).toBe(0);
+    await visit([first, another]);
+    expect(await shown(page)).toBe(`honest-status, shop, Step 3 of ${another.steps.length}`);
+    expect(await page.textContent(".notice:visible")).toContain("made for a run with other steps");
+    await visit([first]);
+    expect(await page.textContent(".notice:visible")).toContain(
+      "honest-status in shop, which this report does not have",
+    );
+
+    await visit([first, wanted], "#run-2");
+    expect(await shown(page)).toBe("honest-status, shop, Step 0 of 6");
+    expect(`${new URL(page.url()).hash}&step=3`).toBe(hash);
+    await visit([first], "#run-2");
+    expect(await page.textContent(".notice:visible")).toContain("run 2, which this report does not have");
+  });
+
+  test("two seeds that found the same run each keep their own command", async () => {
+    const run = await stormy();
+    const page = await open(await toHtml(reportOf([run, { ...run, command: "stopcheck check --seed b" }])));
+    await page.locator("#verdicts .run a").last().click();
+    await soon(() => page.textContent("#run-command")).toBe("npx stopcheck check --seed b");
+  });
+
+  test("the heat map starts with the terminal's answer, its bounds and the meaning of each property", async () => {
+    const { html, printed } = pages.matrix();
+    const page = await open(html);
+    const advice = await page.locator(".advice tbody tr").allInnerTexts();
+    const words = (text) => text.split(/\s+/).filter(Boolean).sort();
+    expect(words(advice.join(" "))).toEqual(words(printed.split("still violated")[1]));
+    expect(advice.at(-1)).toMatch(/^fencing\s+fenced\s/);
+    expect(await inSight(page, ".advice tbody tr, .bounds")).not.toContain(false);
+    expect(await page.textContent(".bounds")).toMatch(/2 calls, 1 at a time.* 1 lost and 1 copied message/);
+    expect(await page.textContent(".map:visible h3")).toBe(
+      "honest-status In every state, what each status claims is true.",
+    );
+    const policies = await page.locator(".map:visible tbody .policy").allTextContents();
+    expect(policies).toEqual(["fenced", "cooperative", "optimistic wrong on purpose"]);
+    await page.click('summary:text("What each property means")');
+    expect(await page.locator("dt:visible").allTextContents()).toEqual(["known-outcome", "honest-status"]);
+  });
+
+  test("at phone width, the heat map's row labels stay as it scrolls sideways", async () => {
+    const page = await open(pages.matrix().html, phone);
+    const scrolled = await page.locator(".map:visible .scroll").evaluate((frame) => {
+      frame.scrollIntoView();
+      frame.scrollLeft = frame.scrollWidth;
+      return frame.scrollLeft;
+    });
+    expect(scrolled).toBeGreaterThan(80);
+    expect(await inSight(page, ".map:not([hidden]) tbody :is(th, td:last-child)")).toEqual(Array(21).fill(true));
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(phone.viewport.width);
+  });
+
+  test("a screen reader gets each cell's policy, provider, property and verdict", async () => {
+    const page = await open(pages.matrix().html);
+    const named = (role, name) => page.getByRole(role, { name, exact: true }).count();
+    expect(await named("link", "optimistic on plain, retry same-key, 1 lost: honest-status violated")).toBe(1);
+    expect(await named("cell", "fenced on fencing, retry none, 1 lost, 1 copied: honest-status holds")).toBe(1);
+    expect(await named("link", "✕")).toBe(0);
+  });
+
+  test.each([
+    ["a phone", phone],
+    ["a laptop", { viewport: { width: 1280, height: 600 } }],
+  ])("on %s, each step of a long run and each change of its ledger comes into view", async (_, size) => {
+    const run = await longRun();
+    const page = await open(await toHtml(reportOf([run])), size);
+    const moves = [...run.steps.map(() => "ArrowRight"), "Home", "ArrowRight", "End", "ArrowLeft"];
+    let changed = 0;
+    for (const key of moves) {
+      await page.keyboard.press(key);
+      const seen = await inSight(page, "#sequence .current .bar, #fields .changed, #next");
+      expect(seen, await page.textContent("#position")).not.toContain(false);
+      changed += (await changes(page)).length;
+    }
+    expect(changed).toBeGreaterThan(20);
+    expect(await page.$eval("#sequence .picture", (frame) => frame.scrollTop)).toBeGreaterThan(200);
+    await soon(() => inSight(page, "#sequence .lane:last-child text")).toEqual([true]);
+  });
+
+  test("the ledger shows a field that is false throughout, and can show what it hid to fit a change", async () => {
+    const page = await open(await toHtml(reportOf([await stormy(), await longRun()])), phone);
+    expect(await page.locator('#fields tr:has(th:text-is("authorized")) td').allTextContents()).toEqual([
+      "false",
+      "false",
+    ]);
+    await page.click("#verdicts tr:nth-child(2) a");
+    await page.waitForSelector('#run-suite:text-is("long")');
+    await page.keyboard.press("End");
+    expect(await page.locator("#fields tr:not(.changed):visible").count()).toBe(0);
+    await page.click("#all-fields");
+    expect(await page.locator("#fields tr:not(.changed):visible").count()).toBeGreaterThan(10);
+  });
+
+  test("no label of a late, lost or copied message touches a mark, a line or another label", async () => {
+    const page = await open(await toHtml(reportOf([await stormy(), await racing()])), { javaScriptEnabled: false });
+    expect(await page.locator(".remark").allTextContents()).toEqual(
+      expect.arrayContaining(["lost", "late", "copy, late", "in flight"]),
+    );
+    expect(await overlaps(page)).toEqual([]);
+  });
+
+  test("a trace's verdict says in how many of its runs it was reached", async () => {
+    const page = await open(pages.trace());
+    const evidence = (property) => page.textContent(`#verdicts tr:has(th:text-is("${property}")) .evidence`);
+    expect(await evidence("no-dispatch-after-cancel")).toBe("1 of 2 runs");
+    expect(await evidence("no-duplicate-effects")).toMatch(/^1 of 2 runs/);
+    expect(await evidence("stable-status")).toMatch(/^2 runs/);
+  });
+
+  test("the chosen theme is kept after a reload", async () => {
+    const page = await open(pages.trace(), { colorScheme: "light" });
+    const scheme = () => page.evaluate(() => getComputedStyle(document.documentElement).colorScheme);
+    for (const chosen of ["dark", "light"]) {
+      await page.click("#theme");
+      await page.reload();
+      expect(await scheme()).toBe(chosen);
+    }
+  });
+
+  test.each([
+    ["a phone", phone],
+    ["a desktop", {}],
+  ])("on %s, a program's step shows its marked line, as text, and what the run waits for", async (_, size) => {
+    const page = await open(pages.program(), size);
+    await press(page, "ArrowRight", 2);
+    expect(await page.textContent("#source figcaption")).toBe("agent.mjs:3 is where it waits");
+    expect(await page.textContent("#source .line:has(mark)")).toBe(`3${agentSource[2]}`);
+    expect(await page.locator("#waiting li").allTextContents()).toEqual(["a timer of 500 ms (at agent.mjs:3)"]);
+    expect(await inSight(page, "#source mark, #waiting li, #sequence .current .bar")).toEqual([true, true, true]);
+    await page.keyboard.press("End");
+    expect(await page.textContent("#source figcaption")).toBe("agent.mjs:4 has a part in this step");
+    expect(await page.textContent("#source mark")).toBe(agentSource[3]);
+    expect(await page.locator("#waiting li").allTextContents()).toEqual(["the answer to charge (at agent.mjs:4)"]);
+    expect(await page.locator("img").count()).toBe(0);
+  });
+
+  test("with --no-source, the page has each step's place and none of the code", async () => {
+    expect(pages.program()).toContain("setTimeout(resolve");
+    const { stdout } = stopcheck(folder, ["report", "counterexamples/the-shop*/*.json", "--no-source"]);
+    expect(stdout).not.toContain("setTimeout(resolve");
+    const page = await open(stdout);
+    await press(page, "ArrowRight", 2);
+    expect(await page.textContent("#source")).toMatch(/^agent.mjs:3 .*Its source is not in this page/);
+  });
+
   test("with scripts off, the diagrams are still there", async () => {
     const page = await open(await toHtml(reportOf([await stormy()])), { javaScriptEnabled: false });
     expect(await page.locator("svg.sequence:visible").count()).toBe(1);
@@ -159,8 +310,8 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     });
     const page = await open(await toHtml(report));
     for (const [index, name] of hostileNames.entries()) {
-      await page.click(`a[href="#run-${index + 1}"]`);
-      await page.waitForSelector(`a[href="#run-${index + 1}"][aria-current]`);
+      await page.locator("#verdicts .run a").nth(index).click();
+      await page.waitForSelector(`#verdicts tr:nth-child(${index + 1}) a[aria-current]`);
       await page.keyboard.press("ArrowRight");
       for (const part of ["suite", "property", "explanation", "command"])
         expect(await page.textContent(`#run-${part}`)).toBe(legible(name));

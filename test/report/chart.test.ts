@@ -66,7 +66,7 @@ test("states lie inside their parents and apart from their siblings", async () =
 test("a machine with no states is drawn, and one that is too large is left out with a warning", async () => {
   const states = Object.fromEntries(Array.from({ length: CHART_LIMITS.states }, (_, index) => [`s${index}`, {}]));
   const machines = { bare: createMachine({ id: "bare" }), huge: createMachine({ id: "huge", initial: "s0", states }) };
-  const { html, warnings } = await drawStepper([{ ...(await stormy()), charts: chartsOf(machines) }]);
+  const { html, warnings } = await drawStepper([{ ...(await stormy()), charts: chartsOf(machines) }], () => "#");
   expect(html.source).toContain('data-state="bare"');
   expect(warnings).toEqual([expect.stringContaining('"huge" is not drawn')]);
 });

@@ -53,6 +53,27 @@ export function stormy(): Promise<DrawnRun> {
   return drawnRunOf(system, [/dispatch/, /drop/, /tool timeout/, /cancel/, /receive-copy/, /commit/]);
 }
 
+/** A request, its retry and a lookup, whose answers come late, out of order and twice. */
+export function racing(): Promise<DrawnRun> {
+  const system = agentModel({
+    policy: policies.reconciling,
+    provider: "plain",
+    retry: "fresh-key",
+    duplicate: 1,
+    drop: 1,
+  });
+  const first = [/dispatch/, /tool timeout/, /provider receive .*2$/, /commit/, /cancel/, /receive-copy .*request/];
+  const then = [/provider receive .*lookup/, /drop .*found/, /commit/, /tool receive/, /provider receive .*request/];
+  return drawnRunOf(system, [...first, ...then], { suite: "race" });
+}
+
+/** Four calls in a row. The last step changes both the top and the bottom of the ledger. */
+export function longRun(): Promise<DrawnRun> {
+  const call = [/dispatch/, /provider receive/, /commit/, /tool receive/];
+  const system = agentModel({ policy: policies.cooperative, provider: "plain", calls: 4 });
+  return drawnRunOf(system, [...call, ...call, ...call, ...call], { suite: "long" });
+}
+
 export const hostileNames = [
   '</script><b>"x";-->',
   "a#35;b %% c; end",

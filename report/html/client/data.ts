@@ -1,4 +1,5 @@
 // What a page carries for its stepper, as JSON.
+import type { Excerpt } from "../../drawn-run.ts";
 
 /** A value over time: each step at which it changes, with its new value. Step 0 is the start. */
 export type Changes<T> = readonly (readonly [step: number, value: T])[];
@@ -11,6 +12,19 @@ export interface Playback {
   readonly heading: string;
   readonly fields: readonly { readonly group: string; readonly name: string; readonly changes: Changes<string> }[];
   readonly actors: readonly Actor[];
+  /** Only for a run that has lines of the user's code, or waits. */
+  readonly program?: ProgramPlayback | undefined;
+}
+
+export interface ProgramPlayback {
+  /** The start, and then each step. Each place is a FILE:LINE. */
+  readonly steps: readonly {
+    readonly places: readonly string[];
+    readonly waiting: readonly string[];
+    /** The places of the waits. */
+    readonly waitsAt: readonly string[];
+  }[];
+  readonly excerpts: readonly (readonly [place: string, excerpt: Excerpt])[];
 }
 
 export interface Actor {
@@ -21,6 +35,8 @@ export interface Actor {
 
 /** One counterexample or witness. `playback` and `charts` are indexes into the lists of `StepperData`. */
 export interface StepperRun {
+  /** Its address, from the `#` on. */
+  readonly link: string;
   readonly suite: string;
   readonly property: string;
   readonly role: string;

@@ -1,0 +1,91 @@
+import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+
+const { STOPCHECK_BROWSER, STOPCHECK_REQUIRE_BROWSER, PATH = "" } = process.env;
+const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+  PATH.split(delimiter).map((folder) => join(folder, name)),
+);
+export const executablePath = (STOPCHECK_BROWSER ? [STOPCHECK_BROWSER] : onPath).find((path) => existsSync(path));
+const missing = "No Chromium was found on PATH or at STOPCHECK_BROWSER";
+if (!executablePath && STOPCHECK_REQUIRE_BROWSER) throw new Error(`${missing}, and STOPCHECK_REQUIRE_BROWSER is set.`);
+if (!executablePath) process.stderr.write(`SKIPPED the browser tests of the HTML report. ${missing}.\n`);
+
+export const phone = { viewport: { width: 360, height: 680 } };
+
+/** One browser and one folder for the tests of the enclosing `describe`. */
+export function useBrowser() {
+  let browser: Browser;
+  let written = 0;
+  const folder = executablePath ? realpathSync(mkdtempSync(join(tmpdir(), "stopcheck-browser-"))) : "";
+  beforeAll(async () => {
+    const off = ["gpu", "quic", "background-networking", "component-update", "sync"];
+    browser = await chromium.launch({ executablePath, args: off.map((name) => `--disable-${name}`) });
+  });
+  afterAll(async () => {
+    await browser?.close();
+    rmSync(folder, { recursive: true, force: true });
+  });
+
+  const prefix = pathToFileURL(join(folder, "page-")).href;
+
+  /** Writes a page to a new file. */
+  function urlOf(html: string): string {
+    const url = `${prefix}${++written}.html`;
+    writeFileSync(new URL(url), html);
+    return url;
+  }
+
+  /** Opens a page from a file. The test fails if it logs anything, throws, opens a dialog or asks for anything else. */
+  async function open(html: string, options = {}, hash = "") {
+    const page = await browser.newPage({ offline: true, ...options });
+    page.setDefaultTimeout(20_000);
+    const complaints: string[] = [];
+    page.on("console", (message) => complaints.push(message.text()));
+    page.on("pageerror", (error) => complaints.push(error.message));
+    page.on("dialog", (dialog) => complaints.push(dialog.message()) && dialog.dismiss());
+    page.on("request", (request) => request.url().startsWith(prefix) || complaints.push(request.url()));
+    onTestFinished(async () => {
+      await page.close();
+      expect(complaints).toEqual([]);
+    });
+    await page.goto(urlOf(html) + hash);
+    return page;
+  }
+
+  return { folder, open, urlOf };
+}
+
+/** For each element, whether its middle is on the screen with nothing on top of it. */
+export const inSight = (page, selector: string): Promise<boolean[]> =>
+  page.$$eval(selector, (elements) =>
+    elements.map((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }),
+  );
+
+/** The labels of messages that touch other text, a mark or a line, as the browser has drawn them. */
+export const overlaps = (page): Promise<string[]> =>
+  page.$$eval("svg.sequence", (diagrams) =>
+    diagrams.flatMap((svg) => {
+      const solid = [...svg.querySelectorAll("text, .bar, .end, .lifeline, .cancel > *")];
+      const points = [...svg.querySelectorAll(".route")].flatMap((route) =>
+        Array.from({ length: route.getTotalLength() / 2 }, (_, index) => {
+          const { x, y } = route.getPointAtLength(index * 2);
+          return { x, y, width: 0, height: 0 };
+        }),
+      );
+      const meet = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+      return [...svg.querySelectorAll(".message text")].flatMap((label) => {
+        const [box, others] = [
+          label.getBBox(),
+          solid.filter((other) => other !== label).map((other) => other.getBBox()),
+        ];
+        return [...others, ...points].some((other) => meet(box, other)) ? label.textContent : [];
+      });
+    }),
+  );
