@@ -11,8 +11,8 @@ export const stepperStyle = `
 #next { border-color: var(--accent); background: var(--accent); color: var(--paper); font-weight: 600; }
 .buttons [aria-disabled="true"] { opacity: .45; cursor: default; }
 #stage { display: flex; flex-direction: column; gap: 6px; }
-#sequence, .panel { display: flex; flex-direction: column; gap: 4px; min-height: 0; }
-.panel { contain: size; }
+#sequence, .side { display: flex; flex-direction: column; gap: 4px; min-height: 0; }
+.side { contain: size; }
 #source, #fields { flex: 1; }
 #machines { display: flex; flex-wrap: wrap; gap: 12px; }
 .picture svg { display: block; width: 100%; min-width: calc(var(--width) * .75); max-width: var(--width); height: auto; margin: auto; }
@@ -60,14 +60,14 @@ export const stepperStyle = `
 .command button { flex: none; max-width: 40%; }
 @media (min-width: 901px) {
   #stage { --tall: max(100dvh - 66px, 300px); display: grid; grid: 3fr / minmax(0, 1fr); gap: 12px; }
-  #stage:has(.panel:not([hidden])) { grid-template-columns: minmax(0, 1fr) max(340px, 30%); min-height: min(420px, var(--tall)); }
+  #stage:has(.side:not([hidden])) { grid-template-columns: minmax(0, 1fr) max(340px, 30%); min-height: min(420px, var(--tall)); }
   #stage:has(#program:not([hidden])) { grid-template-columns: minmax(0, 1fr) max(340px, 38%); min-height: min(640px, var(--tall)); }
   #stage:not(:has(> [hidden])) { grid-template-rows: 3fr 2fr; }
   #sequence { grid-row: 1 / -1; max-height: var(--tall); }
 }
 @media (max-width: 900px) {
   #controls p { flex-basis: 100%; align-content: start; height: 61px; font-size: 13px; line-height: 15px; }
-  #stage:has(.panel:not([hidden])) { height: max(100dvh - 124px, 300px); }
+  #stage:has(.side:not([hidden])) { height: max(100dvh - 124px, 300px); }
   #stage .card { padding: 6px; }
   #sequence { max-height: 50dvh; }
   #stage:has(#program:not([hidden])) #sequence { max-height: 27dvh; }

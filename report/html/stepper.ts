@@ -60,11 +60,11 @@ const viewer = markup`<section id="explorer" class="needs-script" tabindex="-1" 
   </div>
   <div id="stage">
     <div id="sequence" class="card"></div>
-    <div id="program" class="card panel">
+    <div id="program" class="card side">
       <div id="source" class="scroll" tabindex="0" role="group" aria-label="Your source"></div>
       <div class="waiting scroll"><h3>Waiting for</h3><ul id="waiting"></ul></div>
     </div>
-    <div id="ledger" class="card panel">
+    <div id="ledger" class="card side">
       <div class="heading"><h3 id="run-heading"></h3><button id="all-fields" hidden>Show unchanged fields</button></div>
       <div id="fields" class="scroll" tabindex="0" role="group" aria-labelledby="run-heading"></div>
     </div>

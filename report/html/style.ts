@@ -69,4 +69,4 @@ figure + figure, p + figure { margin-top: 12px; }
   .list :is(td.name, th.name, .evidence) { width: 100%; }
   .list :is(td.name, .evidence) { color: var(--soft); font-size: 12px; }
 }
-@media print { .list, .picture, #stage, #sequence, .panel { flex: none !important; height: auto !important; max-height: none !important; contain: none !important; } button, input, nav { display: none; } }`;
+@media print { .list, .picture, #stage, #sequence, .side { flex: none !important; height: auto !important; max-height: none !important; contain: none !important; } button, input, nav { display: none; } }`;

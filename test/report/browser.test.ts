@@ -243,6 +243,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.keyboard.press("End");
     expect(await page.locator("#fields tr:not(.changed):visible").count()).toBe(0);
     await page.click("#all-fields");
+    expect(await page.$eval("#fields", (frame) => frame.scrollWidth - frame.clientWidth)).toBe(0);
     expect(await page.locator("#fields tr:not(.changed):visible").count()).toBeGreaterThan(10);
   });
 

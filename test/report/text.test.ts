@@ -32,6 +32,11 @@ test("a story puts each step in its lane and marks a loop", () => {
   ]);
 });
 
+test("a story has no column for a lane in which nothing happens", () => {
+  const story = ["provider", "agent"].map((lane) => ({ lane, text: "acts" }));
+  expect(storyLines(example(story), noColors)[0]).toBe("      agent             provider");
+});
+
 test.each([1, 4, 12])("a story with %i lanes fits 80 columns and loses no word", (lanes) => {
   const story = Array.from({ length: 12 }, (_, index) => ({
     lane: `rm${index % lanes}`,

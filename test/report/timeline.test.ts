@@ -19,6 +19,11 @@ test("lost, copied, late and undelivered messages are told apart", async () => {
   ]);
 });
 
+test("a lane with no step and no message is left out", async () => {
+  const run = await stormy();
+  expect(timelineOf({ ...run, lanes: ["idle", ...run.lanes] }).lanes).toEqual(["agent", "tool", "provider"]);
+});
+
 test("a message is late after its call's timeout, and the one that overtook it is not", async () => {
   const system = agentModel({ policy: policies.blind, provider: "plain", retry: "fresh-key" });
   const run = await drawnRunOf(system, [/dispatch/, /tool timeout/, /receive.*2$/, /receive.*request/]);
