@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { stepLabel } from "../checker/step.ts";
 import { type DrawnRun, isRecord } from "./drawn-run.ts";
 
@@ -6,9 +7,12 @@ const none = { tag: "None", value: { "#tup": [] } };
 /** ITF has no null and no fractions, and gives a meaning of its own to fields named `tag` or starting with `#`. */
 function encode(value: unknown): unknown {
   if (typeof value === "string" || typeof value === "boolean") return value;
-  if (typeof value === "number" && Number.isInteger(value)) return { "#bigint": BigInt(value).toString() };
+  if (typeof value === "bigint" || (typeof value === "number" && Number.isInteger(value)))
+    return { "#bigint": BigInt(value).toString() };
   if (value === null || value === undefined) return none;
   if (Array.isArray(value)) return value.map(encode);
+  if (types.isSet(value)) return { "#set": [...value].map(encode) };
+  if (types.isMap(value)) return { "#map": [...value].map(encode) };
   if (!isRecord(value)) return { "#unserializable": String(value) };
   const entries = Object.entries(value).map(([key, item]) => [key, encode(item)] as const);
   return entries.some(([key]) => key === "tag" || key.startsWith("#"))

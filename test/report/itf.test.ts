@@ -32,3 +32,12 @@ test("values that ITF lacks or reserves are encoded, not passed through", async 
     },
   });
 });
+
+test("sets, maps and big integers have their tags, at any depth", async () => {
+  const run = await stormy();
+  const data = { user: new Map([[new Set([-(2n ** 64n)]), { owed: [new Map()] }]]) };
+  const { states } = JSON.parse(toItf({ ...run, scenes: [{ ...run.scenes[0], data }] }));
+  expect(states[1].user).toEqual({
+    "#map": [[{ "#set": [{ "#bigint": "-18446744073709551616" }] }, { owed: [{ "#map": [] }] }]],
+  });
+});
