@@ -6,13 +6,14 @@ import { jsonText, printable } from "../report/terminal.ts";
 import { traceText } from "../report/text/trace.ts";
 import { sameFile } from "../runner/paths.ts";
 import { checkTraceFiles } from "../runner/trace.ts";
-import { pathFlag, repeated } from "./flags.ts";
+import { pathFlag, repeated, stallOption } from "./flags.ts";
 import { colorsFor, print, printProblems, saveHtml } from "./output.ts";
 
 interface Flags {
   readonly suite?: readonly string[];
   readonly property?: readonly string[];
   readonly skew?: number;
+  readonly stallLimit: number;
   readonly json?: boolean;
   readonly html?: string;
 }
@@ -22,11 +23,17 @@ function parseSkew(text: string): number {
   throw new InputError(`--skew must be a number of milliseconds, 0 or more, not ${brief(text)}.`);
 }
 
-async function run(paths: readonly string[], { suite, property, skew, json, html }: Flags): Promise<void> {
+async function run(paths: readonly string[], flags: Flags): Promise<void> {
+  const { suite, property, skew, stallLimit, json, html } = flags;
   if (html !== undefined && [...paths, ...(suite ?? [])].some((path) => sameFile(path, html))) {
     throw new InputError(`--html would write over ${html}.`);
   }
-  const report = await checkTraceFiles(paths, { suiteFiles: suite, properties: property, skew });
+  const report = await checkTraceFiles(paths, {
+    suiteFiles: suite,
+    properties: property,
+    skew,
+    stallSeconds: stallLimit,
+  });
   process.exitCode = exitCode(report);
   printProblems("warning", report.warnings?.map(printable));
   print(json ? jsonText(report) : traceText(report, colorsFor()));
@@ -38,10 +45,14 @@ export function register(program: Command): void {
   program
     .command("trace")
     .description("Checks recorded events against the same properties as the models.")
-    .argument("<file...>", "JSONL, a JSON array or OTLP/JSON, plain or gzipped; - for standard input")
+    .argument(
+      "<file...>",
+      "JSONL events, or spans as OTLP, Jaeger or Tempo JSON, plain or gzipped; - for standard input",
+    )
     .option("--suite <file>", "check this file's properties in place of the built-in ones (repeatable)", repeated)
     .option("--property <name>", "check only this property (repeatable)", repeated)
     .option("--skew <ms>", "how far the clocks of two logs may differ (default: 0)", parseSkew)
+    .addOption(stallOption())
     .option("--json", "print the report as JSON")
     .option("--html <file>", "also write the report as one HTML page", pathFlag("--html"))
     .action(run);

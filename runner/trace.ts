@@ -16,6 +16,8 @@ export interface TraceOptions {
   readonly properties?: readonly string[];
   /** How many milliseconds two clocks may differ by. */
   readonly skew?: number;
+  /** How long one of a suite's own properties may take on one run. */
+  readonly stallSeconds?: number;
 }
 
 /** A file that is named twice is read once, or each of its commits would count as a duplicate. */
@@ -49,15 +51,25 @@ function resultsOf(suite: TraceSuite, { findings, runs, events }: TraceCheck, sk
   });
 }
 
+/** What to add to a trace that decides nothing. `settles` alone does not count: any span that has ended passes it. */
+function needsOf({ findings }: TraceCheck): string[] {
+  const isDecided = [...findings].some(
+    ([property, { verdict }]) => verdict === "violated" || (verdict === "passed" && property !== properties.settles),
+  );
+  return isDecided ? [] : [...new Set([...findings.values()].flatMap(({ needs, reason }) => needs ?? reason ?? []))];
+}
+
 /** The work of `stopcheck trace`. The path `-` means the standard input. */
 export async function checkTraceFiles(paths: readonly string[], options: TraceOptions): Promise<TraceReport> {
   const { skew = 0 } = options;
   const suites = withProperties(await suitesOf(options.suiteFiles), options.properties);
   const all = suites.flatMap((suite) => suite.properties);
-  const checked = checkTrace(await readTrace(inputsOf(paths)), all, skew);
+  const checked = checkTrace(await readTrace(inputsOf(paths)), all, skew, options.stallSeconds);
+  const needs = needsOf(checked);
   const errors = [...checked.findings.values()].flatMap(({ error }) => error ?? []);
   return {
     results: suites.flatMap((suite) => resultsOf(suite, checked, skew)),
+    ...(needs.length > 0 && errors.length === 0 && { needs }),
     ...(checked.warnings.length > 0 && { warnings: checked.warnings }),
     ...(errors.length > 0 && { errors }),
   };

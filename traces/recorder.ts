@@ -9,8 +9,8 @@ import { type JsonObject, nameOf, parseEvent } from "./read/jsonl.ts";
 
 /** Writes the events of one run, each as it happens. */
 export interface TraceRecorder {
-  /** A request is sent: a first attempt or a retry. */
-  dispatch(call: string): void;
+  /** A request is sent: a first attempt or a retry. `retry: false` says that the call repeats no other call. */
+  dispatch(call: string, details?: { readonly retry?: false }): void;
   /** The provider commits. `effect: false` is for a call that changes nothing. */
   commit(call: string, details?: { readonly effect?: boolean }): void;
   /** The provider commits an undo. `authorized` says whether its authorization was valid then. */
@@ -86,7 +86,7 @@ export function traceRecorder(options: TraceRecorderOptions): TraceRecorder {
   if (signal?.aborted) onAbort();
   else signal?.addEventListener("abort", onAbort, { once: true });
   return {
-    dispatch: (call) => emit({ type: "dispatch", call }),
+    dispatch: (call, details) => emit({ type: "dispatch", call }, details),
     commit: (call, details) => emit({ type: "commit", call }, details),
     undo: (call, details) => emit({ type: "undo", call }, details),
     cancel: (source) => emit({ type: "cancel", source }),

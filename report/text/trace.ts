@@ -17,6 +17,8 @@ export interface TraceResult extends Result {
 /** What `stopcheck trace --json` prints. */
 export interface TraceReport extends Report {
   readonly results: readonly TraceResult[];
+  /** What to add to the trace, each thing once. Present only if the trace decides nothing. */
+  readonly needs?: readonly string[];
 }
 
 function extent({ verdict, violatedRuns, inconclusiveRuns, runs, expected }: TraceResult): string {
@@ -29,25 +31,29 @@ function extent({ verdict, violatedRuns, inconclusiveRuns, runs, expected }: Tra
   return notes.filter(Boolean).join(", ");
 }
 
-function verdictLines(suite: string, results: readonly TraceResult[], colors: Colors): string[] {
+function verdictLines(suite: string, results: readonly TraceResult[], withReasons: boolean, colors: Colors): string[] {
   const rows = results.map((result) => [
     `  ${mark(result, colors)} ${printable(result.property)}`,
     result.verdict,
     colors.dim(extent(result)),
   ]);
-  const reasons = reasonLines(results);
+  const reasons = withReasons ? reasonLines(results) : [];
   return [colors.bold(printable(suite)), ...table(rows), ...(reasons.length > 0 ? ["", ...reasons] : [])];
 }
 
-export function traceText({ results }: TraceReport, colors: Colors): string {
+export function traceText({ results, needs = [] }: TraceReport, colors: Colors): string {
   const { runs = 0, states: events = 0 } = results[0] ?? {};
   const stories = results.flatMap((result) => {
     const example = result.counterexample ?? result.witness;
     return example ? [resultLines({ ...result, suite: `Run ${JSON.stringify(example.run)}` }, colors)] : [];
   });
   const tally = [...groupBy(results, ({ verdict }) => verdict)].map(([verdict, { length }]) => `${length} ${verdict}`);
+  const heading = colors.bold("This trace does not show enough for a verdict.");
   return joinBlocks([
-    ...[...groupBy(results, ({ suite }) => suite)].map(([suite, group]) => verdictLines(suite, group, colors)),
+    ...(needs.length > 0 ? [[heading, ...needs.flatMap((need) => paragraph(`- ${need}`))]] : []),
+    ...[...groupBy(results, ({ suite }) => suite)].map(([suite, group]) =>
+      verdictLines(suite, group, needs.length === 0, colors),
+    ),
     ...stories,
     paragraph(`${counted(events, "event")} in ${counted(runs, "run")}: ${tally.sort().join(", ")}.`, 0),
   ]);

@@ -77,5 +77,13 @@ describe.each(entries)("$name", ({ name, file }) => {
 });
 
 test("the entry points are those that were released", () => {
-  expect(entries.map(({ name }) => name)).toEqual(["stopcheck", "vitest", "ai", "openai-agents", "langgraph", "mcp"]);
+  expect(entries.map(({ name }) => name)).toEqual([
+    "stopcheck",
+    "vitest",
+    "ai",
+    "openai-agents",
+    "langgraph",
+    "mcp",
+    "otel",
+  ]);
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
 import { events, jsonl } from "../traces/helpers.ts";
+import { otlp, span } from "../traces/spans.ts";
 import { stopcheck } from "./report-run.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "stopcheck-trace-"));
@@ -74,4 +75,26 @@ test.each([
   [["agent.jsonl", "--html", "agent.jsonl"], "would write over"],
 ])("refuses %j", (args, message) => {
   expect(trace(args)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+});
+
+test("a trace that decides nothing says first, and once, what to add", () => {
+  const bare = JSON.stringify(otlp(span("a1", "invoke_agent", [0, 9]), span("a1/b1", "execute_tool", [2, 4])));
+  const { status, stdout } = trace(["-"], bare);
+  expect([status, stdout.match(/recordAbort|no-orphans/g)]).toEqual([3, ["recordAbort", "no-orphans"]]);
+  const { needs } = JSON.parse(trace(["-", "--json"], jsonl(events("dispatch a"))).stdout);
+  expect(needs.map((need) => /"(\w+)"/.exec(need)[1]).sort()).toEqual(["commit", "end"]);
+  expect(JSON.parse(trace(["agent.jsonl", "--json"]).stdout).needs).toBeUndefined();
+});
+
+test("a property that never returns is stopped", () => {
+  write(
+    "spin.ts",
+    `import { agentModel, always, policies, suite } from "stopcheck";
+     const properties = [always("spins", () => { for (;;); })];
+     export default suite({ name: "spin", system: agentModel({ policy: policies.fenced }), properties });`,
+  );
+  expect(trace(["agent.jsonl", "--suite", "spin.ts", "--stall-limit", "1"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('Run "r1": "spins" made no progress for 1 second'),
+  });
 });

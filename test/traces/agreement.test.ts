@@ -22,7 +22,7 @@ function eventsBetween(before, after) {
     const lostFirst = now.dispatchesAfterLostTrack > was.dispatchesAfterLostTrack;
     return [
       lostFirst && { type: "status", call, status: was.status, lostTrack, receipt },
-      now.dispatches > was.dispatches && { type: "dispatch", call },
+      now.dispatches > was.dispatches && { type: "dispatch", call, retry: was.dispatches > 0 },
       now.effects > was.effects && { type: "commit", call },
       now.undos > was.undos && { type: "undo", call, authorized: now.unauthorizedUndos === was.unauthorizedUndos },
       (status !== was.status || lostTrack !== was.lostTrack) && { type: "status", call, status, lostTrack, receipt },

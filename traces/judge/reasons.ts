@@ -44,7 +44,7 @@ function whyUnordered(a: Entry, b: Entry, skew: number): string {
     : `they are ${Number(gap.toFixed(3))} ms apart, within the skew of ${skew} ms`;
 }
 
-/** NameTable what differs between an order that decides the property and one that does not. */
+/** Names what differs between an order that decides the property and one that does not. */
 function orderReason(decided: readonly Entry[], undecided: readonly Entry[], property: Property, skew: number): string {
   const events = decided.map(({ event }) => event);
   const matters = new Set(shrinkOrder(events, property));
@@ -71,17 +71,33 @@ function orderReason(decided: readonly Entry[], undecided: readonly Entry[], pro
   return "The order of its events is not known, or some may be copies.";
 }
 
+/** Why a run has no verdict, and what to add so that it has one. Several properties may have the same need. */
+export interface Reason {
+  readonly reason: string;
+  readonly needs: readonly string[];
+}
+
+const NEEDS = new Map<Unknown["missing"], string>([
+  ["end", 'Record an "end" when each run ends. In spans, that is the end of the agent\'s span.'],
+  ["complete", 'Record a "commit" for each effect, and a "complete" once the provider\'s log of the run is whole.'],
+]);
+
+const asNeeds = (sentences: readonly string[]): Reason => ({ reason: sentences.join(" "), needs: sentences });
+
 /** Says why the search of a run gave no verdict. */
 export function reasonFor(
   result: SearchResult,
   property: Property,
   { events, doubts }: RecordedRun,
   skew: number,
-): string {
+): Reason {
   const { decided, undecided, unknowns, overBudget } = result;
-  if (overBudget) return "It has too many calls, or its events too many possible orders, to try them all.";
+  if (overBudget) return asNeeds(["It has too many calls, or its events too many possible orders, to try them all."]);
   const broad = doubts.filter(isBroad);
-  if (broad.length > 0) return broad.map(({ reason }) => reason).join(" ");
+  if (broad.length > 0) return asNeeds(broad.map(({ reason }) => reason));
   const order = decided && undecided ? [orderReason(decided, undecided, property, skew)] : [];
-  return [...order, ...unknowns.map((unknown) => missingReason(unknown, events))].join(" ");
+  return {
+    reason: [...order, ...unknowns.map((unknown) => missingReason(unknown, events))].join(" "),
+    needs: [...order, ...unknowns.map((unknown) => NEEDS.get(unknown.missing) ?? missingReason(unknown, events))],
+  };
 }

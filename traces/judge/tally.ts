@@ -4,7 +4,7 @@ import type { Property } from "../../properties/define.ts";
 import type { RecordedRun } from "../read/event-store.ts";
 import type { Evidence } from "./evidence.ts";
 import { exampleOf, type TraceExample } from "./example.ts";
-import { reasonFor } from "./reasons.ts";
+import { type Reason, reasonFor } from "./reasons.ts";
 import { isBuiltin, searchOrders, type TraceVerdict, verdictOf } from "./search.ts";
 import { shrinkOrder } from "./shrink.ts";
 import type { Timeline } from "./timeline.ts";
@@ -23,6 +23,8 @@ export interface TraceFinding {
   readonly inconclusiveRuns: number;
   /** What is missing from the first inconclusive run. */
   readonly reason?: string;
+  /** The same as things to add, each in words that other properties share. */
+  readonly needs?: readonly string[];
   /** From the first run that has one: the violation, or the witness of a `sometimes`. */
   readonly example?: TraceExample;
   /** Why the predicate could not be evaluated. */
@@ -49,10 +51,10 @@ function exampleIn(run: Run, property: Property, verdict: TraceVerdict): TraceEx
   return exampleOf(run.name, events, property);
 }
 
-function reasonIn(run: Run, property: Property): string {
+function reasonIn(run: Run, property: Property): Reason {
   const timeline = partWith(run, property, "inconclusive");
-  const reason = reasonFor(searchOrders(timeline, run.evidence, property), property, run, timeline.skew);
-  return `Run ${JSON.stringify(run.name)}: ${reason}`;
+  const { reason, needs } = reasonFor(searchOrders(timeline, run.evidence, property), property, run, timeline.skew);
+  return { reason: `Run ${JSON.stringify(run.name)}: ${reason}`, needs };
 }
 
 /** Counts the runs' verdicts on one property, and keeps the first run with each. */
@@ -91,7 +93,7 @@ export class Tally {
     if (error !== undefined) return { ...none, verdict: "inconclusive", reason: error, error };
     if (property.kind === "sometimes") {
       if (firsts.passed) return { ...none, verdict: "passed", example: exampleIn(firsts.passed, property, "passed") };
-      const doubt = firsts.inconclusive ? ` ${reasonIn(firsts.inconclusive, property)}` : "";
+      const doubt = firsts.inconclusive ? ` ${reasonIn(firsts.inconclusive, property).reason}` : "";
       const reason = `No run is known to make it true.${doubt}`;
       return { ...none, inconclusiveRuns: counts.inconclusive, verdict: "inconclusive", reason };
     }
@@ -103,6 +105,6 @@ export class Tally {
       return { ...runs, inconclusiveRuns: counts.passed, verdict: "inconclusive", reason };
     }
     if (!firsts.inconclusive) return { ...runs, verdict: "passed" };
-    return { ...runs, verdict: "inconclusive", reason: reasonIn(firsts.inconclusive, property) };
+    return { ...runs, verdict: "inconclusive", ...reasonIn(firsts.inconclusive, property) };
   }
 }

@@ -1,12 +1,20 @@
-// What the name, attributes and events of one span mean: OpenTelemetry's GenAI conventions, and our own `stopcheck.*`.
+// What the name, attributes and events of one span mean: its role in a framework's convention, and our own `stopcheck.*`.
 
 import { distance } from "fastest-levenshtein";
 import type { Doubt, OnDoubt } from "./event.ts";
 import { FieldReader } from "./fields.ts";
 import { type JsonObject, typeNamed } from "./jsonl.ts";
-import { bare } from "./spelling.ts";
-
-export type Attributes = ReadonlyMap<string, unknown>;
+import {
+  type Attributes,
+  type Progress,
+  progressOf,
+  type Role,
+  roleOf,
+  type ToolCall,
+  toolCallOf,
+  wordOf,
+} from "./roles.ts";
+import { bare, booleanOf } from "./spelling.ts";
 
 interface SpanEvent {
   readonly name: string;
@@ -16,7 +24,6 @@ interface SpanEvent {
 }
 
 interface SpanContent {
-  readonly id: string;
   readonly name: string;
   readonly attributes: Attributes;
   readonly resource: Attributes;
@@ -25,14 +32,21 @@ interface SpanContent {
 }
 
 export interface SpanMeaning {
-  /** An `other-tool` is a tool call in a convention that is not read. */
-  readonly role: "agent" | "tool" | "other-tool" | undefined;
+  readonly role: Role | undefined;
+  /** Set if its role is `tool`. */
+  readonly tool: ToolCall | undefined;
+  readonly progress: Progress;
   /** The run and the call that the span itself names, if any. */
   readonly run: unknown;
   readonly call: unknown;
-  /** Is equal for tool spans that may be attempts at one operation, though their calls differ. */
-  readonly operation: string | undefined;
-  /** Its `stopcheck.*` events, with the fields of a JSONL event, but with `time` in nanoseconds. */
+  /** Whether an abort would have been recorded on it, for as long as it was open. */
+  readonly watched: boolean;
+  /** Whether its cancel is that of its parent, which had ended and could take no more events. */
+  readonly speaksForParent: boolean;
+  /**
+   * Its `stopcheck.*` events, with the fields of a JSONL event, but with `time` in nanoseconds. A cancel has
+   * `already` if the signal had aborted at some earlier time.
+   */
   readonly events: readonly JsonObject[];
   readonly doubts: readonly Doubt[];
 }
@@ -40,20 +54,13 @@ export interface SpanMeaning {
 /** Returns what follows the prefix in `stopcheck.call`, `Stopcheck_call` or `app.stopcheck.call`. */
 const afterPrefix = (name: string): string | undefined => /(?:^|[\W_])stop[_-]?check[\W_]*(.+)/i.exec(name)?.[1];
 
-const wordOf = (value: unknown): string => (typeof value === "string" ? bare(value) : "");
+/** The attributes of ours that a span can have. */
+const SPAN_KEYS = ["run", "call", "watched", "scope"];
 
-function roleOf({ name, attributes }: SpanContent): SpanMeaning["role"] {
-  const operation =
-    attributes.get("gen_ai.operation.name") ?? /^\s*(invoke.?agent|execute.?tool)(?![a-z])/i.exec(name)?.[1];
-  if (wordOf(operation) === "invokeagent") return "agent";
-  if (wordOf(operation) === "executetool") return "tool";
-  const isTool =
-    ["gen_ai.tool.name", "gen_ai.tool.call.id", "ai.toolCall.name", "tool.name"].some((key) => attributes.has(key)) ||
-    ["openinference.span.kind", "traceloop.span.kind", "langsmith.span.kind"].some(
-      (key) => wordOf(attributes.get(key)) === "tool",
-    );
-  return isTool ? "other-tool" : undefined;
-}
+/** The JavaScript SDK gives an error's `code` as its type, if it has one: 20 or `ABORT_ERR` for an abort. */
+const isAbort = (type: unknown): boolean => /^(?:aborterr(?:or)?|20|.*cancell?ederror)$/.test(wordOf(type));
+
+const ABORTED = 'the agent was aborted, but no "stopcheck.cancel" event was recorded.';
 
 /** The attributes that have our prefix, without it. */
 function prefixed(attributes: Attributes): [key: string, value: unknown][] {
@@ -64,16 +71,13 @@ function prefixed(attributes: Attributes): [key: string, value: unknown][] {
 }
 
 /** Raises a doubt if an event without our prefix may have been meant for us, or shows a cancel. */
-function checkOtherEvent({ name, attributes }: SpanEvent, role: SpanMeaning["role"], onDoubt: OnDoubt): void {
+function checkOtherEvent({ name, attributes }: SpanEvent, onDoubt: OnDoubt): void {
   const [first = "", ...rest] = name
     .slice(0, 100)
     .toLowerCase()
     .split(/[\W_]+/);
   const advice = `the event ${JSON.stringify(name.slice(0, 100))} was not understood. Name it`;
-  const isAbort =
-    role === "agent" && /^(?:AbortError|.*Cancell?edError)$/i.test(wordOf(attributes.get("exception.type")));
-  if (isAbort) onDoubt("cancel", 'the agent was aborted, but no "stopcheck.cancel" event was recorded.');
-  else if ([first, ...rest].some((word) => /^(?:cancel|abort)/.test(word)))
+  if ([first, ...rest].some((word) => /^(?:cancel|abort)/.test(word)))
     onDoubt("cancel", `${advice} "stopcheck.cancel".`);
   else if (
     distance(first, "stopcheck") <= 2 ||
@@ -98,12 +102,13 @@ function fieldsOf({ name, time, attributes, droppedAttributes }: SpanEvent, onDo
     type: type.toLowerCase(),
     time: Date.UTC(2020, 0),
   };
-  return { ...new FieldReader(onDoubt).read(fields), time };
+  const already = typeNamed(type) === "cancel" && booleanOf(attributes.get("stopcheck.already")) === true;
+  return { ...new FieldReader(onDoubt).read(fields), time, already };
 }
 
 export function meaningOf(span: SpanContent): SpanMeaning {
-  const { id, name, attributes, resource } = span;
-  const role = roleOf(span);
+  const { name, attributes, resource } = span;
+  const role = roleOf(name, attributes);
   const doubts: Doubt[] = [];
   const onDoubt: OnDoubt = (about, reason) => doubts.push({ about, reason });
   if (span.droppedEvents) onDoubt("events", "span events were dropped before the export.");
@@ -112,24 +117,25 @@ export function meaningOf(span: SpanContent): SpanMeaning {
   for (const event of span.events) {
     const fields = fieldsOf(event, onDoubt);
     if (fields) events.push(fields);
-    else checkOtherEvent(event, role, onDoubt);
+    else checkOtherEvent(event, onDoubt);
   }
+  const errors = [attributes.get("error.type"), ...span.events.map((event) => event.attributes.get("exception.type"))];
+  if ((role === "agent" || role === "workflow" || role === "chain") && errors.some(isAbort)) onDoubt("cancel", ABORTED);
 
   const own = new Map(prefixed(attributes).map(([key, value]) => [bare(key).replace(/id$/, ""), value]));
-  const misplaced =
-    [...own.keys()].find((key) => key !== "run" && key !== "call") ?? /^stopcheck\.(\w+)$/i.exec(name)?.[1];
+  const misplaced = [...own.keys()].find((key) => !SPAN_KEYS.includes(key)) ?? /^stopcheck\.(\w+)$/i.exec(name)?.[1];
   if (misplaced !== undefined) {
     onDoubt("calls", `"stopcheck.${misplaced}" was not understood. Only a span event can record it: use addEvent.`);
   }
 
-  const toolCallId = attributes.get("gen_ai.tool.call.id");
-  const input = attributes.get("gen_ai.tool.call.arguments");
-  const mayRepeat = role === "tool" && !own.has("call") && (toolCallId === undefined || input !== undefined);
   return {
     role,
+    tool: role === "tool" ? toolCallOf(name, attributes) : undefined,
+    progress: progressOf(attributes),
     run: own.get("run") ?? resource.get("stopcheck.run"),
-    call: own.get("call") ?? (role === "tool" ? (toolCallId ?? id) : undefined),
-    operation: mayRepeat ? JSON.stringify([attributes.get("gen_ai.tool.name") ?? name, input]) : undefined,
+    call: own.get("call"),
+    watched: booleanOf(own.get("watched")) === true,
+    speaksForParent: own.get("scope") === "parent",
     events,
     doubts,
   };

@@ -19,7 +19,7 @@ export interface Payload {
   readonly lostTrack?: boolean;
 }
 
-/** Events that one clock stamped: a JSONL file, or the spans of one resource in an OTLP file. */
+/** Events that one clock stamped: a JSONL file, or the spans of one resource in an export. */
 export interface Log {
   readonly file: string;
   /** Events of different spans have an order only if they are this many milliseconds apart. 0 for JSONL. */
@@ -51,6 +51,22 @@ export interface Clues {
   retry?: string;
   /** Its other IDs and amounts, on which a copy of it would agree. */
   details?: string;
+  operation?: Operation;
+}
+
+/** What a dispatch says of the operation behind it, apart from its call ID. */
+export interface Operation {
+  readonly tool?: string;
+  /** Is equal for equal arguments. */
+  readonly input?: string;
+  /** Whether the user says that it is no retry of another call. */
+  readonly isNew?: boolean;
+  /** Whether a model or a tracer made the call's ID, and so would give a retry a new one. */
+  readonly generatedId?: boolean;
+  /** Whether the tool's span ended in an error. */
+  readonly failed?: boolean;
+  /** The ID of its trace, if other runs are in that trace too. */
+  readonly sharedTrace?: string;
 }
 
 /**

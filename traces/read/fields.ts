@@ -7,6 +7,7 @@ import { brief } from "../../checker/validate.ts";
 import { type ClueKey, clueKeyOf, marksRetry, secondTime } from "./clues.ts";
 import type { Clues, OnDoubt } from "./event.ts";
 import { isObject, type JsonObject, typeNamed } from "./jsonl.ts";
+import { operationIn } from "./operation.ts";
 import { bare, booleanOf, isBlank } from "./spelling.ts";
 import { saysStopped } from "./stops.ts";
 import { inAnyUnit, parseTime } from "./time.ts";
@@ -64,6 +65,10 @@ function keyOf(key: string): Key {
   if (knownKeys.size < 10_000 && key.length < 100 && !knownKeys.has(key)) knownKeys.set(key, known);
   return known;
 }
+
+/** Whether an object has an event's type, under any of its names. An export of spans has none. */
+export const hasType = (value: JsonObject): boolean =>
+  value.type !== undefined || Object.keys(value).some((key) => keyOf(key).field === "type");
 
 /** Whether a value is a time of day, or a number that is a date from 2020 to 2040 in any unit and is no ID. */
 function looksLikeTime(key: string, value: unknown): boolean {
@@ -123,6 +128,8 @@ export class FieldReader {
     };
     const ignored = Object.keys(event).filter((key) => !FIELDS.has(key) && !this.adopt(key, event, fields));
     for (const key of ignored) this.checkIgnored("", key, event[key], fields);
+    const operation = typeNamed(fields.type) === "dispatch" ? operationIn(event, ignored) : undefined;
+    if (operation) this.addClues({ operation });
     if (typeNamed(fields.type) === "end")
       for (const key of ["status", "source"]) this.checkIgnored("", key, fields[key], fields);
     return fields;

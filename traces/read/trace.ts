@@ -5,12 +5,16 @@ import { decodeStream } from "../../checker/text.ts";
 import { brief } from "../../checker/validate.ts";
 import type { Doubt, OnDoubt } from "./event.ts";
 import { EventStore } from "./event-store.ts";
-import { FieldReader } from "./fields.ts";
+import { FieldReader, hasType } from "./fields.ts";
+import { readJaeger } from "./jaeger.ts";
 import { readValues } from "./json-stream.ts";
-import { isObject, nameOf, parseEvent } from "./jsonl.ts";
-import { isOtlp, otlpReader } from "./otlp.ts";
+import { isObject, type JsonObject, nameOf, parseEvent } from "./jsonl.ts";
+import { otherExportError } from "./other-exports.ts";
+import { readOtlp } from "./otlp.ts";
+import { type SpanFormat, spanSink } from "./span-export.ts";
 import { SpanForest } from "./spans.ts";
 import { isBlank } from "./spelling.ts";
+import { readTempo } from "./tempo.ts";
 
 export interface TraceInput {
   /** The name that reports give it. */
@@ -23,6 +27,8 @@ export interface Trace {
   readonly warnings: readonly string[];
 }
 
+const SPAN_FORMATS: readonly SpanFormat[] = [readOtlp, readTempo, readJaeger];
+
 /** A file, or standard input for `-`. */
 export function openBytes(path: string): AsyncIterable<Buffer> {
   return path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 96 * 1024 });
@@ -31,7 +37,7 @@ export function openBytes(path: string): AsyncIterable<Buffer> {
 /** Adds a file's events to the store and its spans to the forest. Returns its warnings. */
 async function readFile({ file, open }: TraceInput, store: EventStore, forest: SpanForest): Promise<string[]> {
   const log = { file, resolution: 0 };
-  const readOtlp = otlpReader(
+  const sink = spanSink(
     file,
     (span) => forest.add(span),
     (about, reason) => store.addDoubt(undefined, { about, reason }),
@@ -42,10 +48,7 @@ async function readFile({ file, open }: TraceInput, store: EventStore, forest: S
   const fieldReader = new FieldReader(onDoubt);
   let values = 0;
   let zonelessLine = 0;
-  const torn = await readValues(decodeStream(open()), file, (value, line, text) => {
-    values++;
-    if (!isObject(value)) throw new InputError(`expected a JSON object, but found ${brief(value)}.`);
-    if (isOtlp(value)) return readOtlp(value, line, text);
+  const readEvent = (value: JsonObject, line: number): void => {
     const fields = fieldReader.read(value);
     const event = parseEvent(fields, log, line, onDoubt, fieldReader.clues);
     const run = nameOf("run", fields.run);
@@ -62,6 +65,16 @@ async function readFile({ file, open }: TraceInput, store: EventStore, forest: S
         store.addDoubt(run, { about, reason: `${file}:${line}: ${reason}` });
     }
     if (event.zoneless) zonelessLine ||= line;
+  };
+  const torn = await readValues(decodeStream(open()), file, (value, line, text) => {
+    values++;
+    if (!isObject(value)) throw new InputError(`expected a JSON object, but found ${brief(value)}.`);
+    if (!hasType(value) && SPAN_FORMATS.some((read) => read({ value, line, text }, sink))) return;
+    try {
+      readEvent(value, line);
+    } catch (error) {
+      throw otherExportError(value) ?? error;
+    }
   }).catch((error) => {
     throw error instanceof InputError ? error : fileError("read", file, error);
   });
@@ -79,7 +92,7 @@ async function readFile({ file, open }: TraceInput, store: EventStore, forest: S
   ].filter((warning) => typeof warning === "string");
 }
 
-/** Reads JSONL, JSON arrays and OTLP/JSON, plain or gzipped, telling them apart by their content. */
+/** Reads events and exports of spans, plain or gzipped, telling them apart by their content. */
 export async function readTrace(inputs: readonly TraceInput[]): Promise<Trace> {
   const store = new EventStore();
   const forest = new SpanForest();
@@ -88,5 +101,8 @@ export async function readTrace(inputs: readonly TraceInput[]): Promise<Trace> {
   forest.moveInto(store);
   if (store.runNames.length > 0) return { store, warnings };
   const torn = warnings.filter((warning) => warning.includes("is torn"));
-  throw new InputError([`Found no events in ${inputs.map(({ file }) => file).join(", ")}.`, ...torn].join(" "));
+  const spans =
+    forest.size === 0 ? [] : ["None of the spans is an agent's or a tool's, or has a \"stopcheck.*\" event."];
+  const files = inputs.map(({ file }) => file).join(", ");
+  throw new InputError([`Found no events in ${files}.`, ...spans, ...torn].join(" "));
 }
