@@ -1,4 +1,5 @@
 import type { Deadline } from "./search/deadline.ts";
+import type { Part } from "./search/proof.ts";
 import type { Path } from "./step.ts";
 
 export const searches = ["auto", "random", "exhaustive"] as const;
@@ -58,6 +59,8 @@ export interface VerifyOptions {
   readonly runs?: number;
   /** The budget of an exhaustive search: states, or schedules for a system with no `space`. */
   readonly maxStates?: number;
+  /** Does only this part of a proof that can be split. */
+  readonly part?: Part;
   /** Ends the search soon; what is undecided is `inconclusive`. Searches pause now and then to notice it. */
   readonly signal?: AbortSignal;
   /** Ends the search in time; what is undecided has `passed`. It replaces the default budget of a proof. */

@@ -10,10 +10,9 @@ import { Budget, type Limits, Pacer } from "./search/budget.ts";
 import { type Deadline, shareOf, shareTime } from "./search/deadline.ts";
 import type { Proof } from "./search/proof.ts";
 import { numericSeed, type Sample, sample } from "./search/random.ts";
-import { reexecute } from "./search/reexecute.ts";
 import { searchSafety } from "./search/safety.ts";
+import { likeliest, searchSchedules } from "./search/schedules.ts";
 import { searchSpace } from "./search/search-space.ts";
-import { shorten } from "./search/shorten.ts";
 import { shrink } from "./search/shrink.ts";
 import type { Space } from "./space.ts";
 import { type Effort, type Session, sessionFor } from "./system.ts";
@@ -141,7 +140,7 @@ async function sampleOne<V>(check: Check<V>, property: Property<V>): Promise<Sam
   const { maxSteps } = effort;
   const result = await sample(session, property, { seed, runs: runs ?? effort.runs, maxSteps, pacer, budget });
   return result.path
-    ? { ...result, path: await shorten(session, property, result.path, { effort, pacer: pacer.overtime() }) }
+    ? { ...result, path: await likeliest(session, property, result.path, { effort, pacer: pacer.overtime() }) }
     : result;
 }
 
@@ -152,13 +151,8 @@ async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Pr
   if (properties.length === 0 || pacer.overtime().stopped || session.caveats().doubt) return proofs;
   if (space === undefined) {
     const schedules = maxStates ?? Math.ceil(share * (search === "auto" ? effort.autoSchedules : effort.schedules));
-    const results = await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer });
-    for (const [index, property] of properties.entries()) {
-      const proof = results[index] as Proof;
-      const path = proof.path && (await shorten(session, property, proof.path, { effort, pacer: pacer.overtime() }));
-      proofs.set(property, { ...proof, path });
-    }
-    return proofs;
+    const results = await searchSchedules(session, properties, { schedules, effort, pacer, part: check.part });
+    return new Map(properties.map((property, index) => [property, results[index] as Proof]));
   }
   const allowed = maxStates === undefined ? partOf(limits[search], share) : only(maxStates);
   const safety = properties.filter(({ kind, monitor }) => kind !== "eventually" && monitor === undefined);

@@ -76,6 +76,9 @@ export function serves(step: Step, group: string): boolean {
 /** Whether the step stands for the whole rest of a run that is too long to follow. Its states and steps go unseen. */
 export const isRestOfRun = ({ name }: Step): boolean => name.action === "run-on";
 
+/** Whether the path has a cancel between two microtasks, where only an abort from within the process can land. */
+export const isUnlikely = ({ steps }: Path): boolean => steps.some(({ interrupted }) => interrupted === "yes");
+
 /** A step's name on one line, such as `provider commit (call call-1)`. */
 export function stepLabel({ actor, action, ...details }: StepName): string {
   const rest = Object.entries(details).map(([field, value]) => `${field} ${value}`);

@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from "xstate";
 import type { Property } from "./property.ts";
 import type { Coverage, Scene } from "./scene.ts";
+import type { Proof, ProofOptions } from "./search/proof.ts";
 import type { Space } from "./space.ts";
 import type { Path, Step, StepName } from "./step.ts";
 
@@ -31,13 +32,19 @@ export interface Point<V> {
 /** Picks one of `point.steps`, or returns undefined to end the run. Search, shrinking and replay are all schedulers. */
 export type Scheduler<V> = (point: Point<V>) => Step | undefined;
 
+export interface RunOptions {
+  readonly narrate?: boolean;
+  /** The system may answer from what earlier runs did, and not run its code. Points then have no `demanded`. */
+  readonly fromMemory?: boolean;
+}
+
 /** The core of a session, and all that sampling, shrinking and replay need: it can be run under a scheduler. */
 export interface Runnable<V> {
   /**
    * One run from the start. Calls the scheduler at every point, the first and the last included, until it picks
    * nothing. The same picks must give the same run. Runs of one session never overlap.
    */
-  run(scheduler: Scheduler<V>, options?: { readonly narrate?: boolean }): void | Promise<void>;
+  run(scheduler: Scheduler<V>, options?: RunOptions): void | Promise<void>;
   /** Gives back whatever runs have borrowed, such as globals. The session can still be used afterwards. */
   close?(): void;
   /** Today's name for a step that an earlier release saved under another. Call it at the point where the step is due. */
@@ -46,8 +53,10 @@ export interface Runnable<V> {
 
 /** One check of a system: the core, how to search it, what its verdicts may claim, and how to show it. */
 export interface Session<V> extends Runnable<V> {
-  /** The states as a graph. Without it, exhaustive search executes every schedule. */
+  /** The states as a graph. Without it or `prove`, exhaustive search executes every schedule. */
   readonly space?: Space<V>;
+  /** An exhaustive search of its own, with one result for each property. Resolves to undefined if it cannot be used. */
+  prove?(properties: readonly Property<V>[], options: ProofOptions): Promise<Proof[] | undefined>;
   /** Replaces the default effort of a search, for a system whose runs are slow or long. */
   readonly effort?: Partial<Effort>;
   /** What the runs so far have shown about the limits of a verdict. */

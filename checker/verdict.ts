@@ -5,6 +5,8 @@ import type { Proof } from "./search/proof.ts";
 import type { Sample } from "./search/random.ts";
 import type { Caveats } from "./system.ts";
 
+const ONE_PART = "This is one part of the proof.";
+
 /** All that is known about one property once its searches are over. A search that did not run has no result. */
 export interface Evidence {
   readonly requested: Search;
@@ -57,7 +59,7 @@ export function addEvidence(sum: Evidence | undefined, next: Evidence, value: st
 export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, evidence: Evidence): Finding {
   const { requested, interrupted, timeUp, caveats, objection, sampled, proof, values } = evidence;
   const { states = 0, path, cut: ownCut } = proof ?? sampled ?? {};
-  const cut = timeUp ?? ownCut ?? caveats.cutShort;
+  const cut = timeUp ?? ownCut ?? caveats.cutShort ?? (proof?.fingerprint && ONE_PART);
   const search: Finding["search"] = proof === undefined && sampled !== undefined ? "random" : "exhaustive";
   const schedules = proof?.schedules && { schedules: proof.schedules };
   const finding = { property: name, search, runs: sampled?.runs ?? 0, states, ...schedules };
@@ -95,7 +97,18 @@ export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, e
   if (finished && guess) return { ...finding, verdict: unproved, ...guessed };
   if (finished && kind === "sometimes") return { ...finding, verdict: "violated", bounds };
   if (finished) return { ...finding, verdict: "holds", bounds, ...(blindSpots.length > 0 && { blindSpots }) };
-  const reason = cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined);
+  const trusted = !guess && !caveats.cutShort && !proof?.fingerprint && kind !== "sometimes";
+  const reason =
+    trusted && proof && cut
+      ? [likelyPart(proof), cut].filter(Boolean).join(" ")
+      : (cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined));
   const verdict = sampled || timeUp ? unproved : "inconclusive";
   return { ...finding, verdict, ...covered, ...(reason && { reason }) };
+}
+
+/** What a proof that was cut short has shown of the likely runs, beyond its `depth`. */
+function likelyPart({ depth = 0, likelyDepth = 0 }: Proof): string | undefined {
+  if (likelyDepth === Number.POSITIVE_INFINITY)
+    return "It is proved with the cancel between steps, but not yet with the cancel between microtasks.";
+  return likelyDepth > depth ? `With the cancel between steps, it holds for up to ${likelyDepth} steps.` : undefined;
 }

@@ -10,7 +10,7 @@ import { cruise } from "dependency-cruiser";
 const ORDERS = {
   "": ["checker", "models", "policies", "properties", "programs", "traces", "acpb", "report", "runner", "cli"],
   "checker/": ["search", "statecharts"],
-  "programs/": [["environment", "process"], "execution", "world", "adapters"],
+  "programs/": [["environment", "process"], "histories", "proof", "execution", "world", "adapters"],
 };
 
 const source = JSON.parse(readFileSync("tsconfig.build.json", "utf8")).include;

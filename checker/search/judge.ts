@@ -1,7 +1,7 @@
 import type { Data, Monitor, Property } from "../property.ts";
 import { withSchedule } from "../run-error.ts";
 import { isRestOfRun, type Path, type Step, serves } from "../step.ts";
-import type { Point, Session } from "../system.ts";
+import type { Point, RunOptions, Session } from "../system.ts";
 
 /** Watches one run for a counterexample to one property, or for the witness of a `sometimes`. */
 export class Judge<V> {
@@ -123,12 +123,17 @@ export type Chooser = (
 ) => Step | undefined;
 
 /** One run under a judge. It ends as soon as the judge is no longer `open`. */
-export async function judgedRun<V>(session: Session<V>, property: Property<V>, choose: Chooser): Promise<Judge<V>> {
+export async function judgedRun<V>(
+  session: Session<V>,
+  property: Property<V>,
+  choose: Chooser,
+  options?: RunOptions,
+): Promise<Judge<V>> {
   const judge = new Judge(property);
   await session.run((point) => {
     const step = judge.see(point) ? choose(point, judge.taken.length, judge.needsIdle) : undefined;
     if (step !== undefined) judge.took(step);
     return step;
-  });
+  }, options);
   return judge;
 }

@@ -77,7 +77,7 @@ export async function sample<V>(session: Session<V>, property: Property<V>, opti
       if (step !== undefined) schedule.choices.push(point.steps.indexOf(step));
       return step;
     };
-    const judge = await judgedRun(session, property, recording);
+    const judge = await judgedRun(session, property, recording, { fromMemory: true });
     result.runs++;
     result.states += judge.taken.length + 1;
     if (judge.triggered) result.triggered = true;

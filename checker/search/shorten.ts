@@ -1,5 +1,5 @@
 import type { Property } from "../property.ts";
-import type { Path } from "../step.ts";
+import { isUnlikely, type Path } from "../step.ts";
 import type { Effort, Session } from "../system.ts";
 import type { Limits, Pacer } from "./budget.ts";
 import { reexecute } from "./reexecute.ts";
@@ -22,6 +22,7 @@ export async function shorten<V>(
     const rival = await within(session, property, best.steps.length - 1, options);
     const next = rival && (await shrink(session, property, rival, options.pacer));
     if (next === undefined || next.steps.length >= best.steps.length) break;
+    if (isUnlikely(next) && !isUnlikely(best)) break;
     best = next;
     // What a search of the space finds is already the best that it can find.
     if (session.space) break;

@@ -1,5 +1,6 @@
 // What can happen next in an environment.
 import { isHeldBack, leeway, overtakingTimers, type Timer } from "./clock.ts";
+import { isRunning } from "./facts.ts";
 import { httpMoves } from "./http.ts";
 import { isReady, mayBeUnsent, networkFaults } from "./network.ts";
 import type { Rules } from "./rules.ts";
@@ -76,6 +77,18 @@ function slowWaits({ steps, settings }: Rules, { clock, ownClock }: Environment)
   return longest > 0 && settings.timeouts !== 0
     ? [{ type: "slow-wait", step, wakes: false, milliseconds: longest }, ...shorter]
     : shorter;
+}
+
+export const isFair = ({ step }: Move): boolean => step.fair !== undefined;
+
+/** Whether the run has ended, and so has every other run. */
+export function isOver({ ledger, facts }: Environment): boolean {
+  return ledger.ended && !facts.otherRuns.some(isRunning);
+}
+
+/** Whether a run is left waiting with nothing due. */
+export function isStuck(environment: Environment, moves: readonly Move[]): boolean {
+  return !moves.some(isFair) && !isOver(environment);
 }
 
 /** Whether the run has ended and left work of its own behind, such as a wait, a timer or a handler that has yet to run. */

@@ -142,8 +142,3 @@ export type Move =
   | (Named & { readonly type: "choice"; readonly index: number })
   | (Named & { readonly type: "slow-wait"; readonly milliseconds: number })
   | (Named & { readonly type: "run-on" | "crash" });
-
-/** Equal exactly when two environments of the same rules are equal. */
-export function environmentKey(environment: Environment): string {
-  return JSON.stringify(environment, (field, value) => (field === "step" ? value.id : value));
-}

@@ -10,16 +10,18 @@ import type { Step } from "../../checker/step.ts";
 import { describeMove, moveClause } from "../environment/describe.ts";
 import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment/enabled.ts";
 import { aMonthLater, submit, take } from "../environment/environment.ts";
+import type { Interruptions } from "../environment/interruptions.ts";
 import type { Rules } from "../environment/rules.ts";
-import type { Environment, Move } from "../environment/state.ts";
+import type { Cancel, Environment, Move } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
-import { yieldIsHeldBack } from "../environment/waiting.ts";
+import type { Histories, History } from "../histories/history.ts";
+import { Recorder } from "../histories/recorder.ts";
 import { type Application, Process, type Supervisor } from "../process/process.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
 import type { Origin, ProcessRequest, Wake } from "../seam.ts";
-import type { Interruptions } from "./interruptions.ts";
+import { KeyNames } from "./key-names.ts";
 import type { Observations } from "./observations.ts";
-import { type Driver, Picker } from "./picker.ts";
+import { type Demand, type Driver, Picker } from "./picker.ts";
 import { sceneOf } from "./scene.ts";
 
 /** What the executions of a session share. */
@@ -28,6 +30,7 @@ export interface Program {
   readonly rules: Rules;
   readonly interruptions: Interruptions;
   readonly observations: Observations;
+  readonly histories: Histories;
   /** Shared by all the sessions of a program, since code that runs only once is seen only by the first. */
   readonly runsOnce: { reason?: string };
 }
@@ -36,6 +39,7 @@ export class Execution implements Supervisor {
   readonly program: Program;
   readonly realIo: RealIoRecord;
   readonly picker: Picker;
+  readonly recorder: Recorder;
   readonly process: Process;
   environment: Environment;
   /** Why the program cannot be checked. */
@@ -49,16 +53,20 @@ export class Execution implements Supervisor {
   /** The steps of the moves taken, each with whether the run had ended before it. Picked or not, all are here. */
   readonly taken: { readonly step: Step; readonly afterEnd: boolean }[] = [];
   readonly narrated: boolean;
-  #requests: ProcessRequest[] = [];
+  readonly #keys = new KeyNames();
+  #demands: readonly Demand[] = [];
+  /** The cancel of an interrupted step, which is part of that step's reaction and not a wake of its own. */
+  #placed: Cancel | undefined;
   /** Whether the step under way began after the run had ended, with work left. */
   #workLeft = false;
   #betweenSteps = false;
 
-  constructor(program: Program, driver: Driver, narrate: boolean) {
+  constructor(program: Program, driver: Driver, { root, narrate }: { root: History; narrate: boolean }) {
     this.program = program;
     this.realIo = program.observations.realIo;
     this.environment = program.rules.initial;
     this.picker = new Picker(program.rules, program.interruptions, driver);
+    this.recorder = new Recorder(program.rules, program.histories, root);
     this.narrated = narrate;
     this.process = new Process(this, program.launch);
   }
@@ -70,6 +78,7 @@ export class Execution implements Supervisor {
 
   /** Brings the environment up to date with a process whose step is over. */
   rest(): void {
+    this.recorder.endOpening();
     this.process.reportChanges();
     this.#betweenSteps = true;
   }
@@ -78,9 +87,8 @@ export class Execution implements Supervisor {
   moves(): readonly Move[] {
     this.rest();
     const moves = enabledMoves(this.program.rules, this.environment);
-    this.program.observations.heldBackYield ||= yieldIsHeldBack(this.environment);
+    this.program.observations.sawPoint(this.environment, moves);
     this.#workLeft = hasWorkLeft(this.environment, moves);
-    if (this.#workLeft && this.environment.left.crash > 0) this.note("no crash after the run's end");
     return moves;
   }
 
@@ -90,7 +98,7 @@ export class Execution implements Supervisor {
   }
 
   pick(moves: readonly Move[]): Move | undefined {
-    const move = this.picker.pick(moves, cancellable(this.environment, this.#workLeft));
+    const move = this.picker.pick(moves, cancellable(this.environment, hasWorkLeft(this.environment, moves)));
     if (move && this.narrated) this.narration = describeMove(this.environment, move);
     return move;
   }
@@ -111,15 +119,16 @@ export class Execution implements Supervisor {
     this.environment = aMonthLater(this.environment);
   }
 
-  /** Returns the requests that the process has made since the last call. */
-  takeRequests(): readonly ProcessRequest[] {
-    const requests = this.#requests;
-    if (requests.length > 0) this.#requests = [];
-    return requests;
+  /** Returns the variants of earlier steps that the process has shown an interest in since the last call. */
+  takeDemands(): readonly Demand[] {
+    const demands = this.#demands;
+    if (demands.length > 0) this.#demands = [];
+    return demands;
   }
 
   /** The cancel of an interrupted step, if it is to arrive now. */
   dueCancel(stepIsOver: boolean): Move | undefined {
+    this.recorder.endOpening();
     if (this.picker.placeCancel() && this.narrated)
       this.narration = { lane: "agent", clauses: [], hops: [], places: [] };
     const placed = this.picker.takeCancel(stepIsOver);
@@ -129,18 +138,28 @@ export class Execution implements Supervisor {
     const subject = this.narration?.clauses.length ? "the agent " : "";
     const when = offset === 0 ? "before the first microtask of" : `${offset} microtask${offset > 1 ? "s" : ""} into`;
     this.narration?.clauses.push(`${subject}${moveClause(this.environment, cancel)} ${when} the step before`);
-    return { ...cancel, withinStep: !stepIsOver };
+    this.#placed = { ...cancel, withinStep: !stepIsOver };
+    return this.#placed;
   }
 
-  submit(request: ProcessRequest, origin?: Origin): readonly Wake[] {
+  submit(made: ProcessRequest, origin?: Origin): readonly Wake[] {
+    const request = this.#keys.hide(made);
     const { next, wakes } = submit(this.program.rules, this.environment, request, this.narration, origin);
     this.environment = next;
-    this.#requests.push(request);
+    this.recorder.requested(request, origin, wakes);
+    if (request.type === "inspect") this.#demands = [...this.#demands, ...this.picker.variantsFor(request.wait)];
     this.program.observations.sawRequest(request, next, origin);
     return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
   }
 
+  readClock(now: number): void {
+    this.recorder.readClock(now);
+  }
+
   beforeMicrotask(): readonly Wake[] | undefined {
+    const { recorder } = this;
+    recorder.endOpening();
+    if (recorder.watching) recorder.beforeMicrotask(this.process.couldTellAbort());
     const cancel = this.picker.interrupted ? this.dueCancel(false) : undefined;
     this.picker.countMicrotask();
     return cancel && this.#advance(cancel);
@@ -169,7 +188,9 @@ export class Execution implements Supervisor {
     this.taken.push({ step: move.step, afterEnd: this.environment.ledger.ended });
     const { next, wakes } = take(this.program.rules, this.environment, move, this.narration);
     this.environment = next;
-    return wakes;
+    if (move === this.#placed) this.recorder.cancelled(move);
+    else if (move.wakes) this.recorder.woke(wakes, next, this.picker.measuring);
+    return this.#keys.reveal(wakes);
   }
 
   /** The process is in the middle of a step, so the choice has to be made at once. */

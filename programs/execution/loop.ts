@@ -1,7 +1,7 @@
 // The main loop of an execution: list the moves, pick one, take it.
 import { channel } from "node:diagnostics_channel";
 import { createStep, type Step } from "../../checker/step.ts";
-import { isRunning } from "../environment/facts.ts";
+import { isFair, isOver, isStuck } from "../environment/enabled.ts";
 import type { Move } from "../environment/state.ts";
 import { runResets } from "../process/resets.ts";
 import type { Execution } from "./execution.ts";
@@ -46,15 +46,12 @@ export async function execute(execution: Execution): Promise<void> {
   }
 }
 
-/** Whether the run has ended, and so has every other run. */
-const hasEnded = ({ environment: { ledger, facts } }: Execution): boolean =>
-  ledger.ended && !facts.otherRuns.some(isRunning);
-const isFair = ({ step }: Move): boolean => step.fair !== undefined;
+const hasEnded = ({ environment }: Execution): boolean => isOver(environment);
 
 function next(execution: Execution): Move | undefined | Promise<Move | undefined> {
   if (execution.failure || execution.picker.stopped) return undefined;
   const moves = execution.moves();
-  return moves.some(isFair) || hasEnded(execution) ? decide(execution, moves) : whenStuck(execution, moves);
+  return isStuck(execution.environment, moves) ? whenStuck(execution, moves) : decide(execution, moves);
 }
 
 function decide(execution: Execution, moves: readonly Move[]): Move | undefined | Promise<undefined> {
@@ -76,7 +73,6 @@ async function whenStuck(execution: Execution, moves: readonly Move[]): Promise<
   }
   // It may be waiting for real I/O, so this point must not be taken for a run that never settles.
   if (execution.realIo.uncontrolled !== undefined) return undefined;
-  execution.note("some runs are left waiting with nothing due");
   return decide(execution, moves);
 }
 

@@ -2,9 +2,10 @@ import type { Caveats } from "../../checker/system.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { faults } from "../../models/options.ts";
 import { listedIds, providerBounds, unmatchedId } from "../../models/provider-choice.ts";
-import { UNREF_ROUNDS } from "../environment/enabled.ts";
+import { hasWorkLeft, isStuck, UNREF_ROUNDS } from "../environment/enabled.ts";
 import type { Rules } from "../environment/rules.ts";
-import type { Environment } from "../environment/state.ts";
+import type { Environment, Move } from "../environment/state.ts";
+import { yieldIsHeldBack } from "../environment/waiting.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
 import type { Origin, ProcessRequest } from "../seam.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
@@ -21,18 +22,17 @@ export class Observations {
   /** Clauses for the bounds of a proof. */
   readonly notes = new Set<string>();
   cutShort: string | undefined;
-  /** The most microtasks that a step ran before any cancel. */
-  microtasks = 0;
   /** Whether any run resolved. A program that always rejects has probably not done what it was meant to. */
   returned = false;
-  /** See `yieldIsHeldBack`. */
-  heldBackYield = false;
   readonly #rules: Rules;
   readonly #requestTypes = new Set<ProcessRequest["type"]>();
   readonly #dispatched = new Set<string>();
   readonly #reported = new Set<string>();
   readonly #dispatchedByOthers = new Set<string>();
   #cancelled = false;
+  /** The most microtasks that a step ran before any cancel. */
+  #microtasks = 0;
+  #heldBackYield = false;
 
   constructor(rules: Rules, idleWaits: number[]) {
     this.#rules = rules;
@@ -62,6 +62,17 @@ export class Observations {
       );
   }
 
+  /** A process is at rest in this environment. */
+  sawPoint(environment: Environment, moves: readonly Move[]): void {
+    this.#heldBackYield ||= yieldIsHeldBack(environment);
+    if (environment.left.crash > 0 && hasWorkLeft(environment, moves)) this.notes.add("no crash after the run's end");
+    if (isStuck(environment, moves)) this.notes.add("some runs are left waiting with nothing due");
+  }
+
+  sawMicrotasks(count = 0): void {
+    this.#microtasks = Math.max(this.#microtasks, count);
+  }
+
   sawRun({ calls, cancelled }: Ledger): void {
     this.#cancelled ||= cancelled;
     // A request to the model has no status.
@@ -69,8 +80,10 @@ export class Observations {
       if (dispatches > 0 && status !== undefined && this.#dispatched.size < MAX_IDS) this.#dispatched.add(id);
   }
 
-  sawOverrun(): void {
+  /** Returns the reason that no proof can finish. */
+  sawOverrun(): string {
     this.cutShort ??= `Some runs go on past ${this.#rules.settings.maxSteps} steps (the maxSteps option). A number for the timeouts option makes endless retries and timers finite.`;
+    return this.cutShort;
   }
 
   /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
@@ -86,11 +99,11 @@ export class Observations {
         ...lacksOf(this.#requestTypes, {
           dispatched: this.#dispatched.size > 0,
           cancelled: this.#cancelled,
-          heldBackYield: this.heldBackYield,
+          heldBackYield: this.#heldBackYield,
         }),
       },
       cutShort: this.cutShort,
-      blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.microtasks),
+      blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.#microtasks),
     };
   }
 
@@ -141,8 +154,8 @@ export class Observations {
     if (cancel === false) return "no cancel";
     const between = `a cancel (${cancel === "any" ? "any source" : cancel}) between steps`;
     if (microtasks === 0) return `${between} only`;
-    return this.microtasks > microtasks
-      ? `${between} or before each of a step's first ${microtasks} microtasks (of up to ${this.microtasks})`
-      : `${between} or before any microtask (up to ${this.microtasks} in a step)`;
+    return this.#microtasks > microtasks
+      ? `${between} or before each of a step's first ${microtasks} microtasks (of up to ${this.#microtasks})`
+      : `${between} or before any microtask (up to ${this.#microtasks} in a step)`;
   }
 }

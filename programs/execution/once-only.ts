@@ -1,4 +1,5 @@
 import { type Step, stepLabel } from "../../checker/step.ts";
+import { History } from "../histories/history.ts";
 import { Execution } from "./execution.ts";
 import { execute } from "./loop.ts";
 import type { Driver } from "./picker.ts";
@@ -23,7 +24,7 @@ export async function lookForOnceOnlyCode(first: Execution, { picks, count }: Re
     microtasks: () => count,
     measured: () => {},
   };
-  const repeat = new Execution(program, driver, false);
+  const repeat = new Execution(program, driver, { root: new History(), narrate: false });
   await execute(repeat);
   // A library may start a timer of its own once, and timers may fire while it loads.
   const loading = first.realIo.uncontrolled !== undefined;

@@ -1,9 +1,9 @@
 import type { Step } from "../../checker/step.ts";
 import type { Point } from "../../checker/system.ts";
+import type { Interruptions } from "../environment/interruptions.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Cancel, Move } from "../environment/state.ts";
 import { asHost } from "../process/owner.ts";
-import type { Interruptions } from "./interruptions.ts";
 
 /** A step that is taken this often suggests a loop. The usual three attempts stay below it. */
 const LOOP = 4;
@@ -37,6 +37,8 @@ export class Picker {
   looping = false;
   /** The picks that are left before the run reaches `maxSteps`. */
   stepsLeft: number;
+  /** Whether a cancel could come among the microtasks that are being counted. */
+  measuring = false;
   readonly #rules: Rules;
   readonly #interruptions: Interruptions;
   readonly #driver: Driver;
@@ -46,8 +48,6 @@ export class Picker {
   #endedLast = false;
   /** By wait: the variants of the step that ended it, and how many picks came before that step. */
   readonly #variants = new Map<number, Demand[]>();
-  /** Whether a cancel could come among the microtasks that are being counted. */
-  #measuring = false;
   #interruption: "unplaced" | PlacedCancel | undefined;
 
   constructor(rules: Rules, interruptions: Interruptions, driver: Driver) {
@@ -71,7 +71,7 @@ export class Picker {
   pick(moves: readonly Move[], cancellable: boolean): Move | undefined {
     if (this.stopped) return undefined;
     const { settings, cancels } = this.#rules;
-    if (this.#measuring) this.#driver.measured(this.#microtasks - Number(this.#endedLast));
+    if (this.measuring) this.#driver.measured(this.#microtasks - Number(this.#endedLast));
     const steps = this.#rules.steps.distinct(moves);
     const offsets = cancellable && cancels.length > 0 && settings.microtasks > 0;
     const interruptible = (move: Move): boolean => offsets && move.wakes && move.type !== "cancel";
@@ -84,7 +84,7 @@ export class Picker {
     const move = plain && moves[steps.indexOf(plain)];
     if (step === undefined || move === undefined) return undefined;
     if (step !== plain) this.#interruption = "unplaced";
-    this.#measuring = interruptible(move);
+    this.measuring = interruptible(move);
     this.#microtasks = 0;
     this.#endedLast = false;
     if (move.wait !== undefined && moves.some(({ variantOf }) => variantOf === move)) {
@@ -120,7 +120,7 @@ export class Picker {
     if (step === undefined) return false;
     const index = steps.indexOf(step);
     this.#interruption = { offset: index % count, cancel: cancels[Math.floor(index / count)] as Cancel };
-    this.#measuring = false;
+    this.measuring = false;
     return true;
   }
 

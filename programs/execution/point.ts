@@ -3,25 +3,27 @@ import type { Scene } from "../../checker/scene.ts";
 import type { Step } from "../../checker/step.ts";
 import type { Point } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
+import { viewOf } from "../environment/view.ts";
 import type { Execution } from "./execution.ts";
 import type { Demand } from "./picker.ts";
 import { sceneOf } from "./scene.ts";
-import { viewOf } from "./view.ts";
+
+type Moment = Pick<Execution, "program" | "environment" | "atRest" | "narration">;
 
 /** A program's run between two steps, as schedulers and reports see it. */
 export class ProgramPoint implements Point<View> {
   readonly steps: readonly Step[];
   readonly demanded: readonly Demand[];
-  readonly #execution: Execution;
+  readonly #moment: Moment;
 
-  constructor(steps: readonly Step[], demanded: readonly Demand[], execution: Execution) {
+  constructor(steps: readonly Step[], demanded: readonly Demand[], moment: Moment) {
     this.demanded = demanded;
     this.steps = steps;
-    this.#execution = execution;
+    this.#moment = moment;
   }
 
   view(): View {
-    const { environment, atRest } = this.#execution;
+    const { environment, atRest } = this.#moment;
     return viewOf(environment, atRest ? this.steps : undefined);
   }
 
@@ -30,7 +32,7 @@ export class ProgramPoint implements Point<View> {
   }
 
   scene(): Scene {
-    const { environment, narration, program, atRest } = this.#execution;
+    const { environment, narration, program, atRest } = this.#moment;
     return sceneOf(program.rules, environment, narration, atRest);
   }
 }

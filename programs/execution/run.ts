@@ -4,34 +4,37 @@ import { RunError, scheduleText } from "../../checker/run-error.ts";
 import type { Step, StepName } from "../../checker/step.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
+import { Difference, type History } from "../histories/history.ts";
+import { Microtasks } from "../histories/microtasks.ts";
 import { EscapeError } from "../process/errors.ts";
 import { Execution, type Program } from "./execution.ts";
 import { execute, progress } from "./loop.ts";
 import { lookForOnceOnlyCode, type Recording } from "./once-only.ts";
 import type { Driver } from "./picker.ts";
 import { ProgramPoint } from "./point.ts";
-import type { ScheduleNode, ScheduleTree } from "./schedule-tree.ts";
 
-interface RunOptions {
+interface Run {
   readonly program: Program;
-  readonly tree: ScheduleTree;
   readonly scheduler: Scheduler<View>;
   readonly narrate: boolean;
+  /** The steps that the scheduler has picked already. It is not asked for them again. */
+  readonly picked: Step[];
 }
 
 /**
  * One run under a scheduler. It can take several executions. To offer a cancel at each microtask of a step, their
  * number must be known. Where it is not, one execution counts them, and the next returns to that point.
  */
-export async function runProgram(options: RunOptions): Promise<void> {
-  const root = options.tree.root();
-  const picked: Step[] = [];
+export async function runProgram(run: Run): Promise<void> {
+  const { histories, rules } = run.program;
+  const root = histories.root();
+  const counted = new Microtasks();
   for (let again = true; again; ) {
-    const driver = new RunDriver(options, root, picked);
-    const knownSteps = options.program.rules.steps.size;
+    const driver = new RunDriver(run, root, counted);
+    const knownSteps = rules.steps.size;
     await execute(driver.execution);
     again = driver.finish();
-    if (options.program.rules.steps.size > knownSteps) await lookForOnceOnlyCode(driver.execution, driver);
+    if (rules.steps.size > knownSteps) await lookForOnceOnlyCode(driver.execution, driver);
   }
 }
 
@@ -39,41 +42,32 @@ export async function runProgram(options: RunOptions): Promise<void> {
 class RunDriver implements Driver, Recording {
   readonly execution: Execution;
   count: number | undefined;
-  readonly #options: RunOptions;
-  readonly #picked: Step[];
+  readonly #run: Run;
+  /** The microtasks of the run's interrupted step, for a program whose histories do not come again. */
+  readonly #counted: Microtasks;
   #depth = 0;
-  #node: ScheduleNode;
-  /** Where the same schedule leads with no step interrupted. */
-  #plainNode: ScheduleNode;
   /** Whether the rest of this execution only counts the microtasks of its last step. */
   #counting = false;
+  /** Whether the next pick is that of an offset. */
+  #placing = false;
   /** An error of the scheduler or the checker. It is kept from the program's code, which may be on the stack. */
   #thrown: { readonly error: unknown } | undefined;
 
-  constructor(options: RunOptions, root: ScheduleNode, picked: Step[]) {
-    this.#options = options;
-    this.#picked = picked;
-    this.#node = root;
-    this.#plainNode = root;
-    this.execution = new Execution(options.program, this, options.narrate);
+  constructor(run: Run, root: History, counted: Microtasks) {
+    this.#run = run;
+    this.#counted = counted;
+    this.execution = new Execution(run.program, this, { root, narrate: run.narrate });
   }
 
   pick(steps: readonly Step[]): Step | undefined {
     const { execution } = this;
-    if (this.#counting || execution.failure) return undefined;
+    if (execution.failure) return undefined;
     try {
-      const requests = execution.takeRequests();
-      const difference = this.#node.compare(steps, requests);
-      if (difference && execution.realIo.uncontrolled === undefined) {
-        const scene = execution.narrated ? new ProgramPoint(steps, [], execution).scene() : undefined;
-        throw new NondeterminismError(this.#schedule(), difference, scene);
-      }
-      const known = this.#picked[this.#depth];
-      if (known && !steps.includes(known)) return undefined;
-      const demanded = requests.flatMap((made) =>
-        made.type === "inspect" ? execution.picker.variantsFor(made.wait) : [],
-      );
-      const step = known ?? this.#options.scheduler(new ProgramPoint(steps, demanded, execution));
+      this.#record(steps);
+      const known = this.#run.picked[this.#depth];
+      if (this.#counting || (known && !steps.includes(known))) return undefined;
+      const demanded = execution.takeDemands();
+      const step = known ?? this.#run.scheduler(new ProgramPoint(steps, demanded, execution));
       if (step) this.#advance(step);
       return step;
     } catch (error) {
@@ -83,19 +77,19 @@ class RunDriver implements Driver, Recording {
   }
 
   microtasks(): number | undefined {
-    this.#counting ||= this.#plainNode.microtasks === undefined;
-    this.count = this.#plainNode.microtasks;
+    this.count = this.execution.recorder.uninterrupted()?.microtasks.count ?? this.#counted.count;
+    this.#placing = this.count !== undefined;
+    this.#counting = !this.#placing;
     return this.count;
   }
 
   get picks(): readonly Step[] {
-    return this.#picked.slice(0, this.#depth);
+    return this.#run.picked.slice(0, this.#depth);
   }
 
   measured(count: number): void {
-    const { observations } = this.#options.program;
-    this.#plainNode.measure(count);
-    observations.microtasks = Math.max(observations.microtasks, this.#plainNode.microtasks ?? 0);
+    this.execution.recorder.measured(count);
+    if (this.#counting) this.#counted.measure(count);
   }
 
   /** Throws what went wrong. Returns whether the run needs another execution. */
@@ -108,22 +102,35 @@ class RunDriver implements Driver, Recording {
     }
     if (failure) throw new InputError(`${failure.message} ${scheduleText(this.#schedule())}`, { cause: failure.cause });
     // With real I/O a step may not end in a point, and its count would never come.
-    if (this.#counting && realIo.uncontrolled !== undefined) this.#plainNode.microtasks ??= 1;
+    if (this.#counting && realIo.uncontrolled !== undefined) this.#counted.count ??= 1;
     return this.#counting;
   }
 
+  #record(steps: readonly Step[]): void {
+    const { execution } = this;
+    const { recorder, picker, program, environment } = execution;
+    // From here on the process has been given choices that nobody picked.
+    if (picker.stepsLeft <= 0) return;
+    try {
+      if (this.#placing) recorder.arriveAtMidpoint();
+      else program.observations.sawMicrotasks(recorder.arrive(environment).microtasks.count);
+    } catch (error) {
+      if (!(error instanceof Difference)) throw error;
+      if (execution.realIo.uncontrolled !== undefined) return;
+      const scene = execution.narrated ? new ProgramPoint(steps, [], execution).scene() : undefined;
+      throw new NondeterminismError(this.#schedule(), error.message, scene);
+    }
+  }
+
   #schedule(): StepName[] {
-    const { interruptions } = this.#options.program;
+    const { interruptions } = this.#run.program;
     return this.picks.map((step) => (this.#counting ? interruptions.plain(step) : step).name);
   }
 
   #advance(step: Step): void {
-    const { tree, program } = this.#options;
-    this.#picked[this.#depth++] = step;
+    this.#run.picked[this.#depth++] = step;
     progress.publish(step.name);
-    const plain = program.interruptions.plain(step);
-    const together = (this.#plainNode === this.#node && plain === step) || step.name.microtask !== undefined;
-    this.#node = tree.child(this.#node, step);
-    this.#plainNode = together ? this.#node : tree.child(this.#plainNode, plain);
+    if (this.#placing) this.execution.recorder.placed(step, this.execution.environment);
+    this.#placing = false;
   }
 }

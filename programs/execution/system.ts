@@ -1,13 +1,19 @@
-import type { Caveats, Session, System } from "../../checker/system.ts";
+import { groupBy } from "../../checker/group.ts";
+import type { Property } from "../../checker/property.ts";
+import type { Proof, ProofOptions } from "../../checker/search/proof.ts";
+import type { Step } from "../../checker/step.ts";
+import type { Caveats, RunOptions, Scheduler, Session, System } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
+import { Interruptions } from "../environment/interruptions.ts";
 import { createRules } from "../environment/rules.ts";
+import { Histories } from "../histories/history.ts";
 import type { ProgramSettings } from "../options.ts";
 import { exclusively, release } from "../process/lock.ts";
+import { proveByHistories, type Subject } from "../proof/search.ts";
 import type { Program } from "./execution.ts";
-import { Interruptions } from "./interruptions.ts";
 import { Observations } from "./observations.ts";
+import { recall } from "./recall.ts";
 import { runProgram } from "./run.ts";
-import { ScheduleTree } from "./schedule-tree.ts";
 import { warmUp } from "./warm-up.ts";
 
 /** What runs in the processes of one session. */
@@ -18,6 +24,13 @@ export interface Launcher {
   /** What it has seen of its own that limits a verdict. */
   caveats(): Pick<Caveats, "doubt" | "guess">;
 }
+
+/**
+ * Of the runs that could be recalled, the first so many are executed all the same, and then one in `EXECUTED_SHARE`.
+ * Only executing a history again can show that a program keeps state between runs.
+ */
+const FIRST_EXECUTED = 200;
+const EXECUTED_SHARE = 10;
 
 /** A process in an environment, as a system. */
 export function programSystem(
@@ -31,18 +44,34 @@ export function programSystem(
     const rules = createRules(settings);
     const observations = new Observations(rules, [100, 50, 20]);
     const launcher = openLauncher();
-    const program = { launch: launcher.launch, runsOnce, rules, observations, interruptions: new Interruptions() };
-    const tree = new ScheduleTree();
+    const [interruptions, histories] = [new Interruptions(), new Histories()];
+    const program = { launch: launcher.launch, runsOnce, rules, observations, interruptions, histories };
+    const outOfControl = (): boolean => observations.realIo.uncontrolled !== undefined;
     let warm = false;
+    let recallable = 0;
+    const mayRecall = (): boolean =>
+      ++recallable > FIRST_EXECUTED && recallable % EXECUTED_SHARE !== 0 && histories.reliable && !outOfControl();
+    const run = (scheduler: Scheduler<View>, options: RunOptions = {}): Promise<void> | undefined => {
+      const picked: Step[] = [];
+      if (options.fromMemory && mayRecall() && recall(program, scheduler, picked)) return undefined;
+      return exclusively(settings.env, async () => {
+        // An error of the warm-up ends the check. Later runs only shrink it and tell its story.
+        const cold = !warm;
+        warm = true;
+        if (cold) await warmUp(program, loadingWaits);
+        await runProgram({ program, scheduler, narrate: options.narrate ?? false, picked });
+      });
+    };
+    const subject: Subject = {
+      ...program,
+      run,
+      outOfControl,
+      sawPoint: (environment, moves) => observations.sawPoint(environment, moves),
+      cutShort: () => observations.sawOverrun(),
+    };
     return {
-      run: (scheduler, { narrate = false } = {}) =>
-        exclusively(settings.env, async () => {
-          // An error of the warm-up ends the check. Later runs only shrink it and tell its story.
-          const cold = !warm;
-          warm = true;
-          if (cold) await warmUp(program, tree, loadingWaits);
-          await runProgram({ program, tree, scheduler, narrate });
-        }),
+      run,
+      prove: (properties, options) => proveEach(subject, properties, options),
       close: release,
       currentName: (name) => (name.call === undefined ? name : { ...name, call: launcher.currentId(name.call) }),
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
@@ -56,4 +85,19 @@ export function programSystem(
     };
   };
   return { open };
+}
+
+/** Each monitor has a search of its own, since their states would multiply. The searches share their executions. */
+async function proveEach(
+  subject: Subject,
+  properties: readonly Property<View>[],
+  options: ProofOptions,
+): Promise<Proof[] | undefined> {
+  const proofs = new Map<Property<View>, Proof | undefined>();
+  for (const group of groupBy(properties, ({ monitor }) => monitor).values()) {
+    const results = await proveByHistories(subject, group, options);
+    if (results === undefined) return undefined;
+    for (const [index, property] of group.entries()) proofs.set(property, results[index]);
+  }
+  return properties.map((property) => proofs.get(property) as Proof);
 }

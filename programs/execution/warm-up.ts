@@ -2,12 +2,12 @@ import { NondeterminismError } from "../../checker/nondeterminism.ts";
 import type { StepName } from "../../checker/step.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
+import { Histories } from "../histories/history.ts";
 import { origin } from "../process/call-sites.ts";
 import { tracePlaces } from "../process/own-code.ts";
 import type { Program } from "./execution.ts";
 import { Observations } from "./observations.ts";
 import { runProgram } from "./run.ts";
-import { ScheduleTree } from "./schedule-tree.ts";
 
 interface PlainRun {
   readonly steps: readonly StepName[];
@@ -21,7 +21,7 @@ function summarise({ ledger, marks }: View): string {
 }
 
 /** The run in which nothing goes wrong. */
-async function plainRun(program: Program, tree: ScheduleTree): Promise<PlainRun> {
+async function plainRun(program: Program): Promise<PlainRun> {
   const steps: StepName[] = [];
   let last = { ended: false, summary: "" };
   const scheduler: Scheduler<View> = (point) => {
@@ -30,7 +30,7 @@ async function plainRun(program: Program, tree: ScheduleTree): Promise<PlainRun>
     else steps.push(first.name);
     return first?.fair === undefined ? undefined : first;
   };
-  await runProgram({ program, tree, scheduler, narrate: false });
+  await runProgram({ program, scheduler, narrate: false, picked: [] });
   return { steps, ...last };
 }
 
@@ -39,11 +39,13 @@ async function plainRun(program: Program, tree: ScheduleTree): Promise<PlainRun>
  * run is set aside. The next must still come to the same end: a program that remembers the first run would otherwise
  * pass by doing nothing. `idleWaits` says how long the first run may wait for such things.
  */
-export async function warmUp(program: Program, tree: ScheduleTree, idleWaits: number[]): Promise<void> {
+export async function warmUp(program: Program, idleWaits: number[]): Promise<void> {
   const observations = new Observations(program.rules, idleWaits);
-  const [first, firstPlaces] = await tracePlaces(() => plainRun({ ...program, observations }, new ScheduleTree()));
+  const [first, firstPlaces] = await tracePlaces(() =>
+    plainRun({ ...program, observations, histories: new Histories() }),
+  );
   program.runsOnce.reason ??= observations.realIo.own;
-  const [second, places] = await tracePlaces(() => plainRun(program, tree));
+  const [second, places] = await tracePlaces(() => plainRun(program));
   const once = [...firstPlaces].find((place) => !places.has(place));
   if (once && second.ended) program.runsOnce.reason ??= `ran the code${origin(`    at ${once}`)}`;
   if (!first.ended || first.summary === second.summary || program.observations.realIo.uncontrolled !== undefined)

@@ -31,9 +31,9 @@ interface Body {
 
 /** What one life of a process could leave open. */
 export class Leaks {
-  readonly #contexts: Contexts;
   /** The cancel's signal, and then those that `AbortSignal.any` has derived from it. */
-  #signals: AbortSignal[] = [];
+  signals: AbortSignal[] = [];
+  readonly #contexts: Contexts;
   #bodies: Body[] = [];
   #addedAt: WeakMap<object, Context | undefined> | undefined;
 
@@ -43,11 +43,11 @@ export class Leaks {
 
   /** Is shown each result of `AbortSignal.any`. */
   watchDerived(signal: AbortSignal, sources: readonly AbortSignal[]): void {
-    if (sources.some((source) => this.#signals.includes(source))) this.watchSignal(signal);
+    if (sources.some((source) => this.signals.includes(source))) this.watchSignal(signal);
   }
 
   watchSignal(signal: AbortSignal): void {
-    this.#signals.push(signal);
+    this.signals.push(signal);
     if (!this.#contexts.narrated) return;
     const value: AbortSignal["addEventListener"] = (...args: Parameters<EventTarget["addEventListener"]>) => {
       this.#addedAt ??= new WeakMap();
@@ -63,7 +63,7 @@ export class Leaks {
   }
 
   clear(): void {
-    this.#signals = [];
+    this.signals = [];
     this.#bodies = [];
   }
 
@@ -73,7 +73,7 @@ export class Leaks {
       const place = context?.trail?.place();
       leaks.push({ kind, text, ...(place && { place }) });
     };
-    for (const [index, signal] of this.#signals.entries()) {
+    for (const [index, signal] of this.signals.entries()) {
       // The cancel's signal holds a derived one only until that aborts.
       if (index > 0 && signal.aborted) continue;
       const text = `a listener on ${index > 0 ? "a signal derived from " : ""}world.signal`;

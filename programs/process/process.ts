@@ -23,6 +23,7 @@ import { fileOf, notePlace } from "./own-code.ts";
 import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
 import { RealIo, type RealIoRecord } from "./real-io.ts";
+import { SignalWatch } from "./signal-watch.ts";
 import { Timers } from "./timers.ts";
 import { Waits } from "./waits.ts";
 
@@ -47,6 +48,8 @@ export interface Supervisor {
   readonly narrated: boolean;
   /** Hands a request to the environment. Returns the wakes that answer it at once. */
   submit(request: ProcessRequest, origin?: Origin): readonly Wake[];
+  /** The program has read this time from a clock. */
+  readClock(now: number): void;
   /** Returns the wakes that come before the microtask which is about to run. */
   beforeMicrotask(): readonly Wake[] | undefined;
   /** The program has resolved or, with `false`, rejected. */
@@ -73,14 +76,15 @@ export class Process implements Owner {
   readonly leaks: Leaks;
   readonly timers = new Timers((request) => this.submit(request));
   readonly realIo: RealIo;
-  /** Set once the cancel has arrived. It survives a crash. */
-  cancelSource: CancelSource | undefined;
   /** Whether the program has read a clock after it had moved. */
   sawTimePass = false;
   readonly #application: Application;
   readonly #deliveries: (() => unknown)[] = [];
   readonly #cleanUps = new Set<() => void>();
   readonly #kept: unknown[] = [];
+  readonly #signalWatch = new SignalWatch();
+  /** Set once the cancel has arrived. It survives a crash. */
+  #cancelSource: CancelSource | undefined;
   #handlers: ((callback: Callback) => unknown)[] = [];
   #controller: AbortController | undefined;
   #random: Random | undefined;
@@ -138,7 +142,7 @@ export class Process implements Owner {
     if (this.#ended) this.#reportLeaks();
     else if (this.contexts.narrated && this.waits.size + this.timers.size === 0)
       this.submit({ type: "blocked", place: this.contexts.blockedAt() });
-    if (!this.#ended || this.#controller === undefined || this.cancelSource) return;
+    if (!this.#ended || this.#controller === undefined || this.#cancelSource) return;
     const signals = [this.#controller.signal, ...this.#keptSignals()];
     const any = signals.some((signal) => !signal.aborted && getEventListeners(signal, "abort").length > 0);
     if (any !== this.#signalHasListener) this.submit({ type: "signal-listeners", any });
@@ -241,6 +245,16 @@ export class Process implements Owner {
     );
   }
 
+  get cancelled(): boolean {
+    this.#signalWatch.read = true;
+    return this.#cancelSource !== undefined;
+  }
+
+  /** Whether the code that has run since the last call could tell an abort before it from one after it. */
+  couldTellAbort(): boolean {
+    return this.#signalWatch.poll(this.leaks.signals);
+  }
+
   /** What the cancel has aborted its signal with. */
   get cancelReason(): unknown {
     return this.#controller?.signal.reason;
@@ -256,6 +270,7 @@ export class Process implements Owner {
   }
 
   elapsed(): number {
+    this.supervisor.readClock(this.#now);
     const reader = this.#clockReader === "user" || ownCaller() ? "user" : "library";
     if (reader !== this.#clockReader) {
       this.#clockReader = reader;
@@ -330,7 +345,7 @@ export class Process implements Owner {
     else if (wake.type === "message") this.#deliveries[wake.message]?.call(undefined);
     else if (wake.type === "callback") for (const handler of [...this.#handlers]) handler({ ...wake.callback });
     else if (wake.type === "cancel") {
-      this.cancelSource = wake.source;
+      this.#cancelSource = wake.source;
       // Between two microtasks, the next one's context is already in place.
       this.contexts.within(undefined, () => this.#abort());
     } else this.#dropAll();
@@ -346,7 +361,7 @@ export class Process implements Owner {
   }
 
   #abort(): void {
-    const source = this.cancelSource;
+    const source = this.#cancelSource;
     if (source === undefined) return;
     const name = source === "parent-timeout" ? "TimeoutError" : "AbortError";
     this.#controller?.abort(withFrames(0, () => new DOMException(`This operation was aborted (${source})`, name)));

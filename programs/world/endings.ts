@@ -87,7 +87,7 @@ export class Faults {
   }
 
   get cancelled(): boolean {
-    return this.process.cancelSource !== undefined;
+    return this.process.cancelled;
   }
 
   /** Whether a signal has aborted: the cancel's, or one of the program's own. */

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { stepLabel } from "../../checker/step.ts";
 import { enabledMoves } from "../../programs/environment/enabled.ts";
 import { submit, take } from "../../programs/environment/environment.ts";
+import { Identities } from "../../programs/environment/identity.ts";
 import { createRules } from "../../programs/environment/rules.ts";
-import { environmentKey } from "../../programs/environment/state.ts";
 import { resolveProgramOptions } from "../../programs/options.ts";
 
 const rules = createRules(resolveProgramOptions({ drop: 1 }));
@@ -52,7 +52,8 @@ test("a lost request, a retry and a late commit need no promise and no program",
 test("a stored environment can be stepped two ways, and orders that meet again compare equal", () => {
   const { environment } = after(rules.initial, "agent start", charge(1), { ...charge(2), call: "mail" });
   const arrivals = [`provider receive ${REQUEST}`, `provider receive ${REQUEST.replace("charge", "mail")}`];
-  const key = (...moves) => environmentKey(after(environment, ...moves).environment);
+  const identities = new Identities();
+  const key = (...moves) => identities.keyOf(after(environment, ...moves).environment);
   expect(key(arrivals[0])).not.toBe(key(arrivals[1]));
   expect(key(...arrivals)).toBe(key(...arrivals.toReversed()));
   expect(structuredClone(environment)).toEqual(environment);

@@ -3,9 +3,9 @@ import type { Step } from "../../checker/step.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import type { HistoryFault, Leak, OtherRun, Wait } from "../../models/program-facts.ts";
 import type { View } from "../../models/view.ts";
-import { isRunning } from "../environment/facts.ts";
-import type { Environment } from "../environment/state.ts";
-import { leaksAtRest, waitsAtRest } from "../environment/waiting.ts";
+import { isRunning } from "./facts.ts";
+import type { Environment } from "./state.ts";
+import { leaksAtRest, waitsAtRest } from "./waiting.ts";
 
 const PARTS = ["ledger", "marks", "waits", "leaks", "historyFaults", "otherRuns"];
 

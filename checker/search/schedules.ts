@@ -1,0 +1,44 @@
+// Exhaustive search of a system that has no space, and the search for a counterexample that is more likely to happen.
+import type { Property } from "../property.ts";
+import { isUnlikely, type Path } from "../step.ts";
+import type { Effort, Session } from "../system.ts";
+import type { Pacer } from "./budget.ts";
+import type { Proof, ProofOptions } from "./proof.ts";
+import { reexecute } from "./reexecute.ts";
+import { shorten } from "./shorten.ts";
+
+/** The schedules that may be spent on looking for a counterexample with no unlikely step. */
+const LIKELY_SCHEDULES = 1000;
+
+/** By the system's own search if it can use that, and otherwise by executing every schedule. Paths are shortened. */
+export async function searchSchedules<V>(
+  session: Session<V>,
+  properties: readonly Property<V>[],
+  options: ProofOptions & { readonly effort: Effort },
+): Promise<Proof[]> {
+  const { schedules, effort, pacer } = options;
+  const found =
+    (await session.prove?.(properties, options)) ??
+    (await reexecute(session, properties, { schedules, maxSteps: effort.maxSteps, pacer }));
+  const proofs: Proof[] = [];
+  for (const [index, property] of properties.entries()) {
+    const proof = found[index] as Proof;
+    const path = proof.path && (await shorten(session, property, proof.path, { effort, pacer: pacer.overtime() }));
+    proofs.push({ ...proof, path });
+  }
+  return proofs;
+}
+
+/** A shortened path that decides the property too, and has no unlikely step if a short search finds such a one. */
+export async function likeliest<V>(
+  session: Session<V>,
+  property: Property<V>,
+  path: Path,
+  options: { readonly effort: Effort; readonly pacer: Pacer },
+): Promise<Path> {
+  const shortened = await shorten(session, property, path, options);
+  if (!isUnlikely(shortened)) return shortened;
+  const search = { schedules: LIKELY_SCHEDULES, pacer: options.pacer, likelyOnly: true };
+  const [likely] = (await session.prove?.([property], search)) ?? [];
+  return likely?.path ? shorten(session, property, likely.path, options) : shortened;
+}

@@ -1,0 +1,47 @@
+import { getEventListeners } from "node:events";
+
+/** The descriptions of the symbols under which Node keeps a signal's state. Every way of reading it ends there. */
+const STATE = ["kAborted", "kReason"];
+
+/**
+ * Finds the stretches of code for which it makes no difference whether an abort comes before or after them.
+ *
+ * With no listener, an abort only changes the signal's state, so code that does not read it cannot tell. A listener
+ * can change anything, such as a flag that later code reads, so while there is one, every stretch counts.
+ */
+export class SignalWatch {
+  /** Whether anything has looked at the cancel since the last `poll`. */
+  read = false;
+  #listened = false;
+  readonly #armed: AbortSignal[] = [];
+
+  /** Whether the code that has run since the last call could tell. `signals` are all that the cancel aborts. */
+  poll(signals: readonly AbortSignal[]): boolean {
+    const listened = signals.some((signal) => !this.#arm(signal) || getEventListeners(signal, "abort").length > 0);
+    const sensitive = this.read || listened || this.#listened;
+    this.#listened = listened;
+    this.read = false;
+    return sensitive;
+  }
+
+  /** Returns false if this version of Node keeps the state elsewhere. */
+  #arm(signal: AbortSignal): boolean {
+    if (this.#armed.includes(signal)) return true;
+    const fields = Object.getOwnPropertySymbols(signal).filter(({ description = "" }) => STATE.includes(description));
+    if (fields.length < STATE.length) return false;
+    for (const field of fields) {
+      let value: unknown = Reflect.get(signal, field);
+      Object.defineProperty(signal, field, {
+        get: () => {
+          this.read = true;
+          return value;
+        },
+        set: (next) => {
+          value = next;
+        },
+      });
+    }
+    this.#armed.push(signal);
+    return true;
+  }
+}

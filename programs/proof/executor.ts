@@ -1,0 +1,84 @@
+// The executions of a proof. Each is an ordinary run, which leaves what the process did in the tree of histories.
+import type { Property } from "../../checker/property.ts";
+import { Judge } from "../../checker/search/judge.ts";
+import type { Tracker } from "../../checker/search/tracker.ts";
+import { isRestOfRun, type Path, type Step } from "../../checker/step.ts";
+import type { Scheduler } from "../../checker/system.ts";
+import type { View } from "../../models/view.ts";
+import type { Rules } from "../environment/rules.ts";
+import type { Histories } from "../histories/history.ts";
+
+/** Of the executions that did something new, this many are repeated, and one more for every `REPEAT_SHARE` executions. */
+const MIN_REPEATS = 10;
+const REPEAT_SHARE = 10;
+
+export interface Host {
+  readonly rules: Rules;
+  readonly histories: Histories;
+  run(scheduler: Scheduler<View>): Promise<void> | undefined;
+  /** Whether the program has done something that no history accounts for, such as real I/O. */
+  outOfControl(): boolean;
+  /** Notes that a run was too long to follow, and says so in a sentence. */
+  cutShort(): string;
+}
+
+/** What the search has concluded from the histories so far cannot be relied on. */
+export class Unusable extends Error {}
+
+export class Executor {
+  /** Set once a history has been too long to execute. `depth` is the shortest such. */
+  overrun: { readonly depth: number } | undefined;
+  readonly #host: Host;
+  readonly #tracker: Tracker<View>;
+  readonly #decide: (property: Property<View>, path: Path) => void;
+  readonly #revisions: number;
+  readonly #novel: (readonly Step[])[] = [];
+  #executions = 0;
+
+  constructor(host: Host, tracker: Tracker<View>, decide: (property: Property<View>, path: Path) => void) {
+    this.#host = host;
+    this.#tracker = tracker;
+    this.#decide = decide;
+    this.#revisions = host.histories.revisions;
+  }
+
+  /** Takes the steps, and goes on to the end of the run, whose histories are all needed too. False if they are too many. */
+  async execute(schedule: readonly Step[], depth: number): Promise<boolean> {
+    const { histories, rules } = this.#host;
+    if (schedule.length >= rules.settings.maxSteps) {
+      this.overrun = { depth: Math.min(depth, this.overrun?.depth ?? depth) };
+      return false;
+    }
+    const { variety } = histories;
+    await this.#run(schedule);
+    this.#executions += 1;
+    if (histories.variety > variety) this.#novel.push(schedule);
+    return true;
+  }
+
+  /** The end of a history is executed only once, so a program that keeps state between runs has to be looked for. */
+  async repeatSome(): Promise<void> {
+    for (const schedule of this.#novel.slice(0, MIN_REPEATS + this.#executions / REPEAT_SHARE))
+      await this.#run(schedule);
+  }
+
+  async #run(schedule: readonly Step[]): Promise<void> {
+    const { properties, closed } = this.#tracker;
+    // No set of states shows a run that goes on for ever, so these runs are judged for that.
+    const judges = properties
+      .filter((property) => property.kind === "eventually" && !closed.has(property))
+      .map((property) => ({ property, judge: new Judge(property) }));
+    let taken = 0;
+    await this.#host.run((point) => {
+      const wanted = schedule[taken++]?.id;
+      const step = wanted === undefined ? point.steps[0] : point.steps.find(({ id }) => id === wanted);
+      for (const { judge } of judges) if (judge.see(point) && step) judge.took(step);
+      return step;
+    });
+    if (this.#host.outOfControl() || this.#host.histories.revisions > this.#revisions) throw new Unusable();
+    for (const { property, judge } of judges) {
+      const last = judge.taken.at(-1);
+      if (judge.state === "found" && last && isRestOfRun(last)) this.#decide(property, judge.path());
+    }
+  }
+}

@@ -1,0 +1,172 @@
+// All the states that a run can be in while its process has one history: those that the last reaction can lead to, and
+// whatever the environment can go on to do without waking the process. Histories with the same set share it.
+import { memo } from "../../checker/memo.ts";
+import { isDecided, isOpen } from "../../checker/search/tracker.ts";
+import type { Step } from "../../checker/step.ts";
+import { cancellable } from "../environment/enabled.ts";
+import type { Interruptions } from "../environment/interruptions.ts";
+import type { Move } from "../environment/state.ts";
+import type { Reaction } from "../histories/reaction.ts";
+import { dependsOn } from "./deferral.ts";
+import type { State, States, Waking } from "./states.ts";
+
+/** A state of a set, and one way to it within the set. A member with no `before` is where a reaction ended. */
+export interface Member {
+  readonly state: State;
+  readonly before?: Member;
+  readonly step?: Step;
+  /** Set if the last step was one that can wait. Then only the steps that depend on it follow. */
+  readonly deferred?: Move;
+}
+
+export interface Source {
+  readonly member: Member;
+  readonly waking: Waking;
+}
+
+/** One thing that the process can hear next, and the members at which it can. */
+export interface Option {
+  readonly key: string;
+  readonly sources: Source[];
+  /** The wait that it ends. */
+  readonly wait?: number;
+  /** The key of the option that it is a variant of, which the program can tell from it only by an `inspect`. */
+  readonly variantOf?: string;
+  /** Whether a cancel can come among the microtasks that follow. */
+  readonly interruptible: boolean;
+  readonly outcomes: Map<Reaction, Outcome>;
+}
+
+/** Where one reaction leads from an option. */
+export interface Outcome {
+  /** The sources that the reaction fits. */
+  readonly fitting: readonly Source[];
+  readonly set: StateSet;
+  /** For each state at which the reaction ends: a source that leads there. */
+  readonly cameFrom: ReadonlyMap<State, Source>;
+  /** The same step, interrupted: up to its midpoint, or as far as a choice that comes before that. */
+  interrupted?: Outcome;
+}
+
+export interface StateSet {
+  readonly members: readonly Member[];
+  /** By the index of a property: the first member that decides it, and whether any leaves it open. */
+  readonly decided: readonly (Member | undefined)[];
+  readonly open: readonly boolean[];
+  options?: readonly Option[];
+  offsets?: Map<Step | undefined, Option>;
+}
+
+export class StateSets {
+  readonly states: States;
+  readonly root: StateSet;
+  readonly #interruptions: Interruptions;
+  readonly #sets = new Map<string, StateSet>();
+
+  constructor(states: States, interruptions: Interruptions) {
+    this.states = states;
+    this.#interruptions = interruptions;
+    this.root = this.#setFrom([states.initial()]);
+  }
+
+  /** In an order that does not depend on what has been searched before. */
+  options(set: StateSet): readonly Option[] {
+    if (set.options) return set.options;
+    const { cancels, settings } = this.states.options.rules;
+    const offsets = cancels.length > 0 && settings.microtasks > 0;
+    const options = new Map<string, Option>();
+    for (const member of set.members) {
+      const steps = member.deferred ? [] : this.states.wakingSteps(member.state);
+      for (const waking of steps) {
+        const { key, move } = waking;
+        const make = (): Option => ({
+          key,
+          sources: [],
+          wait: move?.wait,
+          variantOf: move?.variantOf && steps.find((other) => other.move === move.variantOf)?.key,
+          // A process that can be woken has work left.
+          interruptible: offsets && move?.type !== "cancel" && cancellable(member.state.place.environment, true),
+          outcomes: new Map(),
+        });
+        memo(options, key, make).sources.push({ member, waking });
+      }
+    }
+    set.options = [...options.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
+    return set.options;
+  }
+
+  /** For a set at a midpoint. Only a monitor can tell one offset from another but by the reaction, so the rest share. */
+  offset(set: StateSet, step: Step): Option {
+    set.offsets ??= new Map();
+    return memo(set.offsets, this.states.everyStep ? step : undefined, () => {
+      const sources = set.members
+        .filter(({ state }) => state.memory.entries.some(isOpen))
+        .map((member) => ({
+          member,
+          waking: { from: member.state, step, key: "", environment: member.state.place.environment },
+        }));
+      return { key: "", sources, interruptible: false, outcomes: new Map() };
+    });
+  }
+
+  outcome(option: Option, reaction: Reaction): Outcome {
+    return memo(option.outcomes, reaction, () => this.#outcome(option.sources, reaction, false));
+  }
+
+  /** `again`: the step is a choice within one that was interrupted already, so it keeps its name. */
+  interrupted(plain: Outcome, reaction: Reaction, again: boolean): Outcome {
+    const make = (): Outcome => {
+      const sources = plain.fitting.map(({ member, waking }): Source => {
+        const step = again ? waking.step : this.#interruptions.interrupted(waking.step);
+        return { member, waking: { ...waking, step, ends: undefined } };
+      });
+      return this.#outcome(sources, reaction.opening ?? reaction, reaction.opening !== undefined);
+    };
+    if (again) return make();
+    plain.interrupted ??= make();
+    return plain.interrupted;
+  }
+
+  #outcome(sources: readonly Source[], reaction: Reaction, midpoint: boolean): Outcome {
+    const cameFrom = new Map<State, Source>();
+    const fitting = sources.filter((source) => {
+      const end = this.states.afterWaking(source.waking, reaction, midpoint);
+      if (end && !cameFrom.has(end)) cameFrom.set(end, source);
+      return end !== undefined;
+    });
+    return { fitting, cameFrom, set: this.#setFrom([...cameFrom.keys()]) };
+  }
+
+  #setFrom(starts: State[]): StateSet {
+    const ids = starts.map(({ id }) => id).sort((a, b) => a - b);
+    return memo(this.#sets, ids.join(), () => {
+      const members = this.#closure(starts);
+      const indices = [...this.states.options.tracker.properties.keys()];
+      const entry = ({ state }: Member, index: number) => state.memory.entries[index] ?? "cleared";
+      return {
+        members,
+        decided: indices.map((index) => members.find((member) => isDecided(entry(member, index)))),
+        open: indices.map((index) => members.some((member) => isOpen(entry(member, index)))),
+      };
+    });
+  }
+
+  #closure(starts: readonly State[]): Member[] {
+    const members: Member[] = starts.map((state) => ({ state }));
+    const seen = new Set(starts);
+    // A member that is added on the way is visited too.
+    for (const before of members) {
+      this.states.options.heartbeat();
+      for (const silent of this.states.silentSteps(before.state)) {
+        if (before.deferred && !dependsOn(silent.move, before.deferred)) continue;
+        const { to, deferred } = this.states.afterSilent(before.state, silent);
+        if (seen.has(to)) continue;
+        // Two in a row could have different steps that depend on them, so the second is taken as any other.
+        const waits = deferred && !before.deferred;
+        if (!waits) seen.add(to);
+        members.push({ state: to, before, step: silent.step, deferred: waits ? silent.move : undefined });
+      }
+    }
+    return members;
+  }
+}
