@@ -15,6 +15,8 @@ const REPEAT_SHARE = 10;
 export interface Host {
   readonly rules: Rules;
   readonly histories: Histories;
+  /** Has a reason once the program is known to keep something between runs. Then nothing holds anyway. */
+  readonly runsOnce: { readonly reason?: string };
   run(scheduler: Scheduler<View>): Promise<void> | undefined;
   /** Whether the program has done something that no history accounts for, such as real I/O. */
   outOfControl(): boolean;
@@ -58,6 +60,7 @@ export class Executor {
 
   /** The end of a history is executed only once, so a program that keeps state between runs has to be looked for. */
   async repeatSome(): Promise<void> {
+    if (this.#host.runsOnce.reason !== undefined) return;
     for (const schedule of this.#novel.slice(0, MIN_REPEATS + this.#executions / REPEAT_SHARE))
       await this.#run(schedule);
   }

@@ -8,7 +8,7 @@ import { Tracker } from "../../checker/search/tracker.ts";
 import type { Path, Step } from "../../checker/step.ts";
 import type { View } from "../../models/view.ts";
 import type { Interruptions } from "../environment/interruptions.ts";
-import type { Histories, History } from "../histories/history.ts";
+import type { History } from "../histories/history.ts";
 import { conditionsOf } from "../histories/reaction.ts";
 import { Agenda, type Task } from "./agenda.ts";
 import { type Branch, grow, type Hearing, optionOf, scheduleTo } from "./branch.ts";
@@ -21,7 +21,6 @@ const STATES_PER_HISTORY = 40;
 const MIN_STATES = 50_000;
 
 export interface Subject extends Host, Pick<States["options"], "rules" | "sawPoint"> {
-  readonly histories: Histories;
   readonly interruptions: Interruptions;
 }
 
