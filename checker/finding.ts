@@ -1,5 +1,4 @@
 import type { Deadline } from "./search/deadline.ts";
-import type { Part } from "./search/proof.ts";
 import type { Path } from "./step.ts";
 
 export const searches = ["auto", "random", "exhaustive"] as const;
@@ -49,6 +48,13 @@ export interface Progress {
   /** What is known to be left, in the same unit: the rest of a sample, or the frontier of a proof, which may grow. */
   readonly left?: number;
   readonly unit: "runs" | "states" | "schedules";
+}
+
+/** One of the parts that a proof is split into. */
+export interface Part {
+  /** From 1. */
+  readonly index: number;
+  readonly count: number;
 }
 
 export interface VerifyOptions {

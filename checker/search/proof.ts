@@ -1,12 +1,6 @@
+import type { Part } from "../finding.ts";
 import type { Path } from "../step.ts";
 import type { Pacer } from "./budget.ts";
-
-/** One of the parts that a proof is split into. */
-export interface Part {
-  /** From 1. */
-  readonly index: number;
-  readonly count: number;
-}
 
 /** For the exhaustive search of a system that has no space. */
 export interface ProofOptions {

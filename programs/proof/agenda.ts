@@ -6,7 +6,7 @@
 //   search is the find with the lowest rank among the parts.
 // - Every part takes the first tasks, until there are enough to deal out. What follows from a task is its owner's.
 import { createHash } from "node:crypto";
-import type { Part } from "../../checker/search/proof.ts";
+import type { Part } from "../../checker/finding.ts";
 import type { Branch, Hearing } from "./branch.ts";
 
 /** The tasks that there must be for each part before they are dealt out. */
