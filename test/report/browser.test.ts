@@ -248,8 +248,9 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("no label of a late, lost or copied message touches a mark, a line or another label", async () => {
-    const page = await open(await toHtml(reportOf([await stormy(), await racing()])), { javaScriptEnabled: false });
-    expect(await page.locator(".remark").allTextContents()).toEqual(
+    const page = await open(await toHtml(reportOf([await stormy(), await racing()])));
+    await page.evaluate(() => document.documentElement.classList.remove("scripted"));
+    expect(await page.locator("figure .remark").allTextContents()).toEqual(
       expect.arrayContaining(["lost", "late", "copy, late", "in flight"]),
     );
     expect(await overlaps(page)).toEqual([]);

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Browser, chromium } from "playwright-core";
+import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
 const { STOPCHECK_BROWSER, STOPCHECK_REQUIRE_BROWSER, PATH = "" } = process.env;
@@ -19,11 +19,14 @@ export const phone = { viewport: { width: 360, height: 680 } };
 /** One browser and one folder for the tests of the enclosing `describe`. */
 export function useBrowser() {
   let browser: Browser;
+  let shared: Page;
   let written = 0;
+  const complaints: string[] = [];
   const folder = executablePath ? realpathSync(mkdtempSync(join(tmpdir(), "stopcheck-browser-"))) : "";
   beforeAll(async () => {
     const off = ["gpu", "quic", "background-networking", "component-update", "sync"];
     browser = await chromium.launch({ executablePath, args: off.map((name) => `--disable-${name}`) });
+    shared = await newPage();
   });
   afterAll(async () => {
     await browser?.close();
@@ -31,6 +34,16 @@ export function useBrowser() {
   });
 
   const prefix = pathToFileURL(join(folder, "page-")).href;
+
+  async function newPage(options = {}) {
+    const page = await browser.newPage({ offline: true, ...options });
+    page.setDefaultTimeout(20_000);
+    page.on("console", (message) => complaints.push(message.text()));
+    page.on("pageerror", (error) => complaints.push(error.message));
+    page.on("dialog", (dialog) => complaints.push(dialog.message()) && dialog.dismiss());
+    page.on("request", (request) => request.url().startsWith(prefix) || complaints.push(request.url()));
+    return page;
+  }
 
   /** Writes a page to a new file. */
   function urlOf(html: string): string {
@@ -41,16 +54,15 @@ export function useBrowser() {
 
   /** Opens a page from a file. The test fails if it logs anything, throws, opens a dialog or asks for anything else. */
   async function open(html: string, options = {}, hash = "") {
-    const page = await browser.newPage({ offline: true, ...options });
-    page.setDefaultTimeout(20_000);
-    const complaints: string[] = [];
-    page.on("console", (message) => complaints.push(message.text()));
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("dialog", (dialog) => complaints.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url().startsWith(prefix) || complaints.push(request.url()));
+    const { viewport = { width: 1280, height: 720 }, colorScheme = "light", ...others } = options;
+    // A new tab costs more than most tests do, so those that can share one.
+    const own = Object.keys(others).length > 0;
+    const page = own ? await newPage(others) : shared;
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
     onTestFinished(async () => {
-      await page.close();
-      expect(complaints).toEqual([]);
+      await (own ? page.close() : page.evaluate(() => localStorage.clear()));
+      expect(complaints.splice(0)).toEqual([]);
     });
     await page.goto(urlOf(html) + hash);
     return page;
@@ -70,7 +82,7 @@ export const inSight = (page, selector: string): Promise<boolean[]> =>
 
 /** The labels of messages that touch other text, a mark or a line, as the browser has drawn them. */
 export const overlaps = (page): Promise<string[]> =>
-  page.$$eval("svg.sequence", (diagrams) =>
+  page.$$eval("figure svg.sequence", (diagrams) =>
     diagrams.flatMap((svg) => {
       const solid = [...svg.querySelectorAll("text, .bar, .end, .lifeline, .cancel > *")];
       const points = [...svg.querySelectorAll(".route")].flatMap((route) =>
