@@ -1,9 +1,9 @@
-import { z } from "zod";
 import { InputError } from "../checker/errors.ts";
+import { withZod } from "../checker/lazy.ts";
 import type { ErrorKind } from "../checker/run-error.ts";
 import type { Path } from "../checker/step.ts";
 import type { Source } from "./results.ts";
-import { errorSchema, loopFits, loopProblem, pathShape, searchSchema, sourceShape, validated } from "./schemas.ts";
+import { loopFits, loopProblem, sharedSchemas, validated } from "./schemas.ts";
 
 /** Raise this only for a change that an older stopcheck would misread. Every earlier format must stay readable. */
 const FORMAT = 1;
@@ -25,23 +25,28 @@ export interface Notes {
   readonly explanation: string;
 }
 
-const header = z.object({ format: z.number().min(1) });
+const schemas = withZod((z) => {
+  const { errorSchema, pathShape, searchSchema, sourceShape } = sharedSchemas();
+  const header = z.object({ format: z.number().min(1) });
 
-const body = z
-  .object({
-    suite: z.string().min(1),
-    property: z.string().min(1),
-    ...sourceShape,
-    seed: z.string().default(""),
-    search: searchSchema.default("random"),
-    error: errorSchema,
-    ...pathShape,
-  })
-  .refine(loopFits, loopProblem)
-  .refine(({ suiteFile, model }) => !(suiteFile && model), 'it has both a "suiteFile" and a "model"');
+  const body = z
+    .object({
+      suite: z.string().min(1),
+      property: z.string().min(1),
+      ...sourceShape,
+      seed: z.string().default(""),
+      search: searchSchema.default("random"),
+      error: errorSchema,
+      ...pathShape,
+    })
+    .refine(loopFits, loopProblem)
+    .refine(({ suiteFile, model }) => !(suiteFile && model), 'it has both a "suiteFile" and a "model"');
+  return { header, body };
+});
 
 /** Validates the parsed text of a counterexample file. */
 export function parseCounterexample(json: unknown, file: string): Saved {
+  const { header, body } = schemas();
   const complaint = `${file} is not a valid counterexample file`;
   const { format } = validated(header, json, complaint);
   if (format > FORMAT) {

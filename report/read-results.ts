@@ -3,17 +3,9 @@ import { retryModes } from "../models/options.ts";
 import { providerNames } from "../models/providers.ts";
 import type { Matrix } from "./matrix.ts";
 import type { Report } from "./results.ts";
-import {
-  count,
-  errorSchema,
-  loopFits,
-  loopProblem,
-  pathShape,
-  searchSchema,
-  sourceShape,
-  storySchema,
-  validated,
-} from "./schemas.ts";
+import { loopFits, loopProblem, sharedSchemas, validated } from "./schemas.ts";
+
+const { count, errorSchema, pathShape, searchSchema, sourceShape, storySchema } = sharedSchemas();
 
 const verdict = z.enum(["holds", "passed", "violated", "inconclusive"]);
 

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { glob, isDynamicPattern } from "tinyglobby";
 import { InputError } from "../checker/errors.ts";
 import { portablePath, slashed, statOf } from "./paths.ts";
 
@@ -9,6 +8,7 @@ const ignore = ["**/node_modules/**"];
 
 /** The suite files under a folder, in an order that is the same everywhere. Compiled copies in `dist` are skipped. */
 export async function suiteFilesIn(folder: string): Promise<string[]> {
+  const { glob } = await import("tinyglobby");
   const found = await glob(SUITE_FILES, { cwd: folder, ignore: [...ignore, "**/dist/**"], followSymbolicLinks: false });
   return found.sort().map((file) => portablePath(join(folder, file)));
 }
@@ -26,6 +26,7 @@ async function suiteFolderAbove(): Promise<string | undefined> {
 async function expand(pattern: string): Promise<string[]> {
   const isFolder = statOf(pattern)?.isDirectory();
   if (isFolder === false) return [pattern];
+  const { glob, isDynamicPattern } = await import("tinyglobby");
   if (!isFolder && !isDynamicPattern(pattern)) throw new InputError(`There is no file ${pattern}.`);
   const found = isFolder
     ? await suiteFilesIn(pattern)

@@ -1,4 +1,5 @@
 import { InputError } from "../../checker/errors.ts";
+import { loadZod } from "../../checker/lazy.ts";
 import { brief, knownKeys } from "../../checker/validate.ts";
 import { currentOwner } from "../process/owner.ts";
 import { Process } from "../process/process.ts";
@@ -9,6 +10,9 @@ import { LAST_WORD, type Turn, Turns, tagOf } from "../world/model/turns.ts";
 import type { World } from "../world/world.ts";
 import { type OnAbort, readOnAbort, withOnAbort } from "./abort.ts";
 import { failCheck, requireWorld } from "./guards.ts";
+
+// Now, so that it does not load in the middle of a run.
+loadZod();
 
 /** How a scripted model behaves. */
 export interface ModelOptions {

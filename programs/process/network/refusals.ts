@@ -1,13 +1,11 @@
 // Whatever else could reach a network is refused. A search makes thousands of runs, which must not touch a real service.
-import childProcess from "node:child_process";
-import dgram from "node:dgram";
-import dns from "node:dns";
-import http2 from "node:http2";
-import { Socket } from "node:net";
+import { createRequire } from "node:module";
 import { PassThrough } from "node:stream";
-import workerThreads from "node:worker_threads";
 import { currentOwner } from "../owner.ts";
 import { type Restore, replace, type Substitute, substitute } from "../substitute.ts";
+
+// These modules are loaded only once a program runs.
+const require = createRequire(import.meta.url);
 
 const refusing =
   (what: string): Substitute =>
@@ -32,13 +30,19 @@ function refuseNew(target: object, key: string, what: string): Restore {
 let http2Session: object | undefined;
 
 /** Node does not export the class of its HTTP/2 sessions, so one is made on a stream that leads nowhere. */
-function http2SessionPrototype(): object {
+function http2SessionPrototype(http2: typeof import("node:http2")): object {
   const session = http2.connect("http://localhost", { createConnection: () => new PassThrough() });
   session.on("error", () => {}).destroy();
   return Object.getPrototypeOf(session);
 }
 
 export function refuseOtherProtocols(): Restore[] {
+  const childProcess: typeof import("node:child_process") = require("node:child_process");
+  const dgram: typeof import("node:dgram") = require("node:dgram");
+  const dns: typeof import("node:dns") = require("node:dns");
+  const http2: typeof import("node:http2") = require("node:http2");
+  const { Socket }: typeof import("node:net") = require("node:net");
+  const workerThreads: typeof import("node:worker_threads") = require("node:worker_threads");
   const dropWrite: Substitute = (owner, real, args, socket) => {
     if (socket === process.stdout || socket === process.stderr) return real();
     owner.refuseProtocol("a real socket that was already open");
@@ -47,7 +51,7 @@ export function refuseOtherProtocols(): Restore[] {
   };
   const queries = (target: object): string[] =>
     Object.getOwnPropertyNames(target).filter((key) => /^(lookup|resolve|reverse)/.test(key));
-  http2Session ??= http2SessionPrototype();
+  http2Session ??= http2SessionPrototype(http2);
   return [
     substitute(Socket.prototype, "connect", (owner, _real, _args, socket) => {
       const error = owner.refuseProtocol("a network connection of its own, as to a database");

@@ -1,5 +1,7 @@
 // The model behind the `model` option. It answers the vendors' HTTP APIs from a script, or as the search chooses.
+
 import { InputError } from "../../../checker/errors.ts";
+import { loadZod } from "../../../checker/lazy.ts";
 import type { ProgramSettings } from "../../options.ts";
 import type { FullReply } from "../../replies.ts";
 import type { HttpRequest } from "../../route.ts";
@@ -65,6 +67,8 @@ function scripted(script: readonly FullReply[], position: number, offer: Offer, 
 export function openModels({ model, modelTurns }: ProgramSettings): Models {
   const untried: Untried = {};
   if (model === undefined) return { start: () => missing, untried };
+  // Now, so that it does not load in the middle of a run.
+  loadZod();
   const tag = tagOf(model);
   const start = (faults: Faults): Model => {
     const { process } = faults;

@@ -1,5 +1,6 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { InputError, unknownName } from "../../../checker/errors.ts";
+import { loadZod } from "../../../checker/lazy.ts";
 import { brief } from "../../../checker/validate.ts";
 
 /** A tool as the program describes it to the model. */
@@ -17,10 +18,10 @@ export function validatorOf(schema: unknown): z.ZodType {
   let validator = validators.get(text);
   if (validator === undefined) {
     try {
-      validator = z.fromJSONSchema(JSON.parse(text));
+      validator = loadZod().fromJSONSchema(JSON.parse(text));
     } catch {
       // If zod cannot read the schema, accept any input. The program still validates it.
-      validator = z.unknown();
+      validator = loadZod().unknown();
     }
     validators.set(text, validator);
   }

@@ -1,4 +1,5 @@
-import { z } from "zod";
+import type { z } from "zod";
+import { withZod } from "../../../../checker/lazy.ts";
 import type { Turn } from "../turns.ts";
 import {
   CREATED,
@@ -13,40 +14,47 @@ import {
   textEntries,
 } from "./format.ts";
 
-const named = z.object({ name: z.string() });
-const tool = z.object({
-  type: z.string().optional(),
-  function: named.extend({ parameters: z.unknown().optional() }).optional(),
-  custom: named.optional(),
-});
-const call = tool.extend({ id: z.string(), function: named.extend({ arguments: z.unknown().optional() }).optional() });
-const choice = tool.extend({ allowed_tools: z.object({ mode: z.string(), tools: z.array(tool) }).optional() });
+const schemas = withZod((z) => {
+  const named = z.object({ name: z.string() });
+  const tool = z.object({
+    type: z.string().optional(),
+    function: named.extend({ parameters: z.unknown().optional() }).optional(),
+    custom: named.optional(),
+  });
+  const call = tool.extend({
+    id: z.string(),
+    function: named.extend({ arguments: z.unknown().optional() }).optional(),
+  });
+  const choice = tool.extend({ allowed_tools: z.object({ mode: z.string(), tools: z.array(tool) }).optional() });
 
-const body = z.object({
-  model: z.string().optional(),
-  messages: z.array(
-    z.object({
-      role: z.string(),
-      content: content.nullish(),
-      tool_calls: z.array(call).nullish(),
-      tool_call_id: z.string().nullish(),
-    }),
-  ),
-  tools: z.array(tool).nullish(),
-  tool_choice: z.union([z.string(), choice]).nullish(),
-  parallel_tool_calls: z.boolean().nullish(),
-  response_format: z
-    .object({ type: z.string(), json_schema: z.object({ schema: z.unknown().optional() }).optional() })
-    .nullish(),
-  stream: z.boolean().nullish(),
-  stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
-  n: z.literal(1, "only one choice is simulated").nullish(),
-  functions: z.null("this older form of tools is not simulated").optional(),
+  const body = z.object({
+    model: z.string().optional(),
+    messages: z.array(
+      z.object({
+        role: z.string(),
+        content: content().nullish(),
+        tool_calls: z.array(call).nullish(),
+        tool_call_id: z.string().nullish(),
+      }),
+    ),
+    tools: z.array(tool).nullish(),
+    tool_choice: z.union([z.string(), choice]).nullish(),
+    parallel_tool_calls: z.boolean().nullish(),
+    response_format: z
+      .object({ type: z.string(), json_schema: z.object({ schema: z.unknown().optional() }).optional() })
+      .nullish(),
+    stream: z.boolean().nullish(),
+    stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
+    n: z.literal(1, "only one choice is simulated").nullish(),
+    functions: z.null("this older form of tools is not simulated").optional(),
+  });
+  return { body, tool };
 });
-type Body = z.infer<typeof body>;
+type Schemas = ReturnType<typeof schemas>;
+type Body = z.infer<Schemas["body"]>;
 
 const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
-const nameOf = (item: z.infer<typeof tool>): string => (item.function ?? item.custom)?.name ?? String(item.type);
+const nameOf = (item: z.infer<Schemas["tool"]>): string => (item.function ?? item.custom)?.name ?? String(item.type);
 
 function history({ messages }: Body): Entry[] {
   return messages.flatMap((message): Entry[] => {
@@ -112,7 +120,9 @@ function respond({ id, text, calls }: Turn, { model = "model", stream, stream_op
 export const chatCompletions: Format<Body> = {
   name: "OpenAI's chat completions",
   resultsNext: true,
-  body,
+  get body() {
+    return schemas().body;
+  },
   history,
   offer,
   respond,

@@ -1,5 +1,6 @@
 // What the vendors' APIs have in common. Each of the other files here translates one of them.
-import { z } from "zod";
+import type { z } from "zod";
+import { withZod } from "../../../../checker/lazy.ts";
 import type { ToolDefinition } from "../tool-definitions.ts";
 import type { Turn } from "../turns.ts";
 
@@ -49,12 +50,12 @@ export interface Format<Body = unknown, Kept = unknown> {
 export const CREATED = Date.UTC(2026, 0, 1) / 1000;
 
 /** The content of a message: a text, or parts. */
-export const content = z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]);
+export const content = withZod((z) => z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]));
 
 /** A part that is not text, such as an image, stands as its JSON. */
 export function textEntries(
   role: string,
-  value: z.infer<typeof content> | null | undefined,
+  value: z.infer<ReturnType<typeof content>> | null | undefined,
   besideTools = false,
 ): Entry[] {
   const type = role === "developer" || role === "system" ? "system" : role === "user" ? "user" : "assistant";

@@ -1,34 +1,39 @@
-import { z } from "zod";
+import type { z } from "zod";
+import { withZod } from "../../../../checker/lazy.ts";
 import type { Turn } from "../turns.ts";
 import { dataEvent, type Entry, eventStream, type Format, halves, json, type Offer, textEntries } from "./format.ts";
 import { camelCased, toJsonSchema } from "./gemini-schema.ts";
 
-// Google's APIs take a field's name in snake case too, and a single item in place of a list.
-const message = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape, z.core.$loose>>> =>
-  z.preprocess(camelCased, z.looseObject(shape));
-const list = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
-  z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));
+const schemas = withZod((z) => {
+  // Google's APIs take a field's name in snake case too, and a single item in place of a list.
+  const message = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape, z.core.$loose>>> =>
+    z.preprocess(camelCased, z.looseObject(shape));
+  const list = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
+    z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));
 
-const anything = z.unknown().optional();
-const exchange = z.object({ id: z.string().nullish(), name: z.string(), args: anything }).optional();
-const parts = list(message({ text: z.string().optional(), functionCall: exchange, functionResponse: exchange }));
-const declaration = message({ name: z.string(), parameters: anything, parametersJsonSchema: anything });
-const calling = message({ mode: z.string().optional(), allowedFunctionNames: z.array(z.string()).optional() });
+  const anything = z.unknown().optional();
+  const exchange = z.object({ id: z.string().nullish(), name: z.string(), args: anything }).optional();
+  const parts = list(message({ text: z.string().optional(), functionCall: exchange, functionResponse: exchange }));
+  const declaration = message({ name: z.string(), parameters: anything, parametersJsonSchema: anything });
+  const calling = message({ mode: z.string().optional(), allowedFunctionNames: z.array(z.string()).optional() });
 
-const body = message({
-  contents: list(message({ role: z.string().optional(), parts: parts.optional() })),
-  systemInstruction: message({ parts }).nullish(),
-  cachedContent: z.string().nullish(),
-  tools: list(message({ functionDeclarations: list(declaration).optional() })).optional(),
-  toolConfig: message({ functionCallingConfig: calling.optional() }).nullish(),
-  generationConfig: message({
-    responseMimeType: z.string().optional(),
-    responseSchema: anything,
-    responseJsonSchema: anything,
-    candidateCount: z.literal(1, "only one candidate is simulated").optional(),
-  }).nullish(),
+  const body = message({
+    contents: list(message({ role: z.string().optional(), parts: parts.optional() })),
+    systemInstruction: message({ parts }).nullish(),
+    cachedContent: z.string().nullish(),
+    tools: list(message({ functionDeclarations: list(declaration).optional() })).optional(),
+    toolConfig: message({ functionCallingConfig: calling.optional() }).nullish(),
+    generationConfig: message({
+      responseMimeType: z.string().optional(),
+      responseSchema: anything,
+      responseJsonSchema: anything,
+      candidateCount: z.literal(1, "only one candidate is simulated").optional(),
+    }).nullish(),
+  });
+  return { body };
 });
-type Body = z.infer<typeof body>;
+type Schemas = ReturnType<typeof schemas>;
+type Body = z.infer<Schemas["body"]>;
 
 const usageMetadata = { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 };
 /** Gemini signs the first call of a reply, and clients send the signature back. */
@@ -96,7 +101,9 @@ export const gemini: Format<Body> = {
   name: "Gemini's generateContent",
   resultsByName: true,
   resultsNext: true,
-  body,
+  get body() {
+    return schemas().body;
+  },
   history,
   offer,
   respond,

@@ -1,4 +1,5 @@
-import { z } from "zod";
+import type { z } from "zod";
+import { withZod } from "../../../../checker/lazy.ts";
 import type { ToolDefinition } from "../tool-definitions.ts";
 import type { Turn } from "../turns.ts";
 import {
@@ -13,27 +14,31 @@ import {
   textEntries,
 } from "./format.ts";
 
-const tool = z.object({
-  type: z.string().nullish(),
-  name: z.string().optional(),
-  input_schema: z.unknown().optional(),
+const schemas = withZod((z) => {
+  const tool = z.object({
+    type: z.string().nullish(),
+    name: z.string().optional(),
+    input_schema: z.unknown().optional(),
+  });
+  const toolChange = tool.extend({ definition: tool.optional() });
+  const outputFormat = z.object({ schema: z.unknown() }).nullish();
+  const body = z.object({
+    model: z.string().optional(),
+    system: content().nullish(),
+    messages: z.array(z.object({ role: z.string(), content: content() })),
+    tools: z.array(tool).nullish(),
+    tool_choice: z
+      .object({ type: z.string(), name: z.string().optional(), disable_parallel_tool_use: z.boolean().nullish() })
+      .nullish(),
+    output_config: z.object({ format: outputFormat }).nullish(),
+    output_format: outputFormat,
+    thread: z.object({ previous_message_id: z.string().optional() }).nullish(),
+    stream: z.boolean().nullish(),
+  });
+  return { body, tool, toolChange };
 });
-const toolChange = tool.extend({ definition: tool.optional() });
-const outputFormat = z.object({ schema: z.unknown() }).nullish();
-const body = z.object({
-  model: z.string().optional(),
-  system: content.nullish(),
-  messages: z.array(z.object({ role: z.string(), content })),
-  tools: z.array(tool).nullish(),
-  tool_choice: z
-    .object({ type: z.string(), name: z.string().optional(), disable_parallel_tool_use: z.boolean().nullish() })
-    .nullish(),
-  output_config: z.object({ format: outputFormat }).nullish(),
-  output_format: outputFormat,
-  thread: z.object({ previous_message_id: z.string().optional() }).nullish(),
-  stream: z.boolean().nullish(),
-});
-type Body = z.infer<typeof body>;
+type Schemas = ReturnType<typeof schemas>;
+type Body = z.infer<Schemas["body"]>;
 type Stored = Map<string, Body>;
 type Event = { readonly type: string; readonly [field: string]: unknown };
 
@@ -64,7 +69,7 @@ function history(request: Body, stored: Stored): Entry[] {
 
 /** A block within the messages can add a tool or withdraw it. */
 function toolsOf({ tools, messages }: Body): ToolDefinition[] {
-  const define = ({ type, name, input_schema }: z.infer<typeof tool>): ToolDefinition => ({
+  const define = ({ type, name, input_schema }: z.infer<Schemas["tool"]>): ToolDefinition => ({
     name: name ?? String(type),
     schema: input_schema,
   });
@@ -73,7 +78,7 @@ function toolsOf({ tools, messages }: Body): ToolDefinition[] {
   for (const block of messages.flatMap(({ content: blocks }) => (typeof blocks === "string" ? [] : blocks))) {
     const change =
       block.type === "tool_addition" || block.type === "tool_removal"
-        ? toolChange.safeParse(block.tool).data
+        ? schemas().toolChange.safeParse(block.tool).data
         : undefined;
     if (change === undefined) continue;
     const changed = define(change.definition ?? change);
@@ -143,7 +148,9 @@ function respond({ id, text, calls }: Turn, request: Body, { stored }: { readonl
 export const messages: Format<Body, Body> = {
   name: "Anthropic's messages",
   resultsNext: true,
-  body,
+  get body() {
+    return schemas().body;
+  },
   history,
   offer,
   respond,

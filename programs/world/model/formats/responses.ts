@@ -1,4 +1,5 @@
-import { z } from "zod";
+import type { z } from "zod";
+import { withZod } from "../../../../checker/lazy.ts";
 import type { Turn } from "../turns.ts";
 import {
   CREATED,
@@ -13,34 +14,42 @@ import {
   textEntries,
 } from "./format.ts";
 
-const plainTool = z.looseObject({ type: z.string(), name: z.string().optional(), parameters: z.unknown().optional() });
-/** A namespace holds tools, and so does a choice among allowed tools. */
-const tool = plainTool.extend({ tools: z.array(plainTool).optional(), mode: z.string().optional() });
-const item = z.looseObject({
-  type: z.string().nullish(),
-  id: z.string().nullish(),
-  role: z.string().optional(),
-  content: content.nullish(),
-  call_id: z.string().nullish(),
-  name: z.string().nullish(),
-});
+const schemas = withZod((z) => {
+  const plainTool = z.looseObject({
+    type: z.string(),
+    name: z.string().optional(),
+    parameters: z.unknown().optional(),
+  });
+  /** A namespace holds tools, and so does a choice among allowed tools. */
+  const tool = plainTool.extend({ tools: z.array(plainTool).optional(), mode: z.string().optional() });
+  const item = z.looseObject({
+    type: z.string().nullish(),
+    id: z.string().nullish(),
+    role: z.string().optional(),
+    content: content().nullish(),
+    call_id: z.string().nullish(),
+    name: z.string().nullish(),
+  });
 
-const body = z.object({
-  model: z.string().optional(),
-  input: z.union([z.string(), z.array(item)]).optional(),
-  instructions: z.string().nullish(),
-  prompt: z.object({ id: z.string() }).nullish(),
-  previous_response_id: z.string().nullish(),
-  conversation: z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)]).nullish(),
-  tools: z.array(tool).nullish(),
-  tool_choice: z.union([z.string(), tool]).nullish(),
-  parallel_tool_calls: z.boolean().nullish(),
-  text: z.looseObject({ format: z.looseObject({ type: z.string() }).nullish() }).nullish(),
-  stream: z.boolean().nullish(),
+  const body = z.object({
+    model: z.string().optional(),
+    input: z.union([z.string(), z.array(item)]).optional(),
+    instructions: z.string().nullish(),
+    prompt: z.object({ id: z.string() }).nullish(),
+    previous_response_id: z.string().nullish(),
+    conversation: z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)]).nullish(),
+    tools: z.array(tool).nullish(),
+    tool_choice: z.union([z.string(), tool]).nullish(),
+    parallel_tool_calls: z.boolean().nullish(),
+    text: z.looseObject({ format: z.looseObject({ type: z.string() }).nullish() }).nullish(),
+    stream: z.boolean().nullish(),
+  });
+  return { body, item, plainTool };
 });
-type Body = z.infer<typeof body>;
+type Schemas = ReturnType<typeof schemas>;
+type Body = z.infer<Schemas["body"]>;
 type Stored = Map<string, readonly Entry[]>;
-type Tool = z.infer<typeof plainTool> & { readonly namespace?: string };
+type Tool = z.infer<Schemas["plainTool"]> & { readonly namespace?: string };
 type Event = { readonly type: string; readonly [field: string]: unknown };
 type Output =
   | { type: "function_call"; id: string; call_id: string; name: string; namespace?: string; arguments: string }
@@ -55,7 +64,7 @@ const usage = {
 };
 const nameOf = ({ name, type }: Tool): string => name ?? type;
 
-function entriesOf(given: z.infer<typeof item>, stored: Stored): readonly Entry[] {
+function entriesOf(given: z.infer<Schemas["item"]>, stored: Stored): readonly Entry[] {
   const { type, id, role, call_id, name } = given;
   if (role) return textEntries(role, given.content);
   if (call_id && type?.endsWith("_output")) return [{ type: "result", id: call_id }];
@@ -194,4 +203,12 @@ function respond(turn: Turn, request: Body, { stored }: { readonly stored: Store
   );
 }
 
-export const responses: Format<Body, readonly Entry[]> = { name: "OpenAI's responses", body, history, offer, respond };
+export const responses: Format<Body, readonly Entry[]> = {
+  name: "OpenAI's responses",
+  get body() {
+    return schemas().body;
+  },
+  history,
+  offer,
+  respond,
+};
