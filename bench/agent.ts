@@ -5,14 +5,20 @@
 //
 // The naive search calls XState for every edge and keeps states as JSON in a Set. It would take too long to finish,
 // so it expands the first states only and the rates are compared. On a small model both finish, and must agree.
+// Ours goes without its classes of states here, as the naive one does.
+//
+// Then two larger models get the default search, with its classes and its budgets, for all the built-in invariants.
 import type { AnyActorScope, AnyEventObject, AnyMachineSnapshot } from "xstate";
 import type { Envelope, Wiring } from "../checker/statecharts/compose/wiring.ts";
 import type { AgentModelOptions } from "../models/options.ts";
 import type { View } from "../models/view.ts";
 import { built, timed, whole } from "./built.ts";
 
-const { agentModel, policies, properties } = await built<typeof import("../index.ts")>("index");
+const { agentModel, check, policies, properties } = await built<typeof import("../index.ts")>("index");
 const { verify } = await built<typeof import("../checker/verify.ts")>("checker/verify");
+const { compose } = await built<typeof import("../checker/statecharts/compose/session.ts")>(
+  "checker/statecharts/compose/session",
+);
 const { agentWiring } = await built<typeof import("../models/agent-model.ts")>("models/agent-model");
 const { resolveOptions } = await built<typeof import("../models/options.ts")>("models/options");
 
@@ -107,7 +113,7 @@ function naive(options: AgentModelOptions, limit: number): number {
 }
 
 async function ours(options: AgentModelOptions): Promise<number> {
-  const [finding] = await verify(agentModel(options).open(), [properties["honest-status"]], {
+  const [finding] = await verify(compose(agentWiring(resolveOptions(options))).open(), [properties["honest-status"]], {
     search: "exhaustive",
     seed: "",
     suite: "",
@@ -131,3 +137,29 @@ console.log(
   `naive     ${whole(naiveStates).padStart(10)} states in ${naiveSeconds.toFixed(1)} s: ${whole(naiveStates / naiveSeconds)} states/s`,
 );
 console.log(`ratio ${(states / seconds / (naiveStates / naiveSeconds)).toFixed(0)}`);
+
+/** A request that is already on its way can commit after the cancel, under any policy. */
+const expect = { "no-effect-after-cancel": "violated", "strict-compliance": "violated" } as const;
+const invariants = Object.values(properties).filter(({ kind }) => kind === "always");
+const targets = {
+  "5 in parallel": { calls: 5, parallel: 5 },
+  "3 in parallel, same-key retries, drop 1, duplicate 1": {
+    calls: 3,
+    parallel: 3,
+    retry: "same-key",
+    drop: 1,
+    duplicate: 1,
+  },
+} as const;
+for (const [name, options] of Object.entries(targets)) {
+  const system = agentModel({ policy: policies.fenced, provider: "fencing", ...options });
+  const [time, { results }] = await timed(() =>
+    check({ name, system, properties: invariants, expect }, { seed: "bench" }),
+  );
+  const others = results.filter(({ property }) => !Object.hasOwn(expect, property));
+  const proved = others.filter(({ verdict }) => verdict === "holds").length;
+  const classes = Math.max(...others.map((result) => result.states));
+  console.log(
+    `fenced, fencing, ${name}: ${proved} of ${others.length} invariants hold by default (target: all), ${whole(classes)} classes in ${time.toFixed(1)} s`,
+  );
+}
