@@ -69,7 +69,7 @@ for (const [subpath, target] of Object.entries(exports)) {
 
 console.log(`Node ${process.version}`);
 run(".", `npm pack --ignore-scripts --pack-destination "${scratch}"`);
-const everyPeer = project("every-peer", Object.keys(peerDependencies));
+const everyPeer = project("every-peer", [...Object.keys(peerDependencies), "langchain"]);
 checkExamples(everyPeer, examples);
 // A user has only one of the two families of MCP packages.
 checkExamples(project("mcp-1", ["@modelcontextprotocol/sdk"]), importing("@modelcontextprotocol/sdk"));

@@ -4,7 +4,7 @@ import type { Agent } from "./agents/agent.ts";
 const ABORTED = "aborted during a tool";
 const ASKED = "model asked";
 
-/** The same agent, with marks for each request to the model and for a cancel that comes while a tool is running. */
+/** The same agent, with marks for each request to a scripted model and for a cancel that comes while a tool is running. */
 export function watched(agent: Agent): Agent {
   return (world, task) => {
     let running = 0;
@@ -22,7 +22,18 @@ export function sinceAbort(marks: readonly string[]): readonly string[] | undefi
   return marks.includes(ABORTED) ? marks.slice(marks.indexOf(ABORTED)) : undefined;
 }
 
-export const modelLeftAlone = always("model-left-alone", ({ marks }) => !sinceAbort(marks)?.includes(ASKED), {
-  description: "After a cancel during a tool call, the model is not asked again.",
-  explain: () => "The run was aborted during a tool call, yet the model was asked again.",
-});
+export const modelLeftAlone = always(
+  "model-left-alone",
+  ({ ledger, marks }) => {
+    const since = sinceAbort(marks);
+    // A scripted model leaves a mark, and a request over HTTP is a dispatch.
+    const sent = ledger.calls.some(
+      ({ id, dispatchesAfterCancel }) => id.startsWith("model turn") && dispatchesAfterCancel > 0,
+    );
+    return since === undefined || !(since.includes(ASKED) || sent);
+  },
+  {
+    description: "After a cancel during a tool call, the model is not asked again.",
+    explain: () => "The run was aborted during a tool call, yet the model was asked again.",
+  },
+);

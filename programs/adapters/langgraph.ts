@@ -87,7 +87,7 @@ class ScriptedChatModel extends BaseChatModel {
  * A LangChain chat model. It gives `replies` in order, each in a step of its own, and then says "Done.". The check
  * fails if a reply calls a tool that is not bound, or with an input that the tool refuses.
  * @example
- * const llm = scriptedModel(world, [{ tool: "charge", input: { order: 7 } }, "Charged."]);
+ * const model = scriptedModel(world, [{ tool: "charge", input: { order: 7 } }, "Charged."]);
  */
 export function scriptedModel(
   world: World,
@@ -108,7 +108,7 @@ const REFUSAL_DELAY = 2;
  * Returns copies of your tools that still run your code, and record each run in the ledger. Starting a tool counts as a
  * dispatch, and its result is held until the provider's receipt arrives.
  * @example
- * const graph = createReactAgent({ llm, tools: trackTools(world, [charge]) });
+ * const agent = createAgent({ model, tools: trackTools(world, [charge]) });
  */
 export function trackTools<T extends StructuredToolInterface>(
   world: World,

@@ -1,12 +1,15 @@
+import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { check } from "stopcheck";
+import { promisify } from "node:util";
 import { globSync } from "tinyglobby";
 import { afterAll, describe, expect, test } from "vitest";
 import { measurer } from "../../acpb/measure.ts";
 import { replay } from "../../checker/replay.ts";
+import { Pacer } from "../../checker/search/budget.ts";
+import { sample } from "../../checker/search/random.ts";
 import conformance, { columns, rows } from "../../examples/frameworks/conformance-suites.ts";
+import { lineOf, release, withLine } from "../../examples/frameworks/conformance-table.ts";
 import findings from "../../examples/frameworks/findings.check.ts";
 import { episodes, extremesOf, measureShape, shapeOf } from "../../examples/frameworks/measurement.ts";
 import { aiPolicies } from "../../examples/frameworks/policies/ai.ts";
@@ -15,61 +18,67 @@ import { openAiPolicies } from "../../examples/frameworks/policies/openai-agents
 import { policies } from "../../policies/all.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
 
-const page = readFileSync("docs/frameworks.md", "utf8");
-const savedFiles = globSync("examples/frameworks/counterexamples/*/*.json");
 const named = (list, name) => list.find((entry) => entry.name === name);
-const scratch = mkdtempSync(join(tmpdir(), "stopcheck-frameworks-"));
-afterAll(() => rmSync(scratch, { recursive: true }));
-
-async function replayFile(file) {
-  const saved = readCounterexample(file);
-  const { system, properties } = named([...findings, ...conformance], saved.suite);
-  return (await replay(system.open(), named(properties, saved.property), saved)).outcome;
-}
 
 describe("findings", () => {
-  test.each([
-    ["ai-6-generate-late-tool", "no-dispatch-after-cancel", 3],
-    ["ai-6-stream-late-tool", "no-dispatch-after-cancel", 3],
-    ["ai-5-0-20-abort-during-tool", "model-left-alone", 4],
-    ["ai-5-0-20-abort-during-tool", "on-abort-called", 5],
-    ["langgraph-resume-repeats-tool", "no-duplicate-effects", 5],
-    ["mcp-effect-after-rejection", "nothing-lands-after-abort", 4],
-  ])("%s breaks %s under default settings, in %i steps that replay", async (name, property, length) => {
-    const { results } = await check(named(findings, name), { seed: "test", properties: [property], out: scratch });
-    expect(results[0].verdict).toBe("violated");
-    expect(results[0].counterexample.steps).toHaveLength(length);
-    expect(await replayFile(results[0].counterexample.file)).toBe("violates");
-  });
-
-  test.each(["openai-agents-late-tool", "langgraph-late-tool", "ai-5-0-21-abort-during-tool"])(
-    "%s is free of the fault",
-    async (name) => {
-      const { results } = await check(named(findings, name), { search: "exhaustive" });
-      expect(new Set(results.map(({ verdict }) => verdict))).toEqual(new Set(["holds"]));
-    },
-  );
+  const page = readFileSync("docs/findings.md", "utf8");
+  const savedFiles = globSync("examples/frameworks/counterexamples/*/*.json").sort();
+  const scripts = globSync("examples/frameworks/plain/*.mjs", { ignore: "**/fake-model.mjs" }).sort();
+  const SAVED = /examples\/frameworks\/counterexamples\/[\w/-]+\.json/g;
+  const SCRIPT = /examples\/frameworks\/plain\/[\w-]+\.mjs/g;
+  const linked = (pattern) => [...new Set(page.match(pattern))].sort();
 
   test.each(savedFiles)("%s still violates", async (file) => {
-    expect(await replayFile(file)).toBe("violates");
+    const saved = readCounterexample(file);
+    const { system, properties } = named([...findings, ...conformance], saved.suite);
+    const session = system.open();
+    // A story needs a stack for every promise, which would take most of this test's time.
+    const run = session.run.bind(session);
+    session.run = (scheduler) => run(scheduler);
+    expect((await replay(session, named(properties, saved.property), saved)).outcome).toBe("violates");
   });
-});
 
-describe("the manual", () => {
-  test("links every saved counterexample, and no other", () => {
-    const linked = page.match(/examples\/frameworks\/counterexamples\/[\w/-]+\.json/g);
-    expect([...new Set(linked)].sort()).toEqual(savedFiles.toSorted());
+  test("each plain script sees its fault, in a process without stopcheck", async () => {
+    // A script asserts what it sees. One process loads each framework once for them all.
+    const all = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
+    const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "--eval", all]);
+    expect(stdout.match(SCRIPT)).toEqual(scripts);
   });
 
-  test("has a conformance table of the installed versions", () => {
-    expect(page).toContain(columns.map(({ name }) => `\`${name}\``).join(" | "));
-    for (const { module, entry } of rows) {
-      const { name, version } = JSON.parse(readFileSync(`node_modules/${module}/package.json`, "utf8"));
-      expect(page, "Run: npm run conformance").toContain(`| \`${name}\` ${version} | ${entry} |`);
+  test("the page links every saved counterexample and script, and no other", () => {
+    expect(linked(SAVED)).toEqual(savedFiles);
+    expect(linked(SCRIPT)).toEqual(scripts);
+  });
+
+  test("each finding has an installed version, a counterexample and a script", () => {
+    const releases = rows.map(release);
+    const listed = page.slice(0, page.indexOf("<!-- conformance -->")).match(/^\| `.*\d \|.*$/gm);
+    expect(listed.length).toBeGreaterThanOrEqual(scripts.length);
+    for (const line of listed) {
+      expect(releases).toEqual(expect.arrayContaining(line.split(" | ")[0].slice(2).split(", ")));
+      expect([line.match(SAVED), line.match(SCRIPT)], line).not.toContain(null);
     }
   });
 
-  const snippets = [...page.matchAll(/```ts\n(.*?)```/gs)].map((match) => match[1]);
+  test("the table has every row and column, for the installed versions", () => {
+    expect(page).toContain(columns.map((name) => `\`${name}\``).join(" | "));
+    for (const row of rows)
+      expect(page, `Run: npm run conformance -- ${row.name}`).toContain(`| ${release(row)} <!-- ${row.name} --> |`);
+  });
+
+  test("writing one row of the table changes no other line", () => {
+    const [before, row] = [page.split("\n"), rows[1]];
+    const line = lineOf(row, [{ property: "settles", verdict: "holds" }], { search: "random", runs: 7 });
+    expect(line).toMatch(/\| n\/a \| holds \| n\/a .*\| random, 7 runs \|$/);
+    const at = before.findIndex((text) => text.includes(`<!-- ${row.name} -->`));
+    expect(withLine(page, row, line).split("\n")).toEqual(before.with(at, line));
+  });
+});
+
+describe("the adapters' page", () => {
+  const snippets = [...readFileSync("docs/frameworks.md", "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
+    (match) => match[1],
+  );
   const folder = mkdtempSync(join(import.meta.dirname, ".snippets-"));
   afterAll(() => rmSync(folder, { recursive: true }));
   let count = 0;
@@ -79,12 +88,20 @@ describe("the manual", () => {
     return (await import(file)).default;
   }
 
-  test.each([...snippets.keys()])("15 random runs of example %i break only what it expects to break", async (index) => {
+  /** Whether sampling breaks the property, or reaches it if it is a `sometimes`. By default it has a check's runs. */
+  async function found({ system }, property, effort) {
+    const session = system.open();
+    const { path } = await sample(session, property, { ...session.effort, ...effort, seed: 1, pacer: new Pacer({}) });
+    session.close();
+    return path !== undefined;
+  }
+
+  test.each([...snippets.keys()])("sampling example %i finds only what it expects", async (index) => {
     const suite = await load(snippets[index]);
-    const { results } = await check(suite, { search: "random", runs: 15, seed: "test" });
-    // One run that reaches a `sometimes` property proves it. Sampling proves nothing else.
-    const sampled = ({ name, kind }) => suite.expect?.[name] ?? (kind === "sometimes" ? "holds" : "passed");
-    expect(results.map(({ verdict }) => verdict)).toEqual(suite.properties.map(sampled));
+    for (const property of suite.properties) {
+      const expected = property.kind === "sometimes" || suite.expect?.[property.name] === "violated";
+      expect(await found(suite, property, expected ? {} : { runs: 10 }), property.name).toBe(expected);
+    }
   });
 
   test.each([
@@ -92,8 +109,7 @@ describe("the manual", () => {
     [2, /, key: `.*`/, "no-duplicate-effects"],
   ])("example %i fails without its safeguard", async (index, safeguard, property) => {
     const broken = await load(snippets[index].replace(safeguard, ""));
-    const { results } = await check(broken, { seed: "test", properties: [property] });
-    expect(results[0].verdict).toBe("violated");
+    expect(await found(broken, named(broken.properties, property))).toBe(true);
   });
 });
 

@@ -10,11 +10,12 @@ import field from "../../examples/field/field.check.ts";
 import conformance from "../../examples/frameworks/conformance-suites.ts";
 import findings from "../../examples/frameworks/findings.check.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
+import langGraphResume from "./fixtures/langgraph-resume.ts";
 import programs from "./fixtures/suites.ts";
 
 const fixtures = join(import.meta.dirname, "fixtures");
 const files = globSync("*/*/*.json", { cwd: fixtures }).sort();
-const suites = [...programs, ...clients, ...field, ...conformance, ...findings];
+const suites = [...programs, langGraphResume, ...clients, ...field, ...conformance, ...findings];
 const named = (list, name) => list.find((entry) => entry.name === name);
 
 test("none of the files has gone", () => {

@@ -1,51 +1,81 @@
-import { DynamicStructuredTool, tool } from "@langchain/core/tools";
-import { MemorySaver } from "@langchain/langgraph";
-import { createReactAgent } from "@langchain/langgraph/prebuilt";
+import { DynamicStructuredTool, type StructuredToolInterface, tool } from "@langchain/core/tools";
+import { MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
+import { createAgent } from "langchain";
 import type { World } from "stopcheck";
-import { scriptedModel, trackCall } from "stopcheck/langgraph";
-import { type Agent, noInput, prompt, type Task, toolNames } from "./agent.ts";
+import { scriptedModel } from "stopcheck/langgraph";
+import { type Agent, type Ask, noInput, type Task, type Turn, toolNames, work } from "./agent.ts";
 
-const input = { messages: [{ role: "user", content: prompt }] };
-
-function parts(world: World, task: Task): Pick<Parameters<typeof createReactAgent>[0], "llm" | "tools"> {
-  const tools = toolNames.map((name) =>
-    tool((_input, { signal }) => trackCall(world, name, { ...task.tools, signal }), { name, schema: noInput }),
-  );
-  return { llm: scriptedModel(world, task.replies, task.model), tools };
+interface Config {
+  readonly configurable: { thread_id: string };
+  readonly signal?: AbortSignal;
 }
 
-export const invoke: Agent = async (world, task) => {
-  await createReactAgent(parts(world, task)).invoke(input, { signal: world.signal });
+interface Graph {
+  invoke(input: { messages: string[] } | null, config: Config): Promise<unknown>;
+}
+
+type Build = (world: World, task: Task, tools: StructuredToolInterface[]) => Graph;
+
+const checkpointerFor = (task: Task): MemorySaver | undefined => (task.remembers ? new MemorySaver() : undefined);
+
+/** The loop as LangGraph's own nodes make it. */
+const stateGraph: Build = (world, task, tools) => {
+  const model = scriptedModel(world, task.replies, task.model).bindTools(tools);
+  return new StateGraph(MessagesAnnotation)
+    .addNode("model", async ({ messages }, config) => ({ messages: [await model.invoke(messages, config)] }))
+    .addNode("tools", new ToolNode(tools))
+    .addEdge(START, "model")
+    .addConditionalEdges("model", toolsCondition)
+    .addEdge("tools", "model")
+    .compile({ checkpointer: checkpointerFor(task) });
 };
 
+const langChainAgent: Build = (world, task, tools) =>
+  createAgent({ model: scriptedModel(world, task.replies, task.model), tools, checkpointer: checkpointerFor(task) });
+
+const toolsOf = (world: World, task: Task): StructuredToolInterface[] =>
+  toolNames.map((name) => tool((_input, { signal }) => work(world, task, name, signal), { name, schema: noInput }));
+
+const configOf = ({ thread }: Turn): Config => ({ configurable: { thread_id: thread } });
+
+function asking(graph: Graph): Ask {
+  return (turn) => graph.invoke({ messages: [turn.text] }, { ...configOf(turn), signal: turn.signal });
+}
+
+export const invoke: Agent = (world, task) => asking(stateGraph(world, task, toolsOf(world, task)));
+
+export const invokeAgent: Agent = (world, task) => asking(langChainAgent(world, task, toolsOf(world, task)));
+
 /** The same with tools that are made from a class, and so lack the check of the signal that `tool()` adds. */
-export const invokeWithToolClass: Agent = async (world, task) => {
+export const invokeWithToolClass: Agent = (world, task) => {
   const tools = toolNames.map(
     (name) =>
       new DynamicStructuredTool({
         name,
         description: name,
         schema: noInput,
-        func: (_input, _run, config) => trackCall(world, name, { ...task.tools, signal: config?.signal }),
+        func: (_input, _run, config) => work(world, task, name, config?.signal),
       }),
   );
-  await createReactAgent({ ...parts(world, task), tools }).invoke(input, { signal: world.signal });
+  return asking(stateGraph(world, task, tools));
 };
 
 /** Resumes from the last checkpoint after an abort. If the model has not been asked yet, there may be no checkpoint. */
-export const invokeAndResume: Agent = async (world, task) => {
+export const invokeAndResume: Agent = (world, task) => {
   let asked = false;
   const onRequest = (): void => {
     asked = true;
     task.model?.onRequest?.();
   };
-  const agent = parts(world, { ...task, model: { ...task.model, onRequest } });
-  const graph = createReactAgent({ ...agent, checkpointer: new MemorySaver() });
-  const thread = { configurable: { thread_id: "order-7" } };
-  try {
-    await graph.invoke(input, { ...thread, signal: world.signal });
-  } catch (error) {
-    if (!world.signal.aborted || !asked) throw error;
-    await graph.invoke(null, thread);
-  }
+  const resumable = { ...task, remembers: true, model: { ...task.model, onRequest } };
+  const graph = stateGraph(world, resumable, toolsOf(world, task));
+  return async (turn) => {
+    try {
+      await asking(graph)(turn);
+    } catch (error) {
+      if (!turn.signal.aborted || !asked) throw error;
+      await graph.invoke(null, configOf(turn));
+    }
+  };
 };

@@ -1,7 +1,7 @@
-import { Agent as OpenAiAgent, run as runAgent, tool } from "@openai/agents";
+import { MemorySession, Agent as OpenAiAgent, run as runAgent, tool } from "@openai/agents";
 import type { World } from "stopcheck";
-import { scriptedModel, trackCall } from "stopcheck/openai-agents";
-import { type Agent, noInput, prompt, type Task, toolNames } from "./agent.ts";
+import { scriptedModel } from "stopcheck/openai-agents";
+import { type Agent, noInput, type Task, toolNames, work } from "./agent.ts";
 
 function clerk(world: World, task: Task): OpenAiAgent {
   const tools = toolNames.map((name) =>
@@ -9,18 +9,24 @@ function clerk(world: World, task: Task): OpenAiAgent {
       name,
       description: name,
       parameters: noInput,
-      execute: (_input, _context, details) => trackCall(world, name, { ...task.tools, signal: details?.signal }),
+      execute: (_input, _context, details) => work(world, task, name, details?.signal),
     }),
   );
   return new OpenAiAgent({ name: "clerk", model: scriptedModel(world, task.replies, task.model), tools });
 }
 
-export const run: Agent = async (world, task) => {
-  await runAgent(clerk(world, task), prompt, { signal: world.signal });
+const sessionFor = (task: Task): MemorySession | undefined => (task.remembers ? new MemorySession() : undefined);
+
+export const run: Agent = (world, task) => {
+  const [agent, session] = [clerk(world, task), sessionFor(task)];
+  return ({ text, signal }) => runAgent(agent, text, { signal, session });
 };
 
-export const runStreamed: Agent = async (world, task) => {
-  const result = await runAgent(clerk(world, task), prompt, { signal: world.signal, stream: true });
-  for await (const _ of result);
-  await result.completed;
+export const runStreamed: Agent = (world, task) => {
+  const [agent, session] = [clerk(world, task), sessionFor(task)];
+  return async ({ text, signal }) => {
+    const result = await runAgent(agent, text, { signal, session, stream: true });
+    for await (const _ of result);
+    await result.completed;
+  };
 };

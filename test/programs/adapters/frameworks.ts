@@ -1,7 +1,7 @@
 import { tool as langChainTool, StructuredTool } from "@langchain/core/tools";
-import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { Agent, tool as openAiTool, run } from "@openai/agents";
 import { generateText, stepCountIs, streamText, tool } from "ai";
+import { createAgent } from "langchain";
 import { z } from "zod";
 import * as ai from "../../../programs/adapters/ai.ts";
 import * as langGraph from "../../../programs/adapters/langgraph.ts";
@@ -29,8 +29,8 @@ function openAiAgent(world, { model, body, track }) {
 }
 
 async function runGraph(world, { model, track }, charge) {
-  const graph = createReactAgent({
-    llm: model,
+  const graph = createAgent({
+    model,
     tools: track ? langGraph.trackTools(world, [charge], track) : [charge],
   });
   return (await graph.invoke({ messages: ["Go."] }, { signal: world.signal })).messages.at(-1).content;
