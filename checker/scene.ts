@@ -44,6 +44,8 @@ export interface Scene {
   readonly active: readonly ActiveStates[];
   /** The state's data by name, safe for JSON: the `ledger`, or else each actor's state and context. */
   readonly data: Readonly<Record<string, unknown>>;
+  /** The same with its sets, maps and big integers kept, if it can have any. JSON cannot hold this. */
+  readonly typedData?: Readonly<Record<string, unknown>>;
 }
 
 /** What no run reached in one machine. */

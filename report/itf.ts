@@ -26,7 +26,7 @@ const ACTIVE = "stopcheck::active";
 /** One run in the Informal Trace Format of Apalache and Quint. State 0 is the start; state N follows step N. */
 export function toItf(run: DrawnRun): string {
   const { start, scenes, steps, loop } = run;
-  const all = [start, ...scenes];
+  const all = [start, ...scenes].map((scene) => ({ ...scene, data: scene.typedData ?? scene.data }));
   // Every state must give every variable a value, also before an actor is spawned.
   const names = [...new Set(all.flatMap(({ data }) => Object.keys(data)))];
   const variable = (name: string): string => (/^(#|mbt::|stopcheck::)/.test(name) ? `stopcheck::data::${name}` : name);

@@ -32,7 +32,8 @@ export function compose<V>(wiring: Wiring<V>, quotientOf?: (composition: Composi
   return { open: () => new ComposedSession(wiring, quotientOf) };
 }
 
-const dataOf = ({ value, context }: AnyMachineSnapshot): unknown => plain({ state: value, context });
+const dataOf = ({ value, context }: AnyMachineSnapshot, typed: boolean): unknown =>
+  plain({ state: value, context }, typed);
 
 class ComposedSession<V> implements Session<V> {
   readonly display: Display;
@@ -259,15 +260,17 @@ class ComposedSession<V> implements Session<V> {
       states: activeStateIds(snapshot),
     }));
     const observer = parts[actors.length];
+    const dataAs = (typed: boolean): Scene["data"] => ({
+      ...(!this.#wiring.observer &&
+        Object.fromEntries(charts.map(({ actor, snapshot }) => [actor, dataOf(snapshot, typed)]))),
+      ...(observer && { [observer.name]: plain(observer.value(at(state, actors.length)), typed) }),
+    });
     return {
       ...narrated,
       text: step ? narrated.text : "",
       active: [...active, ...(service?.active(at(state, actors.length)) ?? [])],
-      data: {
-        ...(!this.#wiring.observer &&
-          Object.fromEntries(charts.map(({ actor, snapshot }) => [actor, dataOf(snapshot)]))),
-        ...(observer && { [observer.name]: plain(observer.value(at(state, actors.length))) }),
-      },
+      data: dataAs(false),
+      typedData: dataAs(true),
     };
   }
 }
