@@ -1,6 +1,11 @@
+import { fileURLToPath } from "node:url";
+
+/** The path of a file, from this folder. */
+export const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
+
 /** A module as it ships, from dist/. jiti would otherwise compile the source to a slower form. */
-export async function built<Module>(path: string): Promise<Module> {
-  return import(new URL(`../dist/${path}.js`, import.meta.url).href);
+export async function built<Module>(name: string): Promise<Module> {
+  return import(new URL(`../dist/${name}.js`, import.meta.url).href);
 }
 
 /** The seconds that some work takes, and its result. */

@@ -1,11 +1,10 @@
 // Runs each benchmark in a process of its own. `npm run bench -- NAME...` picks some.
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
-import { fileURLToPath } from "node:url";
+import { path } from "./built.ts";
 
-const all = ["walks", "two-phase", "agent", "temporal", "programs", "wire", "traces", "detection"];
+const all = ["walks", "two-phase", "agent", "temporal", "proofs", "programs", "wire", "traces", "detection"];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : all;
-const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
 const unknown = chosen.find((name) => !all.includes(name));
 if (unknown !== undefined) {

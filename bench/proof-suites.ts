@@ -2,9 +2,9 @@
 import { type ProgramOptions, program, properties, type Suite, suite, type World } from "stopcheck";
 
 /** Every built-in property that is true of these programs, so that no search can stop early. */
-const kept = (["no-dispatch-after-cancel", "no-duplicate-effects", "honest-status", "stable-status", "settles"] as const).map(
-  (name) => properties[name],
-);
+const kept = (
+  ["no-dispatch-after-cancel", "no-duplicate-effects", "honest-status", "stable-status", "settles"] as const
+).map((name) => properties[name]);
 export const executions = { count: 0 };
 
 async function call(world: World, id: string): Promise<void> {

@@ -5,17 +5,11 @@
 // "Whole process" is timed from outside: plain Node imports stopcheck and calls `check`, beside SPIN's compiled verifier.
 // All three sides leave out the actions that change nothing. Each figure is the median of three.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { readFileSync } from "node:fs";
 import ts from "typescript";
-import { whole } from "./built.ts";
+import { path, whole } from "./built.ts";
+import { fromOutside, type Measure, spin } from "./spin.ts";
 import type { Measurement } from "./two-phase-case.ts";
-
-const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
-
-type Measure = () => Measurement & { readonly transitions?: number };
 
 function node(mode: string, count: number): Measure {
   const args = [path("../node_modules/jiti/lib/jiti-cli.mjs"), path("two-phase-case.ts"), mode, String(count)];
@@ -33,36 +27,6 @@ function plainNode(count: number): Measure {
     console.log(JSON.stringify({ states, megabytes: process.resourceUsage().maxRSS / 1024 }));`;
   const args = ["--input-type=module", "--eval", script];
   return () => JSON.parse(execFileSync(process.execPath, args, { cwd: path(".."), encoding: "utf8" }));
-}
-
-function fromOutside(measure: Measure): Measure {
-  return () => {
-    const start = performance.now();
-    return { ...measure(), seconds: (performance.now() - start) / 1000 };
-  };
-}
-
-function spin(count: number): Measure {
-  const cwd = mkdtempSync(join(tmpdir(), "stopcheck-spin-"));
-  process.on("exit", () => rmSync(cwd, { recursive: true, force: true }));
-  try {
-    execFileSync("spin", [`-DN=${count}`, "-a", path("two-phase.pml")], { cwd });
-    execFileSync("gcc", ["-O2", "-DSAFETY", "-DNOREDUCE", "-w", "-o", "pan", "pan.c"], { cwd });
-  } catch (error) {
-    if (Object(error).code !== "ENOENT") throw error;
-    console.error("This benchmark needs spin and gcc. On Debian: apt-get install spin gcc");
-    process.exit(1);
-  }
-  return () => {
-    const output = execFileSync("./pan", { cwd, encoding: "utf8" });
-    const figure = (pattern: RegExp): number => Number(pattern.exec(output)?.[1]);
-    return {
-      seconds: figure(/elapsed time (\S+)/),
-      states: figure(/(\S+) states, stored/),
-      transitions: figure(/(\S+) transitions/),
-      megabytes: figure(/(\S+)\s+total actual memory/),
-    };
-  };
 }
 
 const pan8 = spin(8);
