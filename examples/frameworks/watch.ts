@@ -8,10 +8,11 @@ const ASKED = "model asked";
 export function watched(agent: Agent): Agent {
   return (world, task) => {
     let running = 0;
-    world.signal.addEventListener("abort", () => running > 0 && world.mark(ABORTED));
+    const mark = (): void => world.mark(ABORTED);
     const call: World["call"] = (id, options) => {
-      running++;
-      return world.call(id, options).finally(() => running--);
+      // While the signal has a listener, a proof has to try the cancel before every microtask.
+      if (running++ === 0) world.signal.addEventListener("abort", mark);
+      return world.call(id, options).finally(() => --running === 0 && world.signal.removeEventListener("abort", mark));
     };
     return agent({ ...world, call }, { ...task, model: { ...task.model, onRequest: () => world.mark(ASKED) } });
   };
