@@ -34,6 +34,8 @@ export interface Finding {
   readonly blindSpots?: readonly string[];
   /** Set if the verdict is weaker only because the search rested on a guess, which `reason` names. */
   readonly guessed?: boolean;
+  /** Set if a proof that was cut short had covered every run with the cancel between steps. */
+  readonly provedBetweenSteps?: boolean;
   /** Set if the time limit ended the search, so that more time could give another verdict. */
   readonly outOfTime?: boolean;
   /** The counterexample, or the witness of a `sometimes`. */

@@ -103,7 +103,8 @@ export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, e
       ? [likelyPart(proof), cut].filter(Boolean).join(" ")
       : (cut ?? (kind === "sometimes" ? "Sampling found no witness." : undefined));
   const verdict = sampled || timeUp ? unproved : "inconclusive";
-  return { ...finding, verdict, ...covered, ...(reason && { reason }) };
+  const likely = trusted && proof?.likelyDepth === Number.POSITIVE_INFINITY && { provedBetweenSteps: true };
+  return { ...finding, verdict, ...covered, ...likely, ...(reason && { reason }) };
 }
 
 /** What a proof that was cut short has shown of the likely runs, beyond its `depth`. */

@@ -38,6 +38,7 @@ const result = z.object({
   bounds: z.string().optional(),
   blindSpots: z.array(z.string()).optional(),
   guessed: z.boolean().optional(),
+  provedBetweenSteps: z.boolean().optional(),
   replayed: z.boolean().optional(),
   counterexample: example.optional(),
   witness: example.optional(),

@@ -68,6 +68,8 @@ export interface Result {
   readonly blindSpots?: readonly string[];
   /** The search rested on a guess, so nothing is proved. `reason` says how to get the proof. */
   readonly guessed?: boolean;
+  /** Set if a proof that was cut short had covered every run with the cancel between steps. */
+  readonly provedBetweenSteps?: boolean;
   /** The counterexample comes from a saved file, so nothing was searched. */
   readonly replayed?: boolean;
   readonly counterexample?: Example;

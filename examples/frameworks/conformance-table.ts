@@ -18,12 +18,14 @@ export function release({ module }: Row): string {
 }
 
 function cell(result: Result | undefined): string {
+  if (result?.provedBetweenSteps) return "between steps";
   if (result?.verdict !== "violated") return result?.verdict ?? "n/a";
   return `[violated](../examples/frameworks/counterexamples/${result.suite}/${result.property}.json)`;
 }
 
-function searchText({ search, runs, maxStates }: CheckOptions): string {
-  return [search, runs && `${runs} runs`, maxStates && `budget ${maxStates}`].filter(Boolean).join(", ") || "default";
+function searchText({ search, runs, maxStates, timeLimit }: CheckOptions): string {
+  const limits = [runs && `${runs} runs`, maxStates && `budget ${maxStates}`, timeLimit && `${timeLimit} s`];
+  return [search, ...limits].filter(Boolean).join(", ") || "default";
 }
 
 export function lineOf(row: Row, results: readonly Result[], search: CheckOptions): string {

@@ -1,6 +1,6 @@
 // Checks rows of the conformance table and suites of findings.check.ts, and writes the rows into docs/findings.md.
 //
-//   npm run conformance -- [--search NAME] [--runs N] [--max-states N] [NAME...]
+//   npm run conformance -- [--search NAME] [--runs N] [--max-states N] [--time-limit SECONDS] [NAME...]
 //
 // With no name it checks them all. The page is written after each row, so an interrupted run keeps what it has done.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
@@ -13,7 +13,7 @@ import { type Row, rows } from "./conformance-suites.ts";
 import { lineOf, withLine } from "./conformance-table.ts";
 import findings from "./findings.check.ts";
 
-type Search = Pick<CheckOptions, "search" | "runs" | "maxStates">;
+type Search = Pick<CheckOptions, "search" | "runs" | "maxStates" | "timeLimit">;
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const PAGE = here("../../docs/findings.md");
@@ -68,7 +68,14 @@ async function checkSuite(suite: Suite, file: string, search: Search): Promise<R
 
 async function checkRow(row: Row, search: Search): Promise<void> {
   const results: Result[] = [];
-  for (const suite of row.suites) results.push(...(await checkSuite(suite, "conformance-suites.ts", search)));
+  const start = performance.now();
+  // The first suite decides the most columns, so it goes last and gets all the time that the others leave.
+  for (const suite of row.suites.toReversed()) {
+    const { timeLimit: whole } = search;
+    const spent = (performance.now() - start) / 1000;
+    const timeLimit = whole && (suite === row.suites[0] ? Math.max(whole - spent, whole / 2) : whole / 6);
+    results.push(...(await checkSuite(suite, "conformance-suites.ts", { ...search, timeLimit })));
+  }
   writeFileAtomic.sync(PAGE, withLine(readFileSync(PAGE, "utf8"), row, lineOf(row, results, search)));
   console.log(`${row.name}: ${results.map(({ property, verdict }) => `${property} ${verdict}`).join(", ")}`);
 }
@@ -91,6 +98,7 @@ const command = new Command("npm run conformance --")
   .option("--search <name>", "auto, random or exhaustive")
   .option("--runs <n>", "random runs for each property", Number)
   .option("--max-states <n>", "the budget of a proof", Number)
+  .option("--time-limit <seconds>", "the time for each row, in place of a budget", Number)
   .showHelpAfterError()
   .parse();
 
