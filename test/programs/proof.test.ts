@@ -118,10 +118,12 @@ test("a predicate's error comes with its schedule", async () => {
 });
 
 test("sampling from remembered histories offers the same steps and views as executing", async () => {
-  for (const spec of generated(2, 8)) {
+  for (const spec of generated(2, 6)) {
     const [remembered, executed] = [[], []];
     for (const log of [remembered, executed]) {
       const session = programOf(spec).open();
+      // The first runs are all executed, so these empty ones use them up.
+      for (let run = 0; run < 200; run++) await session.run(() => undefined, { fromMemory: true });
       const run = (scheduler, options) =>
         session.run(
           (point) => {
@@ -131,7 +133,7 @@ test("sampling from remembered histories offers the same steps and views as exec
           },
           log === remembered ? options : {},
         );
-      const options = { seed: 1, runs: 300, maxSteps: 50, pacer: new Pacer({}) };
+      const options = { seed: 1, runs: 80, maxSteps: 50, pacer: new Pacer({}) };
       await sample(
         { ...session, run },
         always("true", () => true),

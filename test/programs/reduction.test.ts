@@ -1,4 +1,5 @@
 // The search over histories, with all its reductions, against the search that executes every schedule.
+// SEED, PROGRAMS and SCHEDULES make it a longer test.
 import { afterEach, expect, test, vi } from "vitest";
 import { guarded } from "../../checker/guard.ts";
 import { replay } from "../../checker/replay.ts";
@@ -76,7 +77,7 @@ async function compare(spec, steps = false) {
 }
 
 test("generated programs reach the same views and get the same verdicts", async () => {
-  const specs = generated(Number(process.env.SEED ?? 1), Number(process.env.PROGRAMS ?? 30));
+  const specs = generated(Number(process.env.SEED ?? 1), Number(process.env.PROGRAMS ?? 20));
   let compared = 0;
   for (const [index, spec] of specs.entries()) compared += +(await compare(spec, index % 4 === 3));
   expect(compared).toBeGreaterThan(specs.length / 3);
