@@ -1,4 +1,4 @@
-// The four programs behind each row of the conformance table. Each is the smallest that can break its properties.
+// The four programs behind each row of the conformance table. Each has only what its properties need.
 import {
   type ProgramOptions,
   type Property,

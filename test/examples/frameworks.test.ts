@@ -1,9 +1,8 @@
 import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { globSync } from "tinyglobby";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { measurer } from "../../acpb/measure.ts";
 import { replay } from "../../checker/replay.ts";
 import { Pacer } from "../../checker/search/budget.ts";
@@ -18,31 +17,37 @@ import { openAiPolicies } from "../../examples/frameworks/policies/openai-agents
 import { policies } from "../../policies/all.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
 
+// A session's first runs take a stack for every promise, to see whether the user's code runs only once. That can only
+// weaken a proof, of which this file has none, and it would take half of the time.
+vi.mock("../../programs/process/own-code.ts", async (original) => ({ ...(await original()), notePlace() {} }));
+
 const named = (list, name) => list.find((entry) => entry.name === name);
+
+const scripts = globSync("examples/frameworks/plain/*.mjs", { ignore: "**/fake-model.mjs" }).sort();
+const SCRIPT = /examples\/frameworks\/plain\/[\w-]+\.mjs/g;
+
+// A script asserts what it sees. One process loads each framework once for them all, while the other tests run.
+const everyScript = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
+const scriptsEnded = new Promise((resolve) =>
+  execFile(process.execPath, ["--input-type=module", "--eval", everyScript], (error, stdout) =>
+    resolve({ error, stdout }),
+  ),
+);
 
 describe("findings", () => {
   const page = readFileSync("docs/findings.md", "utf8");
   const savedFiles = globSync("examples/frameworks/counterexamples/*/*.json").sort();
-  const scripts = globSync("examples/frameworks/plain/*.mjs", { ignore: "**/fake-model.mjs" }).sort();
   const SAVED = /examples\/frameworks\/counterexamples\/[\w/-]+\.json/g;
-  const SCRIPT = /examples\/frameworks\/plain\/[\w-]+\.mjs/g;
   const linked = (pattern) => [...new Set(page.match(pattern))].sort();
 
   test.each(savedFiles)("%s still violates", async (file) => {
     const saved = readCounterexample(file);
     const { system, properties } = named([...findings, ...conformance], saved.suite);
     const session = system.open();
-    // A story needs a stack for every promise, which would take most of this test's time.
+    // A story needs those stacks too, and nobody reads it here.
     const run = session.run.bind(session);
     session.run = (scheduler) => run(scheduler);
     expect((await replay(session, named(properties, saved.property), saved)).outcome).toBe("violates");
-  });
-
-  test("each plain script sees its fault, in a process without stopcheck", async () => {
-    // A script asserts what it sees. One process loads each framework once for them all.
-    const all = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
-    const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "--eval", all]);
-    expect(stdout.match(SCRIPT)).toEqual(scripts);
   });
 
   test("the page links every saved counterexample and script, and no other", () => {
@@ -104,12 +109,24 @@ describe("the adapters' page", () => {
     }
   });
 
+  test("the AI SDK's example fails without its check of the signal", async () => {
+    const broken = await load(snippets[0].replace("abortSignal?.throwIfAborted();", ""));
+    expect(await found(broken, broken.properties[0])).toBe(true);
+  });
+
   test.each([
-    [0, "abortSignal?.throwIfAborted();", "no-dispatch-after-cancel"],
-    [2, /, key: `.*`/, "no-duplicate-effects"],
-  ])("example %i fails without its safeguard", async (index, safeguard, property) => {
-    const broken = await load(snippets[index].replace(safeguard, ""));
-    expect(await found(broken, named(broken.properties, property))).toBe(true);
+    ["its key", 1, snippets[2]],
+    ["no key", 2, snippets[2].replace(/, key: `.*`/, "")],
+  ])("with %s, LangGraph's example has %i effects if it is resumed after the charge", async (_, effects, source) => {
+    const session = (await load(source)).system.open();
+    let ledger: unknown;
+    await session.run((point) => {
+      ledger = point.view().ledger;
+      const cancel = ledger.calls[0]?.effects > 0 && point.steps.find(({ name }) => name.action === "cancel");
+      return cancel || point.steps.find(({ fair }) => fair);
+    });
+    session.close();
+    expect(ledger).toMatchObject({ ended: true, calls: [{ dispatches: 2, effects }] });
   });
 });
 
@@ -165,4 +182,10 @@ describe("the benchmark on real agents", () => {
     expect(all.length).toBeGreaterThan(6);
     expect(await measureShape(aiPolicies.shielded, shape)).toEqual(extremesOf(all));
   });
+});
+
+test("each plain script sees its fault, in a process without stopcheck", async () => {
+  const { error, stdout } = await scriptsEnded;
+  expect(error).toBeNull();
+  expect(stdout.match(SCRIPT)).toEqual(scripts);
 });
