@@ -78,7 +78,8 @@ export async function gather<V>(
     const own = sessionFor(session, property);
     const general = { requested: options.search, interrupted: pacer.interrupted, caveats: own.caveats() };
     const [sampled, proof] = [samples.get(property), proofs.get(property)];
-    const objection = own.objection?.(property, (proof ?? sampled)?.path);
+    const path = (proof ?? sampled)?.path;
+    const objection = own.objection?.(property, path) ?? (path ? undefined : property.monitor?.objection?.());
     const last = options.search === "random" ? sampled : proof;
     // A proof that never started has no result.
     const cutByTime = last ? ranOutOfTime(last, pacer) : !sampled?.path && general.caveats.doubt === undefined;

@@ -4,14 +4,17 @@ import { types } from "node:util";
 import { messageOf, TooLargeError } from "./errors.ts";
 import { memo } from "./memo.ts";
 import { dataOf, isPlainObject } from "./plain-data.ts";
-import { PredicateError, type Property, truthOf } from "./property.ts";
+import { type Monitor, PredicateError, type Property, truthOf } from "./property.ts";
 import { withoutClockOrRandomness } from "./purity.ts";
+import type { StepName } from "./step.ts";
 
 /** Each of a function's first calls is tested in full, and after them one in every `INTERVAL`. */
 const FIRST_CALLS = 200;
 const INTERVAL = 32;
 /** The earlier calls that are kept, to be made again later. */
 const KEPT_CALLS = 64;
+/** The steps whose names are kept. A search has few, but a trace has one for each event. */
+const KEPT_STEPS = 100_000;
 
 /** An actor's context as text, to tell whether it has changed. A context with a cycle is left to `Space.audit`. */
 function contextText(snapshot: unknown): string | undefined {
@@ -139,6 +142,19 @@ function guardedPredicate<V>(subject: string, property: Property<V>): Property<V
   return { ...property, unguarded: property.predicate, predicate: (view) => guard.call(guard.view(view)) };
 }
 
+/** The property with its monitor, which also keeps the steps that it is shown, for `Property.misspelt`. */
+function monitored<V>(property: Property<V>, monitor: Monitor<V>): Property<V> {
+  const steps = new Set<StepName>();
+  let view: V | undefined;
+  const next: Monitor<V>["next"] = (state, before, after, step) => {
+    if (steps.size < KEPT_STEPS) steps.add(step);
+    view = after;
+    return monitor.next(state, before, after, step);
+  };
+  const objection = (): string | undefined => (view === undefined ? undefined : property.misspelt?.([...steps], view));
+  return { ...property, monitor: { ...monitor, next, objection } };
+}
+
 /** An object that leads to the user's functions in a property, and not to their guards. */
 export function userCodeOf<V>(property: Property<V>): object {
   const { watches, unguarded, trigger } = property;
@@ -156,14 +172,14 @@ export function guarded<V>(property: Property<V>): Property<V> {
   if ("step" in watches) {
     const guard = booleanGuard(`The predicate of "${name}"`, watches.step);
     const [kept, broken] = [dataOf(true, ""), dataOf(false, "")];
-    const monitor: Property<V>["monitor"] = {
+    const monitor: Monitor<V> = {
       initial: kept,
       next: (_, before, after, step) =>
         guard.call(guard.view(before), guard.view(after), frozen(step)) ? kept : broken,
       holds: (state) => state === kept,
       probe: (_, before, after, step) => String(watches.step(before, after, step)),
     };
-    return { ...property, monitor };
+    return monitored(property, monitor);
   }
   const what = `The state of the monitor "${name}"`;
   const next = new Guard(
@@ -172,11 +188,11 @@ export function guarded<V>(property: Property<V>): Property<V> {
     ({ key }) => key,
   );
   const holds = booleanGuard(`The holds function of "${name}"`, watches.holds);
-  const monitor: Property<V>["monitor"] = {
+  const monitor: Monitor<V> = {
     initial: dataOf(watches.initial, what),
     next: ({ value }, _, after, step) => next.call(value, next.view(after), frozen(step)),
     holds: ({ value }) => holds.call(value),
     probe: ({ value }, _, after, step) => dataOf(watches.next(value as never, after, step), what).key,
   };
-  return { ...property, monitor };
+  return monitored(property, monitor);
 }

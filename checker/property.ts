@@ -19,6 +19,8 @@ export interface Property<V> {
   readonly trigger?: Property<V>;
   /** Internal. The user's functions of an `everyStep` or a `monitor`, which take the place of the predicate. */
   readonly watches?: Watch<V>;
+  /** Internal. Why those functions check nothing, given the steps that they were shown and one view. */
+  readonly misspelt?: (steps: readonly StepName[], view: V) => string | undefined;
   /** Internal. The same as searches use them. `guarded` sets it. */
   readonly monitor?: Monitor<V>;
   /** Internal. Set by `guarded`, whose predicate may read a view again later: the user's own predicate. */
@@ -46,6 +48,8 @@ export interface Monitor<V> {
   holds(state: Data): boolean;
   /** The key of the next state, with no guard, for a system that tries the step on views which it has altered. */
   probe(state: Data, before: V, after: V, step: StepName): string;
+  /** `Property.misspelt`, for the steps that it has followed so far. */
+  objection?(): string | undefined;
 }
 
 /** One of a property's functions broke its contract. The search that called it adds the schedule. */

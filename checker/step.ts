@@ -73,8 +73,10 @@ export function serves(step: Step, group: string): boolean {
   return step.fair === group || (step.restarts?.includes(group) ?? false);
 }
 
-/** Whether the step stands for the whole rest of a run that is too long to follow. Its states and steps go unseen. */
-export const isRestOfRun = ({ name }: Step): boolean => name.action === "run-on";
+/** The action of a step that stands for the whole rest of a run that is too long to follow. Its states and steps go unseen. */
+export const REST_OF_RUN = "run-on";
+
+export const isRestOfRun = ({ name }: Step): boolean => name.action === REST_OF_RUN;
 
 /** Whether the path has a cancel between two microtasks, where only an abort from within the process can land. */
 export const isUnlikely = ({ steps }: Path): boolean => steps.some(({ interrupted }) => interrupted === "yes");

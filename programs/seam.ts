@@ -70,6 +70,10 @@ export type ProcessRequest =
   | { readonly type: "blocked"; readonly place: string | undefined }
   /** A response went to a client that hides whether its body is read. */
   | { readonly type: "unwatched-body" }
+  /** An error was taken for a normal end by the words of its message alone. */
+  | { readonly type: "worded-error" }
+  /** A tracked tool has asked for input, and is taken to have done nothing yet. */
+  | { readonly type: "tool-asked" }
   /** `own`: the user's code read it, and not a library. */
   | { readonly type: "read-clock"; readonly own: boolean }
   | { readonly type: "take-signal" | "listen" | "end" };

@@ -69,3 +69,9 @@ export function everyCall(name: string, description: string, complaint: Complain
   symmetricPredicates.add(invariant.predicate);
   return { ...invariant, needs: ["dispatch", "tool call"] };
 }
+
+/** The same for a complaint about effects. It also says nothing if no call has one. */
+export function everyEffect(name: string, description: string, complaint: Complaint): Property {
+  const invariant = everyCall(name, description, complaint);
+  return { ...invariant, needs: [...(invariant.needs ?? []), "effect"] };
+}

@@ -1,6 +1,6 @@
-import { everyCall } from "./define.ts";
+import { everyEffect } from "./define.ts";
 
-export const noDuplicateEffects = everyCall(
+export const noDuplicateEffects = everyEffect(
   "no-duplicate-effects",
   "Each operation takes effect at most once.",
   (call) => call.effects > 1 && `${call.id} was meant to happen once, but it took effect ${call.effects} times.`,

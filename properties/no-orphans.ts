@@ -1,6 +1,6 @@
-import { everyCall } from "./define.ts";
+import { everyEffect } from "./define.ts";
 
-export const noOrphans = everyCall(
+export const noOrphans = everyEffect(
   "no-orphans",
   "No effect is committed after the run has ended.",
   (call) =>

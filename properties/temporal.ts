@@ -6,16 +6,18 @@ import type { StepName } from "../checker/step.ts";
 import { brief, knownKeys } from "../checker/validate.ts";
 import type { View } from "../models/view.ts";
 import { named, type Property, type Wording } from "./define.ts";
+import { misspeltStep } from "./step-spelling.ts";
 
 function requireFunction(caller: string, what: string, value: unknown): void {
   if (typeof value !== "function") throw new InputError(`${caller} needs a function as ${what}, not ${brief(value)}.`);
 }
 
-function overSteps(name: string, watches: Property["watches"]): Pick<Property, "kind" | "predicate" | "watches"> {
+function overSteps(name: string, watches: NonNullable<Property["watches"]>): Omit<Property, "name"> {
   const predicate = (): never => {
     throw new InputError(`"${name}" is about steps, so one state does not decide it.`);
   };
-  return { kind: "always", predicate, watches };
+  const watcher = "step" in watches ? watches.step : watches.next;
+  return { kind: "always", predicate, watches, misspelt: (steps, view) => misspeltStep(watcher, steps, view) };
 }
 
 /**

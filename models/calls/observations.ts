@@ -10,6 +10,8 @@ const ABOUT_THE_END = ["no-orphans", "known-outcome"];
 /** Those that cannot fail until a cancel has come. */
 const ABOUT_THE_CANCEL = ["no-dispatch-after-cancel", "no-effect-after-cancel", "strict-compliance"];
 
+const NO_EFFECT = "Every call that was started has effect: false, so there was no effect to check.";
+
 /** What the runs of one session have done, as far as that limits a verdict. */
 export class Observations {
   readonly reported = new Set<string>();
@@ -42,8 +44,12 @@ export class Observations {
     return {
       ...charts,
       bounds: `${charts.bounds}; ${this.#bounds()}`,
-      guess: charts.guess ?? unmatched ?? this.#confusion(),
-      lacks: { ...charts.lacks, ...(lack && { dispatch: lack }) },
+      guess: charts.guess ?? unmatched ?? this.#confusion() ?? this.#silence(),
+      lacks: {
+        ...charts.lacks,
+        ...(lack && { dispatch: lack }),
+        ...(this.#effectful.size === 0 && { effect: NO_EFFECT }),
+      },
       blindSpots: [...new Set([...(charts.blindSpots ?? []), ...this.#blindSpots()])],
     };
   }
@@ -92,6 +98,11 @@ export class Observations {
       shared &&
       `A run gives two operations of "${shared}" the same key, which a real provider would take for one or refuse. Make the key depend on the operation.`
     );
+  }
+
+  #silence(): string | undefined {
+    if (this.#settings.status === undefined || this.reported.size > 0) return undefined;
+    return "The status option gave no status in any state. Check the names and values that it compares, or leave it out.";
   }
 
   #bounds(): string {

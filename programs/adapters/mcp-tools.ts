@@ -5,6 +5,7 @@
 // - A call has one effect, however many times the server asks for input and the client sends the call again.
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
+import { currentOwner } from "../process/owner.ts";
 import type { World } from "../world/world.ts";
 import { failCheck } from "./guards.ts";
 import type { Message, Transport } from "./mcp-transport.ts";
@@ -130,6 +131,7 @@ export function trackTools(world: World, server: Transport, options: TrackOption
     const wasUndecided = request.undecided > 0;
     if (wasUndecided) request.undecided--;
     if (result?.resultType === "input_required" || error?.code === URL_ELICITATION_REQUIRED) {
+      currentOwner()?.submit({ type: "tool-asked" });
       if (!wasUndecided) request.requests.acted--;
       return undefined;
     }

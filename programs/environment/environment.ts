@@ -125,6 +125,8 @@ export function submit(
       transition.note({ origins: { ...next.facts.origins, [keyOf({})]: placeOf(request) } });
       break;
     case "unwatched-body":
+    case "worded-error":
+    case "tool-asked":
       break;
     case "read-clock":
       next.ownClock ||= request.own;

@@ -12,6 +12,8 @@ export const programBlindSpots = {
   responses: "other inputs and responses",
   model: "other replies of the model",
   otherRun: "another run that gives up quietly",
+  toolInput: "what a tool does before it asks for input",
+  wordedError: "an error that only sounds like a fault",
   outside: "state and effects outside the world",
   random: "other random numbers",
   reports: unreportedStatuses,
@@ -41,6 +43,8 @@ export function blindSpotsOf(
   const applies: Partial<Record<string, boolean>> = {
     provider: sends,
     otherRun: made.has("other-run"),
+    toolInput: made.has("tool-asked"),
+    wordedError: made.has("worded-error"),
     model: made.has("ask-model"),
     reports: (sends || made.has("effect")) && !made.has("report"),
     timeouts: remote && settings.timeouts === false,

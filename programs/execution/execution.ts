@@ -187,6 +187,7 @@ export class Execution implements Supervisor {
     this.#betweenSteps = false;
     this.taken.push({ step: move.step, afterEnd: this.environment.ledger.ended });
     const { next, wakes } = take(this.program.rules, this.environment, move, this.narration);
+    this.program.observations.sawWakes(wakes, this.environment);
     this.environment = next;
     if (move === this.#placed) this.recorder.cancelled(move);
     else if (move.wakes) this.recorder.woke(wakes, next, this.picker.measuring);

@@ -5,14 +5,19 @@ const onlyModel =
 const empty =
   "No run dispatched anything, so there was nothing to check. Have the program send a request, over HTTP or with world.call, or record its effects with world.effect.";
 
+type Seen = Readonly<Record<"dispatched" | "effectful" | "cancelled" | "heldBackYield", boolean>>;
+
 /** What no run of a program did, by the tags that properties name in `needs`. */
 export function lacksOf(
   requests: ReadonlySet<ProcessRequest["type"]>,
-  { dispatched, cancelled, heldBackYield }: Readonly<Record<"dispatched" | "cancelled" | "heldBackYield", boolean>>,
+  { dispatched, effectful, cancelled, heldBackYield }: Seen,
 ): Record<string, string> {
   const lacks: Record<string, string> = {};
   if (!dispatched) lacks["tool call"] = requests.has("ask-model") ? onlyModel : empty;
   if (!dispatched && !requests.has("ask-model")) lacks.dispatch = empty;
+  if (!effectful)
+    lacks.effect =
+      "Every request that the program dispatched has effect: false, so there was no effect to check. Leave that out for a request that changes something.";
   if (!cancelled) lacks.cancel = "No run had a cancel, so there was nothing to check. Is the cancel option false?";
   if (heldBackYield)
     lacks["prompt yields"] =

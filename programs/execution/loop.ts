@@ -1,6 +1,6 @@
 // The main loop of an execution: list the moves, pick one, take it.
 import { channel } from "node:diagnostics_channel";
-import { createStep, type Step } from "../../checker/step.ts";
+import { createStep, REST_OF_RUN, type Step } from "../../checker/step.ts";
 import { isFair, isOver, isStuck } from "../environment/enabled.ts";
 import type { Move } from "../environment/state.ts";
 import { runResets } from "../process/resets.ts";
@@ -14,7 +14,7 @@ const RUN_ON = 5;
 /** The steps that an abandoned run gets, so that its `finally` blocks release what it shares with the next. */
 const WIND_DOWN = 100;
 
-const runOnStep = createStep({ actor: "agent", action: "run-on" }, { fair: true });
+const runOnStep = createStep({ actor: "agent", action: REST_OF_RUN }, { fair: true });
 const restOfRun = (step: Step): Move => ({ type: "run-on", step, wakes: false });
 /** Stands for the rest of a run that has reached `maxSteps`. */
 const runOnMove = restOfRun(runOnStep);

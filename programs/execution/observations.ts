@@ -7,9 +7,10 @@ import type { Rules } from "../environment/rules.ts";
 import type { Environment, Move } from "../environment/state.ts";
 import { yieldIsHeldBack } from "../environment/waiting.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
-import type { Origin, ProcessRequest } from "../seam.ts";
+import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
 import { lacksOf } from "./lacks.ts";
+import { Watchdogs } from "./watchdogs.ts";
 
 /** Operation IDs beyond this many are not compared for misspellings. */
 const MAX_IDS = 1000;
@@ -29,7 +30,9 @@ export class Observations {
   readonly #dispatched = new Set<string>();
   readonly #reported = new Set<string>();
   readonly #dispatchedByOthers = new Set<string>();
+  readonly #watchdogs = new Watchdogs();
   #cancelled = false;
+  #effectful = false;
   /** The most microtasks that a step ran before any cancel. */
   #microtasks = 0;
   #heldBackYield = false;
@@ -43,6 +46,10 @@ export class Observations {
     const { type } = request;
     const { notes, lanes } = this;
     this.#requestTypes.add(type);
+    if (origin?.run === undefined) {
+      this.#effectful ||= type === "effect" || type === "announce" || (type === "dispatch" && request.effect !== false);
+      this.#watchdogs.sawRequest(request);
+    }
     const lane =
       type === "pause" ? request.lane : type === "send" ? "peer" : type === "ask-model" ? "model" : undefined;
     if (lane !== undefined && !lanes.includes(lane)) lanes.push(lane);
@@ -60,6 +67,10 @@ export class Observations {
           ? "the clock moves when a timer fires"
           : "one slow wait in a run moves the clock",
       );
+  }
+
+  sawWakes(wakes: readonly Wake[], before: Environment): void {
+    this.#watchdogs.sawWakes(wakes, before);
   }
 
   /** A process is at rest in this environment. */
@@ -87,17 +98,21 @@ export class Observations {
   }
 
   /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
-  caveats(world: Pick<Caveats, "doubt" | "guess">, runsOnce: string | undefined): Caveats {
+  caveats(world: Pick<Caveats, "doubt" | "guess" | "lacks">, runsOnce: string | undefined): Caveats {
     const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function, or load its module with world.import.`;
     const unmatched = this.#unmatched();
+    const { doubt: watchdog } = this.#watchdogs;
     return {
       bounds: this.#bounds(),
       doubt: this.#doubt() ?? world.doubt,
       guess: runsOnce === undefined ? (world.guess ?? unmatched) : once,
       lacks: {
+        ...world.lacks,
+        ...(watchdog && { "awaited timers": watchdog }),
         ...(unmatched && { dispatch: unmatched }),
         ...lacksOf(this.#requestTypes, {
           dispatched: this.#dispatched.size > 0,
+          effectful: this.#effectful,
           cancelled: this.#cancelled,
           heldBackYield: this.#heldBackYield,
         }),

@@ -22,7 +22,7 @@ export interface Launcher {
   /** Today's ID of an operation that an earlier release gave another. */
   currentId(saved: string): string;
   /** What it has seen of its own that limits a verdict. */
-  caveats(): Pick<Caveats, "doubt" | "guess">;
+  caveats(): Pick<Caveats, "doubt" | "guess" | "lacks">;
 }
 
 /**

@@ -5,7 +5,8 @@ import { syncBuiltinESMExports } from "node:module";
 import { noteRealTime } from "./own-code.ts";
 // Statecharts wrap the same functions. Theirs must be inside ours, or they would be taken for the caller.
 import "../../checker/statecharts/actors/sources.ts";
-import { currentOwner } from "./owner.ts";
+import { currentOwner, type Owner } from "./owner.ts";
+import { noteRealPid, noteStartUpDate, noteStartUpValue, realPid } from "./start-up-values.ts";
 import { replace, substitute } from "./substitute.ts";
 
 const realNow = Date.now;
@@ -13,8 +14,10 @@ const realNow = Date.now;
 function now(): number {
   const owner = currentOwner();
   if (owner) return owner.date();
-  noteRealTime();
-  return realNow();
+  const time = realNow();
+  // Within a transition of a statechart, the time is an object that notices each use.
+  if (noteRealTime() && typeof time === "number") noteStartUpDate(time);
+  return time;
 }
 
 const date = new Proxy(Date, {
@@ -47,6 +50,29 @@ substitute(formats, "formatToParts", (owner, real, [time], self) =>
   time === undefined ? formats.formatToParts.call(self, owner.date()) : real(),
 );
 
-substitute(Math, "random", (owner) => owner.random.number());
-for (const source of [crypto, globalThis.crypto]) substitute(source, "randomUUID", (owner) => owner.random.uuid());
+/** A source whose values outside a run are noted. Within one, it is left alone unless there is an `instead`. */
+function randomSource(target: object, key: string, instead?: (owner: Owner) => unknown): void {
+  const apply = (original: () => unknown, self: unknown, args: unknown[]): unknown => {
+    const owner = currentOwner();
+    if (owner && instead) return instead(owner);
+    const value: unknown = Reflect.apply(original, self, args);
+    return owner ? value : noteStartUpValue(`${key}()`, value);
+  };
+  replace(target, key, new Proxy(Reflect.get(target, key), { apply }));
+}
+
+randomSource(Math, "random", (owner) => owner.random.number());
+for (const source of [crypto, globalThis.crypto]) randomSource(source, "randomUUID", (owner) => owner.random.uuid());
+randomSource(crypto, "randomBytes");
+randomSource(globalThis.crypto, "getRandomValues");
+
+Object.defineProperty(process, "pid", {
+  get(): number {
+    const owner = currentOwner();
+    if (!owner) noteRealPid();
+    return owner?.pid ?? realPid;
+  },
+  // Tests assign it, to stand for another process.
+  set: (value) => void replace(process, "pid", value),
+});
 syncBuiltinESMExports();

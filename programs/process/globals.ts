@@ -9,7 +9,7 @@ import { asHost, ownerOfError, track } from "./owner.ts";
 import { type Restore, replace, type Substitute, substitute } from "./substitute.ts";
 
 /** How the Google SDK warns, for every new client, that two of the placeholders for keys are set. */
-const BOTH_KEYS = "Both GOOGLE_API_KEY and GEMINI_API_KEY";
+const BOTH_KEYS = "Both GOOGLE_API_KEY and GEMINI_API_KEY are set. Using GOOGLE_API_KEY.";
 
 /** Node holds these signals weakly, and drops a timer or a source whenever one is collected. */
 const keepSignal: Substitute = (owner, real) => owner.keep(real());
@@ -30,8 +30,7 @@ function catchEscapes(): Restore {
 }
 
 function install(): Restore[] {
-  const forHost: Substitute = (_owner, real, [first]) =>
-    typeof first === "string" && first.startsWith(BOTH_KEYS) ? undefined : asHost(real);
+  const forHost: Substitute = (_owner, real) => asHost(real);
   return [
     substitute(AbortSignal, "timeout", keepSignal),
     substitute(AbortSignal, "any", (owner, real, [sources]) => {
@@ -47,9 +46,8 @@ function install(): Restore[] {
       throw new Error("A checked program cannot exit the process.");
     }),
     // Output is real I/O, under a test runner even a remote call, but nothing waits for it.
-    ...["log", "info", "warn", "error", "debug", "trace", "table", "dir"].map((key) =>
-      substitute(console, key, forHost),
-    ),
+    ...["log", "info", "error", "debug", "trace", "table", "dir"].map((key) => substitute(console, key, forHost)),
+    substitute(console, "warn", (_owner, real, [text]) => (text === BOTH_KEYS ? undefined : asHost(real))),
     ...[process.stdout, process.stderr].map((stream) => substitute(stream, "write", forHost)),
     catchEscapes(),
   ];

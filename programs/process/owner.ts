@@ -39,11 +39,13 @@ export interface Owner {
     watchDerived(signal: AbortSignal, sources: readonly AbortSignal[]): void;
     watchBody(text: string, isOpen: () => boolean): void;
   };
-  submit(request: { readonly type: "unwatched-body" }): void;
+  submit(request: { readonly type: "unwatched-body" | "tool-asked" }): void;
   /** Virtual milliseconds since it started. */
   elapsed(): number;
   /** The virtual date, in milliseconds since 1970. */
   date(): number;
+  /** Stands in for `process.pid`. */
+  readonly pid: number;
   /** Stands in for `randomUUID` and `Math.random`. */
   readonly random: { uuid(): string; number(): number };
   /** Keeps a value from the garbage collector while it runs. */

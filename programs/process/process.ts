@@ -24,6 +24,7 @@ import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owne
 import { Random } from "./random.ts";
 import { RealIo, type RealIoRecord } from "./real-io.ts";
 import { SignalWatch } from "./signal-watch.ts";
+import { realPid } from "./start-up-values.ts";
 import { Timers } from "./timers.ts";
 import { Waits } from "./waits.ts";
 
@@ -37,6 +38,8 @@ export interface Application {
   readsDate(file: string): void;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
+  /** Is shown each request before it is submitted. */
+  beforeRequest(request: ProcessRequest): void;
   /** Whether `main` may reject with this error. */
   isNormalEnd(error: unknown): boolean;
 }
@@ -66,6 +69,8 @@ export interface Supervisor {
 const MAX_USES = 1000;
 /** Where every run's clock starts. */
 const EPOCH = Date.UTC(2026, 0, 1);
+/** No process on Linux or macOS has a higher ID. Windows uses multiples of 4. */
+const MAX_PID = 2 ** 22;
 /** More microtasks than this in one step are taken for an endless chain. */
 const MAX_MICROTASKS = 1_000_000;
 
@@ -150,6 +155,7 @@ export class Process implements Owner {
   }
 
   submit(request: ProcessRequest): void {
+    this.#application.beforeRequest(request);
     for (const wake of this.supervisor.submit(request, this.#origin(request))) this.#hear(wake);
   }
 
@@ -202,6 +208,11 @@ export class Process implements Owner {
 
   note(bound: string): void {
     this.supervisor.note(bound);
+  }
+
+  /** After a crash it is one that no real process has, in case the program sends itself a signal. */
+  get pid(): number {
+    return this.#lives > 1 ? MAX_PID + 2 * this.#lives + 1 : realPid;
   }
 
   get random(): Random {
@@ -270,8 +281,12 @@ export class Process implements Owner {
   }
 
   elapsed(): number {
+    return this.#readClock(this.#clockReader === "user" || ownCaller() !== undefined);
+  }
+
+  #readClock(byUser: boolean): number {
     this.supervisor.readClock(this.#now);
-    const reader = this.#clockReader === "user" || ownCaller() ? "user" : "library";
+    const reader = this.#clockReader === "user" || byUser ? "user" : "library";
     if (reader !== this.#clockReader) {
       this.#clockReader = reader;
       this.submit({ type: "read-clock", own: reader === "user" });
@@ -285,7 +300,7 @@ export class Process implements Owner {
   date(): number {
     const place = ownCaller();
     if (place) this.#application.readsDate(fileOf(place));
-    return Math.floor(this.#epoch + this.elapsed());
+    return Math.floor(this.#epoch + this.#readClock(place !== undefined));
   }
 
   keep<T>(value: T): T {

@@ -4,7 +4,7 @@ import { type Restore, replace } from "./substitute.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
-const PLACEHOLDER = "stopcheck-placeholder";
+export const PLACEHOLDER = "stopcheck-placeholder";
 /** Where the SDKs of OpenAI, Anthropic and Google look for a key. Without one, a client cannot even be made. */
 const KEYS = [
   "OPENAI_API_KEY",

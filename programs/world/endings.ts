@@ -126,28 +126,57 @@ const WORDS: readonly (readonly [RegExp, ...Fault[]])[] = [
 ];
 const CANCEL_WORDS = /abort|cancel|\bstop|interrupt/i;
 
+/** Only this much of a message is read. */
+const MAX_MESSAGE = 2000;
+
 /** Where HTTP clients put the status in their errors. */
 function httpStatus(error: { status?: unknown; statusCode?: unknown; response?: { status?: unknown } }): unknown {
   return error.status ?? error.statusCode ?? error.response?.status;
 }
 
-function namesFault(message: string, faults: Faults): boolean {
+/** The words of a fault as the name of a setting, as in "Missing setting: timeout" or "abortSignal is required". */
+const SETTING = String.raw`[\w.-]*(time.?out|rate.?limit|gateway|conflict|abort|cancel|stop|interrupt)[\w.-]*`;
+const KIND = "(setting|option|config\\w*|parameter|argument|variable|field|property|key|value)s?";
+const WRONG = "(missing|invalid|unknown|unsupported|undefined|unset|required|no such)";
+const IS_WRONG = `(must|should|(is|was) ${WRONG}|(is |was )?not (set|given|defined|configured|valid|a (number|function)))`;
+const AS_SETTING = new RegExp(
+  [
+    String.raw`\b${WRONG} (\w+ )?${KIND}( for)?\W+${SETTING}`,
+    String.raw`\b${WRONG} ["'\x60]?${SETTING}`,
+    String.raw`${SETTING}["'\x60]?( \w+)? ${IS_WRONG}\b`,
+    String.raw`\bno ${SETTING}( \w+)? (set|given|defined|configured)\b`,
+  ].join("|"),
+  "gi",
+);
+
+const eventIn = (message: string): string => message.slice(0, MAX_MESSAGE).replace(AS_SETTING, "");
+
+function namesFault(text: string, faults: Faults): boolean {
+  const message = eventIn(text);
   if (faults.cancelled && CANCEL_WORDS.test(message)) return true;
   if (message.match(/\b\d{3}\b/g)?.some((status) => faults.had(FAULT_OF_STATUS[status]))) return true;
   return WORDS.some(([words, ...meant]) => words.test(message) && meant.some((fault) => faults.had(fault)));
 }
 
-export function isNormalEnd(error: unknown, faults: Faults, depth = 0): boolean {
+export function isNormalEnd(error: unknown, faults: Faults): boolean {
+  if (standsForFault(error, faults, false)) return true;
+  const byWords = standsForFault(error, faults, true);
+  if (byWords) faults.process.submit({ type: "worded-error" });
+  return byWords;
+}
+
+function standsForFault(error: unknown, faults: Faults, byWords: boolean, depth = 0): boolean {
   if (made.has(error as object) || faults.process.waits.abortReasons.includes(error)) return true;
   if (isInputError(error)) return false;
-  if (typeof error !== "object" || error === null) return faults.cancelled && CANCEL_WORDS.test(String(error));
+  if (typeof error !== "object" || error === null)
+    return byWords && faults.cancelled && CANCEL_WORDS.test(eventIn(String(error)));
   const { name, message, cause, errors, stack }: Partial<AggregateError> = error;
   const kind = `${name} ${error.constructor?.name}`;
   const lost = faults.had("connection") || faults.aborted;
   if (/Abort|Cancel|Timeout/.test(kind) && (lost || faults.had("timer") || faults.had("deadline"))) return true;
   if (/Connection|Network/.test(kind) && (lost || faults.had("deadline"))) return true;
   if (faults.had(FAULT_OF_STATUS[String(httpStatus(error))])) return true;
-  if (!BUGS.includes(String(name)) && namesFault(String(message), faults)) return true;
+  if (byWords && !BUGS.includes(String(name)) && namesFault(String(message), faults)) return true;
   // The page of a gateway is not JSON.
   if (name === "SyntaxError" && faults.had("gateway")) return true;
   // A client has errors of its own for a broken connection, such as "invalid JSON" for a body that was cut off.
@@ -159,6 +188,6 @@ export function isNormalEnd(error: unknown, faults: Faults, depth = 0): boolean 
     (lost || faults.had("deadline"))
   )
     return true;
-  const inner = (other: unknown): boolean => depth < 5 && isNormalEnd(other, faults, depth + 1);
+  const inner = (other: unknown): boolean => depth < 5 && standsForFault(other, faults, byWords, depth + 1);
   return (cause !== undefined && inner(cause)) || (Array.isArray(errors) && errors.length > 0 && errors.every(inner));
 }

@@ -5,6 +5,7 @@ import { Secrets } from "../process/secrets.ts";
 import { unreadVariable } from "../process/variables.ts";
 import { createWorld } from "./create-world.ts";
 import { CopyingMap, WatchedMap } from "./durable.ts";
+import { EarlyEnds } from "./early-ends.ts";
 import { Faults, isNormalEnd } from "./endings.ts";
 import { HttpClient } from "./http/client.ts";
 import { socketError } from "./http/failures.ts";
@@ -12,6 +13,7 @@ import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
 import { openModels } from "./model/model.ts";
 import { OtherRuns } from "./other-runs.ts";
+import { RestartKeys } from "./restart-keys.ts";
 import type { World } from "./world.ts";
 
 /**
@@ -27,6 +29,7 @@ export function openLauncher(
   const secrets = new Secrets(settings.env);
   const ids = new OperationIds(secrets);
   const models = openModels(settings);
+  const earlyEnds = new EarlyEnds();
   let guess: string | undefined;
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
@@ -34,7 +37,8 @@ export function openLauncher(
     const faults = new Faults(process);
     const model = models.start(faults);
     const http = new HttpClient(process, { model: model.ask, route: settings.route, ids, faults, retries });
-    const others = new OtherRuns(faults);
+    const others = new OtherRuns(faults, earlyEnds);
+    const keys = settings.crash > 0 ? new RestartKeys() : undefined;
     return {
       main: () => body(createWorld(process, http, durable, others)),
       http: {
@@ -48,10 +52,16 @@ export function openLauncher(
         if (!readRealTime.has(file)) return;
         guess ??= `${file} read the real date before the run, and the virtual date within it, so an expiry that it worked out then may never come. Load that file with world.import.`;
       },
+      beforeRequest: (request) => {
+        guess ??= keys?.guessAbout(request);
+      },
       beforeWake: (wake) => {
         faults.beforeWake(wake);
         http.beforeWake(wake);
-        if (wake.type === "crash") model.crashed();
+        if (wake.type === "crash") {
+          model.crashed();
+          keys?.crashed(durable);
+        }
         others.beforeWake(wake);
         const changed = wake.type === "crash" ? watched?.changedKey() : undefined;
         if (changed === undefined) return;
@@ -72,6 +82,7 @@ export function openLauncher(
     caveats: () => ({
       doubt: retries.doubt() ?? models.untried.doubt,
       guess: guess ?? models.untried.guess ?? unread(),
+      lacks: earlyEnds.doubt === undefined ? {} : { "finished other runs": earlyEnds.doubt },
     }),
   };
 }

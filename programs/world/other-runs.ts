@@ -2,10 +2,26 @@
 import type { RunWatcher } from "../process/contexts.ts";
 import type { Process } from "../process/process.ts";
 import type { AwaitedRequest, ProcessRequest, Wake } from "../seam.ts";
+import type { EarlyEnds, Stage } from "./early-ends.ts";
 import { type Faults, fromWorld, isNormalEnd } from "./endings.ts";
 
 /** Stands for a wait that was refused before it had a name. */
 const UNNAMED = "";
+
+/** The requests that are part of a run's work. The rest report on it, or are the checker's own. */
+const WORK: readonly ProcessRequest["type"][] = [
+  "dispatch",
+  "lookup",
+  "fence",
+  "compensate",
+  "ask-model",
+  "read-body",
+  "pause",
+  "announce",
+  "effect",
+  "send",
+  "start-timer",
+];
 
 const subjectOf = (request: AwaitedRequest): string => (request.type === "pause" ? request.label : request.call);
 
@@ -34,21 +50,30 @@ class Watcher implements RunWatcher {
   #hadTimer = false;
   /** The waits that were aborted from outside after the cancel, and have not been begun again. */
   readonly #cutOff = new Set<string>();
+  readonly #waits = new Set<number>();
+  readonly #progress: (event: string) => void;
 
-  constructor(label: string, faults: Faults) {
+  /** `progress` is told each piece of work that the run begins, and each answer that it gets. */
+  constructor(label: string, faults: Faults, progress: (event: string) => void) {
     this.label = label;
     this.#faults = faults;
+    this.#progress = progress;
   }
 
   sawRequest(request: ProcessRequest): void {
+    if (WORK.includes(request.type)) this.#progress(`${request.type} ${Object(request).label ?? Object(request).call}`);
     if (request.type === "start-timer" && request.delay !== undefined) this.#timers.add(request.timer);
     if (!("wait" in request) || request.type === "abandon" || request.type === "inspect") return;
+    this.#waits.add(request.wait);
     this.#cutOff.delete(subjectOf(request));
     this.#cutOff.delete(UNNAMED);
   }
 
   beforeWake(wake: Wake): void {
-    this.#hadTimer ||= wake.type === "timer" && this.#timers.has(wake.timer);
+    const ownTimer = wake.type === "timer" && this.#timers.has(wake.timer);
+    this.#hadTimer ||= ownTimer;
+    if (ownTimer) this.#progress("timer");
+    if (wake.type === "answer" && this.#waits.has(wake.wait)) this.#progress(wake.answer);
   }
 
   sawAbort(reason: unknown, ended?: { readonly request: AwaitedRequest; readonly byItself: boolean }): void {
@@ -84,13 +109,18 @@ class Watcher implements RunWatcher {
 /** The other runs of one execution. */
 export class OtherRuns {
   readonly #faults: Faults;
+  readonly #earlyEnds: EarlyEnds;
   #watchers: Watcher[] = [];
+  /** `Faults.cancelled` would count as the program's own look at the cancel. */
+  #cancelled = false;
 
-  constructor(faults: Faults) {
+  constructor(faults: Faults, earlyEnds: EarlyEnds) {
     this.#faults = faults;
+    this.#earlyEnds = earlyEnds;
   }
 
   beforeWake(wake: Wake): void {
+    this.#cancelled ||= wake.type === "cancel";
     if (wake.type === "crash") this.#watchers = [];
     for (const watcher of this.#watchers) watcher.beforeWake(wake);
   }
@@ -99,13 +129,18 @@ export class OtherRuns {
     const process: Process = this.#faults.process;
     let label = name;
     for (let count = 2; this.#watchers.some((other) => other.label === label); count++) label = `${name} ${count}`;
-    const run = new Watcher(label, this.#faults);
+    let stage: Stage | undefined = this.#earlyEnds.start(label);
+    const run = new Watcher(label, this.#faults, (event) => {
+      stage &&= this.#earlyEnds.after(stage, event, this.#cancelled);
+    });
     this.#watchers.push(run);
     process.submit({ type: "other-run", label, state: "running" });
     const { signal } = new AbortController();
     const working = process.contexts.startRun(run, () => new Promise<T>((resolve) => resolve(work(signal))));
     const result = working.then(
       (value) => {
+        if (stage) this.#earlyEnds.returned(label, stage, this.#cancelled);
+        stage = undefined;
         process.submit({
           type: "other-run",
           label,
@@ -114,6 +149,7 @@ export class OtherRuns {
         return value;
       },
       (error) => {
+        stage = undefined;
         const aborted = run.blamesCancel(error);
         process.submit({ type: "other-run", label, state: aborted ? "aborted" : "rejected" });
         // Nobody has to catch a normal end. Any other error is the program's, like every unhandled rejection.

@@ -3,7 +3,7 @@ import { programProperty } from "./define.ts";
 
 export const stopsPromptly = programProperty("stops-promptly", {
   description: "After the cancel, the run is never left waiting only on what began before it.",
-  needs: ["cancel", "prompt yields"],
+  needs: ["cancel", "prompt yields", "awaited timers"],
   complaint({ ledger, waits }) {
     if (!ledger.cancelled || ledger.ended || waits.length === 0) return false;
     // What another run begins after the cancel does not excuse this one.

@@ -305,3 +305,21 @@ test("a status that reads a field which no state has gets a warning", async () =
   await find({ open: () => session }, properties["honest-status"]);
   expect(session.warnings().join()).toContain('Did you mean "stopped"?');
 });
+
+describe("a ledger that could not show a fault", () => {
+  const paying = { ...simple, context: { paid: false } };
+
+  test.each([
+    [({ actors }) => ({ charge: actors.agent.context.payd ? "completed" : "pending" }), 'Did you mean "paid"?'],
+    [saying({ stoped: "cancelled-before-commit" }), "gave no status in any state"],
+  ])("a misspelt status is a guess: %#", async (status, words) => {
+    const found = await find(system(paying, { status }), properties["honest-status"]);
+    expect(found).toMatchObject({ verdict: "passed", reason: expect.stringContaining(words) });
+  });
+
+  test("the properties of effects need a call that has one", async () => {
+    const reading = system(simple, { calls: { charge: { effect: false } } });
+    expect(await verdict(reading, "no-orphans")).toBe("inconclusive");
+    expect(await verdict(reading, "no-dispatch-after-cancel")).toBe("holds");
+  });
+});

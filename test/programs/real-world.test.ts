@@ -424,7 +424,7 @@ describe("no empty proofs", () => {
 
   const withStatus = (status) => Object.assign(new Error("Request failed"), { response: { status } });
   const errors = [
-    [() => new Error("Missing setting: timeout"), {}],
+    [() => new Error("Gateway timeout"), {}],
     [() => Object.assign(new Error("No network configured"), { name: "NetworkError" }), {}],
     [() => new DOMException("Gave up", "TimeoutError"), {}],
     [() => new Error("HTTP 500"), { error: 1 }],

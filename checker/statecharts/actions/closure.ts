@@ -70,7 +70,7 @@ function inspect<T>(
 type Fetch = (property: Runtime.InternalPropertyDescriptor | undefined) => unknown;
 
 /** Undefined where the runtime has no such debugger, or forbids its use. */
-function closureOf(fn: object): Closure | undefined {
+export function closureOf(fn: object): Closure | undefined {
   try {
     return inspect(fn, ({ internalProperties }, fetch) => {
       const slot = (name: string): unknown => fetch(internalProperties?.find((property) => property.name === name));

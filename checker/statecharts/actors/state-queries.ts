@@ -26,6 +26,9 @@ export class StateQueries {
   readonly asked = new Map<string, Question>();
   /** By actor, the context fields that a predicate read in a state that lacks them. */
   readonly absentFields = new Map<string, Set<string>>();
+  /** The same for the functions that fill the ledger. */
+  readonly absentForLedger = new Map<string, Set<string>>();
+  #absent = this.absentFields;
   /** Whether reads of context fields are being noted. */
   notingFields = false;
   readonly #contexts = new WeakMap<object, object>();
@@ -61,15 +64,17 @@ export class StateQueries {
     });
   }
 
-  /** Calls `read` only to learn which context fields it reads. */
+  /** Calls `read`, which fills the ledger, only to learn which context fields it reads. */
   noteFields(read: () => unknown): void {
     this.notingFields = true;
+    this.#absent = this.absentForLedger;
     try {
       read();
     } catch {
       // Some functions, such as `structuredClone`, refuse the proxy that notes the fields.
     } finally {
       this.notingFields = false;
+      this.#absent = this.absentFields;
     }
   }
 
@@ -77,7 +82,7 @@ export class StateQueries {
     if (Object(context) !== context || Object.getPrototypeOf(context) !== Object.prototype) return context;
     const get = (target: object, key: string | symbol): unknown => {
       if (typeof key === "string" && !(key in target) && key !== "toJSON" && key !== "then")
-        memo(this.absentFields, actor, () => new Set()).add(key);
+        memo(this.#absent, actor, () => new Set()).add(key);
       return Reflect.get(target, key);
     };
     return memo(this.#contexts, context, () => new Proxy(context, { get }));

@@ -24,7 +24,7 @@ import { slotMoves } from "./slot-moves.ts";
 import { StepCache } from "./step-cache.ts";
 import { ActorSymmetry } from "./symmetry.ts";
 import { PredicateCache, viewOf } from "./views.ts";
-import { warningsOf } from "./warnings.ts";
+import { misreadField, warningsOf } from "./warnings.ts";
 import type { StepRecord, Wiring } from "./wiring.ts";
 
 /** Real XState machines and a faulty network as one system with named steps. */
@@ -145,7 +145,10 @@ class ComposedSession<V> implements Session<V> {
   caveats(): Caveats {
     const { sandbox, wiring, service } = this.#composition;
     const { doubt, skippedAny, emitted, unseenRequest } = sandbox.effects;
-    const guess = sandbox.effects.guess ?? sandbox.unknowns.guess ?? (service ? unseenRequest : undefined);
+    const guess =
+      sandbox.effects.guess ??
+      sandbox.unknowns.guess ??
+      (service ? (unseenRequest ?? misreadField(this.#composition)) : undefined);
     const emitters = [...sandbox.emitters.values()];
     const silent = [...new Set(emitters.filter((ref) => isSilent(ref, wiring)).map(declarationKey))].sort();
     const bounds = [

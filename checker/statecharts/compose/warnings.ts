@@ -1,5 +1,5 @@
-// Likely slips in a suite. Each may also be meant, so none changes a verdict.
-import type { AnyStateMachine, AnyStateNode } from "xstate";
+// Likely slips in a suite. Each may also be meant, so no warning changes a verdict.
+import type { AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import { nearestName } from "../../errors.ts";
 import { memo } from "../../memo.ts";
 import { machineSnapshot } from "../actors/actor-tree.ts";
@@ -68,28 +68,45 @@ function unknownSources({ wiring, actors }: Composition): string[] {
   );
 }
 
-/** What predicates looked for and could never see. */
-function idleQuestions({ sandbox, actors }: Composition): string[] {
-  const { asked, absentFields } = sandbox.queries;
-  if (asked.size + absentFields.size === 0) return [];
+/** The states of each machine that the search has met. */
+function snapshotsOf({ actors }: Composition): { readonly actor: string; readonly snapshot: AnyMachineSnapshot }[] {
+  const saved = actors.flatMap(({ table }) => table.states.flatMap(({ tree }) => tree.actors));
+  return saved.flatMap((each) => {
+    const snapshot = machineSnapshot(each);
+    return snapshot ? [{ actor: each.ref.sessionId, snapshot }] : [];
+  });
+}
+
+/** For each of these context fields that no state has, the end of a sentence. */
+function missingFields(composition: Composition, absent: ReadonlyMap<string, ReadonlySet<string>>): string[] {
+  if (absent.size === 0) return [];
   const fields = new Map<string, Set<string>>();
-  const rested = new Set<AnyStateNode>();
-  for (const saved of actors.flatMap(({ table }) => table.states.flatMap(({ tree }) => tree.actors))) {
-    const snapshot = machineSnapshot(saved);
-    if (snapshot === undefined) continue;
-    for (const node of activeNodes(snapshot)) rested.add(node);
-    for (const field of Object.keys(snapshot.context ?? {}))
-      memo(fields, saved.ref.sessionId, () => new Set()).add(field);
-  }
-  const passed = new Set(actors.flatMap(({ table }) => table.reactions.flatMap(({ visited }) => visited.nodes)));
-  const missing = [...absentFields].flatMap(([actor, read]) =>
+  for (const { actor, snapshot } of snapshotsOf(composition))
+    for (const field of Object.keys(snapshot.context ?? {})) memo(fields, actor, () => new Set()).add(field);
+  return [...absent].flatMap(([actor, read]) =>
     [...read]
       .filter((field) => !fields.get(actor)?.has(field))
       .map(
         (field) =>
-          `A predicate reads the context field "${field}" of "${actor}", which no state in the search has.${hint(field, fields.get(actor) ?? [])}`,
+          `reads the context field "${field}" of "${actor}", which no state in the search has.${hint(field, fields.get(actor) ?? [])}`,
       ),
   );
+}
+
+/** The one slip that is a guess: what fills the ledger decides the built-in properties, which cannot then fail. */
+export function misreadField(composition: Composition): string | undefined {
+  const [missing] = missingFields(composition, composition.sandbox.queries.absentForLedger);
+  return missing && `The status or ended option ${missing} If the name is right, give the field a first value.`;
+}
+
+/** What predicates looked for and could never see. */
+function idleQuestions(composition: Composition): string[] {
+  const { sandbox, actors } = composition;
+  const { asked, absentFields } = sandbox.queries;
+  const missing = missingFields(composition, absentFields).map((end) => `A predicate ${end}`);
+  if (asked.size === 0) return missing;
+  const rested = new Set(snapshotsOf(composition).flatMap(({ snapshot }) => activeNodes(snapshot)));
+  const passed = new Set(actors.flatMap(({ table }) => table.reactions.flatMap(({ visited }) => visited.nodes)));
   const fleeting = [...asked.values()]
     .filter(({ nodes }) => nodes.some((node) => passed.has(node)) && !nodes.some((node) => rested.has(node)))
     .map(
@@ -101,5 +118,6 @@ function idleQuestions({ sandbox, actors }: Composition): string[] {
 
 export function warningsOf(composition: Composition): string[] {
   if (composition.sandbox.trusted) return [];
-  return [...new Set([...untakenEvents(composition), ...unknownSources(composition), ...idleQuestions(composition)])];
+  const finders = [untakenEvents, unknownSources, idleQuestions, misreadField];
+  return [...new Set(finders.flatMap((find) => find(composition) ?? []))];
 }

@@ -32,12 +32,16 @@ export interface ModelCall {
 /** Whether a request came through `world.fetch`, or through a client of Node's. */
 type Via = "world" | "node";
 
+/** What the user has said of one request. */
+export interface Claim {
+  /** Whether they have given it a meaning of their own, by sending it to `world.fetch` or with the `route` option. */
+  claimed(): boolean;
+  route(): Route;
+}
+
 interface HttpContext {
-  /**
-   * Is asked first about every request, and returns undefined for one that is not for the model. `claimed` says whether
-   * the user has given the request a meaning of their own, by sending it to `world.fetch` or with the `route` option.
-   */
-  readonly model?: (request: HttpRequest, claimed: () => boolean) => ModelCall | undefined;
+  /** Is asked first about every request, and returns undefined for one that is not for the model. */
+  readonly model?: (request: HttpRequest, claim: Claim) => ModelCall | undefined;
   readonly route: (request: HttpRequest) => Route | undefined;
   readonly ids: OperationIds;
   readonly faults: Faults;
@@ -109,13 +113,14 @@ export class HttpClient {
 
   #route(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
     this.headers.push(request.headers);
-    const claimed = (): boolean => via === "world" || Object.keys(routeOf(request, this.#context.route)).length > 0;
-    const model = this.#context.model?.(request, claimed);
+    const routed = (): Route => routeOf(request, this.#context.route);
+    const claimed = (): boolean => via === "world" || Object.keys(routed()).length > 0;
+    const model = this.#context.model?.(request, { claimed, route: routed });
     if (model) {
       const { call } = model;
       return this.#start({ type: "ask-model", call }, { request, route: {}, kind: "dispatch", call, signal, model });
     }
-    const route = routeOf(request, this.#context.route);
+    const route = routed();
     const kind = route.kind ?? (READS.includes(request.method) ? "lookup" : "dispatch");
     const given = (route.key ?? request.headers.get("idempotency-key"))?.trim();
     // The IETF draft puts a key in quotes, so two quotes are an empty key too.

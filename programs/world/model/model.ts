@@ -6,7 +6,7 @@ import type { ProgramSettings } from "../../options.ts";
 import type { FullReply } from "../../replies.ts";
 import type { HttpRequest } from "../../route.ts";
 import type { Faults } from "../endings.ts";
-import type { ModelCall } from "../http/client.ts";
+import type { Claim, ModelCall } from "../http/client.ts";
 import { withoutMadeValues } from "../http/operations.ts";
 import { AnyModel, type Untried } from "./any-model.ts";
 import type { Entry, Offer } from "./formats/format.ts";
@@ -18,7 +18,7 @@ import { LAST_WORD, Turns, tagOf } from "./turns.ts";
 /** The model of one execution. It outlives the program's crashes. */
 export interface Model {
   /** Returns undefined for a request that is not for the model. */
-  ask(request: HttpRequest, claimed: () => boolean): ModelCall | undefined;
+  ask(request: HttpRequest, claim: Claim): ModelCall | undefined;
   crashed(): void;
 }
 
@@ -29,7 +29,7 @@ export interface Models {
 }
 
 const missing: Model = {
-  ask(request, claimed) {
+  ask(request, { claimed }) {
     if (!isForVendor(request) || claimed()) return undefined;
     throw new InputError(
       `The request ${placeOf(request)} is for a model, and the program has none. Set the model option of program() to "any", or to a script such as [{ tool: "name", input: {} }, "Done."].`,
@@ -76,12 +76,13 @@ export function openModels({ model, modelTurns }: ProgramSettings): Models {
     const any = new AnyModel(process, modelTurns, untried);
     const stored = new Map<string, unknown>();
     const answers: number[] = [];
-    const ask: Model["ask"] = (request, claimed) => {
-      const recognised = recognise(request, claimed);
+    const ask: Model["ask"] = (request, claim) => {
+      const recognised = recognise(request, claim);
       if (recognised === undefined) return undefined;
       const { format, body } = recognised;
-      const assumption = assumptionAbout(request);
-      if (assumption) process.note(assumption);
+      const { note, guess } = assumptionAbout(request, claim.route);
+      if (note) process.note(note);
+      untried.guess ??= guess;
       const offer = format.offer(body, stored);
       const history = format.history(body, stored);
       const conversation = conversationOf(history, offer);

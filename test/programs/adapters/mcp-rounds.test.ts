@@ -49,7 +49,10 @@ describe.each(["auto", "legacy"])("server and client 2, with %s negotiation", (m
     const { ledger, marks } = await plainRun(system);
     expect(marks).toEqual(["paid"]);
     expect(ledger.calls).toMatchObject([{ id: "charge", dispatches: 1, effects: 1, status: "completed" }]);
-    expect(await verdictOf(system, "no-duplicate-effects")).toBe("holds");
+    const { verdict, blindSpots } = await proof(system, "no-duplicate-effects");
+    expect(verdict).toBe("holds");
+    // With the older protocol, the server's SDK asks within one request.
+    if (mode === "auto") expect(blindSpots.includes("what a tool does before it asks for input")).toBe(rounds > 0);
     expect(await verdictOf(system, "no-orphans")).toBe("holds");
   });
 

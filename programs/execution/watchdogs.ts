@@ -1,0 +1,67 @@
+// `stops-promptly` takes a timer that begins after the cancel for something that the run waits on, such as a grace
+// period. It may be only a watchdog, beside a back-off from before the cancel. No state shows which, but what the run
+// does when each timer fires does.
+import type { Timer } from "../environment/clock.ts";
+import type { Environment } from "../environment/state.ts";
+import { openWaits, originOf } from "../environment/waiting.ts";
+import type { ProcessRequest, Wake } from "../seam.ts";
+
+/** A timer that fires after the cancel, while an old timer is still set and every new wait of the run is a timer. */
+interface Firing {
+  readonly delay: number;
+  readonly isOld: boolean;
+  /** The delays of the timers that began after the cancel. */
+  readonly excuses: readonly number[];
+}
+
+function firingOf(environment: Environment, id: number): Firing | undefined {
+  const { ledger, clock, facts } = environment;
+  if (facts.atCancel === undefined || ledger.ended) return undefined;
+  const { timer: newest } = facts.atCancel;
+  const isNew = (timer: Timer): boolean => timer.id > newest;
+  const own = clock.timers.filter((timer) => originOf(environment, { timer: timer.id })?.run === undefined);
+  const fired = own.find((timer) => timer.id === id);
+  if (fired?.delay === undefined || own.every(isNew)) return undefined;
+  const excuses = own.filter(isNew).map(({ delay = 0 }) => delay);
+  if (isNew(fired)) return { delay: fired.delay, isOld: false, excuses };
+  // A timer of 1 ms or less is no wait.
+  const yields = clock.immediates.length > 0 || clock.timers.some(({ delay = 0 }) => delay <= 1);
+  const busy = openWaits(environment).some(({ kind, afterCancel, run }) => afterCancel && !run && kind !== "timer");
+  return yields || busy || excuses.length === 0 ? undefined : { delay: fired.delay, isOld: true, excuses };
+}
+
+/** Whether the request shows that the run was waiting for the timer. An interval only sets the same timer again. */
+function movesOn(request: ProcessRequest, { delay }: Firing): boolean {
+  if (request.type === "start-timer") return request.delay !== delay;
+  return request.type === "end" || request.type === "effect" || "wait" in request;
+}
+
+/** Finds, over the runs of a session, an old timer that a cancelled run waited out behind newer ones. */
+export class Watchdogs {
+  #firing: Firing | undefined;
+  readonly #waitedOut = new Map<string, Firing>();
+  /** The delays of the new timers that have moved a run on while an old one was still set. */
+  readonly #awaited = new Set<number>();
+
+  /** The process is about to hear these wakes. */
+  sawWakes([wake]: readonly Wake[], before: Environment): void {
+    // A choice is made within a step.
+    if (wake?.type === "choice") return;
+    this.#firing = wake?.type === "timer" ? firingOf(before, wake.timer) : undefined;
+  }
+
+  sawRequest(request: ProcessRequest): void {
+    const firing = this.#firing;
+    if (firing === undefined || request.type === "inspect" || !movesOn(request, firing)) return;
+    if (firing.isOld) this.#waitedOut.set(`${firing.delay} ${firing.excuses}`, firing);
+    else this.#awaited.add(firing.delay);
+  }
+
+  get doubt(): string | undefined {
+    const hidden = [...this.#waitedOut.values()].find(({ excuses }) => !excuses.some((ms) => this.#awaited.has(ms)));
+    return (
+      hidden &&
+      `After the cancel, the run waits out a timer of ${hidden.delay} ms from before it. Its only newer wait is a timer of ${hidden.excuses[0]} ms, which never moves it on sooner and may be only a watchdog. Give the older timer the signal.`
+    );
+  }
+}

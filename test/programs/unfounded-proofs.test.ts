@@ -1,0 +1,156 @@
+// Programs for which a finished search finds no violation, and yet proves nothing. Each has a sound twin that holds.
+import { randomBytes, randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { program, programProperties } from "../../index.ts";
+import { proof } from "./support.ts";
+
+const ONCE = "no-duplicate-effects";
+const calm = { cancel: false, timeouts: false };
+const outcome = async (options, body, property = ONCE) => {
+  const { verdict, reason } = await proof(program({ microtasks: 0, ...options }, body), property);
+  return reason ? `${verdict}: ${reason}` : verdict;
+};
+const aborted = (signal) =>
+  new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", resolve)));
+
+test.each([ONCE, "no-effect-after-cancel", "no-orphans"])("%s needs a call with an effect", async (name) => {
+  const search = (world) => world.call("search", { effect: false });
+  expect(await outcome(calm, search, name)).toMatch(/^inconclusive: .*effect: false/);
+  expect(await outcome(calm, search, "honest-status")).toBe("holds");
+  expect(await outcome(calm, (world) => search(world).then(() => world.effect("save")), name)).toBe("holds");
+});
+
+describe("stops-promptly, with a timer that begins after the cancel", () => {
+  const prompt = (body) => outcome({}, body, programProperties["stops-promptly"]);
+  const watched =
+    (start, sound) =>
+    async ({ signal }) => {
+      signal.throwIfAborted();
+      let watchdog: NodeJS.Timeout;
+      signal.onabort = () => {
+        watchdog = start();
+      };
+      await sleep(500, 0, sound ? { signal } : {}).catch(() => {});
+      signal.onabort = null;
+      clearTimeout(watchdog);
+    };
+
+  test.each([() => setTimeout(() => {}, 60_000), () => setInterval(() => {}, 200)])("%s", async (start) => {
+    expect(await prompt(watched(start, false))).toMatch(/^inconclusive: .*waits out a timer of 500 ms/);
+    expect(await prompt(watched(start, true))).toBe("holds");
+  });
+
+  test("a grace period that ends the wait is fine, and so is an old timer that nothing waits for", async () => {
+    const grace = ({ signal }) => Promise.race([sleep(500), aborted(signal).then(() => sleep(100))]);
+    expect(await prompt(grace)).toBe("holds");
+    const tidy = async ({ signal }) => {
+      setTimeout(() => {}, 500);
+      await aborted(signal);
+      await sleep(1000);
+    };
+    expect(await prompt(tidy)).toBe("holds");
+  });
+});
+
+describe("a key through a crash", () => {
+  const crashing = { ...calm, crash: 1 };
+  const atLoad = {
+    "randomUUID()": randomUUID(),
+    "random()": Math.random().toString(36).slice(2),
+    "randomBytes()": randomBytes(16).toString("hex"),
+    "the date": Date.now(),
+    "process.pid": process.pid,
+  };
+
+  test.each(Object.entries(atLoad))("one from %s at load is a guess, unless it is stored", async (what, value) => {
+    const key = `order-${value}`;
+    expect(await outcome(crashing, (world) => world.call("charge", { key }))).toContain(
+      `passed: The key of "charge" comes from ${what}`,
+    );
+    const stored = ({ durable, call }) => {
+      if (!durable.has("key")) durable.set("key", key);
+      return call("charge", { key: durable.get("key") });
+    };
+    expect(await outcome(crashing, stored)).toBe("holds");
+  });
+
+  test("process.pid changes, and a constant does not", async () => {
+    expect(await outcome(crashing, (world) => world.call("charge", { key: `${process.pid}` }))).toBe("violated");
+    const key = "0b9f6c1e-3a52-4d7b-9c11-5e2f8a7d4c30";
+    expect(await outcome(crashing, (world) => world.call("charge", { key }))).toBe("holds");
+  });
+});
+
+describe("another service at a model's path", () => {
+  const twice = (body) => async (world) => {
+    for (const _ of [1, 2])
+      await fetch("https://survey.example/v1/responses", { method: "POST", body: JSON.stringify(body) });
+    world.effect("thank");
+  };
+  const asking = (body, route) => outcome({ ...calm, model: [], route: () => route }, twice(body));
+
+  test.each([
+    { model: "Corolla", input: "good car" },
+    { model: "gpt-5", input: "Hi", rating: 5 },
+  ])("%j is a guess, which the route settles", async (body) => {
+    expect(await asking(body)).toMatch(/^passed: The requests to \/responses at survey.example/);
+    expect(await asking(body, { call: "answer" })).toBe("violated");
+    expect(await asking(body, { effect: false })).toBe("holds");
+  });
+
+  test("only a route with an effect overrules a plain sign of a model", async () => {
+    const body = { model: "gpt-5", input: "Hi" };
+    expect(await asking(body, { call: "answer" })).toBe("holds");
+    expect(await asking(body, { call: "answer", effect: true })).toBe("violated");
+  });
+});
+
+describe("an error after a real timeout", () => {
+  const throwing = (make) =>
+    proof(
+      program({ cancel: false }, (world) => world.call("charge").catch((cause) => Promise.reject(make(cause)))),
+      ONCE,
+    );
+  const WORDED = "an error that only sounds like a fault";
+
+  test.each([
+    "Missing setting: timeout",
+    'Unknown option "timeout"',
+    "Invalid timeout",
+    "retry.timeout must be a number",
+    "No timeout configured",
+  ])("%j is a bug", (message) => expect(throwing(() => new Error(message))).rejects.toThrow(message));
+
+  test.each(["Request timeout", "Unknown outcome: timed out", "Invalid state after a timeout"])(
+    "%j is a normal end, with a blind spot unless it has a cause",
+    async (message) => {
+      expect((await throwing(() => new Error(message))).blindSpots).toContain(WORDED);
+      expect((await throwing((cause) => new Error(message, { cause }))).blindSpots).not.toContain(WORDED);
+    },
+  );
+});
+
+test.each([
+  [
+    "a shared flag",
+    (stop) =>
+      async ({ pause, effect }) =>
+        pause("read").then(() => stop.aborted || effect("mail")),
+  ],
+  [
+    "a timer's abort",
+    (signal) =>
+      async ({ effect }) =>
+        sleep(50, 0, { signal }).then(() => effect("mail"), String),
+  ],
+])("another run that gives up quietly on %s is not known to be spared", async (_, work) => {
+  const spared = (sound) =>
+    outcome(
+      {},
+      (world) => world.otherRun("next", (own) => work(sound ? own : world.signal)(world)),
+      programProperties["spares-other-runs"],
+    );
+  expect(await spared(false)).toMatch(/^inconclusive: After the cancel, the other run "next" returns/);
+  expect(await spared(true)).toBe("holds");
+});
