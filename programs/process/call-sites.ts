@@ -77,7 +77,9 @@ export function ownCaller(how?: "through Node"): string | undefined {
     });
     place = site && `${site.getFileName()}:${site.getLineNumber()}:${site.getColumnNumber()}`;
   };
-  void withFrames(how ? 30 : 10, () => new Error()).stack;
+  void withFrames(10, () => new Error()).stack;
+  // Each frame costs time, and the first few mostly settle it.
+  if (how && place === undefined) void withFrames(30, () => new Error()).stack;
   Error.prepareStackTrace = prepareStackTrace;
   return place === undefined || isInternal(place) || isLibrary(place) ? undefined : place;
 }

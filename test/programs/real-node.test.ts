@@ -155,3 +155,15 @@ test.each([
   expect(real).toMatch(/^TypeError/);
   expect(await endings(program({}, async (world) => world.mark(await outcome(world.fetch))))).toEqual([real]);
 });
+
+test("a body that has arrived whole cannot be read after an abort", async () => {
+  const outcome = async (send) => {
+    const controller = new AbortController();
+    const response = await send(urlOf("whole"), { method: "POST", signal: controller.signal });
+    await sleep(5);
+    controller.abort(new Error("stopped"));
+    return response.text().then(String, String);
+  };
+  const system = program({ cancel: false, timeouts: false }, async (world) => world.mark(await outcome(world.fetch)));
+  expect(await endings(system)).toEqual([await outcome(fetch)]);
+});

@@ -210,8 +210,16 @@ export class HttpClient {
     // A body that has arrived whole counts as read once a read begins. Whether that read ends shows where it is late.
     const isOpen = (): boolean => open && !signal?.aborted && (wake.lateBody || !whole.bodyUsed);
     process.leaks.watchBody(`the open body of the response for ${call}`, isOpen);
+    const beforeReadAll = (): void => {
+      closed();
+      if (whole.body === null) return;
+      refuseAfterAbort(signal);
+      if (!signal?.aborted) return;
+      process.waits.abortReasons.push(signal.reason);
+      throw signal.reason;
+    };
     if (!wake.lateBody || whole.body === null)
-      return watched(whole, { ...watch, beforeRead: inspected, beforeReadAll: closed });
+      return watched(whole, { ...watch, beforeRead: inspected, beforeReadAll });
     const failed = (): unknown => sent && Object.assign(sent, { outcome: "unknown" });
     const late = new Response(lateBody(whole.body, { process, call, signal, failed, closed }), whole);
     return watched(late, { ...watch, beforeRead: () => {}, beforeReadAll: () => refuseAfterAbort(signal) });
