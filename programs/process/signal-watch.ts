@@ -3,6 +3,12 @@ import { getEventListeners } from "node:events";
 /** The descriptions of the symbols under which Node keeps a signal's state. Every way of reading it ends there. */
 const STATE = ["kAborted", "kReason"];
 
+/** How many signals `AbortSignal.any` has derived from this one, even through a reference that was taken early. */
+function dependants(signal: AbortSignal): number {
+  const field = Object.getOwnPropertySymbols(signal).find(({ description }) => description === "kDependantSignals");
+  return (field && Reflect.get(signal, field)?.size) ?? 0;
+}
+
 /**
  * Finds the stretches of code for which it makes no difference whether an abort comes before or after them.
  *
@@ -15,9 +21,11 @@ export class SignalWatch {
   #listened = false;
   readonly #armed: AbortSignal[] = [];
 
-  /** Whether the code that has run since the last call could tell. `signals` are all that the cancel aborts. */
+  /** Whether the code that has run since the last call could tell. `signals` are the cancel's and those derived from it. */
   poll(signals: readonly AbortSignal[]): boolean {
-    const listened = signals.some((signal) => !this.#arm(signal) || getEventListeners(signal, "abort").length > 0);
+    const unknown = signals[0] !== undefined && dependants(signals[0]) >= signals.length;
+    const listened =
+      unknown || signals.some((signal) => !this.#arm(signal) || getEventListeners(signal, "abort").length > 0);
     const sensitive = this.read || listened || this.#listened;
     this.#listened = listened;
     this.read = false;

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { program } from "../../programs/program.ts";
 
 const URL = "https://shop.example";
+const earlyAny = AbortSignal.any;
 const failure = (error) => error?.cause?.code ?? error?.name;
 
 /** Each takes the world, the shared state and an operation's ID. */
@@ -63,8 +64,9 @@ const actions = {
     for (let tick = 0; tick < 3; tick++) shared.count += await 1;
     world.signal.removeEventListener("abort", listener);
   },
-  async derived(world) {
-    const signal = AbortSignal.any([world.signal]);
+  derivedEarly: (world) => actions.derived(world, undefined, undefined, earlyAny),
+  async derived(world, _shared, _id, any = AbortSignal.any) {
+    const signal = any([world.signal]);
     for (let tick = 0; tick < 2; tick++) await null;
     const { reason } = signal;
     for (let tick = 0; tick < 2; tick++) await null;

@@ -97,6 +97,7 @@ const cases = {
   "a slow wait": { options: {}, tasks: [["clock"]] },
   "choices in an interrupted step": { options: {}, tasks: [["choose"], ["look"]] },
   "a look at the signal": { options: {}, tasks: [["look", "derived"]] },
+  "a signal derived unseen": { options: {}, tasks: [["derivedEarly"]] },
   "a listener": { options: {}, tasks: [["flag"]] },
   "a callback": { options: { provider: "webhook", ...quiet }, tasks: [["callback", "call"]] },
 };
