@@ -57,6 +57,10 @@ export interface Part {
   /** From 1. */
   readonly index: number;
   readonly count: number;
+  /** Called when a proof has turned out to be large. Returns the piece of this part that the search is to keep. */
+  readonly narrow?: () => Part;
+  /** Whether other parts have found a path for every property, and all of them before any rank that starts like this. */
+  readonly isSpare?: (rank: readonly number[]) => boolean;
 }
 
 export interface VerifyOptions {
@@ -69,6 +73,10 @@ export interface VerifyOptions {
   readonly maxStates?: number;
   /** Does only this part of a proof that can be split. */
   readonly part?: Part;
+  /** Leaves the sampling of `auto` to another part. */
+  readonly proofOnly?: boolean;
+  /** The names of properties that need no finding. They are given because every part must search for the same ones. */
+  readonly settled?: readonly string[];
   /** Ends the search soon; what is undecided is `inconclusive`. Searches pause now and then to notice it. */
   readonly signal?: AbortSignal;
   /** Ends the search in time; what is undecided has `passed`. It replaces the default budget of a proof. */

@@ -34,7 +34,7 @@ export function gatherAny<V>(
   onEvidence: OnEvidence<V>,
 ): Promise<void> {
   if (session.family === undefined) return gather(session, properties, options, onEvidence);
-  return new FamilySearch(session.family, options).gather(properties, onEvidence);
+  return new FamilySearch(session.family, { ...options, part: undefined }).gather(properties, onEvidence);
 }
 
 const pathOf = ({ objection, proof, sampled }: Evidence): Path | undefined =>

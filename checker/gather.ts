@@ -13,6 +13,7 @@ import { numericSeed, type Sample, sample } from "./search/random.ts";
 import { searchSafety } from "./search/safety.ts";
 import { likeliest, searchSchedules } from "./search/schedules.ts";
 import { searchSpace } from "./search/search-space.ts";
+import { SHARED_SCHEDULES } from "./search/sharing.ts";
 import { shrink } from "./search/shrink.ts";
 import type { Space } from "./space.ts";
 import { type Effort, type Session, sessionFor } from "./system.ts";
@@ -71,12 +72,13 @@ export async function gather<V>(
     pacer: pacer.until(share),
   });
   const properties = given.map(guarded);
-  const undecided = new Set(properties);
+  const undecided = new Set(properties.filter(({ name }) => !options.settled?.includes(name)));
   const samples = new Map<Property<V>, Sample>();
   const proofs = new Map<Property<V>, Proof>();
   const conclude = (property: Property<V>): void => {
     const own = sessionFor(session, property);
     const general = { requested: options.search, interrupted: pacer.interrupted, caveats: own.caveats() };
+    const part = options.part && { budget: schedulesFor(check) };
     const [sampled, proof] = [samples.get(property), proofs.get(property)];
     const path = (proof ?? sampled)?.path;
     const objection = own.objection?.(property, path) ?? (path ? undefined : property.monitor?.objection?.());
@@ -85,11 +87,19 @@ export async function gather<V>(
     const cutByTime = last ? ranOutOfTime(last, pacer) : !sampled?.path && general.caveats.doubt === undefined;
     const timeUp = cutByTime ? pacer.timeUp : undefined;
     undecided.delete(property);
-    onEvidence(given[properties.indexOf(property)] as Property<V>, { ...general, timeUp, objection, sampled, proof });
+    onEvidence(given[properties.indexOf(property)] as Property<V>, {
+      ...general,
+      ...part,
+      timeUp,
+      objection,
+      sampled,
+      proof,
+    });
   };
   const search = async (): Promise<void> => {
     const sampling = shareOf(options.deadline, options.search === "auto" ? SAMPLING_TIME : 1);
-    await shareTime(options.search === "exhaustive" ? [] : properties, sampling, async (property, share) => {
+    const toSample = options.search === "exhaustive" || options.proofOnly ? [] : [...undecided];
+    await shareTime(toSample, sampling, async (property, share) => {
       const sampled = await sampleOne(checkFor(property, share), property);
       samples.set(property, sampled);
       if (sampled.path) conclude(property);
@@ -97,10 +107,10 @@ export async function gather<V>(
     });
     if (options.search === "random") return;
     // Monitors need steps that the others can do without, so they have a proof and a budget of their own.
-    const groups = [...groupBy([...undecided], ({ monitor }) => monitor !== undefined).values()];
-    await shareTime(groups, options.deadline, async (group, share) => {
-      for (const [property, proof] of await prove(checkFor(group[0] as Property<V>, share), group))
-        proofs.set(property, proof);
+    await shareTime([...groupBy([...undecided], hasMonitor).values()], options.deadline, async (group, share) => {
+      const first = group[0] as Property<V>;
+      const all = properties.filter((property) => hasMonitor(property) === hasMonitor(first));
+      for (const [property, proof] of await provePart(checkFor(first, share), group, all)) proofs.set(property, proof);
       return unfinished(group, proofs, pacer);
     });
   };
@@ -115,6 +125,12 @@ export async function gather<V>(
   } finally {
     session.close?.();
   }
+}
+
+const hasMonitor = <V>({ monitor }: Property<V>): boolean => monitor !== undefined;
+
+function schedulesFor<V>({ effort, search, maxStates, share = 1 }: Check<V>): number {
+  return maxStates ?? Math.ceil(share * (search === "auto" ? effort.autoSchedules : effort.schedules));
 }
 
 function ranOutOfTime(result: Sample | Proof | undefined, { timeUp }: Pacer): boolean {
@@ -145,14 +161,47 @@ async function sampleOne<V>(check: Check<V>, property: Property<V>): Promise<Sam
     : result;
 }
 
+/**
+ * The properties of a search decide its order, and other parts cannot know which of `all` this one has decided already.
+ * So a proof that is large enough to be split searches for all of them.
+ */
+async function provePart<V>(
+  check: Check<V>,
+  wanted: readonly Property<V>[],
+  all: readonly Property<V>[],
+): Promise<Map<Property<V>, Proof>> {
+  if (check.session.prove === undefined || (check.part?.count ?? 1) === 1 || wanted.length === all.length)
+    return prove(check, wanted);
+  const budget = schedulesFor(check);
+  const small = await prove({ ...check, part: undefined, maxStates: Math.min(budget, SHARED_SCHEDULES) }, wanted);
+  const open = wanted.filter((property) => small.get(property)?.cut !== undefined);
+  if (open.length === 0 || budget <= SHARED_SCHEDULES || check.pacer.stopped) return small;
+  const large = await prove(check, all);
+  return new Map([...small, ...[...large].filter(([property]) => open.includes(property))]);
+}
+
+/** A part that only helps must not fall back on executing every schedule, since that search cannot be split. */
+function splitOnly<V>(session: Session<V>): Session<V> {
+  const unsplit = { states: 0, cut: "The proof of this program cannot be split." };
+  return {
+    ...session,
+    prove: async (properties, options) => (await session.prove?.(properties, options)) ?? properties.map(() => unsplit),
+  };
+}
+
 async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Promise<Map<Property<V>, Proof>> {
   const { session, effort, pacer, search, maxStates, share = 1 } = check;
   const { space } = session;
   const proofs = new Map<Property<V>, Proof>();
   if (properties.length === 0 || pacer.overtime().stopped || session.caveats().doubt) return proofs;
   if (space === undefined) {
-    const schedules = maxStates ?? Math.ceil(share * (search === "auto" ? effort.autoSchedules : effort.schedules));
-    const results = await searchSchedules(session, properties, { schedules, effort, pacer, part: check.part });
+    const schedules = schedulesFor(check);
+    const results = await searchSchedules(check.proofOnly ? splitOnly(session) : session, properties, {
+      schedules,
+      effort,
+      pacer,
+      part: check.part,
+    });
     return new Map(properties.map((property, index) => [property, results[index] as Proof]));
   }
   const allowed = maxStates === undefined ? partOf(limits[search], share) : only(maxStates);

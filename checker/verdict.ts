@@ -20,7 +20,12 @@ export interface Evidence {
   readonly proof?: Proof;
   /** For a `forAll`: how many values this is the sum of. */
   readonly values?: number;
+  /** For a part of a proof: the schedules that all the parts together may have. */
+  readonly budget?: number;
 }
+
+/** What a verdict needs to know of a property. */
+export type Claim = Pick<Property<never>, "name" | "kind" | "needs"> & { readonly trigger?: unknown };
 
 /**
  * Adds the evidence on one more value of a `forAll`, without its path. What weakens the verdict on one value weakens
@@ -56,7 +61,7 @@ export function addEvidence(sum: Evidence | undefined, next: Evidence, value: st
 }
 
 /** The strongest verdict that the evidence supports. */
-export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, evidence: Evidence): Finding {
+export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: Evidence): Finding {
   const { requested, interrupted, timeUp, caveats, objection, sampled, proof, values } = evidence;
   const { states = 0, path, cut: ownCut } = proof ?? sampled ?? {};
   const cut = timeUp ?? ownCut ?? caveats.cutShort ?? (proof?.fingerprint && ONE_PART);
@@ -67,7 +72,7 @@ export function findingOf<V>({ name, kind, trigger, needs = [] }: Property<V>, e
   const { guess, bounds, blindSpots = [] } = caveats;
   const guessed = { reason: guess, guessed: true };
   if (path && kind !== "sometimes") return { ...finding, verdict: "violated", path };
-  if (path && values && !guess) return { ...finding, path, verdict: "passed" };
+  if (path && (values || proof?.fingerprint) && !guess) return { ...finding, path, verdict: "passed" };
   if (path) return { ...finding, path, ...(guess ? { verdict: "passed", ...guessed } : { verdict: "holds" }) };
 
   const covered = proof?.depth === undefined ? {} : { depth: proof.depth };

@@ -8,12 +8,13 @@ import { type Evidence, findingOf } from "./verdict.ts";
 export async function verify<V>(
   session: Session<V>,
   properties: readonly Property<V>[],
-  options: VerifyOptions,
+  options: VerifyOptions & { readonly onEvidence?: (property: Property<V>, evidence: Evidence) => void },
 ): Promise<Finding[]> {
   const findings = new Map<Property<V>, Finding>();
   const conclude = (property: Property<V>, evidence: Evidence): void => {
     const finding = { ...findingOf(property, evidence), ...(evidence.timeUp && { outOfTime: true }) };
     findings.set(property, finding);
+    options.onEvidence?.(property, evidence);
     options.onFinding?.(finding);
   };
   const maxStates = options.maxStates ?? (options.deadline && MAX_STATES);

@@ -46,9 +46,10 @@ async function run(paths: readonly string[], flags: Flags): Promise<void> {
   const onWarnings = (warnings: readonly string[]): void => printProblems("warning", warnings.map(printable));
   const { suite: suiteFile, stallLimit: stallSeconds } = flags;
   const options = { ...flags, format, out, suiteFile, stallSeconds, onProgress: progress, onWarnings };
-  const outputs = await writeReport(paths, options);
+  const { outputs, exitCode } = await writeReport(paths, options);
   if (out === undefined) print(outputs.map(({ text }) => text).join(""));
   else progress(`Wrote ${outputs.length > 1 ? `${counted(outputs.length, "file")} in ${out}` : outputs[0]?.file}`);
+  process.exitCode = exitCode;
 }
 
 export function register(program: Command): void {

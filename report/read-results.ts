@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { searches } from "../checker/finding.ts";
 import { retryModes } from "../models/options.ts";
 import { providerNames } from "../models/providers.ts";
 import type { Matrix } from "./matrix.ts";
+import type { Share } from "./parts.ts";
 import type { Report } from "./results.ts";
 import { loopFits, loopProblem, sharedSchemas, validated } from "./schemas.ts";
 
@@ -19,6 +21,56 @@ const example = z
     error: errorSchema,
   })
   .refine(loopFits, loopProblem);
+
+const texts = z.array(z.string());
+const note = z.string().optional();
+/** JSON writes an infinite number as null. */
+const depth = z
+  .union([count, z.literal([null, Number.POSITIVE_INFINITY])])
+  .transform((steps) => steps ?? Number.POSITIVE_INFINITY);
+
+const seen = z.object({
+  settings: z.object({
+    bounds: texts,
+    cancel: z.union([z.string(), z.literal(false)]),
+    microtasks: count,
+    listed: texts,
+  }),
+  ...{ requestTypes: texts, dispatched: texts, dispatchedByOthers: texts, reported: texts },
+  ...{ notes: texts, blindSpots: texts, microtasks: count },
+  ...{ cancelled: z.boolean(), effectful: z.boolean(), returned: z.boolean(), heldBackYield: z.boolean() },
+  ...{ cutShort: note, uncontrolled: note, runsOnce: note, doubt: note, guess: note },
+  lacks: z.record(z.string(), z.string()),
+});
+
+const searched = { states: count, cut: note, triggered: z.boolean().optional() };
+
+const evidence: z.ZodType<Share> = z.object({
+  job: z.object({ number: count, owner: count }),
+  code: z.record(z.string(), z.string()),
+  claim: z.object({ trigger: z.boolean(), needs: texts }),
+  seen,
+  found: z.object({
+    requested: z.enum(searches),
+    interrupted: z.boolean(),
+    timeUp: note,
+    objection: note,
+    budget: count,
+    sampled: z.object({ ...searched, runs: count }).optional(),
+    proof: z.object({
+      ...searched,
+      schedules: count,
+      depth: depth.optional(),
+      likelyDepth: depth.optional(),
+      fingerprint: z.string(),
+      rank: z.array(z.int()).optional(),
+    }),
+  }),
+});
+
+const part = z
+  .object({ index: count.min(1), count, evidence })
+  .refine(({ index, count }) => index <= count, { path: ["index"], error: "it is more than the count" });
 
 const result = z.object({
   suite: z.string(),
@@ -44,9 +96,9 @@ const result = z.object({
   witness: example.optional(),
   reproduce: z.string().optional(),
   source: z.object(sourceShape).optional(),
+  part: part.optional(),
 });
 
-const texts = z.array(z.string());
 const reach = z.object({ total: count, unreached: texts });
 const coverage = z.object({
   suite: z.string(),

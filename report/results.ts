@@ -77,6 +77,16 @@ export interface Result {
   /** A shell command that gives this result again. */
   readonly reproduce?: string;
   readonly source?: Source;
+  /** Set if this is one shard's part of a proof. It never `holds`: `stopcheck report` merges the parts. */
+  readonly part?: ProofPart;
+}
+
+export interface ProofPart {
+  /** From 1. */
+  readonly index: number;
+  readonly count: number;
+  /** What the merge needs. Its form may change with any version. */
+  readonly evidence: unknown;
 }
 
 /** The states and transitions of one machine that no run of one suite reached. */
@@ -107,8 +117,12 @@ export interface Replayed extends Example {
 }
 
 /** How a verdict compares with what its suite expects. An expected `holds` accepts `passed`, even a guessed one. */
-export function standing(result: Pick<Result, "verdict" | "expected">): "expected" | "unexpected" | "inconclusive" {
+export function standing(
+  result: Pick<Result, "verdict" | "expected" | "part">,
+): "expected" | "unexpected" | "inconclusive" {
   if (result.verdict === "inconclusive") return "inconclusive";
+  // An expected violation may lie in another part.
+  if (result.part && result.verdict === "passed") return "expected";
   return (result.verdict === "violated") === (result.expected === "violated") ? "expected" : "unexpected";
 }
 

@@ -1,21 +1,14 @@
 import { InputError, messageOf, unknownName } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
+import { shareOf } from "../report/parts.ts";
 import type { Report, Result } from "../report/results.ts";
-import {
-  type Job,
-  type JobOutcome,
-  pickSeed,
-  type SearchOptions,
-  type SuiteInfo,
-  withProperties,
-  withUndecided,
-} from "./job.ts";
+import { Crew } from "./crew.ts";
+import { type Job, pickSeed, type SearchOptions, type SuiteInfo, withProperties } from "./job.ts";
 import { distinctNames } from "./load.ts";
 import { Interrupted, type Pool, type PoolOptions, withPool } from "./pool.ts";
 import { saveCounterexamples } from "./saved-files.ts";
 import { shareJobs } from "./share-jobs.ts";
 import type { Target } from "./suite-info.ts";
-import type { Update } from "./tasks.ts";
 
 export interface Shard {
   /** From 1. */
@@ -50,26 +43,23 @@ async function selectSuites(pool: Pool, targets: readonly Target[], options: Bat
   return withProperties(chosen, options.properties);
 }
 
-/** One shard's items. They are consecutive, so the results of all shards, in order, equal those of an unsharded check. */
-export function shardOf<T>(items: readonly T[], { index, count }: Shard = { index: 1, count: 1 }): T[] {
-  const edge = (shards: number): number => Math.ceil((items.length * shards) / count);
-  return items.slice(edge(index - 1), edge(index));
+/** The shard, from 1, that owns a job. A shard's own jobs are consecutive, so the shards in order have the results in order. */
+export function ownerOf(job: number, jobs: number, shards: number): number {
+  return Math.floor((job * shards) / jobs) + 1;
 }
 
-/** Runs a job on the pool. If its thread has to be ended, the report keeps what the job had decided by then. */
-async function attempt(pool: Pool, job: Job, show: (progress: Progress) => void): Promise<JobOutcome> {
-  const decided: Result[] = [];
-  const onUpdate = (update: Update): unknown =>
-    "result" in update ? decided.push(update.result) : show(update.progress);
-  try {
-    return await pool.run("check", job, onUpdate);
-  } catch (error) {
-    const report =
-      error instanceof Interrupted
-        ? { results: withUndecided(job, decided, error.message) }
-        : { results: withUndecided(job, decided, "An error ended the check."), errors: [messageOf(error)] };
-    return { report, outOfTime: [] };
-  }
+/** One shard's jobs. It helps with the proofs of the others' suites first, so that its own get the time that is left. */
+function jobsOf(everyJob: readonly Job[], shard: Shard = { index: 1, count: 1 }): Job[] {
+  const { index, count } = shard;
+  const jobs = everyJob.flatMap((job, number): Job[] => {
+    const owner = ownerOf(number, everyJob.length, count);
+    const helper = owner !== index;
+    if (job.search === "random" || job.suite.agentModel) return helper ? [] : [job];
+    const properties = job.suite.properties.map(({ name }) => name);
+    const split = { index, count, properties, helper, job: { number, owner } };
+    return [{ ...job, split, ...(helper && { replayFrom: undefined }) }];
+  });
+  return [...jobs.filter(({ split }) => split?.helper), ...jobs.filter(({ split }) => !split?.helper)];
 }
 
 /** Checks each suite under each seed on the pool, and saves counterexamples as each job ends. */
@@ -78,20 +68,25 @@ async function checkSuites(pool: Pool, suites: readonly SuiteInfo[], options: Ba
   const seeds = [...new Set(options.seeds ?? [pickSeed()])];
   const shared = { search, runs, maxStates, timeLimit, replayFrom: options.seeds === undefined ? out : undefined };
   const everyJob = seeds.flatMap((seed) => suites.map((suite) => ({ ...shared, suite, seed })));
-  const jobs = shardOf(everyJob, shard);
+  const jobs = jobsOf(everyJob, shard);
+  const crew = new Crew(pool, workers, jobs.length);
   const done = new Set<number>();
   const whole = await shareJobs(jobs, { deadline, lanes: workers }, async (job, index) => {
     const { name } = job.suite;
     done.delete(index);
-    const { report, outOfTime } = await attempt(pool, job, (progress) =>
+    const { report, outOfTime } = await crew.run(job, (progress) =>
       onProgress?.(done.size, jobs.length, name, progress),
     );
     done.add(index);
     onProgress?.(done.size, jobs.length, name);
     const errors = report.errors?.map((error) => `Suite ${JSON.stringify(name)}: ${error}`);
-    return { report: saveCounterexamples({ ...report, errors }, { out, severalSeeds: seeds.length > 1 }), outOfTime };
+    const alwaysDigest = seeds.length > 1 || job.split?.helper;
+    return { report: saveCounterexamples({ ...report, errors }, { out, alwaysDigest }), outOfTime };
   });
-  return { ...whole, ...(shard && { shard: `${shard.index}/${shard.count}` }) };
+  if (shard === undefined) return whole;
+  const placeOf = (result: Result): number => (result.part ? shareOf(result).job.owner : shard.index);
+  const results = whole.results.toSorted((a, b) => placeOf(a) - placeOf(b));
+  return { ...whole, results, shard: `${shard.index}/${shard.count}` };
 }
 
 type Checked = { suites: SuiteInfo[]; report: Report };

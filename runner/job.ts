@@ -4,6 +4,7 @@ import type { Search } from "../checker/finding.ts";
 import type { Deadline } from "../checker/search/deadline.ts";
 import { brief } from "../checker/validate.ts";
 import { command, flagWords } from "../report/command.ts";
+import type { Share } from "../report/parts.ts";
 import type { Report, Result, Source } from "../report/results.ts";
 
 export const MAX_RUNS = 1_000_000_000;
@@ -28,7 +29,7 @@ export interface SearchOptions {
   readonly timeLimit?: number;
 }
 
-/** One suite under one seed: the unit of work for a worker or a shard. With no time limit, its results depend on no other job. */
+/** One suite under one seed: the unit of work for a worker or a shard, unless its proof is split. */
 export interface Job extends SearchOptions {
   readonly suite: SuiteInfo;
   readonly seed: string;
@@ -36,6 +37,22 @@ export interface Job extends SearchOptions {
   readonly replayFrom?: string;
   /** Its share of the time limit. */
   readonly deadline?: Deadline;
+  readonly split?: Split;
+}
+
+/** How a job shares a large proof of a program with others. */
+export interface Split {
+  readonly index: number;
+  readonly count: number;
+  /** The properties that every part searches for. */
+  readonly properties: readonly string[];
+  /** Set if another job replays, samples, and has the results of a proof that is too small to be split. */
+  readonly helper: boolean;
+  readonly job: Share["job"];
+  /** Shared memory: how many idle workers this job may take on. */
+  readonly idle?: Int32Array;
+  /** Shared memory: the start of a rank past which no part need search. */
+  readonly horizon?: Int32Array;
 }
 
 export interface JobOutcome {

@@ -4,6 +4,8 @@ import { parseBenchmark } from "../report/benchmark.ts";
 import { toHtml } from "../report/html/page.ts";
 import { type Input, parseInput } from "../report/inputs.ts";
 import type { MergedReport } from "../report/merged-report.ts";
+import { joinShards } from "../report/parts-of-shards.ts";
+import { exitCode, mergeReports, type Report } from "../report/results.ts";
 import { computeMatrix } from "./matrix.ts";
 import { sameFile } from "./paths.ts";
 import { withPool } from "./pool.ts";
@@ -44,11 +46,22 @@ function withoutSource(report: MergedReport): MergedReport {
   return { ...report, entries };
 }
 
+export interface Written {
+  readonly outputs: readonly Output[];
+  /** 0, unless the inputs have parts of a proof. No shard could judge those, so it is then that of the whole check. */
+  readonly exitCode: number;
+}
+
 /** The work of `stopcheck report`: reads and merges the inputs, and writes the outputs that have a file. */
-export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<Output[]> {
+export async function writeReport(paths: readonly string[], options: ReportOptions): Promise<Written> {
   const { format, out, suiteFile, stallSeconds } = options;
   const { read, warnings } = await readInputs(paths);
-  const inputs = [...read.keys()];
+  const checks = [...read.keys()].filter((input) => input.kind === "results");
+  const joined = joinShards(checks.map(({ report }) => report));
+  const inputs = [...read.keys()].map(
+    (input): Input =>
+      input.kind === "results" ? { ...input, report: joined[checks.indexOf(input)] as Report } : input,
+  );
   const overwritten = [...read.values()].find((file) => out !== undefined && sameFile(file, out));
   if (overwritten !== undefined) throw new InputError(`--out would overwrite the input ${overwritten}.`);
   if (format === "junit" && inputs.every(({ kind }) => kind === "matrix" || kind === "benchmark")) {
@@ -60,7 +73,8 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   options.onWarnings([...report.warnings, ...report.errors]);
   const outputs = await outputsOf(options.source ? report : withoutSource(report), format, out);
   for (const { file, text } of outputs) if (file !== undefined) writeText(file, text);
-  return outputs;
+  const split = checks.some(({ report }) => report.results.some(({ part }) => part));
+  return { outputs, exitCode: split ? exitCode(mergeReports(joined)) : 0 };
 }
 
 /** For the `--html` flag of other commands. `printed` is what their `--json` would print. */

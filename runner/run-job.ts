@@ -5,21 +5,25 @@ import { errorExample, type Replay, replay } from "../checker/replay.ts";
 import { RunError } from "../checker/run-error.ts";
 import { stepLabel } from "../checker/step.ts";
 import type { Session } from "../checker/system.ts";
+import type { Evidence } from "../checker/verdict.ts";
 import { verify } from "../checker/verify.ts";
 import type { View } from "../models/view.ts";
 import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
 import { replayCommand } from "../report/command.ts";
-import { type Example, mergeReports, type Report, type Result } from "../report/results.ts";
+import { type Example, mergeReports, type ProofPart, type Report, type Result } from "../report/results.ts";
 import { storyOf } from "../report/story.ts";
 import { byName } from "./find-suite.ts";
 import { checkCommand, type Job, type JobOutcome, withUndecided } from "./job.ts";
+import { canSplit, partOf, partToSearch } from "./job-part.ts";
 import { relativeTo } from "./paths.ts";
 import { readCounterexample, savedFiles } from "./saved-files.ts";
 
 export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
   /** Called as soon as a property is decided, and again once its counterexample has a story. */
   readonly onResult?: (result: Result) => void;
+  /** Called once, if the proof is large enough to be split. The job has left work for this many more workers. */
+  readonly onSplit?: (helpers: number) => void;
 }
 
 const ENDED = "An error ended the check.";
@@ -36,6 +40,8 @@ class JobRun {
   readonly decided: Result[] = [];
   readonly warnings: string[] = [];
   readonly outOfTime = new Set<string>();
+  /** For each property whose result is only a part of the proof. */
+  readonly #parts = new Map<string, ProofPart>();
   /** The error that one of the results has as its counterexample. */
   error: RunError | undefined;
 
@@ -54,12 +60,14 @@ class JobRun {
     const { property, verdict, search, outOfTime, ...figures } = finding;
     if (outOfTime) this.outOfTime.add(property);
     const { kind = "always", expected = "holds" } = suite.properties.find((own) => own.name === property) ?? {};
+    const part = this.#parts.get(property);
     const reproduce = checkCommand(this.job, property);
     const result: Result = {
       ...{ suite: suite.name, property, kind, verdict, expected, search, seed, ...figures },
       ...(example && (kind === "sometimes" && !example.error ? { witness: example } : { counterexample: example })),
       ...(reproduce && { reproduce }),
       source: suite.source,
+      ...(part && { part }),
       ...saved,
     };
     this.decided.push(result);
@@ -95,8 +103,9 @@ class JobRun {
     return false;
   }
 
-  async search(properties: readonly Property[]): Promise<void> {
-    const { search, seed, runs, maxStates, suite } = this.job;
+  /** `settled` need no result. */
+  async search(properties: readonly Property[], settled: readonly Property[]): Promise<void> {
+    const { search, seed, runs, maxStates, suite, split } = this.job;
     const found: Finding[] = [];
     const onFinding = (finding: Finding): void => {
       const { path, ...rest } = finding;
@@ -105,11 +114,19 @@ class JobRun {
       this.#conclude(rest, path && { ...path, story: storyOf({ ...path, story: [] }), explanation: "" });
     };
     const options = { search, seed, runs, maxStates, suite: suite.name, ...this.#limits, onFinding };
+    const onEvidence = (property: Property, evidence: Evidence): void => {
+      const part = split && partOf(this.job, split, property, evidence);
+      if (part) this.#parts.set(property.name, part);
+    };
+    const sharing = split && {
+      ...{ part: partToSearch(split, this.hooks.onSplit), proofOnly: split.helper, onEvidence },
+      settled: settled.map(({ name }) => name),
+    };
     const addStories = async (): Promise<void> => {
       for (const finding of found) await this.#addStory(byName("property", finding.property, properties), finding);
     };
     try {
-      await verify(this.session, properties, options);
+      await verify(this.session, properties, { ...options, ...sharing });
     } catch (error) {
       // If this fails too, the search's error is still the one to report.
       await addStories().catch(() => {});
@@ -137,6 +154,7 @@ class JobRun {
     if (played.outcome === "violates") return this.#conclude(finding, exampleOf(played));
     if (played.error) throw played.error;
     const reason = `The same steps gave another answer for "${property.name}" when they were run again.`;
+    this.#parts.delete(property.name);
     this.#conclude({ ...finding, verdict: "inconclusive", reason });
     const steps = path.steps.map(stepLabel).join("; ");
     throw new InputError(`${reason} The system and its predicates must be deterministic. Steps: ${steps || "none"}.`);
@@ -145,7 +163,10 @@ class JobRun {
 
 /** Checks one suite under one seed, and writes nothing. An error is returned beside whatever was decided before it. */
 export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<JobOutcome & { failure?: unknown }> {
-  const run = new JobRun(job, suite.system.open(), hooks);
+  const session = suite.system.open();
+  const split = canSplit(session, suite) ? job.split : undefined;
+  if (job.split?.helper && !split) return { report: { results: [] }, outOfTime: [] };
+  const run = new JobRun({ ...job, split }, session, hooks);
   const outcome = (coverage: Report["coverage"]): JobOutcome => {
     const results = withUndecided(job, run.decided, ENDED);
     const noticed = (run.session.warnings?.() ?? []).map((warning) => `${suite.name}: ${warning}`);
@@ -160,7 +181,12 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<J
     }
     if (run.error) throw run.error;
     // This runs even if no property is open, because a search ends by testing that the system is deterministic.
-    await run.search(open);
+    const all =
+      split && split.count > 1 ? split.properties.map((name) => byName("property", name, suite.properties)) : open;
+    await run.search(
+      all,
+      all.filter((property) => !open.includes(property)),
+    );
     if (open.length === 0) return outcome([]);
     return outcome(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine })));
   } catch (error) {

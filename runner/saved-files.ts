@@ -61,15 +61,15 @@ function fileHasText(file: string, text: string): boolean {
 
 export interface SaveOptions {
   readonly out: string;
-  /** With several seeds, every file name has a digest. Otherwise the first seed to finish would take the plain name. */
-  readonly severalSeeds?: boolean;
+  /** Gives every file name a digest, where other seeds or shards may save other runs for the same property. */
+  readonly alwaysDigest?: boolean;
 }
 
-function save(result: Result, example: Example, { out, severalSeeds }: SaveOptions): string {
+function save(result: Result, example: Example, { out, alwaysDigest }: SaveOptions): string {
   const folder = join(out, fileStem(result.suite));
   const stem = slashed(join(folder, fileStem(result.property))) + (example.error ? ".error" : "");
   const text = fileText(result, example, folder);
-  for (let attempt = severalSeeds ? 1 : 0; ; attempt++) {
+  for (let attempt = alwaysDigest ? 1 : 0; ; attempt++) {
     const file = attempt === 0 ? `${stem}.json` : `${stem}.${digest(`${attempt}${text}`, 8)}.json`;
     if (!existsSync(file)) writeText(file, text);
     else if (!fileHasText(file, text)) continue;

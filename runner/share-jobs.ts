@@ -10,6 +10,8 @@ function afterTurn(earlier: Report | undefined, { report, outOfTime }: JobOutcom
   const results = earlier.results.map(
     (old) => report.results.find((result) => result.property === old.property && counts(result)) ?? old,
   );
+  // A job that helps with another shard's proof has no result until it has come to its own part.
+  results.push(...report.results.filter(({ property }) => !results.some((old) => old.property === property)));
   return mergeReports([
     { ...earlier, results },
     { ...report, results: [] },

@@ -12,7 +12,7 @@ import { exampleOf, runJob } from "./run-job.ts";
 import { listSuites } from "./suite-info.ts";
 
 /** What a task sends to the main thread while it runs. */
-export type Update = { readonly progress: Progress } | { readonly result: Result };
+export type Update = { readonly progress: Progress } | { readonly result: Result } | { readonly helpers: number };
 
 export interface TaskContext {
   readonly signal: AbortSignal;
@@ -31,6 +31,7 @@ async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promis
     signal,
     onProgress: (progress) => send({ progress }),
     onResult: (result) => send({ result }),
+    onSplit: (helpers) => send({ helpers }),
   });
   return { report: failure === undefined ? report : { ...report, errors: [errorText(failure)] }, outOfTime };
 }

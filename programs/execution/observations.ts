@@ -1,7 +1,7 @@
 import type { Caveats } from "../../checker/system.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { faults } from "../../models/options.ts";
-import { listedIds, providerBounds, unmatchedId } from "../../models/provider-choice.ts";
+import { listedIds, providerBounds } from "../../models/provider-choice.ts";
 import { hasWorkLeft, isStuck, UNREF_ROUNDS } from "../environment/enabled.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Environment, Move } from "../environment/state.ts";
@@ -9,7 +9,7 @@ import { yieldIsHeldBack } from "../environment/waiting.ts";
 import type { RealIoRecord } from "../process/real-io.ts";
 import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import { blindSpotsOf } from "./blind-spots.ts";
-import { lacksOf } from "./lacks.ts";
+import { caveatsOf, type ProgramCaveats } from "./seen.ts";
 import { Watchdogs } from "./watchdogs.ts";
 
 /** Operation IDs beyond this many are not compared for misspellings. */
@@ -98,79 +98,35 @@ export class Observations {
   }
 
   /** `world` is what the world has seen, and `runsOnce` what the program did in one execution and not in its repeat. */
-  caveats(world: Pick<Caveats, "doubt" | "guess" | "lacks">, runsOnce: string | undefined): Caveats {
-    const once = `The program ${runsOnce} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function, or load its module with world.import.`;
-    const unmatched = this.#unmatched();
+  caveats(world: Pick<Caveats, "doubt" | "guess" | "lacks">, runsOnce: string | undefined): ProgramCaveats {
     const { doubt: watchdog } = this.#watchdogs;
-    return {
-      bounds: this.#bounds(),
-      doubt: this.#doubt() ?? world.doubt,
-      guess: runsOnce === undefined ? (world.guess ?? unmatched) : once,
-      lacks: {
-        ...world.lacks,
-        ...(watchdog && { "awaited timers": watchdog }),
-        ...(unmatched && { dispatch: unmatched }),
-        ...lacksOf(this.#requestTypes, {
-          dispatched: this.#dispatched.size > 0,
-          effectful: this.#effectful,
-          cancelled: this.#cancelled,
-          heldBackYield: this.#heldBackYield,
-        }),
-      },
-      cutShort: this.cutShort,
-      blindSpots: blindSpotsOf(this.#rules.settings, this.#requestTypes, this.#microtasks),
-    };
-  }
-
-  #doubt(): string | undefined {
-    const { uncontrolled } = this.realIo;
-    if (uncontrolled !== undefined) {
-      return `The program ${uncontrolled}, so some orders were not explored. Use the world in its place, or wrap it in world.io().`;
-    }
-    const [unsent] = this.#unsent();
-    const unreported = [...this.#dispatched].find((id) => !this.#reported.has(id));
-    if (unsent === undefined || unreported === undefined) return undefined;
-    return `The program reports on ${JSON.stringify(unsent)}, which no run dispatches, and never on ${JSON.stringify(unreported)}, which it does. A report needs its operation's ID; for world.fetch, the route option sets that.`;
-  }
-
-  #bounds(): string {
     const { settings } = this.#rules;
-    const { timeouts, provider } = settings;
-    return [
+    const { timeouts, provider, cancel, microtasks } = settings;
+    const bounds = [
       providerBounds(provider),
       ...faults.map((fault) => `${fault} ${settings[fault]}`),
       ...(timeouts === false ? ["no timeouts"] : []),
       ...(typeof timeouts === "number" ? [`early timeouts and timers ${timeouts}`] : []),
-      this.#cancelBounds(),
-      ...[...this.notes].sort(),
-      ...(this.#dispatched.size === 0 ? ["no run dispatched anything"] : []),
-      ...(this.#reported.size === 0 ? ["no status was ever reported"] : []),
-      ...this.#unsent()
-        .slice(0, 3)
-        .map((id) => `${JSON.stringify(id)} is reported on but never dispatched`),
-      ...(this.returned ? [] : ["the program never returned"]),
-    ].join(", ");
-  }
-
-  /** An ID in the provider option that matches nothing leaves the operation that was meant with another provider. */
-  #unmatched(): string | undefined {
-    const id = listedIds(this.#rules.settings.provider).find(
-      (listed) => !this.#dispatched.has(listed) && !this.#dispatchedByOthers.has(listed),
-    );
-    return id === undefined ? undefined : unmatchedId("provider option", id, [...this.#dispatched].sort());
-  }
-
-  #unsent(): string[] {
-    return [...this.#reported].filter((id) => !this.#dispatched.has(id)).sort();
-  }
-
-  #cancelBounds(): string {
-    const { cancel, microtasks } = this.#rules.settings;
-    if (cancel === false) return "no cancel";
-    const between = `a cancel (${cancel === "any" ? "any source" : cancel}) between steps`;
-    if (microtasks === 0) return `${between} only`;
-    return this.#microtasks > microtasks
-      ? `${between} or before each of a step's first ${microtasks} microtasks (of up to ${this.#microtasks})`
-      : `${between} or before any microtask (up to ${this.#microtasks} in a step)`;
+    ];
+    return caveatsOf({
+      settings: { bounds, cancel, microtasks, listed: listedIds(provider) },
+      requestTypes: [...this.#requestTypes],
+      dispatched: [...this.#dispatched],
+      dispatchedByOthers: [...this.#dispatchedByOthers],
+      reported: [...this.#reported],
+      notes: [...this.notes],
+      blindSpots: blindSpotsOf(settings, this.#requestTypes, this.#microtasks),
+      cancelled: this.#cancelled,
+      effectful: this.#effectful,
+      returned: this.returned,
+      heldBackYield: this.#heldBackYield,
+      microtasks: this.#microtasks,
+      cutShort: this.cutShort,
+      uncontrolled: this.realIo.uncontrolled,
+      runsOnce,
+      doubt: world.doubt,
+      guess: world.guess,
+      lacks: { ...world.lacks, ...(watchdog && { "awaited timers": watchdog }) },
+    });
   }
 }

@@ -4,13 +4,19 @@
 // - All the histories with the cancel between steps come first, and then those with an offset. Each are taken shortest first.
 // - Tasks are taken in the order of their ranks, and a rank does not depend on the split. So the first find of the whole
 //   search is the find with the lowest rank among the parts.
-// - Every part takes the first tasks, until there are enough to deal out. What follows from a task is its owner's.
+// - Every part takes the first tasks. Then all that are waiting are dealt out, once. What follows from a task is its owner's.
+// - Neither the time of the deal nor the tasks in it depend on the number of parts. Part I of N gets what parts
+//   (I - 1) * K + 1 to I * K of N * K get together, so each shard may have any number of workers.
 import { createHash } from "node:crypto";
+import { TooLargeError } from "../../checker/errors.ts";
 import type { Part } from "../../checker/finding.ts";
+import { SHARED_SCHEDULES } from "../../checker/search/sharing.ts";
+import { summaryOf } from "../histories/reaction.ts";
 import type { Branch, Hearing } from "./branch.ts";
 
-/** The tasks that there must be for each part before they are dealt out. */
-const HAND = 16;
+/** The part, from 1, that gets a task. Turns go round by the golden ratio, since alike tasks come at even intervals. */
+const ownerOf = (turn: number, count: number): number =>
+  Math.floor(((Math.imul(turn, 0x9e3779b9) >>> 12) * count) / 2 ** 20) + 1;
 
 /** A step that sets the process going, yet to be followed. */
 export interface Task {
@@ -31,8 +37,6 @@ interface Entry {
   readonly generation: number;
   /** For a task with offsets: the generation in which its step was interrupted. */
   readonly since: number;
-  /** A number that all the parts agree on, for a task that all of them take. */
-  serial: number | undefined;
 }
 
 export class Agenda {
@@ -40,25 +44,22 @@ export class Agenda {
   offsets = false;
   /** Whether any work has been left to other parts. */
   split = false;
+  /** Equal for parts that have dealt out the same tasks. */
+  fingerprint = "";
   size = 0;
   readonly #part: Part;
-  readonly #hash = createHash("sha256");
   /** By generation. */
   #queues: Entry[][] = [[]];
   #later: Entry[][] = [];
   #generation = 0;
   #next = 0;
-  #serials = 0;
+  /** The schedules that the tasks so far have begun. */
+  #schedules = 1;
   #dealt = false;
   #current: Entry | undefined;
 
   constructor(part: Part = { index: 1, count: 1 }) {
     this.#part = part;
-  }
-
-  /** Equal for parts that began with the same tasks, and so have dealt out the same ones. */
-  get fingerprint(): string {
-    return this.#hash.copy().digest("hex").slice(0, 16);
   }
 
   /** The rank of the task at hand. Ranks compare as words do. */
@@ -76,18 +77,11 @@ export class Agenda {
     return waiting.reduce((least, { task }) => Math.min(least, task.branch.depth), Number.POSITIVE_INFINITY);
   }
 
-  /** Adds a task that follows from the one at hand. `offset` is the number of its offset, if it is one. */
-  add(task: Task, offset?: number): void {
-    const { generation = -1, since = 0, serial } = this.#current ?? { serial: 0 };
-    const dealt = offset !== undefined && serial !== undefined;
-    if (dealt && !this.#isOurs(serial + offset)) return;
+  /** Adds a task that follows from the one at hand. */
+  add(task: Task): void {
+    const { generation = -1, since = 0 } = this.#current ?? {};
     const postponed = task.interrupting !== undefined && !this.offsets;
-    const entry: Entry = {
-      task,
-      generation: generation + 1,
-      since: postponed ? generation + 1 : since,
-      serial: dealt || serial === undefined ? undefined : this.offsets ? serial : this.#serials++,
-    };
+    const entry: Entry = { task, generation: generation + 1, since: postponed ? generation + 1 : since };
     const queues = postponed ? this.#later : this.#queues;
     while (queues.length <= entry.generation) queues.push([]);
     queues[entry.generation]?.push(entry);
@@ -96,6 +90,7 @@ export class Agenda {
 
   /** The next task. Without `withOffsets`, only those that have none. */
   take(withOffsets: boolean): Task | undefined {
+    if (!this.#dealt && this.#schedules >= SHARED_SCHEDULES && this.size > 0) this.#deal();
     while (this.#next === (this.#queues[this.#generation]?.length ?? 0)) {
       this.#queues[this.#generation++] = [];
       this.#next = 0;
@@ -103,30 +98,40 @@ export class Agenda {
         if (this.offsets || !withOffsets) return undefined;
         [this.offsets, this.#queues, this.#generation] = [true, this.#later, 0];
       }
-      if (!this.offsets && !this.#dealt) this.#deal();
+      if (this.split && this.#part.isSpare?.([Number(this.offsets), this.#generation]))
+        throw new TooLargeError("The search stopped, since other parts had decided every property.");
     }
     this.size -= 1;
     this.#current = this.#queues[this.#generation]?.[this.#next++];
+    if (this.#current?.task.forks) this.#schedules += 1;
     return this.#current?.task;
   }
 
   #deal(): void {
-    const queue = this.#queues[this.#generation] ?? [];
-    const { count } = this.#part;
-    if (count === 1) return;
-    this.#hash.update(queue.map(({ task }) => task.hearing).join());
-    if (queue.length < HAND * count) return;
     this.#dealt = true;
-    // Each round starts one further on, since alike tasks come at even intervals.
-    const ours = queue.filter((_, index) => this.#isOurs(index + Math.floor(index / count)));
-    for (const entry of ours) entry.serial = undefined;
-    this.size -= queue.length - ours.length;
-    this.#queues[this.#generation] = ours;
+    const { index, count } = this.#part.narrow?.() ?? this.#part;
+    if (count === 1) return;
+    const hash = createHash("sha256");
+    let turn = 0;
+    const ours = (queue: readonly Entry[]): Entry[] =>
+      queue.filter(({ task, generation }) => {
+        hash.update(describe(task, generation));
+        return ownerOf(turn++, count) === index;
+      });
+    this.#queues[this.#generation]?.splice(0, this.#next);
+    this.#next = 0;
+    this.#queues = this.#queues.map(ours);
+    this.#later = this.offsets ? [] : this.#later.map(ours);
+    this.size = [...this.#queues, ...this.#later].flat().length;
+    this.split = true;
+    this.fingerprint = hash.digest("hex").slice(0, 16);
   }
+}
 
-  #isOurs(turn: number): boolean {
-    const { index, count } = this.#part;
-    this.split ||= count > 1;
-    return turn % count === index - 1;
-  }
+/** A task in words that are the same in every part: each thing that the process has heard on the way, and what it did. */
+function describe({ branch, hearing, interrupting }: Task, generation: number): string {
+  const idOf = (heard: Hearing | undefined): string | undefined => (typeof heard === "object" ? heard.id : heard);
+  const words: unknown[] = [generation, branch.kind, idOf(hearing), interrupting && summaryOf(interrupting.reaction)];
+  for (let { via } = branch; via; via = via.parent.via) words.push(idOf(via.hearing), summaryOf(via.reaction));
+  return JSON.stringify(words);
 }

@@ -202,7 +202,7 @@ class Search {
       const steps = interruptions.offsets(step, length);
       for (const [turn, offset] of offsets.entries()) {
         const forks = source + turn > 0;
-        this.#agenda.add({ branch, hearing: steps[offset], forks, parent: task, place: [source, offset] }, offset);
+        this.#agenda.add({ branch, hearing: steps[offset], forks, parent: task, place: [source, offset] });
       }
     }
   }

@@ -73,7 +73,8 @@ function summary(results: readonly Result[], colors: Colors): string[] {
   });
   const suites = counted(new Set(results.map(({ suite }) => suite)).size, "suite");
   const unexpected = standings.get("unexpected")?.length;
-  const settled = standings.has("inconclusive") ? colors.yellow("Not all decided.") : colors.green("All as expected.");
+  const fine = results.some(({ part }) => part) ? "As expected so far." : "All as expected.";
+  const settled = standings.has("inconclusive") ? colors.yellow("Not all decided.") : colors.green(fine);
   const seeds = seedsOf(results);
   const flags = command(seeds.flatMap((seed) => flagWords({ seed }))).replace("stopcheck ", "");
   return [

@@ -33,11 +33,13 @@ function evidence(result: Result): string {
 /** A row for each result of one suite. */
 export function verdictTable(results: readonly Result[], colors: Colors): string[] {
   const rows = results.map((result) => {
+    const deferred = result.part && result.verdict === "passed";
     const known = standing(result) === "expected" ? "as expected" : "but a violation was expected";
     const detail = [
       evidence(result),
+      result.part && `part ${result.part.index} of ${result.part.count}`,
       result.guessed && "on a guess",
-      result.expected === "violated" && result.verdict !== "inconclusive" && known,
+      result.expected === "violated" && result.verdict !== "inconclusive" && !deferred && known,
     ];
     const name = `  ${mark(result, colors)} ${printable(result.property)}`;
     return [name, result.verdict, colors.dim(detail.filter(Boolean).join(", "))];

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { resolveOptions } from "../../models/options.ts";
 import { definePolicy } from "../../models/policy.ts";
 import { namedPolicies, policies } from "../../policies/all.ts";
-import { shardOf } from "../../runner/batch.ts";
+import { ownerOf } from "../../runner/batch.ts";
 import { findSuiteFiles } from "../../runner/discover.ts";
 import { loadPolicy, loadSuites } from "../../runner/load.ts";
 import { computeMatrix, designsOf } from "../../runner/matrix.ts";
@@ -14,7 +14,9 @@ import { folder, honest, localModel, root, start, suiteFile } from "./support.ts
 
 test("shards in order are the whole, each item once", () => {
   const whole = fc.property(fc.array(fc.nat()), fc.integer({ min: 1, max: 20 }), (items, count) => {
-    const shards = Array.from({ length: count }, (_, index) => shardOf(items, { index: index + 1, count }));
+    const shards = Array.from({ length: count }, (_, index) =>
+      items.filter((_, job) => ownerOf(job, items.length, count) === index + 1),
+    );
     expect(shards.flat()).toEqual(items);
     for (const { length } of shards) expect(length).toBeLessThanOrEqual(Math.ceil(items.length / count));
   });

@@ -1,0 +1,76 @@
+// A worker's side of a split proof: the part that its job searches, and what its results say of that.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Part } from "../checker/finding.ts";
+import type { Session } from "../checker/system.ts";
+import type { Evidence } from "../checker/verdict.ts";
+import type { View } from "../models/view.ts";
+import { type ProgramCaveats, UNSPLIT_NEEDS } from "../programs/execution/seen.ts";
+import type { Property } from "../properties/define.ts";
+import type { Suite } from "../properties/suite.ts";
+import type { Share } from "../report/parts.ts";
+import type { ProofPart } from "../report/results.ts";
+import type { Job, Split } from "./job.ts";
+import { manifest } from "./modules.ts";
+import { digest, portablePath, statOf } from "./paths.ts";
+
+/** Whether the suite is a program whose caveats can be added up from those of parts. */
+export function canSplit(session: Session<View>, { properties }: Suite): boolean {
+  const whole = properties.some(({ needs }) => needs?.some((tag) => UNSPLIT_NEEDS.includes(tag)));
+  return session.prove !== undefined && session.family === undefined && !whole;
+}
+
+/** Of the `pieces` that a part is split into, the one with this number, from 0. */
+export function pieceOf({ index, count }: Part, piece: number, pieces: number): Pick<Part, "index" | "count"> {
+  return { index: (index - 1) * pieces + piece + 1, count: count * pieces };
+}
+
+/** `onSplit` is told how many idle workers the search has left pieces for. */
+export function partToSearch(split: Split, onSplit?: (helpers: number) => void): Part {
+  const { index, count, idle, horizon } = split;
+  let kept: Part | undefined;
+  const narrow = (): Part => {
+    if (kept) return kept;
+    const helpers = idle ? Atomics.load(idle, 0) : 0;
+    onSplit?.(helpers);
+    kept = pieceOf(split, 0, helpers + 1);
+    return kept;
+  };
+  const isSpare = (rank: readonly number[]): boolean =>
+    horizon !== undefined && Atomics.load(horizon, 0) > 0 && distanceOf(rank) > Atomics.load(horizon, 0);
+  return { index, count, narrow, isSpare };
+}
+
+/** The start of a rank as one positive number, which is larger for a later one. */
+export const distanceOf = ([stage = 0, generation = 0]: readonly number[]): number => stage * 2 ** 24 + generation + 2;
+
+/** A digest of the suite's file, and of each other file of the user's that this thread has loaded with it. */
+function fileDigests({ suite }: Job): Record<string, string> {
+  const ours = fileURLToPath(new URL("..", import.meta.url));
+  const loaded = Object.keys(createRequire(import.meta.url).cache).filter(
+    (file) => !file.split(/[\\/]/).includes("node_modules") && !file.replaceAll("/", sep).startsWith(ours),
+  );
+  const files = [suite.source.suiteFile ?? [], loaded].flat().filter((file) => statOf(file)?.isFile());
+  // Git may check out the same file with other line endings on another machine.
+  const digestOf = (file: string): string => digest(readFileSync(file, "utf8").replaceAll("\r\n", "\n"), 12);
+  return Object.fromEntries(files.map((file) => [portablePath(file), digestOf(file)]));
+}
+
+/** The `part` of a result. A job that did the whole proof by itself has none, unless it only helps another. */
+export function partOf(job: Job, split: Split, property: Property, evidence: Evidence): ProofPart | undefined {
+  const { caveats, ...found } = evidence;
+  if (!split.helper && found.proof?.fingerprint === undefined) return undefined;
+  const { seen } = caveats as ProgramCaveats;
+  const code = {
+    "the version of stopcheck": manifest().version,
+    "the time limit": job.timeLimit === undefined ? "none" : "set",
+    "the program's options": digest(JSON.stringify(seen.settings), 12),
+    ...fileDigests(job),
+  };
+  const claim = { trigger: property.trigger !== undefined, needs: property.needs ?? [] };
+  const proof = found.proof && { ...found.proof, path: undefined };
+  const share: Share = { job: split.job, code, claim, seen, found: { ...found, proof } };
+  return { index: split.index, count: split.count, evidence: share };
+}
