@@ -57,6 +57,8 @@ export interface Part {
   /** From 1. */
   readonly index: number;
   readonly count: number;
+  /** Called once a proof looks as if it may be large, so that other workers can get ready. */
+  readonly prepare?: () => void;
   /** Called when a proof has turned out to be large. Returns the piece of this part that the search is to keep. */
   readonly narrow?: () => Part;
   /** Whether other parts have found a path for every property, and all of them before any rank that starts like this. */

@@ -36,7 +36,7 @@ export function addParts(parts: readonly PartEvidence[]): PartEvidence {
   const sum = (read: (proof: Proof) => number | undefined): number =>
     parts.reduce((total, { proof }) => total + ((proof && read(proof)) ?? 0), 0);
   const unfinished = parts.filter(isCut);
-  const least = (field: "depth" | "likelyDepth"): Partial<Proof> => {
+  const least = (field: "depth" | "likelyDepth"): Pick<Proof, "depth" | "likelyDepth"> => {
     const depths = unfinished.map(({ proof }) => proof?.[field]);
     return depths.includes(undefined) ? {} : { [field]: Math.min(...(depths as number[])) };
   };

@@ -57,13 +57,19 @@ export class Crew {
     const progresses: Progress[] = [];
     const distances = new Map<string, number>();
     const helping: Promise<JobOutcome>[] = [];
+    let large = false;
+    /** The properties that the pieces search for. Sampling has decided the others. */
     let wanted: readonly string[] | undefined;
     const listen = (piece: number, update: Update): void => {
       if ("progress" in update) {
         progresses[piece] = update.progress;
-        show(wanted ? total(progresses.filter(Boolean)) : update.progress);
-      } else if ("helpers" in update) {
-        if (piece === 0) start(update.helpers);
+        if (large) show(total(progresses.filter(Boolean)));
+        else if (piece === 0) show(update.progress);
+      } else if ("helpers" in update) start(update.helpers);
+      else if ("large" in update) {
+        large ||= piece === 0;
+        this.#candidates.delete(job);
+        this.#publish();
       } else if (wanted === undefined) open.delete(update.result.property);
       else found(update.result, wanted);
     };
@@ -96,7 +102,8 @@ export class Crew {
     this.#publish();
     // After an error no other piece can make a proof.
     if (first.report.errors) Atomics.store(horizon, 0, 1);
-    return { outcomes: [first, ...(await Promise.all(helping))], large: wanted !== undefined };
+    // Helpers start early, to be at the split in time. If none came, nobody waits for them.
+    return { outcomes: [first, ...(large ? await Promise.all(helping) : [])], large };
   }
 
   /** If the job's thread has to be ended, the report keeps what it had decided by then. */

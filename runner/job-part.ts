@@ -27,20 +27,27 @@ export function pieceOf({ index, count }: Part, piece: number, pieces: number): 
   return { index: (index - 1) * pieces + piece + 1, count: count * pieces };
 }
 
-/** `onSplit` is told how many idle workers the search has left pieces for. */
-export function partToSearch(split: Split, onSplit?: (helpers: number) => void): Part {
+/** What a job tells of its proof: that it will leave pieces for so many idle workers, and that it has come to the split. */
+export type SplitNews = { readonly helpers: number } | { readonly large: true };
+
+export function partToSearch(split: Split, tell?: (news: SplitNews) => void): Part {
   const { index, count, idle, horizon } = split;
-  let kept: Part | undefined;
+  let helpers = 0;
+  let large = false;
+  const prepare = (): void => {
+    if (helpers > 0 || large || idle === undefined) return;
+    helpers = Atomics.load(idle, 0);
+    if (helpers > 0) tell?.({ helpers });
+  };
   const narrow = (): Part => {
-    if (kept) return kept;
-    const helpers = idle ? Atomics.load(idle, 0) : 0;
-    onSplit?.(helpers);
-    kept = pieceOf(split, 0, helpers + 1);
-    return kept;
+    prepare();
+    large = true;
+    tell?.({ large });
+    return pieceOf(split, 0, helpers + 1);
   };
   const isSpare = (rank: readonly number[]): boolean =>
     horizon !== undefined && Atomics.load(horizon, 0) > 0 && distanceOf(rank) > Atomics.load(horizon, 0);
-  return { index, count, narrow, isSpare };
+  return { index, count, prepare, narrow, isSpare };
 }
 
 /** The start of a rank as one positive number, which is larger for a later one. */

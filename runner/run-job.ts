@@ -15,15 +15,14 @@ import { type Example, mergeReports, type ProofPart, type Report, type Result } 
 import { storyOf } from "../report/story.ts";
 import { byName } from "./find-suite.ts";
 import { checkCommand, type Job, type JobOutcome, withUndecided } from "./job.ts";
-import { canSplit, partOf, partToSearch } from "./job-part.ts";
+import { canSplit, partOf, partToSearch, type SplitNews } from "./job-part.ts";
 import { relativeTo } from "./paths.ts";
 import { readCounterexample, savedFiles } from "./saved-files.ts";
 
 export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
   /** Called as soon as a property is decided, and again once its counterexample has a story. */
   readonly onResult?: (result: Result) => void;
-  /** Called once, if the proof is large enough to be split. The job has left work for this many more workers. */
-  readonly onSplit?: (helpers: number) => void;
+  readonly onSplit?: (news: SplitNews) => void;
 }
 
 const ENDED = "An error ended the check.";

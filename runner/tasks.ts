@@ -8,11 +8,12 @@ import type { ModelSpec, Replayed, Result } from "../report/results.ts";
 import { drawRun } from "./draw-run.ts";
 import { byName, locateCounterexample, openSuite } from "./find-suite.ts";
 import type { Job, JobOutcome } from "./job.ts";
+import type { SplitNews } from "./job-part.ts";
 import { exampleOf, runJob } from "./run-job.ts";
 import { listSuites } from "./suite-info.ts";
 
 /** What a task sends to the main thread while it runs. */
-export type Update = { readonly progress: Progress } | { readonly result: Result } | { readonly helpers: number };
+export type Update = { readonly progress: Progress } | { readonly result: Result } | SplitNews;
 
 export interface TaskContext {
   readonly signal: AbortSignal;
@@ -31,7 +32,7 @@ async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promis
     signal,
     onProgress: (progress) => send({ progress }),
     onResult: (result) => send({ result }),
-    onSplit: (helpers) => send({ helpers }),
+    onSplit: send,
   });
   return { report: failure === undefined ? report : { ...report, errors: [errorText(failure)] }, outOfTime };
 }

@@ -55,6 +55,7 @@ export class Agenda {
   #next = 0;
   /** The schedules that the tasks so far have begun. */
   #schedules = 1;
+  #prepared = false;
   #dealt = false;
   #current: Entry | undefined;
 
@@ -90,6 +91,10 @@ export class Agenda {
 
   /** The next task. Without `withOffsets`, only those that have none. */
   take(withOffsets: boolean): Task | undefined {
+    if (!this.#prepared && this.#schedules + this.size >= SHARED_SCHEDULES / 4) {
+      this.#prepared = true;
+      this.#part.prepare?.();
+    }
     if (!this.#dealt && this.#schedules >= SHARED_SCHEDULES && this.size > 0) this.#deal();
     while (this.#next === (this.#queues[this.#generation]?.length ?? 0)) {
       this.#queues[this.#generation++] = [];
