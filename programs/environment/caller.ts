@@ -13,7 +13,7 @@ const WITH_RECEIPT: readonly Answer[] = ["receipt", "found", "too-late"];
 export function dispatch(transition: Transition, request: Extract<ProcessRequest, { type: "dispatch" }>): void {
   const { call, wait, key, http, effect = true } = request;
   const { next, rules } = transition;
-  if (transition.operation(call).effect === undefined) transition.update(call, { effect });
+  const name = nameKey(transition, call, key, effect);
   transition.record({ type: "dispatch", call });
   const ledger = otherCall(next.facts, call) ? next.facts.otherLedger : next.ledger;
   const attempt = rules.settings.decline > 0 ? (ledger.calls.find(({ id }) => id === call)?.dispatches ?? 0) : 0;
@@ -22,7 +22,7 @@ export function dispatch(transition: Transition, request: Extract<ProcessRequest
     wait,
     key,
     http,
-    request: { type: "request", key: nameKey(transition, call, key), attempt },
+    request: { type: "request", key: name, attempt },
   });
 }
 

@@ -246,8 +246,10 @@ function receive(transition: Transition, { payload, hop }: Message, fate: "deliv
     const { exchange } = payload;
     let { request } = exchange;
     // With no key, nothing tells the provider that a copy is one.
-    if (fate === "copied" && request.type === "request" && exchange.key === undefined)
-      request = { ...request, key: nameKey(transition, exchange.call, undefined) };
+    if (fate === "copied" && request.type === "request" && exchange.key === undefined) {
+      const effect = transition.operation(exchange.call).effective.includes(request.key);
+      request = { ...request, key: nameKey(transition, exchange.call, undefined, effect) };
+    }
     arrive(transition, exchange, request);
   }
 }

@@ -15,11 +15,13 @@ export interface ImmediateAnswer {
 }
 
 /** The name of a key in steps. With no key, or a provider that ignores keys, every request gets a new name. */
-export function nameKey(transition: Transition, call: string, key: string | undefined): string {
-  const { keys } = transition.operation(call);
+export function nameKey(transition: Transition, call: string, key: string | undefined, effect: boolean): string {
+  const { keys, effective } = transition.operation(call);
   const known = key === undefined || !transition.rules.chartOf(call).traits.keys ? -1 : keys.indexOf(key);
   if (known < 0) transition.update(call, { keys: [...keys, key] });
-  return `key-${(known < 0 ? keys.length : known) + 1}`;
+  const name = `key-${(known < 0 ? keys.length : known) + 1}`;
+  if (effect && !effective.includes(name)) transition.update(call, { effective: [...effective, name] });
+  return name;
 }
 
 const keyIndex = (name: string): number => Number(name.slice("key-".length)) - 1;
@@ -80,7 +82,8 @@ function topic(event: Request | ProviderMove): string {
 }
 
 function react(transition: Transition, call: string, event: Request | ProviderMove): Answer[] {
-  const { state: before, effect } = transition.operation(call);
+  const { state: before, effective } = transition.operation(call);
+  const effect = "key" in event && effective.includes(event.key);
   const { state, answers, facts } = transition.rules.chartOf(call).answer(before, event);
   transition.update(call, { state });
   for (const type of facts) transition.record({ type, call, effect } as Fact);

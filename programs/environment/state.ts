@@ -68,10 +68,10 @@ export interface Operation {
   readonly receipt: string;
   /** A state of the `ProviderChart`. */
   readonly state: number;
-  /** Set by the first dispatch. */
-  readonly effect: boolean | undefined;
   /** The program's keys. Steps call the first `key-1`, and so on, which keeps random keys out of schedules. */
   readonly keys: readonly (string | undefined)[];
+  /** The names of the keys whose requests have an effect. */
+  readonly effective: readonly string[];
   /** The names of the keys that were answered with an error. An HTTP service stores that answer too. */
   readonly failedKeys: readonly string[];
   /** The requests that have arrived and await the provider's next move. */

@@ -65,7 +65,7 @@ export class Transition {
     let operation = operations.find((other) => other.id === id);
     if (operation === undefined) {
       const [receipt, state] = [`ticket-${operations.length + 1}`, PROVIDER_START];
-      operation = { id, receipt, state, effect: undefined, keys: [], failedKeys: [], arrived: [] };
+      operation = { id, receipt, state, keys: [], effective: [], failedKeys: [], arrived: [] };
       this.next.operations = [...operations, operation];
     }
     return operation;

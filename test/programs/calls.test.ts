@@ -19,6 +19,15 @@ describe("world.call", () => {
     ]);
   });
 
+  test("each request has an effect or none, whatever the operation's first had", async () => {
+    const sending = (...effects) =>
+      program({ cancel: false, timeouts: false }, async (world) => {
+        for (const effect of effects) await world.call("charge", { effect });
+      });
+    expect((await proof(sending(false, true, true), "no-duplicate-effects")).verdict).toBe("violated");
+    expect((await proof(sending(true, false), "no-duplicate-effects")).verdict).toBe("holds");
+  });
+
   test("a proof states its bounds", async () => {
     const result = await proof(program({ drop: 1 }, charge), "honest-status");
     expect(result.verdict).toBe("holds");
