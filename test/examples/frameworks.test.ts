@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { measurer } from "../../acpb/measure.ts";
 import { replay } from "../../checker/replay.ts";
 import { Pacer } from "../../checker/search/budget.ts";
@@ -16,10 +16,6 @@ import { langGraphPolicies } from "../../examples/frameworks/policies/langgraph.
 import { openAiPolicies } from "../../examples/frameworks/policies/openai-agents.ts";
 import { policies } from "../../policies/all.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
-
-// A session's first runs take a stack for every promise, to see whether the user's code runs only once. That can only
-// weaken a proof, of which this file has none, and it would take half of the time.
-vi.mock("../../programs/process/own-code.ts", async (original) => ({ ...(await original()), notePlace() {} }));
 
 const named = (list, name) => list.find((entry) => entry.name === name);
 

@@ -1,80 +1,7 @@
-// The search over histories, with all its reductions, against the search that executes every schedule.
-// SEED, PROGRAMS and SCHEDULES make it a longer test.
-import { afterEach, expect, test, vi } from "vitest";
-import { guarded } from "../../checker/guard.ts";
-import { replay } from "../../checker/replay.ts";
-import { Pacer } from "../../checker/search/budget.ts";
-import { reexecute } from "../../checker/search/reexecute.ts";
-import { always, eventually, leadsTo, monitor, programProperties, properties, sometimes } from "../../index.ts";
-import { SignalWatch } from "../../programs/process/signal-watch.ts";
-import * as deferral from "../../programs/proof/deferral.ts";
-import { generated, programOf } from "./generated.ts";
-
-vi.mock("../../programs/proof/deferral.ts", { spy: true });
-afterEach(() => {
-  vi.restoreAllMocks();
-  vi.resetAllMocks();
-});
-
-const pacer = new Pacer({});
-const SCHEDULES = Number(process.env.SCHEDULES ?? 250);
-
-const judged = [
-  ...Object.values(properties),
-  ...Object.values(programProperties),
-  sometimes("two effects", ({ ledger }) => ledger.calls.filter(({ effects }) => effects > 0).length === 2),
-  eventually("an effect", ({ ledger }) => ledger.calls.some(({ effects }) => effects > 0)),
-  leadsTo(
-    "a mark after the cancel",
-    ({ ledger }) => ledger.cancelled,
-    ({ marks }) => marks.length > 0,
-  ),
-];
-
-/** The views, the verdicts and, with `steps`, what a monitor is told. Undefined if the search was cut short. */
-async function outcome(spec, search, steps) {
-  const seen = new Set();
-  const text = ({ ledger, marks, waits, leaks, otherRuns }) => JSON.stringify([ledger, marks, waits, leaks, otherRuns]);
-  const watchers = steps
-    ? [
-        monitor("steps", {
-          initial: "",
-          next: (last, view, step) => seen.add(`${last} ${JSON.stringify(step)} ${text(view)}`) && step.action,
-          holds: () => true,
-        }),
-        monitor("no two timeouts", {
-          initial: 0,
-          next: (n, _, { action }) => n + +(action === "timeout"),
-          holds: (n) => n < 2,
-        }),
-      ]
-    : [always("views", (view) => seen.add(text(view)).size > 0), ...judged];
-  const session = programOf(spec).open();
-  const proofs = await search(session, watchers.map(guarded));
-  session.close();
-  if (proofs[0].cut) return undefined;
-  return {
-    views: [...seen].sort(),
-    verdicts: proofs.map(({ path, triggered }) => (path ? "found" : triggered)),
-    proofs,
-    watchers,
-    session,
-  };
-}
-
-const plain = (session, list) => reexecute(session, list, { schedules: SCHEDULES, maxSteps: 203, pacer });
-const reduced = (session, list) => session.prove(list, { schedules: 100_000, pacer });
-
-/** Returns false if the program is too large for the plain search. */
-async function compare(spec, steps = false) {
-  const expected = await outcome(spec, plain, steps);
-  if (expected === undefined) return false;
-  const { views, verdicts, proofs, watchers, session } = await outcome(spec, reduced, steps);
-  expect({ spec, views, verdicts }).toEqual({ spec, views: expected.views, verdicts: expected.verdicts });
-  for (const [index, { path }] of proofs.entries())
-    if (path) expect((await replay(session, watchers[index], path)).outcome).toBe("violates");
-  return true;
-}
+// SEED, PROGRAMS and SCHEDULES make this a longer test.
+import { expect, test } from "vitest";
+import { generated } from "./generated.ts";
+import { cases, compare } from "./searches.ts";
 
 test("generated programs reach the same views and get the same verdicts", async () => {
   const specs = generated(Number(process.env.SEED ?? 1), Number(process.env.PROGRAMS ?? 20));
@@ -83,46 +10,7 @@ test("generated programs reach the same views and get the same verdicts", async 
   expect(compared).toBeGreaterThan(specs.length / 3);
 });
 
-const quiet = { cancel: false, timeouts: false };
-const cases = {
-  "two requests with one key": { options: quiet, tasks: [["post"], ["post"]] },
-  "a fence that races its request": {
-    options: { provider: "fencing", timeouts: 0, microtasks: 0 },
-    tasks: [["reconcile"]],
-  },
-  "a retry that overtakes": { options: { provider: "plain", cancel: false }, tasks: [["retry"]] },
-  "a crash with a request on its way": { options: { ...quiet, crash: 1 }, tasks: [["remember", "call"]] },
-  "a late body": { options: { timeouts: false }, tasks: [["stream"]] },
-  "a second undo, which is denied at once": { options: quiet, tasks: [["undo"]] },
-  "a slow wait": { options: {}, tasks: [["clock"]] },
-  "choices in an interrupted step": { options: {}, tasks: [["choose"], ["look"]] },
-  "a look at the signal": { options: {}, tasks: [["look", "derived"]] },
-  "a signal derived unseen": { options: {}, tasks: [["derivedEarly"]] },
-  "a listener": { options: {}, tasks: [["flag"]] },
-  "a callback": { options: { provider: "webhook", ...quiet }, tasks: [["callback", "call"]] },
-};
-
 test.each(Object.entries(cases))("%s", async (_, spec) => {
   expect(await compare(spec)).toBe(true);
   expect(await compare(spec, true)).toBe(true);
-});
-
-test("the comparison fails if nothing depends on an arrival that was put off", async () => {
-  vi.mocked(deferral.dependsOn).mockImplementation((move, { step }) => move.step.name.call === step.name.call);
-  await expect(compare(cases["two requests with one key"])).rejects.toThrow("to deeply equal");
-});
-
-test("the comparison fails if looks at the signal are missed", async () => {
-  vi.spyOn(SignalWatch.prototype, "poll").mockReturnValue(false);
-  await expect(compare(cases["a look at the signal"])).rejects.toThrow("to deeply equal");
-});
-
-test("with a listener, it is not enough to try the offsets at which the code looks at the signal", async () => {
-  const { poll } = SignalWatch.prototype;
-  vi.spyOn(SignalWatch.prototype, "poll").mockImplementation(function (signals) {
-    const { read } = this;
-    poll.call(this, signals);
-    return read;
-  });
-  await expect(compare(cases["a listener"])).rejects.toThrow("to deeply equal");
 });
