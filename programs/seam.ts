@@ -76,7 +76,7 @@ export type ProcessRequest =
   | { readonly type: "tool-asked" }
   /** `own`: the user's code read it, and not a library. */
   | { readonly type: "read-clock"; readonly own: boolean }
-  | { readonly type: "take-signal" | "listen" | "end" };
+  | { readonly type: "listen" | "end" };
 
 /** Where a request comes from. It is passed beside the request, and only if there is something to say. */
 export interface Origin {

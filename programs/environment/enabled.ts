@@ -99,9 +99,9 @@ export function hasWorkLeft({ ledger, waits }: Environment, moves: readonly Move
   );
 }
 
-/** After the end, a cancel matters only to a listener, or to work that holds the signal. */
-export function cancellable({ ledger, holdsSignal, signalHasListener }: Environment, workLeft: boolean): boolean {
-  return !ledger.cancelled && (!ledger.ended || signalHasListener || (workLeft && holdsSignal));
+/** After the end, a cancel matters only to a listener, or to work that is left. */
+export function cancellable({ ledger, signalHasListener }: Environment, workLeft: boolean): boolean {
+  return !ledger.cancelled && (!ledger.ended || signalHasListener || workLeft);
 }
 
 /** The move to take at this turn of a fair order with no cancel and no faults. */

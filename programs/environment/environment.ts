@@ -132,9 +132,6 @@ export function submit(
       next.ownClock ||= request.own;
       if (next.slowWait === "unneeded" && (request.own || rules.settings.timeouts !== 0)) next.slowWait = "unused";
       break;
-    case "take-signal":
-      next.holdsSignal = true;
-      break;
     case "listen":
       next.listening = true;
       break;
@@ -159,6 +156,8 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
     case "start":
       next.due = [];
       next.started = true;
+      // Only code that reads a clock can tell this start from the other, and it may do so first after a long wait.
+      if (move.variantOf) [next.slowWait, next.ownClock] = ["unused", true];
       wakes.push({ type: "start", beforeMidnight: move.variantOf !== undefined });
       break;
     case "resume":
@@ -205,7 +204,6 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       for (const { wait } of next.waits) transition.endWait(wait);
       next.clock = { ...next.clock, timers: [], immediates: [] };
       next.listening = false;
-      next.holdsSignal = false;
       transition.note({ otherRuns: next.facts.otherRuns.filter((run) => !isRunning(run)) });
       wakes.push({ type: "crash" }, { type: "start" });
       break;

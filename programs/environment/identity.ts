@@ -25,7 +25,6 @@ export class Identities {
       announced: this.#number(environment.announced),
       started: +environment.started,
       woken: +(woken && slowWait === "unused"),
-      holdsSignal: +environment.holdsSignal,
       signalHasListener: +environment.signalHasListener,
       listening: +environment.listening,
       slowWait,

@@ -48,7 +48,6 @@ export function createRules(settings: ProgramSettings): Rules {
     announced: [],
     started: false,
     woken: false,
-    holdsSignal: false,
     signalHasListener: false,
     listening: false,
     ownClock: false,

@@ -39,9 +39,7 @@ export interface Environment {
   readonly started: boolean;
   /** Whether the last move ran the program's code. */
   readonly woken: boolean;
-  /** Whether the process, since it last started, has asked for the cancel's signal. */
-  readonly holdsSignal: boolean;
-  /** Whether that signal still has a listener. It is known only after the run's end. */
+  /** Whether the cancel's signal still has a listener. It is known only after the run's end. */
   readonly signalHasListener: boolean;
   /** Whether the process, since it last started, has asked for callbacks. */
   readonly listening: boolean;

@@ -31,11 +31,11 @@ export class Transition {
     this.rules = rules;
     // Naming the fields is several times faster than a spread, and this runs for every request and move.
     const { ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced } = before;
-    const { started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, facts } = before;
+    const { started, woken, signalHasListener, listening, slowWait, ownClock, facts } = before;
     // biome-ignore format: one field a line would hide how little this does
     this.next = {
       ledger, marks, left, operations, keyOwners, due, timeouts, waits, choices, clock, announced,
-      started, woken, holdsSignal, signalHasListener, listening, slowWait, ownClock, facts,
+      started, woken, signalHasListener, listening, slowWait, ownClock, facts,
     };
     this.#narration = narration;
   }

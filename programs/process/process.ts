@@ -164,7 +164,7 @@ export class Process implements Owner {
     if (this.#controller === undefined) {
       this.#controller = new AbortController();
       this.leaks.watchSignal(this.#controller.signal);
-      this.submit({ type: "take-signal" });
+      this.#signalWatch.read = true;
       this.#abort();
     }
     return this.#controller.signal;

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import { Pacer } from "../../checker/search/budget.ts";
 import { sample } from "../../checker/search/random.ts";
@@ -143,4 +144,36 @@ test("sampling from remembered histories offers the same steps and views as exec
     }
     expect(remembered).toEqual(executed);
   }
+});
+
+describe("what the program first looks at late is still varied", () => {
+  const unmarked = always("unmarked", ({ marks }) => marks.length === 0);
+
+  test("the signal, in a job that outlives the run", async () => {
+    const job = async (world) => {
+      await world.pause("wait");
+      if (world.signal.aborted) return;
+      await null;
+      world.effect("write");
+    };
+    const system = program({}, (world) => void job(world));
+    expect((await proof(system, "no-effect-after-cancel")).verdict).toBe("violated");
+  });
+
+  test("the clock, after a wait", async () => {
+    const system = program({ cancel: false }, async (world) => {
+      await world.pause("approval");
+      if (Date.now() > Date.UTC(2026, 0, 1, 1)) world.mark("expired");
+    });
+    expect((await proof(system, unmarked)).verdict).toBe("violated");
+  });
+
+  test("the cause of a failed fetch, through inspect", async () => {
+    const system = program({ cancel: false }, (world) =>
+      world
+        .fetch("https://shop.example", { method: "POST" })
+        .catch((error) => inspect(error).includes("ECONNREFUSED") && world.mark("refused")),
+    );
+    expect((await proof(system, unmarked)).verdict).toBe("violated");
+  });
 });

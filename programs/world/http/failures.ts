@@ -1,4 +1,5 @@
 // The errors of Node's `fetch`. Their causes are made only when the program reads them, which keeps proofs small.
+import { inspect } from "node:util";
 import { withFrames } from "../../process/call-sites.ts";
 import { currentOwner } from "../../process/owner.ts";
 import type { Process } from "../../process/process.ts";
@@ -25,6 +26,13 @@ export function lazyChoice<const T extends string>(process: Process, label: stri
 function withCause(message: string, read: () => Error): TypeError {
   const error = fromWorld(withFrames(0, () => new TypeError(message)));
   const set = (value: unknown): unknown => Object.defineProperty(error, "cause", { value, writable: true });
+  // `inspect` calls no getter, so it is given a copy that has the cause as Node's own error does.
+  const shown = (): object =>
+    Object.assign(
+      withFrames(0, () => new TypeError(error.message, { cause: error.cause })),
+      error,
+    );
+  Object.defineProperty(error, inspect.custom, { value: shown });
   return Object.defineProperty(error, "cause", { get: read, set, configurable: true });
 }
 
