@@ -3,6 +3,8 @@ import { readFileSync } from "node:fs";
 import type { CheckOptions, Result } from "stopcheck";
 import { columns, type Row, rows } from "./conformance-suites.ts";
 
+export type Search = Pick<CheckOptions, "search" | "runs" | "maxStates" | "timeLimit"> & { firstLimit?: number };
+
 const TABLE = /(?<=<!-- conformance -->\n).*(?=<!-- \/conformance -->)/s;
 
 const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
@@ -23,12 +25,17 @@ function cell(result: Result | undefined): string {
   return `[violated](../examples/frameworks/counterexamples/${result.suite}/${result.property}.json)`;
 }
 
-function searchText({ search, runs, maxStates, timeLimit }: CheckOptions): string {
-  const limits = [runs && `${runs} runs`, maxStates && `budget ${maxStates}`, timeLimit && `${timeLimit} s`];
+function searchText({ search, runs, maxStates, timeLimit, firstLimit }: Search): string {
+  const limits = [
+    runs && `${runs} runs`,
+    maxStates && `budget ${maxStates}`,
+    firstLimit && `${firstLimit} s first`,
+    timeLimit && `${timeLimit} s each`,
+  ];
   return [search, ...limits].filter(Boolean).join(", ") || "default";
 }
 
-export function lineOf(row: Row, results: readonly Result[], search: CheckOptions): string {
+export function lineOf(row: Row, results: readonly Result[], search: Search): string {
   const cells = columns.map((name) => cell(results.find(({ property }) => property === name)));
   return line([`${release(row)} ${marker(row)}`, row.entry, ...cells, searchText(search)]);
 }

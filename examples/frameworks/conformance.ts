@@ -1,19 +1,17 @@
 // Checks rows of the conformance table and suites of findings.check.ts, and writes the rows into docs/findings.md.
 //
-//   npm run conformance -- [--search NAME] [--runs N] [--max-states N] [--time-limit SECONDS] [NAME...]
+//   npm run conformance -- [--search NAME] [--runs N] [--max-states N] [--time-limit S] [--first-limit S] [NAME...]
 //
 // With no name it checks them all. The page is written after each row, so an interrupted run keeps what it has done.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
-import { type CheckOptions, check, type Result, type Suite } from "stopcheck";
+import { check, type Result, type Suite } from "stopcheck";
 import writeFileAtomic from "write-file-atomic";
 import { type Row, rows } from "./conformance-suites.ts";
-import { lineOf, withLine } from "./conformance-table.ts";
+import { lineOf, type Search, withLine } from "./conformance-table.ts";
 import findings from "./findings.check.ts";
-
-type Search = Pick<CheckOptions, "search" | "runs" | "maxStates" | "timeLimit">;
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const PAGE = here("../../docs/findings.md");
@@ -39,7 +37,7 @@ async function replaySaved(suite: Suite): Promise<Result[]> {
 }
 
 /** A saved file that still violates is kept. Any other is replaced or removed, once the search has ended. */
-async function checkSuite(suite: Suite, file: string, search: Search): Promise<Result[]> {
+async function checkSuite(suite: Suite, file: string, { firstLimit: _, ...search }: Search): Promise<Result[]> {
   const kept = await replaySaved(suite);
   const properties = suite.properties
     .map(({ name }) => name)
@@ -68,12 +66,8 @@ async function checkSuite(suite: Suite, file: string, search: Search): Promise<R
 
 async function checkRow(row: Row, search: Search): Promise<void> {
   const results: Result[] = [];
-  const start = performance.now();
-  // The first suite decides the most columns, so it goes last and gets all the time that the others leave.
-  for (const suite of row.suites.toReversed()) {
-    const { timeLimit: whole } = search;
-    const spent = (performance.now() - start) / 1000;
-    const timeLimit = whole && (suite === row.suites[0] ? Math.max(whole - spent, whole / 2) : whole / 6);
+  for (const [index, suite] of row.suites.entries()) {
+    const timeLimit = (index === 0 ? search.firstLimit : undefined) ?? search.timeLimit;
     results.push(...(await checkSuite(suite, "conformance-suites.ts", { ...search, timeLimit })));
   }
   writeFileAtomic.sync(PAGE, withLine(readFileSync(PAGE, "utf8"), row, lineOf(row, results, search)));
@@ -98,7 +92,8 @@ const command = new Command("npm run conformance --")
   .option("--search <name>", "auto, random or exhaustive")
   .option("--runs <n>", "random runs for each property", Number)
   .option("--max-states <n>", "the budget of a proof", Number)
-  .option("--time-limit <seconds>", "the time for each row, in place of a budget", Number)
+  .option("--time-limit <seconds>", "the time for each program, in place of a budget", Number)
+  .option("--first-limit <seconds>", "another time for the first program of each row", Number)
   .showHelpAfterError()
   .parse();
 

@@ -8,7 +8,6 @@ import { always, eventually, leadsTo, monitor, programProperties, properties, so
 import { programOf } from "./generated.ts";
 
 const pacer = new Pacer({});
-const SCHEDULES = Number(process.env.SCHEDULES ?? 250);
 
 const judged = [
   ...Object.values(properties),
@@ -53,12 +52,12 @@ async function outcome(spec, search, steps) {
   };
 }
 
-const plain = (session, list) => reexecute(session, list, { schedules: SCHEDULES, maxSteps: 203, pacer });
+const plain = (schedules) => (session, list) => reexecute(session, list, { schedules, maxSteps: 203, pacer });
 const reduced = (session, list) => session.prove(list, { schedules: 100_000, pacer });
 
 /** Returns false if the program is too large for the plain search. */
-export async function compare(spec, steps = false) {
-  const expected = await outcome(spec, plain, steps);
+export async function compare(spec, steps = false, schedules = 2000) {
+  const expected = await outcome(spec, plain(schedules), steps);
   if (expected === undefined) return false;
   const { views, verdicts, proofs, watchers, session } = await outcome(spec, reduced, steps);
   expect({ spec, views, verdicts }).toEqual({ spec, views: expected.views, verdicts: expected.verdicts });
