@@ -19,7 +19,7 @@ export function sceneOf(
   const waits = resting.length > 0 ? resting : openWaits(environment);
   const waiting = waits.map(({ text, place }) => ({ text, ...(place && { place }) }));
   const active = operations
-    .filter(({ effect, state }) => effect !== undefined || state !== PROVIDER_START)
+    .filter(({ keys, state }) => keys.length > 0 || state !== PROVIDER_START)
     .map(({ id, state }) => ({
       actor: `provider (${id})`,
       machine: chartOf(id).name,

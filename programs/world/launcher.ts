@@ -82,7 +82,7 @@ export function openLauncher(
     caveats: () => ({
       doubt: retries.doubt() ?? models.untried.doubt,
       guess: guess ?? models.untried.guess ?? unread(),
-      lacks: earlyEnds.doubt === undefined ? {} : { "finished other runs": earlyEnds.doubt },
+      lacks: earlyEnds.doubt === undefined ? undefined : { "finished other runs": earlyEnds.doubt },
     }),
   };
 }
