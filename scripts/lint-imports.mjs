@@ -1,5 +1,5 @@
 // Refuses an import that goes against the order of the folders, and any circle of files or of sibling folders.
-// An import of types counts like any other. docs/architecture.md says what each folder holds.
+// An import of types counts like any other. docs/contributing/architecture.md says what each folder holds.
 import { existsSync, readFileSync } from "node:fs";
 import { cruise } from "dependency-cruiser";
 

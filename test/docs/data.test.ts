@@ -13,7 +13,7 @@ test.each(snippetsIn("json"))("the JSON at $name is a counterexample file, or th
 });
 
 test("the counterexample that shows the format replays, with the words that it gives", async () => {
-  const [{ code }] = snippetsIn("json", "docs/counterexamples.md");
+  const [{ code }] = snippetsIn("json", "docs/reference/saved-files.md");
   const session = agentModel({ policy: policies.optimistic, provider: "local" }).open();
   const saved = parseCounterexample(JSON.parse(code), "The example");
   const { outcome, scenes, explanation } = await replay(session, properties[saved.property], saved);

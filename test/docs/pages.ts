@@ -1,12 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { globSync } from "tinyglobby";
 import { root } from "../runner/support.ts";
 
 const FENCE = /^```(\w*)\n(.*?)^```$/gms;
 
-export const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)]
-  .filter((page) => page.endsWith(".md"))
-  .sort();
+export const pages = globSync(["README.md", "docs/**/*.md"], { cwd: root }).sort();
 
 export const textOf = (page) => readFileSync(join(root, page), "utf8");
 

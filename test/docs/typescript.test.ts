@@ -1,12 +1,14 @@
+import { EventEmitter } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { check } from "stopcheck";
+import { pathToFileURL } from "node:url";
+import { check, program, programProperties, properties, suite } from "stopcheck";
 import ts from "typescript";
 import { afterAll, expect, test, vi } from "vitest";
 import { standing } from "../../report/results.ts";
 import { root } from "../runner/support.ts";
-import { snippetsIn } from "./pages.ts";
+import { snippetsIn, textOf } from "./pages.ts";
 
 const project = mkdtempSync(join(tmpdir(), "stopcheck-"));
 symlinkSync(join(root, "node_modules"), join(project, "node_modules"), "junction");
@@ -33,7 +35,7 @@ test("every snippet type-checks against the built declarations, under strict set
     .filter(([, { types }]) => types)
     .map(([subpath, { types }]) => [`stopcheck${subpath.slice(1)}`, [join(root, types)]]);
   const files = [...all, { name: "wrong", code: 'import { suite } from "stopcheck"; suite(1);' }].map(saved);
-  const program = ts.createProgram(files, {
+  const compiler = ts.createProgram(files, {
     strict: true,
     noUncheckedIndexedAccess: true,
     noUnusedLocals: true,
@@ -47,8 +49,8 @@ test("every snippet type-checks against the built declarations, under strict set
     paths: Object.fromEntries(paths),
   });
   const problems = files
-    .map((file) => program.getSourceFile(file))
-    .flatMap((file) => [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)])
+    .map((file) => compiler.getSourceFile(file))
+    .flatMap((file) => [...compiler.getSyntacticDiagnostics(file), ...compiler.getSemanticDiagnostics(file)])
     .map(({ file, messageText }) => `${file.fileName}: ${ts.flattenDiagnosticMessageText(messageText, "\n")}`);
   expect(problems).toEqual([expect.stringMatching(/wrong.ts: .*'number' is not assignable/)]);
 });
@@ -69,11 +71,51 @@ test("the suites have different names, so a reader can keep them all in one proj
 });
 
 test("the README's agent is proved once its request has the signal and a key", async () => {
-  const [agent, suite] = snippetsIn("ts", "README.md").map(({ code }) => code.replaceAll("support.", "fixed."));
-  const bounded = suite.replace("program({", "$& timeouts: 1, microtasks: 0,");
+  const [agent, checks] = ["README.md", "docs/applications.md"].map((page) =>
+    snippetsIn("ts", page)[0].code.replaceAll("support.", "fixed."),
+  );
+  const bounded = checks.replace("program({", "$& microtasks: 0,");
   saved({ code: agent.replace('method: "POST",', '$& signal, headers: { "Idempotency-Key": call.call_id },') });
   const { results } = await check((await load({ code: bounded })).default, { search: "exhaustive" });
   expect(results.map(({ verdict }) => verdict)).toEqual(["holds", "holds"]);
+});
+
+/** For each cure that the page of fixes shows: a program around its code, and the text without which it fails. */
+const cures = {
+  "no-dispatch-after-cancel": [(fix, world) => fix.refundAll(["1", "2"], world.signal), /, signal(?= })/],
+  "no-duplicate-effects": [(fix, world) => fix.refund("7", world.signal), "headers, "],
+  settles: [
+    (fix, world) => {
+      const user = new EventEmitter();
+      world.pause("approval").then(() => world.signal.aborted || user.emit("approved"));
+      return fix.approval(user, world.signal);
+    },
+    ", { signal }",
+  ],
+  "stops-promptly": [(fix, { call, signal }) => fix.withRetry(() => call("a", { signal }), signal), ", { signal }"],
+  "no-leaks": [(fix, world) => fix.notify("https://shop.example/a", world.signal, () => {}), /signal.remove.*/],
+};
+
+test.each(Object.keys(cures))("the code that cures %s is proved, and fails without the cure", async (name) => {
+  const [body, cure] = cures[name];
+  const [, code] = new RegExp(`^## ${name}$.*?^\`{3}ts\n(.*?)^\`{3}`, "ms").exec(textOf("docs/fixing.md"));
+  const verdicts = [];
+  for (const [index, text] of [code, code.replace(cure, "")].entries()) {
+    const file = pathToFileURL(saved({ name: `${name}-${index}`, code: text.replace("console.warn", "") }));
+    const system = program({ timeouts: 1 }, async (world) => body(await world.import(file.href), world));
+    const property = { ...properties, ...programProperties }[name];
+    const { results } = await check(suite({ name, system, properties: [property] }), { search: "exhaustive" });
+    verdicts.push(results[0].verdict);
+  }
+  expect(verdicts).toEqual(["holds", "violated"]);
+});
+
+test("the page of fixes has a section for every built-in property", () => {
+  const headed = textOf("docs/fixing.md")
+    .match(/^## .*/gm)
+    .join(" ")
+    .split(" ");
+  expect(headed).toEqual(expect.arrayContaining(Object.keys({ ...properties, ...programProperties })));
 });
 
 test.each(having("console.log("))("the script at $name runs and prints its results", async (snippet) => {

@@ -1,4 +1,4 @@
-// Reads one event of stopcheck's own format, which docs/traces.md describes.
+// Reads one event of stopcheck's own format, which docs/reference/trace-events.md describes.
 
 import { InputError, unknownName } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
