@@ -81,7 +81,7 @@ class JobRun {
       if (property.kind === "sometimes" && !saved.error) continue;
       const played = await replay(this.session, property, saved, this.#limits);
       if (played.outcome === "changed") {
-        const cause = `the model changed at step ${played.changedAt}`;
+        const cause = `its step ${played.changedAt} is no longer possible`;
         this.warnings.push(
           `${file} no longer fits: ${cause}. ${played.explanation && `${played.explanation} `}It was left as it is.`,
         );

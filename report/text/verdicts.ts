@@ -72,9 +72,7 @@ export function verdictGrid(suites: ReadonlyMap<string, readonly Result[]>, colo
 /** Why searches were cut short or prove nothing, each reason once. */
 export function reasonLines(results: readonly Result[]): string[] {
   const sentence = ({ reason, depth }: Result): string =>
-    [reason, depth !== undefined && `Every run of up to ${counted(depth, "step")} was covered.`]
-      .filter(Boolean)
-      .join(" ");
+    [reason, depth && `Every run of up to ${counted(depth, "step")} was covered.`].filter(Boolean).join(" ");
   return [...groupBy(results, sentence)].flatMap(([text, group]) => {
     const names = group.length === results.length ? "" : `${group.map(({ property }) => property).join(", ")}: `;
     return text === "" ? [] : paragraph(names + text);
