@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { defineConfig, type Plugin } from "vitest/config";
+import { defineConfig, type Plugin, type TestProjectInlineConfiguration } from "vitest/config";
 import manifest from "./package.json" with { type: "json" };
 
 const root = import.meta.dirname;
@@ -26,24 +26,40 @@ function product(built: boolean): Plugin {
   };
 }
 
-const timeouts = { testTimeout: 300_000, hookTimeout: 120_000 };
+const timeouts = { testTimeout: 300_000, hookTimeout: 120_000, restoreMocks: true, unstubEnvs: true };
 /** A module can be replaced only where Vitest loads the source itself. */
 const MOCKED = "test/**/*.mocked.test.ts";
+/**
+ * Loading the product and the frameworks costs more than most files' tests, so files share a process, and must undo what
+ * they change in it. These get a new one, since they test what the product does to a process or remembers of it.
+ */
+const ALONE = [
+  "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,source-maps,time,unfounded-proofs}.test.ts",
+  "test/checker/{outside-state,unknowns}.test.ts",
+  "test/docs/typescript.test.ts",
+];
+/** These load agent frameworks, which change globals and turn on async hooks, so they share only with each other. */
+const FRAMEWORKS = [
+  "test/{examples,released,programs/adapters,programs/model}/*.test.ts",
+  "test/traces/frameworks.test.ts",
+  "test/properties/programs.test.ts",
+];
+
+function onBuild(name: string, include: string[], exclude: string[], isolate: boolean): TestProjectInlineConfiguration {
+  const server = { deps: { external: [/\/dist\//] } };
+  return {
+    plugins: [product(true)],
+    test: { ...timeouts, name, include, exclude: [MOCKED, ...exclude], isolate, server },
+  };
+}
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      {
-        plugins: [product(true)],
-        test: {
-          ...timeouts,
-          name: "built",
-          include: ["test/**/*.test.ts"],
-          exclude: [MOCKED],
-          server: { deps: { external: [/\/dist\//] } },
-        },
-      },
+      onBuild("alone", ALONE, [], true),
+      onBuild("frameworks", FRAMEWORKS, ALONE, false),
+      onBuild("shared", ["test/**/*.test.ts"], [...ALONE, ...FRAMEWORKS], false),
       { plugins: [product(false)], test: { ...timeouts, name: "source", include: [MOCKED] } },
     ],
   },

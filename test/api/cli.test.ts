@@ -6,7 +6,8 @@ import { commandNames, createProgram } from "../../cli/program.ts";
 import { providerNames } from "../../models/providers.ts";
 import { namedPolicies } from "../../policies/all.ts";
 import { properties } from "../../properties/all.ts";
-import { cli, folder } from "../runner/support.ts";
+import { stopcheck } from "../cli/run.ts";
+import { folder } from "../runner/support.ts";
 
 const fixture = (name) => join(import.meta.dirname, "fixtures/format-1", name);
 
@@ -58,7 +59,7 @@ test("the JSON of check and replay, and the files that check saves", async () =>
     "counterexamples/shop/ships.json": JSON.stringify(changed),
     "counterexamples/shop/never-ships.json": readFileSync(fixture("shop/never-ships.json")),
   });
-  const json = async (...args) => (await cli(cwd, ...args, "--json")).stdout;
+  const json = async (...args) => (await stopcheck(cwd, [...args, "--json"])).stdout;
   const own = await json(..."check --search exhaustive --max-states 50 --shard 1/1 --workers 1".split(" "));
   const model = await json(
     ..."check --policy optimistic --provider local --property honest-status --seed a".split(" "),
@@ -84,5 +85,8 @@ test.each([
   const cwd = folder({
     "one.csv": "workflow_depth,cancel_after_step,in_flight_calls,side_effect_step,failure_mode\n2,1,1,2,user_cancel\n",
   });
-  await pin(args.includes("--measured") ? "acpb-measured" : args[0], (await cli(cwd, ...args, "--json")).stdout);
+  await pin(
+    args.includes("--measured") ? "acpb-measured" : args[0],
+    (await stopcheck(cwd, [...args, "--json"])).stdout,
+  );
 });

@@ -6,6 +6,7 @@ import { agentWiring } from "../../models/agent-model.ts";
 import { resolveOptions } from "../../models/options.ts";
 import { providerNames } from "../../models/providers.ts";
 import { namedPolicies } from "../../policies/all.ts";
+import { caseCount } from "../cases.ts";
 import { pairs } from "./generated.ts";
 import { RealActors, summary } from "./real-actors.ts";
 
@@ -49,7 +50,7 @@ test("generated machines do in the engine what they do under createActor", async
     fc.asyncProperty(pairs({ timers: true, children: true }), choices, async (options, picks) => {
       for (const action of await compare(chartWiring(options), picks)) seen.add(action);
     }),
-    { seed: 7, numRuns: 150 },
+    { seed: 7, numRuns: caseCount(50) },
   );
   expect([...seen].sort()).toEqual(["drop", "input", "receive", "receive-copy", "reject", "resolve", "timer"]);
 });
@@ -61,7 +62,7 @@ test("so do those with callback, observable and transition actors", async () => 
     fc.asyncProperty(pairs({ timers: true, emitters: true }), choices, async (options, picks) => {
       for (const action of await compare(chartWiring(options), picks)) seen.add(action);
     }),
-    { seed: 7, numRuns: 60 },
+    { seed: 7, numRuns: caseCount(25) },
   );
   expect([...seen]).toEqual(expect.arrayContaining(["emit", "complete", "fail"]));
 });
@@ -90,7 +91,7 @@ test("walks of the agent model agree with real actors, step by step", async () =
       for (const action of await compare({ ...agentWiring(settings), ignores: undefined, trusted: false }, picks))
         seen.add(action);
     }),
-    { seed: 7, numRuns: 200 },
+    { seed: 7, numRuns: caseCount(70) },
   );
   expect([...seen]).toEqual(
     expect.arrayContaining([

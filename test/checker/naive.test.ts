@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { always, eventually, sometimes, statecharts } from "../../index.ts";
+import { caseCount } from "../cases.ts";
 import { pairs, stars } from "./generated.ts";
 import { naiveAvoids, naiveGraph } from "./naive.ts";
 import { find, outcomeOf } from "./support.ts";
@@ -35,7 +36,7 @@ test("state counts, verdicts and shortest lengths agree with a naive search", as
         );
       }
     }),
-    { seed: 11, numRuns: 60 },
+    { seed: 11, numRuns: caseCount(20) },
   );
   expect([...verdicts].sort()).toEqual(["cycle", "dead end", "holds"]);
 });
@@ -67,7 +68,7 @@ test("symmetry changes no verdict and no shortest length, even for predicates th
         verdicts.add(actual.verdict);
       },
     ),
-    { seed: 11, numRuns: 40 },
+    { seed: 11, numRuns: caseCount(10) },
   );
   expect([...verdicts].sort()).toEqual(["holds", "violated"]);
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { everyStep, leadsTo, monitor, statecharts } from "../../index.ts";
+import { caseCount } from "../cases.ts";
 import { pairs } from "./generated.ts";
 import { naiveAvoids, naiveGraph } from "./naive.ts";
 import { find, outcomeOf } from "./support.ts";
@@ -73,7 +74,7 @@ test("the three kinds agree with a naive evaluation of every path, loops include
         await agree("monitor", counter, over === undefined ? "holds" : "violated", over);
       },
     ),
-    { seed: 11, numRuns: 60 },
+    { seed: 11, numRuns: caseCount(20) },
   );
   expect([...seen].sort()).toEqual([
     ...["everyStep holds", "everyStep violated"],

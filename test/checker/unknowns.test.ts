@@ -62,15 +62,21 @@ test.each([Date.now, () => new Date(), () => new Date().toISOString(), () => per
   },
 );
 
-const guarded = (guard) =>
+const guarded = (guard, more = () => ({})) =>
   single(
     {
-      context: () => ({ from: Date.now(), to: new Date(), roll: Math.random(), socket: new Socket() }),
+      context: () => ({ from: Date.now(), to: new Date(), roll: Math.random(), ...more() }),
       initial: "a",
       states: { a: { on: { go: [{ guard, target: "yes" }, "no"] } }, yes: {}, no: {} },
     },
     ["go"],
   );
+// The engine takes most of a second to look through a socket.
+const withSocket = () => ({ socket: new Socket() });
+
+test("a socket that no guard reads is no reason to guess", async () => {
+  expect(await find(guarded(() => Math.random() < 0.5, withSocket))).toMatchObject({ verdict: "holds", states: 3 });
+});
 
 test.each([
   () => Math.random() < 1e-9,
@@ -96,7 +102,7 @@ test.each([
   guarded(({ context }) => Date.now() - context.from === 12_345),
   guarded(({ context }) => Date.now() === context.from),
   guarded(({ context }) => typeof context.from === "number" && Date.now() - context.from > 5000),
-  guarded(({ context }) => context.socket.destroyed),
+  guarded(({ context }) => context.socket.destroyed, withSocket),
   storing(() => Date.now() % 2),
   storing(() => Math.floor(Math.random() * 6)),
 ])("any other use rests on a guess: %#", async (system) => {

@@ -2,17 +2,18 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, folder, honest, localModel, paste, shells, suiteFile } from "../runner/support.ts";
+import { stopcheck } from "./run.ts";
 
 const demo = "check --policy optimistic --provider local --property honest-status".split(" ");
 const read = (...parts) => readFileSync(join(...parts), "utf8");
 
 test("init writes a suite that passes, and never replaces it", async () => {
   const base = folder();
-  expect((await cli(base, "init")).code).toBe(0);
+  expect((await stopcheck(base, ["init"])).code).toBe(0);
   const { code, stdout, stderr } = await cli(base, "check");
   expect([code, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(/honest-status +holds.*no-effect-after-cancel is violated, as expected.*All as expected/s);
-  expect(await cli(base, "init")).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
+  expect(await stopcheck(base, ["init"])).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
 });
 
 test("the printed command writes the same bytes from another folder", async () => {
@@ -65,7 +66,7 @@ test("results and files are the same however the work is split", async () => {
   const args = "check --builtin --suite local-optimistic --suite local-blind --seed a --seed b --runs 50 --json".split(
     " ",
   );
-  const results = async (base, ...more) => JSON.parse((await cli(base, ...args, ...more)).stdout).results;
+  const results = async (base, ...more) => JSON.parse((await stopcheck(base, [...args, ...more])).stdout).results;
   const [whole, split] = [folder(), folder()];
   const alone = await results(whole, "--workers", "1");
   const second = await results(split, "--shard", "2/2", "--workers", "2");
@@ -106,7 +107,7 @@ test.each([
   ["replay gone.json", /no such file/],
 ])("%s exits 2 with one message", async (line, message) => {
   const base = folder();
-  const { code, stdout, stderr } = await cli(base, ...line.split(" "));
+  const { code, stdout, stderr } = await stopcheck(base, line.split(" "));
   expect([code, stdout, existsSync(join(base, "counterexamples"))]).toEqual([2, "", false]);
   expect(stderr).toMatch(message);
   expect(stderr).not.toMatch(/\n\s+at |STOPCHECK_DEBUG/);
@@ -118,11 +119,11 @@ test("a closed pipe is quiet and keeps the exit code", async () => {
 });
 
 test("list names the policies, providers and properties", async () => {
-  expect((await cli(folder(), "list")).stdout).toMatch(/ fenced +\S.* webhook +\S.* settles +\S/s);
+  expect((await stopcheck(folder(), ["list"])).stdout).toMatch(/ fenced +\S.* webhook +\S.* settles +\S/s);
 });
 
 test("matrix prints a row for each design", async () => {
-  const { code, stdout } = await cli(folder(), ..."matrix --csv --provider local --workers 1".split(" "));
+  const { code, stdout } = await stopcheck(folder(), "matrix --csv --provider local --workers 1".split(" "));
   const lines = stdout.trimEnd().split("\n");
   expect([code, lines.length]).toEqual([0, 9]);
   expect(lines[0]).toMatch(
@@ -133,7 +134,7 @@ test("matrix prints a row for each design", async () => {
 
 test("in a subfolder of a project with suites, the built-in ones do not stand in for them", async () => {
   const base = folder({ "package.json": "{}", "a.check.ts": "", "src/deep/b.ts": "" });
-  const { code, stdout, stderr } = await cli(`${base}/src/deep`, "check");
+  const { code, stdout, stderr } = await stopcheck(`${base}/src/deep`, ["check"]);
   expect({ code, stdout }).toEqual({ code: 2, stdout: "" });
   expect(stderr).toContain("there are some in ../../;");
 });

@@ -4,7 +4,8 @@ import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishedFigures } from "../../acpb/figures.ts";
 import { resultOf } from "../report/support.ts";
-import { stopcheck } from "./report-run.ts";
+import { cli, paste } from "../runner/support.ts";
+import { stopcheck } from "./run.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "stopcheck-report-"));
 const at = (name: string) => join(folder, name);
@@ -16,9 +17,9 @@ function write(name: string, content: unknown): string {
   return at(name);
 }
 
-function report(...args: string[]) {
-  const { status, stdout, stderr } = stopcheck(folder, ["report", ...args]);
-  expect(status, stderr).toBe(0);
+async function report(...args: string[]) {
+  const { code, stdout, stderr } = await stopcheck(folder, ["report", ...args]);
+  expect(code, stderr).toBe(0);
   return { stdout, stderr };
 }
 
@@ -29,12 +30,12 @@ let violation: { counterexample };
 let file: string;
 let saved: { model; steps };
 
-beforeAll(() => {
+beforeAll(async () => {
   const properties = ["honest-status", "known-outcome", "no-duplicate-effects", "no-orphans"].flatMap((name) => [
     "--property",
     name,
   ]);
-  const { stdout } = stopcheck(folder, [
+  const { stdout } = await stopcheck(folder, [
     "check",
     "--policy",
     "optimistic",
@@ -52,13 +53,13 @@ beforeAll(() => {
 });
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-test("check --html writes the page that report makes of check --json, with its coverage", () => {
-  expect(report(write("all.json", checked)).stdout).toBe(read("check.html"));
+test("check --html writes the page that report makes of check --json, with its coverage", async () => {
+  expect((await report(write("all.json", checked))).stdout).toBe(read("check.html"));
   expect(runsIn(read("check.html")).map(({ property }) => property)).toEqual(["honest-status", "no-orphans"]);
   expect(read("check.html")).toContain('<section id="coverage">');
 });
 
-test("shards, one of them given twice, and their saved files merge into the whole", () => {
+test("shards, one of them given twice, and their saved files merge into the whole", async () => {
   const half = (index: number) => ({
     shard: `${index + 1}/2`,
     results: checked.results.slice(2 * index, 2 * index + 2),
@@ -67,79 +68,79 @@ test("shards, one of them given twice, and their saved files merge into the whol
   write("shards/b/1.json", `\ufeff${JSON.stringify(half(0), null, 1).replaceAll("\n", "\r\n")}`);
   write("shards/c/2.json", half(1));
   write("shards/package.json", { name: "other" });
-  const merged = report(at("shards"), at("counterexamples"), "--format", "junit");
-  expect(merged.stdout).toBe(report(write("all.json", checked), "--format", "junit").stdout);
+  const merged = await report(at("shards"), at("counterexamples"), "--format", "junit");
+  expect(merged.stdout).toBe((await report(write("all.json", checked), "--format", "junit")).stdout);
   expect(merged.stdout).toContain('<testsuites name="stopcheck" tests="4" failures="2" errors="0">');
   expect(merged.stderr).toMatch(/^warning: .*package.json was skipped.*\n$/);
-  expect(report(first, "--format", "junit").stderr).toContain("lacks shard 2/2");
+  expect((await report(first, "--format", "junit")).stderr).toContain("lacks shard 2/2");
 });
 
 test.each([
   ["is on another machine", { suiteFile: "gone.check.ts" }, /gone.check.ts is gone/],
   ["has been repaired", { model: { policy: "cooperative" } }, /no longer end the same way/],
   ["has changed", { model: { policy: "optimistic", provider: "local" } }, /step \d is no longer possible/],
-])("a result whose suite %s stays a violation, drawn with a warning", (_, source, warning) => {
-  const { stdout, stderr } = report(write("moved.json", { results: [{ ...violation, source }] }));
+])("a result whose suite %s stays a violation, drawn with a warning", async (_, source, warning) => {
+  const { stdout, stderr } = await report(write("moved.json", { results: [{ ...violation, source }] }));
   expect(stderr).toMatch(warning);
   expect(stdout).toContain("1 unexpected");
   expect(runsIn(stdout)).toMatchObject([{ role: "violation", explanation: violation.counterexample.explanation }]);
   expect(stdout.match(/<g class="step/g)).toHaveLength(saved.steps.length);
 });
 
-test("a saved file fails while its suite is missing, and is inconclusive once it is repaired", () => {
-  const junit = (more) => report(write("saved.json", { ...saved, ...more }), "--format", "junit").stdout;
-  const missing = junit({ model: undefined, suiteFile: "gone.check.ts" });
+test("a saved file fails while its suite is missing, and is inconclusive once it is repaired", async () => {
+  const junit = async (more) => (await report(write("saved.json", { ...saved, ...more }), "--format", "junit")).stdout;
+  const missing = await junit({ model: undefined, suiteFile: "gone.check.ts" });
   expect(missing).toContain('failures="1" errors="0"');
   expect(missing).toContain("1. agent starts call-1");
-  expect(junit({ model: { policy: "cooperative" } })).toContain('failures="0" errors="1"');
+  expect(await junit({ model: { policy: "cooperative" } })).toContain('failures="0" errors="1"');
 });
 
-test("the ending of --out picks the format, and several runs go to Markdown or a folder", () => {
-  report(file, "--out", at("one.mmd"));
-  report(file, "--out", at("one.itf.json"));
-  report(at("counterexamples"), "--out", at("two.md"));
-  report(at("counterexamples"), "--format", "itf", "--out", at("traces"));
+test("the ending of --out picks the format, and several runs go to Markdown or a folder", async () => {
+  await report(file, "--out", at("one.mmd"));
+  await report(file, "--out", at("one.itf.json"));
+  await report(at("counterexamples"), "--out", at("two.md"));
+  await report(at("counterexamples"), "--format", "itf", "--out", at("traces"));
   expect(read("one.mmd")).toMatch(/^sequenceDiagram\n/);
   expect(JSON.parse(read("one.itf.json")).states).toHaveLength(saved.steps.length + 1);
   expect(read("two.md").match(/```mermaid/g)).toHaveLength(2);
   expect(readdirSync(at(join("traces", saved.suite)))).toEqual(["honest-status.itf.json", "no-orphans.itf.json"]);
 });
 
-test("--suite finds a program that has moved, and what the program prints stays out of the report", () => {
+test("--suite finds a program that has moved, and what the program prints stays out of the report", async () => {
   const source = `import { program, properties, suite } from "stopcheck";
     console.log("loading");
     const system = program({}, async (world) => { console.log("running"); await world.call("charge"); });
     export default suite({ name: "shop", system, properties: [properties["no-effect-after-cancel"]] });`;
   const moved = write("moved/shop.check.mjs", source);
   const results = JSON.parse(
-    stopcheck(folder, ["check", moved, "--json", "--out", "moved", "--html", "moved/a.html"]).stdout,
+    (await cli(folder, "check", moved, "--json", "--out", "moved", "--html", "moved/a.html")).stdout,
   );
   results.results[0].source.suiteFile = "gone.check.ts";
-  const { stdout, stderr } = stopcheck(
+  write("gone.json", results);
+  const { stdout, stderr } = await paste(
     folder,
-    ["report", "-", "--suite", moved, "--format", "itf"],
-    JSON.stringify(results),
+    "stopcheck report - --suite moved/shop.check.mjs --format itf < gone.json",
   );
   expect(JSON.parse(stdout).states.at(-1).ledger.calls[0].effectsAfterCancel).toEqual({ "#bigint": "1" });
   expect(stderr).toMatch(/^loading\n(running\n)+$/);
 });
 
-test("a trace's violation is drawn from the results alone", () => {
+test("a trace's violation is drawn from the results alone", async () => {
   const events = [{ type: "cancel" }, { type: "dispatch", call: "charge" }].map((event) =>
     JSON.stringify({ run: "r", ...event }),
   );
-  const { stdout } = stopcheck(folder, ["trace", "-", "--json"], events.join("\n"));
-  const drawn = report(write("trace.json", stdout), "--format", "mermaid");
+  const { stdout } = await stopcheck(folder, ["trace", "-", "--json"], events.join("\n"));
+  const drawn = await report(write("trace.json", stdout), "--format", "mermaid");
   expect(drawn.stdout).toMatch(/CANCEL.*charge.*Violated at step 2. Run "r"/s);
   expect(drawn.stderr).toBe("");
 });
 
-test("saved matrix and benchmark figures are drawn as given", () => {
+test("saved matrix and benchmark figures are drawn as given", async () => {
   const cells = { "honest-status": { verdict: "violated", steps: saved.steps }, settles: { verdict: "holds" } };
   const row = { policy: "optimistic", provider: "idempotent", retry: "none", drop: 0, duplicate: 0, states: 1, cells };
   const [published] = publishedFigures().summary;
   const figures = (value) => [{ ...published, mean_orphaned_calls: value, mean_cancel_latency_steps: null }];
-  const { stdout, stderr } = report(
+  const { stdout, stderr } = await report(
     write("matrix.json", { properties: Object.keys(cells), rows: [row] }),
     write("acpb.json", { summary: figures(0.75), best: figures(0.25), published: figures(1.5) }),
   );
@@ -166,9 +167,9 @@ test.each([
   [() => [write("clean.json", { results: [resultOf()] }), "--format", "itf"], /no counterexample/],
   [() => [file, "--out", file], /would overwrite the input/],
   [() => ["--matrix", "--format", "junit"], /HTML only/],
-])("bad input %#: a clear error", (args, message) => {
-  const { status, stdout, stderr } = stopcheck(folder, ["report", ...args()]);
-  expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+])("bad input %#: a clear error", async (args, message) => {
+  const { code, stdout, stderr } = await stopcheck(folder, ["report", ...args()]);
+  expect({ code, stdout }).toEqual({ code: 2, stdout: "" });
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain("STOPCHECK_DEBUG");
 });

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { joinShards } from "../../report/parts-of-shards.ts";
 import { parseReport } from "../../report/read-results.ts";
 import { cli, folder } from "../runner/support.ts";
+import { stopcheck } from "./run.ts";
 
 // The large program has 729 histories, and one of the last has the mark. Each thread that loads it says so.
 const files = {
@@ -68,10 +69,10 @@ test("shards share a large proof, and it holds only with each of its parts once"
       expect.stringMatching(/part 2 of 2.*stopcheck report/),
     ]);
 
-  const [both, half] = await Promise.all([
-    cli(base, "report", "2.json", "1.json", "--format", "junit"),
-    cli(base, "report", "1.json", "--format", "junit"),
-  ]);
+  const [both, half] = [
+    await stopcheck(base, ["report", "2.json", "1.json", "--format", "junit"]),
+    await stopcheck(base, ["report", "1.json", "--format", "junit"]),
+  ];
   expect([both.code, both.stdout]).toEqual([0, expect.stringContaining('tests="5" failures="0" errors="0"')]);
   expect([half.code, half.stdout]).toEqual([3, expect.stringContaining("The proof lacks part 2 of 2.")]);
 

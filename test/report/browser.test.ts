@@ -5,7 +5,7 @@ import { toHtml } from "../../report/html/page.ts";
 import { toJunit } from "../../report/junit.ts";
 import { legible } from "../../report/markup.ts";
 import { toMermaid } from "../../report/mermaid.ts";
-import { stopcheck } from "../cli/report-run.ts";
+import { stopcheck } from "../cli/run.ts";
 import { executablePath, inSight, overlaps, phone, useBrowser } from "./browser.ts";
 import { agentSource, pagesIn } from "./pages.ts";
 import { hostile, hostileNames, longRun, racing, reportOf, stormy } from "./support.ts";
@@ -38,8 +38,8 @@ describe.skipIf(!executablePath)("in Chromium", () => {
       "--search",
       "exhaustive",
     ];
-    const { stdout: results } = stopcheck(folder, ["check", ...model, "--json"]);
-    const page = await open(stopcheck(folder, ["report", "-"], results).stdout);
+    const { stdout: results } = await stopcheck(folder, ["check", ...model, "--json"]);
+    const page = await open((await stopcheck(folder, ["report", "-"], results)).stdout);
     expect(await page.textContent("#position")).toBe("Step 0 of 3");
     expect(await active(page)).toContain("tool.idle");
 
@@ -109,7 +109,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("the copied command reproduces the violation in the project's shell, and the button says that it copied", async () => {
-    const page = await open(pages.program(), { permissions: ["clipboard-read", "clipboard-write"] });
+    const page = await open(await pages.program(), { permissions: ["clipboard-read", "clipboard-write"] });
     await page.click("#copy");
     await page.waitForSelector('#copy:text-is("Copied")');
     const copied = await page.evaluate(() => navigator.clipboard.readText());
@@ -125,7 +125,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("where the clipboard is refused, the command is selected and the button does not claim a copy", async () => {
-    const page = await open(pages.program());
+    const page = await open(await pages.program());
     await page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
     await page.click("#copy");
     expect(await page.textContent("#copy")).toBe("Selected: copy it by hand");
@@ -176,7 +176,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("the heat map starts with the terminal's answer, its bounds and the meaning of each property", async () => {
-    const { html, printed } = pages.matrix();
+    const { html, printed } = await pages.matrix();
     const page = await open(html);
     const advice = await page.locator(".advice tbody tr").allInnerTexts();
     const words = (text) => text.split(/\s+/).filter(Boolean).sort();
@@ -194,7 +194,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("at phone width, the heat map's row labels stay as it scrolls sideways", async () => {
-    const page = await open(pages.matrix().html, phone);
+    const page = await open((await pages.matrix()).html, phone);
     const scrolled = await page.locator(".map:visible .scroll").evaluate((frame) => {
       frame.scrollIntoView();
       frame.scrollLeft = frame.scrollWidth;
@@ -206,7 +206,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("a screen reader gets each cell's policy, provider, property and verdict", async () => {
-    const page = await open(pages.matrix().html);
+    const page = await open((await pages.matrix()).html);
     const named = (role, name) => page.getByRole(role, { name, exact: true }).count();
     expect(await named("link", "optimistic on plain, retry same-key, 1 lost: honest-status violated")).toBe(1);
     expect(await named("cell", "fenced on fencing, retry none, 1 lost, 1 copied: honest-status holds")).toBe(1);
@@ -257,7 +257,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("a trace's verdict says in how many of its runs it was reached", async () => {
-    const page = await open(pages.trace());
+    const page = await open(await pages.trace());
     const evidence = (property) => page.textContent(`#verdicts tr:has(th:text-is("${property}")) .evidence`);
     expect(await evidence("no-dispatch-after-cancel")).toBe("1 of 2 runs");
     expect(await evidence("no-duplicate-effects")).toMatch(/^1 of 2 runs/);
@@ -265,7 +265,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("the chosen theme is kept after a reload", async () => {
-    const page = await open(pages.trace(), { colorScheme: "light" });
+    const page = await open(await pages.trace(), { colorScheme: "light" });
     const scheme = () => page.evaluate(() => getComputedStyle(document.documentElement).colorScheme);
     for (const chosen of ["dark", "light"]) {
       await page.click("#theme");
@@ -278,7 +278,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     ["a phone", phone],
     ["a desktop", {}],
   ])("on %s, a program's step shows its marked line, as text, and what the run waits for", async (_, size) => {
-    const page = await open(pages.program(), size);
+    const page = await open(await pages.program(), size);
     await press(page, "ArrowRight", 2);
     expect(await page.textContent("#source figcaption")).toBe("agent.mjs:3 is where it waits");
     expect(await page.textContent("#source .line:has(mark)")).toBe(`3${agentSource[2]}`);
@@ -292,8 +292,8 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("with --no-source, the page has each step's place and none of the code", async () => {
-    expect(pages.program()).toContain("setTimeout(resolve");
-    const { stdout } = stopcheck(folder, ["report", "counterexamples/the-shop*/*.json", "--no-source"]);
+    expect(await pages.program()).toContain("setTimeout(resolve");
+    const { stdout } = await stopcheck(folder, ["report", "counterexamples/the-shop*/*.json", "--no-source"]);
     expect(stdout).not.toContain("setTimeout(resolve");
     const page = await open(stdout);
     await press(page, "ArrowRight", 2);

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { stopcheck } from "../cli/report-run.ts";
+import { stopcheck } from "../cli/run.ts";
 import { bin, suiteFile } from "../runner/support.ts";
 
 export const agentSource = [
@@ -26,20 +26,20 @@ function once<T>(make: () => T): () => T {
 
 /** The pages that the command line writes in a project. Each is made once, when a test first asks for it. */
 export function pagesIn(folder: string) {
-  const run = (args: string[], input?: string) => {
-    const { stdout } = stopcheck(folder, [...args, "--html", "out.html"], input);
+  const run = async (args: string[], input?: string) => {
+    const { stdout } = await stopcheck(folder, [...args, "--html", "out.html"], input);
     return { printed: stdout, html: readFileSync(join(folder, "out.html"), "utf8") };
   };
   const each = (flag: string, ...names: string[]) => names.flatMap((name) => [flag, name]);
   return {
-    program: once(() => {
+    program: once(async () => {
       const property = 'properties["no-dispatch-after-cancel"]';
       const suite = suiteFile("the shop's agent", "program({}, pay)", property, 'import { pay } from "./agent.mjs";');
       const files = { "package.json": "{}", "agent.mjs": agentSource.join("\r\n"), "my shop.check.mjs": suite };
       for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
       mkdirSync(join(folder, "node_modules/.bin"), { recursive: true });
       symlinkSync(bin, join(folder, "node_modules/.bin/stopcheck"));
-      return run(["check", "--seed", "a", "--search", "exhaustive"]).html;
+      return (await run(["check", "--seed", "a", "--search", "exhaustive"])).html;
     }),
     matrix: once(() =>
       run([
@@ -49,6 +49,6 @@ export function pagesIn(folder: string) {
         ...each("--property", "known-outcome", "honest-status"),
       ]),
     ),
-    trace: once(() => run(["trace", "-"], events.map((event) => JSON.stringify(event)).join("\n")).html),
+    trace: once(async () => (await run(["trace", "-"], events.map((event) => JSON.stringify(event)).join("\n"))).html),
   };
 }

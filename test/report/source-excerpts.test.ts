@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { excerptsOf } from "../../runner/source-excerpts.ts";
-import { stopcheck } from "../cli/report-run.ts";
+import { stopcheck } from "../cli/run.ts";
 import { folder } from "../runner/support.ts";
 import { resultOf } from "./support.ts";
 
@@ -51,11 +51,11 @@ test.each([
   expect(at("a.ts:1")["a.ts:1"].lines).toEqual([shown]);
 });
 
-test("a place that only an input file names is not read", () => {
+test("a place that only an input file names is not read", async () => {
   const story = [{ lane: "agent", text: "starts", places: ["private.ts:1"] }];
   const counterexample = { steps: [{ actor: "agent", action: "start" }], story, explanation: "" };
   const results = [resultOf({ verdict: "violated", counterexample, source: { suiteFile: "gone.check.ts" } })];
-  const { stdout } = stopcheck(
+  const { stdout } = await stopcheck(
     folder({ "private.ts": "notForSharing();" }),
     ["report", "-"],
     JSON.stringify({ results }),

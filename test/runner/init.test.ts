@@ -5,6 +5,7 @@ import { findEntryPoint } from "../../runner/init/entry-point.ts";
 import { SourceFile } from "../../runner/init/source-file.ts";
 import { suiteFor } from "../../runner/init/suite-for.ts";
 import { variablesOf } from "../../runner/init/variables.ts";
+import { stopcheck } from "../cli/run.ts";
 import { cli, folder, paste } from "./support.ts";
 
 const source = (text, name = "agent.ts", others = {}) =>
@@ -123,19 +124,24 @@ describe("init FILE", () => {
   test("writes a suite that finds a fault, for a file with any name, and never replaces it", async () => {
     const name = 'src/it\'s "a" `$b` #1 %41?.ts';
     const base = folder({ [name]: agent });
-    const { stdout } = await cli(base, "init", name);
+    const { stdout } = await stopcheck(base, ["init", name]);
     const checked = await paste(base, stdout.split(" with: ")[1]);
     expect([checked.code, checked.stderr]).toEqual([1, ""]);
     expect(checked.stdout).toMatch(/no-dispatch-after-cancel +holds.*no-duplicate-effects +violated/s);
     const suite = join(base, name.replace(/ts$/, "check.ts"));
     const before = readFileSync(suite, "utf8");
-    expect(await cli(base, "init", name)).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
+    expect(await stopcheck(base, ["init", name])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("already exists"),
+    });
     expect(readFileSync(suite, "utf8")).toBe(before);
   });
 
   test("a suite with a line to fill in does not hold", async () => {
     const base = folder({ "agent.js": "export function run() {}" });
-    expect((await cli(base, "init", "agent.js")).stdout).toContain("because no exported function takes a signal");
+    expect((await stopcheck(base, ["init", "agent.js"])).stdout).toContain(
+      "because no exported function takes a signal",
+    );
     expect(readFileSync(join(base, "agent.check.ts"), "utf8").match(/FILL IN/g)).toHaveLength(1);
     const { code, stdout, stderr } = await cli(base, "check");
     expect(code).toBe(2);
@@ -148,7 +154,7 @@ describe("init FILE", () => {
     ["notes.md", "not a JavaScript or TypeScript file"],
   ])("refuses %s, and writes nothing", async (name, message) => {
     const base = folder({ "broken.ts": "const a = ;", "notes.md": "" });
-    expect(await cli(base, "init", name)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+    expect(await stopcheck(base, ["init", name])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
     expect(readdirSync(base)).toHaveLength(2);
   });
 });

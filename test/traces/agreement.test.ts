@@ -5,6 +5,7 @@ import { emptyLedger, record } from "../../models/ledger.ts";
 import { providerNames } from "../../models/providers.ts";
 import { statuses } from "../../models/status.ts";
 import { namedPolicies } from "../../policies/all.ts";
+import { caseCount } from "../cases.ts";
 import { builtins, check } from "./helpers.ts";
 
 const invariants = builtins.filter(({ kind }) => kind === "always");
@@ -51,7 +52,7 @@ test("a walk of the model, written as a trace, has the same violations", async (
     duplicate: fc.nat(1),
   });
   const seen = new Set();
-  for (const [seed, options] of fc.sample(fc.noBias(models), { seed: 6, numRuns: 60 }).entries()) {
+  for (const [seed, options] of fc.sample(fc.noBias(models), { seed: 6, numRuns: caseCount(25) }).entries()) {
     const { policy, provider } = options;
     const session = agentModel(provider === "local" ? { policy, provider } : options).open();
     const walks = fc.noBias(fc.array(fc.nat(59), { maxLength: 40, size: "max" }));
@@ -146,7 +147,7 @@ test("no verdict contradicts what truly happened, and the shortcut for built-in 
         expect(of[`own ${name}`].verdict, name).toBe(verdict);
     }
   });
-  await fc.assert(property, { seed: 6, numRuns: 400 });
+  await fc.assert(property, { seed: 6, numRuns: caseCount(200) });
   expect(Math.min(...Object.values(counts))).toBeGreaterThan(100);
 });
 

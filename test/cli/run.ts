@@ -1,0 +1,47 @@
+import { Readable } from "node:stream";
+import { vi } from "vitest";
+import { bin } from "../runner/support.ts";
+
+let calls = 0;
+
+/** Returns a function that removes the listeners that have been added since. */
+function keepListeners(emitter, event) {
+  const before = emitter.listeners(event);
+  return () => {
+    for (const listener of emitter.listeners(event)) if (!before.includes(listener)) emitter.off(event, listener);
+  };
+}
+
+/**
+ * Runs the built command line in a folder, within this process, which saves loading it again. Use `cli` of
+ * runner/support.ts for signals, pipes and what the checked code prints, and to load a file again that has changed.
+ */
+export async function stopcheck(cwd: string, args: string[], input = "") {
+  const { argv } = process;
+  const home = process.cwd();
+  const output = { stdout: "", stderr: "" };
+  const removers = [
+    ...["uncaughtException", "beforeExit"].map((event) => keepListeners(process, event)),
+    ...[process.stdout, process.stderr].map((stream) => keepListeners(stream, "error")),
+  ];
+  const spies = Object.keys(output).map((name) =>
+    vi.spyOn(process[name], "write").mockImplementation((text, done) => {
+      output[name] += text;
+      done?.();
+      return true;
+    }),
+  );
+  spies.push(vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from(input)])));
+  const exited = new Promise((resolve) => spies.push(vi.spyOn(process, "exit").mockImplementation(resolve)));
+  process.chdir(cwd);
+  process.argv = [process.execPath, bin, ...args];
+  try {
+    await import(`${bin}?call=${++calls}`);
+    return { code: (await exited) ?? 0, ...output };
+  } finally {
+    Object.assign(process, { argv, exitCode: undefined });
+    process.chdir(home);
+    for (const spy of spies) spy.mockRestore();
+    for (const remove of removers) remove();
+  }
+}
