@@ -29,20 +29,14 @@ function product(built: boolean): Plugin {
 const timeouts = { testTimeout: 300_000, hookTimeout: 120_000, restoreMocks: true, unstubEnvs: true };
 /** A module can be replaced only where Vitest loads the source itself. */
 const MOCKED = "test/**/*.mocked.test.ts";
-/**
- * Loading the product and the frameworks costs more than most files' tests, so files share a process, and must undo what
- * they change in it. These get a new one, since they test what the product does to a process or remembers of it.
- */
+/** Loading the product costs more than most files' tests, so files share a process and must undo what they change in it. */
 const ALONE = [
+  // These test what the product does to a process, or remembers of it.
   "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,source-maps,time,unfounded-proofs}.test.ts",
   "test/checker/{outside-state,unknowns}.test.ts",
-  "test/docs/typescript.test.ts",
-];
-/** These load agent frameworks, which change globals and turn on async hooks, so they share only with each other. */
-const FRAMEWORKS = [
+  // These load frameworks, which keep state of their own: LangGraph takes other steps after some of the other files.
   "test/{examples,released,programs/adapters,programs/model}/*.test.ts",
-  "test/traces/frameworks.test.ts",
-  "test/properties/programs.test.ts",
+  "test/{docs/typescript,traces/frameworks,properties/programs}.test.ts",
 ];
 
 function onBuild(name: string, include: string[], exclude: string[], isolate: boolean): TestProjectInlineConfiguration {
@@ -58,8 +52,7 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       onBuild("alone", ALONE, [], true),
-      onBuild("frameworks", FRAMEWORKS, ALONE, false),
-      onBuild("shared", ["test/**/*.test.ts"], [...ALONE, ...FRAMEWORKS], false),
+      onBuild("shared", ["test/**/*.test.ts"], ALONE, false),
       { plugins: [product(false)], test: { ...timeouts, name: "source", include: [MOCKED] } },
     ],
   },

@@ -31,7 +31,7 @@ test.each(shells)("in %s, a printed command selects a suite with any name, and r
   const name = "a\t'; touch ran; '\n";
   const source = suiteFile(name, localModel("optimistic"), honest).replace("export default", "const first =");
   const base = folder({ "a.check.ts": `${source} export default [first, { ...first, name: "b" }];` });
-  const [first] = JSON.parse((await cli(base, "check", "--json", "--suite", name)).stdout).results;
+  const [first] = JSON.parse((await stopcheck(base, ["check", "--json", "--suite", name])).stdout).results;
   const again = await paste(base, `${first.reproduce} --json`, { shell });
   expect(JSON.parse(again.stdout).results).toEqual([first]);
   expect(existsSync(join(base, "ran"))).toBe(false);

@@ -18,6 +18,7 @@ function keepListeners(emitter, event) {
  */
 export async function stopcheck(cwd: string, args: string[], input = "") {
   const { argv } = process;
+  const env = { ...process.env };
   const home = process.cwd();
   const output = { stdout: "", stderr: "" };
   const removers = [
@@ -33,6 +34,8 @@ export async function stopcheck(cwd: string, args: string[], input = "") {
   );
   spies.push(vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from(input)])));
   const exited = new Promise((resolve) => spies.push(vi.spyOn(process, "exit").mockImplementation(resolve)));
+  // As in `cli`, printed commands and colours do not depend on what started the tests.
+  for (const name of ["npm_config_user_agent", "npm_execpath", "FORCE_COLOR"]) delete process.env[name];
   process.chdir(cwd);
   process.argv = [process.execPath, bin, ...args];
   try {
@@ -40,6 +43,7 @@ export async function stopcheck(cwd: string, args: string[], input = "") {
     return { code: (await exited) ?? 0, ...output };
   } finally {
     Object.assign(process, { argv, exitCode: undefined });
+    Object.assign(process.env, env);
     process.chdir(home);
     for (const spy of spies) spy.mockRestore();
     for (const remove of removers) remove();

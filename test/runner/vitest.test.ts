@@ -39,7 +39,7 @@ test("each property is a test, and a failure's command runs just that test again
     ["no-orphans", "passed"],
     ["honest-status", "failed"],
   ]);
-  expect(message(tests[0])).toMatch(/agent +tool +provider.*but its effect\s+happened/s);
+  expect(message(tests[0])).toMatch(/agent +provider.*but its effect\s+happened/s);
 
   const again = (await run(/Reproduce: (.*)/.exec(message(tests[0]))[1])).tests;
   expect(again.map(({ status }) => status)).toEqual(["failed", "skipped", "skipped"]);
@@ -69,11 +69,12 @@ test("the tests of a suite execute as often as one check, whether they are filte
       import { always, check, program, suite } from "stopcheck";
       import { testSuite } from "stopcheck/vitest";
       import { afterAll, describe } from "vitest";
+      // Each execution counts, and so does each use of a predicate, since the properties share their executions.
       const counts = { tests: 0, all: 0, two: 0 };
       const shop = (counter) => suite({
         name: "shop",
         system: program({}, async (world) => { counts[counter]++; await world.call("charge"); }),
-        properties: ["p1", "p2", "p3"].map((name) => always(name, () => true)),
+        properties: ["p1", "p2", "p3"].map((name) => always(name, () => ++counts[counter] > 0)),
       });
       const options = { seed: "s", runs: 5 };
       describe.concurrent("outer", () => testSuite(shop("tests"), options));

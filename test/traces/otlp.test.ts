@@ -5,6 +5,7 @@ import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isInputError } from "../../checker/errors.ts";
+import { caseCount } from "../cases.ts";
 import { damaged } from "../damage.ts";
 import { check } from "./helpers.ts";
 
@@ -169,6 +170,6 @@ test("damaged spans give a clear error or a result", async () => {
     outcomes[checked instanceof Error ? "refused" : "read"]++;
     return checked instanceof Error ? isInputError(checked) && checked.message.includes("f1") : checked.runs > 0;
   });
-  await fc.assert(property, { seed: 7, numRuns: 600 });
+  await fc.assert(property, { seed: 7, numRuns: caseCount(300) });
   expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(50);
 });

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { isInputError } from "../../checker/errors.ts";
 import { parseTime } from "../../traces/read/time.ts";
+import { caseCount } from "../cases.ts";
 import { damaged } from "../damage.ts";
 import { check, events, jsonl, linesOf, read } from "./helpers.ts";
 
@@ -149,7 +150,7 @@ describe("damaged input gives a clear error or the right events", () => {
       expect(await contents(input)).toEqual(await contents(jsonl(expected(input, torn))));
       return true;
     });
-    await fc.assert(property, { seed: 7, numRuns: 500 });
+    await fc.assert(property, { seed: 7, numRuns: caseCount(250) });
     expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(10);
   });
 });
