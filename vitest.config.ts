@@ -36,7 +36,7 @@ const ALONE = [
   "test/checker/{outside-state,unknowns}.test.ts",
   // These load frameworks, which keep state of their own: LangGraph takes other steps after some of the other files.
   "test/{examples,released,programs/adapters,programs/model}/*.test.ts",
-  "test/{docs/typescript,traces/frameworks,properties/programs}.test.ts",
+  "test/{docs/typescript,traces/frameworks,programs/stories,properties/programs}.test.ts",
 ];
 
 function onBuild(name: string, include: string[], exclude: string[], isolate: boolean): TestProjectInlineConfiguration {

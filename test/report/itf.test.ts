@@ -18,7 +18,7 @@ test("there is a state for the start and for each step, and each sets every vari
 test("values that ITF lacks or reserves are encoded, not passed through", async () => {
   const run = await stormy();
   const data = { "#meta": 1e21, user: { half: 0.5, nothing: null, odd: { "#set": "x" }, tagged: { tag: "a" } } };
-  const { states } = JSON.parse(toItf({ ...run, scenes: [{ ...run.scenes[0], data }] }));
+  const { states } = JSON.parse(toItf({ ...run, scenes: [{ ...run.scenes[0], data, typedData: undefined }] }));
   const none = { tag: "None", value: { "#tup": [] } };
   expect(states[0].user).toEqual(none);
   expect(states[1]).toMatchObject({
@@ -36,7 +36,7 @@ test("values that ITF lacks or reserves are encoded, not passed through", async 
 test("sets, maps and big integers have their tags, at any depth", async () => {
   const run = await stormy();
   const data = { user: new Map([[new Set([-(2n ** 64n)]), { owed: [new Map()] }]]) };
-  const { states } = JSON.parse(toItf({ ...run, scenes: [{ ...run.scenes[0], data }] }));
+  const { states } = JSON.parse(toItf({ ...run, scenes: [{ ...run.scenes[0], typedData: data }] }));
   expect(states[1].user).toEqual({
     "#map": [[{ "#set": [{ "#bigint": "-18446744073709551616" }] }, { owed: [{ "#map": [] }] }]],
   });
