@@ -32,7 +32,7 @@ const MOCKED = "test/**/*.mocked.test.ts";
 /** Loading the product costs more than most files' tests, so files share a process and must undo what they change in it. */
 const ALONE = [
   // These test what the product does to a process, or remembers of it.
-  "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,source-maps,time,unfounded-proofs}.test.ts",
+  "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,runtime,source-maps,time,unfounded-proofs}.test.ts",
   "test/checker/{outside-state,unknowns}.test.ts",
   // These load frameworks, which keep state of their own: LangGraph takes other steps after some of the other files.
   "test/{examples,released,programs/adapters,programs/model}/*.test.ts",

@@ -27,11 +27,12 @@ export function start(cwd, file, args, env = {}) {
   return { child, done: new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output }))) };
 }
 
-export const cli = (cwd, ...args) => start(cwd, process.execPath, [bin, ...args]).done;
+// A process this short spends more on optimising its code than that saves.
+export const cli = (cwd, ...args) => start(cwd, process.execPath, ["--no-opt", bin, ...args]).done;
 
 /** Runs a command line in a real shell, with `stopcheck` on its path. */
 export const paste = (cwd, line, { shell = "bash", env = {} } = {}) =>
-  start(cwd, shell, ["-c", `stopcheck() { "$NODE" "$BIN" "$@"; }; ${line}`], {
+  start(cwd, shell, ["-c", `stopcheck() { "$NODE" --no-opt "$BIN" "$@"; }; ${line}`], {
     NODE: process.execPath,
     BIN: bin,
     ...env,

@@ -13,7 +13,7 @@ function project(files) {
   symlinkSync(root, join(base, "node_modules/stopcheck"));
   symlinkSync(vitest, join(base, "node_modules/vitest"));
   return async (line) => {
-    const npx = `npx() { shift; "$NODE" node_modules/vitest/vitest.mjs "$@" --reporter=json --outputFile=out.json >&2; }`;
+    const npx = `npx() { shift; "$NODE" --no-opt node_modules/vitest/vitest.mjs "$@" --reporter=json --outputFile=out.json >&2; }`;
     const script = `${npx}; export STOPCHECK_SEED; ${line}; cat out.json`;
     const { stdout, stderr } = await start(base, shells.at(-1), ["-c", script], { NODE: process.execPath }).done;
     return { tests: JSON.parse(stdout).testResults[0].assertionResults, printed: stderr };
