@@ -38,7 +38,11 @@ export class Tracker<V> {
       let entry: Entry = "cleared";
       try {
         if (!this.closed.has(property) && (before === undefined || isOpen(before)))
-          entry = this.#entry(property, moment, last && { ...last, entry: before as Entry });
+          entry = this.#entry(
+            property,
+            moment,
+            last && { moment: last.moment, step: last.step, entry: before as Entry },
+          );
       } catch (error) {
         if (!(error instanceof PredicateError)) throw error;
         entry = error;

@@ -3,54 +3,103 @@ import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import { cancellable, enabledMoves, hasWorkLeft, isStuck } from "../environment/enabled.ts";
 import { take } from "../environment/environment.ts";
-import type { Environment } from "../environment/state.ts";
+import type { Environment, Move } from "../environment/state.ts";
+import type { History } from "../histories/history.ts";
 import { play, wakesKey } from "../histories/reaction.ts";
 import type { Program } from "./execution.ts";
 import { type Driver, Picker } from "./picker.ts";
 import { ProgramPoint } from "./point.ts";
 
-/**
- * Runs a schedule on the remembered histories, with no process. Returns false where they do not say what comes next.
- * `picked` then has the steps so far, for an execution to go on from.
- */
-export function recall(program: Program, scheduler: Scheduler<View>, picked: Step[]): boolean {
-  const { rules, interruptions, observations } = program;
-  const now = { program, environment: rules.initial, atRest: true, narration: undefined };
-  let history = program.histories.root();
-  const driver: Driver = {
-    pick(steps) {
-      const step = scheduler(new ProgramPoint(steps, [], now));
-      if (step) picked.push(step);
-      return step;
-    },
-    microtasks: () => history.microtasks.count,
-    measured: () => {},
-  };
-  const picker = new Picker(rules, interruptions, driver);
-  // An execution treats long runs, loops and stuck runs in ways of its own.
-  while (picker.stepsLeft > 1 && !picker.looping) {
-    const { environment } = now;
-    const moves = enabledMoves(rules, environment);
-    now.atRest = environment.choices.length === 0;
-    if (isStuck(environment, moves)) return false;
-    if (now.atRest) observations.sawPoint(environment, moves);
-    const move = picker.pick(moves, cancellable(environment, hasWorkLeft(environment, moves)));
-    if (move === undefined) return true;
-    const { next, wakes } = take(rules, environment, move);
-    let reached = move.wakes ? history.follow(rules, wakesKey(wakes), next) : { history, next };
-    const opening = picker.interrupted ? reached?.history.reaction.opening : undefined;
-    if (reached && opening) {
-      history = reached.history;
-      if (history.microtasks.count === undefined) return false;
-      now.environment = play(rules, next, opening) as Environment;
+/** Runs share their first steps, so up to this many points are kept with what follows from them. */
+const MAX_KEPT = 10_000;
+
+interface Position {
+  readonly history: History;
+  readonly environment: Environment;
+  readonly moves: readonly Move[];
+  /** By the index of a move. */
+  readonly next: Position[];
+}
+
+/** Runs schedules on the remembered histories, with no process. */
+export class Recall {
+  readonly #program: Program;
+  #start: Position | undefined;
+  #revisions = 0;
+  #kept = 0;
+
+  constructor(program: Program) {
+    this.#program = program;
+  }
+
+  /** Returns false where the histories do not say what comes next. An execution can then go on from `picked`. */
+  run(scheduler: Scheduler<View>, picked: Step[]): boolean {
+    const program = this.#program;
+    const { rules, interruptions } = program;
+    const now = { program, environment: rules.initial, atRest: true, narration: undefined };
+    let here = this.#first();
+    const driver: Driver = {
+      pick(steps) {
+        const step = scheduler(new ProgramPoint(steps, [], now));
+        if (step) picked.push(step);
+        return step;
+      },
+      microtasks: () => here.history.microtasks.count,
+      measured: () => {},
+    };
+    const picker = new Picker(rules, interruptions, driver);
+    // An execution treats long runs, loops and stuck runs in ways of its own.
+    while (picker.stepsLeft > 1 && !picker.looping && !isStuck(here.environment, here.moves)) {
+      const { environment, moves } = here;
+      now.environment = environment;
+      now.atRest = environment.choices.length === 0;
+      const move = picker.pick(moves, cancellable(environment, hasWorkLeft(environment, moves)));
+      if (move === undefined) return true;
+      const plain = this.#after(here, move);
+      if (plain === undefined) return false;
+      here = plain;
+      const { reaction, microtasks } = plain.history;
+      if (!picker.interrupted || reaction.opening === undefined) continue;
+      if (microtasks.count === undefined) return false;
+      now.environment = play(rules, take(rules, environment, move).next, reaction.opening) as Environment;
       now.atRest = false;
       if (!picker.placeCancel()) return true;
       picker.takeCancel(true);
-      reached = history.midpoint.follow(rules, (picked.at(-1) as Step).id, now.environment);
+      const reached = plain.history.midpoint.follow(rules, (picked.at(-1) as Step).id, now.environment);
+      if (reached === undefined) return false;
+      here = this.#position(reached.history, reached.next);
     }
-    if (reached === undefined) return false;
-    history = reached.history;
-    now.environment = reached.next;
+    return false;
   }
-  return false;
+
+  #first(): Position {
+    const { histories, rules } = this.#program;
+    const root = histories.root();
+    if (this.#start?.history !== root || this.#revisions !== histories.revisions || this.#kept > MAX_KEPT) {
+      this.#start = this.#position(root, rules.initial);
+      this.#revisions = histories.revisions;
+      this.#kept = 0;
+    }
+    return this.#start;
+  }
+
+  /** Where the move leads if no cancel interrupts it. */
+  #after(from: Position, move: Move): Position | undefined {
+    const { rules } = this.#program;
+    const index = from.moves.indexOf(move);
+    if (from.next[index]) return from.next[index];
+    const { next, wakes } = take(rules, from.environment, move);
+    const reached = move.wakes ? from.history.follow(rules, wakesKey(wakes), next) : { history: from.history, next };
+    if (reached === undefined) return undefined;
+    this.#kept += 1;
+    from.next[index] = this.#position(reached.history, reached.next);
+    return from.next[index];
+  }
+
+  #position(history: History, environment: Environment): Position {
+    const { rules, observations } = this.#program;
+    const moves = enabledMoves(rules, environment);
+    if (environment.choices.length === 0) observations.sawPoint(environment, moves);
+    return { history, environment, moves, next: [] };
+  }
 }

@@ -12,7 +12,7 @@ import { exclusively, release } from "../process/lock.ts";
 import { proveByHistories, type Subject } from "../proof/search.ts";
 import type { Program } from "./execution.ts";
 import { Observations } from "./observations.ts";
-import { recall } from "./recall.ts";
+import { Recall } from "./recall.ts";
 import { runProgram } from "./run.ts";
 import { warmUp } from "./warm-up.ts";
 
@@ -47,13 +47,14 @@ export function programSystem(
     const [interruptions, histories] = [new Interruptions(), new Histories()];
     const program = { launch: launcher.launch, runsOnce, rules, observations, interruptions, histories };
     const outOfControl = (): boolean => observations.realIo.uncontrolled !== undefined;
+    const recall = new Recall(program);
     let warm = false;
     let recallable = 0;
     const mayRecall = (): boolean =>
       ++recallable > FIRST_EXECUTED && recallable % EXECUTED_SHARE !== 0 && histories.reliable && !outOfControl();
     const run = (scheduler: Scheduler<View>, options: RunOptions = {}): Promise<void> | undefined => {
       const picked: Step[] = [];
-      if (options.fromMemory && mayRecall() && recall(program, scheduler, picked)) return undefined;
+      if (options.fromMemory && mayRecall() && recall.run(scheduler, picked)) return undefined;
       return exclusively(settings.env, async () => {
         // An error of the warm-up ends the check. Later runs only shrink it and tell its story.
         const cold = !warm;
