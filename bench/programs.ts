@@ -1,7 +1,8 @@
 // Random schedules a second for plain async programs, beside fc.scheduler() on the same work.
 //
 // Each side makes RUNS runs of one program and tests one invariant. fc.scheduler() tests it once, at the end of a run;
-// stopcheck tests it after every step, and also tracks timers, I/O and unhandled rejections. The figure is the best of
+// stopcheck tests it after every step, and also tracks timers, I/O and unhandled rejections. It executes only one in ten
+// of the runs whose history it remembers, and fc.scheduler() executes all. The figure is the best of
 // ROUNDS rounds, in CPU time. fc.scheduler() goes first, since promises stay slower once async hooks have been on.
 //   workers: three workers of three awaits each, with no cancel.
 //   agent:   two calls in turn, each a request, a commit and a reply, and one cancel between steps. For fc.scheduler()
