@@ -97,7 +97,7 @@ describe("saved files", () => {
     const stale = readFileSync(file, "utf8").replace('"action": "commit"', '"action": "gone"');
     writeFileSync(file, stale);
     const { results, warnings } = await check(wrong, { out });
-    expect(warnings).toEqual([expect.stringContaining("changed at step 2")]);
+    expect(warnings).toEqual([expect.stringContaining("its step 2 is no longer possible")]);
     expect(readFileSync(file, "utf8")).toBe(stale);
     const fresh = results[0].counterexample.file;
     expect(fresh).toMatch(/honest-status\.[0-9a-f]{8}\.json$/);
