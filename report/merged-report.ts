@@ -47,5 +47,5 @@ export function evidence(result: Result & { violatedRuns?: number; inconclusiveR
   if (result.kind === "sometimes" && result.verdict === "violated") return `true in none of ${size}`;
   if (search === "exhaustive") return `exhaustive, ${size}`;
   const sampled = seed === "" ? counted(runs, "run") : `${counted(runs, "random run")}, seed ${seed}`;
-  return depth === undefined ? sampled : `${sampled}; every run of up to ${counted(depth, "step")}`;
+  return !depth ? sampled : `${sampled}; every run of up to ${counted(depth, "step")}`;
 }

@@ -27,7 +27,7 @@ function evidence(result: Result): string {
   if (result.verdict === "violated") return `true in none of ${explored}`;
   const sampled = result.runs > 0 && counted(result.runs, "run");
   const searched = result.search === "exhaustive" && result.states > 0 && explored;
-  return [sampled, searched, depth !== undefined && `depth ${depth}`].filter(Boolean).join(", ");
+  return [sampled, searched, depth && `depth ${depth}`].filter(Boolean).join(", ");
 }
 
 /** A row for each result of one suite. */
