@@ -1,5 +1,8 @@
 import { createStep, type Step } from "../../checker/step.ts";
 
+/** How many offsets a step has, within the `microtasks` option. With no microtask, the cancel comes as the step ends. */
+export const offsetCount = (microtasks: number, limit: number): number => Math.max(1, Math.min(microtasks, limit));
+
 /** The steps that place a cancel between two microtasks. Each is made once, so that it can be compared by identity. */
 export class Interruptions {
   readonly #interrupted = new Map<Step, Step>();

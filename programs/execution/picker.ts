@@ -1,6 +1,6 @@
 import type { Step } from "../../checker/step.ts";
 import type { Point } from "../../checker/system.ts";
-import type { Interruptions } from "../environment/interruptions.ts";
+import { type Interruptions, offsetCount } from "../environment/interruptions.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Cancel, Move } from "../environment/state.ts";
 import { asHost } from "../process/owner.ts";
@@ -114,7 +114,7 @@ export class Picker {
     this.#interruption = undefined;
     const measured = this.#driver.microtasks();
     if (measured === undefined) return false;
-    const count = Math.max(1, Math.min(measured, settings.microtasks));
+    const count = offsetCount(measured, settings.microtasks);
     const steps = cancels.flatMap(({ step }) => this.#interruptions.offsets(step, count));
     const step = this.#ask(steps);
     if (step === undefined) return false;

@@ -5,15 +5,15 @@ import { withSchedule } from "../../checker/run-error.ts";
 import { count, lowOnMemory } from "../../checker/search/budget.ts";
 import type { Proof, ProofOptions } from "../../checker/search/proof.ts";
 import { Tracker } from "../../checker/search/tracker.ts";
-import type { Path, Step } from "../../checker/step.ts";
+import type { Path } from "../../checker/step.ts";
 import type { View } from "../../models/view.ts";
-import type { Interruptions } from "../environment/interruptions.ts";
+import { type Interruptions, offsetCount } from "../environment/interruptions.ts";
 import type { History } from "../histories/history.ts";
 import { conditionsOf } from "../histories/reaction.ts";
 import { Agenda, type Task } from "./agenda.ts";
 import { type Branch, grow, type Hearing, optionOf, scheduleTo } from "./branch.ts";
 import { Executor, type Host, Unusable } from "./executor.ts";
-import { type Member, type StateSet, StateSets } from "./state-sets.ts";
+import { type Member, type Source, type StateSet, StateSets } from "./state-sets.ts";
 import { States } from "./states.ts";
 
 /** The states that a search may store for each history that it may try, and at the least. */
@@ -131,20 +131,19 @@ class Search {
     const option = optionOf(sets, branch.set, hearing);
     const known = (): readonly History[] =>
       typeof hearing === "string" ? branch.history.after(hearing) : branch.history.midpoint.after(hearing.id);
+    const sourcesOf = ({ reaction }: History): readonly Source[] => sets.outcome(option, reaction).fitting;
     for (let before = -1; ; ) {
-      const fitting = known().filter(({ reaction }) => sets.outcome(option, reaction).fitting.length > 0);
-      const covered = fitting.flatMap(({ reaction }) => sets.outcome(option, reaction).fitting.length);
-      const total = covered.reduce((sum, sources) => sum + sources, 0);
-      const inOrder = (): History[] =>
-        fitting.sort((a, b) => (conditionsOf(a.reaction) < conditionsOf(b.reaction) ? -1 : 1));
-      if (total === option.sources.length) return inOrder();
-      if (total === before) throw new Unusable();
-      before = total;
-      const done = new Set(fitting.flatMap(({ reaction }) => sets.outcome(option, reaction).fitting));
-      const { member, waking } = option.sources.find((source) => !done.has(source)) ?? {};
-      const last = typeof hearing === "string" ? (waking?.step as Step) : hearing;
-      const schedule = [...scheduleTo(sets, branch, () => member as Member), last];
-      if (!(await this.#executor.execute(schedule, branch.depth))) return inOrder();
+      const fitting = known()
+        .filter((history) => sourcesOf(history).length > 0)
+        .sort((a, b) => (conditionsOf(a.reaction) < conditionsOf(b.reaction) ? -1 : 1));
+      const covered = fitting.reduce((sum, history) => sum + sourcesOf(history).length, 0);
+      if (covered === option.sources.length) return fitting;
+      if (covered === before) throw new Unusable();
+      before = covered;
+      const done = new Set(fitting.flatMap(sourcesOf));
+      const { member, waking } = option.sources.find((source) => !done.has(source)) as Source;
+      const schedule = [...scheduleTo(sets, branch, () => member), typeof hearing === "string" ? waking.step : hearing];
+      if (!(await this.#executor.execute(schedule, branch.depth))) return fitting;
     }
   }
 
@@ -195,7 +194,7 @@ class Search {
       if (!(await this.#executor.execute(schedule, branch.depth))) return;
     }
     if (microtasks.count === undefined) throw new Unusable();
-    const length = Math.max(1, Math.min(microtasks.count, rules.settings.microtasks));
+    const length = offsetCount(microtasks.count, rules.settings.microtasks);
     const distinct = this.#sets.states.everyStep ? undefined : microtasks.distinct;
     const offsets = (distinct?.length ? distinct : [...Array(length).keys()]).filter((offset) => offset < length);
     for (const [source, { step }] of rules.cancels.entries()) {
