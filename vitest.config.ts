@@ -26,7 +26,13 @@ function product(built: boolean): Plugin {
   };
 }
 
-const timeouts = { testTimeout: 300_000, hookTimeout: 120_000, restoreMocks: true, unstubEnvs: true };
+/** Few tests run long enough to repay V8's optimising compiler, and its threads would take time from the other worker. */
+const execArgv = [
+  process.version.startsWith("v20.") ? "--interrupt-budget=1000000" : "--invocation-count-for-turbofan=30000",
+  "--single-threaded-gc",
+  "--min-semi-space-size=32",
+];
+const common = { execArgv, testTimeout: 300_000, hookTimeout: 120_000, restoreMocks: true, unstubEnvs: true };
 /** A module can be replaced only where Vitest loads the source itself. */
 const MOCKED = "test/**/*.mocked.test.ts";
 /** Loading the product costs more than most files' tests, so files share a process and must undo what they change in it. */
@@ -43,7 +49,7 @@ function onBuild(name: string, include: string[], exclude: string[], isolate: bo
   const server = { deps: { external: [/\/dist\//] } };
   return {
     plugins: [product(true)],
-    test: { ...timeouts, name, include, exclude: [MOCKED, ...exclude], isolate, server },
+    test: { ...common, name, include, exclude: [MOCKED, ...exclude], isolate, server },
   };
 }
 
@@ -53,7 +59,7 @@ export default defineConfig({
     projects: [
       onBuild("alone", ALONE, [], true),
       onBuild("shared", ["test/**/*.test.ts"], ALONE, false),
-      { plugins: [product(false)], test: { ...timeouts, name: "source", include: [MOCKED] } },
+      { plugins: [product(false)], test: { ...common, name: "source", include: [MOCKED] } },
     ],
   },
 });

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { pasteable } from "../../runner/package-manager.ts";
-import { folder, paste, root, start } from "../runner/support.ts";
+import { folder, node, paste, root } from "../runner/support.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -42,8 +42,7 @@ test("with no xstate, or an old one, a command says what to install", async () =
   for (const name of readdirSync(join(root, "node_modules")).filter((name) => name !== "xstate")) {
     symlinkSync(join(root, "node_modules", name), join(base, "node_modules", name));
   }
-  const run = (...args) =>
-    start(base, process.execPath, ["dist/cli/bin.js", ...args], { npm_config_user_agent: "yarn/1.22.22" }).done;
+  const run = (...args) => node(base, ["dist/cli/bin.js", ...args], { npm_config_user_agent: "yarn/1.22.22" }).done;
   const advice = "Install it with: yarn add --dev xstate@5\n";
   const stderr = `error: stopcheck needs the package xstate, which is not installed. ${advice}`;
   expect(await run("check", "--builtin")).toEqual({ code: 2, stdout: "", stderr });

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bin, cli, folder, honest, localModel, start, suiteFile } from "../runner/support.ts";
+import { bin, cli, folder, honest, localModel, node, suiteFile } from "../runner/support.ts";
 
 /** Blocks its thread as an endless loop does, without using a core. */
 const block = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)";
@@ -12,7 +12,7 @@ test.each([
   ["a stuck predicate", `always("slow", () => (console.log("now"), ${block}))`],
 ])("Ctrl-C during %s keeps what was found", async (_, slow) => {
   const base = folder({ "a.check.ts": suiteFile("a", localModel("optimistic"), `${honest}, ${slow}`) });
-  const { child, done } = start(base, process.execPath, [bin, "check", "--json", "--runs", "1e9"]);
+  const { child, done } = node(base, [bin, "check", "--json", "--runs", "1e9"]);
   await once(child.stderr, "data");
   child.kill("SIGINT");
   const { code, stdout } = await done;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { commandNames, createProgram } from "../../cli/program.ts";
-import { bin, folder, honest, localModel, root, start, suiteFile } from "../runner/support.ts";
+import { bin, folder, honest, localModel, node, root, suiteFile } from "../runner/support.ts";
 import { pages, proseOf, snippets, snippetsIn, textOf } from "./pages.ts";
 
 /** The stopcheck commands of a block, each as its arguments after a real shell has read it. */
@@ -53,7 +53,7 @@ test.each(commandNames)("every flag of %s is on its page", async (name) => {
 });
 
 /** Runs the command as `npx` would. */
-const npx = (cwd, args) => start(cwd, process.execPath, [bin, ...args], { npm_execpath: "npm" }).done;
+const npx = (cwd, args) => node(cwd, [bin, ...args], { npm_execpath: "npm" }).done;
 
 /** Runs a page's commands in order. Those that match `slow` take many seconds or need the output of one that does. */
 async function run(page, cwd) {

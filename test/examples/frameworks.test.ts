@@ -25,7 +25,7 @@ const SCRIPT = /examples\/frameworks\/plain\/[\w-]+\.mjs/g;
 // A script asserts what it sees. One process loads each framework once for them all, while the other tests run.
 const everyScript = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
 const scriptsEnded = new Promise((resolve) =>
-  execFile(process.execPath, ["--input-type=module", "--eval", everyScript], (error, stdout) =>
+  execFile(process.execPath, ["--no-opt", "--input-type=module", "--eval", everyScript], (error, stdout) =>
     resolve({ error, stdout }),
   ),
 );

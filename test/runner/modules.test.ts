@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { cli, folder, root, start, suiteFile } from "./support.ts";
+import { cli, folder, node, root, suiteFile } from "./support.ts";
 
 test("an error in a suite file names its true column", async () => {
   const text = `import { program, properties, suite } from "stopcheck"; const fail = (_: unknown): never => { throw new Error("no"); };
@@ -28,7 +28,7 @@ test("so it does with check() in plain Node", async () => {
     const result = await check({ name: "s", system: program({}, ${body}), properties: [properties["no-duplicate-effects"]] });
     console.log(result.results[0].verdict);`;
   const base = folder({ "app/main.mjs": main, "app/src/agent.ts": agent });
-  expect(await start(base, process.execPath, ["app/main.mjs"]).done).toEqual({
+  expect(await node(base, ["app/main.mjs"]).done).toEqual({
     code: 0,
     stdout: "holds\n",
     stderr: "",

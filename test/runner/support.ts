@@ -27,8 +27,10 @@ export function start(cwd, file, args, env = {}) {
   return { child, done: new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output }))) };
 }
 
-// A process this short spends more on optimising its code than that saves.
-export const cli = (cwd, ...args) => start(cwd, process.execPath, ["--no-opt", bin, ...args]).done;
+/** Starts Node. A process this short spends more on optimising its code than that saves. */
+export const node = (cwd, args, env = {}) => start(cwd, process.execPath, ["--no-opt", ...args], env);
+
+export const cli = (cwd, ...args) => node(cwd, [bin, ...args]).done;
 
 /** Runs a command line in a real shell, with `stopcheck` on its path. */
 export const paste = (cwd, line, { shell = "bash", env = {} } = {}) =>

@@ -10,7 +10,7 @@ import { loadPolicy, loadSuites } from "../../runner/load.ts";
 import { computeMatrix, designsOf } from "../../runner/matrix.ts";
 import { modelName } from "../../runner/model-spec.ts";
 import { loadModule } from "../../runner/modules.ts";
-import { folder, honest, localModel, root, start, suiteFile } from "./support.ts";
+import { folder, honest, localModel, node, root, suiteFile } from "./support.ts";
 
 test("shards in order are the whole, each item once", () => {
   const whole = fc.property(fc.array(fc.nat()), fc.integer({ min: 1, max: 20 }), (items, count) => {
@@ -104,7 +104,7 @@ test.each([
     const { loadModule } = await import(${JSON.stringify(pathToFileURL(`${root}/dist/runner/modules.js`))});
     const { seen, lazily } = await loadModule("a.ts");
     console.log(...seen, await lazily());`;
-  const { stdout, stderr } = await start(base, process.execPath, ["--input-type=module", "-e", script]).done;
+  const { stdout, stderr } = await node(base, ["--input-type=module", "-e", script]).done;
   expect(stdout + stderr).toBe("paid paid paid refunded client paid\n");
 });
 

@@ -8,7 +8,9 @@ const vitest = process.env.STOPCHECK_VITEST ?? join(root, "node_modules/vitest")
 
 /** A project with these files. Returns a function that runs a command line there, and resolves to Vitest's results. */
 function project(files) {
-  const base = folder(files);
+  // Vitest leaves an installed package to Node, but would compile one that is only linked.
+  const config = "export default { test: { server: { deps: { external: [/\\/dist\\//] } } } };";
+  const base = folder({ ...files, "vitest.config.mjs": config });
   mkdirSync(join(base, "node_modules"));
   symlinkSync(root, join(base, "node_modules/stopcheck"));
   symlinkSync(vitest, join(base, "node_modules/vitest"));

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { expect, test } from "vitest";
-import { folder, root, start } from "../runner/support.ts";
+import { folder, node, root } from "../runner/support.ts";
 
 /** Lints a project whose files have only these imports of types, each written as `[from, to]`. */
 async function lint(imports) {
@@ -11,7 +11,7 @@ async function lint(imports) {
     files[from] = `${files[from] ?? ""}import type { T as T${index} } from "${specifier}";\n`;
     if (to.endsWith(".ts")) files[to] ??= "";
   }
-  return start(folder(files), process.execPath, [join(root, "scripts/lint-imports.mjs")]).done;
+  return node(folder(files), [join(root, "scripts/lint-imports.mjs")]).done;
 }
 
 test("imports that follow the order are accepted", async () => {

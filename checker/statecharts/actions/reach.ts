@@ -42,7 +42,7 @@ const hasNoSource = (value: unknown): boolean =>
 /** JavaScript's own objects, such as `Math` or `Array.prototype`, hold no state of the user's. */
 function isBuiltin(value: object): boolean {
   const { value: maker } = Object.getOwnPropertyDescriptor(value, "constructor") ?? {};
-  if (typeof value === "function") return hasNoSource(value) && Reflect.get(globalThis, value.name) === value;
+  if (typeof value === "function") return Reflect.get(globalThis, value.name) === value && hasNoSource(value);
   return [Math, JSON, Reflect, Intl, console].some((other) => other === value) || hasNoSource(maker);
 }
 

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folder, root, start } from "../../runner/support.ts";
+import { folder, node, root } from "../../runner/support.ts";
 
 const { peerDependencies, peerDependenciesMeta } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
@@ -22,7 +22,7 @@ async function errorBeside(adapter, name, version, code) {
   });
   symlinkSync(join(root, "node_modules"), join(base, "node_modules"), "junction");
   cpSync(join(root, "dist"), join(base, "app/dist"), { recursive: true });
-  return (await start(base, process.execPath, ["app/main.js"]).done).stdout.trim();
+  return (await node(base, ["app/main.js"]).done).stdout.trim();
 }
 
 test.each([
