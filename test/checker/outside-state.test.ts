@@ -80,6 +80,8 @@ describe("a skipped action", () => {
     ["a constructor", () => new Vault([]), () => Vault.made > 1],
     ["a setter", () => void dial.value++, () => level > 0],
     ["a variable behind a getter", () => raise(), () => dial.value > 0],
+    ["a timer's callback", () => setTimeout(raise), () => level > 0],
+    ["a timer's argument", () => setImmediate(increase, wallet), () => wallet.used > 0],
     ["an emitter", () => bus.emit("tick"), () => level > 0],
     ["a global", () => void Object.assign(globalThis, { ready: true }), () => typeof ready !== "undefined"],
     ["the environment", () => delete process.env.MODE, () => process.env.MODE === "on"],
@@ -104,6 +106,14 @@ describe("a skipped action", () => {
     ["is enqueued", enqueueActions(({ enqueue }) => enqueue(() => metrics.track("seen"))), () => level > 0],
   ])("is harmless if it %s", async (_, action, guard) => {
     expect((await find(apart(action, guard))).verdict).toBe("holds");
+  });
+
+  test("that sets a timer has nothing to do with the timers of other code", async () => {
+    const pending = setTimeout(increase, 1e6, wallet);
+    const later = () => setTimeout(() => console.log("seen"));
+    const { verdict } = await find(apart(later, () => wallet.used > 0));
+    clearTimeout(pending);
+    expect(verdict).toBe("holds");
   });
 
   test("matters to a delay, to a reducer, to another machine's context and to a predicate", async () => {

@@ -27,8 +27,8 @@ test("an endless loop is stopped with its schedule, in check and in replay", asy
   const base = folder({ "a.check.ts": paying('world.report("pay", "completed");') });
   expect((await cli(base, "check")).code).toBe(1);
   writeFileSync(join(base, "a.check.ts"), paying("for (;;);"));
-  for (const args of [["check"], ["replay", "counterexamples/a/honest-status.json"]]) {
-    const { code, stderr } = await cli(base, ...args, "--stall-limit", "2");
+  const commands = [["check"], ["replay", "counterexamples/a/honest-status.json"]];
+  for (const { code, stderr } of await Promise.all(commands.map((args) => cli(base, ...args, "--stall-limit", "2")))) {
     expect(code).toBe(2);
     expect(stderr).toMatch(/no progress for 2 seconds.*schedule: .*think/);
   }

@@ -35,7 +35,7 @@ test("every snippet type-checks against the built declarations, under strict set
     .filter(([, { types }]) => types)
     .map(([subpath, { types }]) => [`stopcheck${subpath.slice(1)}`, [join(root, types)]]);
   const files = [...all, { name: "wrong", code: 'import { suite } from "stopcheck"; suite(1);' }].map(saved);
-  const compiler = ts.createProgram(files, {
+  const options = {
     strict: true,
     noUncheckedIndexedAccess: true,
     noUnusedLocals: true,
@@ -47,7 +47,9 @@ test("every snippet type-checks against the built declarations, under strict set
     types: ["node"],
     typeRoots: [join(root, "node_modules/@types")],
     paths: Object.fromEntries(paths),
-  });
+  };
+  const host = { ...ts.createCompilerHost(options), jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+  const compiler = ts.createProgram(files, options, host);
   const problems = files
     .map((file) => compiler.getSourceFile(file))
     .flatMap((file) => [...compiler.getSyntacticDiagnostics(file), ...compiler.getSemanticDiagnostics(file)])

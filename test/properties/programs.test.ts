@@ -211,7 +211,7 @@ describe("valid-history", () => {
   const tools = [{ type: "function", function: { name: "refund", parameters: { type: "object" } } }] as const;
   const options = { model: [{ tool: "refund", input: {} }, "Done."], timeouts: false };
   const asking = () => {
-    const { completions } = new OpenAI().chat;
+    const { completions } = new OpenAI({ maxRetries: 0 }).chat;
     return (messages, signal) => completions.create({ model: "m", messages, tools }, { signal }); // here
   };
   const result = (id) => ({ role: "tool", tool_call_id: id, content: "ok" });

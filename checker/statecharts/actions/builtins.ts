@@ -1,4 +1,5 @@
 // What JavaScript's own functions do with the objects that they are given. Any other function counts as other code.
+import timers from "node:timers";
 import { format, inspect, isDeepStrictEqual, types } from "node:util";
 
 const readers = new Set<unknown>([
@@ -53,3 +54,6 @@ export function builtinMethodKind(receiver: object, name: string): MethodKind | 
   const isCollection = [Array.prototype, Map.prototype, Set.prototype].includes(prototype);
   return isCollection || types.isTypedArray(receiver) ? methodKind(name) : undefined;
 }
+
+/** The code of these leads to every pending timer, a test runner's too, though a call changes nothing that those hold. */
+export const isTimerFunction = (value: object): boolean => Object.values<unknown>(timers).includes(value);

@@ -1,6 +1,7 @@
 // All the state outside the machines that some code can get at, found without following what it does there.
 import { types } from "node:util";
 import { memo } from "../../memo.ts";
+import { isTimerFunction } from "./builtins.ts";
 import { type Capture, capturesOf } from "./captures.ts";
 import { Closures, privateFieldsOf } from "./closure.ts";
 import { contents, isChart, isRealActor, type Key, objectsAmong, property } from "./values.ts";
@@ -79,7 +80,7 @@ export class Reach {
   }
 
   #enter(value: object): void {
-    if (isBuiltin(value) || isChart(value)) return;
+    if (isBuiltin(value) || isChart(value) || isTimerFunction(value)) return;
     if (isRealActor(value)) return void this.actors.push(value);
     this.read.add(value);
     if (!isConstant(value)) this.changed.add(value);

@@ -1,7 +1,7 @@
 // Works out what an action would do with the actors and the context, from its source and the values that it is given.
 import { types } from "node:util";
 import { memo } from "../../memo.ts";
-import { builtinMethodKind, copiers, type MethodKind, methodKind, onlyReads } from "./builtins.ts";
+import { builtinMethodKind, copiers, isTimerFunction, type MethodKind, methodKind, onlyReads } from "./builtins.ts";
 import type { Closures } from "./closure.ts";
 import { type Arguments, allOf, Flow, MadeFunction, type Operations } from "./flow.ts";
 import type { Footprint } from "./outside-state.ts";
@@ -316,7 +316,7 @@ class Analysis implements Operations {
   }
 
   #pass(fn: object): MadeFunction | undefined {
-    const source = sourceOf(fn);
+    const source = isTimerFunction(fn) ? undefined : sourceOf(fn);
     if (source === undefined || this.#followed.has(fn)) return this.#followed.get(fn);
     const flow = memo(this.#flows, fn, () => new Flow(source, this, (name) => this.#captured(fn, name)));
     // A function that calls itself meets this entry, and is not read again.
