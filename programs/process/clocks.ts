@@ -2,6 +2,7 @@
 // `Date.now` or `Math.random` in a variable then has ours. Outside a run, each does what the original does.
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
+import { addClock } from "../../checker/clocks.ts";
 import { noteRealTime } from "./own-code.ts";
 // Statecharts wrap the same functions. Theirs must be inside ours, or they would be taken for the caller.
 import "../../checker/statecharts/actors/sources.ts";
@@ -30,25 +31,7 @@ replace(Date, "now", now);
 replace(Date.prototype, "constructor", date);
 replace(globalThis, "Date", date);
 substitute(performance, "now", (owner) => owner.elapsed());
-substitute(process, "uptime", (owner) => owner.elapsed() / 1e3);
-substitute(process.hrtime, "bigint", (owner) => BigInt(Math.round(owner.elapsed() * 1e6)));
-substitute(process, "hrtime", (owner, _real, [since]) => {
-  const ms = owner.elapsed() - (Array.isArray(since) ? since[0] * 1e3 + since[1] / 1e6 : 0);
-  return [Math.floor(ms / 1e3), Math.round((ms % 1e3) * 1e6)];
-});
-
-// With no argument, these format the present.
-const formats = Intl.DateTimeFormat.prototype;
-const { get: boundFormat } = Object.getOwnPropertyDescriptor(formats, "format") as PropertyDescriptor;
-Object.defineProperty(formats, "format", {
-  get(this: Intl.DateTimeFormat): Intl.DateTimeFormat["format"] {
-    const format = boundFormat?.call(this);
-    return (time) => format(time === undefined ? currentOwner()?.date() : time);
-  },
-});
-substitute(formats, "formatToParts", (owner, real, [time], self) =>
-  time === undefined ? formats.formatToParts.call(self, owner.date()) : real(),
-);
+addClock(currentOwner);
 
 /** A source whose values outside a run are noted. Within one, it is left alone unless there is an `instead`. */
 function randomSource(target: object, key: string, instead?: (owner: Owner) => unknown): void {

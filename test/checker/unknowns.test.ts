@@ -84,6 +84,7 @@ test.each([
   () => process.hrtime()[0] > 60,
   () => process.hrtime.bigint() > 10n ** 11n,
   () => process.uptime() > 60,
+  () => performance.measure("so far").duration > 60_000,
   () => new Intl.DateTimeFormat("en", { weekday: "long" }).format() !== "Thursday",
   () => new Intl.DateTimeFormat("en", { year: "numeric" }).formatToParts()[0].value > 2026,
   ({ context }) => context.roll > 0.999,

@@ -1,4 +1,5 @@
 // Faults that only a harsh world shows. Each body takes whether it is the repaired twin.
+import { uptime } from "node:os";
 import { setImmediate as immediate, setTimeout as sleep } from "node:timers/promises";
 import { runInThisContext } from "node:vm";
 import { describe, expect, test } from "vitest";
@@ -216,6 +217,14 @@ const faults = [
     body: lease(() => +Reflect.construct(early.Date, [])),
   },
   { name: "or by process.uptime", property: ONCE, options: calm, body: lease(early.uptime) },
+  { name: "or by os.uptime", property: ONCE, options: calm, body: lease(uptime) },
+  { name: "or by a mark", property: ONCE, options: calm, body: lease(() => performance.mark("m").startTime / 1e3) },
+  {
+    name: "or by a measure",
+    property: ONCE,
+    options: calm,
+    body: lease(() => performance.measure("m").duration / 1e3),
+  },
   {
     name: "or by a library",
     property: ONCE,

@@ -2,6 +2,7 @@
 // so that a module which keeps `Date.now` or imports `randomUUID` has ours. Outside a transition each is unchanged.
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
+import { addClock } from "../../clocks.ts";
 
 /** What the clock always says. It is no round number, so that a stored time can be told from other data. */
 export const NOW = Date.UTC(2026, 0, 1, 12, 0, 17, 389);
@@ -47,29 +48,8 @@ function wrap(owner: object, key: string, instead: (sources: Sources, args: unkn
 
 wrap(Date, "now", (sources) => sources.time(NOW));
 wrap(performance, "now", (sources) => sources.time(UPTIME));
-const nanoseconds = (sources: Sources): bigint => BigInt(Math.round(Number(sources.time(UPTIME)) * 1e6));
-wrap(process, "uptime", (sources) => Number(sources.time(UPTIME)) / 1000);
-wrap(process.hrtime, "bigint", nanoseconds);
-wrap(process, "hrtime", (sources, [since = [0, 0]]) => {
-  const [seconds, rest] = since as [number, number];
-  const passed = nanoseconds(sources) - BigInt(seconds) * 10n ** 9n - BigInt(rest);
-  return [Number(passed / 10n ** 9n), Number(passed % 10n ** 9n)];
-});
-
-/** A formatter that is given no date reads the clock. */
-function dated(format: () => unknown): () => unknown {
-  const apply = (original: () => unknown, self: unknown, [time]: unknown[]): unknown =>
-    Reflect.apply(original, self, [time === undefined && current ? Number(current.time(NOW)) : time]);
-  return new Proxy(format, { apply });
-}
-const formatters = Intl.DateTimeFormat.prototype;
-const boundFormat = Object.getOwnPropertyDescriptor(formatters, "format")?.get;
-Reflect.set(formatters, "formatToParts", dated(formatters.formatToParts));
-Object.defineProperty(formatters, "format", {
-  get(this: Intl.DateTimeFormat): unknown {
-    return dated(boundFormat?.call(this));
-  },
-});
+const clock = { date: () => Number(current?.time(NOW)), elapsed: () => Number(current?.time(UPTIME)) };
+addClock(() => current && clock);
 
 wrap(Math, "random", (sources) => sources.random());
 wrap(crypto, "randomUUID", uuid);
