@@ -8,6 +8,7 @@ import type { Session } from "../checker/system.ts";
 import type { Evidence } from "../checker/verdict.ts";
 import type { View } from "../models/view.ts";
 import { type ProgramCaveats, UNSPLIT_NEEDS } from "../programs/execution/seen.ts";
+import { loadedFiles } from "../programs/process/modules/graph.ts";
 import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
 import type { Share } from "../report/parts.ts";
@@ -53,13 +54,13 @@ export function partToSearch(split: Split, tell?: (news: SplitNews) => void): Pa
 /** The start of a rank as one positive number, which is larger for a later one. */
 export const distanceOf = ([stage = 0, generation = 0]: readonly number[]): number => stage * 2 ** 24 + generation + 2;
 
-/** A digest of the suite's file, and of each other file of the user's that this thread has loaded with it. */
+/** A digest of the suite's file, and of each other file of the user's that it or a run has loaded in this thread. */
 function fileDigests({ suite }: Job): Record<string, string> {
   const ours = fileURLToPath(new URL("..", import.meta.url));
   const loaded = Object.keys(createRequire(import.meta.url).cache).filter(
     (file) => !file.split(/[\\/]/).includes("node_modules") && !file.replaceAll("/", sep).startsWith(ours),
   );
-  const files = [suite.source.suiteFile ?? [], loaded].flat().filter((file) => statOf(file)?.isFile());
+  const files = [suite.source.suiteFile ?? [], loaded, loadedFiles()].flat().filter((file) => statOf(file)?.isFile());
   // Git may check out the same file with other line endings on another machine.
   const digestOf = (file: string): string => digest(readFileSync(file, "utf8").replaceAll("\r\n", "\n"), 12);
   return Object.fromEntries(files.map((file) => [portablePath(file), digestOf(file)]));

@@ -9,11 +9,13 @@ import { stopcheck } from "./run.ts";
 
 // The large program has 729 histories, and one of the last has the mark. Each thread that loads it says so.
 const files = {
+  "digits.ts": "export const digits = [0, 1, 2];",
   "a.check.ts": `
 import { always, program, sometimes, suite } from "stopcheck";
 import { threadId } from "node:worker_threads";
-const words = (length) => program({ cancel: false }, (world) => {
-  const word = Array.from({ length }, (_, n) => world.choose("digit " + n, [0, 1, 2])).join("");
+const words = (length) => program({ cancel: false }, async (world) => {
+  const { digits } = await world.import("./digits.ts");
+  const word = Array.from({ length }, (_, n) => world.choose("digit " + n, digits)).join("");
   if (word === "221021") world.mark("deep");
 });
 console.error("thread " + threadId);
@@ -89,6 +91,7 @@ test("shards share a large proof, and it holds only with each of its parts once"
     [/given twice/, first, second, read("2.json")],
     [/splits into 2 and 3/, first, altered((part) => (part.count = 3))],
     [/differ in a.check.ts/, first, altered((part) => (part.evidence.code["a.check.ts"] = "other"))],
+    [/differ in digits.ts/, first, altered((part) => (part.evidence.code["digits.ts"] = "other"))],
     [/behaviour/, first, altered((part) => (part.evidence.found.proof.fingerprint = "other"))],
   ]) {
     const results = merged(...reports).filter(({ suite }) => suite === "large");

@@ -77,6 +77,9 @@ export function moduleAt(target: Target): Source | Package {
   return source;
 }
 
+/** The paths of the user's files that any run in this thread has loaded. */
+export const loadedFiles = (): string[] => [...sources.keys()];
+
 export const placeIn = ({ path }: Source, line: number | undefined): string => ` at ${path}${line ? `:${line}` : ""}`;
 
 /** Throws an `InputError` if a module is missing or does not compile. */
