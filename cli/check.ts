@@ -11,7 +11,16 @@ import { findSuiteFiles } from "../runner/discover.ts";
 import { MAX_RUNS, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from "../runner/job.ts";
 import { pasteable } from "../runner/package-manager.ts";
 import type { Target } from "../runner/suite-info.ts";
-import { nameFlag, pathFlag, repeated, secondsFlag, stallOption, wholeFlag, workersOption } from "./flags.ts";
+import {
+  nameFlag,
+  noSourceOption,
+  pathFlag,
+  repeated,
+  secondsFlag,
+  stallOption,
+  wholeFlag,
+  workersOption,
+} from "./flags.ts";
 import { addModelFlags, modelOf } from "./model-flags.ts";
 import { colorsFor, print, printNote, printProblems, saveHtml } from "./output.ts";
 import { checkLine, longRun } from "./progress.ts";
@@ -27,6 +36,7 @@ interface Flags extends SearchOptions {
   readonly out: string;
   readonly json?: boolean;
   readonly html?: string;
+  readonly source: boolean;
   readonly verbose?: boolean;
   readonly workers?: number;
   readonly shard?: Shard;
@@ -64,7 +74,7 @@ function textOf(report: Report, suites: readonly SuiteInfo[], { json, verbose = 
 
 /** Returns the exit code. */
 async function run(targets: readonly Target[], flags: Flags): Promise<number> {
-  const { suite: suites, property: properties, seed: seeds, stallLimit: stallSeconds } = flags;
+  const { suite: suites, property: properties, seed: seeds, stallLimit: stallSeconds, source } = flags;
   const { workers = Math.min(availableParallelism(), DEFAULT_WORKERS) } = flags;
   // The limit counts from the start of the process.
   const deadline = deadlineIn(flags.timeLimit, 0);
@@ -83,7 +93,7 @@ async function run(targets: readonly Target[], flags: Flags): Promise<number> {
   // If an error left every property undecided and has no story, only its message is printed.
   if (errors.length === 0 || report.results.some((each) => each.verdict !== "inconclusive" || each.counterexample)) {
     print(textOf(report, checked.suites, flags));
-    await saveHtml(flags.html, report, stallSeconds).catch((error) => errors.push(messageOf(error)));
+    await saveHtml(flags.html, report, { stallSeconds, source }).catch((error) => errors.push(messageOf(error)));
   }
   printProblems("warning", report.warnings);
   printProblems("error", errors);
@@ -108,6 +118,7 @@ export function register(program: Command): void {
     .option("--out <dir>", "the folder for counterexamples", pathFlag("--out"), "counterexamples")
     .option("--json", "print the report as JSON")
     .option("--html <file>", "also write the report as a web page", pathFlag("--html"))
+    .addOption(noSourceOption())
     .option("--verbose", "print every table, story and unreached state")
     .addOption(workersOption(`one a core, up to ${DEFAULT_WORKERS}`))
     .option("--shard <i/n>", "do only part i of n of the work", parseShard)

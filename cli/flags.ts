@@ -36,3 +36,6 @@ export const stallOption = (): Option =>
   new Option("--stall-limit <seconds>", "stop code that makes no progress for this long")
     .argParser(wholeFlag("--stall-limit", 1, 86_400))
     .default(STALL_SECONDS);
+
+export const noSourceOption = (): Option =>
+  new Option("--no-source", "leave the excerpts of your source code out of the HTML page");

@@ -2,6 +2,7 @@ import { fstatSync, writeFileSync } from "node:fs";
 import picocolors from "picocolors";
 import { fileError } from "../checker/files.ts";
 import { type Colors, printableLines } from "../report/terminal.ts";
+import type { PageOptions } from "../runner/report.ts";
 
 /** Colour on a terminal or with `FORCE_COLOR`, and never with `NO_COLOR`. */
 export function colorsFor(stream: { readonly isTTY?: boolean } = process.stdout): Colors {
@@ -42,6 +43,6 @@ export function printProblems(label: "warning" | "error", messages: readonly str
 }
 
 /** Writes the page that `--html` asks for, if it does. The code that draws pages is loaded only then. */
-export async function saveHtml(file: string | undefined, printed: object, stallSeconds?: number): Promise<void> {
-  if (file !== undefined) await (await import("../runner/report.ts")).writeHtml(file, printed, stallSeconds);
+export async function saveHtml(file: string | undefined, printed: object, options: PageOptions = {}): Promise<void> {
+  if (file !== undefined) await (await import("../runner/report.ts")).writeHtml(file, printed, options);
 }

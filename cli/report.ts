@@ -5,7 +5,7 @@ import { oneOf } from "../checker/validate.ts";
 import { counted, printable } from "../report/terminal.ts";
 import { writeReport } from "../runner/report.ts";
 import { type Format, formats } from "../runner/report-outputs.ts";
-import { stallOption } from "./flags.ts";
+import { noSourceOption, stallOption } from "./flags.ts";
 import { print, printNote, printProblems } from "./output.ts";
 
 interface Flags {
@@ -65,7 +65,7 @@ export function register(program: Command): void {
     .option("--suite <file>", "the suites to replay on, if their file has moved")
     .option("--matrix", "prove the whole verdict matrix and add its heat map")
     .option("--benchmark", "measure the benchmark and add its chart")
-    .option("--no-source", "leave the excerpts of your source code out of the HTML page")
+    .addOption(noSourceOption())
     .addOption(stallOption())
     .action(run);
 }

@@ -3,6 +3,7 @@ import { replay } from "../checker/replay.ts";
 import type { Session } from "../checker/system.ts";
 import type { View } from "../models/view.ts";
 import type { Suite } from "../properties/suite.ts";
+import { replayCommand } from "../report/command.ts";
 import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../report/drawn-run.ts";
 import { chartOf } from "../report/statechart.ts";
 import { byName, openSuite } from "./find-suite.ts";
@@ -21,16 +22,17 @@ interface DrawRequest {
   readonly suiteFile: string | undefined;
 }
 
-type OpenSuite = { key: string; suite: Suite; session: Session<View> };
+/** `moved` says whether the suite was found in the request's `suiteFile`. */
+type OpenSuite = { key: string; suite: Suite; session: Session<View>; moved: boolean };
 let last: OpenSuite | undefined;
 
 /** Opens a run's suite. The runs of one suite come one after another, so the last suite is kept open. */
 async function open({ recorded: { suite: name, source }, suiteFile }: DrawRequest): Promise<OpenSuite> {
   const key = JSON.stringify([name, source]);
   if (last?.key === key) return last;
-  const own = (): Promise<Suite> => openSuite(name, source);
-  const suite = await (suiteFile === undefined ? own() : openSuite(name, { suiteFile }).catch(own));
-  last = { key, suite, session: suite.system.open() };
+  const moved = suiteFile === undefined ? undefined : await openSuite(name, { suiteFile }).catch(() => undefined);
+  const suite = moved ?? (await openSuite(name, source));
+  last = { key, suite, session: suite.system.open(), moved: moved !== undefined };
   return last;
 }
 
@@ -39,10 +41,12 @@ async function open({ recorded: { suite: name, source }, suiteFile }: DrawReques
  * worker's task. It never rejects: a run that does not replay to the same end is drawn as recorded, with a warning.
  */
 export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void }): Promise<Drawn> {
-  const { recorded } = request;
+  let { recorded } = request;
   try {
-    const { suite, session } = await open(request);
+    const { suite, session, moved } = await open(request);
     loaded();
+    const { file } = recorded.example;
+    if (moved && file !== undefined) recorded = { ...recorded, command: replayCommand(file, request.suiteFile) };
     const { expect } = suite;
     const property = byName("property", recorded.property, suite.properties);
     const { outcome, changedAt, path, start, scenes, explanation } = await replay(session, property, recorded.example);

@@ -81,7 +81,7 @@ async function drawSaved({ file, saved, story, explanation }: SavedInput, draw: 
   const expected = source.model ? builtinSuites.find(({ name }) => name === suite)?.expect : expect;
   const outdated = outcome === "fixed" || outcome === "changed";
   const result: Result = {
-    ...{ suite, property, search, seed, runs: 0, states: 0, replayed: true, reproduce: command },
+    ...{ suite, property, search, seed, runs: 0, states: 0, replayed: true, reproduce: run.command },
     kind: loop === undefined ? "always" : "eventually",
     verdict: outdated || run.role === "error" ? "inconclusive" : run.role === "witness" ? "holds" : "violated",
     expected: expected?.[property] === "violated" ? "violated" : "holds",

@@ -77,9 +77,15 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   return { outputs, exitCode: split ? exitCode(mergeReports(joined)) : 0 };
 }
 
+export type PageOptions = Partial<Pick<ReportOptions, "stallSeconds" | "source">>;
+
 /** For the `--html` flag of other commands. `printed` is what their `--json` would print. */
-export async function writeHtml(file: string, printed: object, stallSeconds?: number): Promise<void> {
+export async function writeHtml(
+  file: string,
+  printed: object,
+  { stallSeconds, source = true }: PageOptions,
+): Promise<void> {
   const inputs = [parseInput(printed, "The command's output") ?? []].flat();
   const report = await withPool({ workers: 1, stallSeconds }, (pool) => mergeInputs(pool, inputs, { draw: true }));
-  writeText(file, await toHtml(report));
+  writeText(file, await toHtml(source ? report : withoutSource(report)));
 }

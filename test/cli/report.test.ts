@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishedFigures } from "../../acpb/figures.ts";
 import { resultOf } from "../report/support.ts";
-import { cli, paste } from "../runner/support.ts";
+import { cli, paste, suiteFile } from "../runner/support.ts";
 import { stopcheck } from "./run.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "stopcheck-report-"));
@@ -115,6 +115,7 @@ test("--suite finds a program that has moved, and what the program prints stays 
   const results = JSON.parse(
     (await cli(folder, "check", moved, "--json", "--out", "moved", "--html", "moved/a.html")).stdout,
   );
+  expect(read("moved/a.html")).toContain("console.log");
   results.results[0].source.suiteFile = "gone.check.ts";
   write("gone.json", results);
   const { stdout, stderr } = await paste(
@@ -123,6 +124,19 @@ test("--suite finds a program that has moved, and what the program prints stays 
   );
   expect(JSON.parse(stdout).states.at(-1).ledger.calls[0].effectsAfterCancel).toEqual({ "#bigint": "1" });
   expect(stderr).toMatch(/^loading\n(running\n)+$/);
+  const [{ command }] = runsIn((await report(at("gone.json"), "--suite", moved)).stdout);
+  expect(command).toMatch(/replay moved.shop.no-effect-after-cancel.json --suite .*moved.shop.check.mjs$/);
+});
+
+test("check --no-source writes a page with the places and none of the code", async () => {
+  const source = suiteFile(
+    "till",
+    'program({}, (world) => world.call("charge") /* private */)',
+    'properties["no-effect-after-cancel"]',
+  );
+  await stopcheck(folder, ["check", write("till.check.mjs", source), "--out=till", "--html=till.html", "--no-source"]);
+  expect(read("till.html")).toContain("till.check.mjs:4");
+  expect(read("till.html")).not.toContain("/* private */");
 });
 
 test("a trace's violation is drawn from the results alone", async () => {
