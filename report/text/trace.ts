@@ -21,6 +21,10 @@ export interface TraceReport extends Report {
   readonly needs?: readonly string[];
 }
 
+const BLIND_SPOTS =
+  'What "passed" can still miss: a cancel, a request or an effect that was not recorded, and some retries under a new ID. ' +
+  "stopcheck's docs/traces.md explains each.";
+
 function extent({ verdict, violatedRuns, inconclusiveRuns, runs, expected }: TraceResult): string {
   const count = verdict === "violated" ? violatedRuns : inconclusiveRuns;
   const notes = [
@@ -55,6 +59,7 @@ export function traceText({ results, needs = [] }: TraceReport, colors: Colors):
       verdictLines(suite, group, needs.length === 0, colors),
     ),
     ...stories,
+    ...(results.some(({ verdict }) => verdict === "passed") ? [paragraph(BLIND_SPOTS, 0).map(colors.dim)] : []),
     paragraph(`${counted(events, "event")} in ${counted(runs, "run")}: ${tally.sort().join(", ")}.`, 0),
   ]);
 }

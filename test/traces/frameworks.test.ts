@@ -5,8 +5,10 @@ import { LegacyOpenTelemetry, OpenTelemetry } from "@ai-sdk/otel";
 import { LangChainInstrumentation } from "@arizeai/openinference-instrumentation-langchain";
 import * as callbacks from "@langchain/core/callbacks/manager";
 import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
+import { AIMessage } from "@langchain/core/messages";
 import { RunnableLambda } from "@langchain/core/runnables";
 import { tool as langChainTool } from "@langchain/core/tools";
+import { FakeChatModel } from "@langchain/core/utils/testing";
 import { context, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
@@ -89,13 +91,14 @@ describe.each([
   ["ai 7 with its legacy spans", ai7, "v3", through(LegacyOpenTelemetry)],
 ])("%s", (_, ai, version, telemetry) => {
   describe.each(["generateText", "streamText"])("%s", (method) => {
-    async function agent({ orders = [7], signal, beforeReply, execute = refund, settings }) {
+    async function agent({ orders = [7], signal, beforeReply, execute = refund, settings, tool, ...rest }) {
       const result = await ai[method]({
         model: modelOf(version, orders, beforeReply),
-        tools: { refund: ai.tool({ inputSchema: z.object({ order: z.number() }), execute }) },
-        ...{ prompt: "Refund.", stopWhen: ai.stepCountIs(4), abortSignal: signal, ...telemetry(settings) },
+        tools: { refund: ai.tool({ inputSchema: z.object({ order: z.number() }), execute, ...tool }) },
+        ...{ prompt: "Refund.", stopWhen: ai.stepCountIs(4), abortSignal: signal, ...telemetry(settings), ...rest },
       });
       await result.consumeStream?.();
+      return result;
     }
 
     test("two calls that differ pass everything, and a cancel after them changes nothing", async () => {
@@ -131,6 +134,46 @@ describe.each([
       expect((await checked(() => agent(options))).not).toEqual({ "no-duplicate-effects": "inconclusive" });
     });
 
+    /** Each case has one sound call too, since a trace with no call passes nothing. */
+    const afterOneCall = async (work) => (await checked((given) => agent({}).then(() => work(given)))).of[DISPATCH];
+
+    test.each([{}, { recordOutputs: false }])(
+      "a call that is left to the application does not pass: %j",
+      async (settings) => {
+        const leave = ({ stop }) => agent({ tool: { execute: undefined }, settings }).then(stop);
+        expect(await afterOneCall(leave)).toMatchObject({
+          verdict: "inconclusive",
+          reason: expect.stringContaining("has no span"),
+        });
+      },
+    );
+
+    if (ai !== ai5) {
+      test("a call that is approved after the abort does not pass, though it was asked for in another trace", async () => {
+        const tool = { needsApproval: true, execute: () => sleep(3) };
+        const first = await agent({ tool });
+        const { approvalId } = (await first.content).find(({ type }) => type === "tool-approval-request");
+        const messages = [
+          { role: "user", content: "Refund." },
+          ...(await first.response).messages,
+          { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] },
+        ];
+        const resume = ({ stop }) => stop().then(() => agent({ tool, orders: [], prompt: undefined, messages }));
+        expect((await afterOneCall(resume)).verdict).toMatch(/violated|inconclusive/);
+      });
+    }
+
+    if (ai !== ai7 && method === "streamText") {
+      test("a tool that starts after the abort and hangs does not pass", async () => {
+        let started = 0;
+        const execute = () => (started++ === 0 ? refund() : new Promise(() => {}));
+        const { of } = await checked(({ signal, stop }) =>
+          agent({ orders: [7, 8], signal, execute, beforeReply: (turn) => turn === 1 && stop() }),
+        );
+        expect([started, of[DISPATCH].verdict]).toEqual([2, "inconclusive"]);
+      });
+    }
+
     // Version 7 ends a stream's spans at the abort, and may then start a tool that gets no span.
     if (ai !== ai7 || method !== "streamText") return;
     test("a second tool that starts with no span, just after the abort, does not pass", async () => {
@@ -161,7 +204,7 @@ describe("LangChain under OpenInference", () => {
   const tool = langChainTool(() => sleep(4, "done"), { name: "refund", schema: z.object({ order: z.number() }) });
   const agent = (before, after) =>
     RunnableLambda.from(async (_, config) => {
-      await RunnableLambda.from(async () => before?.()).invoke({}, config);
+      await RunnableLambda.from(async (_, inner) => before?.(inner)).invoke({}, config);
       await tool.invoke({ type: "tool_call", id: "c1", name: "refund", args: { order: 7 } }, config);
       await after?.();
     })
@@ -172,6 +215,19 @@ describe("LangChain under OpenInference", () => {
     const late = await checked(({ stop }) => agent(stop));
     expect([late.runs, late.not[DISPATCH], late.of.settles.verdict]).toEqual([1, "violated", "passed"]);
     expect((await checked(({ stop }) => agent(undefined, stop))).of[DISPATCH].verdict).toBe("passed");
+  });
+
+  test.each([
+    ["refund", "passed", { tool_calls: [{ id: "c1", name: "refund", args: {} }] }],
+    ["mail", "inconclusive", { tool_calls: [{ id: "c2", name: "mail", args: {} }] }],
+    ["refund as OpenAI does", "passed", { additional_kwargs: { tool_calls: [{ function: { name: "refund" } }] } }],
+    ["mail as OpenAI does", "inconclusive", { additional_kwargs: { tool_calls: [{ function: { name: "mail" } }] } }],
+  ])("if the last reply before the cancel asks for %s, it is %s", async (_, verdict, calls) => {
+    const reply = new AIMessage({ content: "", tool_calls: [], ...calls });
+    const model = new FakeChatModel({});
+    model._generate = async () => ({ generations: [{ text: "", message: reply }] });
+    const { of } = await checked(({ stop }) => agent((config) => model.invoke("Refund.", config), stop));
+    expect(of[DISPATCH].verdict).toBe(verdict);
   });
 });
 

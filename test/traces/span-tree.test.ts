@@ -121,3 +121,20 @@ test("spans that are each other's parents are read", async () => {
 test("spans with no agent, tool or event are an error that says so", async () => {
   await expect(checkSpans(span("1", "GET", [0, 1]))).rejects.toThrow("None of the spans is an agent's or a tool's");
 });
+
+test("two tools under one of the model's call IDs are two calls, and one tool twice is one", async () => {
+  const calling = (name) => ({ "gen_ai.tool.call.id": "call_0", "gen_ai.tool.name": name });
+  const twice = (name) => checkSpans(agent, tool("a1/b1", 10, calling("pay")), tool("a1/b2", 30, calling(name)));
+  expect((await twice("mail")).not["no-duplicate-effects"]).toBeUndefined();
+  expect((await twice("pay")).not["no-duplicate-effects"]).toBe("violated");
+});
+
+test.each([
+  [{}, "order-8", undefined],
+  [{}, "order-7", "inconclusive"],
+  [{ "stopcheck.run": "r" }, "order-7", "violated"],
+])("two agents of one trace, with %j, pay order-7 and %s: %s", async (fields, call, verdict) => {
+  const [first, , second] = agents("", fields);
+  const calls = [tool("a1/b1", 10, { "stopcheck.call": "order-7" }), tool("a2/b2", 50, { "stopcheck.call": call })];
+  expect((await checkSpans(request, first, second, ...calls)).not["no-duplicate-effects"]).toBe(verdict);
+});

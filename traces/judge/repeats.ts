@@ -51,16 +51,21 @@ class Originals {
   /** The first to be given up, of each tool and of all. */
   private readonly abandoned = new Map<string | undefined, Effect>();
   private firstAbandoned: Effect | undefined;
+  /** Those whose ID the user chose, by that ID. */
+  private readonly named = new Map<string, Effect>();
 
   add(effect: Effect): void {
-    const { tool, input } = effect.operation;
+    const { tool, input, isNew } = effect.operation;
+    if (isNew) this.named.set(effect.dispatch.call, effect);
     if (tool !== undefined) memo(this.byInput, tool, () => new Map()).set(input, effect);
     if (effect.gaveUp < (this.abandoned.get(tool)?.gaveUp ?? Infinity)) this.abandoned.set(tool, effect);
     if (effect.gaveUp < (this.firstAbandoned?.gaveUp ?? Infinity)) this.firstAbandoned = effect;
   }
 
   /** Returns the earlier effect, and the sign that this one may repeat it. */
-  find({ operation: { tool, input, generatedId }, sent }: Effect): [Effect, string] | undefined {
+  find({ dispatch, operation: { tool, input, generatedId, isNew }, sent }: Effect): [Effect, string] | undefined {
+    const namesake = this.named.get(dispatch.call);
+    if (isNew) return namesake && [namesake, "has the same ID in another run of its trace"];
     const inputs = tool === undefined ? undefined : this.byInput.get(tool);
     const same = input === undefined ? undefined : inputs?.get(input);
     if (same) return [same, "has the same tool and arguments"];
@@ -73,12 +78,16 @@ class Originals {
   }
 }
 
-function doubtAbout({ dispatch }: Effect, [original, sign]: [Effect, string]): Doubt {
+function adviceFor({ dispatch, operation }: Effect): string {
+  if (dispatch.ids?.span === undefined)
+    return 'Give all the attempts of a call one ID, or give a new operation\'s dispatch "retry": false.';
+  const ofRuns = operation.sharedTrace ? ', and all the attempts of an agent one "stopcheck.run"' : "";
+  return `Give each operation a "stopcheck.call" of its own${ofRuns}.`;
+}
+
+function doubtAbout(effect: Effect, [original, sign]: [Effect, string]): Doubt {
   const named = (event: TraceEvent): string => `${JSON.stringify(event.call)} (${placeOf(event)})`;
-  const advice =
-    dispatch.ids?.span === undefined
-      ? 'Give all the attempts of a call one ID, or give a new operation\'s dispatch "retry": false.'
-      : 'Give each operation a "stopcheck.call".';
+  const [{ dispatch }, advice] = [effect, adviceFor(effect)];
   const reason = `${named(dispatch)} may repeat ${named(original.dispatch)}, which ${sign}. Both took effect. ${advice}`;
   return { about: "effects", reason };
 }
@@ -95,7 +104,7 @@ export class RepeatFinder {
     const originals = trace === undefined ? new Originals() : memo(this.byTrace, trace, () => new Originals());
     let doubt: Doubt | undefined;
     for (const effect of effects) {
-      const found = doubt || effect.operation.isNew ? undefined : originals.find(effect);
+      const found = doubt ? undefined : originals.find(effect);
       if (found) doubt = doubtAbout(effect, found);
       originals.add(effect);
     }

@@ -15,6 +15,7 @@ import {
   wordOf,
 } from "./roles.ts";
 import { bare, booleanOf } from "./spelling.ts";
+import { approvedCalls, callsInReply, isModelRequest, type WantedCall } from "./wanted-calls.ts";
 
 interface SpanEvent {
   readonly name: string;
@@ -36,6 +37,10 @@ export interface SpanMeaning {
   /** Set if its role is `tool`. */
   readonly tool: ToolCall | undefined;
   readonly progress: Progress;
+  readonly asksModel: boolean;
+  /** The tool calls in the model's reply, or those that an agent starts with. */
+  readonly wanted: readonly WantedCall[];
+  readonly httpMethod: string | undefined;
   /** The run and the call that the span itself names, if any. */
   readonly run: unknown;
   readonly call: unknown;
@@ -128,10 +133,15 @@ export function meaningOf(span: SpanContent): SpanMeaning {
     onDoubt("calls", `"stopcheck.${misplaced}" was not understood. Only a span event can record it: use addEvent.`);
   }
 
+  const [progress, asksModel] = [progressOf(attributes), isModelRequest(attributes)];
+  const method = attributes.get("http.request.method") ?? attributes.get("http.method");
   return {
     role,
     tool: role === "tool" ? toolCallOf(name, attributes) : undefined,
-    progress: progressOf(attributes),
+    progress,
+    asksModel,
+    wanted: asksModel ? callsInReply(attributes, progress) : role === "agent" ? approvedCalls(attributes) : [],
+    httpMethod: typeof method === "string" ? method.toUpperCase() : undefined,
     run: own.get("run") ?? resource.get("stopcheck.run"),
     call: own.get("call"),
     watched: booleanOf(own.get("watched")) === true,

@@ -80,6 +80,8 @@ export interface Progress {
   readonly step: "legacy" | "gen-ai" | undefined;
   readonly finished: boolean;
   readonly callsTools: boolean;
+  /** Whether it finished with the reason that the SDK gives when the model gave none. */
+  readonly hasNoReason: boolean;
 }
 
 export function progressOf(attributes: Attributes): Progress {
@@ -89,6 +91,7 @@ export function progressOf(attributes: Attributes): Progress {
     step: isLegacy ? "legacy" : attributes.get("gen_ai.operation.name") === "agent_step" ? "gen-ai" : undefined,
     finished: reason !== undefined,
     // Exports write a list as a list, as its JSON or as its items joined.
-    callsTools: JSON.stringify(reason ?? "").includes("tool-calls"),
+    callsTools: /tool[-_](?:call|use)/.test(JSON.stringify(reason ?? "")),
+    hasNoReason: reason === "unknown" || reason === "other",
   };
 }

@@ -1,9 +1,11 @@
 // What the spans of one trace could not have shown. Where something was not recorded, its absence proves nothing.
 
+import { groupBy } from "../../checker/group.ts";
 import { type Doubt, placeOf } from "./event.ts";
 import { typeNamed } from "./jsonl.ts";
 import { endOf, startOf } from "./span-times.ts";
 import { hasEvent, type Span, type SpanTree } from "./span-tree.ts";
+import { type Sign, unseenCalls } from "./unseen-calls.ts";
 
 export const doubtAt = ({ log, line, id }: Span, about: Doubt["about"], problem: string): Doubt => ({
   about,
@@ -15,6 +17,9 @@ const NO_EVENTS =
   'Call recordAbort(signal), from "stopcheck/otel", in a span around the run: that is enough for ' +
   'no-dispatch-after-cancel. For the other properties, also add the span events "stopcheck.commit", ' +
   '"stopcheck.status" and "stopcheck.complete".';
+
+const PARTIAL =
+  "a span around it is not in the export, and may be a larger run that never ended. Export the whole trace.";
 
 function missingEvents(spans: readonly Span[]): Doubt[] {
   const types = new Set(spans.flatMap(({ events }) => events.map(({ type }) => typeNamed(type))));
@@ -47,18 +52,15 @@ function watchedRuns(tree: SpanTree, watchers: readonly Span[]): Set<string> {
   return runs;
 }
 
-/**
- * When a stream is aborted, version 7 of the AI SDK ends its spans at once, and a tool that starts just afterwards gets
- * none. Finds the steps that were cut short with no tool span, though their reply called a tool or may have.
- */
-function stepsCutShort(tree: SpanTree, spans: readonly Span[]): Span[] {
-  const withTools = tree.above(spans.filter(({ tool }) => tool));
-  const calling = new Set(spans.filter(({ progress }) => progress.callsTools).map((span) => tree.parentOf(span)));
-  return spans.filter((span) => {
-    const { step, finished } = span.progress;
-    const mayCall = step === "legacy" ? !finished && !span.failed : step === "gen-ai" && calling.has(span);
-    return mayCall && !withTools.has(span) && !tree.parentOf(span)?.progress.finished;
-  });
+/** A span is exported when it ends. So work whose parent is missing, outside every run, may be of a run that never ended. */
+export function unfinishedRuns(tree: SpanTree): Map<string, Doubt> {
+  const working = [...tree.contexts].flatMap(([span, { root }]) =>
+    root === undefined && (span.wanted.length > 0 || (span.tool && tree.roots.length > 0)) ? [span] : [],
+  );
+  const tops = [...working, ...tree.above(working)].filter((span) => tree.lacksParent(span));
+  const problem = "its parent is not in the export, and may be part of a run that never ended. Export the whole trace.";
+  const nameOf = ({ trace, parent }: Span): string => (tree.roots.length === 0 ? trace : `${trace}/${parent}`);
+  return new Map(tops.map((span) => [nameOf(span), doubtAt(span, "calls", problem)]));
 }
 
 /** Returns a function that gives the doubts about a run of the trace, other than those that single spans raise. */
@@ -68,16 +70,11 @@ export function gapsIn(tree: SpanTree): (run: string) => Doubt[] {
   const watchers = spans.filter(({ watched }) => watched);
   const watched = watchedRuns(tree, watchers);
   const aroundRuns = new Set([...tree.roots, ...tree.above(tree.roots)]);
-  const cutOff = spans.filter((span) => span.parent !== undefined && !span.hasRemoteParent && !tree.parentOf(span));
+  const cutOff = spans.filter((span) => tree.lacksParent(span));
   const first = (found: Iterable<Span>, about: Doubt["about"], problem: string): Doubt[] =>
     [...found].slice(0, 1).map((span) => doubtAt(span, about, problem));
   const always = [
     ...missingEvents(spans),
-    ...first(
-      stepsCutShort(tree, spans),
-      "calls",
-      "the stream was cut short here, and the AI SDK gives no span to a tool that starts after that.",
-    ),
     ...first(
       cutOff.filter((span) => !aroundRuns.has(span)),
       "calls",
@@ -102,5 +99,11 @@ export function gapsIn(tree: SpanTree): (run: string) => Doubt[] {
       "one agent of this workflow has a cancel, which may be meant for all. Call recordAbort in the workflow's span.",
     ),
   ];
-  return (run) => (watched.has(run) ? always : [...always, ...unlessWatched]);
+  const partial = [...tree.partialRoots].map((span): Sign => [span, PARTIAL]);
+  const signs = groupBy([...partial, ...unseenCalls(tree)], ([span]) => tree.runOf(span));
+  return (run) => {
+    const [sign] = signs.get(run) ?? signs.get(undefined) ?? [];
+    const own = sign ? [doubtAt(sign[0], "calls", sign[1])] : [];
+    return [...always, ...own, ...(watched.has(run) ? [] : unlessWatched)];
+  };
 }

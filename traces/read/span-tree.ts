@@ -1,6 +1,7 @@
 // The spans of one trace as a tree: which of them are runs, and what each inherits from the spans around it.
 
 import { groupBy } from "../../checker/group.ts";
+import { memo } from "../../checker/memo.ts";
 import type { SpanMeaning } from "./conventions.ts";
 import type { Log } from "./event.ts";
 import { nameOf, typeNamed } from "./jsonl.ts";
@@ -30,6 +31,8 @@ export interface Context {
   readonly call?: unknown;
   /** Whether the user chose the call's ID, rather than a model or a tracer. */
   readonly isCallNamed?: boolean;
+  /** The outermost span that is in the export. */
+  readonly top?: Span;
   /** The innermost tool span. */
   readonly tool?: Span;
   /** The nearest span above it whose events or signal may apply to the runs under that span. */
@@ -43,10 +46,13 @@ export class SpanTree {
   readonly contexts = new Map<Span, Context>();
   /** The spans that are runs. */
   readonly roots: readonly Span[];
+  /** Those of them that may be only a part of a run, whose own span has not ended and so is missing. */
+  readonly partialRoots: ReadonlySet<Span>;
   /** The workflows that are not one run, because an agent in them was told to stop and they were not. */
   readonly dividedWorkflows = new Set<Span>();
   /** For each span that has a cancel, a `complete` or a watched signal: the runs' spans and tool spans at or under it. */
   private readonly enclosed = new Map<Span, Span[]>();
+  private readonly toolsById = new Map<string, Set<string>>();
 
   constructor(private readonly spans: ReadonlyMap<string, Span>) {
     for (const span of spans.values()) {
@@ -55,6 +61,10 @@ export class SpanTree {
     }
     this.inherit(this.possibleRoots());
     this.roots = [...this.contexts].flatMap(([span, { root }]) => (root === span ? [span] : []));
+    // An export of only the agents' spans lacks their parents too, but it also lacks the trace's first span.
+    const hasFirst = [...this.contexts].some(([span, { top }]) => top === span && !this.lacksParent(span));
+    const isCutOff = (root: Span): boolean => this.lacksParent(this.contexts.get(root)?.top ?? root);
+    this.partialRoots = new Set(this.roots.filter((root) => isCutOff(root) && (hasFirst || root.role === "chain")));
     for (const [span, { root }] of this.contexts) {
       if (root !== span && span.role !== "tool") continue;
       for (let above: Span | undefined = span; above; above = this.contexts.get(above)?.encloser)
@@ -64,6 +74,11 @@ export class SpanTree {
 
   parentOf(span: Span): Span | undefined {
     return this.spans.get(span.parent ?? "");
+  }
+
+  /** Whether the span has a parent in its own process that is not in the export. */
+  lacksParent(span: Span): boolean {
+    return span.parent !== undefined && !span.hasRemoteParent && !this.parentOf(span);
   }
 
   /** The spans that have one of these under them. */
@@ -123,8 +138,9 @@ export class SpanTree {
         const outer = (parent && contexts.get(parent)) ?? {};
         contexts.set(span, {
           root: outer.root ?? (possibleRoots.has(span) ? span : undefined),
+          top: outer.top ?? span,
           run: span.run ?? outer.run,
-          ...callOf(span, outer),
+          ...this.callOf(span, outer),
           tool: span.tool ? span : outer.tool,
           encloser: parent && this.enclosed.has(parent) ? parent : outer.encloser,
         });
@@ -132,12 +148,17 @@ export class SpanTree {
       }
     }
   }
-}
 
-/** Two instrumentations may each give one call a span, one inside the other. */
-function callOf({ id, call, tool }: Span, outer: Context): Pick<Context, "call" | "isCallNamed"> {
-  if (call !== undefined) return { call, isCallNamed: true };
-  const around = outer.tool?.tool;
-  const isSame = tool?.id === undefined ? tool?.name === around?.name : tool.id === around?.id;
-  return tool === undefined || isSame ? { call: outer.call, isCallNamed: outer.isCallNamed } : { call: tool.id ?? id };
+  /** Two instrumentations may each give one call a span, one inside the other. */
+  private callOf({ id, call, tool }: Span, outer: Context): Pick<Context, "call" | "isCallNamed"> {
+    if (call !== undefined) return { call, isCallNamed: true };
+    const around = outer.tool?.tool;
+    const isSame = tool?.id === undefined ? tool?.name === around?.name : tool.id === around?.id;
+    if (tool === undefined || isSame) return { call: outer.call, isCallNamed: outer.isCallNamed };
+    if (tool.id === undefined) return { call: id };
+    // Some models number their calls afresh in each reply. Another tool under a known ID is then another call.
+    const tools = memo(this.toolsById, JSON.stringify([outer.root?.id, tool.id]), () => new Set());
+    const [first] = tools.add(tool.name);
+    return { call: first === tool.name ? tool.id : `${tool.id} (${tool.name})` };
+  }
 }

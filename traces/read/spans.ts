@@ -5,7 +5,7 @@ import type { Doubt, OnDoubt, Operation } from "./event.ts";
 import type { EventStore } from "./event-store.ts";
 import { atLine } from "./json-stream.ts";
 import { type JsonObject, nameOf, parseEvent, typeNamed } from "./jsonl.ts";
-import { doubtAt, gapsIn } from "./span-gaps.ts";
+import { doubtAt, gapsIn, unfinishedRuns } from "./span-gaps.ts";
 import { endOf, milliseconds, startOf } from "./span-times.ts";
 import { type Context, hasEvent, type Span, SpanTree } from "./span-tree.ts";
 
@@ -49,6 +49,10 @@ class TraceWriter {
     for (const run of runs) {
       for (const doubt of [...this.aboutAllRuns.values(), ...gapsOf(run)]) store.addDoubt(run, doubt);
     }
+    for (const [run, doubt] of unfinishedRuns(tree)) {
+      store.addRun(run);
+      store.addDoubt(run, doubt);
+    }
   }
 
   private writeSpan(span: Span, context: Context): void {
@@ -85,10 +89,11 @@ class TraceWriter {
     const isLast = this.tree.contexts.get(span)?.root === span && this.lastRoots.get(this.tree.runOf(span)) === span;
     // The AI SDK stamps a tool that the model's vendor ran only once the reply has come. The request was its dispatch.
     const sender = (span.tool?.isExtension && span.start === span.end && this.tree.parentOf(span)) || span;
+    const ends = isLast && endOf(span) !== undefined && !this.tree.partialRoots.has(span);
     return [
       ...(span.tool && !hasEvent(span, "dispatch") ? [{ type: "dispatch", time: sender.start }] : []),
       ...span.events,
-      ...(isLast && endOf(span) !== undefined && !hasEvent(span, "end") ? [{ type: "end", time: span.end }] : []),
+      ...(ends && !hasEvent(span, "end") ? [{ type: "end", time: span.end }] : []),
     ];
   }
 

@@ -1,0 +1,112 @@
+// Signs that a tool was run and has no span. It may have hung, or been run by code that is not instrumented.
+
+import { groupBy } from "../../checker/group.ts";
+import { typeNamed } from "./jsonl.ts";
+import { endOf, milliseconds, startOf } from "./span-times.ts";
+import { hasEvent, type Span, type SpanTree } from "./span-tree.ts";
+import type { WantedCall } from "./wanted-calls.ts";
+
+/** A span, and what is wrong there. */
+export type Sign = readonly [Span, string];
+
+const READS = ["GET", "HEAD", "OPTIONS"];
+
+const latestFirst = (spans: readonly Span[]): Span[] => spans.toSorted((a, b) => startOf(b) - startOf(a));
+
+/**
+ * When a stream is aborted, version 7 of the AI SDK ends its spans at once, and a tool that starts just afterwards gets
+ * none. Finds the steps that were cut short with no tool span, though their reply called a tool or may have.
+ */
+function stepsCutShort(tree: SpanTree, spans: readonly Span[]): Span[] {
+  const withTools = tree.above(spans.filter(({ tool }) => tool));
+  const calling = new Set(spans.filter(({ progress }) => progress.callsTools).map((span) => tree.parentOf(span)));
+  return spans.filter((span) => {
+    const { step, finished } = span.progress;
+    const mayCall = step === "legacy" ? !finished && !span.failed : step === "gen-ai" && calling.has(span);
+    return mayCall && !withTools.has(span) && !tree.parentOf(span)?.progress.finished;
+  });
+}
+
+/** In versions 5 and 6, an aborted stream ends without its last step, if that is still waiting for a tool. */
+function streamsLackingAStep(spans: readonly Span[], cancel: number): Span[] {
+  const isLate = (span: Span): boolean => (endOf(span) ?? Infinity) > cancel - span.log.resolution;
+  return spans.filter((span) => span.role === "agent" && span.progress.hasNoReason && isLate(span));
+}
+
+/** The spans whose calls could have been made after the cancel. A later request to the model shows that they were over. */
+function stillOpen(tree: SpanTree, spans: readonly Span[], cancel: number): Span[] {
+  const wanting = spans.filter(({ wanted, asksModel }) => asksModel || wanted.length > 0);
+  // Two instrumentations may each give one request a span, one inside the other.
+  const outer = wanting.filter((span) => !(span.asksModel && tree.parentOf(span)?.asksModel));
+  const conversations = groupBy(outer, (span) => tree.contexts.get(span)?.tool ?? tree.contexts.get(span)?.root);
+  return [...conversations.values()].flatMap((own) => {
+    const sorted = latestFirst(own);
+    const last = sorted.findIndex((span) => span.asksModel && startOf(span) < cancel - span.log.resolution);
+    return last < 0 ? sorted : sorted.slice(0, last + 1);
+  });
+}
+
+/** Pairs each wanted call with a tool span that started after it was asked for, and reports those that get none. */
+function callsWithNoSpan(tree: SpanTree, spans: readonly Span[], cancel: number): Sign[] {
+  const recorded = new Set(spans.flatMap(({ call, events }) => [call, ...events.map((event) => event.call)]));
+  const tools = latestFirst(spans.filter(({ tool }) => tool)).reverse();
+  const byId = groupBy(tools, ({ tool }) => tool?.id);
+  const byName = (list: readonly Span[]): Map<unknown, Span[]> => groupBy(list, ({ tool }) => tool?.name);
+  const [all, withNoId] = [byName(tools), byName(byId.get(undefined) ?? [])];
+  const hasSpan = ({ id, name }: WantedCall, asker: Span): boolean => {
+    const isLater = (tool: Span | undefined): boolean =>
+      tool !== undefined && startOf(tool) >= startOf(asker) - asker.log.resolution;
+    if (id === undefined && name === undefined) return isLater(tools.at(-1));
+    if (id !== undefined && (recorded.has(id) || isLater(byId.get(id)?.at(-1)))) return true;
+    const namesakes = (id === undefined ? all : withNoId).get(name);
+    return isLater(namesakes?.at(-1)) && namesakes?.pop() !== undefined;
+  };
+  return latestFirst(stillOpen(tree, spans, cancel)).flatMap((span) =>
+    span.wanted
+      .filter((call) => (!call.byVendor || startOf(span) > cancel - span.log.resolution) && !hasSpan(call, span))
+      .map(({ id, name = id }): Sign => {
+        const call = name === undefined ? "a tool call" : `the tool call ${JSON.stringify(String(name).slice(0, 100))}`;
+        const advice = 'Give it a span if it ran, or else a "stopcheck.status" event with its "stopcheck.call".';
+        return [span, `${call} was asked for and has no span, so it may have started after the cancel. ${advice}`];
+      }),
+  );
+}
+
+/** A tool's span is one dispatch, at its start. A later write from within it may be a retry, or just as well an undo. */
+function lateWrites(tree: SpanTree, spans: readonly Span[], cancel: number): Span[] {
+  const explicit = new Set(spans.filter((span) => hasEvent(span, "dispatch")).map((s) => tree.contexts.get(s)?.tool));
+  return spans.filter((span) => {
+    const { tool } = tree.contexts.get(span) ?? {};
+    const writes = span.httpMethod !== undefined && !READS.includes(span.httpMethod) && !span.hasRemoteParent;
+    return writes && tool !== undefined && !explicit.has(tool) && startOf(span) > cancel - span.log.resolution;
+  });
+}
+
+/** The signs in a trace, apart from missing parents. */
+export function unseenCalls(tree: SpanTree): Sign[] {
+  const spans = [...tree.contexts.keys()];
+  const saying = (found: readonly Span[], problem: string): Sign[] => found.map((span) => [span, problem]);
+  const cutShort = saying(
+    stepsCutShort(tree, spans),
+    "the stream was cut short here, and the AI SDK gives no span to a tool that starts after that.",
+  );
+  const cancel = spans
+    .flatMap((span) =>
+      span.events.filter(({ type }) => typeNamed(type) === "cancel").map((e) => milliseconds(e.time, span)),
+    )
+    .reduce((a, b) => Math.min(a, b), Infinity);
+  // Many replies name tools that nothing runs, such as one for the final answer. So these count only after a cancel.
+  if (cancel === Infinity) return cutShort;
+  return [
+    ...cutShort,
+    ...saying(
+      streamsLackingAStep(spans, cancel),
+      "the stream was cut short here, and a tool that it had started may have no span.",
+    ),
+    ...callsWithNoSpan(tree, spans, cancel),
+    ...saying(
+      lateWrites(tree, spans, cancel),
+      'a tool sent this request after the cancel. Add a "stopcheck.dispatch" event to its span each time that it sends the call.',
+    ),
+  ];
+}
