@@ -165,7 +165,8 @@ function gapIn(pieces: readonly Result[]): Gap | undefined {
   // Besides an error and an interrupt, only the time limit ends a thread.
   if (reason) return { reason, benign: reason !== ENDED && reason !== INTERRUPTED && pieces.length > 1 };
   if (dealtAlike(pieces.map((piece) => shareOf(piece).found))) return undefined;
-  return { reason: "The program behaved differently on different workers. Use --workers 1." };
+  // With time to spare, one worker would have searched again alone. As it is, the search has only been cut short.
+  return { reason: "The workers divided the proof in different ways. For a proof, use --workers 1.", benign: true };
 }
 
 /** The outcome of a job from those of its pieces. */

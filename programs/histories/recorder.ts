@@ -99,7 +99,9 @@ export class Recorder {
       const reaction = this.#histories.reactionOf(this.#events);
       const timing = clock.timers.length + clock.immediates.length > 0;
       this.#history = this.#histories.record(this.#history, this.#cause.key, reaction, timing);
-      if (this.#measured !== undefined) this.#history.microtasks.measure(this.#measured, this.#distinct);
+      // A step that was not watched may turn out to be a new history. Its offsets must not depend on that chance.
+      if (this.#measured !== undefined && this.#distinct)
+        this.#history.microtasks.measure(this.#measured, this.#distinct);
     } else if (this.#events.length > 0) this.#stray();
     this.#begin(undefined);
     return this.#history;

@@ -177,3 +177,17 @@ describe("what the program first looks at late is still varied", () => {
     expect((await proof(system, unmarked)).verdict).toBe("violated");
   });
 });
+
+// Workers deal out the same tasks only if this is so, since one of them samples and the others do not.
+test("a proof takes the same schedules, whatever was executed before it", async () => {
+  const system = program({ timeouts: 1 }, async (world) => {
+    const began = Date.now();
+    await world.call("charge").catch(() => {});
+    if (Date.now() > began) world.mark("slow");
+    for (let turn = 0; turn < 4; turn++) await null;
+  });
+  const fine = always("fine", () => true);
+  const { schedules } = await proof(system, fine);
+  for (const seed of ["a", "b", "c"])
+    expect(await finding(system, fine, { seed, runs: 100 })).toMatchObject({ verdict: "holds", schedules });
+});
