@@ -97,8 +97,10 @@ export async function gather<V>(
     });
   };
   const search = async (): Promise<void> => {
-    const sampling = shareOf(options.deadline, options.search === "auto" ? SAMPLING_TIME : 1);
     const toSample = options.search === "exhaustive" || options.proofOnly ? [] : [...undecided];
+    // The first run loads the user's modules, which would otherwise take most of the first property's share.
+    if (options.deadline && session.prove && toSample.length > 1 && !pacer.stopped) await session.run(() => undefined);
+    const sampling = shareOf(options.deadline, options.search === "auto" ? SAMPLING_TIME : 1);
     await shareTime(toSample, sampling, async (property, share) => {
       const sampled = await sampleOne(checkFor(property, share), property);
       samples.set(property, sampled);

@@ -116,5 +116,7 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
 function likelyPart({ depth = 0, likelyDepth = 0 }: Proof): string | undefined {
   if (likelyDepth === Number.POSITIVE_INFINITY)
     return "It is proved with the cancel between steps, but not yet with the cancel between microtasks.";
-  return likelyDepth > depth ? `With the cancel between steps, it holds for up to ${likelyDepth} steps.` : undefined;
+  return likelyDepth > depth
+    ? `Runs of up to ${likelyDepth} steps were covered, except those with the cancel between microtasks.`
+    : undefined;
 }

@@ -42,6 +42,8 @@ function* variations({ path: { steps }, simpler }: Candidate): Generator<readonl
     for (let start = 0; start < steps.length; start += size) yield steps.toSpliced(start, size);
   }
   for (const [index, names] of simpler.entries()) for (const name of names) yield steps.with(index, name);
+  // Some steps can only go together, such as a timeout and the back-off after it. The other pairs were tried above.
+  for (let start = 1; start < steps.length - 1; start += 2) yield steps.toSpliced(start, 2);
 }
 
 /** Shorter, or as long and simpler where the two first differ. This order has no cycles, so shrinking ends. */

@@ -36,7 +36,7 @@ export function openLauncher(
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
     const faults = new Faults(process);
     const model = models.start(faults);
-    const http = new HttpClient(process, { model: model.ask, route: settings.route, ids, faults, retries });
+    const http = new HttpClient(process, { model, route: settings.route, ids, faults, retries });
     const others = new OtherRuns(faults, earlyEnds);
     const keys = settings.crash > 0 ? new RestartKeys() : undefined;
     return {
@@ -80,8 +80,8 @@ export function openLauncher(
     launch,
     currentId: (id) => ids.current(id),
     caveats: () => ({
-      doubt: retries.doubt() ?? models.untried.doubt,
-      guess: guess ?? models.untried.guess ?? unread(),
+      doubt: retries.doubt ?? models.untried.doubt,
+      guess: guess ?? models.untried.guess ?? retries.guess ?? unread(),
       lacks: earlyEnds.doubt === undefined ? undefined : { "finished other runs": earlyEnds.doubt },
     }),
   };

@@ -18,6 +18,8 @@ interface Candidate {
   readonly name: string;
   readonly callee: Found<t.Function>;
   readonly call: Value;
+  /** The expression of the object that it is a method of. */
+  readonly owner?: string;
 }
 
 /** Names can stand for each other in a circle. */
@@ -40,7 +42,7 @@ function candidatesIn(found: Found | undefined, name: string, path: Value, depth
             key,
             { ...object, code: object.code + member(key) },
             depth + 4,
-          ),
+          ).map((method) => ({ owner: object.code, ...method })),
     );
   if (t.isFunction(node)) {
     const callee = { node, file };
@@ -101,6 +103,25 @@ function statementFor({ callee: { node }, call: { code } }: Candidate): string {
   return `await ${code};`;
 }
 
+const STOPS = ["stop", "abort", "cancel", "interrupt"];
+
+/** For an agent that takes no signal, and is stopped by a call of `stop`. */
+function stoppedBy(stop: Candidate, chosen: Candidate): string {
+  const { owner = APP } = chosen;
+  const onAgent = ({ call }: Candidate): string => `agent${call.code.slice(owner.length)}`;
+  return [
+    "world.signal.throwIfAborted();",
+    `const agent = ${owner};`,
+    `const stop = () => ${onAgent(stop)};`,
+    'world.signal.addEventListener("abort", stop);',
+    "try {",
+    `  ${statementFor({ ...chosen, call: { ...chosen.call, code: onAgent(chosen) } })}`,
+    "} finally {",
+    '  world.signal.removeEventListener("abort", stop);',
+    "}",
+  ].join("\n");
+}
+
 export function findEntryPoint(file: SourceFile): EntryPoint {
   const all = [...file.exports].flatMap(([name, found]) =>
     candidatesIn(found, name, { code: APP + member(name), known: true, hasSignal: false }, 0),
@@ -108,20 +129,25 @@ export function findEntryPoint(file: SourceFile): EntryPoint {
   // One function may be exported under two names.
   const distinct = [...new Map(all.map((one) => [one.callee.node, one])).values()];
   const takers = distinct.filter(({ call }) => call.hasSignal);
-  const best = outermost(takers.length > 0 ? takers : distinct);
+  const stops = takers.length > 0 ? [] : distinct.filter(({ name }) => STOPS.includes(name));
+  const stopOf = (one: Candidate): Candidate | undefined => stops.find(({ owner }) => owner === one.owner);
+  const stoppable = distinct.filter((one) => !stops.includes(one) && stopOf(one));
+  const best = outermost([takers, stoppable].find(({ length }) => length > 0) ?? distinct);
   const byDefault = best.find(({ name }) => name === "default");
   const chosen = byDefault ?? best[0];
   if (chosen === undefined)
     return { statement: `await ${APP}.run(world.signal);`, doubt: "no exported function was found" };
-  const statement = statementFor(chosen);
-  if (!chosen.call.hasSignal) return { statement, doubt: "no exported function takes a signal" };
-  if (best.length > 1 && !byDefault)
-    return { statement, doubt: `several functions take a signal (${best.map(({ name }) => name).join(", ")})` };
+  const stop = stoppable.includes(chosen) ? stopOf(chosen) : undefined;
+  const statement = stop ? stoppedBy(stop, chosen) : statementFor(chosen);
+  if (!chosen.call.hasSignal && !stop) return { statement, doubt: "no exported function takes a signal" };
+  if (best.length > 1 && !byDefault) {
+    const names = best.map(({ name }) => name).join(", ");
+    return { statement, doubt: `several functions ${stop ? "could run the agent" : "take a signal"} (${names})` };
+  }
   if (isFactory(chosen.name, chosen.callee)) {
     const doubt = `${chosen.name} returns something that may still have to be run`;
     return { statement: `const agent = await ${chosen.call.code}; and then run it.`, doubt };
   }
-  return chosen.call.known
-    ? { statement }
-    : { statement, doubt: `${chosen.name} needs an argument that has no sample` };
+  const unknown = [chosen, stop].find((one) => one?.call.known === false);
+  return unknown ? { statement, doubt: `${unknown.name} needs an argument that has no sample` } : { statement };
 }

@@ -17,7 +17,7 @@ export interface FirstSuite {
 }
 
 const quoted = (text: string): string => JSON.stringify(text);
-const oneLine = (code: string): string => code.replace(/[\u2028\u2029]/g, " ");
+const oneLine = (code: string): string => code.replace(/[\n\u2028\u2029]/g, " ");
 
 function unsetComment(names: readonly string[]): string {
   if (names.length === 0) return "";
@@ -45,7 +45,7 @@ export function suiteFor(module: string): FirstSuite {
   // Until it is replaced, this line keeps every property from holding.
   const call =
     doubt === undefined
-      ? statement
+      ? statement.replaceAll("\n", "\n      ")
       : `throw new Error("Replace this line with a call of your agent."); // FILL IN, with world.signal: ${oneLine(statement)}`;
   const text = `import { program, programProperties, properties, suite } from "stopcheck";
 
@@ -58,6 +58,8 @@ export default suite({
       model: "any",
       // In each run, one request may time out or one timer fire early.
       timeouts: 1,
+      // One request may also get a 429 or a 5xx.
+      error: 1,
 ${envOption(placeholders)}${unsetComment(unset)}    },
     async (world) => {
       const ${APP} = await world.import${isTypeScript(module) ? `<typeof import(${path})>` : ""}(${path});
@@ -66,7 +68,7 @@ ${envOption(placeholders)}${unsetComment(unset)}    },
   ),
 
   properties: [
-    // Nothing is sent after the stop, to the model or by a tool.
+    // After the stop, nothing is sent to the model, and no tool sends anything but a GET.
     properties["no-dispatch-after-cancel"],
     // A retry never does the same thing twice.
     properties["no-duplicate-effects"],

@@ -249,6 +249,13 @@ describe("shrinking", () => {
     }
   });
 
+  test("deletes two neighbours that can only go together", async () => {
+    const states = { ...chain, b: { on: { n: "wait", y: "end" } }, wait: { on: { n: "b" } } };
+    const waiting = single({ initial: "a", states }, [..."nxy"]);
+    const path = { steps: steps("xnny") };
+    expect(await shrink(waiting.open(), property, path, new Pacer({}))).toEqual({ steps: steps("xy") });
+  });
+
   test("replaces a step by a simpler one of its kind", async () => {
     const cancel = { actor: "agent", action: "cancel" };
     const session = agentModel({ policy: policies.blind }).open();

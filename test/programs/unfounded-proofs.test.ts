@@ -154,3 +154,17 @@ test.each([
   expect(await spared(false)).toMatch(/^inconclusive: After the cancel, the other run "next" returns/);
   expect(await spared(true)).toBe("holds");
 });
+
+test("two writes that differ only in a random ID may be one operation", async () => {
+  const racing = (orders) => (world) => {
+    const pay = (order) => world.fetch("/charges", { method: "POST", body: `${order} ${randomUUID()}` });
+    return Promise.all(orders.map(pay));
+  };
+  expect(await outcome(calm, racing([7, 7]))).toMatch(/^passed: .*differ only in a time or a random ID/);
+  expect(await outcome(calm, racing([7, 8]))).toBe("holds");
+});
+
+test("the bounds say that a GET may follow the cancel", async () => {
+  const polling = program({ microtasks: 0 }, (world) => world.call("start").then(() => world.fetch("/status")));
+  expect((await proof(polling, "no-duplicate-effects")).bounds).toContain("a GET is no dispatch");
+});

@@ -72,6 +72,8 @@ describe("the call", () => {
       "export function a(signal: AbortSignal) {} export function b(signal: AbortSignal) {}",
       "several functions take a signal (a, b)",
     ],
+    ["export class A { stop() {} ask() {} tell() {} }", "several functions could run the agent (ask, tell)"],
+    ["export class A { cancel(job: Job) {} ask() {} }", "cancel needs an argument that has no sample"],
     ["export function run(db: Database, signal: AbortSignal) {}", "run needs an argument that has no sample"],
     [
       "type Loop = { next: Loop }; export function run(loop: Loop, signal: AbortSignal) {}",
@@ -135,6 +137,24 @@ describe("init FILE", () => {
       stderr: expect.stringContaining("already exists"),
     });
     expect(readFileSync(suite, "utf8")).toBe(before);
+  });
+
+  test.each([
+    ["holds", "this.#stopped = true;"],
+    ["violated", ""],
+  ])("connects the stop to an agent's own method: %s", async (verdict, body) => {
+    const base = folder({
+      "agent.js": `export class Agent {
+        #stopped = false;
+        stop() { ${body} }
+        async run() {
+          for (const path of "ab") if (!this.#stopped) await fetch("https://shop.example/" + path, { method: "POST" });
+        }
+      }`,
+    });
+    await stopcheck(base, ["init", "agent.js"]);
+    const flags = ["--property=no-dispatch-after-cancel", "--search=exhaustive", "--workers=1", "--json"];
+    expect(JSON.parse((await stopcheck(base, ["check", ...flags])).stdout).results).toMatchObject([{ verdict }]);
   });
 
   test("a suite with a line to fill in does not hold", async () => {

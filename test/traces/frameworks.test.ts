@@ -16,7 +16,7 @@ import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "
 import * as ai6 from "ai";
 import * as ai5 from "ai-5.0.21";
 import * as ai7 from "ai-7";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { recordAbort } from "../../traces/otel.ts";
 import { check } from "./helpers.ts";
@@ -223,6 +223,7 @@ describe("LangChain under OpenInference", () => {
     ["refund as OpenAI does", "passed", { additional_kwargs: { tool_calls: [{ function: { name: "refund" } }] } }],
     ["mail as OpenAI does", "inconclusive", { additional_kwargs: { tool_calls: [{ function: { name: "mail" } }] } }],
   ])("if the last reply before the cancel asks for %s, it is %s", async (_, verdict, calls) => {
+    vi.spyOn(console, "warn").mockImplementation(() => {});
     const reply = new AIMessage({ content: "", tool_calls: [], ...calls });
     const model = new FakeChatModel({});
     model._generate = async () => ({ generations: [{ text: "", message: reply }] });

@@ -40,8 +40,11 @@ export interface Claim {
 }
 
 interface HttpContext {
-  /** Is asked first about every request, and returns undefined for one that is not for the model. */
-  readonly model?: (request: HttpRequest, claim: Claim) => ModelCall | undefined;
+  readonly model: {
+    /** Is asked first about every request, and returns undefined for one that is not for the model. */
+    ask(request: HttpRequest, claim: Claim): ModelCall | undefined;
+    repeatsTool(): boolean;
+  };
   readonly route: (request: HttpRequest) => Route | undefined;
   readonly ids: OperationIds;
   readonly faults: Faults;
@@ -115,7 +118,7 @@ export class HttpClient {
     this.headers.push(request.headers);
     const routed = (): Route => routeOf(request, this.#context.route);
     const claimed = (): boolean => via === "world" || Object.keys(routed()).length > 0;
-    const model = this.#context.model?.(request, { claimed, route: routed });
+    const model = this.#context.model.ask(request, { claimed, route: routed });
     if (model) {
       const { call } = model;
       return this.#start({ type: "ask-model", call }, { request, route: {}, kind: "dispatch", call, signal, model });
@@ -126,6 +129,7 @@ export class HttpClient {
     // The IETF draft puts a key in quotes, so two quotes are an empty key too.
     const key = given && given !== '""' ? given : undefined;
     if (kind !== "dispatch") {
+      if (route.kind === undefined) this.#process.note("a GET is no dispatch, and may follow the cancel");
       const call = route.call ?? referredTo(this.#sent, request.url, key, this.#receipts)?.call ?? this.ids.of(request);
       return this.#start({ type: kind, call, http: {} }, { request, route, kind, call, signal });
     }
@@ -141,13 +145,13 @@ export class HttpClient {
   }
 
   #noteWrite(request: HttpRequest, route: Route, key: string | undefined): Sent {
-    const { faults, retries } = this.#context;
+    const { faults, retries, model } = this.#context;
     const earlier = this.#sent;
     const shape = shapeOf(request, this.#process.random.uuids);
     const call = route.call ?? retried(earlier, shape, key)?.call ?? this.ids.of(request);
     const sent: Sent = { call, key, request, shape, outcome: "open" };
     if (route.call === undefined && route.effect !== false && !earlier.some((other) => other.call === call)) {
-      retries.sawWrite(sent, earlier, faults.anyFailure);
+      retries.sawWrite(sent, earlier, { afterFailure: faults.anyFailure, repeatedTool: model.repeatsTool() });
       if (earlier.some((other) => other.request.url.pathname === request.url.pathname))
         this.#process.note("requests that differ in body or query are different operations");
     }

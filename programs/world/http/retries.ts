@@ -5,30 +5,46 @@ import type { Sent } from "./operations.ts";
 /** Writes beyond this many are not remembered. One that is forgotten can only add doubt. */
 const MAX_WRITES = 10_000;
 
+const ADVICE = `Give each request its operation's ID with the route option: the same "call" for a retry, and another for a new operation.`;
+
+interface Circumstances {
+  readonly afterFailure: boolean;
+  /** Whether the model has called a tool twice. Such writes resemble each other, so they are weak evidence of a retry. */
+  readonly repeatedTool: boolean;
+}
+
 /** Finds, over the runs of a session, a write that resembles an earlier one and is sent only after a failure. */
 export class RetryDoubts {
   readonly #usual = new Set<string>();
   readonly #suspects = new Map<string, string>();
+  readonly #weakSuspects = new Map<string, string>();
+  #twins: string | undefined;
 
   /** `write` is the first dispatch of its operation, and `earlier` are the run's dispatches before it. */
-  sawWrite(write: Sent, earlier: readonly Sent[], afterFailure: boolean): void {
+  sawWrite(write: Sent, earlier: readonly Sent[], { afterFailure, repeatedTool }: Circumstances): void {
     const twins = new Set(earlier.filter(({ shape }) => shape === write.shape).map(({ call }) => call));
+    const twin = earlier.find(({ shape, outcome }) => shape === write.shape && outcome === "open")?.call;
+    const call = JSON.stringify(write.call);
+    if (twin !== undefined && !afterFailure)
+      this.#twins ??= `${JSON.stringify(twin)} and ${call} are open at once and differ only in a time or a random ID, but were taken for two operations. ${ADVICE}`;
     const id = `${twins.size} ${write.shape}`;
     if (!afterFailure && this.#usual.size < MAX_WRITES) this.#usual.add(id);
-    if (this.#usual.has(id)) this.#suspects.delete(id);
+    if (this.#usual.has(id)) for (const suspects of [this.#suspects, this.#weakSuspects]) suspects.delete(id);
     const first =
       this.#usual.has(id) || !afterFailure ? undefined : earlier.findLast((other) => resembles(write, other));
-    if (first && this.#suspects.size < MAX_WRITES && !this.#suspects.has(id))
-      this.#suspects.set(
-        id,
-        `${JSON.stringify(write.call)} only after a failure, and it resembles ${JSON.stringify(first.call)}`,
-      );
+    const suspects = repeatedTool ? this.#weakSuspects : this.#suspects;
+    if (first && suspects.size < MAX_WRITES && !suspects.has(id)) {
+      const sign = `The program sends ${call} only after a failure, and it resembles ${JSON.stringify(first.call)}.`;
+      suspects.set(id, `${sign} If it is a retry, a duplicate would go unseen. ${ADVICE}`);
+    }
   }
 
-  doubt(): string | undefined {
-    const [suspect] = this.#suspects.values();
-    if (suspect === undefined) return undefined;
-    return `The program sends ${suspect}. If it is a retry, a duplicate would go unseen. Give each request its operation's ID with the route option: the same "call" for a retry, and another for a new operation.`;
+  get doubt(): string | undefined {
+    return this.#suspects.values().next().value;
+  }
+
+  get guess(): string | undefined {
+    return this.#twins ?? this.#weakSuspects.values().next().value;
   }
 }
 

@@ -52,6 +52,11 @@ export class AnyModel {
     this.#untried = untried;
   }
 
+  /** Whether it has called some tool more than once. */
+  get repeatsTool(): boolean {
+    return [...this.#used.values()].some(({ length }) => length > 1);
+  }
+
   /** `turn` names the conversation, and begins the labels of its choices. */
   reply(turn: string, offer: Offer): FullReply {
     if (this.#replies.has(turn)) this.#process.note("the model gives a repeated request the same reply");

@@ -20,6 +20,8 @@ export interface Model {
   /** Returns undefined for a request that is not for the model. */
   ask(request: HttpRequest, claim: Claim): ModelCall | undefined;
   crashed(): void;
+  /** Whether the search has had it call one tool twice, with different inputs. */
+  repeatsTool(): boolean;
 }
 
 /** The models of one session. */
@@ -36,6 +38,7 @@ const missing: Model = {
     );
   },
   crashed() {},
+  repeatsTool: () => false,
 };
 
 /**
@@ -104,7 +107,7 @@ export function openModels({ model, modelTurns }: ProgramSettings): Models {
       };
       return { call, respond };
     };
-    return { ask, crashed: () => model !== "any" && turns.restart() };
+    return { ask, crashed: () => model !== "any" && turns.restart(), repeatsTool: () => any.repeatsTool };
   };
   return { start, untried };
 }

@@ -122,3 +122,23 @@ test("it finds them among six tools, and for a large input alone", async () => {
   const system = refunds((input) => input.order < 500, { ...others, refund: order });
   expect(inputs(await finding(system, lateRefund, { search: "random" })).at(-1)).toBe('{"order":1000000}');
 });
+
+test.each([
+  ["passed", "only in a tool's second call", (calls) => calls > 1],
+  ["inconclusive", "in its first call too", () => true],
+])("it is %s if a write that may be a retry comes %s", async (verdict, _, retries) => {
+  const system = program({ ...quiet, timeouts: 1, modelTurns: 1 }, async (world) => {
+    let count = 0;
+    await loop({ set: object({ on: { type: "boolean" } }) }, async (calls) => {
+      for (const { input } of calls) {
+        const send = (attempt) => world.fetch("/lights", { method: "POST", body: `${input.on} ${attempt}` });
+        const mayRetry = retries(++count);
+        await send(1).catch(() => mayRetry && send(2));
+      }
+    }).catch(() => {});
+  });
+  expect(await proof(system, "no-duplicate-effects")).toMatchObject({
+    verdict,
+    reason: expect.stringContaining("only after a failure"),
+  });
+});
