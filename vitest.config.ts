@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { defineConfig, type Plugin, type TestProjectInlineConfiguration } from "vitest/config";
 import manifest from "./package.json" with { type: "json" };
+import { v8Flags } from "./test/v8-flags.ts";
 
 const root = import.meta.dirname;
 const dist = join(root, "dist");
@@ -26,12 +27,7 @@ function product(built: boolean): Plugin {
   };
 }
 
-/** Few tests run long enough to repay V8's optimising compiler, and its threads would take time from the other worker. */
-const execArgv = [
-  process.version.startsWith("v20.") ? "--interrupt-budget=1000000" : "--invocation-count-for-turbofan=30000",
-  "--single-threaded-gc",
-  "--min-semi-space-size=32",
-];
+const execArgv = [...v8Flags, "--min-semi-space-size=32"];
 const common = { execArgv, testTimeout: 300_000, hookTimeout: 120_000, restoreMocks: true, unstubEnvs: true };
 /** A module can be replaced only where Vitest loads the source itself. */
 const MOCKED = "test/**/*.mocked.test.ts";
@@ -40,9 +36,13 @@ const ALONE = [
   // These test what the product does to a process, or remembers of it.
   "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,runtime,source-maps,time,unfounded-proofs}.test.ts",
   "test/checker/{outside-state,unknowns}.test.ts",
-  // These load frameworks, which keep state of their own: LangGraph takes other steps after some of the other files.
+  // This instruments LangChain for good, which changes the microtasks that saved counterexamples count.
+  "test/traces/frameworks.test.ts",
+];
+/** Frameworks change globals and turn on async hooks, so the files that load them share a process only with each other. */
+const FRAMEWORKS = [
   "test/{examples,released,programs/adapters,programs/model}/*.test.ts",
-  "test/{docs/typescript,traces/frameworks,programs/stories,properties/programs}.test.ts",
+  "test/{docs/typescript,programs/stories,properties/programs}.test.ts",
 ];
 
 function onBuild(name: string, include: string[], exclude: string[], isolate: boolean): TestProjectInlineConfiguration {
@@ -55,10 +55,12 @@ function onBuild(name: string, include: string[], exclude: string[], isolate: bo
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than two cores, since some tests wait for a stall limit or a browser.
+    maxWorkers: 3,
     projects: [
       onBuild("alone", ALONE, [], true),
-      onBuild("shared", ["test/**/*.test.ts"], ALONE, false),
+      onBuild("frameworks", FRAMEWORKS, [], false),
+      onBuild("shared", ["test/**/*.test.ts"], [...ALONE, ...FRAMEWORKS], false),
       { plugins: [product(false)], test: { ...common, name: "source", include: [MOCKED] } },
     ],
   },

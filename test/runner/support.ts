@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { v8Flags } from "../v8-flags.ts";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const bin = join(root, "dist/cli/bin.js");
@@ -27,14 +28,13 @@ export function start(cwd, file, args, env = {}) {
   return { child, done: new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output }))) };
 }
 
-/** Starts Node. A process this short spends more on optimising its code than that saves. */
-export const node = (cwd, args, env = {}) => start(cwd, process.execPath, ["--no-opt", ...args], env);
+export const node = (cwd, args, env = {}) => start(cwd, process.execPath, [...v8Flags, ...args], env);
 
 export const cli = (cwd, ...args) => node(cwd, [bin, ...args]).done;
 
 /** Runs a command line in a real shell, with `stopcheck` on its path. */
 export const paste = (cwd, line, { shell = "bash", env = {} } = {}) =>
-  start(cwd, shell, ["-c", `stopcheck() { "$NODE" --no-opt "$BIN" "$@"; }; ${line}`], {
+  start(cwd, shell, ["-c", `stopcheck() { "$NODE" ${v8Flags.join(" ")} "$BIN" "$@"; }; ${line}`], {
     NODE: process.execPath,
     BIN: bin,
     ...env,
