@@ -34,7 +34,7 @@ function following(original: () => unknown, read: Reading): () => unknown {
     const call = (...given: unknown[]): unknown => Reflect.apply(original, self, given);
     return clock ? read(clock, args, call) : call(...args);
   };
-  return new Proxy(original, { apply });
+  return new Proxy<() => unknown>(original, { apply });
 }
 
 function wrap(target: object, key: string, read: Reading): void {

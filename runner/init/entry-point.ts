@@ -103,7 +103,9 @@ function statementFor({ callee: { node }, call: { code } }: Candidate): string {
   return `await ${code};`;
 }
 
-const STOPS = ["stop", "abort", "cancel", "interrupt"];
+/** One that needs an argument more likely cancels an order or a job. */
+const isStop = ({ name, call }: Candidate): boolean =>
+  ["stop", "abort", "cancel", "interrupt"].includes(name) && call.code.endsWith("()");
 
 /** For an agent that takes no signal, and is stopped by a call of `stop`. */
 function stoppedBy(stop: Candidate, chosen: Candidate): string {
@@ -129,7 +131,7 @@ export function findEntryPoint(file: SourceFile): EntryPoint {
   // One function may be exported under two names.
   const distinct = [...new Map(all.map((one) => [one.callee.node, one])).values()];
   const takers = distinct.filter(({ call }) => call.hasSignal);
-  const stops = takers.length > 0 ? [] : distinct.filter(({ name }) => STOPS.includes(name));
+  const stops = takers.length > 0 ? [] : distinct.filter(isStop);
   const stopOf = (one: Candidate): Candidate | undefined => stops.find(({ owner }) => owner === one.owner);
   const stoppable = distinct.filter((one) => !stops.includes(one) && stopOf(one));
   const best = outermost([takers, stoppable].find(({ length }) => length > 0) ?? distinct);
@@ -148,6 +150,7 @@ export function findEntryPoint(file: SourceFile): EntryPoint {
     const doubt = `${chosen.name} returns something that may still have to be run`;
     return { statement: `const agent = await ${chosen.call.code}; and then run it.`, doubt };
   }
-  const unknown = [chosen, stop].find((one) => one?.call.known === false);
-  return unknown ? { statement, doubt: `${unknown.name} needs an argument that has no sample` } : { statement };
+  return chosen.call.known
+    ? { statement }
+    : { statement, doubt: `${chosen.name} needs an argument that has no sample` };
 }

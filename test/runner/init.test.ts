@@ -73,7 +73,7 @@ describe("the call", () => {
       "several functions take a signal (a, b)",
     ],
     ["export class A { stop() {} ask() {} tell() {} }", "several functions could run the agent (ask, tell)"],
-    ["export class A { cancel(job: Job) {} ask() {} }", "cancel needs an argument that has no sample"],
+    ["export class A { cancel(order: string) {} ask() {} }", "no exported function takes a signal"],
     ["export function run(db: Database, signal: AbortSignal) {}", "run needs an argument that has no sample"],
     [
       "type Loop = { next: Loop }; export function run(loop: Loop, signal: AbortSignal) {}",

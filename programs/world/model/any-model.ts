@@ -97,7 +97,7 @@ export class AnyModel {
     const count = samples.cases.length;
     if (count === 0) this.#untried.doubt ??= `No value was found that fits the schema for ${what}. ${USE_A_SCRIPT}.`;
     else if (!samples.whole)
-      this.#untried.guess ??= `The model tried ${count} of the values that fit ${what}, and another might break the property. ${USE_A_SCRIPT} to prove it for values of your own.`;
+      this.#untried.guess ??= `The model tried ${count} of the values that fit ${what}, and another might change the verdict. ${USE_A_SCRIPT} to prove it for values of your own.`;
     return samples;
   }
 
