@@ -20,7 +20,14 @@ const searching = (at) =>
   });
 const unnamed = (id, at) => tool(`a1/${id}`, at, { "gen_ai.tool.name": "mail" });
 const slow = (events) => span("a1/b2", "execute_tool mail", [20, 80], events);
-const http = (method, at) => span("b2/e1", method, [at, at + 2], "", { "http.request.method": method });
+const http = (method, at, parent = "b2", url = "/mail") =>
+  span(`${parent}/e${at}`, method, [at, at + 2], "", { "http.request.method": method, "url.full": url });
+const unlisted = span("a1/d1", "chat", [5, 8], "", {
+  "gen_ai.operation.name": "chat",
+  "gen_ai.response.finish_reasons": "tool-calls",
+  "gen_ai.output.messages": '[{"parts":[{"type":"tool_ca',
+});
+const step = (path, at) => span(path, "step", [at, at + 4], "", { "gen_ai.operation.name": "agent_step" });
 const skipped = span("a1/f1", "skip", [41, 42], "status cancelled-before-commit @41", { "stopcheck.call": "c2" });
 
 test.each([
@@ -39,6 +46,25 @@ test.each([
   ["passed", "it reads afterwards", slow(), http("GET", 50)],
   ["inconclusive", "it writes afterwards", slow(), http("POST", 50)],
   ["passed", "it does so, and records its dispatches itself", slow("dispatch @21"), http("POST", 50)],
+  ["inconclusive", "it repeats a request all the same", slow("dispatch @21"), http("POST", 22), http("POST", 50)],
+  ["passed", "it sends another", slow("dispatch @21"), http("POST", 22), http("POST", 50, "b2", "/recall")],
+  ["inconclusive", "it makes a remote call", slow(), span("b2/e1", "Send", [50, 52], "", { "rpc.method": "Send" })],
+  ["inconclusive", "a write has lost its link to the running tool", slow(), http("POST", 50, "a1")],
+  ["passed", "a write comes after every tool", slow(), http("POST", 85, "a1")],
+  [
+    "inconclusive",
+    "the abort may have ended only the span",
+    { ...slow(), status: { code: 2 } },
+    http("POST", 85, "a1"),
+  ],
+  ["passed", "the reply was cut off in the export", unlisted],
+  ["inconclusive", "a write follows such a reply", unlisted, http("POST", 85, "a1")],
+  ["inconclusive", "two calls with one ID have one span", reply("a1/d1", 5, "c1:pay", "c1:pay")],
+  [
+    "passed",
+    "a step ran no tool, but another followed it",
+    ...[step("a1/c1", 20), { ...unlisted, parentSpanId: "c1".padStart(16, "0") }, step("a1/c2", 30)],
+  ],
 ])("%s, if %s", async (verdict, _, ...spans) => {
   expect((await checkSpans(agent(), first, ...spans)).of[DISPATCH].verdict).toBe(verdict);
 });
@@ -65,4 +91,15 @@ test.each([
 test("an export of only the agent's spans is whole", async () => {
   const { not } = await checkSpans(span("2/a1", "invoke_agent", [0, 90], "cancel @40, complete @90"), first);
   expect(not).toEqual({});
+});
+
+test("a call that is asked for, approved and run in one trace needs one span", async () => {
+  const parts = [
+    [{ type: "tool_approval_request", approval_id: "p", tool_call_id: "c1" }],
+    [{ type: "tool_approval_response", approval_id: "p", approved: true }],
+  ];
+  const input = { "gen_ai.input.messages": JSON.stringify(parts.map((list) => ({ parts: list }))) };
+  const asked = [request, span("1/a0", "invoke_agent", [1, 6]), reply("a0/d1", 2, "c1:pay")];
+  const { of } = await checkSpans(...asked, span("1/a1", "invoke_agent", [8, 60], "", input), first);
+  expect(of[DISPATCH].verdict).toBe("passed");
 });

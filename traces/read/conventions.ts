@@ -13,6 +13,7 @@ import {
   type ToolCall,
   toolCallOf,
   wordOf,
+  writeOf,
 } from "./roles.ts";
 import { bare, booleanOf } from "./spelling.ts";
 import { approvedCalls, callsInReply, isModelRequest, type WantedCall } from "./wanted-calls.ts";
@@ -40,7 +41,8 @@ export interface SpanMeaning {
   readonly asksModel: boolean;
   /** The tool calls in the model's reply, or those that an agent starts with. */
   readonly wanted: readonly WantedCall[];
-  readonly httpMethod: string | undefined;
+  /** Set for a request that may change something. It is equal for a retry, if the span says where it went. */
+  readonly write: string | undefined;
   /** The run and the call that the span itself names, if any. */
   readonly run: unknown;
   readonly call: unknown;
@@ -134,14 +136,13 @@ export function meaningOf(span: SpanContent): SpanMeaning {
   }
 
   const [progress, asksModel] = [progressOf(attributes), isModelRequest(attributes)];
-  const method = attributes.get("http.request.method") ?? attributes.get("http.method");
   return {
     role,
     tool: role === "tool" ? toolCallOf(name, attributes) : undefined,
     progress,
     asksModel,
     wanted: asksModel ? callsInReply(attributes, progress) : role === "agent" ? approvedCalls(attributes) : [],
-    httpMethod: typeof method === "string" ? method.toUpperCase() : undefined,
+    write: writeOf(attributes),
     run: own.get("run") ?? resource.get("stopcheck.run"),
     call: own.get("call"),
     watched: booleanOf(own.get("watched")) === true,

@@ -95,3 +95,11 @@ export function progressOf(attributes: Attributes): Progress {
     hasNoReason: reason === "unknown" || reason === "other",
   };
 }
+
+/** The method and address of an HTTP request that is no read, or of a remote procedure call. */
+export function writeOf(attributes: Attributes): string | undefined {
+  const first = (...keys: string[]): unknown => keys.map((key) => attributes.get(key)).find((value) => value);
+  const method = first("rpc.method", "http.request.method", "http.method");
+  if (method === undefined || ["get", "head", "options"].includes(wordOf(method))) return undefined;
+  return JSON.stringify([method, first("url.full", "http.url", "rpc.service")]);
+}

@@ -9,7 +9,7 @@ import type { WantedCall } from "./wanted-calls.ts";
 /** A span, and what is wrong there. */
 export type Sign = readonly [Span, string];
 
-const READS = ["GET", "HEAD", "OPTIONS"];
+const isUnlisted = ({ id, name }: WantedCall): boolean => id === undefined && name === undefined;
 
 const latestFirst = (spans: readonly Span[]): Span[] => spans.toSorted((a, b) => startOf(b) - startOf(a));
 
@@ -20,7 +20,9 @@ const latestFirst = (spans: readonly Span[]): Span[] => spans.toSorted((a, b) =>
 function stepsCutShort(tree: SpanTree, spans: readonly Span[]): Span[] {
   const withTools = tree.above(spans.filter(({ tool }) => tool));
   const calling = new Set(spans.filter(({ progress }) => progress.callsTools).map((span) => tree.parentOf(span)));
-  return spans.filter((span) => {
+  const steps = latestFirst(spans.filter(({ progress }) => progress.step));
+  const lastSteps = [...groupBy(steps, ({ parent }) => parent).values()].flatMap(([last]) => last ?? []);
+  return lastSteps.filter((span) => {
     const { step, finished } = span.progress;
     const mayCall = step === "legacy" ? !finished && !span.failed : step === "gen-ai" && calling.has(span);
     return mayCall && !withTools.has(span) && !tree.parentOf(span)?.progress.finished;
@@ -47,7 +49,7 @@ function stillOpen(tree: SpanTree, spans: readonly Span[], cancel: number): Span
 }
 
 /** Pairs each wanted call with a tool span that started after it was asked for, and reports those that get none. */
-function callsWithNoSpan(tree: SpanTree, spans: readonly Span[], cancel: number): Sign[] {
+function callsWithNoSpan(open: readonly Span[], spans: readonly Span[], cancel: number): Sign[] {
   const recorded = new Set(spans.flatMap(({ call, events }) => [call, ...events.map((event) => event.call)]));
   const tools = latestFirst(spans.filter(({ tool }) => tool)).reverse();
   const byId = groupBy(tools, ({ tool }) => tool?.id);
@@ -56,12 +58,15 @@ function callsWithNoSpan(tree: SpanTree, spans: readonly Span[], cancel: number)
   const hasSpan = ({ id, name }: WantedCall, asker: Span): boolean => {
     const isLater = (tool: Span | undefined): boolean =>
       tool !== undefined && startOf(tool) >= startOf(asker) - asker.log.resolution;
-    if (id === undefined && name === undefined) return isLater(tools.at(-1));
-    if (id !== undefined && (recorded.has(id) || isLater(byId.get(id)?.at(-1)))) return true;
-    const namesakes = (id === undefined ? all : withNoId).get(name);
-    return isLater(namesakes?.at(-1)) && namesakes?.pop() !== undefined;
+    const takes = (from: Span[] = []): boolean => isLater(from.at(-1)) && from.pop() !== undefined;
+    if (isUnlisted({ id, name })) return isLater(tools.at(-1));
+    // An approval leaves the span to the reply that asked for the same call.
+    if (!asker.asksModel) return isLater(byId.get(id)?.at(-1)) || recorded.has(id);
+    return id === undefined
+      ? takes(all.get(name))
+      : takes(byId.get(id)) || takes(withNoId.get(name)) || recorded.has(id);
   };
-  return latestFirst(stillOpen(tree, spans, cancel)).flatMap((span) =>
+  return latestFirst(open).flatMap((span) =>
     span.wanted
       .filter((call) => (!call.byVendor || startOf(span) > cancel - span.log.resolution) && !hasSpan(call, span))
       .map(({ id, name = id }): Sign => {
@@ -72,13 +77,30 @@ function callsWithNoSpan(tree: SpanTree, spans: readonly Span[], cancel: number)
   );
 }
 
-/** A tool's span is one dispatch, at its start. A later write from within it may be a retry, or just as well an undo. */
-function lateWrites(tree: SpanTree, spans: readonly Span[], cancel: number): Span[] {
-  const explicit = new Set(spans.filter((span) => hasEvent(span, "dispatch")).map((s) => tree.contexts.get(s)?.tool));
-  return spans.filter((span) => {
-    const { tool } = tree.contexts.get(span) ?? {};
-    const writes = span.httpMethod !== undefined && !READS.includes(span.httpMethod) && !span.hasRemoteParent;
-    return writes && tool !== undefined && !explicit.has(tool) && startOf(span) > cancel - span.log.resolution;
+/**
+ * A tool's span is one dispatch, at its start, but the tool may write later. That may be a retry, or just as well an undo.
+ * A write outside every tool span counts while a tool is running, since some instrumentations lose that link. It also
+ * counts if the calls of an `open` reply are not known.
+ */
+function lateWrites(tree: SpanTree, spans: readonly Span[], open: readonly Span[], cancel: number): Span[] {
+  const toolOf = (span: Span): Span | undefined => tree.contexts.get(span)?.tool;
+  const explicit = new Set(spans.filter((span) => hasEvent(span, "dispatch")).map(toolOf));
+  const isLate = (span: Span): boolean => startOf(span) > cancel - span.log.resolution;
+  const writes = spans.filter(({ write, hasRemoteParent }) => write !== undefined && !hasRemoteParent);
+  const sent = new Set(writes.filter((span) => !isLate(span)).map((span) => `${toolOf(span)?.id} ${span.write}`));
+  // An abort may end a tool's span, with an error, while the tool goes on.
+  const lasts = (tool: Span): number => {
+    const end = endOf(tool) ?? Infinity;
+    return tool.failed && end > cancel - tool.log.resolution ? Infinity : end;
+  };
+  const ends = spans.filter((span) => span.tool && !explicit.has(span)).map(lasts);
+  const isUnknown = ({ wanted, progress }: Span): boolean =>
+    wanted.some(isUnlisted) || (progress.step === "legacy" && !progress.finished);
+  const until = open.some(isUnknown) ? Infinity : ends.reduce((a, b) => Math.max(a, b), 0);
+  return writes.filter(isLate).filter((span) => {
+    const tool = toolOf(span);
+    if (tool) return !explicit.has(tool) || sent.has(`${tool.id} ${span.write}`);
+    return startOf(span) <= until && !tree.parentOf(span)?.asksModel;
   });
 }
 
@@ -97,16 +119,17 @@ export function unseenCalls(tree: SpanTree): Sign[] {
     .reduce((a, b) => Math.min(a, b), Infinity);
   // Many replies name tools that nothing runs, such as one for the final answer. So these count only after a cancel.
   if (cancel === Infinity) return cutShort;
+  const open = stillOpen(tree, spans, cancel);
   return [
     ...cutShort,
     ...saying(
       streamsLackingAStep(spans, cancel),
       "the stream was cut short here, and a tool that it had started may have no span.",
     ),
-    ...callsWithNoSpan(tree, spans, cancel),
+    ...callsWithNoSpan(open, spans, cancel),
     ...saying(
-      lateWrites(tree, spans, cancel),
-      'a tool sent this request after the cancel. Add a "stopcheck.dispatch" event to its span each time that it sends the call.',
+      lateWrites(tree, spans, open, cancel),
+      "a tool may have sent this request, after the cancel. Have each tool record a dispatch whenever it sends its call.",
     ),
   ];
 }
