@@ -1,7 +1,7 @@
 // Finds the exported function that runs the agent, and writes the statement that calls it.
 import * as t from "@babel/types";
 import { argumentsFor, type Value } from "./arguments.ts";
-import { isFactory } from "./factories.ts";
+import { isFactory, returnedBy } from "./factories.ts";
 import { bare, type Found, membersOf, nameOf, type SourceFile } from "./source-file.ts";
 
 /** The module's exports, in the suite. */
@@ -89,18 +89,24 @@ function outermost(candidates: readonly Candidate[]): readonly Candidate[] {
   return candidates.filter((one) => !candidates.some((other) => calls(other, one) && !calls(one, other)));
 }
 
-/** A stream does its work only as it is read. */
+/** Whether the function returns nothing, or is declared to return something that cannot be a stream. */
+function returnsNoStream(node: t.Function): boolean {
+  let type = t.isTSTypeAnnotation(node.returnType) ? node.returnType.typeAnnotation : undefined;
+  if (t.isTSTypeReference(type) && nameOf(type.typeName) === "Promise") type = type.typeParameters?.params[0];
+  const primitives = ["TSVoidKeyword", "TSStringKeyword", "TSNumberKeyword", "TSBooleanKeyword"];
+  return primitives.includes(type?.type ?? "") || returnedBy(node).length === 0;
+}
+
+/** A stream does its work only as it is read, and only the value shows for sure whether it is one. */
 function statementFor({ callee: { node }, call: { code } }: Candidate): string {
-  const mentioned = new Set<string | undefined>();
-  t.traverseFast(node.returnType, (inner) => void mentioned.add(nameOf(inner)));
-  const streams = ["AsyncIterable", "AsyncGenerator", "ReadableStream"].some((type) => mentioned.has(type));
   if (node.generator) return `for await (const _ of ${code});`;
-  if (streams) return `for await (const _ of await ${code});`;
-  const last = t.isBlockStatement(node.body) ? node.body.body.at(-1) : node.body;
-  const returned = t.isReturnStatement(last) ? last.argument : last;
-  if (t.isCallExpression(returned) && nameOf(returned.callee) === "streamText")
-    return `for await (const _ of (await ${code}).fullStream);`;
-  return `await ${code};`;
+  if (returnsNoStream(node)) return `await ${code};`;
+  return [
+    `const result = Object(await ${code});`,
+    "/* If it is a stream, or has one, read that to its end. */",
+    "const streams = [result, result.fullStream, result.body, result.stream];",
+    "for await (const _ of streams.find((stream) => stream?.[Symbol.asyncIterator]) ?? []);",
+  ].join("\n");
 }
 
 /** One that needs an argument more likely cancels an order or a job. */
@@ -117,7 +123,7 @@ function stoppedBy(stop: Candidate, chosen: Candidate): string {
     `const stop = () => ${onAgent(stop)};`,
     'world.signal.addEventListener("abort", stop);',
     "try {",
-    `  ${statementFor({ ...chosen, call: { ...chosen.call, code: onAgent(chosen) } })}`,
+    `  ${statementFor({ ...chosen, call: { ...chosen.call, code: onAgent(chosen) } }).replaceAll("\n", "\n  ")}`,
     "} finally {",
     '  world.signal.removeEventListener("abort", stop);',
     "}",
@@ -146,6 +152,8 @@ export function findEntryPoint(file: SourceFile): EntryPoint {
     const names = best.map(({ name }) => name).join(", ");
     return { statement, doubt: `several functions ${stop ? "could run the agent" : "take a signal"} (${names})` };
   }
+  if (stop && !chosen.callee.node.async && returnedBy(chosen.callee.node).length === 0)
+    return { statement, doubt: `${chosen.name} may return while the agent is still running` };
   if (isFactory(chosen.name, chosen.callee)) {
     const doubt = `${chosen.name} returns something that may still have to be run`;
     return { statement: `const agent = await ${chosen.call.code}; and then run it.`, doubt };

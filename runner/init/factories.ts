@@ -9,7 +9,7 @@ const OUTCOMES = /^(Promise|Response|ReadableStream|Map|Set|Date|URL|\w*(Error|A
 const MAKER = /^(create|make|build|init|setup|new|get)(?![a-z])/;
 const WORKER = /(Agent|Assistant|Bot|Graph|Runner|Executor|Workflow|Chain|Client)$/;
 
-function returnedBy(node: t.Function): t.Node[] {
+export function returnedBy(node: t.Function): t.Node[] {
   if (!t.isBlockStatement(node.body)) return [node.body];
   const values: t.Node[] = [];
   t.traverse(node.body, (inner, path) => {

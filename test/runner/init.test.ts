@@ -36,12 +36,12 @@ describe("the call", () => {
       `for await (const _ of app.chat([{ role: "user", content: ${ASK} }], world.signal));`,
     ],
     [
-      "export const chat = (signal: AbortSignal) => streamText({});",
-      "for await (const _ of (await app.chat(world.signal)).fullStream);",
+      "export async function chat(signal: AbortSignal): Promise<string> { return ask(); }",
+      "await app.chat(world.signal);",
     ],
     [
       `export function refund(id: string, signal: AbortSignal) {} const tools = { pay: refund };
-       export function agent(signal: AbortSignal) { return loop(tools); } export function helper() {}`,
+       export function agent(signal: AbortSignal): void { return loop(tools); } export function helper() {}`,
       "await app.agent(world.signal);",
     ],
     [
@@ -74,6 +74,7 @@ describe("the call", () => {
     ],
     ["export class A { stop() {} ask() {} tell() {} }", "several functions could run the agent (ask, tell)"],
     ["export class A { cancel(order: string) {} ask() {} }", "no exported function takes a signal"],
+    ["export class A { start() { poll(); } stop() {} }", "start may return while the agent is still running"],
     ["export function run(db: Database, signal: AbortSignal) {}", "run needs an argument that has no sample"],
     [
       "type Loop = { next: Loop }; export function run(loop: Loop, signal: AbortSignal) {}",
@@ -156,6 +157,19 @@ describe("init FILE", () => {
     const flags = ["--property=no-dispatch-after-cancel", "--search=exhaustive", "--workers=1", "--json"];
     expect(JSON.parse((await stopcheck(base, ["check", ...flags])).stdout).results).toMatchObject([{ verdict }]);
   });
+
+  test.each(["sends()", "new Response(ReadableStream.from(sends()))", "({ fullStream: sends() })"])(
+    "reads the stream of an agent that returns %s",
+    async (result) => {
+      const base = folder({
+        "agent.js": `async function* sends() { yield ""; await fetch("https://shop.example/a", { method: "POST" }); }
+          export const run = async (signal) => ${result};`,
+      });
+      await stopcheck(base, ["init", "agent.js"]);
+      const { stdout } = await stopcheck(base, ["check", "--property=no-dispatch-after-cancel", "--workers=1"]);
+      expect(stdout).toMatch(/no-dispatch-after-cancel +violated/);
+    },
+  );
 
   test("a suite with a line to fill in does not hold", async () => {
     const base = folder({ "agent.js": "export function run() {}" });
