@@ -9,6 +9,8 @@ export interface Clock {
   date(): number;
   /** Since the process started, as `performance.now` gives it. */
   elapsed(): number;
+  /** `cleanUp` is to run when that process is over. */
+  onDeath?(cleanUp: () => void): unknown;
 }
 
 const finders: (() => Clock | undefined)[] = [];
@@ -52,12 +54,23 @@ wrap(process, "hrtime", (clock, [since]) => {
 
 wrap(performance, "mark", (clock, [name, options], mark) => {
   const { startTime = clock.elapsed(), detail }: PerformanceMarkOptions = options ?? {};
+  clock.onDeath?.(() => performance.clearMarks(String(name)));
   return mark(name, { startTime, detail });
 });
 wrap(performance, "measure", (clock, [name, from, endMark], measure) => {
   const options: PerformanceMeasureOptions = typeof from === "string" ? { start: from } : (from ?? {});
+  clock.onDeath?.(() => performance.clearMeasures(String(name)));
   const endsNow = (endMark ?? options.end ?? options.duration) === undefined;
   return endsNow ? measure(name, { ...options, end: clock.elapsed() }) : measure(name, from, endMark);
+});
+
+const { timeOrigin } = performance;
+Object.defineProperty(performance, "timeOrigin", {
+  configurable: true,
+  get(): number {
+    const clock = currentClock();
+    return clock ? clock.date() - clock.elapsed() : timeOrigin;
+  },
 });
 
 /** A formatter that is given no date formats the present. */

@@ -6,6 +6,7 @@ import { interceptDispatcher } from "./network/dispatcher.ts";
 import { interceptNodeHttp } from "./network/node-http.ts";
 import { refuseOtherProtocols } from "./network/refusals.ts";
 import { asHost, ownerOfError, track } from "./owner.ts";
+import { watchRealClocks } from "./real-clocks.ts";
 import { type Restore, replace, type Substitute, substitute } from "./substitute.ts";
 
 /** How the Google SDK warns, for every new client, that two of the placeholders for keys are set. */
@@ -41,6 +42,7 @@ function install(): Restore[] {
     interceptNodeHttp(),
     ...interceptDispatcher(),
     ...refuseOtherProtocols(),
+    ...watchRealClocks(),
     substitute(process, "exit", (owner) => {
       owner.refuse("called process.exit", "Return from the program instead.");
       throw new Error("A checked program cannot exit the process.");

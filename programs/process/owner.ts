@@ -44,6 +44,8 @@ export interface Owner {
   elapsed(): number;
   /** The virtual date, in milliseconds since 1970. */
   date(): number;
+  /** The user's code has read a time that is not virtual. */
+  readsRealTime(what: string): void;
   /** Stands in for `process.pid`. */
   readonly pid: number;
   /** Stands in for `randomUUID` and `Math.random`. */

@@ -36,6 +36,8 @@ export interface Application {
   hideSecrets(message: string): string;
   /** Is told when a file of the user's reads the date. */
   readsDate(file: string): void;
+  /** The user's code has read a time that is not virtual. `what` names it and its place. */
+  readsRealTime(what: string): void;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
   /** Is shown each request before it is submitted. */
@@ -301,6 +303,10 @@ export class Process implements Owner {
     const place = ownCaller();
     if (place) this.#application.readsDate(fileOf(place));
     return Math.floor(this.#epoch + this.#readClock(place !== undefined));
+  }
+
+  readsRealTime(what: string): void {
+    this.#application.readsRealTime(`${what}${here()}`);
   }
 
   keep<T>(value: T): T {

@@ -217,6 +217,15 @@ const faults = [
     body: lease(() => +Reflect.construct(early.Date, [])),
   },
   { name: "or by process.uptime", property: ONCE, options: calm, body: lease(early.uptime) },
+  {
+    name: "or by two clocks that must agree",
+    property: ONCE,
+    options: calm,
+    body: (world, repaired) => {
+      const clocks = [() => performance.timeOrigin + performance.now(), Date.now];
+      return lease(() => clocks.shift()?.() ?? Date.now())(world, repaired);
+    },
+  },
   { name: "or by os.uptime", property: ONCE, options: calm, body: lease(uptime) },
   { name: "or by a mark", property: ONCE, options: calm, body: lease(() => performance.mark("m").startTime / 1e3) },
   {

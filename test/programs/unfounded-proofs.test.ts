@@ -1,5 +1,6 @@
 // Programs for which a finished search finds no violation, and yet proves nothing. Each has a sound twin that holds.
 import { randomBytes, randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { program, programProperties } from "../../index.ts";
@@ -167,4 +168,28 @@ test("two writes that differ only in a random ID may be one operation", async ()
 test("the bounds say that a GET may follow the cancel", async () => {
   const polling = program({ microtasks: 0 }, (world) => world.call("start").then(() => world.fetch("/status")));
   expect((await proof(polling, "no-duplicate-effects")).bounds).toContain("a GET is no dispatch");
+});
+
+test.each([
+  ["a file's mtimeMs", () => statSync(".").mtimeMs],
+  ["a file's birthtime", () => statSync(".").birthtime],
+  ["an event's timeStamp", () => new Event("tick").timeStamp],
+  ["performance.nodeTiming", () => performance.nodeTiming.duration],
+  ["a new PerformanceMark", () => new PerformanceMark("began").startTime],
+])("the real time in %s is a guess", async (what, read) => {
+  const reading = (world) => {
+    expect(Number(read())).toBeGreaterThan(0);
+    return world.call("charge");
+  };
+  expect(await outcome(calm, reading)).toMatch(new RegExp(`^passed: .*real time from ${what} at .*proofs.test.ts`));
+  expect(Number(read())).toBeGreaterThan(0);
+});
+
+test("a file's kind is no time, and a run's marks do not reach the next", async () => {
+  const looking = (world) => {
+    performance.mark("seen");
+    world.mark(`${statSync(".").isDirectory()} ${performance.getEntriesByName("seen").length}`);
+    return world.call("charge");
+  };
+  expect(await outcome(calm, looking)).toBe("holds");
 });
