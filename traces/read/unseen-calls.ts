@@ -1,6 +1,7 @@
 // Signs that a tool was run and has no span. It may have hung, or been run by code that is not instrumented.
 
 import { groupBy } from "../../checker/group.ts";
+import { brief } from "../../checker/validate.ts";
 import { typeNamed } from "./jsonl.ts";
 import { endOf, milliseconds, startOf } from "./span-times.ts";
 import { hasEvent, type Span, type SpanTree } from "./span-tree.ts";
@@ -70,7 +71,7 @@ function callsWithNoSpan(open: readonly Span[], spans: readonly Span[], cancel: 
     span.wanted
       .filter((call) => (!call.byVendor || startOf(span) > cancel - span.log.resolution) && !hasSpan(call, span))
       .map(({ id, name = id }): Sign => {
-        const call = name === undefined ? "a tool call" : `the tool call ${JSON.stringify(String(name).slice(0, 100))}`;
+        const call = name === undefined ? "a tool call" : `the tool call ${brief(name)}`;
         const advice = 'Give it a span if it ran, or else a "stopcheck.status" event with its "stopcheck.call".';
         return [span, `${call} was asked for and has no span, so it may have started after the cancel. ${advice}`];
       }),
