@@ -19,6 +19,9 @@ export interface ToolCall {
 
 export const wordOf = (value: unknown): string => (typeof value === "string" ? bare(value) : "");
 
+const firstOf = (attributes: Attributes, keys: readonly string[]): unknown =>
+  keys.map((key) => attributes.get(key)).find((value) => value);
+
 /** By a span's operation or kind, as `bare` gives it. */
 const ROLES: Readonly<Record<"genAi" | "aiSdk" | "openInference", ReadonlyMap<string, Role>>> = {
   genAi: new Map([
@@ -64,12 +67,11 @@ export function roleOf(name: string, attributes: Attributes): Role | undefined {
 }
 
 export function toolCallOf(spanName: string, attributes: Attributes): ToolCall {
-  const first = (keys: readonly string[]): unknown => keys.map((key) => attributes.get(key)).find((value) => value);
-  const name = first(TOOL_KEYS.name);
+  const name = firstOf(attributes, TOOL_KEYS.name);
   return {
-    id: first(TOOL_KEYS.id),
+    id: firstOf(attributes, TOOL_KEYS.id),
     name: typeof name === "string" ? name : spanName,
-    input: inputKey(first(TOOL_KEYS.input)),
+    input: inputKey(firstOf(attributes, TOOL_KEYS.input)),
     isExtension: attributes.get("gen_ai.tool.type") === "extension",
   };
 }
@@ -98,8 +100,7 @@ export function progressOf(attributes: Attributes): Progress {
 
 /** The method and address of an HTTP request that is no read, or of a remote procedure call. */
 export function writeOf(attributes: Attributes): string | undefined {
-  const first = (...keys: string[]): unknown => keys.map((key) => attributes.get(key)).find((value) => value);
-  const method = first("rpc.method", "http.request.method", "http.method");
+  const method = firstOf(attributes, ["rpc.method", "http.request.method", "http.method"]);
   if (method === undefined || ["get", "head", "options"].includes(wordOf(method))) return undefined;
-  return JSON.stringify([method, first("url.full", "http.url", "rpc.service")]);
+  return JSON.stringify([method, firstOf(attributes, ["url.full", "http.url", "rpc.service"])]);
 }

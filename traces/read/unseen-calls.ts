@@ -12,6 +12,10 @@ export type Sign = readonly [Span, string];
 
 const isUnlisted = ({ id, name }: WantedCall): boolean => id === undefined && name === undefined;
 
+/** Within the resolution of a span's clock, the order is not known, so these are true there too. */
+const startsAfter = (span: Span, cancel: number): boolean => startOf(span) > cancel - span.log.resolution;
+const endsAfter = (span: Span, cancel: number): boolean => (endOf(span) ?? Infinity) > cancel - span.log.resolution;
+
 const latestFirst = (spans: readonly Span[]): Span[] => spans.toSorted((a, b) => startOf(b) - startOf(a));
 
 /**
@@ -32,8 +36,7 @@ function stepsCutShort(tree: SpanTree, spans: readonly Span[]): Span[] {
 
 /** In versions 5 and 6, an aborted stream ends without its last step, if that is still waiting for a tool. */
 function streamsLackingAStep(spans: readonly Span[], cancel: number): Span[] {
-  const isLate = (span: Span): boolean => (endOf(span) ?? Infinity) > cancel - span.log.resolution;
-  return spans.filter((span) => span.role === "agent" && span.progress.hasNoReason && isLate(span));
+  return spans.filter((span) => span.role === "agent" && span.progress.hasNoReason && endsAfter(span, cancel));
 }
 
 /** The spans whose calls could have been made after the cancel. A later request to the model shows that they were over. */
@@ -69,7 +72,7 @@ function callsWithNoSpan(open: readonly Span[], spans: readonly Span[], cancel: 
   };
   return latestFirst(open).flatMap((span) =>
     span.wanted
-      .filter((call) => (!call.byVendor || startOf(span) > cancel - span.log.resolution) && !hasSpan(call, span))
+      .filter((call) => (!call.byVendor || startsAfter(span, cancel)) && !hasSpan(call, span))
       .map(({ id, name = id }): Sign => {
         const call = name === undefined ? "a tool call" : `the tool call ${brief(name)}`;
         const advice = 'Give it a span if it ran, or else a "stopcheck.status" event with its "stopcheck.call".';
@@ -86,14 +89,11 @@ function callsWithNoSpan(open: readonly Span[], spans: readonly Span[], cancel: 
 function lateWrites(tree: SpanTree, spans: readonly Span[], open: readonly Span[], cancel: number): Span[] {
   const toolOf = (span: Span): Span | undefined => tree.contexts.get(span)?.tool;
   const explicit = new Set(spans.filter((span) => hasEvent(span, "dispatch")).map(toolOf));
-  const isLate = (span: Span): boolean => startOf(span) > cancel - span.log.resolution;
+  const isLate = (span: Span): boolean => startsAfter(span, cancel);
   const writes = spans.filter(({ write, hasRemoteParent }) => write !== undefined && !hasRemoteParent);
   const sent = new Set(writes.filter((span) => !isLate(span)).map((span) => `${toolOf(span)?.id} ${span.write}`));
   // An abort may end a tool's span, with an error, while the tool goes on.
-  const lasts = (tool: Span): number => {
-    const end = endOf(tool) ?? Infinity;
-    return tool.failed && end > cancel - tool.log.resolution ? Infinity : end;
-  };
+  const lasts = (tool: Span): number => (tool.failed && endsAfter(tool, cancel) ? Infinity : (endOf(tool) ?? Infinity));
   const ends = spans.filter((span) => span.tool && !explicit.has(span)).map(lasts);
   const isUnknown = ({ wanted, progress }: Span): boolean =>
     wanted.some(isUnlisted) || (progress.step === "legacy" && !progress.finished);

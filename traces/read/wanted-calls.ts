@@ -24,7 +24,7 @@ export const isModelRequest = (attributes: Attributes): boolean =>
 /** An exporter may have cut a long value short, which leaves nothing to read. */
 function parsed(text: unknown): unknown {
   try {
-    return JSON.parse(String(text));
+    return text === undefined ? undefined : JSON.parse(String(text));
   } catch {
     return undefined;
   }
