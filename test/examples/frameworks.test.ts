@@ -16,6 +16,7 @@ import { langGraphPolicies } from "../../examples/frameworks/policies/langgraph.
 import { openAiPolicies } from "../../examples/frameworks/policies/openai-agents.ts";
 import { policies } from "../../policies/all.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
+import { v8Flags } from "../v8-flags.ts";
 
 const named = (list, name) => list.find((entry) => entry.name === name);
 
@@ -25,7 +26,7 @@ const SCRIPT = /examples\/frameworks\/plain\/[\w-]+\.mjs/g;
 // A script asserts what it sees. One process loads each framework once for them all, while the other tests run.
 const everyScript = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
 const scriptsEnded = new Promise((resolve) =>
-  execFile(process.execPath, ["--no-opt", "--input-type=module", "--eval", everyScript], (error, stdout) =>
+  execFile(process.execPath, [...v8Flags, "--input-type=module", "--eval", everyScript], (error, stdout) =>
     resolve({ error, stdout }),
   ),
 );
