@@ -13,6 +13,9 @@ function isInternal(place: string): boolean {
 
 const isLibrary = (place: string): boolean => place.includes("node_modules");
 
+/** Whether a file, or a place in one, is the user's: not Node's, stopcheck's or a library's. */
+export const isUsers = (place: string): boolean => place !== "" && !isInternal(place) && !isLibrary(place);
+
 /** Runs `action` while new errors record this many frames. */
 export function withFrames<T>(frames: number, action: () => T): T {
   const limit = Error.stackTraceLimit;
@@ -81,5 +84,5 @@ export function ownCaller(how?: "through Node"): string | undefined {
   // Each frame costs time, and the first few mostly settle it.
   if (how && place === undefined) void withFrames(30, () => new Error()).stack;
   Error.prepareStackTrace = prepareStackTrace;
-  return place === undefined || isInternal(place) || isLibrary(place) ? undefined : place;
+  return place !== undefined && isUsers(place) ? place : undefined;
 }

@@ -11,6 +11,7 @@ import { HttpClient } from "./http/client.ts";
 import { socketError } from "./http/failures.ts";
 import { OperationIds } from "./http/ids.ts";
 import { RetryDoubts } from "./http/retries.ts";
+import { LastingState } from "./lasting/state.ts";
 import { openModels } from "./model/model.ts";
 import { OtherRuns } from "./other-runs.ts";
 import { RestartKeys } from "./restart-keys.ts";
@@ -30,6 +31,7 @@ export function openLauncher(
   const ids = new OperationIds(secrets);
   const models = openModels(settings);
   const earlyEnds = new EarlyEnds();
+  const lasting = new LastingState(body);
   let guess: string | undefined;
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
@@ -40,7 +42,7 @@ export function openLauncher(
     const others = new OtherRuns(faults, earlyEnds);
     const keys = settings.crash > 0 ? new RestartKeys() : undefined;
     return {
-      main: () => body(createWorld(process, http, durable, others)),
+      main: () => lasting.around(() => body(createWorld(process, http, durable, others))),
       http: {
         fetch: (input, init) => http.fetch(input, init, "node"),
         send: (request, signal) => http.send(request, signal, "node"),
@@ -84,7 +86,7 @@ export function openLauncher(
     currentId: (id) => ids.current(id),
     caveats: () => ({
       doubt: retries.doubt ?? models.untried.doubt,
-      guess: guess ?? models.untried.guess ?? retries.guess ?? unread(),
+      guess: guess ?? models.untried.guess ?? retries.guess ?? unread() ?? lasting.guess,
       lacks: earlyEnds.doubt === undefined ? undefined : { "finished other runs": earlyEnds.doubt },
     }),
   };

@@ -123,18 +123,18 @@ test.each(["random", "exhaustive"])(
 );
 
 test("the values of a forAll share the time", async () => {
-  const runs = new Map();
+  const runs = [];
   const family = forAll(fc.constantFrom("x", "y", "z"), (value) =>
     program({}, async (world) => {
       fake.time += 1;
-      runs.set(value, (runs.get(value) ?? 0) + 1);
+      runs.push(value);
       await world.pause("think");
     }),
   );
   const finding = await find(family, fine("p"), limited({ search: "random" }));
   expect(finding).toMatchObject({ verdict: "passed", reason: `3 generated values were tried. ${reason}` });
-  expect(runs.size).toBe(3);
-  for (const count of runs.values()) expect(Math.abs(count - 30)).toBeLessThan(3);
+  for (const value of ["x", "y", "z"])
+    expect(Math.abs(runs.filter((run) => run === value).length - 30)).toBeLessThan(3);
 });
 
 test("a forAll with more values than time says how many it tried", async () => {

@@ -313,13 +313,18 @@ describe("uncontrolled I/O", () => {
   });
 
   test("output, synchronous crypto and what a library sets up once are no cause for doubt", async () => {
-    let loaded: unknown;
-    const background = {};
-    const libraryRead = runInThisContext("(read, file) => read(file)", "/node_modules/library/index.js");
+    const setUp = runInThisContext(
+      `{
+        let loaded, timer;
+        (read, file) => {
+          timer ??= setInterval(() => {}, 1000).unref();
+          return (loaded ??= read(file));
+        };
+      }`,
+      "/node_modules/library/index.js",
+    );
     const system = program({ cancel: false }, async (world) => {
-      loaded ??= libraryRead(readFile, THIS_FILE);
-      await loaded;
-      background.timer ??= setInterval(() => {}, 1000).unref();
+      await setUp(readFile, THIS_FILE);
       process.stdout.write("");
       await world.call("charge", { key: structuredClone(randomBytes(8).toString("hex")) });
     });

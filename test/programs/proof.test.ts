@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { runInThisContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { Pacer } from "../../checker/search/budget.ts";
 import { sample } from "../../checker/search/random.ts";
@@ -20,7 +21,9 @@ function parallel(count, options, onRun = () => {}) {
 
 test("three parallel calls are executed about once for each of their 79 histories", async () => {
   let executions = 0;
-  const system = parallel(3, { microtasks: 0 }, () => executions++);
+  const system = parallel(3, { microtasks: 0 }, () => {
+    executions++;
+  });
   // One more has the cancel before the start.
   expect(await proof(system, ONCE)).toMatchObject({ verdict: "holds", schedules: 80 });
   expect(executions).toBeLessThanOrEqual(1.5 * 79);
@@ -91,9 +94,9 @@ describe("a program that behaves differently on the same history", () => {
   });
 
   test("only in its timers' delays is searched schedule by schedule", async () => {
-    let delay = 100;
+    const nextDelay = runInThisContext("{ let delay = 100; () => delay++ }", "/node_modules/library/index.js");
     const system = program({ timeouts: false }, async (world) => {
-      await new Promise((resolve) => setTimeout(resolve, delay++));
+      await new Promise((resolve) => setTimeout(resolve, nextDelay()));
       await world.call("charge", { key: "k" });
     });
     expect((await proof(system, ONCE)).verdict).toBe("holds");

@@ -35,7 +35,9 @@ const behaviours = {
 const server = createServer((request, response) =>
   request.resume().on("end", () => behaviours[request.url.slice(1)](response)),
 );
-server.on("connection", () => connections++);
+server.on("connection", () => {
+  connections++;
+});
 beforeAll(() => once(server.listen(0, "127.0.0.1"), "listening"));
 afterAll(() => server.close().closeAllConnections());
 const port = () => server.address().port;

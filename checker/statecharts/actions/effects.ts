@@ -1,9 +1,9 @@
 // Decides what to do about effectful actions: those that are not XState's own, such as `assign` or `sendTo`.
 // They are skipped unless the user says "run". That is sound only for one that cannot send or change the context.
 import type { AnyStateMachine } from "xstate";
+import { Closures } from "../../code/closure.ts";
 import { InputError, nearestName } from "../../errors.ts";
 import { memo } from "../../memo.ts";
-import { Closures } from "./closure.ts";
 import { expressionsOf } from "./expressions.ts";
 import { declaredNames, fullName, isNamed, listedActions } from "./names.ts";
 import { OutsideState } from "./outside-state.ts";

@@ -11,8 +11,8 @@ import type {
   Pattern,
   Property,
 } from "estree";
+import type { Source } from "../../code/source.ts";
 import { memo } from "../../memo.ts";
-import type { Source } from "./source.ts";
 import { type Key, Made, UNKNOWN, type Values } from "./values.ts";
 
 /** Stands for a function that the action would make itself. What it returns is under the key "return". */

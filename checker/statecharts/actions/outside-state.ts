@@ -1,10 +1,10 @@
 // State outside the machines is no part of a search's states. If an action changes what a guard or an `assign` reads
 // there, the search sees only its first value. If an actor is kept there, other code can send to it unseen.
 import type { AnyStateMachine } from "xstate";
+import { objectsAmong } from "../../code/objects.ts";
 import { memo } from "../../memo.ts";
 import { expressionsOf } from "./expressions.ts";
 import { Places, Reach } from "./reach.ts";
-import { objectsAmong } from "./values.ts";
 
 /** What some code does outside the machines. */
 export interface Footprint {

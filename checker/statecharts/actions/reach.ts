@@ -1,10 +1,11 @@
 // All the state outside the machines that some code can get at, found without following what it does there.
 import { types } from "node:util";
+import { type Capture, capturesOf } from "../../code/captures.ts";
+import { Closures, privateFieldsOf } from "../../code/closure.ts";
+import { objectsAmong, property } from "../../code/objects.ts";
 import { memo } from "../../memo.ts";
 import { isTimerFunction } from "./builtins.ts";
-import { type Capture, capturesOf } from "./captures.ts";
-import { Closures, privateFieldsOf } from "./closure.ts";
-import { contents, isChart, isRealActor, type Key, objectsAmong, property } from "./values.ts";
+import { contents, isChart, isRealActor, type Key } from "./values.ts";
 
 /** Stands for the owner of all captured variables. A debugger gives only their names, so equal names count as one. */
 export const VARIABLES = Object.freeze({});
@@ -129,7 +130,7 @@ export class Reach {
     if (Object(value) === value && isBuiltin(value as object) && owner === globalThis) return;
     if (use === "enqueue" && isFunction && !("resolve" in (value as object))) return;
     this.read.add(owner, key);
-    if (use === "write") this.changed.add(owner, key);
+    if (use === "write" || use === "update") this.changed.add(owner, key);
     const isMethod = use === "call" && isFunction && owner !== VARIABLES && owner !== globalThis;
     if (isMethod && (capturesOf(value as object)?.usesThis ?? true)) this.#add([owner]);
     // Node's own global functions, such as `fetch`, are large and lead to nothing of the user's.

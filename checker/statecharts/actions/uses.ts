@@ -1,12 +1,13 @@
 // Works out what an action would do with the actors and the context, from its source and the values that it is given.
 import { types } from "node:util";
+import type { Closures } from "../../code/closure.ts";
+import { objectsAmong, property } from "../../code/objects.ts";
+import { sourceOf } from "../../code/source.ts";
 import { memo } from "../../memo.ts";
 import { builtinMethodKind, copiers, isTimerFunction, type MethodKind, methodKind, onlyReads } from "./builtins.ts";
-import type { Closures } from "./closure.ts";
 import { type Arguments, allOf, Flow, MadeFunction, type Operations } from "./flow.ts";
 import type { Footprint } from "./outside-state.ts";
 import { Places, VARIABLES } from "./reach.ts";
-import { sourceOf } from "./source.ts";
 import {
   ACTOR,
   CAPTURED_ACTOR,
@@ -15,8 +16,6 @@ import {
   isRealActor,
   type Key,
   Made,
-  objectsAmong,
-  property,
   reachable,
   SOME_CONTEXT,
   UNKNOWN,

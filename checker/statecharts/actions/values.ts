@@ -1,6 +1,6 @@
 // What an expression in an action can stand for. Only objects and functions are followed: a number or a string cannot
 // be used to send an event or to change the context.
-import { types } from "node:util";
+import { heldBy, objectsAmong } from "../../code/objects.ts";
 
 /** Real objects, and the stand-ins below. */
 export type Values = readonly object[];
@@ -45,22 +45,6 @@ export function isRealActor(value: object): boolean {
   return ("sessionId" in value && "getSnapshot" in value) || ("scheduler" in value && "getAll" in value);
 }
 
-export function objectsAmong(values: readonly unknown[]): object[] {
-  return values.filter((value): value is object => Object(value) === value);
-}
-
-/** A property of a real object. A getter is user code, so it is returned and not called, except that of an import. */
-export function property(object: object, key: string): { readonly value?: unknown; readonly getter?: object } {
-  for (let owner: object | null = object; owner !== null; owner = Object.getPrototypeOf(owner)) {
-    const found = Object.getOwnPropertyDescriptor(owner, key);
-    if (found === undefined) continue;
-    if (found.get === undefined) return { value: found.value };
-    const isModule = Reflect.get(object, Symbol.toStringTag) === "Module" || "__esModule" in object;
-    return isModule || object === globalThis ? { value: Reflect.get(object, key) } : { getter: found.get };
-  }
-  return {};
-}
-
 /** A machine or a state node. */
 export function isChart(object: object): boolean {
   return (
@@ -72,9 +56,7 @@ export function isChart(object: object): boolean {
 /** The objects that a real object holds directly. Machines and state nodes never change, so they count as empty. */
 export function contents(object: object): object[] {
   if (typeof object === "function" || ArrayBuffer.isView(object) || isChart(object)) return [];
-  const entries = types.isMap(object) ? [...object].flat() : types.isSet(object) ? [...object] : [];
-  const fields = Reflect.ownKeys(object).map((key) => Object.getOwnPropertyDescriptor(object, key)?.value);
-  return objectsAmong([...entries, ...fields]);
+  return objectsAmong(heldBy(object));
 }
 
 /** The values and all that can be reached from them, nearest first, up to `limit` objects. Actors are not entered. */

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { Variable } from "eslint-scope";
 import type { Class, Function as FunctionNode, Identifier, Node, Program } from "estree";
-import { memo } from "../../memo.ts";
+import { memo } from "../memo.ts";
 
 // The parser is loaded only when a machine has code of the user's, which keeps start-up quick.
 const load = createRequire(import.meta.url);

@@ -1,13 +1,14 @@
 // Lists what a function takes from outside itself, as far as its text says: `limits.daily` is not all of `limits`.
 import type { Node } from "estree";
-import { memo } from "../../memo.ts";
+import { memo } from "../memo.ts";
 import { type Parsed, parsedOf } from "./source.ts";
 
 /** A variable from outside the function, the properties that follow it, and what is done with the last of them. */
 export interface Capture {
   readonly name: string;
   readonly keys: readonly string[];
-  readonly use: "read" | "write" | "call" | "enqueue";
+  /** An "update" is a write whose code may learn the old value, as with `id = ++count` or `token ??= login()`. */
+  readonly use: "read" | "write" | "update" | "call" | "enqueue";
 }
 
 export interface Captures {
@@ -26,9 +27,11 @@ export function capturesOf(fn: object): Captures | undefined {
 
 function collect({ node: root, outside }: Parsed): Captures {
   const found = { all: [] as Capture[], usesThis: false, usesPrivateFields: false };
+  const statements = new Set<Node>();
   const walk = (node: Node, use: Capture["use"], keys: readonly string[] = []): void => {
     found.usesThis ||= node.type === "ThisExpression" || node.type === "Super";
     found.usesPrivateFields ||= node.type === "PrivateIdentifier";
+    if (node.type === "ExpressionStatement") statements.add(node.expression);
     if (node.type === "Identifier") {
       if (outside.has(node)) found.all.push({ name: node.name, keys, use });
     } else if (node.type === "MemberExpression" && !node.computed && node.property.type === "Identifier") {
@@ -47,12 +50,12 @@ function collect({ node: root, outside }: Parsed): Captures {
       const enqueues = callee.type === "Identifier" && callee.name === "enqueue" && !outside.has(callee);
       return field === "callee" ? "call" : enqueues ? "enqueue" : "read";
     }
-    const assigns =
-      node.type === "UpdateExpression" ||
-      (node.type === "UnaryExpression" && node.operator === "delete") ||
-      (node.type === "AssignmentExpression" && field === "left") ||
-      (use === "write" && node.type !== "MemberExpression");
-    return assigns ? "write" : "read";
+    if (node.type === "UnaryExpression" && node.operator === "delete") return "write";
+    if (node.type === "UpdateExpression" || (node.type === "AssignmentExpression" && field === "left")) {
+      const isLogical = ["??=", "||=", "&&="].includes(node.operator);
+      return node.operator === "=" || (statements.has(node) && !isLogical) ? "write" : "update";
+    }
+    return use === "write" && node.type !== "MemberExpression" ? "write" : "read";
   };
   walk(root, "read");
   return found;

@@ -1,8 +1,8 @@
 // JavaScript cannot see what a function has captured, but a debugger can. This asks V8's, within the process: no port is
 // opened and nothing is paused.
-import type { Runtime, Session } from "node:inspector";
+import type { Debugger, InspectorNotification, Runtime, Session } from "node:inspector";
 import { createRequire } from "node:module";
-import { memo } from "../../memo.ts";
+import { memo } from "../memo.ts";
 
 /** What a function holds apart from its code. */
 export interface Closure {
@@ -59,7 +59,7 @@ function inspect<T>(
   const { objectId } = onExchange("function () { return this.value }").result;
   const picked = pick(post(session, "Runtime.getProperties", { objectId, ownProperties: true }), (property) => {
     const objectId = property?.value?.objectId;
-    if (objectId === undefined) return undefined;
+    if (objectId === undefined) return property?.value?.value;
     onExchange("function (value) { this.value = value }", { objectId });
     return exchange.value;
   });
@@ -84,12 +84,39 @@ export function closureOf(fn: object): Closure | undefined {
   }
 }
 
-/** The objects in an object's `#private` fields, or none where they cannot be read. */
+/** The values in an object's `#private` fields, or none where they cannot be read. */
 export function privateFieldsOf(object: object): unknown[] {
   try {
     return inspect(object, ({ privateProperties = [] }, fetch) => privateProperties.map(fetch));
   } catch {
     return [];
+  }
+}
+
+/** The path or URL of each script, by its ID. */
+const scripts = new Map<string, string>();
+
+/** The debugger names all the scripts when it is turned on. Left on, it would slow the process down. */
+function listScripts(session: Session): void {
+  const note = ({ params }: InspectorNotification<Debugger.ScriptParsedEventDataType>): unknown =>
+    scripts.set(params.scriptId, params.url);
+  session.on("Debugger.scriptParsed", note);
+  post(session, "Debugger.enable", {});
+  post(session, "Debugger.disable", {});
+  session.off("Debugger.scriptParsed", note);
+}
+
+/** The path or URL of the file that has a function's code. It is empty if there is none, or none can be read. */
+export function fileOfFunction(fn: object): string {
+  try {
+    const id: string | undefined = inspect(fn, ({ internalProperties }, fetch) => {
+      const location = fetch(internalProperties?.find(({ name }) => name === "[[FunctionLocation]]"));
+      return (location as Debugger.Location | undefined)?.scriptId;
+    });
+    if (id !== undefined && connection && !scripts.has(id)) listScripts(connection.session);
+    return id === undefined ? "" : memo(scripts, id, () => "");
+  } catch {
+    return "";
   }
 }
 

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from "node:util";
+import { memo } from "../../../checker/memo.ts";
+import { globalValue, type Read, type Reads, readsOf } from "./reads.ts";
+import { summaryOf } from "./summary.ts";
+
+/** Each of the first so many starts is compared, and then one in `COMPARED_SHARE`. */
+const FIRST_COMPARED = 100;
+const COMPARED_SHARE = 20;
+
+/** By function, what it reads that runs have changed. A later check may find it changed for good, and see no change. */
+const changed = new WeakMap<object, Set<string>>();
+
+/** A summary from before the program's function is called, and one from when it first waits. */
+type Start = readonly [before: unknown, after: unknown];
+
+/**
+ * Notices state of the user's that one run, or a process that crashed, leaves for the next. A real process would begin
+ * without it. State that the program's function resets before it first waits does not count.
+ */
+export class LastingState {
+  readonly #body: object;
+  readonly #watched = new Map<Read, Start | undefined>();
+  readonly #globals = new Set<string>();
+  #reads: Reads = { all: [], code: new Set(), reset: new Set() };
+  #starts = 0;
+  #found: Read | undefined;
+
+  constructor(body: object) {
+    this.#body = body;
+  }
+
+  get guess(): string | undefined {
+    return (
+      this.#found &&
+      `The program uses ${JSON.stringify(this.#found.variable)}, which kept a change from an earlier run or from before a crash. A new process would begin without it. Load its module with world.import, or reset it at the start of the program's function.`
+    );
+  }
+
+  /** Starts the program, and compares what it begins with to what it began with the first time. */
+  around(start: () => unknown): unknown {
+    const number = ++this.#starts;
+    if (number === 1) this.#findReads();
+    if (this.#found || (number > FIRST_COMPARED && number % COMPARED_SHARE !== 0)) return start();
+    this.#findGlobals(number);
+    const summary = (read: Read): unknown => summaryOf(read.value(), this.#reads.code);
+    const suspects = [...this.#watched]
+      .map(([read, first]) => ({ read, first, before: summary(read) }))
+      .filter(({ first, before }) => !isDeepStrictEqual(before, first?.[0]));
+    const result = start();
+    for (const { read, first, before } of suspects) {
+      const after = summary(read);
+      if (first === undefined) this.#watched.set(read, [before, after]);
+      else if (!isDeepStrictEqual(after, first[this.#reads.reset.has(read.variable) ? 1 : 0])) {
+        memo(changed, read.reader, () => new Set()).add(read.variable);
+        this.#found ??= read;
+      }
+    }
+    return result;
+  }
+
+  #findReads(): void {
+    this.#reads = readsOf(this.#body);
+    const { all } = this.#reads;
+    this.#found = all.find(({ reader, variable }) => changed.get(reader)?.has(variable));
+    for (const read of all) this.#watched.set(read, undefined);
+  }
+
+  /** A module that `world.import` loads can still leave state there. Libraries add theirs as they load, in the first run. */
+  #findGlobals(start: number): void {
+    for (const name of Object.keys(globalThis).filter((key) => !this.#globals.has(key))) {
+      this.#globals.add(name);
+      if (start === 1) continue;
+      const absent = summaryOf(undefined, this.#reads.code);
+      const read = { reader: this.#body, variable: `globalThis.${name}`, value: () => globalValue(name) };
+      this.#watched.set(read, start === 2 ? undefined : [absent, absent]);
+    }
+  }
+}

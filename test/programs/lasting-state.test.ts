@@ -1,0 +1,113 @@
+// State that a plain import keeps from one run for the next, or through a crash, leaves a proof unfounded.
+import { expect, onTestFinished, test } from "vitest";
+import { program } from "../../index.ts";
+import { proof } from "./support.ts";
+
+const outcome = async (body, options = {}) => {
+  const system = program({ microtasks: 0, cancel: false, timeouts: false, ...options }, body);
+  const { verdict, reason } = await proof(system, "no-duplicate-effects");
+  return reason ? `${verdict}: ${reason}` : verdict;
+};
+const kept = (name) => `passed: The program uses "${name}", which kept a change`;
+
+class Gate {
+  #used = false;
+  isNew() {
+    const fresh = !this.#used;
+    this.#used = true;
+    return fresh;
+  }
+  reset() {
+    this.#used = false;
+  }
+}
+
+// Each makes a function that tells whether it is called for the first time, and one that resets it.
+const memories = {
+  sent: () => {
+    let sent = false;
+    const isNew = () => {
+      if (sent) return false;
+      sent = true;
+      return true;
+    };
+    return [isNew, () => (sent = false)];
+  },
+  count: () => {
+    let count = 0;
+    return [() => count++ === 0, () => (count = 0)];
+  },
+  orders: () => {
+    const orders = new Set();
+    return [() => !orders.has(7) && orders.add(7), () => orders.clear()];
+  },
+  state: () => {
+    const state = { orders: {} };
+    return [() => !state.orders[7] && Object.assign(state.orders, { 7: true }), () => (state.orders = {})];
+  },
+  controller: () => {
+    let controller = new AbortController();
+    return [() => !controller.signal.aborted && !controller.abort(), () => (controller = new AbortController())];
+  },
+};
+
+/** Only the first process charges twice, and the first run of a check is set aside. */
+const chargeTwiceIf = async (world, twice) => {
+  await world.call("charge").catch(() => twice && world.call("charge"));
+};
+const timeout = { timeouts: 1 };
+
+test.each(Object.entries(memories))("%s hides a fault of the first run, unless it is reset", async (name, make) => {
+  const [isNew] = make();
+  expect(await outcome((world) => chargeTwiceIf(world, isNew()), timeout)).toContain(kept(name));
+  const [isNewAgain, reset] = make();
+  const resetting = (twice) => (world) => {
+    reset();
+    return chargeTwiceIf(world, isNewAgain() && twice);
+  };
+  expect(await outcome(resetting(true), timeout)).toBe("violated");
+  expect(await outcome(resetting(false), timeout)).toBe("holds");
+});
+
+test("an instance's private field counts, and so does a function that a library's object holds", async () => {
+  const gate = new Gate();
+  expect(await outcome((world) => chargeTwiceIf(world, gate.isNew()), timeout)).toContain(kept("gate"));
+  const tool = Object.assign(new EventTarget(), { tools: [{ execute: memories.count()[0] }] });
+  const run = (world) => chargeTwiceIf(world, tool.tools.at(0).execute());
+  expect(await outcome(run, timeout)).toContain(kept("count"));
+});
+
+test("a later check of the same code knows that the state is no longer the first", async () => {
+  const [isNew] = memories.sent();
+  for (const _ of [1, 2]) expect(await outcome((world) => chargeTwiceIf(world, isNew()))).toContain(kept("sent"));
+});
+
+test("a key that is kept only in memory does not last through a crash", async () => {
+  const keys = new Map();
+  const charge = async ({ call, durable }) => {
+    durable.set("starts", (durable.get("starts") ?? 0) + 1);
+    if (durable.get("starts") === 1 || !keys.has(7)) keys.set(7, `start-${durable.get("starts")}`);
+    await call("charge", { key: keys.get(7) });
+  };
+  expect(await outcome(charge, { crash: 1 })).toContain(kept("keys"));
+});
+
+test("a global that appears in a later run counts, even where the code is out of sight", async () => {
+  onTestFinished(() => Reflect.deleteProperty(globalThis, "hasTimedOut"));
+  const note = new Function("globalThis.hasTimedOut = true");
+  expect(await outcome((world) => world.call("charge").catch(note), timeout)).toContain(kept("globalThis.hasTimedOut"));
+});
+
+test("records that are only written, and what a library's object keeps, are no state of the program's", async () => {
+  const [log, seen, query] = [[], new Set(), new URLSearchParams()];
+  let runs = 0;
+  const recording = (world) => {
+    runs++;
+    log.push("run");
+    seen.add(Math.random());
+    query.append("run", "1");
+    return world.call("charge");
+  };
+  expect(await outcome(recording, timeout)).toBe("holds");
+  expect(log).toHaveLength(runs);
+});
