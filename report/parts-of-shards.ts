@@ -26,7 +26,8 @@ function gapIn(parts: readonly Result[], reports: readonly Report[]): Gap | unde
   if (twice)
     return { reason: `Part ${twice} of ${count} of the proof was given twice. Give each shard's report once.` };
   const changed = difference(parts);
-  if (changed) return { reason: `The parts of the proof differ in ${changed}. Run every shard on the same code.` };
+  if (changed)
+    return { reason: `The parts of the proof differ in ${changed}. Run every shard with the same code and settings.` };
   const missing = Array.from({ length: count }, (_, index) => index + 1).filter((index) => !indexes.includes(index));
   if (missing.length === 0) return undefined;
   const names = `part ${[...missing.slice(0, NAMED), ...(missing.length > NAMED ? ["…"] : [])].join(", ")} of ${count}`;

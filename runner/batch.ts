@@ -85,7 +85,9 @@ async function checkSuites(pool: Pool, suites: readonly SuiteInfo[], options: Ba
   });
   if (shard === undefined) return whole;
   const placeOf = (result: Result): number => (result.part ? shareOf(result).job.owner : shard.index);
-  const results = whole.results.toSorted((a, b) => placeOf(a) - placeOf(b));
+  // It loads a parser, which other checks can do without.
+  const { withMachine } = await import("./shard-machine.ts");
+  const results = withMachine(whole.results).toSorted((a, b) => placeOf(a) - placeOf(b));
   return { ...whole, results, shard: `${shard.index}/${shard.count}` };
 }
 

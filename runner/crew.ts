@@ -1,5 +1,4 @@
 // Runs jobs on the pool. When a job's proof turns out to be large, the workers that are idle then take pieces of it.
-import { execFileSync } from "node:child_process";
 import { messageOf } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
 import { dealtAlike } from "../checker/parts.ts";
@@ -181,7 +180,7 @@ function joined(split: Split, outcomes: readonly JobOutcome[]): JobOutcome {
     const sum = addResults(parts, failed ? { reason: ENDED } : gapIn(pieces));
     if (error && !sum.counterexample) return [error];
     if (split.count === 1) return [wholeResult(sum)];
-    return shareOf(own).found.proof?.fingerprint ? [withCommit(partResult(sum, split))] : [];
+    return shareOf(own).found.proof?.fingerprint ? [partResult(sum, split)] : [];
   });
   const timedOut = new Set(outcomes.flatMap(({ outOfTime }) => outOfTime));
   const isDecided = (name: string): boolean =>
@@ -189,21 +188,4 @@ function joined(split: Split, outcomes: readonly JobOutcome[]): JobOutcome {
   const { errors, ...rest } = mergeReports(reports.map((report) => ({ ...report, results: [] })));
   const report = mergeReports([{ ...rest, results, errors: errors?.slice(0, 1) }]);
   return { report, outOfTime: [...timedOut].filter((name) => !isDecided(name)) };
-}
-
-let commit: Record<string, string> | undefined;
-
-/** Notes the Git commit, if there is one, which covers the files that a part has no digest of. */
-function withCommit(result: Result): Result {
-  try {
-    const options = { encoding: "utf8", stdio: "pipe", timeout: 2000 } as const;
-    commit ??= { "the Git commit": execFileSync("git", ["rev-parse", "HEAD"], options).trim() };
-  } catch {
-    commit = {};
-  }
-  const share = shareOf(result);
-  return {
-    ...result,
-    part: result.part && { ...result.part, evidence: { ...share, code: { ...share.code, ...commit } } },
-  };
 }

@@ -5,7 +5,8 @@ import { bare, keyOf, nameOf, type SourceFile } from "./source-file.ts";
 /** Setting one of these would switch something on or off, or mislead Node itself. */
 const SWITCH =
   /(^|_)(DEBUG|VERBOSE|DRY|DRYRUN|MOCK|SKIP|(DIS|EN)ABLED?|PROXY)(_|$)|^(CI|HOME|PATH|PWD|TMPDIR|TZ|NODE_\w+)$/i;
-const SECRET = /KEY|TOKEN|SECRET|PASSWORD/i;
+
+export const isSecret = (name: string): boolean => /KEY|TOKEN|SECRET|PASSWORD/i.test(name);
 
 /** How the code reads a variable. With a fallback, or in a comparison, it can do without. A `test` asks only whether it is set. */
 type Use = "text" | "number" | "optional" | "test";
@@ -48,7 +49,7 @@ function isEnvironment(written: t.Node | null | undefined, file: SourceFile): bo
 function read(
   file: SourceFile,
   note: (name: string | undefined, use: Use) => void,
-  follow: (specifier: string) => void,
+  follow: (specifier: string) => void = () => {},
 ): void {
   /** Names in capitals, which count if the file hands the environment to a schema or looks names up in it. */
   const capitals: [string, Use][] = [];
@@ -88,6 +89,13 @@ function useInSchema(schema: t.Node): Use {
   return names.has("default") || names.has("optional") ? "optional" : names.has("number") ? "number" : "text";
 }
 
+/** The variables that this one file reads. */
+export function variablesIn(file: SourceFile): string[] {
+  const names: string[] = [];
+  read(file, (name) => name !== undefined && names.push(name));
+  return names;
+}
+
 /**
  * Covers the user's files under `root` too. A variable that the code can do without is left unset, unless it looks like
  * a secret, whose real value should stay out of the run.
@@ -100,7 +108,7 @@ export function variablesOf(root: SourceFile): { placeholders: Map<string, strin
   };
   for (const file of files) read(file, note, (specifier) => files.add(file.imported(specifier) ?? root));
   const isUsed = (all: ReadonlySet<Use>): boolean => !all.has("optional") && (all.has("text") || all.has("number"));
-  const needed = [...uses].filter(([name, all]) => !SWITCH.test(name) && (SECRET.test(name) || isUsed(all)));
+  const needed = [...uses].filter(([name, all]) => !SWITCH.test(name) && (isSecret(name) || isUsed(all)));
   const placeholders = new Map(needed.map(([name, all]) => [name, placeholder(name, all.has("number"))]));
   return { placeholders, unset: [...uses.keys()].filter((name) => !placeholders.has(name)) };
 }
