@@ -56,7 +56,7 @@ function jobsOf(everyJob: readonly Job[], shard: Shard = { index: 1, count: 1 })
     const helper = owner !== index;
     if (job.search === "random" || job.suite.agentModel) return helper ? [] : [job];
     const properties = job.suite.properties.map(({ name }) => name);
-    const split = { index, count, properties, helper, job: { number, owner } };
+    const split = { index, count, properties, helper, sharded: count > 1, job: { number, owner } };
     return [{ ...job, split, ...(helper && { replayFrom: undefined }) }];
   });
   return [...jobs.filter(({ split }) => split?.helper), ...jobs.filter(({ split }) => !split?.helper)];
@@ -85,9 +85,7 @@ async function checkSuites(pool: Pool, suites: readonly SuiteInfo[], options: Ba
   });
   if (shard === undefined) return whole;
   const placeOf = (result: Result): number => (result.part ? shareOf(result).job.owner : shard.index);
-  // It loads a parser, which other checks can do without.
-  const { withMachine } = await import("./shard-machine.ts");
-  const results = withMachine(whole.results).toSorted((a, b) => placeOf(a) - placeOf(b));
+  const results = whole.results.toSorted((a, b) => placeOf(a) - placeOf(b));
   return { ...whole, results, shard: `${shard.index}/${shard.count}` };
 }
 

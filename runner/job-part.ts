@@ -1,5 +1,4 @@
 // A worker's side of a split proof: the part that its job searches, and what its results say of that.
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -15,7 +14,7 @@ import type { Share } from "../report/parts.ts";
 import type { ProofPart } from "../report/results.ts";
 import type { Job, Split } from "./job.ts";
 import { manifest } from "./modules.ts";
-import { digest, portablePath, statOf } from "./paths.ts";
+import { digest, statOf } from "./paths.ts";
 
 /** Whether the suite is a program whose caveats can be added up from those of parts. */
 export function canSplit(session: Session<View>, { properties }: Suite): boolean {
@@ -54,20 +53,34 @@ export function partToSearch(split: Split, tell?: (news: SplitNews) => void): Pa
 /** The start of a rank as one positive number, which is larger for a later one. */
 export const distanceOf = ([stage = 0, generation = 0]: readonly number[]): number => stage * 2 ** 24 + generation + 2;
 
-/** A digest of the suite's file, and of each other file of the user's that it or a run has loaded in this thread. */
-function fileDigests({ suite }: Job): Record<string, string> {
+/** The suite's file, and each other file of the user's that it or a run has loaded in this thread. */
+function filesOf({ suite }: Job): string[] {
   const ours = fileURLToPath(new URL("..", import.meta.url));
   const loaded = Object.keys(createRequire(import.meta.url).cache).filter(
     (file) => !file.split(/[\\/]/).includes("node_modules") && !file.replaceAll("/", sep).startsWith(ours),
   );
-  const files = [suite.source.suiteFile ?? [], loaded, loadedFiles()].flat().filter((file) => statOf(file)?.isFile());
-  // Git may check out the same file with other line endings on another machine.
-  const digestOf = (file: string): string => digest(readFileSync(file, "utf8").replaceAll("\r\n", "\n"), 12);
-  return Object.fromEntries(files.map((file) => [portablePath(file), digestOf(file)]));
+  return [suite.source.suiteFile ?? [], loaded, loadedFiles()].flat().filter((file) => statOf(file)?.isFile());
+}
+
+/** Gives the digests of a job's machine, once its runs are over. Only shards need them, and they take a parser. */
+export async function machineReader(job: Job): Promise<() => Share["code"]> {
+  if (!job.split?.sharded) return () => ({});
+  const { machineDigests } = await import("./shard-inputs.ts");
+  let digests: Share["code"] | undefined;
+  return () => {
+    digests ??= machineDigests(filesOf(job));
+    return digests;
+  };
 }
 
 /** The `part` of a result. A job that did the whole proof by itself has none, unless it only helps another. */
-export function partOf(job: Job, split: Split, property: Property, evidence: Evidence): ProofPart | undefined {
+export function partOf(
+  job: Job,
+  split: Split,
+  property: Property,
+  evidence: Evidence,
+  machine: () => Share["code"],
+): ProofPart | undefined {
   const { caveats, ...found } = evidence;
   if (!split.helper && found.proof?.fingerprint === undefined) return undefined;
   const { seen } = caveats as ProgramCaveats;
@@ -75,7 +88,7 @@ export function partOf(job: Job, split: Split, property: Property, evidence: Evi
     "the version of stopcheck": manifest().version,
     "the time limit": job.timeLimit === undefined ? "none" : "set",
     "the program's options": digest(JSON.stringify(seen.settings), 12),
-    ...fileDigests(job),
+    ...machine(),
   };
   const claim = { trigger: property.trigger !== undefined, needs: property.needs ?? [] };
   const proof = found.proof && { ...found.proof, path: undefined };

@@ -48,6 +48,8 @@ export interface Split {
   readonly properties: readonly string[];
   /** Set if another job replays, samples, and has the results of a proof that is too small to be split. */
   readonly helper: boolean;
+  /** Set if other machines have parts of it. */
+  readonly sharded: boolean;
   readonly job: Share["job"];
   /** Shared memory: how many idle workers this job may take on. */
   readonly idle?: Int32Array;

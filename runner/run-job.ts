@@ -15,7 +15,7 @@ import { type Example, mergeReports, type ProofPart, type Report, type Result } 
 import { storyOf } from "../report/story.ts";
 import { byName } from "./find-suite.ts";
 import { checkCommand, type Job, type JobOutcome, withUndecided } from "./job.ts";
-import { canSplit, partOf, partToSearch, type SplitNews } from "./job-part.ts";
+import { canSplit, machineReader, partOf, partToSearch, type SplitNews } from "./job-part.ts";
 import { relativeTo } from "./paths.ts";
 import { readCounterexample, savedFiles } from "./saved-files.ts";
 
@@ -113,8 +113,9 @@ class JobRun {
       this.#conclude(rest, path && { ...path, story: storyOf({ ...path, story: [] }), explanation: "" });
     };
     const options = { search, seed, runs, maxStates, suite: suite.name, ...this.#limits, onFinding };
+    const machine = await machineReader(this.job);
     const onEvidence = (property: Property, evidence: Evidence): void => {
-      const part = split && partOf(this.job, split, property, evidence);
+      const part = split && partOf(this.job, split, property, evidence, machine);
       if (part) this.#parts.set(property.name, part);
     };
     const sharing = split && {

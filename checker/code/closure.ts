@@ -2,7 +2,9 @@
 // opened and nothing is paused.
 import type { Debugger, InspectorNotification, Runtime, Session } from "node:inspector";
 import { createRequire } from "node:module";
+import { types } from "node:util";
 import { memo } from "../memo.ts";
+import { parsedOf } from "./source.ts";
 
 /** What a function holds apart from its code. */
 export interface Closure {
@@ -84,6 +86,13 @@ export function closureOf(fn: object): Closure | undefined {
   }
 }
 
+const bindings = new WeakMap<object, Partial<NonNullable<Closure["bound"]>>>();
+
+/** Empty unless `bind` made the function. */
+export function bindingOf(fn: object): Partial<NonNullable<Closure["bound"]>> {
+  return memo(bindings, fn, () => (!parsedOf(fn) && closureOf(fn)?.bound) || {});
+}
+
 /** The values in an object's `#private` fields, or none where they cannot be read. */
 export function privateFieldsOf(object: object): unknown[] {
   try {
@@ -91,6 +100,31 @@ export function privateFieldsOf(object: object): unknown[] {
   } catch {
     return [];
   }
+}
+
+/** The values of these hidden properties, or none where they cannot be read. */
+function slotsOf(object: object, ...names: string[]): unknown[] {
+  try {
+    return inspect(object, ({ internalProperties }, fetch) =>
+      names.map((wanted) => fetch(internalProperties?.find(({ name }) => name === wanted))),
+    );
+  } catch {
+    return [];
+  }
+}
+
+/** Whether a promise has settled, and with what. */
+export const outcomeOf = (promise: object): unknown[] => slotsOf(promise, "[[PromiseState]]", "[[PromiseResult]]");
+
+const targets = new WeakMap<object, object>();
+
+/** What a proxy stands for, through any number of them. Any other object is itself, and so is one that cannot be read. */
+export function unwrapped(object: object): object {
+  if (!types.isProxy(object)) return object;
+  return memo(targets, object, () => {
+    const [target] = slotsOf(object, "[[Target]]");
+    return target ? unwrapped(target) : object;
+  });
 }
 
 /** The path or URL of each script, by its ID. */
@@ -108,16 +142,10 @@ function listScripts(session: Session): void {
 
 /** The path or URL of the file that has a function's code. It is empty if there is none, or none can be read. */
 export function fileOfFunction(fn: object): string {
-  try {
-    const id: string | undefined = inspect(fn, ({ internalProperties }, fetch) => {
-      const location = fetch(internalProperties?.find(({ name }) => name === "[[FunctionLocation]]"));
-      return (location as Debugger.Location | undefined)?.scriptId;
-    });
-    if (id !== undefined && connection && !scripts.has(id)) listScripts(connection.session);
-    return id === undefined ? "" : memo(scripts, id, () => "");
-  } catch {
-    return "";
-  }
+  const id = (slotsOf(fn, "[[FunctionLocation]]")[0] as Debugger.Location | undefined)?.scriptId;
+  if (id === undefined) return "";
+  if (connection && !scripts.has(id)) listScripts(connection.session);
+  return memo(scripts, id, () => "");
 }
 
 /** Reading a closure is slow and its variables seldom change, so after a while it is read at ever longer intervals. */

@@ -11,7 +11,7 @@ export function isModule(object: object): boolean {
 }
 
 /** A getter is user code, so it is returned and not called, except that of an import. */
-export function property(object: object, key: string): { readonly value?: unknown; readonly getter?: object } {
+export function property(object: object, key: PropertyKey): { readonly value?: unknown; readonly getter?: object } {
   for (let owner: object | null = object; owner !== null; owner = Object.getPrototypeOf(owner)) {
     const found = Object.getOwnPropertyDescriptor(owner, key);
     if (found === undefined) continue;
@@ -25,4 +25,9 @@ export function property(object: object, key: string): { readonly value?: unknow
 export function heldBy(object: object): unknown[] {
   const entries = types.isMap(object) ? [...object].flat() : types.isSet(object) ? [...object] : [];
   return [...entries, ...Reflect.ownKeys(object).map((key) => Object.getOwnPropertyDescriptor(object, key)?.value)];
+}
+
+/** An instance's class. A function stands for itself, since it holds its static fields. */
+export function makerOf(object: object): unknown {
+  return typeof object === "function" ? object : property(object, "constructor").value;
 }

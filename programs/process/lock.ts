@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers";
 import { InputError } from "../../checker/errors.ts";
 import { restoreGlobals, takeOverGlobals } from "./globals.ts";
+import { undoWrites } from "./own-writes.ts";
 import { currentOwner } from "./owner.ts";
 import { testHooks } from "./self-test.ts";
 import { applyVariables, restoreVariables, type Variables } from "./variables.ts";
@@ -55,6 +56,7 @@ export async function exclusively(variables: Variables, run: () => Promise<void>
     applyVariables(variables);
     await run();
   } finally {
+    undoWrites();
     done();
     finish();
   }

@@ -1,5 +1,8 @@
 // The environment variables that a run sees. They are really set, so that every way of reading them agrees.
 
+import { ownCaller } from "./call-sites.ts";
+import { noteWrite, watched } from "./own-writes.ts";
+import { currentOwner } from "./owner.ts";
 import { type Restore, replace } from "./substitute.ts";
 
 export type Variables = Readonly<Record<string, string>>;
@@ -17,10 +20,14 @@ const KEYS = [
 const OTHER_KEYS = ["OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 
 const realEnv = process.env;
-const read = new Set<string>();
+const read = new Set<PropertyKey>();
 let stopWatching: Restore | undefined;
 let applied: Variables | undefined;
 let originals: [name: string, value: string | undefined][] = [];
+
+function noteOwnWrite(env: object, name: PropertyKey): void {
+  if (currentOwner() && ownCaller()) noteWrite(env, name);
+}
 
 /** Sets these variables and the placeholders, in place of any that were set here before. */
 export function applyVariables(variables: Variables): void {
@@ -31,14 +38,8 @@ export function applyVariables(variables: Variables): void {
   originals = Object.keys(all).map((name) => [name, process.env[name]]);
   Object.assign(process.env, all);
   // A variable that no run reads was probably read when a module loaded, and so was not the one that is given here.
-  if (Object.keys(variables).length > 0) {
-    const get = (env: NodeJS.ProcessEnv, name: string): unknown => read.add(name) && env[name];
-    stopWatching = replace(
-      process,
-      "env",
-      new Proxy(process.env, { get, set: (env, name, value) => Reflect.set(env, name, value) }),
-    );
-  }
+  const onRead = Object.keys(variables).length > 0 ? (name: PropertyKey): unknown => read.add(name) : undefined;
+  stopWatching = replace(process, "env", watched(process.env, noteOwnWrite, onRead));
   applied = variables;
 }
 

@@ -1,5 +1,6 @@
 import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
+import { watchProcessListeners } from "../process/listeners.ts";
 import type { Application, Process } from "../process/process.ts";
 import { Secrets } from "../process/secrets.ts";
 import { unreadVariable } from "../process/variables.ts";
@@ -33,6 +34,7 @@ export function openLauncher(
   const earlyEnds = new EarlyEnds();
   const lasting = new LastingState(body);
   let guess: string | undefined;
+  watchProcessListeners();
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
@@ -56,6 +58,9 @@ export function openLauncher(
       },
       readsRealTime: (what) => {
         guess ??= `The program read the real time from ${what}, so a deadline that rests on it may never come. Read the time with Date.now(), or pick the outcome with world.choose.`;
+      },
+      awaitsExit: (place) => {
+        guess ??= `The program listens for "beforeExit"${place}, and that listener is never run. Call its function at the end of the program's.`;
       },
       beforeRequest: (request) => {
         guess ??= keys?.guessAbout(request);

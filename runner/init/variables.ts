@@ -49,7 +49,7 @@ function isEnvironment(written: t.Node | null | undefined, file: SourceFile): bo
 function read(
   file: SourceFile,
   note: (name: string | undefined, use: Use) => void,
-  follow: (specifier: string) => void = () => {},
+  follow: (specifier: string) => void,
 ): void {
   /** Names in capitals, which count if the file hands the environment to a schema or looks names up in it. */
   const capitals: [string, Use][] = [];
@@ -87,13 +87,6 @@ function useInSchema(schema: t.Node): Use {
   const names = new Set<string | undefined>();
   t.traverseFast(schema, (node) => void names.add(nameOf(node)));
   return names.has("default") || names.has("optional") ? "optional" : names.has("number") ? "number" : "text";
-}
-
-/** The variables that this one file reads. */
-export function variablesIn(file: SourceFile): string[] {
-  const names: string[] = [];
-  read(file, (name) => name !== undefined && names.push(name));
-  return names;
 }
 
 /**

@@ -1,16 +1,15 @@
 // One large proof on several workers and shards.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { joinShards } from "../../report/parts-of-shards.ts";
 import { parseReport } from "../../report/read-results.ts";
-import { withMachine } from "../../runner/shard-machine.ts";
 import { cli, folder } from "../runner/support.ts";
 import { stopcheck } from "./run.ts";
 
 // The large program has 729 histories, and one of the last has the mark. Each thread that loads it says so.
 const files = {
-  "digits.ts": "export const digits = process.env.BINARY || process.env.DIGITS_KEY ? [0, 1] : [0, 1, 2];",
+  "digits.ts": "export const digits = [0, 1, 2];",
   "a.check.ts": `
 import { always, program, sometimes, suite } from "stopcheck";
 import { threadId } from "node:worker_threads";
@@ -86,20 +85,6 @@ test("shards share a large proof, and it holds only with each of its parts once"
     for (const { part } of copy.results) if (part) change(part);
     return copy;
   };
-  const elsewhere = (name, value) => {
-    const before = process.cwd();
-    vi.stubEnv(name, value);
-    process.chdir(base);
-    try {
-      return { ...second, results: withMachine(second.results) };
-    } finally {
-      process.chdir(before);
-      vi.unstubAllEnvs();
-    }
-  };
-  expect(elsewhere("DIGITS_KEY", "one")).toEqual(elsewhere("DIGITS_KEY", "other"));
-  expect(elsewhere("BINARY", "one")).not.toEqual(elsewhere("BINARY", "other"));
-  expect(verdicts(merged(first, elsewhere("UNREAD", "1")))).toEqual(whole);
   for (const [reason, ...reports] of [
     [/lacks part 1 of 2/, second],
     [/given twice/, first, read("1.json")],
@@ -107,8 +92,11 @@ test("shards share a large proof, and it holds only with each of its parts once"
     [/splits into 2 and 3/, first, altered((part) => (part.count = 3))],
     [/differ in a.check.ts/, first, altered((part) => (part.evidence.code["a.check.ts"] = "other"))],
     [/differ in digits.ts/, first, altered((part) => (part.evidence.code["digits.ts"] = "other"))],
-    [/differ in the variable BINARY/, first, elsewhere("BINARY", "1")],
-    [/differ in the variable DIGITS_KEY/, first, elsewhere("DIGITS_KEY", "1")],
+    [
+      /variables that digits.ts names/,
+      first,
+      altered((part) => (part.evidence.code["the environment variables that digits.ts names"] = "other")),
+    ],
     [/behaviour/, first, altered((part) => (part.evidence.found.proof.fingerprint = "other"))],
   ]) {
     const results = merged(...reports).filter(({ suite }) => suite === "large");

@@ -1,4 +1,6 @@
 // State that a plain import keeps from one run for the next, or through a crash, leaves a proof unfounded.
+import { EventEmitter } from "node:events";
+import { runInThisContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
 import { program } from "../../index.ts";
 import { proof } from "./support.ts";
@@ -77,6 +79,61 @@ test("an instance's private field counts, and so does a function that a library'
   expect(await outcome(run, timeout)).toContain(kept("count"));
 });
 
+// Each makes an object, and tells from it whether it is used for the first time.
+test.each([
+  ["the length that a push returns", [], (state) => state.push("job") === 1],
+  [
+    "the end of a large map",
+    new Map(Array.from({ length: 3000 }, (_, n) => [n, { uses: 0 }])),
+    (state) => state.get(2999).uses++ === 0,
+  ],
+  ["headers", new Headers(), (state) => !state.has("seen") && !state.set("seen", "1")],
+  ["a URL", new URL("https://shop.example"), (state) => state.hash === "" && Object.assign(state, { hash: "seen" })],
+  ["an emitter", new EventEmitter(), (state) => !state.emit("job") && state.once("job", () => {})],
+  [
+    "a generator",
+    (function* () {
+      yield true;
+    })(),
+    (state) => state.next().value,
+  ],
+  ["a proxy", new Proxy({ uses: 0 }, {}), (state) => state.uses++ === 0],
+  ["bytes", new Uint8Array(1), (state) => state[0] === 0 && state.fill(1)],
+  ["a regular expression", /a/g, (state) => state.test("a")],
+  ["the value of a promise", Promise.resolve({ uses: 0 }), async (state) => (await state).uses++ === 0],
+])("%s can hold the state", async (_, state, isNew) => {
+  expect(await outcome(async (world) => chargeTwiceIf(world, await isNew(state)), timeout)).toContain(kept("state"));
+});
+
+test("a write in a function that is only defined is no reset", async () => {
+  let sent = false;
+  const run = (world) => {
+    const mark = () => {
+      sent = true;
+    };
+    const isNew = !sent;
+    mark();
+    return chargeTwiceIf(world, isNew);
+  };
+  expect(await outcome(run, timeout)).toContain(kept("sent"));
+});
+
+test("an object that only `this` leads to counts, or is said to be out of sight", async () => {
+  const bound = Gate.prototype.isNew.bind(new Gate());
+  expect(await outcome((world) => chargeTwiceIf(world, bound()), timeout)).toContain(kept("this in Gate"));
+  class Session {
+    uses = 0;
+    isNew = () => this.uses++ === 0;
+    isOpen = () => this.uses >= 0;
+  }
+  const { isNew } = new Session();
+  expect(await outcome((world) => chargeTwiceIf(world, isNew()), timeout)).toContain(
+    'passed: The function "isNew" uses "this"',
+  );
+  const session = new Session();
+  expect(await outcome((world) => chargeTwiceIf(world, !session.isOpen()), timeout)).toBe("holds");
+});
+
 test("a later check of the same code knows that the state is no longer the first", async () => {
   const [isNew] = memories.sent();
   for (const _ of [1, 2]) expect(await outcome((world) => chargeTwiceIf(world, isNew()))).toContain(kept("sent"));
@@ -99,13 +156,17 @@ test("a global that appears in a later run counts, even where the code is out of
 });
 
 test("records that are only written, and what a library's object keeps, are no state of the program's", async () => {
-  const [log, seen, query] = [[], new Set(), new URLSearchParams()];
+  const [log, seen] = [[], new Set()];
+  const library = runInThisContext(
+    "new (class { uses = 0; use() { this.uses++; } })",
+    "/node_modules/library/index.js",
+  );
   let runs = 0;
   const recording = (world) => {
     runs++;
     log.push("run");
     seen.add(Math.random());
-    query.append("run", "1");
+    library.use();
     return world.call("charge");
   };
   expect(await outcome(recording, timeout)).toBe("holds");

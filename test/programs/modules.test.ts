@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { program } from "../../programs/program.ts";
 import { endings, plainRun, proof } from "./support.ts";
 
@@ -298,5 +298,74 @@ describe("bad modules end the check, even if the program catches the error", () 
       "main.ts": `interface A {\n  a: 1;\n}${more}\nexport function main(a: A, b?: A): void { const c: A = a as A; throw new Error('no'); }`,
     });
     await expect(plainRun(running(at("main.ts")))).rejects.toThrow(`Error: no at ${at("main.ts")}:4:70.`);
+  });
+});
+
+describe("what a module leaves outside itself", () => {
+  const ONCE = "no-duplicate-effects";
+  const options = { cancel: false, timeouts: 1 };
+  const twiceIf = (setUp, isFirst) =>
+    `${setUp}
+    export const main = (world) => world.call("charge").catch(() => isFirst && world.call("charge"));`.replace(
+      "isFirst",
+      isFirst,
+    );
+
+  test.each([
+    ["a global", "const state = (globalThis.shopState ??= { lives: 0 }); state.lives++;", "state.lives === 1"],
+    [
+      "a defined global",
+      "const first = !global.shopState; Object.defineProperty(global, 'shopState', { value: 1 });",
+      "first",
+    ],
+    ["a variable of the environment", "const first = !process.env.SHOP_STATE; process.env.SHOP_STATE = '1';", "first"],
+  ])("%s is gone in the next run, and after the check", async (_, setUp, isFirst) => {
+    const system = running(application({ "main.js": twiceIf(setUp, isFirst) })("main.js"), options);
+    expect((await proof(system, ONCE)).verdict).toBe("violated");
+    expect(["shopState" in globalThis, "SHOP_STATE" in process.env]).toEqual([false, false]);
+  });
+
+  test("a global is gone after a crash", async () => {
+    const main =
+      "export const main = (world) => world.pause('work').then(() => lives); const lives = globalThis.shopLives = (globalThis.shopLives ?? 0) + 1;";
+    expect(await endings(running(application({ "main.js": main })("main.js"), { cancel: false, crash: 1 }))).toEqual([
+      "1",
+    ]);
+  });
+
+  test("a replaced fetch or crypto is put back", async () => {
+    const before = [fetch, crypto];
+    const main = `const inner = fetch; globalThis.fetch = Object.assign((...all) => inner(...all), { depth: (inner.depth ?? 0) + 1 });
+      Object.defineProperty(globalThis, "crypto", { value: {} });
+      export const main = (world) => world.pause("work").then(() => fetch.depth);`;
+    expect(await endings(running(application({ "main.js": main })("main.js"), {}))).toEqual(["1"]);
+    await new Promise(setImmediate);
+    expect([fetch, crypto]).toEqual(before);
+  });
+
+  test("a package's write to the environment stays, since the package is not loaded again", async () => {
+    onTestFinished(() => Reflect.deleteProperty(process.env, "SHOP_SETTING"));
+    const settings = "let done; export const load = () => { done ??= process.env.SHOP_SETTING = 'on'; };";
+    const main = "import { load } from 'settings'; load(); export const main = () => process.env.SHOP_SETTING;";
+    expect(
+      await endings(running(application({ ...esPackage("settings", settings), "main.js": main })("main.js"))),
+    ).toEqual(["on"]);
+  });
+
+  test("work that is put off until beforeExit leaves no proof", async () => {
+    const main =
+      "export const main = (world) => { process.once('beforeExit', () => world.call('flush')); return world.call('charge'); };";
+    const { verdict, reason } = await proof(running(application({ "main.js": main })("main.js")), ONCE);
+    expect([verdict, reason]).toEqual(["passed", expect.stringMatching(/"beforeExit" at .*main.js:1/)]);
+  });
+
+  test("a plain import's variable is noticed under another name", async () => {
+    const file = application({
+      "state.js": "export let used = false; export const use = () => { used = true; };",
+      "main.js": `import { use, used as wasUsed } from "./state.js";
+        export function main(world) { const first = !wasUsed; use(); return world.call("charge").catch(() => first && world.call("charge")); }`,
+    });
+    const { main } = createRequire(import.meta.url)(file("main.js"));
+    expect((await proof(program(options, main), ONCE)).reason).toContain('"wasUsed", which kept a change');
   });
 });

@@ -17,6 +17,7 @@ export interface CommonJsScope {
   readonly require: unknown;
   readonly __filename: string;
   readonly __dirname: string;
+  readonly global: object;
 }
 
 export interface Compiled extends Readonly<Findings> {
@@ -73,7 +74,7 @@ function transform(path: string, written: string, findings: Findings): string {
 
 /** An async function runs at once up to its first `await`, so a module that has none takes no microtask. */
 function wrap(code: string, isModule: boolean): string {
-  const start = `function (${HOST}, { exports, require, module, __filename, __dirname }) {`;
+  const start = `function (${HOST}, { exports, require, module, __filename, __dirname, global, global: globalThis }) {`;
   const body = isModule ? `\n${code}\n` : `(function () {\n${code}\n}).call(exports);`;
   const guarded = `try {${body}} catch (error) { return ${HOST}.threw(error); } ${HOST}.finished();`;
   return isModule ? `"use strict"; (async ${start} ${guarded} })` : `(${start} ${guarded} })`;

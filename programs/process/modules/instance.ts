@@ -4,6 +4,7 @@
 // - In a circle, an import that is not yet initialised reads as undefined. Node throws a ReferenceError.
 // - An ES module has `require`, `module` and `__dirname` too, as it would once TypeScript had compiled it to CommonJS.
 import { InputError } from "../../../checker/errors.ts";
+import { ownGlobal } from "../own-writes.ts";
 import { moduleAt, placeIn, type Source, targetOf } from "./graph.ts";
 import { commonJsNamespace } from "./interop.ts";
 import { Package } from "./packages.ts";
@@ -43,7 +44,8 @@ export class Instance implements ModuleHost {
   start(): void {
     const { path, folder, evaluate } = this.#source;
     const require = this.#loader.requireFrom(path);
-    evaluate(this, { module: this.module, exports: this.#exports, require, __filename: path, __dirname: folder });
+    const names = { require, __filename: path, __dirname: folder, global: ownGlobal };
+    evaluate(this, { module: this.module, exports: this.#exports, ...names });
     if (this.state === "running") this.state = "waiting";
   }
 

@@ -15,7 +15,6 @@ import type { Process } from "../process.ts";
 import { type Graph, graphOf, loadSlowPackages, packageError, type Source, targetOf } from "./graph.ts";
 import { Instance, type Loader } from "./instance.ts";
 import { commonJsNamespace } from "./interop.ts";
-import { watchProcessListeners } from "./listeners.ts";
 import { Package, requirePackage } from "./packages.ts";
 import { pathOf } from "./source-maps.ts";
 
@@ -30,7 +29,6 @@ export class Modules implements Loader {
 
   constructor(process: Process) {
     this.#process = process;
-    watchProcessListeners();
   }
 
   /** For `world.import`. `path` is relative to the file `caller`. */

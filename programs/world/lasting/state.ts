@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { property } from "../../../checker/code/objects.ts";
 import { memo } from "../../../checker/memo.ts";
 import { globalValue, type Read, type Reads, readsOf } from "./reads.ts";
 import { summaryOf } from "./summary.ts";
@@ -6,12 +7,14 @@ import { summaryOf } from "./summary.ts";
 /** Each of the first so many starts is compared, and then one in `COMPARED_SHARE`. */
 const FIRST_COMPARED = 100;
 const COMPARED_SHARE = 20;
+/** A value whose summary is N times this long is compared N times less often, and whenever the count of starts has doubled. */
+const SHORT = 2000;
 
 /** By function, what it reads that runs have changed. A later check may find it changed for good, and see no change. */
 const changed = new WeakMap<object, Set<string>>();
 
 /** A summary from before the program's function is called, and one from when it first waits. */
-type Start = readonly [before: unknown, after: unknown];
+type Start = readonly [before: unknown[], after: unknown[]];
 
 /**
  * Notices state of the user's that one run, or a process that crashed, leaves for the next. A real process would begin
@@ -30,9 +33,12 @@ export class LastingState {
   }
 
   get guess(): string | undefined {
+    if (this.#found)
+      return `The program uses ${JSON.stringify(this.#found.variable)}, which kept a change from an earlier run or from before a crash. A new process would begin without it. Load its module with world.import, or reset it at the start of the program's function.`;
+    const { adrift } = this.#reads;
     return (
-      this.#found &&
-      `The program uses ${JSON.stringify(this.#found.variable)}, which kept a change from an earlier run or from before a crash. A new process would begin without it. Load its module with world.import, or reset it at the start of the program's function.`
+      adrift &&
+      `The function ${JSON.stringify(property(adrift, "name").value)} uses "this", and its object was not found, so it may keep a change from an earlier run. Load its module with world.import.`
     );
   }
 
@@ -40,10 +46,13 @@ export class LastingState {
   around(start: () => unknown): unknown {
     const number = ++this.#starts;
     if (number === 1) this.#findReads();
-    if (this.#found || (number > FIRST_COMPARED && number % COMPARED_SHARE !== 0)) return start();
+    const [share, hasDoubled] = [number > FIRST_COMPARED ? COMPARED_SHARE : 1, Number.isInteger(Math.log2(number))];
+    const isDue = (length = 1): boolean => hasDoubled || number % (share * Math.ceil(length / SHORT)) === 0;
+    if (this.#found || !isDue()) return start();
     this.#findGlobals(number);
-    const summary = (read: Read): unknown => summaryOf(read.value(), this.#reads.code);
+    const summary = (read: Read): unknown[] => summaryOf(read.value(), this.#reads.code);
     const suspects = [...this.#watched]
+      .filter(([, first]) => isDue(first?.[0].length))
       .map(([read, first]) => ({ read, first, before: summary(read) }))
       .filter(({ first, before }) => !isDeepStrictEqual(before, first?.[0]));
     const result = start();

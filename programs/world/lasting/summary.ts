@@ -1,12 +1,18 @@
-import { types } from "node:util";
+import { createHash } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { inspect, types } from "node:util";
 import { capturesOf } from "../../../checker/code/captures.ts";
-import { privateFieldsOf } from "../../../checker/code/closure.ts";
-import { heldBy, isModule, property } from "../../../checker/code/objects.ts";
+import { outcomeOf, privateFieldsOf, unwrapped } from "../../../checker/code/closure.ts";
+import { heldBy, isModule, makerOf, property } from "../../../checker/code/objects.ts";
 import { isSealed } from "./reads.ts";
 
-const MAX_OBJECTS = 500;
 const [OBJECT, END] = [Symbol("an object"), Symbol("its end")];
-const CONTAINERS: readonly unknown[] = [null, ...[Object, Array, Map, Set].map(({ prototype }) => prototype)];
+const CONTAINERS: readonly unknown[] = [
+  null,
+  ...[Object, Array, Map, Set, RegExp, EventEmitter].map(({ prototype }) => prototype),
+];
+/** The kinds of built-in object that hide their state, except when they are printed. */
+const PRINTED: readonly unknown[] = ["URL", "URLSearchParams", "Headers", "FormData"];
 
 /** Reading the state of the world's signal would count as the program's look at it. Its fields are getters. */
 function isAborted(signal: AbortSignal): boolean {
@@ -14,16 +20,28 @@ function isAborted(signal: AbortSignal): boolean {
   return field !== undefined && Object.getOwnPropertyDescriptor(signal, field)?.value === true;
 }
 
+/** Undefined for an object that is not one of these. */
+function builtInState(object: object): unknown[] | undefined {
+  if (types.isDate(object)) return [object.getTime()];
+  if (types.isArrayBufferView(object)) return [createHash("sha1").update(object).digest("hex")];
+  if (types.isPromise(object)) return outcomeOf(object);
+  if (object instanceof AbortController) return [object.signal];
+  if (object instanceof AbortSignal) return [isAborted(object)];
+  const kind = property(object, Symbol.toStringTag).value;
+  if (PRINTED.includes(kind)) return [inspect(object, { maxStringLength: null, maxArrayLength: null })];
+  // To read an iterator is to change it.
+  return typeof kind === "string" && typeof property(object, "next").value === "function"
+    ? [Symbol("moved")]
+    : undefined;
+}
+
 /** What an object holds, if it is data or the user's. A library may keep caches and counters, so its objects hold nothing. */
 function stateOf(object: object, code: ReadonlySet<object>): unknown[] {
   if (isSealed(object) || isModule(object)) return [];
-  if (types.isDate(object)) return [object.getTime()];
-  if (object instanceof AbortController) return [object.signal];
-  if (object instanceof AbortSignal) return [isAborted(object)];
   if (CONTAINERS.includes(Object.getPrototypeOf(object)))
     return [...(Array.isArray(object) ? [] : Object.keys(object)), ...heldBy(object)];
-  const maker = (typeof object === "function" ? object : property(object, "constructor").value) as object;
-  if (!code.has(maker)) return [];
+  const maker = makerOf(object) as object;
+  if (!code.has(maker)) return builtInState(object) ?? [];
   return [...heldBy(object), ...(capturesOf(maker)?.usesPrivateFields ? privateFieldsOf(object) : [])];
 }
 
@@ -34,7 +52,7 @@ export function summaryOf(root: unknown, code: ReadonlySet<object>): unknown[] {
   const add = (value: unknown): void => {
     const isObject = Object(value) === value;
     summary.push(isObject ? OBJECT : value);
-    if (isObject && seen.size < MAX_OBJECTS) seen.add(value as object);
+    if (isObject) seen.add(unwrapped(value as object));
   };
   add(root);
   for (const object of seen) {

@@ -1,8 +1,8 @@
 // A module that calls `process.on("SIGTERM", …)` as it loads does so in each run, and the listener would keep that run
 // in memory. So the listeners that the user's code has added are removed before the next. A package's are its own.
-import { callingFile } from "../call-sites.ts";
-import { currentOwner } from "../owner.ts";
-import { beforeEachRun } from "../resets.ts";
+import { callingFile } from "./call-sites.ts";
+import { currentOwner } from "./owner.ts";
+import { beforeEachRun } from "./resets.ts";
 
 type Listener = (...args: unknown[]) => void;
 
@@ -14,7 +14,10 @@ export function watchProcessListeners(): void {
   if (watching) return;
   watching = true;
   emitter.on("newListener", (event: string | symbol, listener: Listener) => {
-    if (currentOwner() && !callingFile(emitter.on).includes("node_modules")) added.push([event, listener]);
+    const owner = currentOwner();
+    if (!owner || callingFile(emitter.on).includes("node_modules")) return;
+    added.push([event, listener]);
+    if (event === "beforeExit") owner.awaitsExit();
   });
   beforeEachRun(() => {
     for (const [event, listener] of added.splice(0)) emitter.removeListener(event, listener);

@@ -1,0 +1,50 @@
+// What the user's code writes to `globalThis` and `process.env` in a run. A new process would begin without it, so it is
+// undone. A package's writes stay, since a package is loaded only once.
+
+const undoers: (() => void)[] = [];
+
+/** Call it before the property is changed. */
+export function noteWrite(target: object, key: PropertyKey): void {
+  const before = Object.getOwnPropertyDescriptor(target, key);
+  // A setter keeps its value elsewhere.
+  const value = before?.set && Reflect.get(target, key);
+  undoers.push(() => {
+    if (before === undefined) Reflect.deleteProperty(target, key);
+    else if (Reflect.defineProperty(target, key, before)) before.set?.call(target, value);
+  });
+}
+
+export function undoWrites(): void {
+  while (undoers.length > 0) undoers.pop()?.();
+}
+
+/** A view of `target` that calls `beforeWrite` ahead of each change. Node's getters and setters accept only the real object. */
+export function watched<T extends object>(
+  target: T,
+  beforeWrite: (target: T, key: PropertyKey) => void,
+  onRead?: (key: PropertyKey) => void,
+): T {
+  return new Proxy(target, {
+    get(_, key): unknown {
+      onRead?.(key);
+      return Reflect.get(target, key);
+    },
+    set(_, key, value): boolean {
+      beforeWrite(target, key);
+      return Reflect.set(target, key, value);
+    },
+    deleteProperty(_, key): boolean {
+      beforeWrite(target, key);
+      return Reflect.deleteProperty(target, key);
+    },
+    defineProperty(_, key, descriptor): boolean {
+      beforeWrite(target, key);
+      // Otherwise a new property would be there for good.
+      const removable = Object.hasOwn(target, key) ? descriptor : { configurable: true, ...descriptor };
+      return Reflect.defineProperty(target, key, removable);
+    },
+  });
+}
+
+/** What `globalThis` and `global` are in a module that `world.import` loads. */
+export const ownGlobal = watched(globalThis, noteWrite);
