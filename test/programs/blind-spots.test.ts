@@ -17,7 +17,7 @@ test.each([
   [
     { timeouts: 0, microtasks: 0, crash: 1 },
     () => sleep(1).then(Date.now),
-    "early microtasks slowWait stall lateCrash moreFaults",
+    "early microtasks dates slowWait stall lateCrash moreFaults",
   ],
 ])("a proof names just those that apply: %j", async (options, body, names) => {
   const expected = ["responses", "outside", "random", ...names.split(" ")].map((name) => spots[name]);

@@ -89,7 +89,7 @@ test.each([
   ],
   ["headers", new Headers(), (state) => !state.has("seen") && !state.set("seen", "1")],
   ["a URL", new URL("https://shop.example"), (state) => state.hash === "" && Object.assign(state, { hash: "seen" })],
-  ["an emitter", new EventEmitter(), (state) => !state.emit("job") && state.once("job", () => {})],
+  ["an emitter", new EventEmitter(), (state) => !state.emit("job") && state.on("job", () => {})],
   [
     "a generator",
     (function* () {
@@ -99,7 +99,7 @@ test.each([
   ],
   ["a proxy", new Proxy({ uses: 0 }, {}), (state) => state.uses++ === 0],
   ["bytes", new Uint8Array(1), (state) => state[0] === 0 && state.fill(1)],
-  ["a regular expression", /a/g, (state) => state.test("a")],
+  ["a regular expression", /a?/g, (state) => state.exec("a")[0] === "a"],
   ["the value of a promise", Promise.resolve({ uses: 0 }), async (state) => (await state).uses++ === 0],
 ])("%s can hold the state", async (_, state, isNew) => {
   expect(await outcome(async (world) => chargeTwiceIf(world, await isNew(state)), timeout)).toContain(kept("state"));
