@@ -17,7 +17,8 @@ export function watchProcessListeners(): void {
     const owner = currentOwner();
     if (!owner || callingFile(emitter.on).includes("node_modules")) return;
     added.push([event, listener]);
-    if (event === "beforeExit") owner.awaitsExit();
+    if (event === "beforeExit")
+      owner.doesInVain('listens for "beforeExit"', "Call the listener at the end of the program's function.");
   });
   beforeEachRun(() => {
     for (const [event, listener] of added.splice(0)) emitter.removeListener(event, listener);

@@ -14,6 +14,12 @@ export function noteWrite(target: object, key: PropertyKey): void {
   });
 }
 
+/** For a new process, which also gets `process.env` back if the one before has replaced it whole. */
+export function beginWrites(): void {
+  undoWrites();
+  noteWrite(process, "env");
+}
+
 export function undoWrites(): void {
   while (undoers.length > 0) undoers.pop()?.();
 }
@@ -21,16 +27,19 @@ export function undoWrites(): void {
 /** A view of `target` that calls `beforeWrite` ahead of each change. Node's getters and setters accept only the real object. */
 export function watched<T extends object>(
   target: T,
-  beforeWrite: (target: T, key: PropertyKey) => void,
+  beforeWrite: (target: T, key: PropertyKey, value?: unknown) => void,
   onRead?: (key: PropertyKey) => void,
 ): T {
-  return new Proxy(target, {
+  const view = new Proxy(target, {
     get(_, key): unknown {
       onRead?.(key);
-      return Reflect.get(target, key);
+      const value = Reflect.get(target, key);
+      return value === target ? view : value;
     },
-    set(_, key, value): boolean {
-      beforeWrite(target, key);
+    set(_, key, value, receiver): boolean {
+      // An object that only inherits from the view gets a property of its own.
+      if (receiver !== view) return Reflect.set({}, key, value, receiver);
+      beforeWrite(target, key, value);
       return Reflect.set(target, key, value);
     },
     deleteProperty(_, key): boolean {
@@ -44,6 +53,7 @@ export function watched<T extends object>(
       return Reflect.defineProperty(target, key, removable);
     },
   });
+  return view;
 }
 
 /** What `globalThis` and `global` are in a module that `world.import` loads. */

@@ -46,8 +46,8 @@ export interface Owner {
   date(): number;
   /** The user's code has read a time that is not virtual. */
   readsRealTime(what: string): void;
-  /** The user's code has added a listener for `beforeExit`. */
-  awaitsExit(): void;
+  /** The user's code has done something that works only in a real process. */
+  doesInVain(what: string, advice: string): void;
   /** Stands in for `process.pid`. */
   readonly pid: number;
   /** Stands in for `randomUUID` and `Math.random`. */

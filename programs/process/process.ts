@@ -20,7 +20,7 @@ import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
 import { Leaks } from "./leaks.ts";
 import { fileOf, notePlace } from "./own-code.ts";
-import { undoWrites } from "./own-writes.ts";
+import { beginWrites } from "./own-writes.ts";
 import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
 import { RealIo, type RealIoRecord } from "./real-io.ts";
@@ -39,8 +39,8 @@ export interface Application {
   readsDate(file: string): void;
   /** The user's code has read a time that is not virtual. `what` names it and its place. */
   readsRealTime(what: string): void;
-  /** The user's code has put off work until the process is about to exit. `place` says where. */
-  awaitsExit(place: string): void;
+  /** The user's code has done something that has no effect here. `why` says what, and how to do without it. */
+  doesInVain(why: string): void;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
   /** Is shown each request before it is submitted. */
@@ -308,8 +308,8 @@ export class Process implements Owner {
     return Math.floor(this.#epoch + this.#readClock(place !== undefined));
   }
 
-  awaitsExit(): void {
-    this.#application.awaitsExit(here());
+  doesInVain(what: string, advice: string): void {
+    this.#application.doesInVain(`The program ${what}${here()}, which has no effect here. ${advice}`);
   }
 
   readsRealTime(what: string): void {
@@ -397,7 +397,7 @@ export class Process implements Owner {
 
   #start(beforeMidnight = false): void {
     if (beforeMidnight) this.#epoch = EPOCH - 1;
-    undoWrites();
+    beginWrites();
     const life = ++this.#lives;
     const end = (rejection?: { readonly error: unknown }): void => {
       if (life !== this.#lives) return;

@@ -1,5 +1,6 @@
 // The environment variables that a run sees. They are really set, so that every way of reading them agrees.
 
+import { isMainThread } from "node:worker_threads";
 import { ownCaller } from "./call-sites.ts";
 import { noteWrite, watched } from "./own-writes.ts";
 import { currentOwner } from "./owner.ts";
@@ -19,14 +20,27 @@ const KEYS = [
 /** These change what an SDK does by being set at all, so they are replaced only if they are. */
 const OTHER_KEYS = ["OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 
+/** Node reads these from the whole process's environment, which a worker thread cannot change. */
+const READ_BY_NODE: readonly PropertyKey[] = ["TZ", "HOME"];
+
 const realEnv = process.env;
 const read = new Set<PropertyKey>();
-let stopWatching: Restore | undefined;
+let restores: Restore[] = [];
 let applied: Variables | undefined;
 let originals: [name: string, value: string | undefined][] = [];
 
-function noteOwnWrite(env: object, name: PropertyKey): void {
-  if (currentOwner() && ownCaller()) noteWrite(env, name);
+function noteOwnWrite(env: object, name: PropertyKey, value: unknown): void {
+  const owner = currentOwner();
+  if (!owner || !ownCaller()) return;
+  if (!isMainThread && READ_BY_NODE.includes(name) && value !== Reflect.get(env, name))
+    owner.doesInVain(`sets ${String(name)}`, "Give it that value before you start stopcheck.");
+  noteWrite(env, name);
+}
+
+/** A proxy cannot be cloned. */
+function cloning(view: object): typeof structuredClone {
+  const clone = structuredClone;
+  return (value, options) => clone(value === view ? ({ ...view } as typeof value) : value, options);
 }
 
 /** Sets these variables and the placeholders, in place of any that were set here before. */
@@ -39,7 +53,8 @@ export function applyVariables(variables: Variables): void {
   Object.assign(process.env, all);
   // A variable that no run reads was probably read when a module loaded, and so was not the one that is given here.
   const onRead = Object.keys(variables).length > 0 ? (name: PropertyKey): unknown => read.add(name) : undefined;
-  stopWatching = replace(process, "env", watched(process.env, noteOwnWrite, onRead));
+  const view = watched(process.env, noteOwnWrite, onRead);
+  restores = [replace(process, "env", view), replace(globalThis, "structuredClone", cloning(view))];
   applied = variables;
 }
 
@@ -49,8 +64,7 @@ export function unreadVariable(variables: Variables): string | undefined {
 }
 
 export function restoreVariables(): void {
-  stopWatching?.();
-  stopWatching = undefined;
+  for (const restore of restores.splice(0)) restore();
   for (const [name, value] of originals.splice(0)) {
     if (value === undefined) delete process.env[name];
     else process.env[name] = value;

@@ -59,8 +59,8 @@ export function openLauncher(
       readsRealTime: (what) => {
         guess ??= `The program read the real time from ${what}, so a deadline that rests on it may never come. Read the time with Date.now(), or pick the outcome with world.choose.`;
       },
-      awaitsExit: (place) => {
-        guess ??= `The program listens for "beforeExit"${place}, and that listener is never run. Call its function at the end of the program's.`;
+      doesInVain: (why) => {
+        guess ??= why;
       },
       beforeRequest: (request) => {
         guess ??= keys?.guessAbout(request);

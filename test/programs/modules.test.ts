@@ -312,6 +312,11 @@ describe("what a module leaves outside itself", () => {
     );
 
   test.each([
+    [
+      "a replaced environment",
+      "const first = !process.env.SHOP_STATE; process.env = { ...process.env, SHOP_STATE: '1' };",
+      "first",
+    ],
     ["a global", "const state = (globalThis.shopState ??= { lives: 0 }); state.lives++;", "state.lives === 1"],
     [
       "a defined global",
@@ -323,6 +328,12 @@ describe("what a module leaves outside itself", () => {
     const system = running(application({ "main.js": twiceIf(setUp, isFirst) })("main.js"), options);
     expect((await proof(system, ONCE)).verdict).toBe("violated");
     expect(["shopState" in globalThis, "SHOP_STATE" in process.env]).toEqual([false, false]);
+  });
+
+  test("the global object and the environment behave as they do in Node", async () => {
+    const main = `const child = Object.assign(Object.create(process.env), { SHOP_STATE: "1" });
+      export const main = () => [child.SHOP_STATE, "SHOP_STATE" in process.env, global.global === globalThis, structuredClone(process.env).PATH === process.env.PATH];`;
+    expect(await result({ "main.js": main }, "main.js")).toBe("1,false,true,true");
   });
 
   test("a global is gone after a crash", async () => {
