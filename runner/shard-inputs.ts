@@ -58,6 +58,8 @@ function variablesDigest({ names, prefixes }: Mentions): string {
   return digest(JSON.stringify(variables.sort()), 12);
 }
 
+let commit: Share["code"] | undefined;
+
 function gitCommit(): Share["code"] {
   try {
     const options = { encoding: "utf8", stdio: "pipe", timeout: 2000 } as const;
@@ -69,7 +71,8 @@ function gitCommit(): Share["code"] {
 
 /** Covers the files that these ones name too, since another part may be the only one to load them. */
 export function machineDigests(loaded: readonly string[]): Share["code"] {
-  const digests: Record<string, string> = { ...gitCommit() };
+  commit ??= gitCommit();
+  const digests: Record<string, string> = { ...commit };
   const files = new Set([...loaded, ...LOCK_FILES.filter(isSmallFile)].map((file) => resolve(file)));
   for (const file of files) {
     const mentions = mentionsIn(file);

@@ -71,19 +71,29 @@ function inspect<T>(
 
 type Fetch = (property: Runtime.InternalPropertyDescriptor | undefined) => unknown;
 
+/** The values of these hidden properties, or none where they cannot be read. */
+function slotsOf(object: object, ...names: string[]): unknown[] {
+  try {
+    return inspect(object, ({ internalProperties }, fetch) =>
+      names.map((wanted) => fetch(internalProperties?.find(({ name }) => name === wanted))),
+    );
+  } catch {
+    return [];
+  }
+}
+
 /** Undefined where the runtime has no such debugger, or forbids its use. */
 export function closureOf(fn: object): Closure | undefined {
-  try {
-    return inspect(fn, ({ internalProperties }, fetch) => {
-      const slot = (name: string): unknown => fetch(internalProperties?.find((property) => property.name === name));
-      const target = slot("[[TargetFunction]]") as object | undefined;
-      const scopes = Array.from((slot("[[Scopes]]") ?? []) as { object: object }[], ({ object }) => object);
-      const bound = target && { target, receiver: slot("[[BoundThis]]"), args: slot("[[BoundArgs]]") as unknown[] };
-      return { scopes: [...scopes.slice(0, -1), globalThis], bound };
-    });
-  } catch {
-    return undefined;
-  }
+  const slots = slotsOf(fn, "[[Scopes]]", "[[TargetFunction]]", "[[BoundThis]]", "[[BoundArgs]]");
+  if (slots.length === 0) return undefined;
+  const [list, target, receiver, args] = slots as [
+    { object: object }[] | undefined,
+    object | undefined,
+    unknown,
+    unknown[],
+  ];
+  const scopes = Array.from(list ?? [], ({ object }) => object);
+  return { scopes: [...scopes.slice(0, -1), globalThis], bound: target && { target, receiver, args } };
 }
 
 const bindings = new WeakMap<object, Partial<NonNullable<Closure["bound"]>>>();
@@ -97,17 +107,6 @@ export function bindingOf(fn: object): Partial<NonNullable<Closure["bound"]>> {
 export function privateFieldsOf(object: object): unknown[] {
   try {
     return inspect(object, ({ privateProperties = [] }, fetch) => privateProperties.map(fetch));
-  } catch {
-    return [];
-  }
-}
-
-/** The values of these hidden properties, or none where they cannot be read. */
-function slotsOf(object: object, ...names: string[]): unknown[] {
-  try {
-    return inspect(object, ({ internalProperties }, fetch) =>
-      names.map((wanted) => fetch(internalProperties?.find(({ name }) => name === wanted))),
-    );
   } catch {
     return [];
   }

@@ -3,7 +3,7 @@ import type { Variable } from "eslint-scope";
 import type { Class, Function as FunctionNode, Identifier, Node, Program } from "estree";
 import { memo } from "../memo.ts";
 
-// The parser is loaded only when a machine has code of the user's, which keeps start-up quick.
+// The parser is loaded only when there is code of the user's to read, which keeps start-up quick.
 const load = createRequire(import.meta.url);
 
 /** A function's source code as a syntax tree. */

@@ -44,10 +44,8 @@ export interface Owner {
   elapsed(): number;
   /** The virtual date, in milliseconds since 1970. */
   date(): number;
-  /** The user's code has read a time that is not virtual. */
-  readsRealTime(what: string): void;
-  /** The user's code has done something that works only in a real process. */
-  doesInVain(what: string, advice: string): void;
+  /** The user's code has done something that a run cannot follow, so a proof would rest on a guess. */
+  guess(reason: string): void;
   /** Stands in for `process.pid`. */
   readonly pid: number;
   /** Stands in for `randomUUID` and `Math.random`. */

@@ -37,10 +37,8 @@ export interface Application {
   hideSecrets(message: string): string;
   /** Is told when a file of the user's reads the date. */
   readsDate(file: string): void;
-  /** The user's code has read a time that is not virtual. `what` names it and its place. */
-  readsRealTime(what: string): void;
-  /** The user's code has done something that has no effect here. `why` says what, and how to do without it. */
-  doesInVain(why: string): void;
+  /** Is told why a proof would rest on a guess. */
+  guess(reason: string): void;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
   /** Is shown each request before it is submitted. */
@@ -308,12 +306,8 @@ export class Process implements Owner {
     return Math.floor(this.#epoch + this.#readClock(place !== undefined));
   }
 
-  doesInVain(what: string, advice: string): void {
-    this.#application.doesInVain(`The program ${what}${here()}, which has no effect here. ${advice}`);
-  }
-
-  readsRealTime(what: string): void {
-    this.#application.readsRealTime(`${what}${here()}`);
+  guess(reason: string): void {
+    this.#application.guess(reason);
   }
 
   keep<T>(value: T): T {

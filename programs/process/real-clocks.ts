@@ -1,13 +1,16 @@
 // Some times cannot be made virtual, since Node or the system has stamped them already. A program that reads one may
 // compare it with the virtual clock, and then no lease would ever expire. So such a read makes the verdict a guess.
 import fs from "node:fs";
-import { ownCaller } from "./call-sites.ts";
+import { here, ownCaller } from "./call-sites.ts";
 import { currentOwner } from "./owner.ts";
 import { type Restore, replace, substitute } from "./substitute.ts";
 
 function noteRead(what: string): void {
   const owner = currentOwner();
-  if (owner && ownCaller()) owner.readsRealTime(what);
+  if (owner && ownCaller())
+    owner.guess(
+      `The program read the real time from ${what}${here()}, so a deadline that rests on it may never come. Read the time with Date.now(), or pick the outcome with world.choose.`,
+    );
 }
 
 /** Notes each read of a property, which the target may have from its prototype. */

@@ -3,9 +3,19 @@ import { getEventListeners } from "node:events";
 /** The descriptions of the symbols under which Node keeps a signal's state. Every way of reading it ends there. */
 const STATE = ["kAborted", "kReason"];
 
+function fieldOf(signal: AbortSignal, name: string): symbol | undefined {
+  return Object.getOwnPropertySymbols(signal).find(({ description }) => description === name);
+}
+
+/** Does not count as the program's look at the signal. It is false for a watched one, whose fields are getters. */
+export function isPlainlyAborted(signal: AbortSignal): boolean {
+  const field = fieldOf(signal, "kAborted");
+  return field !== undefined && Object.getOwnPropertyDescriptor(signal, field)?.value === true;
+}
+
 /** How many signals `AbortSignal.any` has derived from this one, even through a reference that was taken early. */
 function dependants(signal: AbortSignal): number {
-  const field = Object.getOwnPropertySymbols(signal).find(({ description }) => description === "kDependantSignals");
+  const field = fieldOf(signal, "kDependantSignals");
   return (field && Reflect.get(signal, field)?.size) ?? 0;
 }
 

@@ -1,7 +1,7 @@
 // The environment variables that a run sees. They are really set, so that every way of reading them agrees.
 
 import { isMainThread } from "node:worker_threads";
-import { ownCaller } from "./call-sites.ts";
+import { here, ownCaller } from "./call-sites.ts";
 import { noteWrite, watched } from "./own-writes.ts";
 import { currentOwner } from "./owner.ts";
 import { type Restore, replace } from "./substitute.ts";
@@ -25,7 +25,7 @@ const READ_BY_NODE: readonly PropertyKey[] = ["TZ", "HOME"];
 
 const realEnv = process.env;
 const read = new Set<PropertyKey>();
-let restores: Restore[] = [];
+const restores: Restore[] = [];
 let applied: Variables | undefined;
 let originals: [name: string, value: string | undefined][] = [];
 
@@ -33,7 +33,9 @@ function noteOwnWrite(env: object, name: PropertyKey, value: unknown): void {
   const owner = currentOwner();
   if (!owner || !ownCaller()) return;
   if (!isMainThread && READ_BY_NODE.includes(name) && value !== Reflect.get(env, name))
-    owner.doesInVain(`sets ${String(name)}`, "Give it that value before you start stopcheck.");
+    owner.guess(
+      `The program sets ${String(name)}${here()}, which has no effect here. Give it that value before you start stopcheck.`,
+    );
   noteWrite(env, name);
 }
 
@@ -54,7 +56,7 @@ export function applyVariables(variables: Variables): void {
   // A variable that no run reads was probably read when a module loaded, and so was not the one that is given here.
   const onRead = Object.keys(variables).length > 0 ? (name: PropertyKey): unknown => read.add(name) : undefined;
   const view = watched(process.env, noteOwnWrite, onRead);
-  restores = [replace(process, "env", view), replace(globalThis, "structuredClone", cloning(view))];
+  restores.push(replace(process, "env", view), replace(globalThis, "structuredClone", cloning(view)));
   applied = variables;
 }
 

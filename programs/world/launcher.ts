@@ -56,11 +56,8 @@ export function openLauncher(
         if (!readRealTime.has(file)) return;
         guess ??= `${file} read the real date before the run, and the virtual date within it, so an expiry that it worked out then may never come. Load that file with world.import.`;
       },
-      readsRealTime: (what) => {
-        guess ??= `The program read the real time from ${what}, so a deadline that rests on it may never come. Read the time with Date.now(), or pick the outcome with world.choose.`;
-      },
-      doesInVain: (why) => {
-        guess ??= why;
+      guess: (reason) => {
+        guess ??= reason;
       },
       beforeRequest: (request) => {
         guess ??= keys?.guessAbout(request);

@@ -19,9 +19,6 @@ class Gate {
     this.#used = true;
     return fresh;
   }
-  reset() {
-    this.#used = false;
-  }
 }
 
 // Each makes a function that tells whether it is called for the first time, and one that resets it.

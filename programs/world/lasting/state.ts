@@ -74,7 +74,7 @@ export class LastingState {
     for (const read of all) this.#watched.set(read, undefined);
   }
 
-  /** A module that `world.import` loads can still leave state there. Libraries add theirs as they load, in the first run. */
+  /** Code out of sight can still leave a global that is not undone. Libraries add theirs as they load, in the first run. */
   #findGlobals(start: number): void {
     for (const name of Object.keys(globalThis).filter((key) => !this.#globals.has(key))) {
       this.#globals.add(name);

@@ -4,6 +4,7 @@ import { inspect, types } from "node:util";
 import { capturesOf } from "../../../checker/code/captures.ts";
 import { outcomeOf, privateFieldsOf, unwrapped } from "../../../checker/code/closure.ts";
 import { heldBy, isModule, makerOf, property } from "../../../checker/code/objects.ts";
+import { isPlainlyAborted } from "../../process/signal-watch.ts";
 import { isSealed } from "./reads.ts";
 
 const [OBJECT, END] = [Symbol("an object"), Symbol("its end")];
@@ -14,19 +15,13 @@ const CONTAINERS: readonly unknown[] = [
 /** The kinds of built-in object that hide their state, except when they are printed. */
 const PRINTED: readonly unknown[] = ["URL", "URLSearchParams", "Headers", "FormData"];
 
-/** Reading the state of the world's signal would count as the program's look at it. Its fields are getters. */
-function isAborted(signal: AbortSignal): boolean {
-  const field = Object.getOwnPropertySymbols(signal).find(({ description }) => description === "kAborted");
-  return field !== undefined && Object.getOwnPropertyDescriptor(signal, field)?.value === true;
-}
-
 /** Undefined for an object that is not one of these. */
 function builtInState(object: object): unknown[] | undefined {
   if (types.isDate(object)) return [object.getTime()];
   if (types.isArrayBufferView(object)) return [createHash("sha1").update(object).digest("hex")];
   if (types.isPromise(object)) return outcomeOf(object);
   if (object instanceof AbortController) return [object.signal];
-  if (object instanceof AbortSignal) return [isAborted(object)];
+  if (object instanceof AbortSignal) return [isPlainlyAborted(object)];
   const kind = property(object, Symbol.toStringTag).value;
   if (PRINTED.includes(kind)) return [inspect(object, { maxStringLength: null, maxArrayLength: null })];
   // To read an iterator is to change it.
