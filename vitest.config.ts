@@ -34,7 +34,8 @@ const MOCKED = "test/**/*.mocked.test.ts";
 /** Loading the product costs more than most files' tests, so files share a process and must undo what they change in it. */
 const ALONE = [
   // These test what the product does to a process, or remembers of it.
-  "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,runtime,source-maps,time,unfounded-proofs}.test.ts",
+  "test/programs/{bad-programs,blind-spots,faults,modules,real-node,real-world,requests,runtime,source-maps,time,unfounded-proofs,variables}.test.ts",
+  "test/programs/disk/*.test.ts",
   "test/checker/{outside-state,unknowns}.test.ts",
   // This instruments LangChain for good, which changes the microtasks that saved counterexamples count.
   "test/traces/frameworks.test.ts",

@@ -23,8 +23,9 @@ export interface Replay extends Story {
   readonly outcome: "violates" | "fixed" | "changed" | "error";
   /** With `error`: what the run ended with. */
   readonly error?: RunError;
-  /** With `changed`: the number, from 1, of the step that is no longer possible, and what is possible there. */
+  /** With `changed`: the number, from 1, of the step that is no longer possible, its name, and what is possible there. */
   readonly changedAt?: number;
+  readonly missing?: StepName;
   readonly enabled?: StepName[];
   /** The steps taken, cut at the violation. */
   readonly path: Path;
@@ -58,7 +59,7 @@ async function play<V>(
     const name = names[scenes.length];
     scenes.push(point.scene());
     if (!goOn(point) || name === undefined) return undefined;
-    const wanted = stepId(session.currentName?.(name) ?? name);
+    const wanted = stepId(name);
     const step = point.steps.find(({ id }) => id === wanted);
     if (step === undefined) enabled = point.steps.map((other) => other.name);
     else judge?.took(step);
@@ -130,7 +131,7 @@ export async function replay<V>(
         await replay(member.open(), property, { steps, error: path.error }, hooks, earlierSteps + 1),
       );
     const nothing = { path: { steps: [] }, start: NO_SCENE, scenes: [] };
-    return { outcome: "changed", changedAt: 1, enabled: [], explanation: member, ...nothing };
+    return { outcome: "changed", changedAt: 1, missing: first, enabled: [], explanation: member, ...nothing };
   }
   const session = sessionFor(opened, property);
   const judge = new Judge(guarded(property));
@@ -154,7 +155,8 @@ export async function replay<V>(
   if (judge.state === "found") return { outcome: "violates", path: judge.path(), ...story };
   const taken = { steps: path.steps.slice(0, scenes.length) };
   if (enabled === undefined || judge.state === "cleared") return { outcome: "fixed", path: taken, ...story };
-  return { outcome: "changed", changedAt: scenes.length + 1, enabled, path: taken, ...story };
+  const missing = path.steps[scenes.length];
+  return { outcome: "changed", changedAt: scenes.length + 1, missing, enabled, path: taken, ...story };
 }
 
 /** Runs a named schedule. `views[0]` is the start. A step that is not possible is an error. */

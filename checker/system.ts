@@ -47,8 +47,6 @@ export interface Runnable<V> {
   run(scheduler: Scheduler<V>, options?: RunOptions): void | Promise<void>;
   /** Gives back whatever runs have borrowed, such as globals. The session can still be used afterwards. */
   close?(): void;
-  /** Today's name for a step that an earlier release saved under another. Call it at the point where the step is due. */
-  currentName?(saved: StepName): StepName;
 }
 
 /** One check of a system: the core, how to search it, what its verdicts may claim, and how to show it. */

@@ -12,6 +12,7 @@ import { MAX_RUNS, refuseUnusedLimits, type SearchOptions, type SuiteInfo } from
 import { pasteable } from "../runner/package-manager.ts";
 import type { Target } from "../runner/suite-info.ts";
 import {
+  fullSourceOption,
   nameFlag,
   noSourceOption,
   pathFlag,
@@ -37,6 +38,7 @@ interface Flags extends SearchOptions {
   readonly json?: boolean;
   readonly html?: string;
   readonly source: boolean;
+  readonly fullSource?: boolean;
   readonly verbose?: boolean;
   readonly workers?: number;
   readonly shard?: Shard;
@@ -74,7 +76,7 @@ function textOf(report: Report, suites: readonly SuiteInfo[], { json, verbose = 
 
 /** Returns the exit code. */
 async function run(targets: readonly Target[], flags: Flags): Promise<number> {
-  const { suite: suites, property: properties, seed: seeds, stallLimit: stallSeconds, source } = flags;
+  const { suite: suites, property: properties, seed: seeds, stallLimit: stallSeconds, source, fullSource } = flags;
   const { workers = Math.min(availableParallelism(), DEFAULT_WORKERS) } = flags;
   // The limit counts from the start of the process.
   const deadline = deadlineIn(flags.timeLimit, 0);
@@ -93,7 +95,9 @@ async function run(targets: readonly Target[], flags: Flags): Promise<number> {
   // If an error left every property undecided and has no story, only its message is printed.
   if (errors.length === 0 || report.results.some((each) => each.verdict !== "inconclusive" || each.counterexample)) {
     print(textOf(report, checked.suites, flags));
-    await saveHtml(flags.html, report, { stallSeconds, source }).catch((error) => errors.push(messageOf(error)));
+    await saveHtml(flags.html, report, { stallSeconds, source, fullSource }).catch((error) =>
+      errors.push(messageOf(error)),
+    );
   }
   printProblems("warning", report.warnings);
   printProblems("error", errors);
@@ -119,6 +123,7 @@ export function register(program: Command): void {
     .option("--json", "print the report as JSON")
     .option("--html <file>", "also write the report as a web page", pathFlag("--html"))
     .addOption(noSourceOption())
+    .addOption(fullSourceOption())
     .option("--verbose", "print every table, story and unreached state")
     .addOption(workersOption(`one a core, up to ${DEFAULT_WORKERS}`))
     .option("--shard <i/n>", "do only part i of n of the work", parseShard)

@@ -39,3 +39,6 @@ export const stallOption = (): Option =>
 
 export const noSourceOption = (): Option =>
   new Option("--no-source", "leave the excerpts of your source code out of the HTML page");
+
+export const fullSourceOption = (): Option =>
+  new Option("--full-source", "keep the contents of string literals in those excerpts").conflicts("source");

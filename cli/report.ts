@@ -5,7 +5,7 @@ import { oneOf } from "../checker/validate.ts";
 import { counted, printable } from "../report/terminal.ts";
 import { writeReport } from "../runner/report.ts";
 import { type Format, formats } from "../runner/report-outputs.ts";
-import { noSourceOption, stallOption } from "./flags.ts";
+import { fullSourceOption, noSourceOption, stallOption } from "./flags.ts";
 import { print, printNote, printProblems } from "./output.ts";
 
 interface Flags {
@@ -15,6 +15,7 @@ interface Flags {
   readonly matrix?: boolean;
   readonly benchmark?: boolean;
   readonly source: boolean;
+  readonly fullSource?: boolean;
   readonly stallLimit: number;
 }
 
@@ -66,6 +67,7 @@ export function register(program: Command): void {
     .option("--matrix", "prove the whole verdict matrix and add its heat map")
     .option("--benchmark", "measure the benchmark and add its chart")
     .addOption(noSourceOption())
+    .addOption(fullSourceOption())
     .addOption(stallOption())
     .action(run);
 }

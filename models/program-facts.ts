@@ -11,7 +11,7 @@ interface Begun {
 /** Something that a program is waiting for. */
 export interface Wait extends Begun {
   /** `promise`: the run has not ended and has no other wait, so it awaits something of its own, such as an approval. */
-  readonly kind: "request" | "body" | "pause" | "timer" | "message" | "promise";
+  readonly kind: "request" | "body" | "pause" | "disk" | "timer" | "message" | "promise";
   /** Whether it began after the cancel. For a `promise` that is not known, and this is false. */
   readonly afterCancel: boolean;
   /** The label of the other run that began it, if one did. */

@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { InputError } from "../checker/errors.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/validate.ts";
 import { faults, MAX_BUDGET } from "../models/options.ts";
@@ -43,8 +44,12 @@ export interface ProgramOptions {
   readonly model?: "any" | readonly Reply[];
   /** With `model: "any"`: in how many turns of a run the model may ask for tools. Default 2. */
   readonly modelTurns?: number;
-  /** Environment variables for the run. The key variables of OpenAI, Anthropic and Google always read as placeholders. */
+  /** The run's environment variables. It gets none of the shell's but `PATH` and a few more, and placeholders for the vendors' keys. */
   readonly env?: Readonly<Record<string, string>>;
+  /** Files that are laid over the disk at the start of each run, by their path from the working directory. */
+  readonly files?: Readonly<Record<string, string | Uint8Array>>;
+  /** The packages whose native code a run may load and call. Native code is not kept from the real machine. */
+  readonly addons?: readonly string[];
   /** Says what an HTTP request means. Return nothing for the defaults. Must be pure. */
   readonly route?: (request: HttpRequest) => Route | undefined;
 }
@@ -64,6 +69,8 @@ const names = [
   "model",
   "modelTurns",
   "env",
+  "files",
+  "addons",
   "route",
 ];
 
@@ -96,6 +103,8 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     model: readModel(options),
     modelTurns: wholeNumber("modelTurns", options.modelTurns ?? 2, 1, 20),
     env: readVariables(options.env ?? {}),
+    files: readFiles(options.files ?? {}),
+    addons: readAddons(options.addons ?? []),
     route,
   };
 }
@@ -116,4 +125,27 @@ function readVariables(env: Readonly<Record<string, string>>): Record<string, st
       throw new InputError(`The variable ${name} in env must be text, not ${typeof value}.`);
   }
   return { ...env };
+}
+
+function readFiles(files: ProgramSettings["files"]): ProgramSettings["files"] {
+  if (typeof files !== "object" || Array.isArray(files) || files instanceof Map)
+    throw new InputError('files must be an object such as { "notes.md": "draft" }.');
+  const given = new Map(Object.keys(files).map((path) => [resolve(path), path]));
+  for (const [path, content] of Object.entries(files)) {
+    const name = JSON.stringify(path);
+    if (/(^|[\\/])\.{0,2}$|\0/.test(path)) throw new InputError(`In files, ${name} is not the path of a file.`);
+    if (typeof content !== "string" && !(content instanceof Uint8Array))
+      throw new InputError(`In files, the content of ${name} must be text or bytes, not ${typeof content}.`);
+    let other = given.get(resolve(path)) === path ? undefined : given.get(resolve(path));
+    for (let inner = resolve(path); dirname(inner) !== inner; inner = dirname(inner))
+      other ??= given.get(dirname(inner));
+    if (other !== undefined)
+      throw new InputError(`In files, ${name} and ${JSON.stringify(other)} cannot both be files. Leave one out.`);
+  }
+  return { ...files };
+}
+
+function readAddons(addons: readonly string[]): string[] {
+  if (Array.isArray(addons) && addons.every((name) => typeof name === "string" && name !== "")) return [...addons];
+  throw new InputError(`addons must be a list of the names of packages, not ${brief(addons)}.`);
 }

@@ -39,7 +39,14 @@ export type AwaitedRequest =
   | { readonly type: "ask-model"; readonly call: string }
   /** For the next chunk of a response whose body is late. */
   | { readonly type: "read-body"; readonly call: string }
-  | { readonly type: "pause"; readonly label: string; readonly lane: string; readonly text: string };
+  | {
+      readonly type: "pause";
+      readonly label: string;
+      readonly lane: string;
+      readonly text: string;
+      /** Set for an asynchronous call on the disk. Its `text` is empty unless a story is told. */
+      readonly disk?: true;
+    };
 
 /** From the process to the environment. The process numbers its own waits, messages and timers. */
 export type ProcessRequest =

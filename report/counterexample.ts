@@ -6,10 +6,12 @@ import type { Source } from "./results.ts";
 import { loopFits, loopProblem, sharedSchemas, validated } from "./schemas.ts";
 
 /** Raise this only for a change that an older stopcheck would misread. Every earlier format must stay readable. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** A counterexample file. The paths in its `Source` are relative to the file. */
 export interface Saved extends Source, Path {
+  /** Of a file that was read. `runner/format-1.ts` migrates the steps of format 1. */
+  readonly format?: number;
   readonly suite: string;
   readonly property: string;
   readonly seed: string;
@@ -52,7 +54,7 @@ export function parseCounterexample(json: unknown, file: string): Saved {
   if (format > FORMAT) {
     throw new InputError(`${file} has the newer format ${format}; this stopcheck reads up to ${FORMAT}. Upgrade it.`);
   }
-  return validated(body, json, complaint);
+  return { format, ...validated(body, json, complaint) };
 }
 
 /** JSON on one line, with spaces for reading. JSON escapes line breaks in strings, so the regex leaves strings alone. */

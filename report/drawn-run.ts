@@ -17,6 +17,8 @@ interface RunLabels {
 export interface RecordedRun extends RunLabels {
   readonly source: Source | undefined;
   readonly example: Example;
+  /** Set if it comes from a counterexample file. */
+  readonly format?: number | undefined;
 }
 
 /** Some lines of the user's source. `first` and `marked` are line numbers. */
@@ -42,7 +44,10 @@ export interface DrawnRun extends RunLabels, Path {
 }
 
 /** Draws a run from its recorded story alone, so with no messages and no states. `why` it was not replayed is a warning. */
-export function drawAsRecorded({ source: _, example, ...labels }: RecordedRun, why?: string): DrawnRun {
+export function drawAsRecorded(
+  { source: _, format: _format, example, ...labels }: RecordedRun,
+  why?: string,
+): DrawnRun {
   const { steps, loop, explanation, waiting } = example;
   const blank = { hops: [], active: [], data: {} };
   const scenes = storyOf(example).map((line, index) => ({

@@ -35,6 +35,7 @@ const seen = z.object({
     cancel: z.union([z.string(), z.literal(false)]),
     microtasks: count,
     listed: texts,
+    given: note,
   }),
   ...{ requestTypes: texts, dispatched: texts, dispatchedByOthers: texts, reported: texts },
   ...{ notes: texts, blindSpots: texts, microtasks: count },

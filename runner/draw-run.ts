@@ -1,5 +1,4 @@
 import { messageOf } from "../checker/errors.ts";
-import { replay } from "../checker/replay.ts";
 import type { Session } from "../checker/system.ts";
 import type { View } from "../models/view.ts";
 import type { Suite } from "../properties/suite.ts";
@@ -7,7 +6,7 @@ import { replayCommand } from "../report/command.ts";
 import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../report/drawn-run.ts";
 import { chartOf } from "../report/statechart.ts";
 import { byName, openSuite } from "./find-suite.ts";
-import { excerptsOf } from "./source-excerpts.ts";
+import { replayStored } from "./format-1.ts";
 
 export interface Drawn {
   readonly run: DrawnRun;
@@ -20,6 +19,8 @@ interface DrawRequest {
   readonly recorded: RecordedRun;
   /** A file to look for the suite in, before the one that the run names. */
   readonly suiteFile: string | undefined;
+  /** Whether the excerpts keep the contents of string literals. */
+  readonly fullSource?: boolean;
 }
 
 /** `moved` says whether the suite was found in the request's `suiteFile`. */
@@ -49,7 +50,8 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     if (moved && file !== undefined) recorded = { ...recorded, command: replayCommand(file, request.suiteFile) };
     const { expect } = suite;
     const property = byName("property", recorded.property, suite.properties);
-    const { outcome, changedAt, path, start, scenes, explanation } = await replay(session, property, recorded.example);
+    const stored = { ...recorded.example, format: recorded.format };
+    const { outcome, changedAt, path, start, scenes, explanation } = await replayStored(session, property, stored);
     if (outcome !== "violates" && outcome !== "error") {
       const why = outcome === "fixed" ? "they no longer end the same way" : `step ${changedAt} is no longer possible`;
       return { outcome, expect, run: drawAsRecorded(recorded, `The suite has changed: ${why}. ${explanation}`.trim()) };
@@ -58,8 +60,14 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     if (scenes.length < path.steps.length) return { outcome, expect, run: drawAsRecorded(recorded, explanation) };
     const charts = Object.fromEntries(Object.entries(display.machines()).map(([name, each]) => [name, chartOf(each)]));
     const role = outcome === "error" ? outcome : property.kind === "sometimes" ? "witness" : recorded.role;
+    // It takes a parser, which no other task should have to load.
+    const { excerptsOf } = await import("./source-excerpts.ts");
     const drawing = { lanes: display.lanes, steps: path.steps, loop: path.loop, start, scenes, explanation, charts };
-    return { outcome, expect, run: { ...drawAsRecorded(recorded), ...drawing, role, excerpts: excerptsOf(scenes) } };
+    return {
+      outcome,
+      expect,
+      run: { ...drawAsRecorded(recorded), ...drawing, role, excerpts: excerptsOf(scenes, request.fullSource) },
+    };
   } catch (error) {
     return { outcome: "failed", run: drawAsRecorded(recorded, messageOf(error)) };
   }

@@ -7,6 +7,8 @@ import { isEsModule, withAllExports } from "../programs/process/modules/interop.
 import { importOwn } from "../programs/process/modules/packages.ts";
 import { jitiAt, manifest, ownExtension, ownFile } from "../programs/process/modules/resolve.ts";
 import { keepSourceMap } from "../programs/process/modules/source-maps.ts";
+import { asHost } from "../programs/process/owner.ts";
+import { notingVariables } from "./load-variables.ts";
 import { FILE_MEGABYTES, slashed } from "./paths.ts";
 import { prefixImports } from "./prefix-imports.ts";
 
@@ -72,7 +74,8 @@ async function loaderFor(path: string): Promise<Jiti> {
       const babel = { ...module.babel, plugins, sourceMaps: "inline", sourceFileName: basename(filename) };
       // The cache on disk is shared with other tools that use jiti. The comment keeps them from matching our entries.
       const own = { ...module, source: `${source} // ${IMPORT_PREFIX} with a source map`, babel };
-      const code = createJiti(path, { interopDefault: false, jsx: true }).transform(own);
+      // A run may be what imports the module, and the cache is no write of the run's.
+      const code = asHost(() => createJiti(path, { interopDefault: false, jsx: true }).transform(own));
       return { code: keepSourceMap(filename, code, wrapperOf(module.async).length) };
     },
   };
@@ -97,7 +100,9 @@ async function evaluate(file: string, path: string): Promise<Record<string, unkn
   const loader = await loaderFor(path);
   try {
     // Node would resolve the imports of a plain ES module by itself, perhaps to a second copy of this package.
-    const exports = Object(await loader.evalModule(source, { filename: path, async: true, forceTranspile: true }));
+    const load = async (): Promise<unknown> =>
+      loader.evalModule(source, { filename: path, async: true, forceTranspile: true });
+    const exports = Object(await notingVariables(load));
     return exports.__esModule || Object.keys(exports).length === 0 ? exports : { default: exports };
   } catch (cause) {
     delete loader.cache[path];

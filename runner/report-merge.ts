@@ -20,6 +20,7 @@ export interface MergeOptions {
   readonly draw: boolean;
   /** A file to look for each run's suite in, before the one that the run names. */
   readonly suiteFile?: string | undefined;
+  readonly fullSource?: boolean;
   /** Earlier warnings to include. */
   readonly warnings?: readonly string[];
 }
@@ -27,12 +28,12 @@ export interface MergeOptions {
 type Draw = (recorded: RecordedRun) => Promise<Drawn>;
 
 /** Draws runs on the pool. Once a suite's code has had to be stopped, its other runs are not tried: each could stall. */
-function drawOn(pool: Pool, suiteFile: string | undefined): Draw {
+function drawOn(pool: Pool, { suiteFile, fullSource }: MergeOptions): Draw {
   const stopped = new Map<string, string>();
   return async (recorded) => {
     const key = JSON.stringify([recorded.suite, recorded.source]);
     try {
-      if (!stopped.has(key)) return await pool.run("draw", { recorded, suiteFile });
+      if (!stopped.has(key)) return await pool.run("draw", { recorded, suiteFile, fullSource });
     } catch (error) {
       stopped.set(key, messageOf(error));
     }
@@ -77,6 +78,7 @@ async function drawSaved({ file, saved, story, explanation }: SavedInput, draw: 
     command,
     source,
     example,
+    format: saved.format,
   });
   const expected = source.model ? builtinSuites.find(({ name }) => name === suite)?.expect : expect;
   const outdated = outcome === "fixed" || outcome === "changed";
@@ -120,7 +122,7 @@ function drawingWarnings(runs: readonly DrawnRun[]): string[] {
 export async function mergeInputs(pool: Pool, inputs: readonly Input[], options: MergeOptions): Promise<MergedReport> {
   // A suite file that an input names may be gone, but one that the user named must load.
   if (options.suiteFile !== undefined) await pool.run("list", { file: options.suiteFile });
-  const draw = drawOn(pool, options.suiteFile);
+  const draw = drawOn(pool, options);
   const checks = inputs.filter((input) => input.kind === "results");
   const reports = checks.map(({ report }) => report);
   const drawings = new Map(checks.flatMap((input) => [...input.drawings]));

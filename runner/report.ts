@@ -23,6 +23,8 @@ export interface ReportOptions {
   readonly benchmark?: boolean;
   /** Whether a page may show the source of programs. */
   readonly source: boolean;
+  /** Whether that source keeps the contents of its string literals. */
+  readonly fullSource?: boolean;
   readonly onProgress: (text: string) => void;
   readonly onWarnings: (warnings: readonly string[]) => void;
 }
@@ -68,7 +70,7 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
     throw new InputError("JUnit needs results or counterexample files. A matrix and a benchmark expect no verdict.");
   }
   inputs.push(...(await computedInputs(options)));
-  const merging = { draw: format !== "junit", suiteFile, warnings };
+  const merging = { draw: format !== "junit", suiteFile, warnings, fullSource: options.fullSource };
   const report = await withPool({ workers: 1, stallSeconds }, (pool) => mergeInputs(pool, inputs, merging));
   options.onWarnings([...report.warnings, ...report.errors]);
   const outputs = await outputsOf(options.source ? report : withoutSource(report), format, out);
@@ -77,15 +79,17 @@ export async function writeReport(paths: readonly string[], options: ReportOptio
   return { outputs, exitCode: split ? exitCode(mergeReports(joined)) : 0 };
 }
 
-export type PageOptions = Partial<Pick<ReportOptions, "stallSeconds" | "source">>;
+export type PageOptions = Partial<Pick<ReportOptions, "stallSeconds" | "source" | "fullSource">>;
 
 /** For the `--html` flag of other commands. `printed` is what their `--json` would print. */
 export async function writeHtml(
   file: string,
   printed: object,
-  { stallSeconds, source = true }: PageOptions,
+  { stallSeconds, source = true, fullSource }: PageOptions,
 ): Promise<void> {
   const inputs = [parseInput(printed, "The command's output") ?? []].flat();
-  const report = await withPool({ workers: 1, stallSeconds }, (pool) => mergeInputs(pool, inputs, { draw: true }));
+  const report = await withPool({ workers: 1, stallSeconds }, (pool) =>
+    mergeInputs(pool, inputs, { draw: true, fullSource }),
+  );
   writeText(file, await toHtml(source ? report : withoutSource(report)));
 }

@@ -14,6 +14,7 @@ import { replayCommand } from "../report/command.ts";
 import { type Example, mergeReports, type ProofPart, type Report, type Result } from "../report/results.ts";
 import { storyOf } from "../report/story.ts";
 import { byName } from "./find-suite.ts";
+import { replayStored } from "./format-1.ts";
 import { checkCommand, type Job, type JobOutcome, withUndecided } from "./job.ts";
 import { canSplit, machineReader, partOf, partToSearch, type SplitNews } from "./job-part.ts";
 import { relativeTo } from "./paths.ts";
@@ -79,7 +80,7 @@ class JobRun {
     for (const file of savedFiles(out, name, property.name)) {
       const saved = readCounterexample(file);
       if (property.kind === "sometimes" && !saved.error) continue;
-      const played = await replay(this.session, property, saved, this.#limits);
+      const played = await replayStored(this.session, property, saved, this.#limits);
       if (played.outcome === "changed") {
         const cause = `its step ${played.changedAt} is no longer possible`;
         this.warnings.push(

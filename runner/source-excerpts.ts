@@ -1,7 +1,9 @@
 // Reads the lines of the user's source that a page shows. People share these pages, so it takes as little as it can.
 import { extname } from "node:path";
+import { traverseFast } from "@babel/types";
 import { readText } from "../checker/files.ts";
 import type { Scene } from "../checker/scene.ts";
+import { parseSource } from "../programs/process/modules/syntax.ts";
 import type { Excerpt } from "../report/drawn-run.ts";
 import { portablePath, statOf } from "./paths.ts";
 
@@ -16,21 +18,39 @@ function mayBeShown(file: string): boolean {
   return SOURCE_ENDINGS.includes(extname(path)) && !path.split("/").some(foreign);
 }
 
-/** Hides what looks like a credential: text given to a name such as `apiKey`, a login, or a long mix of letters and digits. */
-function withoutSecrets(line: string): string {
-  return line
-    .replace(
-      /((?:secret|password|token|api[-_]?key|authorization)\w*["']?\s*(?:[:=]|\?\?|\|\|)\s*(["'`])).+?\2/gi,
-      "$1…$2",
-    )
-    .replace(/\/\/[^\s/@]+@/g, "//…@")
-    .replace(/[\w+=-]{20,}/g, (word) => (/\d\D+\d|\d{4}/.test(word) ? "…" : word));
+/** The line breaks that JavaScript counts. */
+const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
+
+const blank = (text: string): string => text.replace(/\S.*/g, "…");
+
+/** Any literal may be a secret, also one in code that has been commented out. Throws if the file cannot be parsed. */
+function withoutLiterals(file: string, source: string): string {
+  const changes = new Map<number, [end: number, shown: string]>();
+  const change = (start: number, end: number, show = blank): void =>
+    void changes.set(start, [end, show(source.slice(start, end))]);
+  traverseFast(parseSource(file, source), (node) => {
+    const [start, end] = [node.start ?? 0, node.end ?? 0];
+    if (node.type === "StringLiteral" || node.type === "DirectiveLiteral") change(start + 1, end - 1);
+    else if (node.type === "TemplateElement" || node.type === "JSXText") change(start, end);
+    for (const comment of [node.leadingComments, node.innerComments, node.trailingComments].flat())
+      if (comment) change(comment.start ?? 0, comment.end ?? 0, (text) => text.replace(/(?<!\w)(["'`]).*\1/g, "$1…$1"));
+  });
+  let done = 0;
+  const pieces = [...changes]
+    .sort(([a], [b]) => a - b)
+    .map(([start, [end, shown]]) => {
+      const before = source.slice(done, start);
+      done = end;
+      return before + shown;
+    });
+  return pieces.join("") + source.slice(done);
 }
 
-function linesOf(file: string): string[] {
+function linesOf(file: string, full: boolean): string[] {
   try {
-    // These are the line breaks that JavaScript counts.
-    return mayBeShown(file) ? readText(file, LIMITS.fileMegabytes).split(/\r\n|[\n\r\u2028\u2029]/) : [];
+    if (!mayBeShown(file)) return [];
+    const source = readText(file, LIMITS.fileMegabytes);
+    return (full ? source : withoutLiterals(file, source)).split(LINE_BREAK);
   } catch {
     return [];
   }
@@ -38,10 +58,7 @@ function linesOf(file: string): string[] {
 
 function excerptOf(all: readonly string[], marked: number): Excerpt {
   const first = Math.max(1, marked - LIMITS.linesAround);
-  // A line is cut twice: first to bound the work, and again once no secret can be cut in half.
-  const lines = all
-    .slice(first - 1, marked + LIMITS.linesAround)
-    .map((line) => withoutSecrets(line.slice(0, 10 * LIMITS.lineLength).replaceAll("\t", "  ")).trimEnd());
+  const lines = all.slice(first - 1, marked + LIMITS.linesAround).map((line) => line.replaceAll("\t", "  ").trimEnd());
   const indent = Math.min(...lines.filter(Boolean).map((line) => line.search(/\S/)));
   const cut = (line: string): string =>
     line.length > LIMITS.lineLength ? `${line.slice(0, LIMITS.lineLength)}…` : line;
@@ -51,8 +68,9 @@ function excerptOf(all: readonly string[], marked: number): Excerpt {
 /**
  * The lines around each FILE:LINE of a run, for the files that may be shown and can be read.
  * The scenes must come from a replay. Those of an input file could name any file, and lines that have since moved.
+ * Only with `full` do they keep the contents of string literals.
  */
-export function excerptsOf(scenes: readonly Scene[]): Record<string, Excerpt> {
+export function excerptsOf(scenes: readonly Scene[], full = false): Record<string, Excerpt> {
   const named = scenes.flatMap(({ places = [], waiting = [] }) => [
     ...places,
     ...waiting.flatMap(({ place }) => place ?? []),
@@ -61,7 +79,7 @@ export function excerptsOf(scenes: readonly Scene[]): Record<string, Excerpt> {
   const excerpts = [...new Set(named)].slice(0, LIMITS.placesInRun).flatMap((place) => {
     const colon = place.lastIndexOf(":");
     const [file, line] = [place.slice(0, colon), Number(place.slice(colon + 1))];
-    const lines = files.get(file) ?? linesOf(file);
+    const lines = files.get(file) ?? linesOf(file, full);
     files.set(file, lines);
     return lines[line - 1] === undefined ? [] : [[place, excerptOf(lines, line)] as const];
   });

@@ -1,12 +1,12 @@
 import { inspect } from "node:util";
 import { messageOf } from "../checker/errors.ts";
 import type { Progress } from "../checker/finding.ts";
-import { replay } from "../checker/replay.ts";
 import { verify } from "../checker/verify.ts";
 import type { MatrixCell, MatrixRow } from "../report/matrix.ts";
 import type { ModelSpec, Replayed, Result } from "../report/results.ts";
 import { drawRun } from "./draw-run.ts";
 import { byName, locateCounterexample, openSuite } from "./find-suite.ts";
+import { replayStored } from "./format-1.ts";
 import type { Job, JobOutcome } from "./job.ts";
 import type { SplitNews } from "./job-part.ts";
 import { exampleOf, runJob } from "./run-job.ts";
@@ -43,9 +43,11 @@ async function replayFile(
 ): Promise<Replayed> {
   const { saved, suite, property } = await locateCounterexample(input.file, input.suiteFile);
   loaded();
-  const played = await replay(suite.system.open(), property, saved, { onProgress: (progress) => send({ progress }) });
-  const { outcome, changedAt, enabled } = played;
-  const change = changedAt && { changedAt, missing: saved.steps[changedAt - 1], enabled };
+  const played = await replayStored(suite.system.open(), property, saved, {
+    onProgress: (progress) => send({ progress }),
+  });
+  const { outcome, changedAt, missing, enabled } = played;
+  const change = changedAt && { changedAt, missing, enabled };
   const example = { ...(saved.error && { error: saved.error }), ...exampleOf(played) };
   return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...example };
 }

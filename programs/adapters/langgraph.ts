@@ -7,7 +7,6 @@ import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { emptyCheckpoint } from "@langchain/langgraph";
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
-import { asHost } from "../process/owner.ts";
 import { beforeEachRun } from "../process/resets.ts";
 import type { Reply } from "../replies.ts";
 import type { ToolEntry } from "../world/model/history.ts";
@@ -26,10 +25,8 @@ requirePeer("@langchain/langgraph", "1.0.0");
 
 /** Keeps LangChain from sending traces. It runs again for each model, in case a `.env` file has been loaded since. */
 function stopTracing(): void {
-  for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"]) {
-    // A write of the program's own would be undone after the run.
-    asHost(() => delete process.env[name]);
-  }
+  for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"])
+    delete process.env[name];
 }
 
 stopTracing();

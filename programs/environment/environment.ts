@@ -46,9 +46,9 @@ export function submit(
       awaitBody(transition, request.call, request.wait);
       break;
     case "pause": {
-      const { wait, label, lane, text } = request;
+      const { wait, label, lane, text, disk } = request;
       const step = rules.steps.get({ actor: lane, action: "resume", label }, { kind: `resume ${label}`, fair: true });
-      next.waits = [...next.waits, { wait, pause: label }];
+      next.waits = [...next.waits, { wait, pause: label, ...(disk && { disk }) }];
       next.due = [...next.due, { type: "resume", step, wakes: true, wait, text }];
       break;
     }

@@ -49,13 +49,15 @@ export interface Environment {
   readonly ownClock: boolean;
 }
 
-/** What the process is waiting for. It has one of the three optional fields. */
+/** What the process is waiting for. It has an `exchange`, a `pause` or a `body`. */
 export interface OpenWait {
   readonly wait: number;
   /** Its latest exchange with the provider or the model. */
   readonly exchange?: Exchange;
   /** The label of a pause. */
   readonly pause?: string;
+  /** Set if that pause is a call on the disk. */
+  readonly disk?: true;
   /** The operation whose response's body is being read. */
   readonly body?: string;
 }

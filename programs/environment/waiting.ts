@@ -41,7 +41,8 @@ export function openNumbers({ waits, clock, due }: Environment): Numbers {
   return numbers;
 }
 
-function describe({ exchange, pause, body }: OpenWait): Pick<Wait, "kind" | "text"> {
+function describe({ exchange, pause, body, disk }: OpenWait): Pick<Wait, "kind" | "text"> {
+  if (disk) return { kind: "disk", text: `the disk's ${pause}` };
   if (body !== undefined) return { kind: "body", text: `the response's body for ${body}` };
   if (exchange === undefined) return { kind: "pause", text: `the pause "${pause}"` };
   const { call, request } = exchange;

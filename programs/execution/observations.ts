@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Caveats } from "../../checker/system.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { faults } from "../../models/options.ts";
@@ -31,6 +32,7 @@ export class Observations {
   readonly #reported = new Set<string>();
   readonly #dispatchedByOthers = new Set<string>();
   readonly #watchdogs = new Watchdogs();
+  readonly #given: string;
   #cancelled = false;
   #effectful = false;
   /** The most microtasks that a step ran before any cancel. */
@@ -39,6 +41,11 @@ export class Observations {
 
   constructor(rules: Rules, idleWaits: number[]) {
     this.#rules = rules;
+    const { env, files } = rules.settings;
+    this.#given = createHash("sha256")
+      .update(JSON.stringify([env, files]))
+      .digest("hex")
+      .slice(0, 12);
     this.realIo = { uncontrolled: undefined, idleWaits, millisecondsLeft: 5000 };
   }
 
@@ -109,7 +116,7 @@ export class Observations {
       ...(typeof timeouts === "number" ? [`early timeouts and timers ${timeouts}`] : []),
     ];
     return caveatsOf({
-      settings: { bounds, cancel, microtasks, listed: listedIds(provider) },
+      settings: { bounds, cancel, microtasks, listed: listedIds(provider), given: this.#given },
       requestTypes: [...this.#requestTypes],
       dispatched: [...this.#dispatched],
       dispatchedByOthers: [...this.#dispatchedByOthers],

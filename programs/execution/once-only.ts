@@ -28,7 +28,10 @@ export async function lookForOnceOnlyCode(first: Execution, { picks, count }: Re
   await execute(repeat);
   // A library may start a timer of its own once, and timers may fire while it loads.
   const loading = first.realIo.uncontrolled !== undefined;
-  const unmatched = first.taken.filter(({ step, afterEnd }) => !(isTimer(step) && (afterEnd || loading)));
+  // It may also read a file once. The warm-up notices if the user's own code does.
+  const unmatched = first.taken.filter(
+    ({ step, afterEnd }) => step.name.actor !== "disk" && !(isTimer(step) && (afterEnd || loading)),
+  );
   for (const { step } of repeat.taken) {
     const index = unmatched.findIndex((other) => other.step === step);
     if (index >= 0) unmatched.splice(index, 1);

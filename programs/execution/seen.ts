@@ -15,6 +15,8 @@ export interface Seen {
     readonly microtasks: number;
     /** The operations that the provider option names. */
     readonly listed: readonly string[];
+    /** A digest of the options `env` and `files`. */
+    readonly given?: string;
   };
   readonly requestTypes: readonly string[];
   readonly dispatched: readonly string[];
@@ -85,9 +87,9 @@ export function caveatsOf(seen: Seen): ProgramCaveats {
     doubt: doubtOf(seen) ?? seen.doubt,
     guess: runsOnce === undefined ? (seen.guess ?? unmatched) : once,
     lacks: {
-      ...seen.lacks,
       ...(unmatched && { dispatch: unmatched }),
       ...lacksOf(requestTypes, { dispatched: seen.dispatched.length > 0, effectful, cancelled, heldBackYield }),
+      ...seen.lacks,
     },
     cutShort,
     blindSpots,

@@ -19,8 +19,6 @@ import { warmUp } from "./warm-up.ts";
 /** What runs in the processes of one session. */
 export interface Launcher {
   readonly launch: Program["launch"];
-  /** Today's ID of an operation that an earlier release gave another. */
-  currentId(saved: string): string;
   /** What it has seen of its own that limits a verdict. */
   caveats(): Pick<Caveats, "doubt" | "guess" | "lacks">;
 }
@@ -74,7 +72,6 @@ export function programSystem(
       run,
       prove: (properties, options) => proveEach(subject, properties, options),
       close: release,
-      currentName: (name) => (name.call === undefined ? name : { ...name, call: launcher.currentId(name.call) }),
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
       effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },
       caveats: () => observations.caveats(launcher.caveats(), runsOnce.reason),

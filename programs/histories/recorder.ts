@@ -8,6 +8,7 @@ import { type Event, wakesKey } from "./reaction.ts";
 /** The request without what only a narrated execution has. Undefined if that is all of it. */
 function untold(request: ProcessRequest): ProcessRequest | undefined {
   if (request.type === "unsent" || request.type === "blocked") return undefined;
+  if (request.type === "pause" && request.disk) return { ...request, text: "" };
   if (request.type !== "left-open") return request;
   return { ...request, leaks: request.leaks.map(({ kind, text }) => ({ kind, text })) };
 }

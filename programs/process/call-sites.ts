@@ -66,6 +66,35 @@ export function callingFile(callee: (...args: never[]) => unknown): string {
   return resolve(file);
 }
 
+/** The files of the innermost frames, without those that only await this one. */
+function filesOnStack(frames: number): string[] {
+  const { prepareStackTrace } = Error;
+  let files: string[] = [];
+  Error.prepareStackTrace = (_, sites) => {
+    files = sites.flatMap((site) => (!site.isAsync() && site.getFileName()) || []);
+  };
+  void withFrames(frames, () => new Error()).stack;
+  Error.prepareStackTrace = prepareStackTrace;
+  return files;
+}
+
+const isNodesLoader = (file = ""): boolean => /^node:internal\/(modules|source_map)\//.test(file);
+const isLoader = (file: string): boolean => isNodesLoader(file) || /node_modules.jiti\W/.test(file);
+
+/** Whether it was Node's loader of modules that called `node:fs`. */
+export function calledByLoader(): boolean {
+  return isNodesLoader(filesOnStack(10).find((file) => !isFsFrame(file)));
+}
+
+/** The user's file whose code is running, by itself or through a library. Undefined for a package that is loading. */
+export function callerInModule(): string | undefined {
+  const file = filesOnStack(30).find((each) => isLoader(each) || isUsers(each));
+  return file === undefined || isLoader(file) ? undefined : pathOf(file);
+}
+
+const isFsFrame = (file: string): boolean =>
+  /^node:(internal\/)?fs\b/.test(file) || OWN_FOLDERS.some((folder) => file.includes(folder));
+
 /**
  * The place that called into stopcheck, unless it is in a library or in Node. With "through Node", the place that
  * called Node counts too. It is cheap, because it reads no source maps.

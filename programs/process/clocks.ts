@@ -12,7 +12,21 @@ import { replace, substitute } from "./substitute.ts";
 
 const realNow = Date.now;
 
+let stoppedAt: number | undefined;
+
+/** Runs a library of stopcheck's own, to which the date is always `time`. */
+export function withStoppedClock<T>(time: number, action: () => T): T {
+  const outer = stoppedAt;
+  stoppedAt = time;
+  try {
+    return action();
+  } finally {
+    stoppedAt = outer;
+  }
+}
+
 function now(): number {
+  if (stoppedAt !== undefined) return stoppedAt;
   const owner = currentOwner();
   if (owner) return owner.date();
   const time = realNow();

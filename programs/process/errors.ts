@@ -24,16 +24,19 @@ export class EscapeError extends InputError {
   }
 }
 
-/** The error that ends the check when `cause` has left the program's code. `hide` takes the secrets out of a text. */
-export function programError(how: Escape, cause: unknown, hide: (text: string) => string): InputError {
-  if (isInputError(cause)) return Object.assign(cause, { message: hide(cause.message) });
+/**
+ * The error that ends the check when `cause` has left the program's code. `hide` takes the values of requests out of a
+ * text. `hint` follows the message. It is about this machine, so it is not saved.
+ */
+export function programError(how: Escape, cause: unknown, hide: (text: string) => string, hint: string): InputError {
+  if (isInputError(cause)) return new InputError(cause.message + hint, { cause: cause.cause });
   const [verb, advice] = wordings[how];
   const error = cause instanceof Error ? cause : undefined;
-  const text = error ? `${error.name}: ${hide(error.message).slice(0, 500)}` : hide(brief(cause));
+  const text = error ? `${error.name}: ${hide(String(error.message).slice(0, 500))}` : hide(brief(cause));
   const sentence = (what: string): string => `The program ${verb} ${what.replace(/\.$/, "")}.${advice}`;
   const where = origin(error?.stack);
   // The message is left out of the signature, since it may count attempts or name the step.
   const signature = `${how} ${error ? error.name + where : text}`;
   const explanation = sentence(withPlace({ text, place: placeIn(error?.stack) }));
-  return new EscapeError(sentence(text + where), { signature, explanation }, cause);
+  return new EscapeError(sentence(text + where) + hint, { signature, explanation }, cause);
 }

@@ -2,10 +2,14 @@
 import { syncBuiltinESMExports } from "node:module";
 import "./clocks.ts";
 import "./network/fetch.ts";
+import { sealDisk } from "./disk/binding.ts";
+import "./disk/sqlite.ts";
+import "./disk/whole-calls.ts";
+import { sealListeners } from "./listeners.ts";
 import { interceptDispatcher } from "./network/dispatcher.ts";
 import { interceptNodeHttp } from "./network/node-http.ts";
 import { refuseOtherProtocols } from "./network/refusals.ts";
-import { asHost, ownerOfError, track } from "./owner.ts";
+import { asHost, ownerOfError } from "./owner.ts";
 import { watchRealClocks } from "./real-clocks.ts";
 import { type Restore, replace, type Substitute, substitute } from "./substitute.ts";
 
@@ -41,12 +45,8 @@ function install(): Restore[] {
     }),
     interceptNodeHttp(),
     ...interceptDispatcher(),
-    ...refuseOtherProtocols(),
     ...watchRealClocks(),
-    substitute(process, "exit", (owner) => {
-      owner.refuse("called process.exit", "Return from the program instead.");
-      throw new Error("A checked program cannot exit the process.");
-    }),
+    substitute(process, "exit", (owner) => owner.refuse("called process.exit", "Return from the program instead.")),
     // Output is real I/O, under a test runner even a remote call, but nothing waits for it.
     ...["log", "info", "error", "debug", "trace", "table", "dir"].map((key) => substitute(console, key, forHost)),
     substitute(console, "warn", (_owner, real, [text]) => (text === BOTH_KEYS ? undefined : asHost(real))),
@@ -55,18 +55,26 @@ function install(): Restore[] {
   ];
 }
 
+/** These stay for good, since something outside may wake a run's code after its check. The host's calls pass through. */
+function seal(): void {
+  sealDisk();
+  sealListeners();
+  refuseOtherProtocols();
+}
+
+let sealed = false;
 let installed: Restore[] | undefined;
 
 export function takeOverGlobals(): void {
   if (installed) return;
+  if (!sealed) seal();
+  sealed = true;
   installed = install();
   syncBuiltinESMExports();
-  track(true);
 }
 
 export function restoreGlobals(): void {
   if (!installed) return;
-  track(false);
   for (const restore of installed.reverse()) restore();
   installed = undefined;
   syncBuiltinESMExports();

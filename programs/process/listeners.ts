@@ -1,28 +1,42 @@
-// A module that calls `process.on("SIGTERM", …)` as it loads does so in each run, and the listener would keep that run
-// in memory. So the listeners that the user's code has added are removed before the next. A package's are its own.
+// The listeners that a run adds to `process`. The host calls them, as when it exits, and one may clean up a folder.
 import { callingFile, here } from "./call-sites.ts";
-import { currentOwner } from "./owner.ts";
-import { beforeEachRun } from "./resets.ts";
+import { asLoaderFor, currentSeal, type Seal } from "./owner.ts";
+import { replace } from "./substitute.ts";
 
-type Listener = (...args: unknown[]) => void;
+type Listener = (...args: unknown[]) => unknown;
 
 const emitter: NodeJS.EventEmitter = process;
-const added: [event: string | symbol, listener: Listener][] = [];
-let watching = false;
 
-export function watchProcessListeners(): void {
-  if (watching) return;
-  watching = true;
-  emitter.on("newListener", (event: string | symbol, listener: Listener) => {
-    const owner = currentOwner();
-    if (!owner || callingFile(emitter.on).includes("node_modules")) return;
-    added.push([event, listener]);
-    if (event === "beforeExit")
-      owner.guess(
-        `The program listens for "beforeExit"${here()}, which has no effect here. Call the listener at the end of the program's function.`,
-      );
-  });
-  beforeEachRun(() => {
-    for (const [event, listener] of added.splice(0)) emitter.removeListener(event, listener);
-  });
+/** Whoever calls it, the listener stays under the seal. Node finds it again by its `listener` field. */
+function sealed({ owner }: Seal, event: string | symbol, listener: Listener): Listener {
+  const wrapper = function (this: unknown, ...args: unknown[]): unknown {
+    // The listener of `once` removes itself by a name that this wrapper hides.
+    if ("listener" in listener) emitter.removeListener(event, wrapper);
+    return currentSeal() ? listener.apply(this, args) : asLoaderFor(owner, () => listener.apply(this, args));
+  };
+  return Object.assign(wrapper, { listener: Object(listener).listener ?? listener });
+}
+
+/** Call it once. */
+export function sealListeners(): void {
+  for (const name of ["on", "addListener", "prependListener"] as const) {
+    const real = emitter[name];
+    replace(
+      emitter,
+      name,
+      function add(this: NodeJS.EventEmitter, event: string | symbol, listener: Listener): unknown {
+        const seal = typeof listener === "function" ? currentSeal() : undefined;
+        if (seal === undefined) return real.call(this, event, listener);
+        const wrapper = sealed(seal, event, listener);
+        if (seal.loading || callingFile(add).includes("node_modules")) return real.call(this, event, wrapper);
+        // A package adds its listener once. The user's module does so in each process, and would keep them all in memory.
+        seal.owner.onDeath(() => emitter.removeListener(event, wrapper));
+        if (event === "beforeExit")
+          seal.owner.guess(
+            `The program listens for "beforeExit"${here()}, which has no effect here. Call the listener at the end of the program's function.`,
+          );
+        return real.call(this, event, wrapper);
+      },
+    );
+  }
 }

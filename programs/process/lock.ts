@@ -14,8 +14,8 @@ let hooksWork = false;
 /** Restores the globals, unless a run is under way. */
 export function release(): void {
   if (waiting > 0) return;
-  restoreGlobals();
   restoreVariables();
+  restoreGlobals();
 }
 
 function refuseBadHost(): void {
@@ -52,8 +52,8 @@ export async function exclusively(variables: Variables, run: () => Promise<void>
     // This comes first, because the replaced globals rely on the hooks.
     if (!hooksWork) await testHooks();
     hooksWork = true;
-    takeOverGlobals();
     applyVariables(variables);
+    takeOverGlobals();
     await run();
   } finally {
     undoWrites();

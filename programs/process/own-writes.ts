@@ -1,5 +1,5 @@
-// What the user's code writes to `globalThis` and `process.env` in a run. A new process would begin without it, so it is
-// undone. A package's writes stay, since a package is loaded only once.
+// What a run writes to `process.env`, and the user's code to `globalThis`. A new process would begin without it, so it is
+// undone. A package's globals stay, since a package is loaded only once.
 
 const undoers: (() => void)[] = [];
 
@@ -25,21 +25,16 @@ export function undoWrites(): void {
 }
 
 /** A view of `target` that calls `beforeWrite` ahead of each change. Node's getters and setters accept only the real object. */
-export function watched<T extends object>(
-  target: T,
-  beforeWrite: (target: T, key: PropertyKey, value?: unknown) => void,
-  onRead?: (key: PropertyKey) => void,
-): T {
+function watched<T extends object>(target: T, beforeWrite: (target: T, key: PropertyKey) => void): T {
   const view = new Proxy(target, {
     get(_, key): unknown {
-      onRead?.(key);
       const value = Reflect.get(target, key);
       return value === target ? view : value;
     },
     set(_, key, value, receiver): boolean {
       // An object that only inherits from the view gets a property of its own.
       if (receiver !== view) return Reflect.set({}, key, value, receiver);
-      beforeWrite(target, key, value);
+      beforeWrite(target, key);
       return Reflect.set(target, key, value);
     },
     deleteProperty(_, key): boolean {

@@ -11,8 +11,24 @@ export interface HttpWorld {
   fetch(input: string | URL | Request, init: RequestInit): Promise<Response>;
   /** The same, for a request that another client has already put together. */
   send(request: HttpRequest, signal: AbortSignal): Promise<Response>;
+  /** Ends the check if a server outside the run listens at this path of a socket. */
+  refuseTakenSocket(path: string): void;
   /** What a socket would emit for a rejection of `send`. Undefined if the connection would just end. */
   socketError(error: unknown): Error | undefined;
+}
+
+/** What a suite gives its runs in place of the machine's own. */
+export interface Given {
+  readonly env: Readonly<Record<string, string>>;
+  readonly files: Readonly<Record<string, string | Uint8Array>>;
+  readonly addons: readonly string[];
+}
+
+/** Keeps the running code from the real disk, variables and native code. */
+export interface Seal {
+  readonly owner: Owner;
+  /** Set for a package that the owner loads, and all that this schedules. It has real timers, and takes no steps. */
+  readonly loading: boolean;
 }
 
 /** The process of a program. It owns the code that it starts, and all that this code goes on to schedule. */
@@ -28,7 +44,20 @@ export interface Owner {
   /** Its code threw, or rejected a promise, and nothing caught that. */
   escaped(how: "unhandledRejection" | "uncaughtException", error: unknown): void;
   /** Its code did something that ends the check. */
-  refuse(what: string, advice: string): void;
+  refuse(what: string, advice: string): never;
+  /** Whether it has been refused something. */
+  readonly refused: boolean;
+  /** Whether its execution is over. */
+  readonly closed: boolean;
+  readonly settings: Given;
+  /** Is told what its code looked for, and would have found outside a run. */
+  readonly withheld: { variable(name: string): void; file(path: string): void };
+  /** Calls `then` in a step of its own, which stands for an asynchronous call on the disk. */
+  awaitDisk(call: string, path: string, then: () => void): void;
+  /** Its code has made, changed or removed a file. */
+  wrote(path: string): void;
+  /** The virtual date, for a file's times. It does not count as a look at the clock. */
+  fileTime(): number;
   /** Its code tried to use something that is not simulated, so nothing holds. Returns the error to give that code. */
   refuseProtocol(what: string): Error;
   readonly http: HttpWorld;
@@ -55,6 +84,7 @@ export interface Owner {
 }
 
 const OWNER = Symbol("stopcheck.owner");
+const LOADS_FOR = Symbol("stopcheck.loads-for");
 const MICROTASK = Symbol("stopcheck.microtask");
 const SYNCHRONOUS = Symbol("stopcheck.synchronous");
 
@@ -63,12 +93,15 @@ const IN_MEMORY = new Set(["BLOBREADER", "HTTPCLIENTREQUEST", "HTTPINCOMINGMESSA
 
 interface Tagged {
   [OWNER]?: Owner;
+  [LOADS_FOR]?: Owner;
   [MICROTASK]?: true;
   [SYNCHRONOUS]?: true;
 }
 
 /** Overrides the owner for a stretch of synchronous code. `null` is the host. */
 let scope: Owner | null | undefined;
+/** While `scope` is the host: the owner whose package is loading. */
+let loadsFor: Owner | undefined;
 /** True from the start of a step until the event loop goes on to any other callback. */
 let withinStep = false;
 let tracking = false;
@@ -82,19 +115,40 @@ export function currentOwner(): Owner | undefined {
   return resource[OWNER];
 }
 
+function currentLoader(): Owner | undefined {
+  if (scope !== undefined) return loadsFor;
+  const resource: Tagged | undefined = tracking ? executionAsyncResource() : undefined;
+  return resource?.[LOADS_FOR];
+}
+
+/** Undefined for the host's code. */
+export function currentSeal(): Seal | undefined {
+  const running = currentOwner();
+  const owner = running ?? currentLoader();
+  return owner && { owner, loading: running === undefined };
+}
+
 /** Whose error is being reported. Node has already left a `queueMicrotask` callback when it reports its error. */
 export function ownerOfError(event: "unhandledRejection" | "uncaughtException"): Owner | undefined {
   return currentOwner() ?? (event === "uncaughtException" && withinStep ? lastToRun : undefined);
 }
 
-function within<T>(owner: Owner | null, action: () => T): T {
+function within<T>(owner: Owner | null, action: () => T, loader?: Owner): T {
   const outer = scope;
+  const outerLoader = loadsFor;
   scope = owner;
+  loadsFor = loader;
   try {
     return action();
   } finally {
     scope = outer;
+    loadsFor = outerLoader;
   }
+}
+
+/** Loads a package as the host, since it outlives the run, but under the owner's seal. */
+export function asLoaderFor<T>(owner: Owner | undefined, action: () => T): T {
+  return within(null, action, owner);
 }
 
 export function asHost<T>(action: () => T): T {
@@ -107,11 +161,10 @@ export function asStep(owner: Owner, action: () => void): void {
   within(owner, action);
 }
 
-/** Must be on while any owner runs. */
-export function track(on: boolean): void {
-  tracking = on;
-  if (on) hooks.enable();
-  else hooks.disable();
+/** It is never turned off, since something outside may wake a run's code long after its check. */
+export function track(): void {
+  tracking = true;
+  hooks.enable();
 }
 
 /** An error thrown from these callbacks would end the process. */
@@ -119,6 +172,10 @@ const hooks = createHook({
   init(_id: number, type: string, _trigger: number, resource: Tagged): void {
     const owner = currentOwner();
     if (owner) resource[OWNER] = owner;
+    else {
+      const loader = currentLoader();
+      if (loader) resource[LOADS_FOR] = loader;
+    }
     owner?.contexts?.carry(resource);
     if (owner && type === "PROMISE") notePlace();
     if (type === "PROMISE") return;

@@ -7,12 +7,15 @@
 // Where it departs from real Node:
 // - A step takes no time. Timers fire when the environment says, and the clocks read what the environment says.
 // - `Math.random` and `randomUUID` are seeded. HTTP goes to the world. Other protocols and `process.exit` are refused.
+// - Its changes to the disk stay in memory, and its variables are those that the suite gives.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
 import { getEventListeners } from "node:events";
+import { basename } from "node:path";
 import { InputError } from "../../checker/errors.ts";
 import type { CancelSource } from "../../models/status.ts";
 import type { Callback, Origin, ProcessRequest, Wake } from "../seam.ts";
 import { START } from "../seam.ts";
+import { refuseUnseenAddons } from "./addons.ts";
 import { here, ownCaller, withFrames } from "./call-sites.ts";
 import { Contexts } from "./contexts.ts";
 import { drained } from "./drain.ts";
@@ -21,20 +24,25 @@ import { type Escape, programError } from "./errors.ts";
 import { Leaks } from "./leaks.ts";
 import { fileOf, notePlace } from "./own-code.ts";
 import { beginWrites } from "./own-writes.ts";
-import { asHost, asStep, currentOwner, type HttpWorld, type Owner } from "./owner.ts";
+import { asHost, asStep, currentOwner, type Given, type HttpWorld, type Owner } from "./owner.ts";
 import { Random } from "./random.ts";
 import { RealIo, type RealIoRecord } from "./real-io.ts";
 import { SignalWatch } from "./signal-watch.ts";
 import { realPid } from "./start-up-values.ts";
 import { Timers } from "./timers.ts";
-import { Waits } from "./waits.ts";
+import { type Settle, Waits } from "./waits.ts";
+import { Withheld } from "./withheld.ts";
 
 /** What runs in a process. There is one for each execution, and it outlives crashes. */
 export interface Application {
   /** Called at the start and after each crash. The run ends when its promise settles. */
   main(): unknown;
   readonly http: HttpWorld;
-  hideSecrets(message: string): string;
+  readonly given: Given;
+  /** The message of an error, without the values of the requests that were made. */
+  withoutValues(message: string): string;
+  /** Is told when the program makes, changes or removes a file. */
+  wrote(path: string): void;
   /** Is told when a file of the user's reads the date. */
   readsDate(file: string): void;
   /** Is told why a proof would rest on a guess. */
@@ -86,6 +94,8 @@ export class Process implements Owner {
   readonly realIo: RealIo;
   /** Whether the program has read a clock after it had moved. */
   sawTimePass = false;
+  refused = false;
+  readonly withheld = new Withheld();
   readonly #application: Application;
   readonly #deliveries: (() => unknown)[] = [];
   readonly #cleanUps = new Set<() => void>();
@@ -206,7 +216,8 @@ export class Process implements Owner {
   }
 
   fail(error: unknown, how: Escape = "threw"): void {
-    this.supervisor.fail(programError(how, error, (text) => this.#application.hideSecrets(text)));
+    const hide = (text: string): string => this.#application.withoutValues(text);
+    this.supervisor.fail(programError(how, error, hide, this.withheld.advice));
   }
 
   note(bound: string): void {
@@ -243,8 +254,39 @@ export class Process implements Owner {
     if (this.supervisor.realIo.uncontrolled === undefined) this.fail(error, how);
   }
 
-  refuse(what: string, advice: string): void {
-    this.fail(new InputError(`The program ${what}${here()}. ${advice}`));
+  refuse(what: string, advice: string): never {
+    const error = new InputError(`The program ${what}${here()}. ${advice}`);
+    this.refused = true;
+    this.fail(error);
+    throw error;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  get settings(): Given {
+    return this.#application.given;
+  }
+
+  awaitDisk(call: string, path: string, then: () => void): void {
+    if (this.#closed) return;
+    // A path may have random parts, so it is in no step's name.
+    const text = this.contexts.narrated ? `finishes the ${call} of ${basename(path)}` : "";
+    const hear = (_: unknown, { resolve }: Settle<void>): void => {
+      resolve();
+      then();
+    };
+    void this.waits.start({ type: "pause", label: call, lane: "disk", text, disk: true }, { hear });
+  }
+
+  wrote(path: string): void {
+    this.#application.wrote(path);
+  }
+
+  fileTime(): number {
+    if (!this.#closed) this.supervisor.readClock(this.#now);
+    return this.#epoch + this.#now;
   }
 
   refuseProtocol(what: string): Error {
@@ -378,6 +420,7 @@ export class Process implements Owner {
     this.timers.clear();
     this.leaks.clear();
     for (const cleanUp of this.#cleanUps) asHost(cleanUp);
+    this.#cleanUps.clear();
     this.#handlers = [];
     this.#controller = undefined;
   }
@@ -401,6 +444,7 @@ export class Process implements Owner {
       if (rejection && !this.#application.isNormalEnd(rejection.error)) this.escaped("threw", rejection.error);
     };
     try {
+      refuseUnseenAddons(this);
       Promise.resolve(this.#application.main()).then(
         () => end(),
         (error) => end({ error }),

@@ -1,13 +1,13 @@
 // Some times cannot be made virtual, since Node or the system has stamped them already. A program that reads one may
 // compare it with the virtual clock, and then no lease would ever expire. So such a read makes the verdict a guess.
-import fs from "node:fs";
+import { Stats } from "node:fs";
 import { here, ownCaller } from "./call-sites.ts";
 import { currentOwner } from "./owner.ts";
-import { type Restore, replace, substitute } from "./substitute.ts";
+import { type Restore, replace } from "./substitute.ts";
 
-function noteRead(what: string): void {
+function noteRead(what: string, how?: "through Node"): void {
   const owner = currentOwner();
-  if (owner && ownCaller())
+  if (owner && ownCaller(how))
     owner.guess(
       `The program read the real time from ${what}${here()}, so a deadline that rests on it may never come. Read the time with Date.now(), or pick the outcome with world.choose.`,
     );
@@ -35,12 +35,19 @@ function watch(target: object, key: string, what: string): Restore {
 
 const FILE_TIMES = ["atime", "mtime", "ctime", "birthtime"].flatMap((name) => [name, `${name}Ms`, `${name}Ns`]);
 
-function watchTimes(stats: unknown): unknown {
-  const get = (target: object, key: string): unknown => {
-    if (FILE_TIMES.includes(key)) noteRead(`a file's ${key}`);
-    return Reflect.get(target, key);
+/** Node assigns each time as it makes a file's stats, so a setter on their prototype sees those of every call. */
+function watchFileTime(key: string): Restore {
+  const prototype = Object.getPrototypeOf(Stats.prototype);
+  const set = function (this: object, value: unknown): void {
+    const get = (): unknown => {
+      noteRead(`a file's ${key}`, "through Node");
+      return value;
+    };
+    const field = currentOwner() ? { get, set } : { value, writable: true };
+    Object.defineProperty(this, key, { ...field, enumerable: true, configurable: true });
   };
-  return stats && new Proxy(stats, { get });
+  Object.defineProperty(prototype, key, { set, configurable: true });
+  return () => void Reflect.deleteProperty(prototype, key);
 }
 
 export function watchRealClocks(): Restore[] {
@@ -48,6 +55,6 @@ export function watchRealClocks(): Restore[] {
     watch(Event.prototype, "timeStamp", "an event's timeStamp"),
     watch(performance, "nodeTiming", "performance.nodeTiming"),
     watch(globalThis, "PerformanceMark", "a new PerformanceMark"),
-    ...["statSync", "lstatSync", "fstatSync"].map((name) => substitute(fs, name, (_, real) => watchTimes(real()))),
+    ...FILE_TIMES.map(watchFileTime),
   ];
 }

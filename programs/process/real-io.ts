@@ -46,6 +46,8 @@ export class RealIo {
   }
 
   created(type: string, resource: object): void {
+    // Node makes one for each file call with a callback. The run's disk answers it, and it is never sent.
+    if (type === "FSREQCALLBACK") return;
     const what = `started real I/O (${type})${this.#record.uncontrolled === undefined ? here() : ""}`;
     this.#origins.set(resource, what);
     if (DORMANT.test(type)) this.#fresh.push(resource);

@@ -21,7 +21,7 @@ export async function testHooks(): Promise<void> {
   };
   // Bun warns the first time that this is called. From within a hook, the warning would call the hook again for ever.
   executionAsyncResource();
-  track(true);
+  track();
   asStep(probe as Owner, () => {
     clearTimeout(setTimeout(ignore, 1));
     clearImmediate(setImmediate(ignore));
@@ -31,7 +31,6 @@ export async function testHooks(): Promise<void> {
     });
   });
   await drained();
-  track(false);
   if (seen.timers === 2 && seen.microtasks === 2 && seen.owned) return;
   throw new InputError(
     "Programs cannot be checked here: this runtime's async hooks do not report timers and promises, as on Bun and Deno. Run stopcheck with Node 20.19 or later.",

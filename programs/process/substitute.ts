@@ -1,4 +1,4 @@
-import { currentOwner, type Owner } from "./owner.ts";
+import { currentOwner, currentSeal, type Owner, type Seal } from "./owner.ts";
 
 export type Restore = () => void;
 /** What a program gets in place of a function. `real` makes the call as it was. */
@@ -25,4 +25,58 @@ export function substitute(target: object, key: string, instead: Substitute): Re
     return owner ? instead(owner, real, args, self) : real();
   };
   return replace(target, key, new Proxy(original, { apply }));
+}
+
+/** The same for all sealed code, which includes a package that a program is loading. */
+export function substituteSealed(
+  target: object,
+  key: string,
+  instead: (seal: Seal, real: () => unknown, args: unknown[]) => unknown,
+): Restore {
+  const original: unknown = Reflect.get(target, key);
+  if (typeof original !== "function") return () => {};
+  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
+    const seal = currentSeal();
+    const real = (): unknown => Reflect.apply(original, self, args);
+    return seal ? instead(seal, real, args) : real();
+  };
+  return replace(target, key, new Proxy(original, { apply }));
+}
+
+/** A function or class that calls `check` first, whenever sealed code calls or constructs it. */
+export function guarded<T extends object>(original: T, check: (seal: Seal) => void): T {
+  const before = (): void => {
+    const seal = currentSeal();
+    if (seal) check(seal);
+  };
+  const proxy: T = new Proxy(original, {
+    apply(_, self, args): unknown {
+      before();
+      return Reflect.apply(original as () => unknown, self, args);
+    },
+    construct(_, args, subclass): object {
+      before();
+      return Reflect.construct(
+        original as () => unknown,
+        args,
+        subclass === proxy ? (original as () => unknown) : subclass,
+      );
+    },
+  });
+  return proxy;
+}
+
+/** One of Node's native modules. Its JavaScript looks each function up there on every call. */
+export function nativeModule(name: "fs" | "spawn_sync" | "stream_wrap"): Record<string, unknown> {
+  return Reflect.get(process, "binding")(name);
+}
+
+/** One of Node's modules, if this version has it. Those who never use it must not be warned that it is experimental. */
+export function quietBuiltin(name: string): object | undefined {
+  const restore = replace(process, "emitWarning", () => {});
+  try {
+    return process.getBuiltinModule(name);
+  } finally {
+    restore();
+  }
 }

@@ -1,14 +1,23 @@
-// The environment variables that a run sees. They are really set, so that every way of reading them agrees.
-
+// The environment variables that a run sees: those that its suite gives, and nothing of the shell's but a short list.
+// While programs run, the thread's real variables are those of the run, so that every way of reading them agrees. The
+// host still finds its own in `process.env`.
+import { readFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import os from "node:os";
+import { resolve } from "node:path";
+import { parseEnv } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { here, ownCaller } from "./call-sites.ts";
-import { noteWrite, watched } from "./own-writes.ts";
-import { currentOwner } from "./owner.ts";
-import { type Restore, replace } from "./substitute.ts";
+import { noteWrite } from "./own-writes.ts";
+import { currentSeal, type Owner } from "./owner.ts";
+import { type Restore, replace, substituteSealed } from "./substitute.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
 export const PLACEHOLDER = "stopcheck-placeholder";
+/** An empty folder on every run's disk. */
+export const RUN_HOME = resolve("/stopcheck-home");
+
 /** Where the SDKs of OpenAI, Anthropic and Google look for a key. Without one, a client cannot even be made. */
 const KEYS = [
   "OPENAI_API_KEY",
@@ -17,64 +26,146 @@ const KEYS = [
   "GOOGLE_API_KEY",
   "GOOGLE_GENERATIVE_AI_API_KEY",
 ];
-/** These change what an SDK does by being set at all, so they are replaced only if they are. */
+/** These change what an SDK does by being set at all, so they are replaced only if the suite gives them. */
 const OTHER_KEYS = ["OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
-
-/** Node reads these from the whole process's environment, which a worker thread cannot change. */
-const READ_BY_NODE: readonly PropertyKey[] = ["TZ", "HOME"];
+/** The shell's variables that a run gets. Node or the system needs them. */
+const PASSED = /^(PATH|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|COMSPEC|PATHEXT)$/i;
+const HOME = process.platform === "win32" ? "USERPROFILE" : "HOME";
 
 const realEnv = process.env;
 const read = new Set<PropertyKey>();
-const restores: Restore[] = [];
-let applied: Variables | undefined;
-let originals: [name: string, value: string | undefined][] = [];
+/** A package loads only once in a thread, so every later run begins with what it set then. */
+const leftByPackages = new Map<string, { readonly value: string; readonly files: object }>();
 
-function noteOwnWrite(env: object, name: PropertyKey, value: unknown): void {
-  const owner = currentOwner();
-  if (!owner || !ownCaller()) return;
-  if (!isMainThread && READ_BY_NODE.includes(name) && value !== Reflect.get(env, name))
+interface Applied {
+  readonly variables: Variables;
+  /** What is to be restored. */
+  readonly outside: NodeJS.ProcessEnv;
+  /** What the host sees meanwhile. */
+  readonly forHost: NodeJS.ProcessEnv;
+  readonly restores: readonly Restore[];
+}
+let applied: Applied | undefined;
+let onHostRead: ((name: string, value: string | undefined) => void) | undefined;
+
+const target = (): NodeJS.ProcessEnv => (applied && !currentSeal() ? applied.forHost : realEnv);
+
+function noteRead(name: PropertyKey): void {
+  const owner = currentSeal()?.owner;
+  if (typeof name !== "string") return;
+  if (owner) noteRunsRead(owner, name);
+  else onHostRead?.(name, target()[name]);
+}
+
+function noteRunsRead(owner: Owner, name: string): void {
+  read.add(name);
+  if (applied && Object.hasOwn(applied.outside, name) && !(name in realEnv)) owner.withheld.variable(name);
+  const files = name in owner.settings.env ? undefined : leftByPackages.get(name)?.files;
+  if (files && files !== owner.settings.files && JSON.stringify(files) !== JSON.stringify(owner.settings.files))
     owner.guess(
-      `The program sets ${String(name)}${here()}, which has no effect here. Give it that value before you start stopcheck.`,
+      `The variable ${name} was set by a package as it loaded for another suite, which has other files. Give it in the env option.`,
     );
-  noteWrite(env, name);
 }
 
-/** A proxy cannot be cloned. */
-function cloning(view: object): typeof structuredClone {
+function write(name: string, value: string | undefined): true {
+  const seal = currentSeal();
+  if (seal?.loading && value !== undefined && !seal.owner.closed)
+    leftByPackages.set(name, { value: String(value), files: seal.owner.settings.files });
+  else if (seal) noteWrite(realEnv, name);
+  // Node reads this from the whole process's environment, which a worker thread cannot change.
+  if (name === "TZ" && !isMainThread && value !== realEnv.TZ && ownCaller())
+    seal?.owner.guess(
+      `The program sets TZ${here()}, which has no effect here. Give it that value before you start stopcheck.`,
+    );
+  for (const env of applied && !seal ? [applied.forHost, applied.outside] : [realEnv]) {
+    if (value === undefined) delete env[name];
+    else env[name] = value;
+  }
+  return true;
+}
+
+/** `process.env` while programs run. A package may keep it for longer. */
+const view: NodeJS.ProcessEnv = new Proxy(realEnv, {
+  get(_, name): unknown {
+    noteRead(name);
+    return Reflect.get(target(), name);
+  },
+  has(_, name): boolean {
+    noteRead(name);
+    return name in target();
+  },
+  ownKeys: () => Reflect.ownKeys(target()),
+  getOwnPropertyDescriptor: (_, name) => Reflect.getOwnPropertyDescriptor(target(), name),
+  // An object that only inherits from the view gets a property of its own.
+  set: (_, name, value, receiver) =>
+    receiver === view ? write(String(name), String(value)) : Reflect.set({}, name, value, receiver),
+  defineProperty: (_, name, { value }) => write(String(name), String(value)),
+  deleteProperty: (_, name) => write(String(name), undefined),
+});
+
+function showView(): Restore[] {
   const clone = structuredClone;
-  return (value, options) => clone(value === view ? ({ ...view } as typeof value) : value, options);
+  // A proxy cannot be cloned.
+  const cloning: typeof clone = (value, options) =>
+    clone(value === view ? ({ ...view } as typeof value) : value, options);
+  return [replace(process, "env", view), replace(globalThis, "structuredClone", cloning)];
 }
 
-/** Sets these variables and the placeholders, in place of any that were set here before. */
+/** Tells `onRead` of each variable that is read outside a run, until the work is done. */
+export async function watchingVariables<T>(work: () => Promise<T>, onRead: typeof onHostRead): Promise<T> {
+  const restores = showView();
+  onHostRead = onRead;
+  try {
+    return await work();
+  } finally {
+    onHostRead = undefined;
+    for (const restore of restores) restore();
+  }
+}
+
+function setRealVariables(wanted: NodeJS.ProcessEnv): void {
+  for (const name of Object.keys(realEnv)) if (!Object.hasOwn(wanted, name)) delete realEnv[name];
+  for (const [name, value] of Object.entries(wanted)) if (realEnv[name] !== value) realEnv[name] = value;
+}
+
+/** Sets what a run with this `env` option sees, in place of all other variables. */
 export function applyVariables(variables: Variables): void {
-  if (applied === variables) return;
-  restoreVariables();
-  const keys = [...KEYS, ...OTHER_KEYS.filter((name) => name in process.env || name in variables)];
-  const all = { ...variables, ...Object.fromEntries(keys.map((name) => [name, PLACEHOLDER])) };
-  originals = Object.keys(all).map((name) => [name, process.env[name]]);
-  Object.assign(process.env, all);
-  // A variable that no run reads was probably read when a module loaded, and so was not the one that is given here.
-  const onRead = Object.keys(variables).length > 0 ? (name: PropertyKey): unknown => read.add(name) : undefined;
-  const view = watched(process.env, noteOwnWrite, onRead);
-  restores.push(replace(process, "env", view), replace(globalThis, "structuredClone", cloning(view)));
-  applied = variables;
-}
-
-/** One of these variables that nothing has read while any were set. */
-export function unreadVariable(variables: Variables): string | undefined {
-  return Object.keys(variables).find((name) => !read.has(name) && !KEYS.includes(name));
+  if (applied?.variables === variables) return;
+  const outside = applied?.outside ?? { ...process.env };
+  const keys = [...KEYS, ...OTHER_KEYS.filter((name) => name in variables)];
+  const given = { ...variables, ...Object.fromEntries(keys.map((name) => [name, PLACEHOLDER])) };
+  setRealVariables({
+    ...Object.fromEntries(Object.entries(outside).filter(([name]) => PASSED.test(name))),
+    [HOME]: RUN_HOME,
+    ...Object.fromEntries([...leftByPackages].map(([name, { value }]) => [name, value])),
+    ...given,
+  });
+  const restores = applied?.restores ?? showView();
+  applied = { variables, outside, forHost: { ...outside, ...given }, restores };
 }
 
 export function restoreVariables(): void {
-  for (const restore of restores.splice(0)) restore();
-  for (const [name, value] of originals.splice(0)) {
-    if (value === undefined) delete process.env[name];
-    else process.env[name] = value;
-  }
+  if (applied === undefined) return;
+  for (const restore of applied.restores) restore();
+  setRealVariables(applied.outside);
   applied = undefined;
 }
 
-/** The variables that are set, without counting as a read of them. */
-export function allVariables(): [name: string, value: string | undefined][] {
-  return Object.entries(realEnv);
+/** One of these variables that no run has read. It was probably read before, when a module loaded. */
+export function unreadVariable(variables: Variables): string | undefined {
+  return Object.keys(variables).find((name) => !read.has(name) && !KEYS.includes(name) && !PASSED.test(name));
 }
+
+// Node does these in C++, past `process.env` and the run's disk. They are replaced for good, before a module keeps one.
+const { homedir } = os;
+replace(os, "homedir", () => (applied && view[HOME]) || homedir());
+substituteSealed(os, "userInfo", (_, real) => ({ ...(real() as object), homedir: os.homedir() }));
+substituteSealed(process, "loadEnvFile", (_seal, _real, [path = ".env"]) => {
+  for (const [name, value] of Object.entries(parseEnv(readFileSync(path as string, "utf8")))) view[name] ??= value;
+});
+if (process.report)
+  substituteSealed(process.report, "getReport", (_, real) => ({
+    ...(real() as object),
+    environmentVariables: { ...realEnv },
+  }));
+syncBuiltinESMExports();

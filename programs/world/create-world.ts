@@ -57,7 +57,7 @@ export function createWorld(
     compensate: question("compensate", ({ answer }) => (answer === "undone" ? "compensated" : "compensation-failed")),
     report: (id, status) =>
       guard(process, "report", id, () =>
-        process.submit({ type: "report", call: http.ids.current(id), status: oneOf("status", status, statuses) }),
+        process.submit({ type: "report", call: id, status: oneOf("status", status, statuses) }),
       ),
     effect: (id) => guard(process, "effect", id, () => process.submit({ type: "effect", call: id })),
     dispatch: (id) => guard(process, "dispatch", id, () => process.submit({ type: "announce", call: id })),

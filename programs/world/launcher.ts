@@ -1,16 +1,18 @@
+import { basename } from "node:path";
 import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
-import { watchProcessListeners } from "../process/listeners.ts";
+import { here } from "../process/call-sites.ts";
+import { OutsideServers } from "../process/network/outside-servers.ts";
 import type { Application, Process } from "../process/process.ts";
-import { Secrets } from "../process/secrets.ts";
 import { unreadVariable } from "../process/variables.ts";
+import { guard } from "./arguments.ts";
 import { createWorld } from "./create-world.ts";
 import { CopyingMap, WatchedMap } from "./durable.ts";
 import { EarlyEnds } from "./early-ends.ts";
 import { Faults, isNormalEnd } from "./endings.ts";
 import { HttpClient } from "./http/client.ts";
 import { socketError } from "./http/failures.ts";
-import { OperationIds } from "./http/ids.ts";
+import { withoutValues } from "./http/quoted-values.ts";
 import { RetryDoubts } from "./http/retries.ts";
 import { LastingState } from "./lasting/state.ts";
 import { openModels } from "./model/model.ts";
@@ -28,19 +30,18 @@ export function openLauncher(
   readRealTime: ReadonlySet<string>,
 ): Launcher {
   const retries = new RetryDoubts();
-  const secrets = new Secrets(settings.env);
-  const ids = new OperationIds(secrets);
+  const servers = new OutsideServers();
   const models = openModels(settings);
   const earlyEnds = new EarlyEnds();
   const lasting = new LastingState(body);
   let guess: string | undefined;
-  watchProcessListeners();
+  let write: string | undefined;
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
     const faults = new Faults(process);
     const model = models.start(faults);
-    const http = new HttpClient(process, { model, route: settings.route, ids, faults, retries });
+    const http = new HttpClient(process, { model, route: settings.route, servers, faults, retries });
     const others = new OtherRuns(faults, earlyEnds);
     const keys = settings.crash > 0 ? new RestartKeys() : undefined;
     return {
@@ -48,9 +49,14 @@ export function openLauncher(
       http: {
         fetch: (input, init) => http.fetch(input, init, "node"),
         send: (request, signal) => http.send(request, signal, "node"),
+        refuseTakenSocket: (path) => guard(process, "HTTP", path, () => servers.refuse(path)),
         socketError,
       },
-      hideSecrets: (message) => secrets.hideInMessage(message, http.headers),
+      given: settings,
+      withoutValues: (message) => withoutValues(message, http.requests),
+      wrote: (path) => {
+        write ??= `The program changes the file ${basename(path)}${here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
+      },
       isNormalEnd: (error) => isNormalEnd(error, faults),
       readsDate: (file) => {
         if (!readRealTime.has(file)) return;
@@ -85,11 +91,10 @@ export function openLauncher(
   };
   return {
     launch,
-    currentId: (id) => ids.current(id),
     caveats: () => ({
       doubt: retries.doubt ?? models.untried.doubt,
       guess: guess ?? models.untried.guess ?? retries.guess ?? unread() ?? lasting.guess,
-      lacks: earlyEnds.doubt === undefined ? undefined : { "finished other runs": earlyEnds.doubt },
+      lacks: { ...(earlyEnds.doubt && { "finished other runs": earlyEnds.doubt }), ...(write && { dispatch: write }) },
     }),
   };
 }

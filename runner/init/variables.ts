@@ -6,7 +6,7 @@ import { bare, keyOf, nameOf, type SourceFile } from "./source-file.ts";
 const SWITCH =
   /(^|_)(DEBUG|VERBOSE|DRY|DRYRUN|MOCK|SKIP|(DIS|EN)ABLED?|PROXY)(_|$)|^(CI|HOME|PATH|PWD|TMPDIR|TZ|NODE_\w+)$/i;
 
-export const isSecret = (name: string): boolean => /KEY|TOKEN|SECRET|PASSWORD/i.test(name);
+const isSecret = (name: string): boolean => /KEY|TOKEN|SECRET|PASSWORD/i.test(name);
 
 /** How the code reads a variable. With a fallback, or in a comparison, it can do without. A `test` asks only whether it is set. */
 type Use = "text" | "number" | "optional" | "test";
@@ -91,7 +91,7 @@ function useInSchema(schema: t.Node): Use {
 
 /**
  * Covers the user's files under `root` too. A variable that the code can do without is left unset, unless it looks like
- * a secret, whose real value should stay out of the run.
+ * a secret, which a client is likely to demand.
  */
 export function variablesOf(root: SourceFile): { placeholders: Map<string, string>; unset: string[] } {
   const uses = new Map<string, Set<Use>>();

@@ -92,11 +92,7 @@ test("shards share a large proof, and it holds only with each of its parts once"
     [/splits into 2 and 3/, first, altered((part) => (part.count = 3))],
     [/differ in a.check.ts/, first, altered((part) => (part.evidence.code["a.check.ts"] = "other"))],
     [/differ in digits.ts/, first, altered((part) => (part.evidence.code["digits.ts"] = "other"))],
-    [
-      /variables that digits.ts names/,
-      first,
-      altered((part) => (part.evidence.code["the environment variables that digits.ts names"] = "other")),
-    ],
+    [/differ in the time zone/, first, altered((part) => (part.evidence.code["the time zone"] = "other"))],
     [/behaviour/, first, altered((part) => (part.evidence.found.proof.fingerprint = "other"))],
   ]) {
     const results = merged(...reports).filter(({ suite }) => suite === "large");

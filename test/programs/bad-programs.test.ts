@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { readFile as readFileCallback } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { connect, createServer as createSocketServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -253,9 +252,7 @@ test("a report under an ID that is never dispatched proves nothing", async () =>
 
 describe("uncontrolled I/O", () => {
   test.each([
-    ["fs/promises", () => readFile(THIS_FILE)],
-    ["a callback of fs", () => new Promise((resolve) => readFileCallback(THIS_FILE, resolve))],
-    ["a read that nothing awaits", () => void readFile(THIS_FILE)],
+    ["a job that nothing awaits", () => void promisify(randomBytes)(8)],
     ["crypto", () => promisify(randomBytes)(8)],
     ["web crypto", () => crypto.subtle.digest("SHA-256", new Uint8Array(1))],
     ["zlib", () => promisify(gzip)("text")],
@@ -274,7 +271,7 @@ describe("uncontrolled I/O", () => {
 
   test("is waited for, so a violation after it is found", async () => {
     const system = program({}, async (world) => {
-      await readFile(THIS_FILE);
+      await promisify(gzip)("text");
       await world.call("charge");
     });
     expect((await finding(system, "no-dispatch-after-cancel")).verdict).toBe("violated");

@@ -59,8 +59,8 @@ describe("operations", () => {
   test("the same method, URL and body are one operation, whatever the key", async () => {
     const body = async (world) => [await post(world, "a"), await post(world, "b"), await post(world, "c", "amount=6")];
     expect(await calls({}, body)).toMatchObject([
-      { id: `POST ${URL_} amount=5`, effects: 2 },
-      { id: `POST ${URL_} amount=6`, effects: 1 },
+      { id: `POST ${URL_} {amount} #dacc0fb57521`, effects: 2 },
+      { id: `POST ${URL_} {amount} #1a4a83e6d954`, effects: 1 },
     ]);
   });
 

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { program } from "../../programs/program.ts";
 import { endings, plainRun, proof } from "./support.ts";
 
@@ -354,13 +354,13 @@ describe("what a module leaves outside itself", () => {
     expect([fetch, crypto]).toEqual(before);
   });
 
-  test("a package's write to the environment stays, since the package is not loaded again", async () => {
-    onTestFinished(() => Reflect.deleteProperty(process.env, "SHOP_SETTING"));
-    const settings = "let done; export const load = () => { done ??= process.env.SHOP_SETTING = 'on'; };";
-    const main = "import { load } from 'settings'; load(); export const main = () => process.env.SHOP_SETTING;";
+  test("what a package writes to the environment as it loads stays, since it is not loaded again", async () => {
+    const settings = "process.env.SHOP_SETTING = 'on';";
+    const main = "import 'settings'; export const main = () => process.env.SHOP_SETTING;";
     expect(
       await endings(running(application({ ...esPackage("settings", settings), "main.js": main })("main.js"))),
     ).toEqual(["on"]);
+    expect(process.env.SHOP_SETTING).toBeUndefined();
   });
 
   test("work that is put off until beforeExit leaves no proof", async () => {

@@ -34,6 +34,9 @@ beforeAll(() => new Promise((resolve) => server.listen(0, "127.0.0.1", resolve))
 afterAll(() => server.close().closeAllConnections());
 const urlOf = (behaviour) => `http://127.0.0.1:${server.address().port}/${behaviour}`;
 
+/** A run may not be aimed at the server. */
+const SIMULATED = "http://shop.example/any";
+
 const describeError = (error) => [error.name, ...(error.name === "TypeError" ? [error.message, error.cause.code] : [])];
 const waits = {
   none: () => {},
@@ -104,7 +107,7 @@ test.each(fc.sample(plans, { seed: 11, numRuns: 14 }))(
     // With no dispatch before it, a lookup finds nothing.
     const route = () => ({ respond: ({ status }) => (status === 404 ? Response.json({}) : undefined) });
     const system = program({ ...options, route }, (world) =>
-      run(plan, { fetch: world.fetch, url: urlOf("any"), cancel: world.signal, mark: world.mark }),
+      run(plan, { fetch: world.fetch, url: SIMULATED, cancel: world.signal, mark: world.mark }),
     );
     const simulated = await endings(system);
     expect(new Set(real).size).toBeGreaterThan(1);
@@ -159,7 +162,10 @@ test.each([
 test("a body that has arrived whole cannot be read after an abort", async () => {
   const outcome = async (send) => {
     const controller = new AbortController();
-    const response = await send(urlOf("whole"), { method: "POST", signal: controller.signal });
+    const response = await send(send === fetch ? urlOf("whole") : SIMULATED, {
+      method: "POST",
+      signal: controller.signal,
+    });
     await sleep(5);
     controller.abort(new Error("stopped"));
     return response.text().then(String, String);

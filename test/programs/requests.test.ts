@@ -8,18 +8,21 @@ import http, { ClientRequest, createServer } from "node:http";
 import http2 from "node:http2";
 import https from "node:https";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Worker } from "node:worker_threads";
 import axios from "axios";
 import { request as undiciRequest } from "undici";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { program } from "../../programs/program.ts";
+import { folder } from "../runner/support.ts";
 import { nativeFetch } from "./native-fetch.ts";
 import { endings, finding, plainRun, proof, replayed } from "./support.ts";
 
 const ONCE = "no-duplicate-effects";
 const calm = { cancel: false };
 const keptFetch = fetch;
+const keptExecSync = execSync;
 const keptRequest = http.request;
 
 let connections = 0;
@@ -42,6 +45,9 @@ beforeAll(() => once(server.listen(0, "127.0.0.1"), "listening"));
 afterAll(() => server.close().closeAllConnections());
 const port = () => server.address().port;
 const local = (path = "whole") => `http://127.0.0.1:${port()}/${path}`;
+
+/** Nothing listens there, so a request that was really sent would fail. */
+const SIMULATED = "http://127.0.0.1:2/whole";
 
 const viaNode = (make) => (url, headers, signal) =>
   new Promise((resolve, reject) => {
@@ -70,23 +76,28 @@ const clients = {
 };
 
 describe.each(Object.entries(clients))("%s", (_, send) => {
-  test("reaches the world and not the server, with its key", async () => {
+  test("is an error that names the port if a server outside the run listens there", async () => {
     const before = connections;
+    const system = program(calm, () => send(local(), {}).catch(() => {}));
+    await expect(proof(system, ONCE)).rejects.toThrow(`to port ${port()}, where a server listens outside the run`);
+    expect(connections).toBe(before);
+  });
+
+  test("reaches the world, with its key", async () => {
     const retrying = (headers) =>
-      program({ ...calm, timeouts: 1 }, () => send(local(), headers).catch(() => send(local(), headers)));
+      program({ ...calm, timeouts: 1 }, () => send(SIMULATED, headers).catch(() => send(SIMULATED, headers)));
     const { verdict, path } = await proof(retrying({}), ONCE);
     expect(verdict).toBe("violated");
-    expect(path.steps.at(-1).call).toBe(`POST ${local()} order-7`);
+    expect(path.steps.at(-1).call).toMatch(`POST ${SIMULATED} #`);
     expect((await replayed(retrying({}), ONCE, path)).outcome).toBe("violates");
     expect((await proof(retrying({ "Idempotency-Key": "k" }), ONCE)).verdict).toBe("holds");
-    expect(connections).toBe(before);
   });
 
   test("may end the run with its error for a broken connection", async () => {
     expect(
       (
         await proof(
-          program(calm, () => send(local(), {})),
+          program(calm, () => send(SIMULATED, {})),
           ONCE,
         )
       ).verdict,
@@ -103,7 +114,7 @@ describe.each(Object.entries(clients))("%s", (_, send) => {
       real.push(await outcome(local(name), controller.signal));
     }
     const system = program({ error: 1, microtasks: 0 }, async (world) =>
-      world.mark(await outcome(local(), world.signal)),
+      world.mark(await outcome(SIMULATED, world.signal)),
     );
     expect(await endings(system)).toEqual(expect.arrayContaining(real));
   });
@@ -125,9 +136,20 @@ test("node:https reaches the world, route sees its request, and its timeout is a
 
 test("a program that has crashed hears no more of its request", async () => {
   const system = program({ ...calm, timeouts: false, crash: 1 }, (world) =>
-    clients["node:http"](local(), {}).then(String, String).then(world.mark),
+    clients["node:http"](SIMULATED, {}).then(String, String).then(world.mark),
   );
   expect(await endings(system)).toEqual(["200"]);
+});
+
+test("that error comes for each name of this machine, and for the path of a socket", async () => {
+  const socketPath = join(folder(), "server.sock");
+  const other = createServer().listen(socketPath).unref();
+  onTestFinished(() => other.close());
+  const sending = (send) => proof(program(calm, send), ONCE);
+  for (const host of ["localhost", "[::1]", "0.0.0.0"])
+    await expect(sending(() => fetch(`http://${host}:${port()}`))).rejects.toThrow(`to port ${port()},`);
+  await expect(sending(() => http.get({ socketPath }))).rejects.toThrow(`to the socket ${socketPath},`);
+  expect((await sending(() => clients.axios(`http://shop.example:${port()}`, {}))).verdict).toBe("holds");
 });
 
 test("in world.io, requests are real", async () => {
@@ -147,6 +169,9 @@ describe("what is not simulated", () => {
     ["DNS", () => lookup("localhost")],
     ["a child process", () => spawn(process.execPath, ["--version"])],
     ["a child process", () => execSync("exit 0")],
+    ["a child process", () => keptExecSync("exit 0")],
+    ["a server", () => createServer().listen(0)],
+    ["a signal to a process", () => process.kill(process.pid, "SIGWINCH")],
     ["a worker thread", () => new Worker("", { eval: true })],
   ])("%s is refused by name, even if the program catches that", async (what, use) => {
     const before = connections;
@@ -157,72 +182,5 @@ describe("what is not simulated", () => {
     const { verdict, reason } = await finding(system, ONCE, { runs: 3 });
     expect({ verdict, connections }).toEqual({ verdict: "inconclusive", connections: before });
     expect(reason).toMatch(new RegExp(`tried to use ${what}.* at .*requests.test.ts:\\d+.*world.io`));
-  });
-});
-
-describe("variables and secrets", () => {
-  test("a run has its variables and placeholders for keys, and the host gets its own back", async () => {
-    process.env.OPENAI_API_KEY = "the-real-key";
-    const system = program({ env: { SHOP: "here" } }, (world) => {
-      for (const name of ["SHOP", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"])
-        world.mark(process.env[name]);
-    });
-    expect((await plainRun(system)).marks).toEqual(["here", ...Array(3).fill("stopcheck-placeholder")]);
-    expect([process.env.SHOP, process.env.OPENAI_API_KEY]).toEqual([undefined, "the-real-key"]);
-    expect(() => program({ env: { PORT: 80 } }, () => {})).toThrow("The variable PORT in env must be text");
-  });
-
-  const send = () => {
-    const { BOT_TOKEN, HOST_SECRET } = process.env;
-    const body = new URLSearchParams({ secret: HOST_SECRET, token: "header-s3cret" });
-    const headers = { authorization: "Bearer header-s3cret" };
-    return fetch(`https://bot.example/${BOT_TOKEN}/send?key=query-s3cret`, { method: "POST", headers, body });
-  };
-  const options = { ...calm, env: { BOT_TOKEN: "s3cret7" } };
-  process.env.HOST_SECRET = "the host's s3cret";
-
-  test("none is in a counterexample or its story", async () => {
-    const system = program(options, () => send().catch(send));
-    const result = await proof(system, ONCE);
-    const text = JSON.stringify([result, await replayed(system, ONCE, result.path)]);
-    expect(text).toContain("POST https://bot.example/$BOT_TOKEN/send?");
-    expect(text).not.toContain("s3cret");
-  });
-
-  test("nor in the message of an error", async () => {
-    const system = program(options, async () => {
-      const { url } = await send();
-      throw new Error(`${url} refused header-s3cret and ${process.env.HOST_SECRET}`);
-    });
-    const { message } = await proof(system, ONCE).catch((error) => error);
-    expect(message).toContain("/$BOT_TOKEN/send?… refused [authorization] and $HOST_SECRET");
-    expect(message).not.toContain("s3cret");
-  });
-
-  test.each([
-    ["a URL with a query", "https://a.example/hooks/s3cret?wait=true", (value) => [value]],
-    ["a base URL", "https://a.example/s3cret/v1", (value) => [new URL("send", value)]],
-    ["a host", "S3CRET", (value) => [`https://${value}.example`]],
-    ["a field of the body", "form", () => ["https://a.example", { body: "client_secret=s3cret" }]],
-  ])("nor one in %s", async (_, VALUE, make) => {
-    const system = program({ ...calm, env: { VALUE } }, (world) => {
-      const [url, init] = make(process.env.VALUE);
-      return world.fetch(url, { method: "POST", ...init });
-    });
-    expect((await plainRun(system)).ledger.calls.map(({ id }) => id.includes("s3cret"))).toEqual([false]);
-  });
-
-  test("a step that was saved with its query string still replays, and a report on that ID still counts", async () => {
-    const call = "POST https://pay.example/charges?order=7";
-    const system = program(calm, async (world) => {
-      await world.fetch(call.slice(5), { method: "POST" }).catch(() => world.report(call, "failed"));
-    });
-    const steps = [
-      { actor: "agent", action: "start" },
-      { actor: "tool", action: "timeout", call },
-      { actor: "provider", action: "receive", call, message: "request", key: "key-1" },
-      { actor: "provider", action: "commit", call, key: "key-1" },
-    ];
-    expect((await replayed(system, "honest-status", { steps })).outcome).toBe("violates");
   });
 });

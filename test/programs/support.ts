@@ -25,11 +25,14 @@ export const followed = (system, steps) => follow(system.open(), steps);
 export async function plainRun(system) {
   const session = system.open();
   let view: unknown;
-  await session.run((point) => {
-    view = point.view();
-    return point.steps[0]?.fair ? point.steps[0] : undefined;
-  });
-  session.close();
+  try {
+    await session.run((point) => {
+      view = point.view();
+      return point.steps[0]?.fair ? point.steps[0] : undefined;
+    });
+  } finally {
+    session.close();
+  }
   return view;
 }
 

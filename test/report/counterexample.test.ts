@@ -46,7 +46,7 @@ test("it replays the same with a BOM, CRLF, UTF-16 or unknown fields", async () 
 test.each([
   ["", /is empty/],
   [released.slice(0, 200), /cut short/],
-  ['{ "format": 2 }', /newer format 2/],
+  ['{ "format": 3 }', /newer format 3/],
   ['{ "results": [] }', /format: missing/],
   [edited({ steps: [{ actor: "agent" }] }), /steps\[0\].action: missing/],
   [edited({ loop: 4 }), /past the last step/],
@@ -65,7 +65,7 @@ test("any names survive writing and reading", () => {
   const saved = fc.record({ suite: name, property: name, seed: name, search: fc.constant("random"), steps });
   const roundTrip = fc.property(saved, name, (value, words) => {
     const text = formatCounterexample(value, { versions: {}, story: [words], explanation: words });
-    expect(parseCounterexample(JSON.parse(text), "saved.json")).toEqual(value);
+    expect(parseCounterexample(JSON.parse(text), "saved.json")).toEqual({ ...value, format: 2 });
   });
   fc.assert(roundTrip, { seed: 1 });
 });

@@ -39,7 +39,7 @@ export function pagesIn(folder: string) {
       for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
       mkdirSync(join(folder, "node_modules/.bin"), { recursive: true });
       symlinkSync(bin, join(folder, "node_modules/.bin/stopcheck"));
-      return (await run(["check", "--seed", "a", "--search", "exhaustive"])).html;
+      return (await run(["check", "--seed", "a", "--search", "exhaustive", "--full-source"])).html;
     }),
     matrix: once(() =>
       run([

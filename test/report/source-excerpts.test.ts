@@ -19,13 +19,13 @@ const at = (...places) => excerptsOf([{ lane: "", text: "", hops: [], active: []
 test("an excerpt is nine short lines at most, without their common indent", () => {
   const lines = Array.from({ length: 30 }, (_, index) => `\t\tline(${index + 1});`).with(
     10,
-    `\t\t\t${"x ".repeat(5000)}`,
+    `\t\t\t${"x;".repeat(5000)}`,
   );
   enter({ "project/a.ts": `\uFEFF${lines.join("\r\n")}` });
   const found = at("a.ts:10", "a.ts:1", "a.ts:31");
   expect(Object.keys(found)).toEqual(["a.ts:10", "a.ts:1"]);
   expect(found["a.ts:10"]).toMatchObject({ first: 6, marked: 10, lines: { length: 9, 4: "line(10);" } });
-  expect(found["a.ts:10"].lines[5]).toBe(`  ${"x ".repeat(99)}…`);
+  expect(found["a.ts:10"].lines[5]).toBe(`  ${"x;".repeat(99)}…`);
   expect(found["a.ts:1"].lines).toEqual([1, 2, 3, 4, 5].map((line) => `line(${line});`));
 });
 
@@ -40,15 +40,24 @@ test("only the project's own source files are read, and only 100 places of a run
 });
 
 test.each([
-  ['new Client({ apiKey: "hunter two" });', 'new Client({ apiKey: "…" });'],
-  ["const password = process.env.DB_PASSWORD ?? 'letmein';", "const password = process.env.DB_PASSWORD ?? '…';"],
-  ['headers: { "Authorization": "Bearer abc" },', 'headers: { "Authorization": "…" },'],
-  ['connect("postgres://me:letmein@db/shop");', 'connect("postgres://…@db/shop");'],
-  ['pay("made_up_4eC39HqLyjWDarjtT1zd");', 'pay("…");'],
-  ["await createChatCompletionWithRetryV2({ maxTokens: 100, token });", undefined],
-])("what looks like a credential is hidden: %s", (line, shown = line) => {
-  enter({ "project/a.ts": line });
-  expect(at("a.ts:1")["a.ts:1"].lines).toEqual([shown]);
+  ['pay("hunter two", \'letmein\', "");', 'pay("…", \'…\', "");'],
+  ['({ "Authorization": "say \\"abc\\"" });', '({ "…": "…" });'],
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the text of a template.
+  ["get(`https://a/${id + 'x'}?key=abc`);", "get(`…${id + '…'}…`);"],
+  ["ask(`one\n  two`, 3);", "ask(`…\n  …`, 3);"],
+  ['/"/.test(name); pay("abc");', '/"/.test(name); pay("…");'],
+  ['pay(); // It\'s not pay("abc").', 'pay(); // It\'s not pay("…").'],
+  ['<a href="abc">abc</a>;', '<a href="…">…</a>;'],
+])("the contents of string literals are left out, unless the full source is asked for: %s", (source, shown) => {
+  enter({ "project/a.tsx": source });
+  expect(at("a.tsx:1")["a.tsx:1"].lines.join("\n")).toBe(shown);
+  const scene = { lane: "", text: "", hops: [], active: [], data: {}, places: ["a.tsx:1"] };
+  expect(excerptsOf([scene], true)["a.tsx:1"].lines.join("\n")).toBe(source);
+});
+
+test("a file that cannot be parsed is not shown", () => {
+  enter({ "project/a.ts": 'pay("abc' });
+  expect(at("a.ts:1")).toEqual({});
 });
 
 test("a place that only an input file names is not read", async () => {

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { program } from "../../programs/program.ts";
 import { machineDigests } from "../../runner/shard-inputs.ts";
-import { folder } from "./support.ts";
+import { folder, node, root } from "./support.ts";
 
 /** Returns a function that lists the digests that have changed since. */
 function watching(files) {
@@ -13,36 +14,35 @@ function watching(files) {
   const first = digests();
   return () => Object.entries(digests()).flatMap(([name, value]) => (value === first[name] ? [] : name));
 }
-const VARIABLES = ["the environment variables that app.js names"];
 
 test.each([
   ["directly", "process.env.SHOP_MODE"],
-  ["through an alias", "const e = process.env; e.SHOP_MODE"],
-  ["through a helper", 'flag("SHOP_MODE")'],
-  ["through a schema", "z.object({ SHOP_MODE: z.string() }).parse(process.env)"],
-  ["by a prefix", 'process.env["SHOP_" + name]'],
-])("a variable that is read %s is compared, and no other", (_, code) => {
-  const changed = watching({ "app.js": code });
-  vi.stubEnv("SHARD_NUMBER", "2");
-  expect(changed()).toEqual([]);
-  vi.stubEnv("SHOP_MODE", "on");
-  expect(changed()).toEqual(VARIABLES);
+  ["by a computed name", 'process.env[["SHOP", "MODE"].join("_")]'],
+  ["through a library", '(await import("reader")).read(process.env)'],
+])("a variable that a suite reads %s as it loads is compared, and no other", async (_, code) => {
+  const base = folder({
+    "suite.mjs": `export const mode = ${code};`,
+    "node_modules/reader/index.js": "process.env.SHARD_NUMBER; exports.read = (env) => env.SHOP_MODE;",
+  });
+  const script = `
+    const { loadModule } = await import(${JSON.stringify(join(root, "dist/runner/modules.js"))});
+    const { machineDigests } = await import(${JSON.stringify(join(root, "dist/runner/shard-inputs.js"))});
+    await loadModule("suite.mjs");
+    console.log(machineDigests([])["the environment variables that suite.mjs read as it loaded"]);`;
+  const digest = async (env) => (await node(base, ["--input-type=module", "-e", script], env).done).stdout;
+  const [first, same, other] = await Promise.all([{}, { SHARD_NUMBER: "2" }, { SHOP_MODE: "on" }].map(digest));
+  expect(first).toMatch(/^\w{12}\n$/);
+  expect([same === first, other === first]).toEqual([true, false]);
 });
 
-test("a file that cannot be parsed may read any variable", () => {
-  const changed = watching({ "app.js": "const = ;" });
-  vi.stubEnv("SHARD_NUMBER", "2");
-  expect(changed()).toEqual(VARIABLES);
-});
-
-test("a secret's value leaves no trace, but a setting with a secret's name does", () => {
-  vi.stubEnv("SHOP_KEY", "the first secret");
-  vi.stubEnv("MAX_TOKENS", "100");
-  const changed = watching({ "app.js": "process.env.SHOP_KEY + process.env.MAX_TOKENS" });
-  vi.stubEnv("SHOP_KEY", "the second secret");
-  expect(changed()).toEqual([]);
-  vi.stubEnv("MAX_TOKENS", "200");
-  expect(changed()).toEqual(VARIABLES);
+test("shards compare the options env and files", () => {
+  const settings = (options) =>
+    program(options, () => {})
+      .open()
+      .caveats().seen.settings;
+  const all = [{}, { env: { MODE: "a" } }, { env: { MODE: "b" } }, { files: { "a.txt": "a" } }].map(settings);
+  expect(new Set(all.map(({ given }) => given)).size).toBe(4);
+  expect(settings({ env: { MODE: "a" } })).toEqual(all[1]);
 });
 
 test.each(["late.js", "config.json", "package-lock.json"])("%s is compared, though no run has loaded it", (name) => {

@@ -2,7 +2,7 @@
 import { dirname, isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InputError, messageOf } from "../../../checker/errors.ts";
-import { asHost } from "../owner.ts";
+import { asHost, type Owner } from "../owner.ts";
 import { type Compiled, compile } from "./compile.ts";
 import { isEsModule } from "./interop.ts";
 import { whileLoading } from "./loading.ts";
@@ -113,9 +113,9 @@ export function packageError(path: string, place: string, cause: unknown): Input
 }
 
 /** Only the host may call it. */
-export async function loadSlowPackages({ slow }: Graph): Promise<void> {
+export async function loadSlowPackages({ slow }: Graph, owner?: Owner): Promise<void> {
   for (const [module, place] of slow) {
-    await module.load().catch((cause) => {
+    await module.load(owner).catch((cause) => {
       throw packageError(module.path, place, cause);
     });
   }

@@ -109,7 +109,7 @@ export class Modules implements Loader {
     return this.#process.waits.start<object>(
       { type: "pause", label: `import ${name}`, lane: "agent", text: `loads ${name}` },
       {
-        prepare: () => loadSlowPackages(graph),
+        prepare: () => loadSlowPackages(graph, this.#process),
         hear: (_, { resolve }) => resolve(this.#evaluate(graph, forEsModule)),
       },
     );

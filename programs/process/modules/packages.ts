@@ -1,8 +1,9 @@
 // Packages, Node's own modules and stopcheck: loaded once, by Node, and as the host, so that no run owns what they start.
+// A package still loads under the run's seal, so that it finds no real secret and changes no real file.
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { isModuleNamespaceObject } from "node:util/types";
-import { asHost } from "../owner.ts";
+import { asLoaderFor, currentSeal, type Owner } from "../owner.ts";
 import { commonJsNamespace, isEsModule, withAllExports } from "./interop.ts";
 import { loading, whileLoading } from "./loading.ts";
 import { jitiNear, ownExtension, type Target } from "./resolve.ts";
@@ -14,7 +15,7 @@ export function importOwn(path: string): Promise<unknown> {
   return import(ownExtension === ".ts" ? path : pathToFileURL(path).href);
 }
 
-export const requirePackage = (path: string): unknown => asHost(() => require(path));
+export const requirePackage = (path: string): unknown => asLoaderFor(currentSeal()?.owner, () => require(path));
 
 /** A package as `import` sees it. */
 export class Package {
@@ -35,10 +36,10 @@ export class Package {
   }
 
   /** Only the host may call it. */
-  async load(): Promise<void> {
+  async load(owner: Owner | undefined): Promise<void> {
     if (this.#loaded) return;
     loading.publish(true);
-    const imported = this.#own ? importOwn(this.path) : jitiNear(this.path).import(this.path);
+    const imported = this.#own ? importOwn(this.path) : asLoaderFor(owner, () => jitiNear(this.path).import(this.path));
     this.#loaded = { exports: await imported.finally(() => loading.publish(false)) };
   }
 
@@ -63,7 +64,9 @@ function tryRequire(path: string): { readonly exports: unknown } | undefined {
     // An ES module can give `require` one value in place of its exports.
     const replaced = /\.m?js$/.test(path) && !isModuleNamespaceObject(exports) && isEsModule(path);
     return replaced ? undefined : { exports };
-  } catch {
+  } catch (error) {
+    // Another suite may be allowed what this one was refused, so it must not be remembered as slow.
+    if (currentSeal()?.owner.refused) throw error;
     // If the package is broken, `load` reports why.
     return undefined;
   }

@@ -101,9 +101,10 @@ async function serve(request: IncomingMessage, body: Buffer, response: ServerRes
 function connect(
   owner: Owner,
   request: ClientRequest,
-  { host, port }: { host: string; port: number },
+  { host, port, socketPath }: { host: string; port: number; socketPath?: string },
   agentTimeout: number | undefined,
 ): void {
+  if (socketPath) owner.http.refuseTakenSocket(socketPath);
   const [client, served] = [new MemorySocket({ allowHalfOpen: false }), new MemorySocket()];
   const controller = new AbortController();
   [client.peer, served.peer] = [served, client];

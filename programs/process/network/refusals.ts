@@ -1,8 +1,8 @@
-// Whatever else could reach a network is refused. A search makes thousands of runs, which must not touch a real service.
+// Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not touch a real service.
 import { createRequire } from "node:module";
 import { PassThrough } from "node:stream";
-import { currentOwner } from "../owner.ts";
-import { type Restore, replace, type Substitute, substitute } from "../substitute.ts";
+import { currentOwner, type Seal } from "../owner.ts";
+import { guarded, nativeModule, quietBuiltin, replace, type Substitute, substitute } from "../substitute.ts";
 
 // These modules are loaded only once a program runs.
 const require = createRequire(import.meta.url);
@@ -13,21 +13,20 @@ const refusing =
     throw owner.refuseProtocol(what);
   };
 
-const refuseAll = (target: object, keys: readonly string[], what: string): Restore[] =>
-  keys.map((key) => substitute(target, key, refusing(what)));
+function refuseAll(target: object, keys: readonly string[], what: string): void {
+  for (const key of keys) substitute(target, key, refusing(what));
+}
 
-function refuseNew(target: object, key: string, what: string): Restore {
+function refuseNew(target: object, key: string, what: string): void {
   const original: unknown = Reflect.get(target, key);
-  if (typeof original !== "function") return () => {};
+  if (typeof original !== "function") return;
   const construct: ProxyHandler<typeof original>["construct"] = (...args) => {
     const owner = currentOwner();
     if (owner) throw owner.refuseProtocol(what);
     return Reflect.construct(...args);
   };
-  return replace(target, key, new Proxy(original, { construct }));
+  replace(target, key, new Proxy(original, { construct }));
 }
-
-let http2Session: object | undefined;
 
 /** Node does not export the class of its HTTP/2 sessions, so one is made on a stream that leads nowhere. */
 function http2SessionPrototype(http2: typeof import("node:http2")): object {
@@ -36,12 +35,13 @@ function http2SessionPrototype(http2: typeof import("node:http2")): object {
   return Object.getPrototypeOf(session);
 }
 
-export function refuseOtherProtocols(): Restore[] {
+/** Call it once. */
+export function refuseOtherProtocols(): void {
   const childProcess: typeof import("node:child_process") = require("node:child_process");
   const dgram: typeof import("node:dgram") = require("node:dgram");
   const dns: typeof import("node:dns") = require("node:dns");
   const http2: typeof import("node:http2") = require("node:http2");
-  const { Socket }: typeof import("node:net") = require("node:net");
+  const { Server, Socket }: typeof import("node:net") = require("node:net");
   const workerThreads: typeof import("node:worker_threads") = require("node:worker_threads");
   const dropWrite: Substitute = (owner, real, args, socket) => {
     if (socket === process.stdout || socket === process.stderr) return real();
@@ -51,28 +51,53 @@ export function refuseOtherProtocols(): Restore[] {
   };
   const queries = (target: object): string[] =>
     Object.getOwnPropertyNames(target).filter((key) => /^(lookup|resolve|reverse)/.test(key));
-  http2Session ??= http2SessionPrototype(http2);
-  return [
-    substitute(Socket.prototype, "connect", (owner, _real, _args, socket) => {
-      const error = owner.refuseProtocol("a network connection of its own, as to a database");
-      if (socket instanceof Socket) process.nextTick(() => socket.destroy(error));
-      return socket;
-    }),
-    substitute(Socket.prototype, "_write", dropWrite),
-    substitute(Socket.prototype, "_writev", dropWrite),
-    ...refuseAll(http2, ["connect"], "HTTP/2"),
-    ...refuseAll(http2Session, ["request"], "HTTP/2"),
-    ...refuseAll(dgram, ["createSocket"], "UDP"),
-    ...refuseAll(dgram.Socket.prototype, ["send", "connect", "bind"], "UDP"),
-    ...[dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype].flatMap((target) =>
-      refuseAll(target, queries(target), "DNS"),
-    ),
-    ...refuseAll(childProcess.ChildProcess.prototype, ["spawn"], "a child process"),
-    ...refuseAll(
-      childProcess,
-      ["spawn", "exec", "execFile", "fork", "spawnSync", "execSync", "execFileSync"],
-      "a child process",
-    ),
-    refuseNew(workerThreads, "Worker", "a worker thread"),
+  substitute(Socket.prototype, "connect", (owner, _real, _args, socket) => {
+    const error = owner.refuseProtocol("a network connection of its own, as to a database");
+    if (socket instanceof Socket) process.nextTick(() => socket.destroy(error));
+    return socket;
+  });
+  substitute(Socket.prototype, "_write", dropWrite);
+  substitute(Socket.prototype, "_writev", dropWrite);
+  refuseAll(Server.prototype, ["listen"], "a server of its own");
+  refuseAll(http2, ["connect"], "HTTP/2");
+  refuseAll(http2SessionPrototype(http2), ["request"], "HTTP/2");
+  refuseAll(dgram, ["createSocket"], "UDP");
+  refuseAll(dgram.Socket.prototype, ["send", "connect", "bind"], "UDP");
+  for (const target of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype])
+    refuseAll(target, queries(target), "DNS");
+  // Every way to start a command ends in one of these two, also through a reference that was taken long ago.
+  refuseAll(childProcess.ChildProcess.prototype, ["spawn"], "a child process");
+  refuseAll(nativeModule("spawn_sync"), ["spawn"], "a child process");
+  refuseAll(childProcess, ["spawn", "exec", "execFile", "fork"], "a child process");
+  refuseNew(workerThreads, "Worker", "a worker thread");
+  // `process.kill` ends here. Signal 0 only asks whether a process exists.
+  substitute(process, "_kill", (owner, real, [, signal]) =>
+    signal === 0 ? real() : refusing("a signal to a process")(owner, real, [], process),
+  );
+  refuseChangesToProcess();
+}
+
+/** Each of these would change the checker's own process, or write a file or run native code past the run's disk. */
+function refuseChangesToProcess(): void {
+  const members: readonly (readonly [name: string, target: object | undefined, keys: readonly string[]])[] = [
+    ["process", process, ["chdir", "abort", "execve", "setuid", "setgid", "seteuid", "setegid", "setgroups"]],
+    ["process.report", process.report, ["writeReport"]],
+    ["os", require("node:os"), ["setPriority"]],
+    ["v8", require("node:v8"), ["writeHeapSnapshot"]],
   ];
+  for (const [name, target = {}, keys] of members) {
+    for (const key of keys)
+      substitute(target, key, (owner) =>
+        owner.refuse(`called ${name}.${key}`, "That would reach outside the run. Leave it out of the checked code."),
+      );
+  }
+  for (const [name, keys] of [
+    ["node:wasi", ["WASI"]],
+    ["node:ffi", ["DynamicLibrary", "dlopen"]],
+  ] as const) {
+    const module = quietBuiltin(name) ?? {};
+    const refuse = ({ owner }: Seal): never =>
+      owner.refuse(`used ${name}`, "That can change real files. Wrap it in world.io().");
+    for (const key of keys) if (key in module) replace(module, key, guarded(Reflect.get(module, key), refuse));
+  }
 }

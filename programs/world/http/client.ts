@@ -1,4 +1,5 @@
 import { InputError, isInputError, messageOf } from "../../../checker/errors.ts";
+import type { OutsideServers } from "../../process/network/outside-servers.ts";
 import { currentOwner } from "../../process/owner.ts";
 import type { Process } from "../../process/process.ts";
 import type { Settle } from "../../process/waits.ts";
@@ -9,8 +10,9 @@ import { timeoutError } from "../calls.ts";
 import { type Faults, fromWorld } from "../endings.ts";
 import { lateBody } from "./body.ts";
 import { brokenConnection, lazyChoice, timedOut } from "./failures.ts";
-import type { OperationIds } from "./ids.ts";
+import { operationId } from "./ids.ts";
 import { referredTo, retried, type Sent, shapeOf } from "./operations.ts";
+import { type Made, withoutValues } from "./quoted-values.ts";
 import { keyLookalike, readRequest, routeOf } from "./request.ts";
 import { gatewayError, rateLimited, respond } from "./response.ts";
 import type { RetryDoubts } from "./retries.ts";
@@ -46,7 +48,7 @@ interface HttpContext {
     repeatsTool(): boolean;
   };
   readonly route: (request: HttpRequest) => Route | undefined;
-  readonly ids: OperationIds;
+  readonly servers: OutsideServers;
   readonly faults: Faults;
   readonly retries: RetryDoubts;
 }
@@ -64,9 +66,8 @@ interface Routed {
 
 /** Turns the HTTP requests of one execution into requests to the provider, and its answers into responses. */
 export class HttpClient {
-  readonly ids: OperationIds;
-  /** Those of every request so far. Their values are kept out of messages. */
-  readonly headers: Headers[] = [];
+  /** Every request so far. Their values are kept out of messages. */
+  readonly requests: Made[] = [];
   readonly #process: Process;
   readonly #context: HttpContext;
   /** By the label of the other run that sent them, since one run never repeats or looks up another's request. */
@@ -77,7 +78,6 @@ export class HttpClient {
   constructor(process: Process, context: HttpContext) {
     this.#process = process;
     this.#context = context;
-    this.ids = context.ids;
   }
 
   get #sent(): Sent[] {
@@ -108,19 +108,23 @@ export class HttpClient {
 
   send(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
     const process = this.#process;
+    const made = { request, forModel: false };
+    this.requests.push(made);
     const send = (): Promise<Response> =>
-      process.waits.refuseAborted(signal, () => `the request ${this.ids.of(request)}`) ??
-      this.#route(request, signal, via);
+      process.waits.refuseAborted(signal, () => `the request ${operationId(request)}`) ??
+      this.#route(made, signal, via);
     return guard(process, via === "world" ? "fetch" : "HTTP", request.method, send) ?? never();
   }
 
-  #route(request: HttpRequest, signal: AbortSignal | undefined, via: Via): Promise<Response> {
-    this.headers.push(request.headers);
+  #route(made: Made, signal: AbortSignal | undefined, via: Via): Promise<Response> {
+    const { request } = made;
+    this.#context.servers.refuse(request.url);
     const routed = (): Route => routeOf(request, this.#context.route);
     const claimed = (): boolean => via === "world" || Object.keys(routed()).length > 0;
     const model = this.#context.model.ask(request, { claimed, route: routed });
     if (model) {
       const { call } = model;
+      made.forModel = true;
       return this.#start({ type: "ask-model", call }, { request, route: {}, kind: "dispatch", call, signal, model });
     }
     const route = routed();
@@ -130,7 +134,7 @@ export class HttpClient {
     const key = given && given !== '""' ? given : undefined;
     if (kind !== "dispatch") {
       if (route.kind === undefined) this.#process.note("a GET is no dispatch, and may follow the cancel");
-      const call = route.call ?? referredTo(this.#sent, request.url, key, this.#receipts)?.call ?? this.ids.of(request);
+      const call = route.call ?? referredTo(this.#sent, request.url, key, this.#receipts)?.call ?? operationId(request);
       return this.#start({ type: kind, call, http: {} }, { request, route, kind, call, signal });
     }
     const sent = this.#noteWrite(request, route, key);
@@ -148,7 +152,7 @@ export class HttpClient {
     const { faults, retries, model } = this.#context;
     const earlier = this.#sent;
     const shape = shapeOf(request, this.#process.random.uuids);
-    const call = route.call ?? retried(earlier, shape, key)?.call ?? this.ids.of(request);
+    const call = route.call ?? retried(earlier, shape, key)?.call ?? operationId(request);
     const sent: Sent = { call, key, request, shape, outcome: "open" };
     if (route.call === undefined && route.effect !== false && !earlier.some((other) => other.call === call)) {
       retries.sawWrite(sent, earlier, { afterFailure: faults.anyFailure, repeatedTool: model.repeatsTool() });
@@ -187,7 +191,11 @@ export class HttpClient {
         resolve(this.#response(routed, wake, inspected));
       } catch (cause) {
         if (routed.model && isInputError(cause)) process.fail(cause);
-        process.fail(new InputError(`Making the response to ${call} threw: ${messageOf(cause)}`, { cause }));
+        process.fail(
+          new InputError(`Making the response to ${call} threw: ${withoutValues(messageOf(cause), this.requests)}`, {
+            cause,
+          }),
+        );
       }
     }
   }

@@ -1,48 +1,50 @@
+// What may be shown of a request: its method, host and path, the names of its fields, and a digest of the rest.
 import { createHash } from "node:crypto";
-import { asHost } from "../../process/owner.ts";
-import type { Secrets } from "../../process/secrets.ts";
 import type { HttpRequest } from "../../route.ts";
 
-const LONGEST_ID = 100;
+/** A segment of a path, or a field's name, is taken for a value from this length on. */
+export const LONGEST_NAME = 19;
+const MAX_PATH = 200;
+const MAX_FIELDS = 5;
+/** In a form or a query, each field has a name and a value. Other text may have an `=` too, as base64 does at its end. */
+const FIELD = /^([\w.%[\]-]+)=(?!=|$)/;
 
-const digest = (text: string): string => asHost(() => createHash("sha256").update(text).digest("hex").slice(0, 12));
+export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
-function shortened(target: string, body: string): string {
-  const id = `${target}${body && ` ${body}`}`;
-  return id.length <= LONGEST_ID && !/\p{Cc}/u.test(id) ? id : `${target.slice(0, LONGEST_ID)} #${digest(id)}`;
+export const shownName = (name: string): string => (name.length > LONGEST_NAME ? `~${digest(name).slice(0, 8)}` : name);
+
+/** The method, host and path. */
+export function shownTarget({ method, url }: Pick<HttpRequest, "method" | "url">): string {
+  return `${method} ${url.origin}${url.pathname.split("/").map(shownName).join("/").slice(0, MAX_PATH)}`;
 }
 
-/** Makes the IDs of the operations that the `route` option does not name, for one session. */
-export class OperationIds {
-  readonly #secrets: Secrets;
-  /** By the ID with nothing hidden, which saved files of the first release have, and programs may report on. */
-  readonly #current = new Map<string, string>();
+function formNames(text: string): string[] {
+  const names = text.split("&").flatMap((field) => FIELD.exec(field)?.[1] ?? []);
+  return [...new URLSearchParams(names.join("&")).keys()];
+}
 
-  constructor(secrets: Secrets) {
-    this.#secrets = secrets;
+function bodyNames(body: string): string[] {
+  try {
+    return body.trimStart().startsWith("{") ? Object.keys(JSON.parse(body)) : /\s/.test(body) ? [] : formNames(body);
+  } catch {
+    return [];
   }
+}
 
-  /**
-   * The method, URL and body, and never the key, which would hide the duplicates that a fresh key causes. An ID goes into
-   * step names, so the query is a digest, and the values of variables and headers are left out.
-   */
-  of({ method, url, body, headers }: HttpRequest): string {
-    const plain = shortened(`${method} ${url.href}`, body);
-    let id = this.#current.get(plain);
-    if (id !== undefined) return id;
-    const secrets = this.#secrets;
-    const query = url.search + url.hash;
-    const target = `${method} ${url.origin}${url.pathname}`;
-    const [shown, shownBody] = [secrets.hide(target, [headers]), secrets.hide(body, [headers])];
-    // Two requests that differ only in a hidden header's value are still two operations.
-    const hidesHeader = shown + shownBody !== secrets.hideVariables(target) + secrets.hideVariables(body);
-    const hidden = query + (hidesHeader ? target + body : "");
-    id = shortened(`${shown}${hidden && `?…${digest(secrets.hideVariables(hidden))}`}`, shownBody);
-    this.#current.set(plain, id);
-    return id;
-  }
+function listed(all: readonly string[]): string {
+  const names = [...new Set(all)].map((name) => shownName(name).replace(/\p{C}/gu, "?"));
+  return [...names.slice(0, MAX_FIELDS), ...(names.length > MAX_FIELDS ? ["…"] : [])].join(", ");
+}
 
-  current(id: string): string {
-    return this.#current.get(id) ?? id;
-  }
+/**
+ * The ID of an operation that the `route` option does not name, such as `POST https://shop.example/refunds {order} #…`.
+ * It never depends on the key, which would hide the duplicates that a fresh key causes.
+ */
+export function operationId(request: HttpRequest): string {
+  const { method, url, body } = request;
+  const whole = `${method} ${url.href}${body && ` ${body}`}`;
+  const [query, fields] = [listed(formNames(url.search.slice(1))), listed(bodyNames(body))];
+  const shown = shownTarget(request) + (query && `?${query.replaceAll(", ", "&")}`);
+  if (whole === shown || whole === `${shown} {}`) return whole;
+  return `${shown}${fields && ` {${fields}}`} #${digest(whole)}`;
 }

@@ -1,6 +1,8 @@
 import { InputError, messageOf } from "../../../checker/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/validate.ts";
 import { type HttpRequest, type Route, routeKinds } from "../../route.ts";
+import { shownTarget } from "./ids.ts";
+import { withoutValues } from "./quoted-values.ts";
 
 /** Relative URLs are taken to be on this host, so that code written for a browser runs too. */
 const BASE = "https://provider.invalid";
@@ -68,7 +70,8 @@ export function routeOf(request: HttpRequest, map: (request: HttpRequest) => Rou
   try {
     route = map(request) ?? {};
   } catch (cause) {
-    throw new InputError(`route threw for ${request.method} ${request.url.href}: ${messageOf(cause)}`, { cause });
+    const why = withoutValues(messageOf(cause), [{ request, forModel: false }]);
+    throw new InputError(`route threw for ${shownTarget(request)}: ${why}`, { cause });
   }
   if (route instanceof Promise) throw new InputError("route returned a promise; it must answer at once.");
   const types = { call: "string", key: "string", requireKey: "boolean", effect: "boolean", respond: "function" };

@@ -2,6 +2,7 @@
 // Most also want the results straight after their calls.
 import type { HistoryFault } from "../../../models/program-facts.ts";
 import type { Process } from "../../process/process.ts";
+import { shownName } from "../http/ids.ts";
 import type { Entry, Format } from "./formats/format.ts";
 
 type ToolCall = { readonly type: "call"; readonly id: string; readonly tool: string };
@@ -11,6 +12,9 @@ export type ToolEntry = ToolCall | { readonly type: "result"; readonly id: strin
 
 type History = readonly (ToolEntry | Entry)[];
 type Rules = Pick<Format, "resultsByName" | "resultsNext">;
+
+/** An ID that the model did not make up is a value of the request. */
+const shownId = (id: string): string => (/^scripted_\w{8}_[\d_]+$/.test(id) ? id : shownName(id));
 
 function faultsOf(history: History, { resultsByName, resultsNext }: Rules): HistoryFault[] {
   const faults: HistoryFault[] = [];
@@ -34,12 +38,15 @@ function faultsOf(history: History, { resultsByName, resultsNext }: Rules): Hist
     const index = open.findIndex((call) => call.id === id || (resultsByName && call.tool === id));
     if (index >= 0) {
       if (open.splice(index, 1).some((call) => overdue.has(call)))
-        faults.push({ id, text: `other content between the tool call ${id} and its result` });
-    } else if (answered.has(id)) faults.push({ id, text: `a second result for the tool call ${id}` });
-    else faults.push({ id, text: `a result for ${id}, with no such tool call before it` });
+        faults.push({ id, text: `other content between the tool call ${shownId(id)} and its result` });
+    } else if (answered.has(id)) faults.push({ id, text: `a second result for the tool call ${shownId(id)}` });
+    else faults.push({ id, text: `a result for ${shownId(id)}, with no such tool call before it` });
     answered.add(id);
   }
-  return [...open.map(({ id, tool }) => ({ id, text: `no result for the tool call ${id} to ${tool}` })), ...faults];
+  return [
+    ...open.map(({ id, tool }) => ({ id, text: `no result for the tool call ${shownId(id)} to ${tool}` })),
+    ...faults,
+  ];
 }
 
 /** Tells the environment of one request to the model, and returns what is wrong with its history. */

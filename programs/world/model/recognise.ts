@@ -5,6 +5,7 @@ import { here } from "../../process/call-sites.ts";
 import { PLACEHOLDER } from "../../process/variables.ts";
 import type { HttpRequest, Route } from "../../route.ts";
 import type { Claim } from "../http/client.ts";
+import { shownTarget } from "../http/ids.ts";
 import { chatCompletions } from "./formats/chat-completions.ts";
 import type { Format } from "./formats/format.ts";
 import { gemini } from "./formats/gemini.ts";
@@ -84,10 +85,8 @@ function fieldsOf(text: string): Fields | undefined {
 
 const pathOf = (url: URL): string => url.pathname.replace(/\/$/, "").replace(/%3A/gi, ":");
 
-/** The request and the line that sent it, for a message. The query is left out, since it may hold a key. */
-export function placeOf({ method, url }: HttpRequest): string {
-  return `${method} ${url.origin}${url.pathname}${here()}`;
-}
+/** The request and the line that sent it, for a message. */
+export const placeOf = (request: HttpRequest): string => shownTarget(request) + here();
 
 /** The end of the path, if a service that is no model might have this address. */
 function sharedEnd(url: URL): string | undefined {

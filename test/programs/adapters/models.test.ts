@@ -133,9 +133,12 @@ describe("tracing", () => {
   test.each(["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"])(
     "%s is cleared before LangChain can read it",
     async (name) => {
-      vi.stubEnv(name, "true");
-      await marksOf((world) => void langGraph.scriptedModel(world, []));
-      expect(process.env[name]).toBeUndefined();
+      const marks = await marksOf((world) => {
+        process.env[name] = "true";
+        langGraph.scriptedModel(world, []);
+        world.mark(String(process.env[name]));
+      });
+      expect(marks).toEqual(["undefined"]);
     },
   );
 });

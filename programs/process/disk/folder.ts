@@ -1,0 +1,37 @@
+import { Dir, type Dirent, type PathLike, readdirSync } from "node:fs";
+import type { Seal } from "../owner.ts";
+import { type Callback, later, onDisk, pathText, promiseAt, settleAt } from "./access.ts";
+
+/** A `Dir` with the entries that the folder has now. */
+export function openFolder(seal: Seal, path: PathLike, { encoding, recursive }: Record<string, unknown>): Dir {
+  onDisk(seal, { syscall: "opendir", paths: [pathText(path)] }, ({ disk }) => disk.list(pathText(path)));
+  let entries: Dirent[] | undefined = readdirSync(path, { encoding, recursive, withFileTypes: true } as never) as never;
+  const left = (): Dirent[] => {
+    if (entries) return entries;
+    throw Object.assign(new Error("Directory handle was closed"), { code: "ERR_DIR_CLOSED" });
+  };
+  const readSync = (): Dirent | null => left().shift() ?? null;
+  const closeSync = (): void => {
+    left();
+    entries = undefined;
+  };
+  const inStep = (name: string, work: () => unknown) => (callback?: Callback) => {
+    const when = (then: () => void): void => later(seal, name, pathText(path), then);
+    return callback ? settleAt(when, work, callback) : promiseAt(when, work);
+  };
+  const [read, close] = [inStep("readdir", readSync), inStep("closedir", closeSync)];
+  async function* all(): AsyncGenerator<unknown> {
+    try {
+      for (let entry = await read(); entry; entry = await read()) yield entry;
+    } finally {
+      await close();
+    }
+  }
+  const members = {
+    ...{ path: path instanceof URL ? pathText(path) : path, read, readSync, close, closeSync, entries: all },
+    [Symbol.asyncIterator]: all,
+    [Symbol.dispose]: () => entries && closeSync(),
+    [Symbol.asyncDispose]: async () => entries && close(),
+  };
+  return Object.setPrototypeOf(members, Dir.prototype);
+}
