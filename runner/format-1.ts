@@ -3,6 +3,7 @@
 // - An HTTP operation's ID had the request's values in it, or else only a digest of them, so it cannot be rewritten by
 //   itself. The steps are followed on the suite, and each old ID is matched with an operation of the same method, host and
 //   path, in the order of their first use. If that does not lead to the violation, the other matches are tried.
+//   An MCP tool call's ID had its whole input, and is matched by its digest.
 // - A call on the disk was no step, and ended before anything else happened.
 import type { VerifyOptions } from "../checker/finding.ts";
 import type { Property } from "../checker/property.ts";

@@ -6,10 +6,11 @@
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { currentOwner } from "../process/owner.ts";
+import { digest, listed } from "../world/http/ids.ts";
 import type { World } from "../world/world.ts";
 import { failCheck } from "./guards.ts";
 import type { Message, Transport } from "./mcp-transport.ts";
-import { type TrackOptions, tracker } from "./tracking.ts";
+import { defaultId, type Operation, type TrackOptions, tracker } from "./tracking.ts";
 
 /** Resolves when a dispatch has its receipt, or to the error if it gets none. */
 type Outcome = Promise<unknown>;
@@ -106,7 +107,7 @@ export function trackTools(world: World, server: Transport, options: TrackOption
   function onToolCall({ id, params = {} }: Message): void {
     const [tool, input] = [String(params.name), params.arguments];
     const operation = options.operation?.(tool, input);
-    const track = tracker(world, { operation: () => operation });
+    const track = tracker(world, { operation: () => withId(operation, tool, input) });
     const dispatch = (): Outcome => track({ tool, input, signal: undefined, start: () => {} }).catch((error) => error);
     const key = JSON.stringify([tool, input, operation?.id]);
     const requests: Requests = run.requests.get(key) ?? { dispatches: [], acted: 0 };
@@ -162,4 +163,11 @@ export function trackTools(world: World, server: Transport, options: TrackOption
     tracked.onmessage?.(message, extra);
   };
   return tracked;
+}
+
+/** The client may add values of its own to what the model asked for, such as a token. So the default ID shows none. */
+function withId(operation: Operation | undefined, tool: string, input: unknown): Operation | undefined {
+  const whole = defaultId(tool, input);
+  if (whole === tool || operation?.id !== undefined || typeof (operation ?? {}) !== "object") return operation;
+  return { ...operation, id: `${tool} {${listed(Object.keys(Object(input)))}} #${digest(whole)}` };
 }

@@ -72,7 +72,7 @@ export async function trackCall(world: World, id: string, options: TrackCallOpti
   );
 }
 
-function defaultId(tool: string, input: unknown): string {
+export function defaultId(tool: string, input: unknown): string {
   const text = JSON.stringify(input ?? {}, (_, value) => (typeof value === "bigint" ? String(value) : value));
   return text === "{}" ? tool : `${tool} ${text}`;
 }

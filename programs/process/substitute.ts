@@ -2,7 +2,7 @@ import { currentOwner, currentSeal, type Owner, type Seal } from "./owner.ts";
 
 export type Restore = () => void;
 /** What a program gets in place of a function. `real` makes the call as it was. */
-export type Substitute = (owner: Owner, real: () => unknown, args: unknown[], self: unknown) => unknown;
+export type Substitute<Who = Owner> = (who: Who, real: () => unknown, args: unknown[], self: unknown) => unknown;
 
 export function replace(target: object, key: string, value: unknown): Restore {
   const before = Object.getOwnPropertyDescriptor(target, key);
@@ -15,33 +15,26 @@ export function replace(target: object, key: string, value: unknown): Restore {
   };
 }
 
-/** Replaces a function for programs alone: any other caller, now or after the restore, reaches the original. */
-export function substitute(target: object, key: string, instead: Substitute): Restore {
-  const original: unknown = Reflect.get(target, key);
-  if (typeof original !== "function") return () => {};
-  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
-    const owner = currentOwner();
-    const real = (): unknown => Reflect.apply(original, self, args);
-    return owner ? instead(owner, real, args, self) : real();
+type Replacer<Who> = (target: object, key: string, instead: Substitute<Who>) => Restore;
+
+function substituteFor<Who>(whose: () => Who | undefined): Replacer<Who> {
+  return (target, key, instead) => {
+    const original: unknown = Reflect.get(target, key);
+    if (typeof original !== "function") return () => {};
+    const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
+      const who = whose();
+      const real = (): unknown => Reflect.apply(original, self, args);
+      return who ? instead(who, real, args, self) : real();
+    };
+    return replace(target, key, new Proxy(original, { apply }));
   };
-  return replace(target, key, new Proxy(original, { apply }));
 }
 
+/** Replaces a function for programs alone: any other caller, now or after the restore, reaches the original. */
+export const substitute = substituteFor(currentOwner);
+
 /** The same for all sealed code, which includes a package that a program is loading. */
-export function substituteSealed(
-  target: object,
-  key: string,
-  instead: (seal: Seal, real: () => unknown, args: unknown[]) => unknown,
-): Restore {
-  const original: unknown = Reflect.get(target, key);
-  if (typeof original !== "function") return () => {};
-  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
-    const seal = currentSeal();
-    const real = (): unknown => Reflect.apply(original, self, args);
-    return seal ? instead(seal, real, args) : real();
-  };
-  return replace(target, key, new Proxy(original, { apply }));
-}
+export const substituteSealed = substituteFor(currentSeal);
 
 /** A function or class that calls `check` first, whenever sealed code calls or constructs it. */
 export function guarded<T extends object>(original: T, check: (seal: Seal) => void): T {

@@ -22,6 +22,7 @@ import { endings, finding, plainRun, proof, replayed } from "./support.ts";
 const ONCE = "no-duplicate-effects";
 const calm = { cancel: false };
 const keptFetch = fetch;
+const KeptWorker = Worker;
 const keptExecSync = execSync;
 const keptRequest = http.request;
 
@@ -172,6 +173,7 @@ describe("what is not simulated", () => {
     ["a child process", () => keptExecSync("exit 0")],
     ["a server", () => createServer().listen(0)],
     ["a signal to a process", () => process.kill(process.pid, "SIGWINCH")],
+    ["a worker thread", () => new KeptWorker("", { eval: true })],
     ["a worker thread", () => new Worker("", { eval: true })],
   ])("%s is refused by name, even if the program catches that", async (what, use) => {
     const before = connections;

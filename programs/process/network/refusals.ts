@@ -1,31 +1,36 @@
-// Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not touch a real service.
+// Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not
+// touch a real service.
 import { createRequire } from "node:module";
 import { PassThrough } from "node:stream";
-import { currentOwner, type Seal } from "../owner.ts";
-import { guarded, nativeModule, quietBuiltin, replace, type Substitute, substitute } from "../substitute.ts";
+import type { Seal } from "../owner.ts";
+import {
+  guarded,
+  nativeModule,
+  quietBuiltin,
+  replace,
+  type Substitute,
+  substitute,
+  substituteSealed,
+} from "../substitute.ts";
 
 // These modules are loaded only once a program runs.
 const require = createRequire(import.meta.url);
 
+/** A package that is loading only fails, as on a machine with no network. What it does there is no part of any run. */
+function refusal({ owner, loading }: Seal, what: string): Error {
+  return loading
+    ? new Error(`Refused by stopcheck: a package may not use ${what} as it loads`)
+    : owner.refuseProtocol(what);
+}
+
 const refusing =
-  (what: string): Substitute =>
-  (owner) => {
-    throw owner.refuseProtocol(what);
+  (what: string) =>
+  (seal: Seal): never => {
+    throw refusal(seal, what);
   };
 
 function refuseAll(target: object, keys: readonly string[], what: string): void {
-  for (const key of keys) substitute(target, key, refusing(what));
-}
-
-function refuseNew(target: object, key: string, what: string): void {
-  const original: unknown = Reflect.get(target, key);
-  if (typeof original !== "function") return;
-  const construct: ProxyHandler<typeof original>["construct"] = (...args) => {
-    const owner = currentOwner();
-    if (owner) throw owner.refuseProtocol(what);
-    return Reflect.construct(...args);
-  };
-  replace(target, key, new Proxy(original, { construct }));
+  for (const key of keys) substituteSealed(target, key, refusing(what));
 }
 
 /** Node does not export the class of its HTTP/2 sessions, so one is made on a stream that leads nowhere. */
@@ -42,7 +47,7 @@ export function refuseOtherProtocols(): void {
   const dns: typeof import("node:dns") = require("node:dns");
   const http2: typeof import("node:http2") = require("node:http2");
   const { Server, Socket }: typeof import("node:net") = require("node:net");
-  const workerThreads: typeof import("node:worker_threads") = require("node:worker_threads");
+  const { Worker }: typeof import("node:worker_threads") = require("node:worker_threads");
   const dropWrite: Substitute = (owner, real, args, socket) => {
     if (socket === process.stdout || socket === process.stderr) return real();
     owner.refuseProtocol("a real socket that was already open");
@@ -51,8 +56,8 @@ export function refuseOtherProtocols(): void {
   };
   const queries = (target: object): string[] =>
     Object.getOwnPropertyNames(target).filter((key) => /^(lookup|resolve|reverse)/.test(key));
-  substitute(Socket.prototype, "connect", (owner, _real, _args, socket) => {
-    const error = owner.refuseProtocol("a network connection of its own, as to a database");
+  substituteSealed(Socket.prototype, "connect", (seal, _real, _args, socket) => {
+    const error = refusal(seal, "a network connection of its own, as to a database");
     if (socket instanceof Socket) process.nextTick(() => socket.destroy(error));
     return socket;
   });
@@ -69,10 +74,11 @@ export function refuseOtherProtocols(): void {
   refuseAll(childProcess.ChildProcess.prototype, ["spawn"], "a child process");
   refuseAll(nativeModule("spawn_sync"), ["spawn"], "a child process");
   refuseAll(childProcess, ["spawn", "exec", "execFile", "fork"], "a child process");
-  refuseNew(workerThreads, "Worker", "a worker thread");
+  // Its constructor begins with that of its parent class, whoever kept a reference to it.
+  Object.setPrototypeOf(Worker, guarded(Object.getPrototypeOf(Worker), refusing("a worker thread")));
   // `process.kill` ends here. Signal 0 only asks whether a process exists.
-  substitute(process, "_kill", (owner, real, [, signal]) =>
-    signal === 0 ? real() : refusing("a signal to a process")(owner, real, [], process),
+  substituteSealed(process, "_kill", (seal, real, [, signal]) =>
+    signal === 0 ? real() : refusing("a signal to a process")(seal),
   );
   refuseChangesToProcess();
 }
@@ -87,7 +93,7 @@ function refuseChangesToProcess(): void {
   ];
   for (const [name, target = {}, keys] of members) {
     for (const key of keys)
-      substitute(target, key, (owner) =>
+      substituteSealed(target, key, ({ owner }) =>
         owner.refuse(`called ${name}.${key}`, "That would reach outside the run. Leave it out of the checked code."),
       );
   }

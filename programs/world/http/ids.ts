@@ -31,7 +31,7 @@ function bodyNames(body: string): string[] {
   }
 }
 
-function listed(all: readonly string[]): string {
+export function listed(all: readonly string[]): string {
   const names = [...new Set(all)].map((name) => shownName(name).replace(/\p{C}/gu, "?"));
   return [...names.slice(0, MAX_FIELDS), ...(names.length > MAX_FIELDS ? ["…"] : [])].join(", ");
 }

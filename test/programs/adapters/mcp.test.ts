@@ -3,6 +3,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { expect, test } from "vitest";
 import { trackTools, transportPair } from "../../../programs/adapters/mcp.ts";
 import { program } from "../../../programs/program.ts";
+import { replayStored } from "../../../runner/format-1.ts";
 import { endings, finding, followed, plainRun, proof } from "../support.ts";
 
 async function connect(world) {
@@ -29,6 +30,17 @@ test("a tracked server's answer comes after its effect", async () => {
   expect(ledger.calls).toMatchObject([{ id: "charge", effects: 1, effectsAfterEnd: 0, status: "completed" }]);
   const predicate = ({ ledger, marks }) => !marks.includes("paid") || ledger.calls[0].effects === 1;
   expect((await proof(charging(), { name: "paid-after-effect", kind: "always", predicate })).verdict).toBe("holds");
+});
+
+test("a call's ID has none of its arguments' values, and a saved step with them is migrated", async () => {
+  const system = program({ cancel: false }, async (world) =>
+    (await connect(world)).callTool({ name: "charge", arguments: { token: "s3cret" } }).catch(() => {}),
+  );
+  const property = { name: "no-effect", kind: "always", predicate: ({ ledger }) => !ledger.calls[0]?.effects };
+  const { steps } = (await proof(system, property)).path;
+  expect(steps.at(-1).call).toMatch(/^charge \{token\} #\w{12}$/);
+  const old = steps.map((step) => (step.call ? { ...step, call: 'charge {"token":"s3cret"}' } : step));
+  expect((await replayStored(system.open(), property, { steps: old })).path.steps).toEqual(steps);
 });
 
 test("a provider's timeout reaches the client as a tool error", async () => {

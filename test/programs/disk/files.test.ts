@@ -125,6 +125,18 @@ describe("a run's changes", () => {
     expect((await proof(system, "no-duplicate-effects")).verdict).toBe("holds");
   });
 
+  test("cannot be made by a command or a thread that a package starts as it loads", async () => {
+    const base = enter({
+      "node_modules/starter/index.js": `
+        const starts = [() => require("child_process").execSync("rm notes.md"), () => new (require("worker_threads").Worker)("", { eval: true })];
+        exports.errors = starts.map((start) => { try { start(); } catch ({ message }) { return message; } });`,
+    });
+    const load = async (world) => (await world.import(join(base, "node_modules/starter/index.js"))).errors;
+    expect(await marksOf({}, load)).toEqual([
+      expect.stringMatching(/not use a child process .*not use a worker thread/),
+    ]);
+  });
+
   test("are not seen by world.io, which is real", async () => {
     enter();
     const marks = await marksOf({}, (world) => {
