@@ -11,6 +11,7 @@ import { type Replay, replay } from "../checker/replay.ts";
 import { type ErrorKind, runErrorOf } from "../checker/run-error.ts";
 import { type Path, type Step, type StepName, startingWith, stepId } from "../checker/step.ts";
 import type { Scheduler, Session } from "../checker/system.ts";
+import { READ_OR_CHANGE } from "../programs/process/disk/timing.ts";
 import { digest, LONGEST_NAME } from "../programs/world/http/ids.ts";
 
 const MAX_MATCHINGS = 50;
@@ -40,6 +41,8 @@ function isSurely(oldId: string, id: string): boolean {
   return id === oldId || id.endsWith(/#\w{12}$/.exec(own)?.[0] ?? `#${digest(own)}`);
 }
 
+const isOnDisk = ({ actor, label }: StepName): boolean => actor === "disk" || label === READ_OR_CHANGE;
+
 /** One decision between operations that an old ID could be. */
 interface Fork {
   taken: number;
@@ -66,7 +69,7 @@ async function follow<V>(session: Session<V>, old: Path, forks: Fork[]): Promise
   };
   const scheduler: Scheduler<V> = (point) => {
     const name = old.steps[next];
-    let step = point.steps.find(({ id, name }) => name.actor === "disk" && !name.interrupted && !savedIds.has(id));
+    let step = point.steps.find(({ id, name }) => isOnDisk(name) && !name.interrupted && !savedIds.has(id));
     if (step && loop !== undefined && next <= (old.loop ?? 0)) loop += 1;
     if (step === undefined && name !== undefined) {
       match(name, point.steps);

@@ -11,6 +11,8 @@ export const progress = channel("stopcheck:step");
 
 /** A run past `maxSteps` gets this many times as many steps to come to its end. */
 const RUN_ON = 5;
+/** Of those, a call on the disk counts for this much. A sound program may read thousands of files. */
+const DISK_STEP = 1 / 16;
 /** The steps that an abandoned run gets, so that its `finally` blocks release what it shares with the next. */
 const WIND_DOWN = 100;
 
@@ -104,9 +106,10 @@ async function runOn(execution: Execution): Promise<undefined> {
 
 async function proceedFairly(execution: Execution, limit: number, done: () => boolean): Promise<void> {
   const { realIo } = execution.process;
-  for (let turn = 0; turn < limit && !done(); turn++) {
+  for (let turn = 0, spent = 0; spent < limit && !done(); turn++) {
     const move = execution.fairMove(turn);
     if (move === undefined) return;
+    spent += move.step.name.actor === "disk" ? DISK_STEP : 1;
     await execution.take(move);
     if (realIo.busy) await realIo.settle();
   }

@@ -19,6 +19,7 @@ import { warmUp } from "./warm-up.ts";
 /** What runs in the processes of one session. */
 export interface Launcher {
   readonly launch: Program["launch"];
+  warnings(): readonly string[];
   /** What it has seen of its own that limits a verdict. */
   caveats(): Pick<Caveats, "doubt" | "guess" | "lacks">;
 }
@@ -75,6 +76,7 @@ export function programSystem(
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
       effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },
       caveats: () => observations.caveats(launcher.caveats(), runsOnce.reason),
+      warnings: launcher.warnings,
       display: {
         lanes: observations.lanes,
         machines: () => Object.fromEntries(rules.charts.map(({ name, machine }) => [name, machine])),

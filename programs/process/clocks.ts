@@ -10,6 +10,9 @@ import { currentOwner, type Owner } from "./owner.ts";
 import { noteRealPid, noteStartUpDate, noteStartUpValue, realPid } from "./start-up-values.ts";
 import { replace, substitute } from "./substitute.ts";
 
+/** Where every run's clock starts. */
+export const EPOCH = Date.UTC(2026, 0, 1);
+
 const realNow = Date.now;
 
 let stoppedAt: number | undefined;

@@ -53,7 +53,9 @@ export interface Owner {
   /** Is told what its code looked for, and would have found outside a run. */
   readonly withheld: { variable(name: string): void; file(path: string): void };
   /** Calls `then` in a step of its own, which stands for an asynchronous call on the disk. */
-  awaitDisk(call: string, path: string, then: () => void): void;
+  awaitDisk(label: string, story: string, then: () => void): void;
+  /** Returns the index of the value that the search picks. */
+  choose(label: string, values: readonly string[]): number;
   /** Its code has made, changed or removed a file. */
   wrote(path: string): void;
   /** The virtual date, for a file's times. It does not count as a look at the clock. */

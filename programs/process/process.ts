@@ -10,13 +10,13 @@
 // - Its changes to the disk stay in memory, and its variables are those that the suite gives.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
 import { getEventListeners } from "node:events";
-import { basename } from "node:path";
 import { InputError } from "../../checker/errors.ts";
 import type { CancelSource } from "../../models/status.ts";
 import type { Callback, Origin, ProcessRequest, Wake } from "../seam.ts";
 import { START } from "../seam.ts";
 import { refuseUnseenAddons } from "./addons.ts";
 import { here, ownCaller, withFrames } from "./call-sites.ts";
+import { EPOCH } from "./clocks.ts";
 import { Contexts } from "./contexts.ts";
 import { drained } from "./drain.ts";
 import { dropMicrotasks } from "./endless.ts";
@@ -78,8 +78,6 @@ export interface Supervisor {
 
 /** More uses of the world than this in one step are taken for a loop that never waits. */
 const MAX_USES = 1000;
-/** Where every run's clock starts. */
-const EPOCH = Date.UTC(2026, 0, 1);
 /** No process on Linux or macOS has a higher ID. Windows uses multiples of 4. */
 const MAX_PID = 2 ** 22;
 /** More microtasks than this in one step are taken for an endless chain. */
@@ -269,15 +267,15 @@ export class Process implements Owner {
     return this.#application.given;
   }
 
-  awaitDisk(call: string, path: string, then: () => void): void {
+  awaitDisk(label: string, story: string, then: () => void): void {
     if (this.#closed) return;
     // A path may have random parts, so it is in no step's name.
-    const text = this.contexts.narrated ? `finishes the ${call} of ${basename(path)}` : "";
+    const text = this.contexts.narrated ? story : "";
     const hear = (_: unknown, { resolve }: Settle<void>): void => {
       resolve();
       then();
     };
-    void this.waits.start({ type: "pause", label: call, lane: "disk", text, disk: true }, { hear });
+    void this.waits.start({ type: "pause", label, lane: "disk", text, disk: true }, { hear });
   }
 
   wrote(path: string): void {

@@ -4,6 +4,13 @@ import { ownCaller } from "./call-sites.ts";
 /** More than these would bury the error that they may explain. */
 const MAX_NAMED = 5;
 
+function envLine(names: readonly string[]): string {
+  const fields = names.map((name) => `${/^[A-Z_]\w*$/i.test(name) ? name : JSON.stringify(name)}: "placeholder"`);
+  return `env: { ${fields.join(", ")} }`;
+}
+
+const filesLine = (file: string): string => `files: { ${JSON.stringify(file)}: "NAME=placeholder" }`;
+
 /** What one execution looked for, and would have found outside a run. */
 export class Withheld {
   /** The latest comes last. Each has whether the user's own code read it. */
@@ -20,6 +27,22 @@ export class Withheld {
     this.#file = relative(".", path).split(sep).join("/");
   }
 
+  /** For a run that did not fail, and may have gone another way than it would outside. */
+  get warnings(): string[] {
+    const names = [...this.#variables].flatMap(([name, own]) => (own ? name : []));
+    return [
+      ...names.map(
+        (name) =>
+          `The program reads ${name}, which is set outside the run and not within it. To check it with that variable, add the option ${envLine([name])}.`,
+      ),
+      ...(this.#file
+        ? [
+            `The program looks for ${this.#file}, which a run does not get from the real disk. To check it with those settings, add the option ${filesLine(this.#file)}.`,
+          ]
+        : []),
+    ];
+  }
+
   /** Sentences to follow the message of an error. They hold no value. */
   get advice(): string {
     const names = [...this.#variables]
@@ -27,13 +50,12 @@ export class Withheld {
       .slice(-MAX_NAMED)
       .map(([name]) => name)
       .reverse();
-    const fields = names.map((name) => `${/^[A-Z_]\w*$/i.test(name) ? name : JSON.stringify(name)}: "placeholder"`);
     const [is, it] = names.length === 1 ? ["is", "it"] : ["are", "them"];
     return [
       names.length > 0 &&
-        ` Before that it read ${names.join(", ")}, which ${is} set outside the run and not within it. If it needs ${it}, add the option env: { ${fields.join(", ")} }.`,
+        ` Before that it read ${names.join(", ")}, which ${is} set outside the run and not within it. If it needs ${it}, add the option ${envLine(names)}.`,
       this.#file &&
-        ` It looked for ${this.#file}, which a run does not get from the real disk. If it needs that, add the option files: { ${JSON.stringify(this.#file)}: "NAME=placeholder" }.`,
+        ` It looked for ${this.#file}, which a run does not get from the real disk. If it needs that, add the option ${filesLine(this.#file)}.`,
     ]
       .filter(Boolean)
       .join("");

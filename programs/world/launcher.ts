@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
 import { here } from "../process/call-sites.ts";
+import { unseenFile } from "../process/disk/given.ts";
 import { OutsideServers } from "../process/network/outside-servers.ts";
 import type { Application, Process } from "../process/process.ts";
 import { unreadVariable } from "../process/variables.ts";
@@ -36,6 +37,7 @@ export function openLauncher(
   const lasting = new LastingState(body);
   let guess: string | undefined;
   let write: string | undefined;
+  const warnings = new Set<string>();
   const launch = (process: Process): Application => {
     const watched = settings.durable === undefined && settings.crash > 0 ? new WatchedMap() : undefined;
     const durable = watched ?? (settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>());
@@ -45,7 +47,12 @@ export function openLauncher(
     const others = new OtherRuns(faults, earlyEnds);
     const keys = settings.crash > 0 ? new RestartKeys() : undefined;
     return {
-      main: () => lasting.around(() => body(createWorld(process, http, durable, others))),
+      main: () => {
+        process.onDeath(() => {
+          for (const warning of process.withheld.warnings) warnings.add(warning);
+        });
+        return lasting.around(() => body(createWorld(process, http, durable, others)));
+      },
       http: {
         fetch: (input, init) => http.fetch(input, init, "node"),
         send: (request, signal) => http.send(request, signal, "node"),
@@ -55,7 +62,7 @@ export function openLauncher(
       given: settings,
       withoutValues: (message) => withoutValues(message, http.requests),
       wrote: (path) => {
-        write ??= `The program changes the file ${basename(path)}${here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
+        write ??= `The program changes the file ${basename(path)}${process.closed ? "" : here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
       },
       isNormalEnd: (error) => isNormalEnd(error, faults),
       readsDate: (file) => {
@@ -83,7 +90,9 @@ export function openLauncher(
     };
   };
   const unread = (): string | undefined => {
-    const name = unreadVariable(settings.env);
+    const [name, file] = [unreadVariable(settings.env), unseenFile(settings)];
+    if (file !== undefined)
+      return `No run looked at ${JSON.stringify(file)} of the files option. If a module read it when it loaded, another file was checked: load that module with world.import or, if it is a package that another suite has loaded, check this suite alone. Otherwise, leave the file out.`;
     return (
       name &&
       `No run read the variable ${name} of the env option. If a module read it when it loaded, another setting was checked: load that module with world.import. Otherwise, leave the variable out.`
@@ -91,6 +100,7 @@ export function openLauncher(
   };
   return {
     launch,
+    warnings: () => [...warnings].sort(),
     caveats: () => ({
       doubt: retries.doubt ?? models.untried.doubt,
       guess: guess ?? models.untried.guess ?? retries.guess ?? unread() ?? lasting.guess,

@@ -1,8 +1,8 @@
-import { symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { env as namedEnv } from "node:process";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { program } from "../../programs/program.ts";
+import { check, program, properties, suite } from "../../index.ts";
 import { folder, root } from "../runner/support.ts";
 import { endings, plainRun, proof } from "./support.ts";
 
@@ -74,7 +74,7 @@ test("a variable that a package set as it loaded for a suite with other files ma
       "settles",
     );
   expect((await checked("one")).verdict).toBe("holds");
-  expect(await checked("two")).toMatchObject({ verdict: "passed", reason: expect.stringContaining("LOADED_MODE") });
+  expect(await checked("two")).toMatchObject({ verdict: "passed", reason: expect.stringMatching(/LOADED_MODE|\.env/) });
 });
 
 test("what a package writes within a run is undone by a crash", async () => {
@@ -102,4 +102,17 @@ test("so is one that looked for a real .env, and no other", async () => {
   );
   const { message } = await endings(program(calm, () => process.env.SET_NOWHERE.trim())).catch((error) => error);
   expect(message).toMatch(/^(?!.*add the option)The program threw TypeError/);
+});
+
+test("a run that goes on without one is warned", async () => {
+  enter({ ".env": "A=s3cret" });
+  const system = program(calm, () => [process.env.SHELL_TOKEN, process.env.SET_NOWHERE, existsSync(".env")]);
+  const { results, warnings } = await check(suite({ name: "a", system, properties: [properties.settles] }), {
+    runs: 2,
+  });
+  expect(results[0].verdict).toBe("holds");
+  expect(warnings).toEqual([
+    expect.stringContaining('files: { ".env":'),
+    expect.stringContaining("env: { SHELL_TOKEN:"),
+  ]);
 });

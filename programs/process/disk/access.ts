@@ -1,23 +1,31 @@
 // Gives the running code its execution's disk, which is made when it is first needed.
-import { AsyncResource } from "node:async_hooks";
-import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Node } from "@jsonjoy.com/fs-core";
+import { memo } from "../../../checker/memo.ts";
 import { calledByLoader } from "../call-sites.ts";
-import { withStoppedClock } from "../clocks.ts";
-import { asHost, currentSeal, type Owner, type Seal } from "../owner.ts";
+import { EPOCH, withStoppedClock } from "../clocks.ts";
+import { asHost, currentSeal, type Given, type Owner, type Seal } from "../owner.ts";
 import { RUN_HOME } from "../variables.ts";
 import type { Files } from "./calls.ts";
 import { Descriptors } from "./descriptors.ts";
 import { Disk } from "./disk.ts";
 import { Failure, Refusal, systemError } from "./errors.ts";
+import { givenFiles, noteLook } from "./given.ts";
+import { beforeChange } from "./timing.ts";
 
 const filesOf = new WeakMap<Owner, Files>();
 /** A package loads only once in a thread, so every later run begins with what it wrote then. */
 const leftByPackages = new Map<string, Uint8Array | null>();
+/** By program: the real time at which its runs first used the disk. It stands for the start of each. */
+const realStarts = new WeakMap<Given, number>();
 let isPackageLoading = false;
 
-function openFiles(owner: Owner): Files {
+function openFiles(owner: Owner, realStart: number): Files {
+  const given = new Map<Node, () => void>();
   const disk = new Disk({
+    // A real file keeps its age, and is older than whatever the run writes.
+    dateOf: (real) => new Date(EPOCH - 2 - Math.max(0, realStart - real.getTime())),
+    found: (node) => given.get(node)?.(),
     changed(path, link) {
       if (!isPackageLoading) return link?.node.isDirectory() ? undefined : owner.wrote(path);
       if (owner.closed) return;
@@ -28,10 +36,9 @@ function openFiles(owner: Owner): Files {
     hid: (path) => owner.withheld.file(path),
   });
   disk.tree.detach(disk.tree.forceFolder(RUN_HOME).node);
-  disk.lay(leftByPackages);
-  const home = owner.settings.env.HOME ?? RUN_HOME;
-  for (const [path, content] of Object.entries(owner.settings.files))
-    disk.lay(new Map([[resolve(path.replace(/^~(?=\/)/, () => home)), content]]));
+  for (const [path, content] of leftByPackages) disk.lay(path, content);
+  for (const { path, content } of givenFiles(owner.settings))
+    given.set(disk.lay(path, content), () => noteLook(path, content));
   return { disk, descriptors: new Descriptors(disk) };
 }
 
@@ -41,19 +48,19 @@ export function sealOfCaller(): Seal | undefined {
   return seal && !calledByLoader() ? seal : undefined;
 }
 
-/** What an error of a call says of it. */
 export interface CallName {
   readonly syscall: string;
   readonly paths?: readonly string[];
+  /** Set if it may change the disk. */
+  readonly changes?: boolean;
 }
 
 /** Does something on the seal's disk. It throws what Node would. */
-export function onDisk<T>({ owner, loading }: Seal, { syscall, paths = [] }: CallName, action: (files: Files) => T): T {
-  const act = (): T => {
-    const files = filesOf.get(owner) ?? openFiles(owner);
-    filesOf.set(owner, files);
-    return action(files);
-  };
+export function onDisk<T>(seal: Seal, { syscall, paths = [], changes }: CallName, action: (files: Files) => T): T {
+  const { owner, loading } = seal;
+  if (changes) beforeChange(seal);
+  const realStart = memo(realStarts, owner.settings, () => asHost(Date.now));
+  const act = (): T => action(memo(filesOf, owner, () => openFiles(owner, realStart)));
   isPackageLoading = loading;
   try {
     return withStoppedClock(owner.fileTime(), () => asHost(act));
@@ -71,34 +78,4 @@ export const descriptorsOf = ({ owner }: Seal): Descriptors | undefined => files
 
 export function pathText(path: string | Uint8Array | URL): string {
   return path instanceof URL ? fileURLToPath(path) : Buffer.from(path).toString();
-}
-
-/** Calls `then` when an asynchronous call takes place: in a step of its own, unless a package is loading. */
-export function later({ owner, loading }: Seal, call: string, path: string, then: () => void): void {
-  if (loading) setImmediate(then);
-  else owner.awaitDisk(call, path, then);
-}
-
-export type Callback = (error: unknown, result?: unknown) => void;
-
-/** Calls `work` at the given time, and hands on what comes of it. */
-export function settleAt(when: (then: () => void) => void, work: () => unknown, callback: Callback): void {
-  when(
-    AsyncResource.bind(() => {
-      let outcome: Parameters<Callback>;
-      try {
-        const result = work();
-        outcome = result === undefined ? [null] : [null, result];
-      } catch (error) {
-        outcome = [error];
-      }
-      callback(...outcome);
-    }),
-  );
-}
-
-export function promiseAt(when: (then: () => void) => void, work: () => unknown): Promise<unknown> {
-  return new Promise((resolve, reject) =>
-    settleAt(when, work, (error, result) => (error ? reject(error) : resolve(result))),
-  );
 }

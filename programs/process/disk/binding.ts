@@ -3,10 +3,11 @@
 // refused, so a new one in a later Node cannot reach the real disk.
 import type { Seal } from "../owner.ts";
 import { guarded, nativeModule, replace } from "../substitute.ts";
-import { type Callback, descriptorsOf, later, onDisk, pathText, promiseAt, sealOfCaller, settleAt } from "./access.ts";
+import { descriptorsOf, onDisk, pathText, sealOfCaller } from "./access.ts";
 import { type Files, type NativeCall, nativeCalls } from "./calls.ts";
 import { isSimulated } from "./descriptors.ts";
 import { interceptJob, JOBS } from "./jobs.ts";
+import { type Callback, promiseLater, settleLater } from "./timing.ts";
 
 type Native = (...args: unknown[]) => unknown;
 
@@ -59,12 +60,13 @@ function handleOf(binding: Binding, seal: Seal, fd: number): object {
         Reflect.set(streamBaseState as object, kReadBytesOrError as number, length);
         this.onread(chunk);
       };
-      const readRest = (): void => {
-        const rest = onDisk(seal, { syscall: "read" }, ({ descriptors }) => descriptors.readRest(fd));
-        give(rest.length, new Uint8Array(rest).buffer);
-        give(END_OF_FILE);
+      const readRest = (): Buffer => onDisk(seal, { syscall: "read" }, ({ descriptors }) => descriptors.readRest(fd));
+      const finish: Callback = (error, rest) => {
+        if (!error) give((rest as Buffer).length, new Uint8Array(rest as Buffer).buffer);
+        give(Object(error).errno ?? END_OF_FILE);
       };
-      if (!reading) later(seal, "read", descriptorsOf(seal)?.nameOf(fd) ?? "", readRest);
+      const path = descriptorsOf(seal)?.nameOf(fd);
+      if (!reading) settleLater(seal, { name: "read", path, does: "reads" }, readRest, finish);
       reading = true;
     },
   };
@@ -100,7 +102,8 @@ function intercept(binding: Binding, name: string, call: NativeCall, real: Nativ
     const paths = isDescriptor ? [] : (args.slice(0, call.paths) as string[]);
     if (name === "mkdtemp") paths[0] += "XXXXXX";
     const plain = args.map((arg) => (arg === request ? undefined : arg)) as never[];
-    const perform = <T>(action: (files: Files) => T): T => onDisk(seal, { syscall: call.syscall, paths }, action);
+    const [{ syscall }, changes] = [call, call.changes(args)];
+    const perform = <T>(action: (files: Files) => T): T => onDisk(seal, { syscall, paths, changes }, action);
     const work = (): unknown => perform((files) => call.run(files, ...plain));
     if (request === undefined) {
       const result = work();
@@ -109,15 +112,22 @@ function intercept(binding: Binding, name: string, call: NativeCall, real: Nativ
       return result;
     }
     const path = isDescriptor ? descriptorsOf(seal)?.nameOf(target) : paths.at(-1);
-    // A stream that was opened outside the run outlives it, and would wait for ever for a step that is never taken.
-    const when = (then: () => void): void =>
-      path === undefined ? process.nextTick(then) : later(seal, call.syscall, path, then);
+    const later = { name: syscall, path, does: changes ? "changes" : "reads" } as const;
     if (typeof request === "symbol")
-      return promiseAt(when, name === "openFileHandle" ? () => handleOf(binding, seal, work() as number) : work);
+      return promiseLater(
+        seal,
+        later,
+        name === "openFileHandle" ? () => handleOf(binding, seal, work() as number) : work,
+      );
     const { context, oncomplete } = request as Request;
     if (name === "fstat" && context)
-      return settleAt(when, () => perform((files) => readWhole(files, target as number, context)), context.callback);
-    return settleAt(when, work, oncomplete.bind(request));
+      return settleLater(
+        seal,
+        later,
+        () => perform((files) => readWhole(files, target as number, context)),
+        context.callback,
+      );
+    return settleLater(seal, later, work, oncomplete.bind(request));
   };
 }
 

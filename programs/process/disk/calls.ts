@@ -19,15 +19,18 @@ export interface NativeCall {
   readonly paths: number;
   /** Set if it can be left to the real system for a real descriptor, since it changes no file. */
   readonly harmless?: boolean;
+  /** Whether it may change the disk, given its arguments. */
+  changes(args: readonly unknown[]): boolean;
   run(files: Files, ...args: never[]): unknown;
 }
 
 type Run = NativeCall["run"];
 type Encoding = BufferEncoding | "buffer" | null | undefined;
 
-const onPath = (syscall: string, run: Run, paths = 1): NativeCall => ({ syscall, paths, run });
-const onFile = (syscall: string, run: Run): NativeCall => ({ syscall, paths: 0, run });
-const harmless = (call: NativeCall): NativeCall => ({ ...call, harmless: true });
+const onPath = (syscall: string, run: Run, paths = 1): NativeCall => ({ syscall, paths, run, changes: () => true });
+const onFile = (syscall: string, run: Run): NativeCall => onPath(syscall, run, 0);
+const reading = (syscall: string, run: Run): NativeCall => ({ syscall, paths: 1, run, changes: () => false });
+const harmless = (call: NativeCall): NativeCall => ({ ...call, harmless: true, changes: () => false });
 
 export const bytesOf = (view: ArrayBufferView, offset = 0, length = view.byteLength - offset): Uint8Array =>
   new Uint8Array(view.buffer, view.byteOffset + offset, length);
@@ -52,7 +55,7 @@ function statsOf({ disk }: Files, node: Node, bigint: boolean): Float64Array | B
 }
 
 function stat(syscall: string, follow: boolean): NativeCall {
-  return onPath(syscall, (files, path: string, bigint: boolean, _: unknown, throwIfNoEntry = true) => {
+  return reading(syscall, (files, path: string, bigint: boolean, _: unknown, throwIfNoEntry = true) => {
     try {
       return statsOf(files, files.disk.tree.existing(path, follow).node, bigint);
     } catch (error) {
@@ -125,13 +128,18 @@ function setters(name: string, syscall: string, fields: (...args: number[]) => F
 
 const isGiven = (id = -1): boolean => id >= 0 && id < 2 ** 32 - 1;
 
-const open: Run = ({ descriptors }, path: string, flags: number, mode: number) => descriptors.open(path, flags, mode);
+const open: NativeCall = {
+  ...onPath("open", ({ descriptors }, path: string, flags: number, mode: number) =>
+    descriptors.open(path, flags, mode),
+  ),
+  changes: ([, flags]) => (Number(flags) & (constants.O_CREAT | constants.O_TRUNC)) !== 0,
+};
 const sync: Run = ({ descriptors }, fd: number) => void descriptors.file(fd);
 
 export const nativeCalls: Readonly<Record<string, NativeCall>> = {
-  access: onPath("access", ({ disk }, path: string, mode?: number) => disk.access(path, mode ?? 0)),
-  existsSync: onPath("access", ({ disk }, path: string) => disk.lookUp(path, true) !== undefined),
-  internalModuleStat: onPath("stat", ({ disk }, path: string) => {
+  access: reading("access", ({ disk }, path: string, mode?: number) => disk.access(path, mode ?? 0)),
+  existsSync: reading("access", ({ disk }, path: string) => disk.lookUp(path, true) !== undefined),
+  internalModuleStat: reading("stat", ({ disk }, path: string) => {
     const link = disk.lookUp(path, true);
     return link ? Number(link.node.isDirectory()) : -2;
   }),
@@ -140,23 +148,23 @@ export const nativeCalls: Readonly<Record<string, NativeCall>> = {
   fstat: harmless(
     onFile("fstat", (files, fd: number, bigint: boolean) => statsOf(files, files.descriptors.file(fd).node, bigint)),
   ),
-  statfs: onPath("statfs", ({ disk }, path: string, bigint: boolean) => {
+  statfs: reading("statfs", ({ disk }, path: string, bigint: boolean) => {
     disk.tree.existing(path, true);
     return numbers(Object.values(statfsSync(".")), bigint);
   }),
-  readdir: onPath("scandir", ({ disk }, path: string, encoding: Encoding, withTypes: boolean) => {
+  readdir: reading("scandir", ({ disk }, path: string, encoding: Encoding, withTypes: boolean) => {
     const links = disk.list(path);
     const names = links.map(({ name }) => encoded(name, encoding));
     return withTypes ? [names, links.map(typeOf)] : names;
   }),
-  readdirRecursive: onPath("scandir", listAll),
-  readlink: onPath("readlink", ({ disk }, path: string, encoding: Encoding) => encoded(disk.readlink(path), encoding)),
-  realpath: onPath("realpath", ({ disk: { tree } }, path: string, encoding: Encoding) =>
+  readdirRecursive: reading("scandir", listAll),
+  readlink: reading("readlink", ({ disk }, path: string, encoding: Encoding) => encoded(disk.readlink(path), encoding)),
+  realpath: reading("realpath", ({ disk: { tree } }, path: string, encoding: Encoding) =>
     encoded(tree.pathOf(tree.existing(path, true)), encoding),
   ),
 
-  open: onPath("open", open),
-  openFileHandle: onPath("open", open),
+  open,
+  openFileHandle: open,
   close: harmless(onFile("close", ({ descriptors }, fd: number) => descriptors.close(fd))),
   fsync: harmless(onFile("fsync", sync)),
   fdatasync: harmless(onFile("fdatasync", sync)),

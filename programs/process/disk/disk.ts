@@ -4,19 +4,14 @@ import { constants } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { Link, Node } from "@jsonjoy.com/fs-core";
 import { Failure, fail } from "./errors.ts";
-import { type Entry, may, Tree } from "./tree.ts";
+import { type Entry, may, Tree, type TreeContext } from "./tree.ts";
 
 const { R_OK, W_OK, X_OK, S_IFDIR, S_IFLNK, S_IFREG, COPYFILE_EXCL } = constants;
 const { O_CREAT, O_DIRECTORY, O_EXCL, O_NOFOLLOW, O_RDWR, O_TRUNC, O_WRONLY } = constants;
 
-/** By absolute path: the content of a file, or null for a folder. */
-export type Layer = ReadonlyMap<string, string | Uint8Array | null>;
-
-export interface DiskWatcher {
+export interface DiskContext extends TreeContext {
   /** Something has been made, changed or removed. `link` is undefined if it is gone, or has no name. */
   changed(path: string, link: Link | undefined): void;
-  /** A real file was looked for that a run does not get. */
-  hid(path: string): void;
 }
 
 const isDots = ({ name }: Entry): boolean => name === "." || name === "..";
@@ -25,29 +20,29 @@ const isWithin = (link: Link | undefined, folder: Link): boolean =>
 
 export class Disk {
   readonly tree: Tree;
-  readonly #watcher: DiskWatcher;
+  readonly #context: DiskContext;
   readonly #umask = process.umask();
   #temporaryFolders = 0;
 
-  constructor(watcher: DiskWatcher) {
-    this.#watcher = watcher;
-    this.tree = new Tree((path) => watcher.hid(path));
+  constructor(context: DiskContext) {
+    this.#context = context;
+    this.tree = new Tree(context);
   }
 
-  /** Puts these in place of whatever is there. It is no change by the run. */
-  lay(layer: Layer): void {
+  /** Puts a file or, for null, a folder in place of whatever is there. It is no change by the run. */
+  lay(path: string, content: string | Uint8Array | null): Node {
     const { tree } = this;
-    for (const [path, content] of layer) {
-      const folder = tree.forceFolder(content === null ? path : dirname(path));
-      if (content === null) continue;
-      const entry = tree.find(resolve(tree.pathOf(folder), basename(path)), false);
-      if (entry.link) tree.remove(entry.link);
-      tree.add(entry, tree.newNode(S_IFREG | 0o644)).node.setBuffer(Buffer.from(content));
-    }
+    const folder = tree.forceFolder(content === null ? path : dirname(path));
+    if (content === null) return folder.node;
+    const entry = tree.find(resolve(tree.pathOf(folder), basename(path)), false);
+    if (entry.link) tree.remove(entry.link);
+    const { node } = tree.add(entry, tree.newNode(S_IFREG | 0o644));
+    node.setBuffer(Buffer.from(content));
+    return node;
   }
 
   changed(link: Link): void {
-    this.#watcher.changed(this.tree.pathOf(link), link.parent?.children.get(link.name) === link ? link : undefined);
+    this.#context.changed(this.tree.pathOf(link), link.parent?.children.get(link.name) === link ? link : undefined);
   }
 
   /** What a path names, or undefined if there is nothing. */
@@ -176,7 +171,7 @@ export class Disk {
       if (isFolder && this.tree.children(to.link).length > 0) fail("ENOTEMPTY");
       this.tree.remove(to.link);
     }
-    this.#watcher.changed(this.tree.pathOf(link), undefined);
+    this.#context.changed(this.tree.pathOf(link), undefined);
     this.tree.move(link, to);
     this.changed(link);
   }

@@ -1,6 +1,7 @@
 import { Dir, type Dirent, type PathLike, readdirSync } from "node:fs";
 import type { Seal } from "../owner.ts";
-import { type Callback, later, onDisk, pathText, promiseAt, settleAt } from "./access.ts";
+import { onDisk, pathText } from "./access.ts";
+import { type Callback, promiseLater, settleLater } from "./timing.ts";
 
 /** A `Dir` with the entries that the folder has now. */
 export function openFolder(seal: Seal, path: PathLike, { encoding, recursive }: Record<string, unknown>): Dir {
@@ -16,8 +17,8 @@ export function openFolder(seal: Seal, path: PathLike, { encoding, recursive }: 
     entries = undefined;
   };
   const inStep = (name: string, work: () => unknown) => (callback?: Callback) => {
-    const when = (then: () => void): void => later(seal, name, pathText(path), then);
-    return callback ? settleAt(when, work, callback) : promiseAt(when, work);
+    const call = { name, path: pathText(path), does: "reads" } as const;
+    return callback ? settleLater(seal, call, work, callback) : promiseLater(seal, call, work);
   };
   const [read, close] = [inStep("readdir", readSync), inStep("closedir", closeSync)];
   async function* all(): AsyncGenerator<unknown> {

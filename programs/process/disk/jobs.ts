@@ -2,8 +2,9 @@
 import { constants } from "node:fs";
 import type { Seal } from "../owner.ts";
 import { replace } from "../substitute.ts";
-import { later, onDisk, pathText, sealOfCaller, settleAt } from "./access.ts";
+import { onDisk, pathText, sealOfCaller } from "./access.ts";
 import { bytesOf, type Files, nativeCalls, withOpen } from "./calls.ts";
+import { settleLater } from "./timing.ts";
 
 interface Job {
   ondone(error: unknown, result?: unknown, fd?: number): void;
@@ -22,9 +23,11 @@ export const JOBS: Readonly<Record<string, (files: Files, ...args: never[]) => u
 function start(seal: Seal, name: string, job: Job, [first, ...rest]: readonly unknown[]): void {
   const path = pathText(first as string);
   const args = [path, ...rest] as never[];
-  settleAt(
-    (then) => later(seal, "open", path, then),
-    () => onDisk(seal, { syscall: "open", paths: [path] }, (files) => JOBS[name]?.(files, ...args)),
+  const changes = name !== "ReadFileJob";
+  settleLater(
+    seal,
+    { name: "open", path, does: changes ? "changes" : "reads" },
+    () => onDisk(seal, { syscall: "open", paths: [path], changes }, (files) => JOBS[name]?.(files, ...args)),
     (error, result) => (result === undefined ? job.ondone(error) : job.ondone(error, result, -1)),
   );
 }

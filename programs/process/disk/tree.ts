@@ -23,7 +23,7 @@ const MAX_NAME_BYTES = 255;
 const SEPARATOR = sep === "/" ? "/" : /[\\/]/;
 
 /** Files of variables would bring real secrets into a run. Their templates are ordinary files. */
-const VARIABLE_FILE = /^\.env(?!.*\.(example|sample|template)$)(\..+)?$/;
+export const VARIABLE_FILE = /^\.env(?!.*\.(example|sample|template)$)(\..+)?$/;
 const PROCESS_VARIABLES = /^\/proc\/.*\/environ$/;
 
 /** Where a path leads. */
@@ -43,6 +43,15 @@ interface Source {
   readonly copied: Set<string>;
   /** Of a file that something else is writing, so that it is read afresh each time. */
   readonly live?: boolean;
+}
+
+export interface TreeContext {
+  /** A time of a real file, on the run's clock. */
+  dateOf(real: Date): Date;
+  /** Something has been found by its name, or listed. */
+  found(node: Node): void;
+  /** A real file was looked for that a run does not get. */
+  hid(path: string): void;
 }
 
 export function checkSize(bytes: number): void {
@@ -66,10 +75,10 @@ export class Tree {
   readonly #sources = new Map<Node, Source>();
   /** By device and inode, so that the hard links of a real file stay one file. */
   readonly #realFiles = new Map<string, Node>();
-  readonly #onHidden: (path: string) => void;
+  readonly #context: TreeContext;
 
-  constructor(onHidden: (path: string) => void) {
-    this.#onHidden = onHidden;
+  constructor(context: TreeContext) {
+    this.#context = context;
     this.volume.root.node.perm = 0o755;
     this.volume.root.parent = undefined;
     // On Windows, the root's children are the drives.
@@ -89,6 +98,7 @@ export class Tree {
         if (!folder.node.isDirectory()) fail("ENOTDIR");
         if (!may(folder.node, X_OK)) fail("EACCES");
         entry = { folder, name, link: this.#child(folder, name), slash };
+        if (entry.link) this.#context.found(entry.link.node);
         if (!entry.link?.node.isSymlink() || (!followLast && index === names.length - 1)) continue;
         if (++followed > MAX_LINKS_FOLLOWED) fail("ELOOP");
         const target = walk(folder, entry.link.node.symlink, true);
@@ -111,9 +121,11 @@ export class Tree {
     const source = this.#sources.get(folder.node);
     for (const name of source ? readdirSync(source.path) : []) this.#child(folder, name, true);
     this.#sources.delete(folder.node);
-    return [...folder.children]
+    const links = [...folder.children]
       .flatMap(([name, link]) => (link && name !== "." && name !== ".." ? link : []))
       .sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
+    for (const { node } of links) this.#context.found(node);
+    return links;
   }
 
   pathOf(link: Link): string {
@@ -195,7 +207,7 @@ export class Tree {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (stats === undefined) return undefined;
     if (!stats.isDirectory() && (VARIABLE_FILE.test(name) || PROCESS_VARIABLES.test(path))) {
-      if (!listing) this.#onHidden(path);
+      if (!listing) this.#context.hid(path);
       return undefined;
     }
     const node = this.#realFiles.get(`${stats.dev} ${stats.ino}`) ?? this.#copy(path, stats);
@@ -204,7 +216,10 @@ export class Tree {
 
   #copy(path: string, stats: Stats): Node {
     const node = this.volume.createNode(stats.mode);
-    const { ino, uid, gid, rdev, nlink, atime, mtime, ctime, birthtime: btime } = stats;
+    const { ino, uid, gid, rdev, nlink } = stats;
+    const [atime, mtime, ctime, btime] = [stats.atime, stats.mtime, stats.ctime, stats.birthtime].map(
+      this.#context.dateOf,
+    );
     if (stats.isSymbolicLink()) node.symlink = readlinkSync(path);
     else this.#sources.set(node, { path: stats.isDirectory() ? path + sep : path, copied: new Set() });
     if (!stats.isDirectory()) {

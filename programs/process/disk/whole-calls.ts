@@ -2,14 +2,15 @@
 // as stopcheck is loaded, and each is done by its synchronous form.
 //
 // - Node makes some calls out of many native ones, and how many depends on its version and on the machine's folders.
-//   Here each is one step, which keeps proofs small and saved files portable.
+//   Here each is one call, which keeps proofs small and saved files portable.
 // - `opendir` and `openAsBlob` have native modules of their own.
 import fs, { type PathLike } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import type { Seal } from "../owner.ts";
 import { replace } from "../substitute.ts";
-import { type Callback, later, pathText, sealOfCaller, settleAt } from "./access.ts";
+import { pathText, sealOfCaller } from "./access.ts";
 import { openFolder } from "./folder.ts";
+import { type AsyncCall, type Callback, settleLater } from "./timing.ts";
 
 type Options = Record<string, unknown> &
   fs.ObjectEncodingOptions &
@@ -17,7 +18,7 @@ type Options = Record<string, unknown> &
   BlobPropertyBag & { readonly signal?: AbortSignal; readonly flag?: string; readonly mode?: number };
 /** The steps of one call. Each gets the result of the one before, and the last gives the call's. */
 type Steps = readonly [Step, ...Step[]];
-type Step = readonly [name: string, work: (before: never) => unknown];
+type Step = readonly [name: string, work: (before: never) => unknown, does?: AsyncCall["does"]];
 
 const { appendFileSync, closeSync, openSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } = fs;
 
@@ -43,8 +44,8 @@ function write(path: PathLike, data: unknown, options: Options): Steps | undefin
     }
   };
   return [
-    ["open", () => openSync(path, options.flag || "w", options.mode)],
-    ["write", fill],
+    ["open", () => openSync(path, options.flag || "w", options.mode), "prepares"],
+    ["write", fill, "changes"],
   ];
 }
 
@@ -56,16 +57,23 @@ const WHOLE: Readonly<Record<string, (path: PathLike, first: unknown, second: un
   writeFile: (path, data, given) => write(path, data, optionsOf(given)),
   appendFile: (path, data, given) =>
     isData(data)
-      ? [["appendFile", () => unlessAborted(optionsOf(given), () => appendFileSync(path, data, optionsOf(given)))]]
+      ? [
+          [
+            "appendFile",
+            () => unlessAborted(optionsOf(given), () => appendFileSync(path, data, optionsOf(given))),
+            "changes",
+          ],
+        ]
       : undefined,
   readdir: (path, given) => [["scandir", () => readdirSync(path, optionsOf(given))]],
-  rm: (path, given) => [["rm", () => rmSync(path, optionsOf(given))]],
+  rm: (path, given) => [["rm", () => rmSync(path, optionsOf(given)), "changes"]],
 };
 
 function take(seal: Seal, path: PathLike, [step, ...rest]: Steps, callback: Callback, before?: unknown): void {
-  const [name, work] = step;
-  settleAt(
-    (then) => later(seal, name, pathText(path), then),
+  const [name, work, does = "reads"] = step;
+  settleLater(
+    seal,
+    { name, path: pathText(path), does },
     () => work(before as never),
     (...outcome) => {
       const [[error, result], [next, ...others]] = [outcome, rest];

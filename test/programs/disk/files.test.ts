@@ -200,6 +200,46 @@ describe("an asynchronous call", () => {
     expect(await endings(system)).toEqual(["[]", "[new]", "[real]"]);
   });
 
+  test("can give a result that is out of date by the time of its callback", async () => {
+    enter();
+    const system = program(calm, (world) => {
+      const claim = async () => {
+        if (await stat("claimed").catch(() => false)) return;
+        fs.mkdirSync("claimed", { recursive: true });
+        world.effect("pay");
+      };
+      return Promise.all([claim(), claim()]);
+    });
+    expect((await proof(system, "no-duplicate-effects")).verdict).toBe("violated");
+  });
+
+  test("can have changed the disk before its callback, for other code and for a crash", async () => {
+    enter();
+    const watched = program(calm, async (world) => {
+      const renamed = fs.promises.rename("notes.md", "other.md").then(() => world.mark("told"));
+      await world.pause("look");
+      world.mark(existsSync("other.md") ? "new" : "old");
+      await renamed;
+    });
+    expect(await endings(watched)).toEqual(["new told", "old told", "told new"]);
+    const crashed = program({ ...calm, crash: 1 }, async (world) => {
+      if (!existsSync("other.md")) await fs.promises.rename("notes.md", "other.md").then(() => world.mark("told"));
+    });
+    expect(await endings(crashed)).toEqual(["", "told"]);
+  });
+
+  test("can be one of thousands in a run that still ends, but not in one that polls for ever", async () => {
+    enter();
+    const verdict = async (count) => {
+      const body = async () => {
+        for (let read = 0; read < count; read++) await stat("notes.md");
+      };
+      return (await finding(program({ ...calm, maxSteps: 40 }, body), "settles", { search: "random", runs: 2 }))
+        .verdict;
+    };
+    expect([await verdict(2000), await verdict(Infinity)]).toEqual(["passed", "violated"]);
+  });
+
   test("is stopped by its signal", async () => {
     enter();
     const system = program({ microtasks: 0 }, ({ signal, mark }) =>
@@ -252,6 +292,30 @@ describe("what a run finds", () => {
     [{ a: "", "./a": "" }, '"a" and "./a" cannot both be files'],
   ])("the files option cannot be %j", (files, message) => {
     expect(() => program({ files }, () => {})).toThrow(message);
+  });
+
+  test("a given file that only code outside the runs could have read makes the verdict a guess", async () => {
+    enter();
+    const verdict = async (files) =>
+      (
+        await proof(
+          program({ ...calm, files }, () => {}),
+          "settles",
+        )
+      ).verdict;
+    const given = [{ ".env": "A=unread" }, { "notes.md": "unread" }, { "new.md": "unread" }];
+    for (const [index, files] of given.entries()) expect(await verdict(files)).toBe(index < 2 ? "passed" : "holds");
+  });
+
+  test("a real file keeps its age, and is older than one that the run writes", async () => {
+    const hourAgo = new Date(Date.now() - 3_600_000);
+    enter({ "old.md": "" }, () => fs.utimesSync("old.md", hourAgo, hourAgo));
+    const marks = await marksOf({}, () => {
+      writeFileSync("new.md", "");
+      const [old, real, written] = ["old.md", "notes.md", "new.md"].map((name) => fs.statSync(name).mtimeMs);
+      return [Math.round((Date.now() - old) / 3_600_000), real < written, written === Date.now()];
+    });
+    expect(marks).toEqual(["1,true,true"]);
   });
 
   test("HOME is an empty folder", async () => {
