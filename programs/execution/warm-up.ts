@@ -5,6 +5,7 @@ import type { View } from "../../models/view.ts";
 import { Histories } from "../histories/history.ts";
 import { origin } from "../process/call-sites.ts";
 import { tracePlaces } from "../process/own-code.ts";
+import { hostDiskIsIdle } from "../process/real-io.ts";
 import type { Program } from "./execution.ts";
 import { Observations } from "./observations.ts";
 import { runProgram } from "./run.ts";
@@ -40,6 +41,7 @@ async function plainRun(program: Program): Promise<PlainRun> {
  * pass by doing nothing. `idleWaits` says how long the first run may wait for such things.
  */
 export async function warmUp(program: Program, idleWaits: number[]): Promise<void> {
+  await hostDiskIsIdle();
   const observations = new Observations(program.rules, idleWaits);
   const [first, firstPlaces] = await tracePlaces(() =>
     plainRun({ ...program, observations, histories: new Histories() }),

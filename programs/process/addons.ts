@@ -31,7 +31,11 @@ function manifestAbove(file: string): Manifest | undefined {
 /** The names that list a file of native code. The first is the same on every platform. */
 function namesOf(file: string, module?: NodeJS.Module): string[] {
   const own = asHost(() => manifestAbove(resolve(file)));
-  const user = own?.os && module?.parent ? asHost(() => manifestAbove(module.parent?.filename ?? "")) : undefined;
+  let user = own;
+  for (let parent = module?.parent; parent && user?.os; parent = parent.parent) {
+    const { filename } = parent;
+    user = asHost(() => manifestAbove(filename ?? ""));
+  }
   return [...new Set([user?.name ?? [], own?.name ?? basename(file)].flat())];
 }
 

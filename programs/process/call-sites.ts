@@ -67,7 +67,7 @@ export function callingFile(callee: (...args: never[]) => unknown): string {
 }
 
 /** The files of the innermost frames, without those that only await this one. */
-function filesOnStack(frames: number): string[] {
+export function filesOnStack(frames: number): string[] {
   const { prepareStackTrace } = Error;
   let files: string[] = [];
   Error.prepareStackTrace = (_, sites) => {
@@ -85,6 +85,9 @@ const isLoader = (file: string): boolean => isNodesLoader(file) || /node_modules
 export function calledByLoader(): boolean {
   return isNodesLoader(filesOnStack(10).find((file) => !isFsFrame(file)));
 }
+
+/** Whether the running code is the top level of a module that loads only once, and not through `world.import`. */
+export const isLoadingOnce = (): boolean => filesOnStack(30).some(isLoader);
 
 /** The user's file whose code is running, by itself or through a library. Undefined for a package that is loading. */
 export function callerInModule(): string | undefined {

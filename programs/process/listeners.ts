@@ -5,6 +5,8 @@ import { replace } from "./substitute.ts";
 
 type Listener = (...args: unknown[]) => unknown;
 
+const ENDINGS = /^(exit|beforeExit|SIG[A-Z\d]+)$/;
+
 const emitter: NodeJS.EventEmitter = process;
 
 /** Whoever calls it, the listener stays under the seal. Node finds it again by its `listener` field. */
@@ -28,10 +30,11 @@ export function sealListeners(): void {
         const seal = typeof listener === "function" ? currentSeal() : undefined;
         if (seal === undefined) return real.call(this, event, listener);
         const wrapper = sealed(seal, event, listener);
-        if (seal.loading || callingFile(add).includes("node_modules")) return real.call(this, event, wrapper);
-        // A package adds its listener once. The user's module does so in each process, and would keep them all in memory.
-        seal.owner.onDeath(() => emitter.removeListener(event, wrapper));
-        if (event === "beforeExit")
+        const isUsers = !seal.loading && !callingFile(add).includes("node_modules");
+        // The user's module adds its listener in each process, and would keep them all in memory. A package adds its own
+        // once, but the end of the checker's process is not the end of the program's.
+        if (isUsers || ENDINGS.test(String(event))) seal.owner.onDeath(() => emitter.removeListener(event, wrapper));
+        if (isUsers && event === "beforeExit")
           seal.owner.guess(
             `The program listens for "beforeExit"${here()}, which has no effect here. Call the listener at the end of the program's function.`,
           );

@@ -51,7 +51,7 @@ export interface Owner {
   readonly closed: boolean;
   readonly settings: Given;
   /** Is told what its code looked for, and would have found outside a run. */
-  readonly withheld: { variable(name: string): void; file(path: string): void };
+  readonly withheld: { variable(name: string, loading: boolean): void; file(path: string, loading: boolean): void };
   /** Calls `then` in a step of its own, which stands for an asynchronous call on the disk. */
   awaitDisk(label: string, story: string, then: () => void): void;
   /** Returns the index of the value that the search picks. */

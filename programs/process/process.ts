@@ -93,7 +93,7 @@ export class Process implements Owner {
   /** Whether the program has read a clock after it had moved. */
   sawTimePass = false;
   refused = false;
-  readonly withheld = new Withheld();
+  readonly withheld: Withheld;
   readonly #application: Application;
   readonly #deliveries: (() => unknown)[] = [];
   readonly #cleanUps = new Set<() => void>();
@@ -122,6 +122,7 @@ export class Process implements Owner {
     this.leaks = new Leaks(this.contexts);
     this.realIo = new RealIo(supervisor.realIo);
     this.#application = launch(this);
+    this.withheld = new Withheld(this.settings);
   }
 
   /** One step: the process hears the wakes at the time `now`. Resolves when it has nothing left to run. */

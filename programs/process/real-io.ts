@@ -114,3 +114,13 @@ export async function perform<T>(label: string, work: () => T | PromiseLike<T>):
   );
   return result;
 }
+
+/**
+ * Waits a little for the host's calls on the disk. A logger that is still opening its file would keep what a run gives it,
+ * and write that for real once the file is open.
+ */
+export async function hostDiskIsIdle(): Promise<void> {
+  const isBusy = (): boolean => process.getActiveResourcesInfo().some((type) => type.startsWith("FSReq"));
+  for (let waited = 0; waited < IO_LIMIT_MS / 4 && isBusy(); waited++)
+    await new Promise((resolve) => setTimeout(resolve, 1));
+}

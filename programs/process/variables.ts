@@ -7,9 +7,9 @@ import os from "node:os";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { isMainThread } from "node:worker_threads";
-import { here, ownCaller } from "./call-sites.ts";
+import { here, isLoadingOnce, ownCaller } from "./call-sites.ts";
 import { noteWrite } from "./own-writes.ts";
-import { currentSeal, type Owner } from "./owner.ts";
+import { currentSeal, type Seal } from "./owner.ts";
 import { type Restore, replace, substituteSealed } from "./substitute.ts";
 
 export type Variables = Readonly<Record<string, string>>;
@@ -51,15 +51,15 @@ let onHostRead: ((name: string, value: string | undefined) => void) | undefined;
 const target = (): NodeJS.ProcessEnv => (applied && !currentSeal() ? applied.forHost : realEnv);
 
 function noteRead(name: PropertyKey): void {
-  const owner = currentSeal()?.owner;
+  const seal = currentSeal();
   if (typeof name !== "string") return;
-  if (owner) noteRunsRead(owner, name);
+  if (seal) noteRunsRead(seal, name);
   else onHostRead?.(name, target()[name]);
 }
 
-function noteRunsRead(owner: Owner, name: string): void {
+function noteRunsRead({ owner, loading }: Seal, name: string): void {
   read.add(name);
-  if (applied && Object.hasOwn(applied.outside, name) && !(name in realEnv)) owner.withheld.variable(name);
+  if (applied && Object.hasOwn(applied.outside, name) && !(name in realEnv)) owner.withheld.variable(name, loading);
   const files = name in owner.settings.env ? undefined : leftByPackages.get(name)?.files;
   if (files && files !== owner.settings.files && JSON.stringify(files) !== JSON.stringify(owner.settings.files))
     owner.guess(
@@ -69,7 +69,7 @@ function noteRunsRead(owner: Owner, name: string): void {
 
 function write(name: string, value: string | undefined): true {
   const seal = currentSeal();
-  if (seal?.loading && value !== undefined && !seal.owner.closed)
+  if (seal && (seal.loading || isLoadingOnce()) && value !== undefined && !seal.owner.closed)
     leftByPackages.set(name, { value: String(value), files: seal.owner.settings.files });
   else if (seal) noteWrite(realEnv, name);
   // Node reads this from the whole process's environment, which a worker thread cannot change.

@@ -1,8 +1,8 @@
-import { basename } from "node:path";
 import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
 import { here } from "../process/call-sites.ts";
 import { unseenFile } from "../process/disk/given.ts";
+import { fileName } from "../process/disk/timing.ts";
 import { OutsideServers } from "../process/network/outside-servers.ts";
 import type { Application, Process } from "../process/process.ts";
 import { unreadVariable } from "../process/variables.ts";
@@ -62,7 +62,7 @@ export function openLauncher(
       given: settings,
       withoutValues: (message) => withoutValues(message, http.requests),
       wrote: (path) => {
-        write ??= `The program changes the file ${basename(path)}${process.closed ? "" : here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
+        write ??= `The program changes the file ${fileName(path)}${process.closed ? "" : here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
       },
       isNormalEnd: (error) => isNormalEnd(error, faults),
       readsDate: (file) => {

@@ -1,4 +1,5 @@
 // No value of a request is in a step's name, a story or a message.
+import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { program } from "../../programs/program.ts";
 import { programProperties } from "../../properties/programs/all.ts";
@@ -59,6 +60,32 @@ test.each([
   });
   const error = await proof(system, "settles").catch((error) => error);
   for (const text of [error.message, error.details.explanation]) expect(text).toContain(`RangeError: ${shown} `);
+});
+
+test.each([
+  [`undefined/${LONG}?key=s3cret`, {}],
+  ["https://me:s3cret@shop.example/a", {}],
+  [SHOP, { headers: { authorization: "Bearer s3cret\nx" } }],
+])("nor does the error of a request that cannot be sent: %s", async (url, init) => {
+  const { message } = await proof(
+    program(calm, () => fetch(url, init)),
+    "settles",
+  ).catch((error) => error);
+  expect([message.includes("threw TypeError"), message.includes("s3cret")]).toEqual([true, false]);
+});
+
+test("nor one that quotes a login, nor a story that names a file after a URL", async () => {
+  const system = program({ cancel: false, timeouts: false }, async () => {
+    await readFile(`${encodeURIComponent(url)}.json`).catch(() => {});
+    await fetch(SHOP, { headers: { authorization: `Basic ${btoa("me:s3cret")}` } });
+    throw new RangeError("s3cret is wrong");
+  });
+  const { details } = await proof(system, "settles").catch((error) => error);
+  const { scenes, explanation } = await replayed(system, "settles", { steps: details.steps, error: "throw" });
+  expect([scenes[1].text, explanation]).toEqual([
+    expect.stringContaining("of ….json"),
+    expect.stringContaining("… is wrong"),
+  ]);
 });
 
 test.each([

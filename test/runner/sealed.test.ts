@@ -61,3 +61,57 @@ test.each([
   expect(text).not.toContain("S3CRET");
   expect(contents(join(base, "workspace"), true)).toEqual(before);
 });
+
+/** Runs a script that checks `body`, in a folder with these files. Returns the folder and what was printed. */
+async function checked(files, body, before = "") {
+  const base = folder({
+    "node_modules/.keep": "",
+    ...files,
+    "script.mjs": `import { check, program, properties, suite } from "stopcheck"; ${before}
+      const system = program({ files: ${JSON.stringify(files.given ? { ".env": files.given } : {})} }, ${body});
+      const report = check(suite({ name: "a", system, properties: [properties.settles] }), { runs: 3 });
+      console.log(await report.then(({ results }) => results[0].verdict, ({ message }) => message));`,
+  });
+  symlinkSync(root, join(base, "node_modules/stopcheck"));
+  for (const name of ["dotenv", "signal-exit"])
+    symlinkSync(join(root, "node_modules", name), join(base, "node_modules", name));
+  const { stdout, stderr } = await node(base, ["script.mjs"]).done;
+  return { base, printed: (stdout + stderr).trim() };
+}
+
+const APP = '(world) => world.import("./app.mjs")';
+
+test.each([
+  ["a listener", 'import { rmSync } from "node:fs"; process.on("exit", () => rmSync("mine"));'],
+  [
+    "a hook",
+    'import { rmSync } from "node:fs"; import { onExit } from "signal-exit"; onExit(() => rmSync("mine", { force: true }));',
+  ],
+  ["a package's hook", 'import "locks";'],
+  ["a cache of compiled code", 'import module from "node:module"; module.enableCompileCache?.("cache");'],
+])("%s that a run has left changes nothing when the process exits", async (_, app) => {
+  const locks = 'require("signal-exit").onExit(() => require("fs").rmSync("mine", { force: true }));';
+  const own = 'import { writeFileSync } from "node:fs"; process.on("exit", () => writeFileSync("own", ""));';
+  const { base, printed } = await checked({ mine: "", "app.mjs": app, "node_modules/locks/index.js": locks }, APP, own);
+  expect([printed, readdirSync(base)]).toEqual(["holds", ["app.mjs", "mine", "node_modules", "own", "script.mjs"]]);
+});
+
+test("a stream that is still opening when the check begins gets nothing of a run", async () => {
+  const before = `import fs from "node:fs"; import { PassThrough } from "node:stream"; const log = new PassThrough();
+    const open = (left) => fs.stat(".", () => (left ? open(left - 1) : log.pipe(fs.createWriteStream("log")))); open(100);`;
+  const { base, printed } = await checked({}, '() => void log.write("line")', before);
+  expect([printed, readFileSync(join(base, "log"), "utf8")]).toEqual(["holds", ""]);
+});
+
+test("dotenv/config gives every run the suite's .env, or else the line to paste", async () => {
+  const app = 'await import("dotenv/config"); process.env.MODE.trim();';
+  const files = { ".env": "MODE=real", "app.mjs": app };
+  const outcomes = await Promise.all([
+    checked(files, APP),
+    checked({ ...files, given: "MODE=a" }, `async () => { ${app} }`),
+  ]);
+  expect(outcomes.map(({ printed }) => printed)).toEqual([
+    expect.stringContaining('files: { ".env":'),
+    expect.stringMatching(/^(holds|passed)$/),
+  ]);
+});

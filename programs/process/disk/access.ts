@@ -4,6 +4,7 @@ import type { Node } from "@jsonjoy.com/fs-core";
 import { memo } from "../../../checker/memo.ts";
 import { calledByLoader } from "../call-sites.ts";
 import { EPOCH, withStoppedClock } from "../clocks.ts";
+import { noteLoadedFor, sealAtExit } from "../exit.ts";
 import { asHost, currentSeal, type Given, type Owner, type Seal } from "../owner.ts";
 import { RUN_HOME } from "../variables.ts";
 import type { Files } from "./calls.ts";
@@ -19,6 +20,7 @@ const leftByPackages = new Map<string, Uint8Array | null>();
 /** By program: the real time at which its runs first used the disk. It stands for the start of each. */
 const realStarts = new WeakMap<Given, number>();
 let isPackageLoading = false;
+let isWithinDisk = false;
 
 function openFiles(owner: Owner, realStart: number): Files {
   const given = new Map<Node, () => void>();
@@ -33,7 +35,7 @@ function openFiles(owner: Owner, realStart: number): Files {
         leftByPackages.set(path, link.node.isFile() ? link.node.getBuffer() : null);
       else leftByPackages.delete(path);
     },
-    hid: (path) => owner.withheld.file(path),
+    hid: (path) => owner.withheld.file(path, isPackageLoading),
   });
   disk.tree.detach(disk.tree.forceFolder(RUN_HOME).node);
   for (const [path, content] of leftByPackages) disk.lay(path, content);
@@ -43,9 +45,12 @@ function openFiles(owner: Owner, realStart: number): Files {
 }
 
 /** Undefined if the caller gets the real disk. Node's loader does, since it keeps each module for later runs. */
-export function sealOfCaller(): Seal | undefined {
+export function sealOfCaller(path?: unknown): Seal | undefined {
   const seal = currentSeal();
-  return seal && !calledByLoader() ? seal : undefined;
+  if (seal === undefined) return isWithinDisk ? undefined : sealAtExit();
+  if (!calledByLoader()) return seal;
+  if (typeof path === "string" || path instanceof URL) noteLoadedFor(seal.owner, pathText(path));
+  return undefined;
 }
 
 export interface CallName {
@@ -62,6 +67,7 @@ export function onDisk<T>(seal: Seal, { syscall, paths = [], changes }: CallName
   const realStart = memo(realStarts, owner.settings, () => asHost(Date.now));
   const act = (): T => action(memo(filesOf, owner, () => openFiles(owner, realStart)));
   isPackageLoading = loading;
+  isWithinDisk = true;
   try {
     return withStoppedClock(owner.fileTime(), () => asHost(act));
   } catch (error) {
@@ -71,6 +77,8 @@ export function onDisk<T>(seal: Seal, { syscall, paths = [], changes }: CallName
     // The real disk would not let something be copied in.
     const { code, errno }: NodeJS.ErrnoException = Object(error);
     throw code && errno ? systemError(code, syscall, ...paths) : error;
+  } finally {
+    isWithinDisk = false;
   }
 }
 

@@ -87,7 +87,7 @@ const isRequestOf = (binding: Binding, value: unknown): boolean =>
 
 function intercept(binding: Binding, name: string, call: NativeCall, real: Native): Native {
   return function (this: unknown, ...given: unknown[]): unknown {
-    const seal = sealOfCaller();
+    const seal = sealOfCaller(given[0]);
     if (seal === undefined) return real.apply(this, given);
     // Some versions of Node pass the module itself first.
     const args = given

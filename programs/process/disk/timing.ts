@@ -5,7 +5,7 @@
 // - A call that only reads is one step, since its moment matters only if the disk changes while it is under way. So
 //   before each change, the search chooses which of those calls have already looked.
 import { AsyncResource } from "node:async_hooks";
-import { basename } from "node:path";
+import { parse } from "node:path";
 import type { Owner, Seal } from "../owner.ts";
 
 export type Callback = (error: unknown, result?: unknown) => void;
@@ -42,6 +42,12 @@ export function beforeChange({ owner, loading }: Seal): void {
   }
 }
 
+/** A file's name for a report. A long one may hold a value, as that of a cached response holds its URL. */
+export function fileName(path: string): string {
+  const { name, ext } = parse(path);
+  return name.length < 20 && ext.length < 8 ? name + ext : `…${ext.length < 8 ? ext : ""}`;
+}
+
 function outcomeOf(work: () => unknown): Parameters<Callback> {
   try {
     const result = work();
@@ -62,7 +68,7 @@ export function settleLater(
   let outcome: Parameters<Callback> | undefined;
   const perform = (): Parameters<Callback> => (outcome ??= outcomeOf(work));
   const finish = AsyncResource.bind(() => callback(...perform()));
-  const what = `the ${name} of ${basename(path ?? "")}`;
+  const what = `the ${name} of ${fileName(path ?? "")}`;
   if (loading) setImmediate(finish);
   // A stream that was opened outside the run outlives it, and would wait for ever for a step that is never taken.
   else if (path === undefined) process.nextTick(finish);

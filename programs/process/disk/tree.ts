@@ -23,7 +23,7 @@ const MAX_NAME_BYTES = 255;
 const SEPARATOR = sep === "/" ? "/" : /[\\/]/;
 
 /** Files of variables would bring real secrets into a run. Their templates are ordinary files. */
-export const VARIABLE_FILE = /^\.env(?!.*\.(example|sample|template)$)(\..+)?$/;
+export const VARIABLE_FILE = /^(?!(.*\.)?(example|sample|template)(\.env)?$)(\.env\..+|.*\.env)$/;
 const PROCESS_VARIABLES = /^\/proc\/.*\/environ$/;
 
 /** Where a path leads. */

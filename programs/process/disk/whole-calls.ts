@@ -90,7 +90,7 @@ function takeOver(
   instead: (seal: Seal, args: unknown[]) => { result: unknown } | undefined,
 ): void {
   const apply = (real: () => unknown, self: unknown, args: unknown[]): unknown => {
-    const seal = isPath(args[0]) ? sealOfCaller() : undefined;
+    const seal = isPath(args[0]) ? sealOfCaller(args[0]) : undefined;
     const own = seal && instead(seal, args);
     return own ? own.result : Reflect.apply(real, self, args);
   };

@@ -10,6 +10,7 @@ import { basename, isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InputError, isInputError } from "../../../checker/errors.ts";
 import { here } from "../call-sites.ts";
+import { noteLoadedFor } from "../exit.ts";
 import { currentOwner } from "../owner.ts";
 import type { Process } from "../process.ts";
 import { type Graph, graphOf, loadSlowPackages, packageError, type Source, targetOf } from "./graph.ts";
@@ -74,6 +75,7 @@ export class Modules implements Loader {
   instanceOf(source: Source): Instance {
     const known = this.#instances.get(source);
     if (known) return known;
+    noteLoadedFor(this.#process, source.path);
     const instance = new Instance(source, this);
     this.#instances.set(source, instance);
     instance.start();

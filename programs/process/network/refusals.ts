@@ -97,6 +97,8 @@ function refuseChangesToProcess(): void {
         owner.refuse(`called ${name}.${key}`, "That would reach outside the run. Leave it out of the checked code."),
       );
   }
+  // Node would write the cache by itself. 0 says that it could not be turned on.
+  substituteSealed(require("node:module"), "enableCompileCache", () => ({ status: 0 }));
   for (const [name, keys] of [
     ["node:wasi", ["WASI"]],
     ["node:ffi", ["DynamicLibrary", "dlopen"]],

@@ -102,6 +102,10 @@ export class HttpClient {
       const request = readRequest(input, init);
       return request instanceof Promise ? request.then(send) : send(request);
     } catch (error) {
+      const headers = Object.values(init.headers ?? {})
+        .flat()
+        .map(String);
+      this.requests.push({ request: { url: new URL("unsent:"), body: "", headers }, forModel: false });
       return Promise.reject(error);
     }
   }
@@ -116,7 +120,7 @@ export class HttpClient {
     return guard(process, via === "world" ? "fetch" : "HTTP", request.method, send) ?? never();
   }
 
-  #route(made: Made, signal: AbortSignal | undefined, via: Via): Promise<Response> {
+  #route(made: Made & { request: HttpRequest }, signal: AbortSignal | undefined, via: Via): Promise<Response> {
     const { request } = made;
     this.#context.servers.refuse(request.url);
     const routed = (): Route => routeOf(request, this.#context.route);

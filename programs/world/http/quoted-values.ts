@@ -4,7 +4,8 @@ import type { HttpRequest } from "../../route.ts";
 import { LONGEST_NAME } from "./ids.ts";
 
 export interface Made {
-  readonly request: HttpRequest;
+  /** It may be one that `fetch` refused to send. */
+  readonly request: Pick<HttpRequest, "url" | "body"> & { readonly headers: { values(): Iterable<string> } };
   /** The short values of a request to the model are its format's own words, such as "function". */
   forModel: boolean;
 }
@@ -32,11 +33,26 @@ function bodyValues(body: string): string[] {
   }
 }
 
+function headerValues(value: string): string[] {
+  const login = value.startsWith("Basic ") ? Buffer.from(value.slice(6), "base64").toString().split(":") : [];
+  return [value, ...value.split(/[\s;=]+/), ...login];
+}
+
+/** A URL that could not be sent is known only from the message, and loses what the ID of a request would. */
+function withoutUrlValues(message: string): string {
+  return message
+    .replace(/\/\/[^\s/]+@/g, "//…@")
+    .replace(/([?&][\w.%[\]-]+=)[^\s&"']+/g, "$1…")
+    .replace(/(?:https?:\/|undefined)\/[^\s/]*(?:\/[^\s?"']*)?/g, (url) =>
+      url.replace(/(?<!\/)\/([^/]+)/g, (segment, name) => (name.length > LONGEST_NAME ? "/…" : segment)),
+    );
+}
+
 function valuesOf({ request: { url, headers, body }, forModel }: Made): string[] {
   const values = [
     ...[url.username, url.password, url.hash.slice(1), ...formValues(url.search.slice(1)), ...bodyValues(body)],
     ...url.pathname.split("/").filter(({ length }) => length > LONGEST_NAME),
-    ...[...headers.values()].flatMap((value) => [value, ...value.split(/[\s;=]+/)]),
+    ...[...headers.values()].flatMap(headerValues),
   ];
   return values
     .filter(({ length }) => length >= (forModel ? STRETCH : SHORTEST))
@@ -54,5 +70,7 @@ export function withoutValues(message: string, requests: readonly Made[]): strin
     for (let start = message.indexOf(value); start >= 0; start = message.indexOf(value, start + 1))
       if (!isInWord(start - 1) && !isInWord(start + value.length)) quoted.fill(true, start, start + value.length);
   }
-  return message.replace(/./gs, (unit, index) => (quoted[index] ? (quoted[index - 1] ? "" : "…") : unit));
+  return withoutUrlValues(
+    message.replace(/./gs, (unit, index) => (quoted[index] ? (quoted[index - 1] ? "" : "…") : unit)),
+  );
 }

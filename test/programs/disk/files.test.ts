@@ -330,12 +330,16 @@ describe("what a run finds", () => {
   });
 
   test("a file of variables exists only if it is given, by whatever way it is looked for", async () => {
-    const hidden = [".env", ".env.local", "api/.env"];
-    const files = Object.fromEntries([...hidden, ".env.example", "python/.env/a"].map((name) => [name, "A=real"]));
+    const hidden = [".env", ".env.local", "api/.env", "api/prod.env"];
+    const files = Object.fromEntries(
+      [...hidden, ".env.example", "api/example.env", "python/.env/a"].map((name) => [name, "A=real"]),
+    );
     enter(files, () => fs.symlinkSync(".env", "settings"));
     const look = () =>
-      [...hidden, "settings", "/proc/self/environ", ".env.example", "python/.env/a"].filter(existsSync);
-    expect(await marksOf({}, look)).toEqual([".env.example,python/.env/a"]);
+      [...hidden, "settings", "/proc/self/environ", ".env.example", "api/example.env", "python/.env/a"].filter(
+        existsSync,
+      );
+    expect(await marksOf({}, look)).toEqual([".env.example,api/example.env,python/.env/a"]);
     expect(await marksOf({}, () => readdirSync("."))).toEqual([".env.example,api,notes.md,python,settings"]);
     expect(await marksOf({ files: { ".env": "A=given" } }, () => readFileSync("settings"))).toEqual(["A=given"]);
   });

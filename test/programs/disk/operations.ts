@@ -124,6 +124,10 @@ const SCRIPTS = {
   "handle.readableWebStream": (file) =>
     fs.statSync(file).isFile() && withHandle(file, "r", (handle) => joined(handle.readableWebStream())),
   "opendir promises.opendir": async (folder) => sorted(await collect(await fs.promises.opendir(folder))),
+  "opendir.recursive": async (file) => {
+    fs.mkdirSync(`${file}.walk/one/two`, { recursive: true });
+    return sorted(await collect(await fs.promises.opendir(`${file}.walk`, { recursive: true })));
+  },
   "opendirSync Dir": (folder) => {
     const [opened, entries] = [fs.opendirSync(folder), []];
     for (let entry = opened.readSync(); entry; entry = opened.readSync()) entries.push(entry);
