@@ -15,8 +15,7 @@ export class NondeterminismError extends RunError {
     const explanation =
       `The system behaved differently on the same schedule${difference === undefined ? "" : `: ${difference}`}. ` +
       "Does it keep state between runs, or use randomness other than Math.random and randomUUID? " +
-      "If a program's modules keep state, load them with world.import. " +
-      "State in a package lasts even then, as a queue does that a crash has left waiting.";
+      "If a program's modules keep state, load them with world.import.";
     super(explanation, { kind: "difference", signature: "difference", steps, explanation, scene });
   }
 }

@@ -45,6 +45,7 @@ export async function execute(execution: Execution): Promise<void> {
     if (!hasEnded(execution)) await proceedFairly(execution, WIND_DOWN, () => hasEnded(execution));
   } finally {
     process.close();
+    if (process.diskWaits.busy) await process.finishDiskCalls();
   }
 }
 
@@ -68,7 +69,12 @@ function decide(execution: Execution, moves: readonly Move[]): Move | undefined 
 }
 
 async function whenStuck(execution: Execution, moves: readonly Move[]): Promise<Move | undefined> {
-  const { realIo } = execution.process;
+  const { realIo, diskWaits } = execution.process;
+  if (diskWaits.crashed) {
+    execution.realIo.uncontrolled ??=
+      "is left waiting after a crash has cut off a call on the disk, perhaps by a package that keeps a queue and is not loaded again";
+    return undefined;
+  }
   if (await realIo.awaitWakeUp()) {
     await realIo.settle();
     return next(execution);

@@ -54,6 +54,8 @@ export interface Owner {
   readonly withheld: { variable(name: string, loading: boolean): void; file(path: string, loading: boolean): void };
   /** Calls `then` in a step of its own, which stands for an asynchronous call on the disk. */
   awaitDisk(label: string, story: string, then: () => void): void;
+  /** Adds a clause to the bounds of a proof. */
+  note(bound: string): void;
   /** Returns the index of the value that the search picks. */
   choose(label: string, values: readonly string[]): number;
   /** Its code has made, changed or removed a file. */

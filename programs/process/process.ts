@@ -18,6 +18,7 @@ import { refuseUnseenAddons } from "./addons.ts";
 import { here, ownCaller, withFrames } from "./call-sites.ts";
 import { EPOCH } from "./clocks.ts";
 import { Contexts } from "./contexts.ts";
+import { DiskWaits } from "./disk-waits.ts";
 import { drained } from "./drain.ts";
 import { dropMicrotasks } from "./endless.ts";
 import { type Escape, programError } from "./errors.ts";
@@ -30,7 +31,7 @@ import { RealIo, type RealIoRecord } from "./real-io.ts";
 import { SignalWatch } from "./signal-watch.ts";
 import { realPid } from "./start-up-values.ts";
 import { Timers } from "./timers.ts";
-import { type Settle, Waits } from "./waits.ts";
+import { Waits } from "./waits.ts";
 import { Withheld } from "./withheld.ts";
 
 /** What runs in a process. There is one for each execution, and it outlives crashes. */
@@ -87,6 +88,7 @@ export class Process implements Owner {
   readonly supervisor: Supervisor;
   readonly contexts: Contexts;
   readonly waits: Waits;
+  readonly diskWaits: DiskWaits;
   readonly leaks: Leaks;
   readonly timers = new Timers((request) => this.submit(request));
   readonly realIo: RealIo;
@@ -119,6 +121,7 @@ export class Process implements Owner {
     this.supervisor = supervisor;
     this.contexts = new Contexts(supervisor.narrated);
     this.waits = new Waits((request) => this.submit(request), this.contexts);
+    this.diskWaits = new DiskWaits(this.waits);
     this.leaks = new Leaks(this.contexts);
     this.realIo = new RealIo(supervisor.realIo);
     this.#application = launch(this);
@@ -153,6 +156,19 @@ export class Process implements Owner {
     this.#kept.length = 0;
   }
 
+  /** Call it after `close`, if calls on the disk are still under way. */
+  async finishDiskCalls(): Promise<void> {
+    await this.diskWaits.finishAll((then) => {
+      try {
+        asStep(this, then);
+      } catch {
+        // Nothing that the program does now is checked.
+      }
+      return drained();
+    });
+    this.close();
+  }
+
   /** Tells the environment what Node has no hook for. Call it after each step. */
   reportChanges(): void {
     this.timers.reportChanges();
@@ -167,6 +183,7 @@ export class Process implements Owner {
   }
 
   submit(request: ProcessRequest): void {
+    if (this.#closed) return;
     this.#application.beforeRequest(request);
     for (const wake of this.supervisor.submit(request, this.#origin(request))) this.#hear(wake);
   }
@@ -184,6 +201,7 @@ export class Process implements Owner {
 
   /** Returns the index of the value that the search picks. */
   choose(label: string, values: readonly string[]): number {
+    if (this.#closed) return 0;
     const request = { type: "choose", label, values } as const;
     const [wake] = this.supervisor.submit(request, this.#origin(request));
     return wake?.type === "choice" ? wake.index : 0;
@@ -234,7 +252,7 @@ export class Process implements Owner {
   }
 
   beforeMicrotask(resource: object): void {
-    const wakes = this.supervisor.beforeMicrotask();
+    const wakes = this.#closed ? undefined : this.supervisor.beforeMicrotask();
     if (wakes) this.#step(wakes);
     if (++this.#microtasks > MAX_MICROTASKS) this.#endChain(resource);
   }
@@ -269,14 +287,9 @@ export class Process implements Owner {
   }
 
   awaitDisk(label: string, story: string, then: () => void): void {
-    if (this.#closed) return;
     // A path may have random parts, so it is in no step's name.
-    const text = this.contexts.narrated ? story : "";
-    const hear = (_: unknown, { resolve }: Settle<void>): void => {
-      resolve();
-      then();
-    };
-    void this.waits.start({ type: "pause", label, lane: "disk", text, disk: true }, { hear });
+    const text = this.contexts.narrated ? this.#application.withoutValues(story) : "";
+    this.diskWaits.start(this.#closed ? undefined : { label, text }, then);
   }
 
   wrote(path: string): void {
@@ -411,7 +424,10 @@ export class Process implements Owner {
       this.#cancelSource = wake.source;
       // Between two microtasks, the next one's context is already in place.
       this.contexts.within(undefined, () => this.#abort());
-    } else this.#dropAll();
+    } else {
+      this.diskWaits.crashed ||= this.diskWaits.busy;
+      this.#dropAll();
+    }
   }
 
   #dropAll(): void {

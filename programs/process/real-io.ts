@@ -115,12 +115,20 @@ export async function perform<T>(label: string, work: () => T | PromiseLike<T>):
   return result;
 }
 
+/** Each of the host's calls is waited for once, and this long. Node also lists requests that it made and never sent. */
+const HOST_CALL_MS = 20;
+const awaited = new WeakSet<object>();
+
 /**
  * Waits a little for the host's calls on the disk. A logger that is still opening its file would keep what a run gives it,
  * and write that for real once the file is open.
  */
 export async function hostDiskIsIdle(): Promise<void> {
-  const isBusy = (): boolean => process.getActiveResourcesInfo().some((type) => type.startsWith("FSReq"));
-  for (let waited = 0; waited < IO_LIMIT_MS / 4 && isBusy(); waited++)
-    await new Promise((resolve) => setTimeout(resolve, 1));
+  for (let waited = 0; waited < IO_LIMIT_MS / 4; waited += HOST_CALL_MS) {
+    const requests: object[] = Reflect.get(process, "_getActiveRequests")();
+    const fresh = requests.filter((each) => each.constructor.name.startsWith("FSReq") && !awaited.has(each));
+    if (fresh.length === 0) return;
+    for (const each of fresh) awaited.add(each);
+    await new Promise((resolve) => setTimeout(resolve, HOST_CALL_MS));
+  }
 }

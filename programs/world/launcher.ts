@@ -62,7 +62,7 @@ export function openLauncher(
       given: settings,
       withoutValues: (message) => withoutValues(message, http.requests),
       wrote: (path) => {
-        write ??= `The program changes the file ${fileName(path)}${process.closed ? "" : here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
+        write ??= `The program changes the file ${withoutValues(fileName(path), http.requests)}${process.closed ? "" : here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
       },
       isNormalEnd: (error) => isNormalEnd(error, faults),
       readsDate: (file) => {

@@ -6,6 +6,7 @@
 //   before each change, the search chooses which of those calls have already looked.
 import { AsyncResource } from "node:async_hooks";
 import { parse } from "node:path";
+import { withFrames } from "../call-sites.ts";
 import type { Owner, Seal } from "../owner.ts";
 
 export type Callback = (error: unknown, result?: unknown) => void;
@@ -36,6 +37,7 @@ function readsOf(owner: Owner): Set<() => unknown> {
 export function beforeChange({ owner, loading }: Seal): void {
   const reads = loading || owner.closed ? undefined : underWay.get(owner);
   for (const read of reads ?? []) {
+    owner.note("a read of a file is never torn by a change");
     if (owner.choose(READ_OR_CHANGE, ["comes after this change", "came before this change"]) === 0) continue;
     reads?.delete(read);
     read();
@@ -50,7 +52,8 @@ export function fileName(path: string): string {
 
 function outcomeOf(work: () => unknown): Parameters<Callback> {
   try {
-    const result = work();
+    // The stack here is that of the search, and not of the call.
+    const result = withFrames(0, work);
     return result === undefined ? [null] : [null, result];
   } catch (error) {
     return [error];
@@ -73,6 +76,7 @@ export function settleLater(
   // A stream that was opened outside the run outlives it, and would wait for ever for a step that is never taken.
   else if (path === undefined) process.nextTick(finish);
   else if (does === "changes") {
+    owner.note("an asynchronous change to the disk comes in a later step than its call");
     owner.awaitDisk(name, `does ${what}`, () => {
       perform();
       owner.awaitDisk(`${name} done`, `says that ${what} is done`, finish);

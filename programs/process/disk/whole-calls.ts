@@ -20,7 +20,7 @@ type Options = Record<string, unknown> &
 type Steps = readonly [Step, ...Step[]];
 type Step = readonly [name: string, work: (before: never) => unknown, does?: AsyncCall["does"]];
 
-const { appendFileSync, closeSync, openSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } = fs;
+const { closeSync, lstatSync, openSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } = fs;
 
 const isPath = (path: unknown): path is PathLike =>
   typeof path === "string" || path instanceof Uint8Array || path instanceof URL;
@@ -55,18 +55,13 @@ const WHOLE: Readonly<Record<string, (path: PathLike, first: unknown, second: un
     ["readFile", () => unlessAborted(optionsOf(given), () => readFileSync(path, optionsOf(given)))],
   ],
   writeFile: (path, data, given) => write(path, data, optionsOf(given)),
-  appendFile: (path, data, given) =>
-    isData(data)
-      ? [
-          [
-            "appendFile",
-            () => unlessAborted(optionsOf(given), () => appendFileSync(path, data, optionsOf(given))),
-            "changes",
-          ],
-        ]
-      : undefined,
+  appendFile: (path, data, given) => write(path, data, { ...optionsOf(given), flag: optionsOf(given).flag || "a" }),
   readdir: (path, given) => [["scandir", () => readdirSync(path, optionsOf(given))]],
-  rm: (path, given) => [["rm", () => rmSync(path, optionsOf(given)), "changes"]],
+  // Node looks first, and is then content if something else has removed the file meanwhile.
+  rm: (path, given) => [
+    ["lstat", () => optionsOf(given).force || lstatSync(path)],
+    ["rm", () => rmSync(path, { ...optionsOf(given), force: true }), "changes"],
+  ],
 };
 
 function take(seal: Seal, path: PathLike, [step, ...rest]: Steps, callback: Callback, before?: unknown): void {
@@ -133,7 +128,7 @@ takeOverBoth("opendir", (path, given, _, seal) => [["opendir", () => openFolder(
 takeOver(fs, "opendirSync", (seal, [path, given]) => ({
   result: openFolder(seal, path as PathLike, optionsOf(given)),
 }));
-takeOver(fs, "openAsBlob", (_, [path, given]) => ({
-  result: Promise.resolve(new Blob([readFileSync(path as PathLike)], optionsOf(given))),
-}));
+const blobOf = ([path, given]: unknown[]): Blob => new Blob([readFileSync(path as PathLike)], optionsOf(given));
+takeOver(fs, "openAsBlob", (_, args) => ({ result: Promise.resolve(blobOf(args)) }));
+if ("openAsBlobSync" in fs) takeOver(fs, "openAsBlobSync", (_, args) => ({ result: blobOf(args) }));
 syncBuiltinESMExports();

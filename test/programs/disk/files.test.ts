@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { writeHeapSnapshot } from "node:v8";
 import { describe, expect, onTestFinished, test } from "vitest";
+import writeAtomically from "write-file-atomic";
 import { program } from "../../../programs/program.ts";
 import { programProperties } from "../../../properties/programs/all.ts";
 import { folder } from "../../runner/support.ts";
@@ -228,16 +229,57 @@ describe("an asynchronous call", () => {
     expect(await endings(crashed)).toEqual(["", "told"]);
   });
 
-  test("can be one of thousands in a run that still ends, but not in one that polls for ever", async () => {
+  test("can be one of very many in a run that still ends, but not in one that polls for ever", async () => {
     enter();
     const verdict = async (count) => {
       const body = async () => {
         for (let read = 0; read < count; read++) await stat("notes.md");
       };
-      return (await finding(program({ ...calm, maxSteps: 40 }, body), "settles", { search: "random", runs: 2 }))
-        .verdict;
+      return (await finding(program({ ...calm, maxSteps: 3 }, body), "settles", { search: "random", runs: 2 })).verdict;
     };
-    expect([await verdict(2000), await verdict(Infinity)]).toEqual(["passed", "violated"]);
+    expect([await verdict(150), await verdict(Infinity)]).toEqual(["passed", "violated"]);
+  });
+
+  test("that removes a file can succeed twice, and one that appends can leave it empty for a moment", async () => {
+    enter();
+    const removing = program(calm, ({ mark }) =>
+      Promise.all(
+        [1, 2].map(() =>
+          fs.promises.rm("notes.md").then(
+            () => mark("removed"),
+            () => {},
+          ),
+        ),
+      ),
+    );
+    expect(await endings(removing)).toEqual(["removed", "removed removed"]);
+    const look = (world) => world.mark(existsSync("log") ? `[${readFileSync("log")}]` : "none");
+    const appending = program(calm, (world) =>
+      Promise.all([fs.promises.appendFile("log", "a"), world.pause("look").then(() => look(world))]),
+    );
+    expect(await endings(appending)).toEqual(["[]", "[a]", "none"]);
+  });
+
+  test("that is cut off does not leave a package's queue waiting for later runs, or for the host", async () => {
+    const file = join(folder(), "state.json");
+    const floating = program({ timeouts: 0 }, (world) => {
+      void writeAtomically(file, "x");
+      return world.call("charge");
+    });
+    expect((await finding(floating, LATE)).verdict).toBe("violated");
+    const crashing = program({ ...calm, crash: 1 }, () => writeAtomically(file, "x"));
+    const reason = expect.stringContaining("a crash has cut off a call on the disk");
+    expect(await finding(crashing, "settles", { runs: 30 })).toMatchObject({ verdict: "inconclusive", reason });
+    expect(
+      (
+        await finding(
+          program(calm, () => writeAtomically(file, "x")),
+          "settles",
+        )
+      ).verdict,
+    ).toBe("holds");
+    await writeAtomically(file, "real");
+    expect(readFileSync(file, "utf8")).toBe("real");
   });
 
   test("is stopped by its signal", async () => {

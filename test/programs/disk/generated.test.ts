@@ -43,7 +43,7 @@ test("generated calls give the same results in a run as on a real folder, and le
 
 test("so they do through references that were taken before stopcheck loaded", async () => {
   expect(earlyFs.readFile).not.toBe(fs.readFile);
-  // From Node 26 on, these two are refused. See the next file.
+  // From Node 26 on, these two are refused, which files.test.ts checks.
   const hasJobs = "WriteFileJob" in process.binding("fs");
   const api = { ...earlyFs, ...(hasJobs && { writeFile: fs.writeFile, appendFile: fs.appendFile }) };
   await fc.assert(

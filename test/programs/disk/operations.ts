@@ -135,6 +135,7 @@ const SCRIPTS = {
     return [opened instanceof fs.Dir, sorted(entries)];
   },
   openAsBlob: async (file) => fs.statSync(file).isFile() && (await fs.openAsBlob(file)).text(),
+  openAsBlobSync: (file) => fs.statSync(file).isFile() && fs.openAsBlobSync?.(file).text(),
   mkdtempSync: (folder) => temporary(folder, fs.mkdtempSync),
   "mkdtemp promises.mkdtemp": (folder) => temporary(folder, fs.promises.mkdtemp),
   "mkdtempDisposableSync promises.mkdtempDisposable": (folder) => {
