@@ -21,6 +21,9 @@ export const IMPLIED_KEY = "";
 /** The number of the wait that the program's start ends. Its own waits are numbered from 1. */
 export const START = 0;
 
+/** The kind of the steps that are calls on the disk. Their lane does not tell, since a pause may choose any. */
+export const ON_DISK = "disk";
+
 /** The ways in which a wait can end with no answer from the provider. All but the first are for HTTP alone. */
 export type Failure = "timeout" | "disconnect" | "fail-to-connect" | "gateway-error" | "rate-limit" | "break-body";
 

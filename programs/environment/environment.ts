@@ -1,6 +1,6 @@
 // The two ways in which an environment changes: the process submits a request, or a scheduler takes a move.
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
-import type { Origin, ProcessRequest, Wake } from "../seam.ts";
+import { ON_DISK, type Origin, type ProcessRequest, type Wake } from "../seam.ts";
 import { abandon, ask, askModel, dispatch, hear, hearAll, hearCallback, loseTrack } from "./caller.ts";
 import { afterUnknownWait, clearTimer, fireTimer, MONTH, refTimer, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
@@ -47,7 +47,8 @@ export function submit(
       break;
     case "pause": {
       const { wait, label, lane, text, disk } = request;
-      const step = rules.steps.get({ actor: lane, action: "resume", label }, { kind: `resume ${label}`, fair: true });
+      const kind = disk ? ON_DISK : `resume ${label}`;
+      const step = rules.steps.get({ actor: lane, action: "resume", label }, { kind, fair: true });
       next.waits = [...next.waits, { wait, pause: label, ...(disk && { disk }) }];
       next.due = [...next.due, { type: "resume", step, wakes: true, wait, text }];
       break;

@@ -4,6 +4,7 @@ import { createStep, REST_OF_RUN, type Step } from "../../checker/step.ts";
 import { isFair, isOver, isStuck } from "../environment/enabled.ts";
 import type { Move } from "../environment/state.ts";
 import { runResets } from "../process/resets.ts";
+import { ON_DISK } from "../seam.ts";
 import type { Execution } from "./execution.ts";
 
 /** Hears `undefined` when an execution starts, then each step's name, so that an endless loop can be placed. */
@@ -115,7 +116,7 @@ async function proceedFairly(execution: Execution, limit: number, done: () => bo
   for (let turn = 0, spent = 0; spent < limit && !done(); turn++) {
     const move = execution.fairMove(turn);
     if (move === undefined) return;
-    spent += move.step.name.actor === "disk" ? DISK_STEP : 1;
+    spent += move.step.kind === ON_DISK ? DISK_STEP : 1;
     await execution.take(move);
     if (realIo.busy) await realIo.settle();
   }

@@ -1,5 +1,6 @@
 import { type Step, stepLabel } from "../../checker/step.ts";
 import { History } from "../histories/history.ts";
+import { ON_DISK } from "../seam.ts";
 import { Execution } from "./execution.ts";
 import { execute } from "./loop.ts";
 import type { Driver } from "./picker.ts";
@@ -30,7 +31,7 @@ export async function lookForOnceOnlyCode(first: Execution, { picks, count }: Re
   const loading = first.realIo.uncontrolled !== undefined;
   // It may also read a file once. The warm-up notices if the user's own code does.
   const unmatched = first.taken.filter(
-    ({ step, afterEnd }) => step.name.actor !== "disk" && !(isTimer(step) && (afterEnd || loading)),
+    ({ step, afterEnd }) => step.kind !== ON_DISK && !(isTimer(step) && (afterEnd || loading)),
   );
   for (const { step } of repeat.taken) {
     const index = unmatched.findIndex((other) => other.step === step);

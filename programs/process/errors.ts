@@ -11,6 +11,9 @@ const wordings = {
   uncaughtException: ["threw from a callback, where nothing catches it:", ""],
 } as const;
 
+/** Of an error's message. Values are taken out before it is cut, so that none is left in half. */
+const [SEARCHED, SHOWN] = [5000, 500];
+
 /** How an error left the program's code. */
 export type Escape = keyof typeof wordings;
 
@@ -32,7 +35,9 @@ export function programError(how: Escape, cause: unknown, hide: (text: string) =
   if (isInputError(cause)) return new InputError(cause.message + hint, { cause: cause.cause });
   const [verb, advice] = wordings[how];
   const error = cause instanceof Error ? cause : undefined;
-  const text = error ? `${error.name}: ${hide(String(error.message).slice(0, 500))}` : hide(brief(cause));
+  const text = error
+    ? `${error.name}: ${hide(String(error.message).slice(0, SEARCHED)).slice(0, SHOWN)}`
+    : hide(brief(cause));
   const sentence = (what: string): string => `The program ${verb} ${what.replace(/\.$/, "")}.${advice}`;
   const where = origin(error?.stack);
   // The message is left out of the signature, since it may count attempts or name the step.

@@ -88,6 +88,15 @@ test("nor one that quotes a login, nor a story that names a file after a URL", a
   ]);
 });
 
+test("nor one that is cut short within a value", async () => {
+  const system = program({ cancel: false, timeouts: false }, async () => {
+    await send();
+    throw new RangeError(`${"x".repeat(490)} ${LONG}`);
+  });
+  const { message } = await proof(system, "settles").catch((error) => error);
+  expect([message.includes("x …"), message.includes("s3cret")]).toEqual([true, false]);
+});
+
 test.each([
   ["route", ({ url }) => JSON.parse(url.searchParams.get("key"))],
   ["respond", ({ body }) => ({ respond: () => Promise.resolve(body).missing[body] })],

@@ -7,6 +7,7 @@ import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { writeHeapSnapshot } from "node:v8";
+import { runInThisContext } from "node:vm";
 import { describe, expect, onTestFinished, test } from "vitest";
 import writeAtomically from "write-file-atomic";
 import { program } from "../../../programs/program.ts";
@@ -280,6 +281,15 @@ describe("an asynchronous call", () => {
     ).toBe("holds");
     await writeAtomically(file, "real");
     expect(readFileSync(file, "utf8")).toBe("real");
+  });
+
+  test("is not what a pause in a lane named disk is, so a library's first pause there is still a guess", async () => {
+    const connect = runInThisContext("{ let ready; (pause) => (ready ??= pause()); }", "/node_modules/store/index.js");
+    const system = program(calm, async (world) => {
+      await connect(world.pause.bind(undefined, "connect", { lane: "disk" }));
+      await world.call("charge");
+    });
+    expect((await finding(system, "no-duplicate-effects")).verdict).toBe("passed");
   });
 
   test("is stopped by its signal", async () => {
