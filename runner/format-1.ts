@@ -5,6 +5,7 @@
 //   path, in the order of their first use. If that does not lead to the violation, the other matches are tried.
 //   An MCP tool call's ID had its whole input, and is matched by its digest.
 // - A call on the disk was no step, and ended before anything else happened.
+import { digest } from "../checker/digest.ts";
 import type { VerifyOptions } from "../checker/finding.ts";
 import type { Property } from "../checker/property.ts";
 import { type Replay, replay } from "../checker/replay.ts";
@@ -12,7 +13,8 @@ import { type ErrorKind, runErrorOf } from "../checker/run-error.ts";
 import { type Path, type Step, type StepName, startingWith, stepId } from "../checker/step.ts";
 import type { Scheduler, Session } from "../checker/system.ts";
 import { READ_OR_CHANGE } from "../programs/process/disk/timing.ts";
-import { digest, LONGEST_NAME } from "../programs/world/http/ids.ts";
+import { ON_DISK } from "../programs/seam.ts";
+import { LONGEST_NAME } from "../programs/world/http/ids.ts";
 
 const MAX_MATCHINGS = 50;
 /** Format 1 cut the method and the URL at this length. */
@@ -41,7 +43,8 @@ function isSurely(oldId: string, id: string): boolean {
   return id === oldId || id.endsWith(/#\w{12}$/.exec(own)?.[0] ?? `#${digest(own)}`);
 }
 
-const isOnDisk = ({ actor, label }: StepName): boolean => actor === "disk" || label === READ_OR_CHANGE;
+const isOnDisk = ({ kind, name }: Step): boolean =>
+  (kind === ON_DISK || name.label === READ_OR_CHANGE) && !name.interrupted;
 
 /** One decision between operations that an old ID could be. */
 interface Fork {
@@ -53,7 +56,6 @@ interface Fork {
 async function follow<V>(session: Session<V>, old: Path, forks: Fork[]): Promise<Path> {
   const steps: StepName[] = [];
   const ids = new Map<string, string>();
-  const savedIds = new Set(old.steps.map(stepId));
   const renamed = (name: StepName, call = ids.get(name.call ?? "")): StepName => (call ? { ...name, call } : name);
   let [next, depth, loop] = [0, 0, old.loop];
   const match = (name: StepName, enabled: readonly Step[]): void => {
@@ -69,7 +71,7 @@ async function follow<V>(session: Session<V>, old: Path, forks: Fork[]): Promise
   };
   const scheduler: Scheduler<V> = (point) => {
     const name = old.steps[next];
-    let step = point.steps.find(({ id, name }) => isOnDisk(name) && !name.interrupted && !savedIds.has(id));
+    let step = point.steps.find(isOnDisk);
     if (step && loop !== undefined && next <= (old.loop ?? 0)) loop += 1;
     if (step === undefined && name !== undefined) {
       match(name, point.steps);

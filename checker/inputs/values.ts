@@ -1,7 +1,8 @@
 // Values of a user's arbitrary. Their fast-check may be another copy or version than ours, so only the three methods
 // that every arbitrary has are called, and none of its objects is given to ours.
-import { createHash } from "node:crypto";
+
 import fc from "fast-check";
+import { digest } from "../digest.ts";
 import { InputError, messageOf } from "../errors.ts";
 import { UNCONFIGURED } from "../search/random.ts";
 import type { StepName } from "../step.ts";
@@ -52,7 +53,7 @@ class Sources extends fc.Arbitrary<fc.Random> {
 export function textOf(value: unknown): string {
   const text = fc.stringify(value);
   if (text.length <= MAX_TEXT) return text;
-  return `${text.slice(0, MAX_TEXT)}... (${createHash("sha256").update(text).digest("hex").slice(0, 12)})`;
+  return `${text.slice(0, MAX_TEXT)}... (${digest(text)})`;
 }
 
 function asking<R>(work: () => R): R {

@@ -3,10 +3,11 @@
 // - The client never hears that a call has finished before its effect has committed. Any other message goes out at
 //   once, so the effect can come after a task's handle, after a request for input, and after a task is cancelled.
 // - A call has one effect, however many times the server asks for input and the client sends the call again.
+import { digest } from "../../checker/digest.ts";
 import { InputError } from "../../checker/errors.ts";
 import { brief } from "../../checker/validate.ts";
 import { currentOwner } from "../process/owner.ts";
-import { digest, listed } from "../world/http/ids.ts";
+import { listed } from "../world/http/ids.ts";
 import type { World } from "../world/world.ts";
 import { failCheck } from "./guards.ts";
 import type { Message, Transport } from "./mcp-transport.ts";

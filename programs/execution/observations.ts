@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digest } from "../../checker/digest.ts";
 import type { Caveats } from "../../checker/system.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { faults } from "../../models/options.ts";
@@ -42,10 +42,7 @@ export class Observations {
   constructor(rules: Rules, idleWaits: number[]) {
     this.#rules = rules;
     const { env, files } = rules.settings;
-    this.#given = createHash("sha256")
-      .update(JSON.stringify([env, files]))
-      .digest("hex")
-      .slice(0, 12);
+    this.#given = digest(JSON.stringify([env, files]));
     this.realIo = { uncontrolled: undefined, idleWaits, millisecondsLeft: 5000 };
   }
 

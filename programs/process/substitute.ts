@@ -1,8 +1,13 @@
 import { currentOwner, currentSeal, type Owner, type Seal } from "./owner.ts";
 
 export type Restore = () => void;
-/** What a program gets in place of a function. `real` makes the call as it was. */
-export type Substitute<Who = Owner> = (who: Who, real: () => unknown, args: unknown[], self: unknown) => unknown;
+/** What a program gets in place of a function. `real` makes the call as it was, or with other arguments. */
+export type Substitute<Who = Owner> = (
+  who: Who,
+  real: (args?: unknown[]) => unknown,
+  args: unknown[],
+  self: unknown,
+) => unknown;
 
 export function replace(target: object, key: string, value: unknown): Restore {
   const before = Object.getOwnPropertyDescriptor(target, key);
@@ -23,7 +28,7 @@ function substituteFor<Who>(whose: () => Who | undefined): Replacer<Who> {
     if (typeof original !== "function") return () => {};
     const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
       const who = whose();
-      const real = (): unknown => Reflect.apply(original, self, args);
+      const real = (given = args): unknown => Reflect.apply(original, self, given);
       return who ? instead(who, real, args, self) : real();
     };
     return replace(target, key, new Proxy(original, { apply }));

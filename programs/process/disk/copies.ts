@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Link } from "@jsonjoy.com/fs-core";
+import { memo } from "../../../checker/memo.ts";
 import type { Seal } from "../owner.ts";
 import { onDisk } from "./access.ts";
 import type { Disk } from "./disk.ts";
@@ -25,9 +26,7 @@ export class Copies {
   #folder: string | undefined;
 
   static of(seal: Seal): Copies {
-    const copies = Copies.#open.get(seal.owner) ?? new Copies(seal);
-    Copies.#open.set(seal.owner, copies);
-    return copies;
+    return memo(Copies.#open, seal.owner, () => new Copies(seal));
   }
 
   private constructor(seal: Seal) {

@@ -3,7 +3,7 @@
 import { syncBuiltinESMExports } from "node:module";
 import { guardAddons, requireListed } from "../addons.ts";
 import { currentSeal, type Seal } from "../owner.ts";
-import { quietBuiltin, replace } from "../substitute.ts";
+import { quietBuiltin, replace, type Substitute, substituteSealed } from "../substitute.ts";
 import { pathText } from "./access.ts";
 import { Copies } from "./copies.ts";
 import { Refusal } from "./errors.ts";
@@ -20,24 +20,16 @@ const copiesOf = new WeakMap<object, Copies>();
 /** For a statement or a store of statements. */
 const connectionOf = new WeakMap<object, object>();
 
-/** Replaces a function. `instead` gets the seal, the receiver and the arguments, and the real function to call. */
-function within(
-  target: object,
-  name: string,
-  instead: (seal: Seal, self: object, args: unknown[], real: Call) => unknown,
-): void {
-  if (typeof Reflect.get(target, name) !== "function") return;
-  const apply = (original: () => unknown, self: object, args: unknown[]): unknown => {
-    const seal = currentSeal();
-    const real: Call = (given) => Reflect.apply(original, self, given);
+/** `substituteSealed`, for an `instead` that may throw a `Refusal`. */
+function within(target: object, name: string, instead: Substitute<Seal>): void {
+  substituteSealed(target, name, (seal, ...call) => {
     try {
-      return seal ? instead(seal, self, args, real) : real(args);
+      return instead(seal, ...call);
     } catch (error) {
-      if (error instanceof Refusal) seal?.owner.refuse(error.message, error.advice);
+      if (error instanceof Refusal) seal.owner.refuse(error.message, error.advice);
       throw error;
     }
-  };
-  replace(target, name, new Proxy(Reflect.get(target, name), { apply }));
+  });
 }
 
 /** `redirect` gives the arguments that open the copy. */
@@ -76,8 +68,8 @@ interface Engine {
 }
 
 function guardEngine({ connections, statements, inMemory }: Engine): void {
-  const requireOwn = (seal: Seal, user: object): void => {
-    const connection = connectionOf.get(user) ?? user;
+  const requireOwn = (seal: Seal, user: unknown): void => {
+    const connection: object = connectionOf.get(Object(user)) ?? Object(user);
     if (copiesOf.get(connection) === Copies.of(seal) || inMemory(connection)) return;
     throw new Refusal(
       "used a SQLite file that was opened outside this run",
@@ -87,7 +79,7 @@ function guardEngine({ connections, statements, inMemory }: Engine): void {
   const mapped = (seal: Seal, sql: unknown): unknown =>
     typeof sql === "string" ? withFilesMapped(sql, (name) => Copies.of(seal).nameFor(name, true)) : sql;
   for (const name of ["prepare", "exec"]) {
-    within(connections, name, (seal, self, [sql, ...rest], real) => {
+    within(connections, name, (seal, real, [sql, ...rest], self) => {
       requireOwn(seal, self);
       return real([mapped(seal, sql), ...rest]);
     });
@@ -106,14 +98,14 @@ function guardEngine({ connections, statements, inMemory }: Engine): void {
     ...statements.flatMap((target) => ["run", "get", "all", "iterate"].map((name) => [target, name] as const)),
   ];
   for (const [target, name] of users) {
-    within(target, name, (seal, self, args, real) => {
+    within(target, name, (seal, real, args, self) => {
       requireOwn(seal, self);
       // A tagged template cannot be given other text.
       if (Array.isArray(Object(args[0]).raw)) mapped(seal, (args[0] as string[]).join("?").replace(/['"]/g, " "));
       return real(args);
     });
   }
-  within(connections, "loadExtension", (seal, _, args, real) => {
+  within(connections, "loadExtension", (seal, real, args) => {
     requireListed(seal, String(args[0]));
     return real(args);
   });
@@ -136,11 +128,11 @@ function sealNodeSqlite(): void {
     inMemory: (user) =>
       user instanceof DatabaseSync && Reflect.get(user, "isOpen") && location && !Reflect.apply(location, user, []),
   });
-  within(DatabaseSync.prototype, "location", (seal, _, args, real) => {
+  within(DatabaseSync.prototype, "location", (seal, real, args) => {
     const copy = real(args);
     return Copies.of(seal).names.get(String(copy)) ?? copy;
   });
-  within(sqlite, "backup", (seal, _, [source, name, ...rest], real) =>
+  within(sqlite, "backup", (seal, real, [source, name, ...rest]) =>
     real([source, isName(name) ? Copies.of(seal).nameFor(pathText(name), true) : name, ...rest]),
   );
   const redirect = (copies: Copies, [name, ...rest]: unknown[]): unknown[] => [
@@ -157,7 +149,7 @@ function sealBetterSqlite(addon: { Database: Class; Statement: Class }): void {
     statements: [addon.Statement.prototype],
     inMemory: (user) => Reflect.get(Reflect.get(user, "database") ?? user, "memory") === true,
   });
-  within(addon.Database.prototype, "backup", (seal, _, [database, attached, name, ...rest], real) =>
+  within(addon.Database.prototype, "backup", (seal, real, [database, attached, name, ...rest]) =>
     real([database, attached, Copies.of(seal).nameFor(String(name), true), ...rest]),
   );
   const redirect = (copies: Copies, [name, ...rest]: unknown[]): unknown[] => {

@@ -6,6 +6,7 @@
 //   before each change, the search chooses which of those calls have already looked.
 import { AsyncResource } from "node:async_hooks";
 import { parse } from "node:path";
+import { memo } from "../../../checker/memo.ts";
 import { withFrames } from "../call-sites.ts";
 import type { Owner, Seal } from "../owner.ts";
 
@@ -26,12 +27,10 @@ export const READ_OR_CHANGE = "a read under way";
 const underWay = new WeakMap<Owner, Set<() => unknown>>();
 
 function readsOf(owner: Owner): Set<() => unknown> {
-  const known = underWay.get(owner);
-  if (known) return known;
-  const reads = new Set<() => unknown>();
-  underWay.set(owner, reads);
-  owner.onDeath(() => underWay.delete(owner));
-  return reads;
+  return memo(underWay, owner, () => {
+    owner.onDeath(() => underWay.delete(owner));
+    return new Set();
+  });
 }
 
 export function beforeChange({ owner, loading }: Seal): void {

@@ -73,6 +73,7 @@ export function refuseOtherProtocols(): void {
   // Every way to start a command ends in one of these two, also through a reference that was taken long ago.
   refuseAll(childProcess.ChildProcess.prototype, ["spawn"], "a child process");
   refuseAll(nativeModule("spawn_sync"), ["spawn"], "a child process");
+  // These are refused sooner, before they make a handle that the run would wait for.
   refuseAll(childProcess, ["spawn", "exec", "execFile", "fork"], "a child process");
   // Its constructor begins with that of its parent class, whoever kept a reference to it.
   Object.setPrototypeOf(Worker, guarded(Object.getPrototypeOf(Worker), refusing("a worker thread")));

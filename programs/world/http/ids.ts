@@ -1,5 +1,5 @@
 // What may be shown of a request: its method, host and path, the names of its fields, and a digest of the rest.
-import { createHash } from "node:crypto";
+import { digest } from "../../../checker/digest.ts";
 import type { HttpRequest } from "../../route.ts";
 
 /** A segment of a path, or a field's name, is taken for a value from this length on. */
@@ -8,8 +8,6 @@ const MAX_PATH = 200;
 const MAX_FIELDS = 5;
 /** In a form or a query, each field has a name and a value. Other text may have an `=` too, as base64 does at its end. */
 const FIELD = /^([\w.%[\]-]+)=(?!=|$)/;
-
-export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
 export const shownName = (name: string): string => (name.length > LONGEST_NAME ? `~${digest(name).slice(0, 8)}` : name);
 

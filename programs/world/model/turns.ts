@@ -1,5 +1,5 @@
 // Which reply a conversation gets. A script follows these rules on the wire and in every adapter.
-import { createHash } from "node:crypto";
+import { digest } from "../../../checker/digest.ts";
 import type { FullReply, ToolCall } from "../../replies.ts";
 
 /** What the model says when it has nothing else to say. */
@@ -17,7 +17,7 @@ const IDS = /scripted_(\w{8})_(\d+)_[\d_]+/g;
 
 /** Tells the IDs that one model makes from those of another. */
 export function tagOf(script: unknown): string {
-  return createHash("sha256").update(JSON.stringify(script)).digest("hex").slice(0, 8);
+  return digest(JSON.stringify(script)).slice(0, 8);
 }
 
 /** Numbers the conversations of one model, from 0. */
