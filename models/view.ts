@@ -1,6 +1,6 @@
 import type { AnyMachineSnapshot } from "xstate";
 import type { Ledger } from "./ledger.ts";
-import type { HistoryFault, Leak, OtherRun, Wait } from "./program-facts.ts";
+import type { CommandState, HistoryFault, Leak, OtherRun, Wait } from "./program-facts.ts";
 
 /** What a predicate sees of one state. Reading a part that the system does not have is an error. */
 export interface View {
@@ -16,6 +16,10 @@ export interface View {
   readonly leaks: readonly Leak[];
   /** In programs: what has been wrong with the history in any request to the model so far. */
   readonly historyFaults: readonly HistoryFault[];
+  /** In programs: the text of each file that was given or written, by its path from the working directory. */
+  readonly files: Readonly<Record<string, string>>;
+  /** In programs: each command that has been started, in order. */
+  readonly processes: readonly CommandState[];
   /** In programs: the work that has been given to `world.otherRun`. */
   readonly otherRuns: readonly OtherRun[];
 }

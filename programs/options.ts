@@ -1,9 +1,9 @@
-import { dirname, resolve } from "node:path";
 import { InputError } from "../checker/support/errors.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/support/validate.ts";
 import { faults, MAX_BUDGET } from "../models/agent/options.ts";
 import { namesProviderOf, type ProviderChoice, providersIn, readProviderChoice } from "../models/provider/choice.ts";
 import { type CancelSource, cancelSources } from "../models/status.ts";
+import { type GivenFiles, type Records, readFiles, readRecords } from "./file-options.ts";
 import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
 
@@ -52,7 +52,9 @@ export interface ProgramOptions {
   /** The run's environment variables. It gets none of the shell's but `PATH` and a few more, and placeholders for the vendors' keys. */
   readonly env?: Readonly<Record<string, string>>;
   /** Files that are laid over the disk at the start of each run, by their path from the working directory. */
-  readonly files?: Readonly<Record<string, string | Uint8Array>>;
+  readonly files?: GivenFiles;
+  /** The application's own bookkeeping. Changing it is no dispatch and has no effect. */
+  readonly records?: Records;
   /** The packages whose native code a run may load and call. Native code is not kept from the real machine. */
   readonly addons?: readonly string[];
   /** Says what an HTTP request means. Return nothing for the defaults. Must be pure. */
@@ -87,6 +89,7 @@ const names = [
   "modelTurns",
   "env",
   "files",
+  "records",
   "addons",
   "route",
   "responses",
@@ -124,6 +127,7 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     sampledTurns: options.modelTurns ?? 8,
     env: readVariables(options.env ?? {}),
     files: readFiles(options.files ?? {}),
+    records: readRecords(options.records ?? {}),
     addons: readAddons(options.addons ?? []),
     route,
     responses: readHandlers(options.responses ?? []),
@@ -159,24 +163,6 @@ function readVariables(env: Readonly<Record<string, string>>): Record<string, st
       throw new InputError(`The variable ${name} in env must be text, not ${typeof value}.`);
   }
   return { ...env };
-}
-
-function readFiles(files: ProgramSettings["files"]): ProgramSettings["files"] {
-  if (typeof files !== "object" || Array.isArray(files) || files instanceof Map)
-    throw new InputError('files must be an object such as { "notes.md": "draft" }.');
-  const given = new Map(Object.keys(files).map((path) => [resolve(path), path]));
-  for (const [path, content] of Object.entries(files)) {
-    const name = JSON.stringify(path);
-    if (/(^|[\\/])\.{0,2}$|\0/.test(path)) throw new InputError(`In files, ${name} is not the path of a file.`);
-    if (typeof content !== "string" && !(content instanceof Uint8Array))
-      throw new InputError(`In files, the content of ${name} must be text or bytes, not ${typeof content}.`);
-    let other = given.get(resolve(path)) === path ? undefined : given.get(resolve(path));
-    for (let inner = resolve(path); dirname(inner) !== inner; inner = dirname(inner))
-      other ??= given.get(dirname(inner));
-    if (other !== undefined)
-      throw new InputError(`In files, ${name} and ${JSON.stringify(other)} cannot both be files. Leave one out.`);
-  }
-  return { ...files };
 }
 
 function readAddons(addons: readonly string[]): string[] {
