@@ -44,10 +44,19 @@ export type Fact =
   | { readonly type: "cancel"; readonly source?: CancelSource }
   | { readonly type: "end" }
   | { readonly type: "status"; readonly call: string; readonly status: Status }
-  | { readonly type: "commit"; readonly call: string; readonly effect: boolean }
+  /** `times`: for an operation that may be repeated without harm, such as a write, how often this very effect now stands. */
+  | { readonly type: "commit"; readonly call: string; readonly effect: boolean; readonly times?: number }
   | { readonly type: "receipt"; readonly call: string; readonly receipt: string }
-  /** `statusless`: no tool will ever report on it, as with a request to the model. */
-  | { readonly type: "dispatch"; readonly call: string; readonly statusless?: boolean }
+  | {
+      readonly type: "dispatch";
+      readonly call: string;
+      /** No tool need ever report on it, as with a request to the model. */
+      readonly statusless?: boolean;
+      /** Set on a `statusless` one that has an effect, as a write does. */
+      readonly hasEffect?: boolean;
+      /** It is a further part of an earlier dispatch, so it matters only if it comes after the cancel. */
+      readonly continues?: boolean;
+    }
   | { readonly type: "lost-track" | "authorize" | "revoke" | "undo"; readonly call: string };
 
 function newCall(id: string): Call {
@@ -104,6 +113,8 @@ export function recordOnCall(
 ): Call {
   switch (fact.type) {
     case "dispatch":
+      if (fact.continues)
+        return { ...call, dispatchesAfterCancel: Math.max(call.dispatchesAfterCancel, Number(run.cancelled)) };
       return {
         ...call,
         status: call.status ?? (fact.statusless ? undefined : "pending"),
@@ -111,14 +122,19 @@ export function recordOnCall(
         dispatchesAfterCancel: call.dispatchesAfterCancel + Number(run.cancelled),
         dispatchesAfterLostTrack: call.dispatchesAfterLostTrack + Number(call.lostTrack),
       };
-    case "commit":
+    case "commit": {
+      const effects =
+        fact.times === undefined ? call.effects + Number(fact.effect) : Math.max(call.effects, fact.times);
+      const counting = (count: number, applies: boolean): number =>
+        Math.min(effects, count + Number(fact.effect && applies));
       return {
         ...call,
         committed: true,
-        effects: call.effects + Number(fact.effect),
-        effectsAfterCancel: call.effectsAfterCancel + Number(fact.effect && run.cancelled),
-        effectsAfterEnd: call.effectsAfterEnd + Number(fact.effect && run.ended),
+        effects,
+        effectsAfterCancel: counting(call.effectsAfterCancel, run.cancelled),
+        effectsAfterEnd: counting(call.effectsAfterEnd, run.ended),
       };
+    }
     case "status": {
       const compensation = fact.status === "compensated" || fact.status === "compensation-failed";
       const retracts = makesClaim(call.status) && fact.status !== call.status && !compensation;

@@ -59,7 +59,10 @@ export function programWith(
     current = fresh.suite && findAgain ? reloadSuite(life, findAgain) : defined;
     return current.body;
   };
-  const shown = Object.assign({}, ...resources.map(({ shows }) => shows));
+  const shown = Object.assign(
+    {},
+    ...resources.map(({ shows }) => (typeof shows === "function" ? shows(settings) : shows)),
+  );
   const system = programSystem(settings, shown, once, isolation, () => {
     const lasting = new LastingState(body);
     const open = (): Launcher => openLauncher(settings, resources, bodyOf, { ...subject, lasting });

@@ -18,12 +18,48 @@ export interface HttpWorld {
   socketError(error: unknown): Error | undefined;
 }
 
+/** What a call is meant to do on the disk. Only a rename has two paths. */
+export interface Change {
+  readonly verb: "write" | "append" | "rename" | "remove";
+  readonly paths: readonly string[];
+}
+
+/** One change in the ledger. It may take several calls, as through a descriptor or a stream. */
+export interface Write {
+  dispatch(): void;
+  /** In place of `dispatch`, for a call that would change nothing as the disk is now. It counts only if it commits. */
+  defer(): void;
+  /** `times`: how often the same bytes have now been appended, or else 1. */
+  commit(times: number): void;
+}
+
+/** A file that was given or written. There is a new one for each change. */
+export interface KnownFile {
+  readonly path: string;
+  /** Whether a package's code made it, and may have named it by a count that outlives the run. */
+  readonly byPackage: boolean;
+  /** For a file that is as it was given: its name in the `files` option. */
+  readonly given: string | undefined;
+  readonly content: string | Uint8Array;
+}
+
+/** The files of one execution. */
+export interface RunFiles {
+  list(): KnownFile[];
+  /** Keeps only this share of the last write's bytes. Undefined once that write is safe. */
+  readonly cutLastWrite: ((share: number) => void) | undefined;
+}
+
 /** Where a program's calls on the disk are timed and noted. */
 export interface DiskWorld {
   /** Calls `then` in a step of its own, which stands for an asynchronous call. */
   later(label: string, story: string, then: () => void): void;
-  /** The program has made, changed or removed a file. */
-  wrote(path: string): void;
+  /** Records nothing yet. */
+  begin(change: Change): Write;
+  /** Follows each commit. */
+  changed(files: RunFiles): void;
+  /** SQLite has changed this file, past the run's disk. */
+  changedDatabase(path: string): void;
 }
 
 /** The resources that stand in for parts of Node. */

@@ -5,7 +5,7 @@ import type { z } from "zod";
 const require = createRequire(import.meta.url);
 
 /** Returns a function that calls `make` the first time, and then gives the same value. */
-export function lazily<T extends object>(make: () => T): () => T {
+export function lazily<T extends object | string>(make: () => T): () => T {
   let value: T | undefined;
   return () => (value ??= make());
 }

@@ -32,6 +32,10 @@ class ProgramView {
     return this.#next ? leaksAtRest(this.#environment) : [];
   }
 
+  get files(): View["files"] {
+    return (this.#environment.shown.files as { readonly texts: View["files"] }).texts;
+  }
+
   get otherRuns(): readonly OtherRun[] {
     const otherRuns = otherRunsOf(this.#environment);
     if (this.#next?.some(willCome) ?? true) return otherRuns;

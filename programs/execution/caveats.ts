@@ -187,8 +187,11 @@ export class ProgramCaveats extends Caveats {
 
   #sawFact(fact: LedgerFact, run: string | undefined): void {
     if (fact.type === "end") this.add(seen("end"));
-    else if (fact.type === "dispatch" && fact.statusless) this.add(seen("dispatch"));
-    else if (fact.type === "dispatch") this.#sawDispatch(fact.call, true, run);
+    else if (fact.type === "dispatch" && !fact.statusless) this.#sawDispatch(fact.call, true, run);
+    else if (fact.type === "dispatch" && !fact.hasEffect) this.add(seen("dispatch"));
+    else if (fact.type === "dispatch" && run === undefined)
+      for (const observation of [dispatchOf(fact.call), seen("dispatch"), seen("tool call"), EFFECT])
+        this.add(observation);
     else if (fact.type === "status" && run === undefined) this.#sawReport(fact.call);
   }
 

@@ -14,16 +14,18 @@ import type { OfferOptions, WaitOptions } from "../process/waits.ts";
 import type { AnswerWake, Call, LedgerFact, Offer, Way } from "../seam.ts";
 import type { World } from "../world-interface.ts";
 
+type Parts = Readonly<Record<string, unknown>>;
+
 export interface Resource {
   /** The parts that it adds to the view, with the values that they have until it shows others. */
-  readonly shows?: Readonly<Record<string, unknown>>;
+  readonly shows?: Parts | ((settings: ProgramSettings) => Parts);
   /** Called once for each session. The function that it returns is called once for each execution. */
   open(settings: ProgramSettings): (port: Port) => Attachment;
 }
 
 /** A resource in one execution. It outlives the program's crashes. */
 export interface Attachment
-  extends Partial<Pick<Application, "withoutValues" | "beforeWake" | "unfinished" | "whyStuck">> {
+  extends Partial<Pick<Application, "withoutValues" | "beforeWake" | "beforeRequest" | "unfinished" | "whyStuck">> {
   /** The functions that it adds to the world. */
   readonly world?: Partial<World>;
   /** The parts of Node that it stands in for. */

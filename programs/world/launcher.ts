@@ -49,7 +49,10 @@ export function openLauncher(
       given: settings,
       withoutValues: (message) => attached.reduce((text, each) => each.withoutValues?.(text) ?? text, message),
       readsDate: watch.readsDate,
-      beforeRequest: watch.beforeRequest,
+      beforeRequest(request) {
+        for (const each of attached) each.beforeRequest?.(request);
+        watch.beforeRequest(request);
+      },
       beforeWake(wake) {
         for (const each of attached) each.beforeWake?.(wake);
         others.beforeWake(wake);

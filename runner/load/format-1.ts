@@ -5,7 +5,7 @@
 //   path, in the order of their first use. If that does not lead to the violation, the other matches are tried.
 //   An MCP tool call's ID had its whole input, and is matched by its digest.
 // - A call on the disk was no step, and ended before anything else happened.
-// - A random number from `crypto` was no choice. It gets the first of its values.
+// - A random number from `crypto` was no choice, nor was what a crash leaves of a write. Each gets the first of its values.
 //
 // In format 2, an upload's ID once had a digest of its size and not of its content. So an ID of that format is matched
 // in the same way with one that differs only in its digest.
@@ -14,6 +14,7 @@ import { runErrorOf } from "../../checker/run-error.ts";
 import { type Path, type Step, type StepName, startingWith, stepId } from "../../checker/step.ts";
 import { digest } from "../../checker/support/digest.ts";
 import type { Scheduler, Session } from "../../checker/system.ts";
+import { LAST_WRITE } from "../../programs/resources/files/files.ts";
 import { LONGEST_NAME } from "../../programs/resources/http/ids.ts";
 import { ON_DISK } from "../../programs/seam.ts";
 import { READ_OR_CHANGE } from "../../sandbox/disk/timing.ts";
@@ -50,7 +51,7 @@ function isSurely(oldId: string, id: string): boolean {
   return id === oldId || id.endsWith(DIGEST.exec(own)?.[0] ?? `#${digest(own)}`);
 }
 
-const NEW_CHOICES = [READ_OR_CHANGE, "randomInt", "random bytes"];
+const NEW_CHOICES = [READ_OR_CHANGE, LAST_WRITE, "randomInt", "random bytes"];
 
 const isNew = ({ kind, name }: Step): boolean =>
   (kind === ON_DISK || (name.action === "choose" && NEW_CHOICES.includes(name.label ?? ""))) && !name.interrupted;

@@ -1,6 +1,6 @@
 // Gives the running code its execution's disk, which is made when it is first needed.
 import { fileURLToPath } from "node:url";
-import type { Node } from "@jsonjoy.com/fs-core";
+import type { Link, Node } from "@jsonjoy.com/fs-core";
 import { memo } from "../../checker/support/memo.ts";
 import { calledByLoader } from "../call-sites.ts";
 import { noteLoadedFor, sealAtExit } from "../exit.ts";
@@ -21,6 +21,18 @@ const leftByPackages = new Map<string, Uint8Array | null>();
 const realStarts = new WeakMap<Given, number>();
 let isPackageLoading = false;
 let isWithinDisk = false;
+let onChange: ((link: Link | undefined) => void) | undefined;
+
+/** Tells `listener` of each change that `work` makes. The link is undefined if it is gone, or has no name. */
+export function watching<T>(listener: typeof onChange, work: () => T): T {
+  const outer = onChange;
+  onChange = listener;
+  try {
+    return work();
+  } finally {
+    onChange = outer;
+  }
+}
 
 function openFiles(owner: Owner, realStart: number): Files {
   const given = new Map<Node, () => void>();
@@ -29,7 +41,7 @@ function openFiles(owner: Owner, realStart: number): Files {
     dateOf: (real) => new Date(EPOCH - 2 - Math.max(0, realStart - real.getTime())),
     found: (node) => given.get(node)?.(),
     changed(path, link) {
-      if (!isPackageLoading) return link?.node.isDirectory() ? undefined : owner.intercepts.disk.wrote(path);
+      if (!isPackageLoading) return onChange?.(link);
       if (owner.closed) return;
       if (link?.node.isFile() || link?.node.isDirectory())
         leftByPackages.set(path, link.node.isFile() ? link.node.getBuffer() : null);
@@ -39,8 +51,11 @@ function openFiles(owner: Owner, realStart: number): Files {
   });
   disk.tree.detach(disk.tree.forceFolder(RUN_HOME).node);
   for (const [path, content] of leftByPackages) disk.lay(path, content);
-  for (const { path, content } of givenFiles(owner.settings))
-    given.set(disk.lay(path, content), () => noteLook(path, content));
+  for (const { name, path, content } of givenFiles(owner.settings)) {
+    const link = disk.lay(path, content);
+    given.set(link.node, () => noteLook(path, content));
+    disk.contents.give(link, name, content);
+  }
   return { disk, descriptors: new Descriptors(disk) };
 }
 
@@ -63,7 +78,7 @@ export interface CallName {
 /** Does something on the seal's disk. It throws what Node would. */
 export function onDisk<T>(seal: Seal, { syscall, paths = [], changes }: CallName, action: (files: Files) => T): T {
   const { owner, loading } = seal;
-  if (changes) beforeChange(seal);
+  if (changes && !filesOf.get(owner)?.disk.isRehearsing) beforeChange(seal);
   const realStart = memo(realStarts, owner.settings, () => asHost(Date.now));
   const act = (): T => action(memo(filesOf, owner, () => openFiles(owner, realStart)));
   isPackageLoading = loading;

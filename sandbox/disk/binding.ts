@@ -8,6 +8,7 @@ import { type Files, type NativeCall, nativeCalls } from "./calls.ts";
 import { isSimulated } from "./descriptors.ts";
 import { interceptJob, JOBS } from "./jobs.ts";
 import { type Callback, promiseLater, settleLater } from "./timing.ts";
+import { Writing } from "./writes.ts";
 
 type Native = (...args: unknown[]) => unknown;
 
@@ -104,7 +105,15 @@ function intercept(binding: Binding, name: string, call: NativeCall, real: Nativ
     const plain = args.map((arg) => (arg === request ? undefined : arg)) as never[];
     const [{ syscall }, changes] = [call, call.changes(args)];
     const perform = <T>(action: (files: Files) => T): T => onDisk(seal, { syscall, paths, changes }, action);
-    const work = (): unknown => perform((files) => call.run(files, ...plain));
+    const run = (): unknown => perform((files) => call.run(files, ...plain));
+    const change = call.change?.(...plain);
+    const writing = typeof change === "number" ? Writing.of(seal, change) : change && new Writing(seal, change);
+    const doing = request === undefined ? writing?.now() : writing?.later(run);
+    const work = (): unknown => {
+      const result = doing ? doing(run) : run();
+      if (syscall === "open" && typeof result === "number") writing?.opened(result);
+      return result;
+    };
     if (request === undefined) {
       const result = work();
       // `realpathSync` reads the last stats from here.

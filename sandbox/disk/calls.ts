@@ -2,8 +2,9 @@
 import { constants, statfsSync } from "node:fs";
 import { join } from "node:path";
 import type { Link, Node } from "@jsonjoy.com/fs-core";
+import type { Change } from "../owner.ts";
 import { checkCopy, copyFolder, copyOver } from "./copy.ts";
-import type { Descriptors, Position } from "./descriptors.ts";
+import { type Descriptors, type Position, writeTo } from "./descriptors.ts";
 import type { Disk } from "./disk.ts";
 import { Failure } from "./errors.ts";
 
@@ -21,6 +22,8 @@ export interface NativeCall {
   readonly harmless?: boolean;
   /** Whether it may change the disk, given its arguments. */
   changes(args: readonly unknown[]): boolean;
+  /** Set if it is a dispatch. Returns what it is meant to do, or the descriptor that it writes to. */
+  change?(...args: never[]): Change | number | undefined;
   run(files: Files, ...args: never[]): unknown;
 }
 
@@ -30,6 +33,16 @@ type Encoding = BufferEncoding | "buffer" | null | undefined;
 const onPath = (syscall: string, run: Run, paths = 1): NativeCall => ({ syscall, paths, run, changes: () => true });
 const onFile = (syscall: string, run: Run): NativeCall => onPath(syscall, run, 0);
 const reading = (syscall: string, run: Run): NativeCall => ({ syscall, paths: 1, run, changes: () => false });
+const writing = (syscall: string, run: Run): NativeCall => ({ ...onFile(syscall, run), change: (fd: number) => fd });
+/** For a call that makes or replaces what its second path names. */
+const making = (syscall: string, run: Run): NativeCall => ({
+  ...onPath(syscall, run, 2),
+  change: (_: string, to: string) => writeTo(to, 0),
+});
+const removing = (syscall: string, run: Run): NativeCall => ({
+  ...onPath(syscall, run),
+  change: (path: string) => ({ verb: "remove", paths: [path] }),
+});
 const harmless = (call: NativeCall): NativeCall => ({ ...call, harmless: true, changes: () => false });
 
 export const bytesOf = (view: ArrayBufferView, offset = 0, length = view.byteLength - offset): Uint8Array =>
@@ -128,13 +141,18 @@ function setters(name: string, syscall: string, fields: (...args: number[]) => F
 
 const isGiven = (id = -1): boolean => id >= 0 && id < 2 ** 32 - 1;
 
+const mayChange = (flags: unknown): boolean => (Number(flags) & (constants.O_CREAT | constants.O_TRUNC)) !== 0;
 const open: NativeCall = {
   ...onPath("open", ({ descriptors }, path: string, flags: number, mode: number) =>
     descriptors.open(path, flags, mode),
   ),
-  changes: ([, flags]) => (Number(flags) & (constants.O_CREAT | constants.O_TRUNC)) !== 0,
+  changes: ([, flags]) => mayChange(flags),
+  change: (path: string, flags: number) => (mayChange(flags) ? writeTo(path, flags) : undefined),
 };
-const sync: Run = ({ descriptors }, fd: number) => void descriptors.file(fd);
+const sync: Run = ({ disk, descriptors }, fd: number) => {
+  descriptors.file(fd);
+  if (!disk.isRehearsing) disk.contents.sync();
+};
 
 export const nativeCalls: Readonly<Record<string, NativeCall>> = {
   access: reading("access", ({ disk }, path: string, mode?: number) => disk.access(path, mode ?? 0)),
@@ -186,33 +204,41 @@ export const nativeCalls: Readonly<Record<string, NativeCall>> = {
       withOpen(files, file, [flags], (fd) => files.descriptors.readRest(fd).toString()),
     ),
   ),
-  writeBuffer: onFile(
+  writeBuffer: writing(
     "write",
     ({ descriptors }, fd: number, view: ArrayBufferView, from: number | null, length: number | null, at: Position) =>
       descriptors.write(fd, bytesOf(view, from ?? undefined, length ?? undefined), at),
   ),
-  writeBuffers: onFile("write", ({ descriptors }, fd: number, views: ArrayBufferView[], at: Position) =>
-    descriptors.write(fd, Buffer.concat(views.map((view) => bytesOf(view))), at),
-  ),
-  writeString: onFile("write", ({ descriptors }, fd: number, text: string, at: Position, encoding: BufferEncoding) =>
+  writeBuffers: writing("write", ({ descriptors }, fd: number, views: ArrayBufferView[], at: Position) => {
+    const pieces = views.map((view) => bytesOf(view));
+    return descriptors.write(fd, Buffer.concat(pieces), at, pieces);
+  }),
+  writeString: writing("write", ({ descriptors }, fd: number, text: string, at: Position, encoding: BufferEncoding) =>
     descriptors.write(fd, Buffer.from(text, Buffer.isEncoding(encoding) ? encoding : "utf8"), at),
   ),
-  writeFileUtf8: onPath("open", (files, file: string | number, text: string, flags: number, mode: number) =>
-    withOpen(files, file, [flags, mode], (fd) => void files.descriptors.write(fd, Buffer.from(text))),
-  ),
-  ftruncate: onFile("ftruncate", ({ descriptors }, fd: number, length: number) => descriptors.truncate(fd, length)),
+  writeFileUtf8: {
+    ...onPath("open", (files, file: string | number, text: string, flags: number, mode: number) =>
+      withOpen(files, file, [flags, mode], (fd) => void files.descriptors.write(fd, Buffer.from(text))),
+    ),
+    change: (file: string | number, _: string, flags: number) =>
+      typeof file === "number" ? file : writeTo(file, flags),
+  },
+  ftruncate: writing("ftruncate", ({ descriptors }, fd: number, length: number) => descriptors.truncate(fd, length)),
 
   mkdir: onPath("mkdir", ({ disk }, path: string, mode: number, recursive: boolean) =>
     recursive ? disk.mkdirAll(path, mode) : disk.mkdir(path, mode),
   ),
   mkdtemp: onPath("mkdtemp", ({ disk }, prefix: string, encoding: Encoding) => encoded(disk.mkdtemp(prefix), encoding)),
-  rmdir: onPath("rmdir", ({ disk }, path: string) => disk.rmdir(path)),
-  unlink: onPath("unlink", ({ disk }, path: string) => disk.unlink(path)),
-  rmSync: onPath("rm", ({ disk }, path: string) => disk.removeAll(path)),
-  rename: onPath("rename", ({ disk }, from: string, to: string) => disk.rename(from, to), 2),
-  link: onPath("link", ({ disk }, from: string, to: string) => disk.link(from, to), 2),
-  symlink: onPath("symlink", ({ disk }, target: string, path: string) => disk.symlink(target, path), 2),
-  copyFile: onPath("copyfile", ({ disk }, from: string, to: string, mode = 0) => disk.copyFile(from, to, mode), 2),
+  rmdir: removing("rmdir", ({ disk }, path: string) => disk.rmdir(path)),
+  unlink: removing("unlink", ({ disk }, path: string) => disk.unlink(path)),
+  rmSync: removing("rm", ({ disk }, path: string) => disk.removeAll(path)),
+  rename: {
+    ...onPath("rename", ({ disk }, from: string, to: string) => disk.rename(from, to), 2),
+    change: (from: string, to: string) => ({ verb: "rename", paths: [from, to] }),
+  },
+  link: making("link", ({ disk }, from: string, to: string) => disk.link(from, to)),
+  symlink: making("symlink", ({ disk }, target: string, path: string) => disk.symlink(target, path)),
+  copyFile: making("copyfile", ({ disk }, from: string, to: string, mode = 0) => disk.copyFile(from, to, mode)),
   ...setters("chmod", "chmod", (mode = 0) => ({ perm: mode & 0o7777 })),
   ...setters("chown", "chown", (uid, gid) => ({ ...(isGiven(uid) && { uid }), ...(isGiven(gid) && { gid }) })),
   ...setters("utimes", "utime", (atime = 0, mtime = 0) => ({
@@ -225,17 +251,14 @@ export const nativeCalls: Readonly<Record<string, NativeCall>> = {
     ({ disk }, from: string, to: string | Buffer, follow: boolean, recursive: boolean) =>
       checkCopy(disk, from, String(to), follow, recursive),
   ),
-  cpSyncOverrideFile: onPath(
-    "cp",
-    ({ disk }, from: string, to: string, _: number, keepTimes: boolean) => copyOver(disk, from, to, keepTimes),
-    2,
+  cpSyncOverrideFile: making("cp", ({ disk }, from: string, to: string, _: number, keepTimes: boolean) =>
+    copyOver(disk, from, to, keepTimes),
   ),
-  cpSyncCopyDir: onPath(
+  cpSyncCopyDir: making(
     "cp",
     ({ disk }, from: string, to: string, ...flags: [boolean, boolean, boolean, boolean, boolean]) => {
       const [force, dereference, errorOnExist, verbatimSymlinks, preserveTimestamps] = flags;
       copyFolder(disk, from, to, { force, dereference, errorOnExist, verbatimSymlinks, preserveTimestamps });
     },
-    2,
   ),
 };

@@ -86,7 +86,10 @@ export class Copies {
     if (this.#folder === undefined) return;
     onDisk(this.#seal, { syscall: "close" }, ({ disk }) => {
       for (const { link, copy, content } of this.#lent) {
-        if (!readFileSync(copy).equals(content)) disk.changed(link);
+        if (!readFileSync(copy).equals(content)) {
+          if (this.#seal.loading) disk.changed(link);
+          else this.#seal.owner.intercepts.disk.changedDatabase(disk.tree.pathOf(link));
+        }
         disk.tree.load(link.node);
         disk.tree.detach(link.node);
       }

@@ -1,6 +1,7 @@
 // The open files of one execution.
 import { closeSync, constants, openSync, readSync, realpathSync } from "node:fs";
 import type { File, Link } from "@jsonjoy.com/fs-core";
+import type { Change } from "../owner.ts";
 import type { Disk } from "./disk.ts";
 import { fail, Refusal } from "./errors.ts";
 import { checkSize, memfs } from "./tree.ts";
@@ -18,6 +19,12 @@ const STANDARD_STREAMS = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 const ENDLESS_DEVICES = ["/dev/zero", "/dev/random", "/dev/urandom"];
 
 export const isSimulated = (fd: number): boolean => fd >= FIRST;
+
+/** What it is to write to a path that is opened with these flags. */
+export function writeTo(path: string, flags: number | string): Change {
+  const appends = typeof flags === "string" ? flags.includes("a") : flags & O_APPEND;
+  return { verb: appends ? "append" : "write", paths: [path] };
+}
 
 /** A position of null or -1 is the file's own. */
 export type Position = number | bigint | null | undefined;
@@ -42,6 +49,13 @@ export class Descriptors {
   /** The path that it was opened by. Undefined for one that was opened outside this execution. */
   nameOf(fd: number): string | undefined {
     return this.#names.get(fd);
+  }
+
+  /** What a write to it is. Undefined if it leads to no file. */
+  changeOf(fd: number): Change | undefined {
+    const file = this.#files.get(fd) === null || (isSimulated(fd) && !this.has(fd)) ? undefined : this.file(fd);
+    if (!file?.node.isFile()) return undefined;
+    return writeTo(this.nameOf(fd) ?? this.#disk.tree.pathOf(file.link), file.flags);
   }
 
   open(path: string, flags: number, mode?: number): number {
@@ -92,15 +106,17 @@ export class Descriptors {
     return rest;
   }
 
-  write(fd: number, bytes: Uint8Array, position?: Position): number {
+  /** A stream hands over its waiting chunks as the `pieces` of one write. */
+  write(fd: number, bytes: Uint8Array, position?: Position, pieces = [bytes]): number {
     const file = this.file(fd);
     if (!(file.flags & (O_WRONLY | O_RDWR))) fail("EBADF", "write");
-    this.#outputs.get(file.link)?.write(Buffer.from(bytes));
+    if (!this.#disk.isRehearsing) this.#outputs.get(file.link)?.write(Buffer.from(bytes));
     if (!file.node.isFile() || bytes.length === 0) return bytes.length;
     const given = explicit(position);
     const start = file.flags & O_APPEND ? this.#disk.tree.sizeOf(file.node) : (given ?? file.position);
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.#change(file, start + bytes.length, () => file.node.write(buffer, 0, buffer.length, start));
+    const appended = file.flags & O_APPEND ? pieces : [];
+    this.#change(file, start + bytes.length, () => this.#disk.contents.write(file.node, buffer, start, appended));
     if (given === null) file.seekTo(start + bytes.length);
     return bytes.length;
   }
@@ -108,8 +124,8 @@ export class Descriptors {
   truncate(fd: number, length: number): void {
     const file = this.file(fd);
     if (!(file.flags & (O_WRONLY | O_RDWR)) || !file.node.isFile()) fail("EINVAL");
-    if (length === 0) this.#disk.tree.detach(file.node);
     this.#change(file, length, () => file.truncate(length));
+    this.#disk.contents.truncated(file.node);
   }
 
   #readable(fd: number): File {
@@ -122,7 +138,8 @@ export class Descriptors {
 
   #change({ node, link }: File, size: number, change: () => void): void {
     checkSize(size);
-    this.#disk.tree.load(node);
+    this.#disk.changing();
+    if (size > 0) this.#disk.tree.load(node);
     this.#disk.tree.detach(node);
     change();
     this.#disk.changed(link);

@@ -3,6 +3,7 @@
 import { constants } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { Link, Node } from "@jsonjoy.com/fs-core";
+import { Contents } from "./contents.ts";
 import { Failure, fail } from "./errors.ts";
 import { type Entry, may, Tree, type TreeContext } from "./tree.ts";
 
@@ -20,25 +21,48 @@ const isWithin = (link: Link | undefined, folder: Link): boolean =>
 
 export class Disk {
   readonly tree: Tree;
+  readonly contents: Contents;
   readonly #context: DiskContext;
   readonly #umask = process.umask();
+  isRehearsing = false;
+  #wouldChange = false;
   #temporaryFolders = 0;
 
   constructor(context: DiskContext) {
     this.#context = context;
     this.tree = new Tree(context);
+    this.contents = new Contents(this.tree);
   }
 
   /** Puts a file or, for null, a folder in place of whatever is there. It is no change by the run. */
-  lay(path: string, content: string | Uint8Array | null): Node {
+  lay(path: string, content: string | Uint8Array | null): Link {
     const { tree } = this;
     const folder = tree.forceFolder(content === null ? path : dirname(path));
-    if (content === null) return folder.node;
+    if (content === null) return folder;
     const entry = tree.find(resolve(tree.pathOf(folder), basename(path)), false);
     if (entry.link) tree.remove(entry.link);
-    const { node } = tree.add(entry, tree.newNode(S_IFREG | 0o644));
-    node.setBuffer(Buffer.from(content));
-    return node;
+    const link = tree.add(entry, tree.newNode(S_IFREG | 0o644));
+    link.node.setBuffer(Buffer.from(content));
+    return link;
+  }
+
+  /** Call it before anything is made, changed or removed. */
+  changing(): void {
+    if (!this.isRehearsing) return;
+    this.#wouldChange = true;
+    throw new Error("A rehearsal ends at its first change.");
+  }
+
+  /** Whether `work` would change anything. It is stopped before it does. */
+  rehearse(work: () => unknown): boolean {
+    [this.isRehearsing, this.#wouldChange] = [true, false];
+    try {
+      work();
+    } catch {
+      // The call itself will have this error, if the disk is then as it is now.
+    }
+    this.isRehearsing = false;
+    return this.#wouldChange;
   }
 
   changed(link: Link): void {
@@ -169,8 +193,10 @@ export class Disk {
     if (to.link) {
       if (isFolder !== to.link.node.isDirectory()) fail(isFolder ? "ENOTDIR" : "EISDIR");
       if (isFolder && this.tree.children(to.link).length > 0) fail("ENOTEMPTY");
-      this.tree.remove(to.link);
     }
+    this.changing();
+    if (to.link) this.tree.remove(to.link);
+    this.contents.sync();
     this.#context.changed(this.tree.pathOf(link), undefined);
     this.tree.move(link, to);
     this.changed(link);
@@ -182,8 +208,8 @@ export class Disk {
     if (copy.node === node) return;
     if (!copy.node.isFile()) return;
     this.tree.load(node);
-    copy.node.perm = node.perm;
     this.#fill(copy, node.getBuffer());
+    copy.node.perm = node.perm;
     if (!node.isDirectory()) return;
     // libuv has emptied the copy by the time that it finds this out, and removes it.
     this.unlink(to);
@@ -194,8 +220,8 @@ export class Disk {
   set(link: Link, fields: Partial<Pick<Node, "perm" | "uid" | "gid" | "atime" | "mtime">>): void {
     const user = process.geteuid?.() ?? 0;
     if (user !== 0 && (user !== link.node.uid || (fields.uid ?? user) !== user)) fail("EPERM");
+    this.changing();
     Object.assign(link.node, fields);
-    this.changed(link);
   }
 
   #vacant(path: string): Entry {
@@ -209,6 +235,7 @@ export class Disk {
 
   #add(entry: Entry, node: Node): Link {
     if (!may(entry.folder.node, W_OK | X_OK)) fail("EACCES");
+    this.changing();
     const link = this.tree.add(entry, node);
     this.changed(link);
     return link;
@@ -216,13 +243,17 @@ export class Disk {
 
   #remove(link: Link): void {
     if (!may(link.parent?.node ?? fail("EBUSY"), W_OK | X_OK)) fail("EACCES");
+    this.changing();
     this.tree.remove(link);
     this.changed(link);
   }
 
   #fill(link: Link, content: Buffer): void {
+    this.changing();
     this.tree.detach(link.node);
-    link.node.setBuffer(content);
+    link.node.setBuffer(Buffer.alloc(0));
+    this.contents.truncated(link.node);
+    if (content.length > 0) this.contents.write(link.node, content, 0);
     this.changed(link);
   }
 }

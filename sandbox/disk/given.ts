@@ -11,10 +11,12 @@ type Content = Given["files"][string];
 /** By absolute path: the given contents that some run in this thread has looked at. */
 const lookedAt = new Map<string, Set<Content>>();
 
+export const homeOf = ({ env }: Given): string => env.HOME ?? RUN_HOME;
+
 /** Each with its absolute path. */
-export function givenFiles({ env, files }: Given): { name: string; path: string; content: Content }[] {
-  return Object.entries(files).map(([name, content]) => {
-    const path = resolve(name.replace(/^~(?=\/)/, () => env.HOME ?? RUN_HOME));
+export function givenFiles(given: Given): { name: string; path: string; content: Content }[] {
+  return Object.entries(given.files).map(([name, content]) => {
+    const path = resolve(name.replace(/^~(?=\/)/, () => homeOf(given)));
     return { name, path, content };
   });
 }

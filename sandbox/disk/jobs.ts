@@ -4,7 +4,9 @@ import type { Seal } from "../owner.ts";
 import { replace } from "../substitute.ts";
 import { onDisk, pathText, sealOfCaller } from "./access.ts";
 import { bytesOf, type Files, nativeCalls, withOpen } from "./calls.ts";
+import { writeTo } from "./descriptors.ts";
 import { settleLater } from "./timing.ts";
+import { Writing } from "./writes.ts";
 
 interface Job {
   ondone(error: unknown, result?: unknown, fd?: number): void;
@@ -24,10 +26,14 @@ function start(seal: Seal, name: string, job: Job, [first, ...rest]: readonly un
   const path = pathText(first as string);
   const args = [path, ...rest] as never[];
   const changes = name !== "ReadFileJob";
+  const run = (): unknown =>
+    onDisk(seal, { syscall: "open", paths: [path], changes }, (files) => JOBS[name]?.(files, ...args));
+  const change = name === "CpDirJob" ? writeTo(pathText(rest[0] as string), 0) : writeTo(path, Number(rest[0]));
+  const doing = changes ? new Writing(seal, change).later(run) : undefined;
   settleLater(
     seal,
     { name: "open", path, does: changes ? "changes" : "reads" },
-    () => onDisk(seal, { syscall: "open", paths: [path], changes }, (files) => JOBS[name]?.(files, ...args)),
+    () => (doing ? doing(run) : run()),
     (error, result) => (result === undefined ? job.ondone(error) : job.ondone(error, result, -1)),
   );
 }

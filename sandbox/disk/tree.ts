@@ -17,7 +17,7 @@ export const memfs = lazily((): typeof import("@jsonjoy.com/fs-core") =>
 );
 
 const { S_IFDIR, X_OK } = constants;
-const MAX_MEGABYTES = 256;
+export const MAX_MEGABYTES = 256;
 /** As on Linux. */
 const MAX_LINKS_FOLLOWED = 40;
 const MAX_NAME_BYTES = 255;
@@ -59,7 +59,7 @@ export function checkSize(bytes: number): void {
   if (bytes <= MAX_MEGABYTES * 2 ** 20) return;
   throw new Refusal(
     `used a file of over ${MAX_MEGABYTES} MB, which is the most that a run holds`,
-    "Put a smaller one in its place with the files option.",
+    "Put a smaller one in its place with the files option, or have the program write less.",
   );
 }
 

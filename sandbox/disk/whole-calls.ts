@@ -9,8 +9,11 @@ import { syncBuiltinESMExports } from "node:module";
 import type { Seal } from "../owner.ts";
 import { replace } from "../substitute.ts";
 import { pathText, sealOfCaller } from "./access.ts";
+import { writeTo } from "./descriptors.ts";
 import { openFolder } from "./folder.ts";
 import { type AsyncCall, type Callback, settleLater } from "./timing.ts";
+import "./streams.ts";
+import { Writing } from "./writes.ts";
 
 type Options = Record<string, unknown> &
   fs.ObjectEncodingOptions &
@@ -20,7 +23,18 @@ type Options = Record<string, unknown> &
 type Steps = readonly [Step, ...Step[]];
 type Step = readonly [name: string, work: (before: never) => unknown, does?: AsyncCall["does"]];
 
-const { closeSync, lstatSync, openSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } = fs;
+const {
+  closeSync,
+  cpSync,
+  truncateSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} = fs;
 
 const isPath = (path: unknown): path is PathLike =>
   typeof path === "string" || path instanceof Uint8Array || path instanceof URL;
@@ -34,8 +48,20 @@ function unlessAborted<T>({ signal }: Options, work: () => T): T {
   throw Object.assign(error, { code: "ABORT_ERR", name: "AbortError" });
 }
 
-function write(path: PathLike, data: unknown, options: Options): Steps | undefined {
+const removal = (seal: Seal, path: PathLike): Writing => new Writing(seal, { verb: "remove", paths: [pathText(path)] });
+const writing = (seal: Seal, path: PathLike, flags: number | string = "w"): Writing =>
+  new Writing(seal, writeTo(pathText(path), flags));
+
+/** The step of a call that changes the disk at one stroke. */
+function changing(name: string, change: Writing, work: () => unknown): Step {
+  const doing = change.later(work);
+  return [name, () => doing(work), "changes"];
+}
+
+function write(seal: Seal, path: PathLike, data: unknown, options: Options): Steps | undefined {
   if (!isData(data)) return undefined;
+  const flag = options.flag || "w";
+  const doing = writing(seal, path, flag).later(() => writeFileSync(path, data, options));
   const fill = (fd: number): void => {
     try {
       unlessAborted(options, () => writeFileSync(fd, data, options));
@@ -44,24 +70,35 @@ function write(path: PathLike, data: unknown, options: Options): Steps | undefin
     }
   };
   return [
-    ["open", () => openSync(path, options.flag || "w", options.mode), "prepares"],
-    ["write", fill, "changes"],
+    ["open", () => doing(() => openSync(path, flag, options.mode)), "prepares"],
+    ["write", (fd) => doing(() => fill(fd)), "changes"],
   ];
 }
 
-/** By name: the steps for these arguments, or undefined to leave the call to Node. */
-const WHOLE: Readonly<Record<string, (path: PathLike, first: unknown, second: unknown) => Steps | undefined>> = {
+/** The steps for these arguments, or undefined to leave the call to Node. */
+type Plan = (path: PathLike, first: unknown, second: unknown, seal: Seal) => Steps | undefined;
+
+const WHOLE: Readonly<Record<string, Plan>> = {
   readFile: (path, given) => [
     ["readFile", () => unlessAborted(optionsOf(given), () => readFileSync(path, optionsOf(given)))],
   ],
-  writeFile: (path, data, given) => write(path, data, optionsOf(given)),
-  appendFile: (path, data, given) => write(path, data, { ...optionsOf(given), flag: optionsOf(given).flag || "a" }),
+  writeFile: (path, data, given, seal) => write(seal, path, data, optionsOf(given)),
+  appendFile: (path, data, given, seal) =>
+    write(seal, path, data, { ...optionsOf(given), flag: optionsOf(given).flag || "a" }),
   readdir: (path, given) => [["scandir", () => readdirSync(path, optionsOf(given))]],
   // Node looks first, and is then content if something else has removed the file meanwhile.
-  rm: (path, given) => [
+  rm: (path, given, _, seal) => [
     ["lstat", () => optionsOf(given).force || lstatSync(path)],
-    ["rm", () => rmSync(path, { ...optionsOf(given), force: true }), "changes"],
+    changing("rm", removal(seal, path), () => rmSync(path, { ...optionsOf(given), force: true })),
   ],
+  truncate: (path, length, _, seal) => [
+    changing("truncate", writing(seal, path), () => truncateSync(path, length as number)),
+  ],
+  // A filter may be asynchronous.
+  cp: (from, to, given, seal) =>
+    isPath(to) && !optionsOf(given).filter
+      ? [changing("cp", writing(seal, to), () => cpSync(from as string, to as string, optionsOf(given) as object))]
+      : undefined,
 };
 
 function take(seal: Seal, path: PathLike, [step, ...rest]: Steps, callback: Callback, before?: unknown): void {
@@ -91,8 +128,6 @@ function takeOver(
   };
   replace(target, name, new Proxy(Reflect.get(target, name), { apply }));
 }
-
-type Plan = (path: PathLike, first: unknown, second: unknown, seal: Seal) => Steps | undefined;
 
 /** With a signal that has already aborted, Node's own function does nothing and has the right error. */
 const stepsOf = (plan: Plan, seal: Seal, [path, first, second]: unknown[]): Steps | undefined =>
@@ -128,6 +163,14 @@ takeOverBoth("opendir", (path, given, _, seal) => [["opendir", () => openFolder(
 takeOver(fs, "opendirSync", (seal, [path, given]) => ({
   result: openFolder(seal, path as PathLike, optionsOf(given)),
 }));
+takeOver(fs, "rmSync", (seal, [path, given]) => ({
+  result: removal(seal, path as PathLike).now()(() => rmSync(path as PathLike, given as fs.RmOptions)),
+}));
+takeOver(fs, "cpSync", (seal, [from, to, given]) =>
+  isPath(to)
+    ? { result: writing(seal, to).now()(() => cpSync(from as string, to as string, given as object)) }
+    : undefined,
+);
 const blobOf = ([path, given]: unknown[]): Blob => new Blob([readFileSync(path as PathLike)], optionsOf(given));
 takeOver(fs, "openAsBlob", (_, args) => ({ result: Promise.resolve(blobOf(args)) }));
 if ("openAsBlobSync" in fs) takeOver(fs, "openAsBlobSync", (_, args) => ({ result: blobOf(args) }));

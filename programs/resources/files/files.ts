@@ -1,11 +1,55 @@
-// The run's disk as a resource. The sandbox keeps the files, and this makes steps of its asynchronous calls.
+// The run's disk as a resource. The sandbox keeps the files. This makes steps of its asynchronous calls, puts its changes
+// in the ledger and the view, and decides what a crash leaves of the last write.
+import { resolve } from "node:path";
 import { doubt } from "../../../checker/caveat.ts";
-import { here } from "../../../sandbox/call-sites.ts";
-import { fileName } from "../../../sandbox/disk/timing.ts";
-import { ON_DISK } from "../../seam.ts";
+import { memo } from "../../../checker/support/memo.ts";
+import { givenFiles } from "../../../sandbox/disk/given.ts";
+import type { Change, KnownFile, RunFiles, Write } from "../../../sandbox/owner.ts";
+import type { ProgramSettings } from "../../options.ts";
+import { ON_DISK, type ProcessRequest } from "../../seam.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
+import { Paths, withoutGenerated } from "./paths.ts";
+import { type ShownFile, Snapshot, shownFile } from "./snapshot.ts";
 
-function attach(port: Port, session: { hasWritten: boolean }): Attachment {
+/** The label of the choice at a crash. It is part of a step's name, as are its values. */
+export const LAST_WRITE = "the last write";
+/** The share of its bytes that each value leaves. */
+const LEFT = { "is whole": 1, "is cut in half": 0.5, "is cut to nothing": 0 };
+
+const UNRECORDED: Write = { dispatch() {}, defer() {}, commit() {} };
+
+function recorded(port: Port, call: string): Write {
+  let continues = false;
+  let deferred: { readonly afterCancel: boolean } | undefined;
+  const dispatch = (): void => {
+    port.record({ type: "dispatch", call, statusless: true, hasEffect: true, continues });
+    port.tell(`${continues ? "goes on" : "begins"} to ${call}`, "agent");
+    [continues, deferred] = [true, undefined];
+  };
+  return {
+    dispatch,
+    defer() {
+      deferred = { afterCancel: port.cancelled };
+    },
+    commit(times) {
+      // A call that was made before the cancel must not be recorded as one after it.
+      if (deferred && deferred.afterCancel === port.cancelled) dispatch();
+      port.record({ type: "commit", call, effect: true, times });
+    },
+  };
+}
+
+function dispatchesEffect(request: ProcessRequest): boolean {
+  if (request.type !== "record") return request.type === "dispatch" && request.effect !== false;
+  return request.fact.type === "dispatch" && (request.fact.hasEffect ?? !request.fact.statusless);
+}
+
+/** By name in the `files` option. */
+function shownAsGiven(settings: ProgramSettings, paths: Paths): Map<string, ShownFile> {
+  return new Map(givenFiles(settings).map(({ name, path, content }) => [name, shownFile(paths.key(path), content)]));
+}
+
+function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>): Attachment {
   // A package outlives the execution, and may keep a queue that waits for a call. So a call that is cut off is still finished.
   const unfinished = new Set<() => void>();
   let crashedInCall = false;
@@ -26,17 +70,55 @@ function attach(port: Port, session: { hasWritten: boolean }): Attachment {
     });
   };
 
-  const wrote = (path: string): void => {
-    if (session.hasWritten) return;
-    session.hasWritten = true;
-    const text = `The program changes the file ${port.withoutValues(fileName(path))}${port.closed ? "" : here()}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen.`;
-    port.caveat(doubt("file-write", text, { about: "dispatch", rank: 1 }));
+  const names = new Map<string, string>();
+  const nameOf = (path: string): string =>
+    memo(names, path, () => paths.name(path, (text) => port.withoutValues(text)));
+
+  const begin = (change: Change): Write => {
+    const path = change.paths.map((each) => resolve(each)).find((each) => !paths.isRecord(each));
+    return path === undefined || port.closed ? UNRECORDED : recorded(port, `${change.verb} ${nameOf(path)}`);
+  };
+
+  const shown = new Map<KnownFile, ShownFile>();
+  const show = (file: KnownFile): ShownFile => {
+    const key = paths.key(file.path);
+    // A package may number its temporary files across runs, which must not make two runs differ.
+    return given.get(file.given ?? "") ?? shownFile(key, file.content, file.byPackage ? withoutGenerated(key) : key);
+  };
+  let disk: RunFiles | undefined;
+  /** The last write that has been committed, and the last that a dispatch or a crash has followed. */
+  let [latest, safe]: RunFiles["cutLastWrite"][] = [];
+
+  const changed = (files: RunFiles): void => {
+    if (port.closed) return;
+    [disk, latest] = [files, files.cutLastWrite];
+    port.show("files", new Snapshot(files.list().map((file) => memo(shown, file, () => show(file)))));
+  };
+
+  const crash = (): void => {
+    crashedInCall ||= unfinished.size > 0;
+    const cut = disk?.cutLastWrite;
+    if (disk === undefined || cut === undefined || cut === safe) return;
+    safe = cut;
+    const share = Object.values(LEFT)[port.choose(LAST_WRITE, Object.keys(LEFT))] ?? 1;
+    if (share === 1) return;
+    cut(share);
+    changed(disk);
+  };
+
+  const changedDatabase = (path: string): void => {
+    if (paths.isRecord(path)) return;
+    const text = `The program changes the SQLite file ${nameOf(path)}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen. If the file is only bookkeeping, list it in records.files.`;
+    port.caveat(doubt("sqlite-write", text, { about: "dispatch", rank: 1 }));
   };
 
   return {
-    intercepts: { disk: { later, wrote } },
-    beforeWake: ({ type }) => {
-      crashedInCall ||= type === "crash" && unfinished.size > 0;
+    intercepts: { disk: { later, begin, changed, changedDatabase } },
+    beforeRequest(request) {
+      if (dispatchesEffect(request)) safe = latest;
+    },
+    beforeWake({ type }) {
+      if (type === "crash") crash();
     },
     unfinished: () => (unfinished.size > 0 ? unfinished : undefined),
     whyStuck: () =>
@@ -47,8 +129,10 @@ function attach(port: Port, session: { hasWritten: boolean }): Attachment {
 }
 
 export const files: Resource = {
-  open() {
-    const session = { hasWritten: false };
-    return (port) => attach(port, session);
+  shows: (settings) => ({ files: new Snapshot([...shownAsGiven(settings, new Paths(settings)).values()]) }),
+  open(settings) {
+    const paths = new Paths(settings);
+    const given = shownAsGiven(settings, paths);
+    return (port) => attach(port, paths, given);
   },
 };

@@ -46,24 +46,7 @@ describe("a run's changes", () => {
     expect(await endings(system)).toEqual(["real+", "real++"]);
   });
 
-  test.each([
-    ["writes", () => writeFileSync("notes.md", "")],
-    ["removes", (base) => rmSync(base, { recursive: true })],
-    ["renames", () => fs.promises.rename("notes.md", "other.md")],
-  ])("keep the properties of dispatches and effects from holding if it %s", async (_, change) => {
-    const base = enter();
-    const system = program({ timeouts: 0 }, async (world) => {
-      await change(base);
-      await world.call("charge", { signal: world.signal });
-    });
-    for (const property of [LATE, "no-duplicate-effects"]) {
-      const reason = expect.stringMatching(/changes the file .* not counted as a dispatch/);
-      expect(await proof(system, property)).toMatchObject({ verdict: "inconclusive", reason });
-    }
-    expect((await proof(system, "settles")).verdict).toBe("holds");
-  });
-
-  test("do not if it only makes a folder, or writes to a device", async () => {
+  test("are no dispatch if it only makes a folder, or writes to a device", async () => {
     enter();
     const system = program({}, (world) => {
       fs.mkdirSync("logs/today", { recursive: true });
