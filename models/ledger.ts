@@ -52,7 +52,7 @@ export type Fact =
       readonly call: string;
       /** No tool need ever report on it, as with a request to the model. */
       readonly statusless?: boolean;
-      /** Set on a `statusless` one that has an effect, as a write does. */
+      /** Whether a `statusless` one has an effect, as a write does. It is left out for a request to the model. */
       readonly hasEffect?: boolean;
       /** It is a further part of an earlier dispatch, so it matters only if it comes after the cancel. */
       readonly continues?: boolean;

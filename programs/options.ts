@@ -3,6 +3,7 @@ import { brief, knownKeys, oneOf, wholeNumber } from "../checker/support/validat
 import { faults, MAX_BUDGET } from "../models/agent/options.ts";
 import { namesProviderOf, type ProviderChoice, providersIn, readProviderChoice } from "../models/provider/choice.ts";
 import { type CancelSource, cancelSources } from "../models/status.ts";
+import { type Commands, readCommands } from "./command-options.ts";
 import { type GivenFiles, type Records, readFiles, readRecords } from "./file-options.ts";
 import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
@@ -55,6 +56,10 @@ export interface ProgramOptions {
   readonly files?: GivenFiles;
   /** The application's own bookkeeping. Changing it is no dispatch and has no effect. */
   readonly records?: Records;
+  /** Says what a command does. Return nothing for a command that has an effect, and whose output is made up. Must be pure. */
+  readonly commands?: Commands;
+  /** Exports that take the place of a package, or of a file by its path from the suite's. */
+  readonly modules?: Readonly<Record<string, object>>;
   /** The packages whose native code a run may load and call. Native code is not kept from the real machine. */
   readonly addons?: readonly string[];
   /** Says what an HTTP request means. Return nothing for the defaults. Must be pure. */
@@ -70,6 +75,8 @@ export type ProgramSettings = Required<Omit<ProgramOptions, "model">> & {
   readonly sampledTurns: number;
   /** The faults that have no budget, and so can strike any HTTP request. */
   readonly overHttp: Readonly<Record<"error" | "decline", boolean>>;
+  /** The same, whatever the provider is. They can strike any command. */
+  readonly unbudgeted: Readonly<Record<"error" | "decline", boolean>>;
   /** Whether the suite names the provider of this operation. */
   isProviderGiven(call: string): boolean;
 };
@@ -90,6 +97,8 @@ const names = [
   "env",
   "files",
   "records",
+  "commands",
+  "modules",
   "addons",
   "route",
   "responses",
@@ -108,6 +117,7 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     throw new InputError(`The local provider has no faults or timeouts, so "${remoteOnly}" cannot be used with it.`);
   }
   const budget = (name: (typeof faults)[number]): number => wholeNumber(name, options[name] ?? 0, 0, MAX_BUDGET);
+  const unbudgeted = { error: options.error === undefined, decline: options.decline === undefined };
   const fromWithin = cancel === "budget-exhausted" || cancel === "any";
   return {
     provider,
@@ -128,10 +138,13 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     env: readVariables(options.env ?? {}),
     files: readFiles(options.files ?? {}),
     records: readRecords(options.records ?? {}),
+    commands: readCommands(options.commands),
+    modules: readModules(options.modules ?? {}),
     addons: readAddons(options.addons ?? []),
     route,
     responses: readHandlers(options.responses ?? []),
-    overHttp: { error: !local && options.error === undefined, decline: !local && options.decline === undefined },
+    overHttp: local ? { error: false, decline: false } : unbudgeted,
+    unbudgeted,
     isProviderGiven: (call) => namesProviderOf(options.provider, call),
   };
 }
@@ -163,6 +176,20 @@ function readVariables(env: Readonly<Record<string, string>>): Record<string, st
       throw new InputError(`The variable ${name} in env must be text, not ${typeof value}.`);
   }
   return { ...env };
+}
+
+function readModules(modules: ProgramSettings["modules"]): ProgramSettings["modules"] {
+  if (typeof modules !== "object" || Array.isArray(modules) || modules instanceof Map)
+    throw new InputError('modules must be an object such as { "server-only": {} }.');
+  for (const [name, exports] of Object.entries(modules)) {
+    if (/^$|[*\0]/.test(name))
+      throw new InputError(`In modules, ${JSON.stringify(name)} is not the name of a package or the path of a file.`);
+    if (Object(exports) !== exports || exports instanceof Promise)
+      throw new InputError(
+        `In modules, ${JSON.stringify(name)} must have an object of exports, not ${brief(exports)}.`,
+      );
+  }
+  return modules;
 }
 
 function readAddons(addons: readonly string[]): string[] {

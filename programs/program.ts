@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import { InputError } from "../checker/support/errors.ts";
 import { memo } from "../checker/support/memo.ts";
 import { brief } from "../checker/support/validate.ts";
 import type { System } from "../checker/system.ts";
 import type { View } from "../models/view.ts";
-import { define } from "../sandbox/modules/registry.ts";
+import { define, loadingFile } from "../sandbox/modules/registry.ts";
+import { ReplacingGraph } from "../sandbox/modules/replacing-graph.ts";
 import { startUpValues } from "../sandbox/start-up-values.ts";
 import { Isolation } from "./execution/isolation.ts";
 import { type Launcher, programSystem } from "./execution/system.ts";
@@ -50,10 +52,14 @@ export function programWith(
   const settings = resolveProgramOptions(findAgain ? following(options, () => current.options) : options);
   const once = memo(runsOnce, body, () => ({}));
   const isolation = new Isolation(findAgain !== undefined, once);
+  const suiteFile = loadingFile() ?? usersFilesOnStack()[0] ?? resolve("[eval]");
   const subject = {
     isolation,
     files: settings.crash > 0 ? usersFilesOnStack() : [],
     startUp: startUpValues(),
+    suiteFile,
+    graph: new ReplacingGraph(Object.keys(settings.modules), suiteFile),
+    replaced: () => current.options.modules ?? {},
   };
   const bodyOf: BodyOf = (life, fresh) => {
     current = fresh.suite && findAgain ? reloadSuite(life, findAgain) : defined;

@@ -42,9 +42,16 @@ export interface Way {
   readonly whole?: true;
   /** Set on a way of an HTTP request. With no budget for its fault, it can come any number of times. */
   readonly overHttp?: true;
+  /** Set on a fault that spends no budget. */
+  readonly free?: true;
+  /** It comes only once nothing else is left to happen, but for intervals and timers that are unref'd or in the background. */
+  readonly whenIdle?: true;
   /** It can come only while a request to the provider has not arrived, and then the request never does. */
   readonly unsent?: true;
 }
+
+/** What a fault costs. */
+export type Cost = Pick<Way, "fault" | "free">;
 
 interface Ways {
   readonly ways: readonly Way[];
@@ -57,6 +64,8 @@ export interface Offer extends Ways {
   readonly type: "offer";
   /** Set if the program waits for it. It then keeps Node alive, and predicates see it in `waits`. */
   readonly awaited?: Pick<Wait, "kind" | "text">;
+  /** Set if it only brings news that is on its way already. The program is not left waiting while it is open. */
+  readonly brief?: true;
   /** Whether it survives a crash. */
   readonly lasting?: true;
 }
@@ -96,8 +105,10 @@ export type ProcessRequest =
   | { readonly type: "record"; readonly fact: LedgerFact }
   /** Sets a part of the view, or adds an item to a part that is a list. */
   | { readonly type: "show" | "append"; readonly name: string; readonly value: unknown }
-  /** The process stands still until the `choice` wake. */
-  | { readonly type: "choose"; readonly label: string; readonly values: readonly string[] }
+  /** The process stands still until the `choice` wake. With `others`, each value but the first is that fault. */
+  | { readonly type: "choose"; readonly label: string; readonly values: readonly string[]; readonly others?: Cost }
+  /** Whether the cancel has to wait, as for `world.stopWith`. */
+  | { readonly type: "hold-cancel"; readonly held: boolean }
   | TimerRequest
   /** `own`: the user's code read it, and not a library. */
   | { readonly type: "read-clock"; readonly own: boolean }

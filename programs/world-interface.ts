@@ -1,3 +1,4 @@
+import type { Readable, Writable } from "node:stream";
 import type { Status } from "../models/status.ts";
 import type { Callback } from "./seam.ts";
 
@@ -21,6 +22,22 @@ export interface PauseOptions {
   readonly lane?: string;
   /** What the story says after the lane's name, such as "replies". It is not part of the step's name. */
   readonly text?: string;
+}
+
+export interface StartOptions {
+  /** What the module finds in `process.argv`, after its own path. */
+  readonly args?: readonly string[];
+}
+
+/** A module that runs as a main program. */
+export interface StartedProgram {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Its handlers run within the same step. With none, it dies. Default `SIGTERM`. */
+  kill(signal?: NodeJS.Signals): void;
+  /** Its exit code or, as in a shell, 128 and the number of the signal that ended it. */
+  readonly exited: Promise<number>;
 }
 
 /**
@@ -75,6 +92,17 @@ export interface World {
    */
   // biome-ignore lint/suspicious/noExplicitAny: with no type argument it is untyped, like an `import()` of a computed path.
   readonly import: <T = any>(path: string | URL) => Promise<T>;
+  /** Runs a module, given as for `import`, as a main program: with its own modules, arguments, streams, signals and exit. */
+  readonly start: (path: string | URL, options?: StartOptions) => StartedProgram;
+  /**
+   * Runs `work` in one fixed order, with no cancel and no fault. Its requests stay out of the ledger, and what it leaves open
+   * is no leak. After a crash it runs as ordinary steps.
+   */
+  readonly setup: <T>(work: () => T | PromiseLike<T>) => Promise<T>;
+  /** The cancel is a call of `stop`, and `signal` never aborts. No cancel comes before this call. */
+  readonly stopWith: (stop: () => unknown) => void;
+  /** Resolves when nothing is left to happen but intervals, unref'd timers and what set-up left waiting. */
+  readonly idle: () => Promise<void>;
   /**
    * Runs work that the cancel is not meant for, such as another user's turn, and returns its promise. Its `signal` never
    * aborts. Its requests reach the provider as operations of its own, and stay out of `ledger.calls`.

@@ -9,8 +9,9 @@ import "./disk/whole-calls.ts";
 import { sealListeners } from "./listeners.ts";
 import { interceptNodeHttp } from "./network/node-http.ts";
 import { refuseOtherProtocols } from "./network/refusals.ts";
+import { makeOwn } from "./own-process.ts";
 import { asHost, ownerOfError } from "./owner.ts";
-import { type Restore, replace, type Substitute, substitute } from "./substitute.ts";
+import { type Restore, type Substitute, substitute } from "./substitute.ts";
 import { watchRealClocks } from "./time/real-clocks.ts";
 
 /** How the Google SDK warns, for every new client, that two of the placeholders for keys are set. */
@@ -31,11 +32,20 @@ function catchEscapes(): Restore {
     if (owner) caught.add(Object(promise));
     return owner !== undefined || Reflect.apply(emit, self, args);
   };
-  return replace(process, "emit", new Proxy(process.emit, { apply }));
+  // A package that hooks the exit would put back the `emit` that it found as it loaded.
+  return makeOwn("emit", { value: new Proxy(process.emit, { apply }) }, true);
 }
 
 function install(): Restore[] {
-  const forHost: Substitute = (_owner, real) => asHost(real);
+  const print = (key: keyof Console & string): Restore =>
+    substitute(console, key, ({ main }, real, args) => {
+      if (args[0] === BOTH_KEYS) return undefined;
+      return main ? Reflect.apply(main.console[key] as () => void, main.console, args) : asHost(real);
+    });
+  const write = (name: "stdout" | "stderr"): Restore =>
+    substitute(process[name], "write", ({ main }, real, args) =>
+      main ? Reflect.apply(process[name].write, process[name], args) : asHost(real),
+    );
   return [
     substitute(AbortSignal, "timeout", keepSignal),
     substitute(AbortSignal, "any", (owner, real, [sources]) => {
@@ -45,11 +55,14 @@ function install(): Restore[] {
     }),
     interceptNodeHttp(),
     ...watchRealClocks(),
-    substitute(process, "exit", (owner) => owner.refuse("called process.exit", "Return from the program instead.")),
+    substitute(process, "exit", (owner, _real, [code]) =>
+      owner.main
+        ? owner.main.exit(code)
+        : owner.refuse("called process.exit", "Return from the program instead, or run its module with world.start."),
+    ),
     // Output is real I/O, under a test runner even a remote call, but nothing waits for it.
-    ...["log", "info", "error", "debug", "trace", "table", "dir"].map((key) => substitute(console, key, forHost)),
-    substitute(console, "warn", (_owner, real, [text]) => (text === BOTH_KEYS ? undefined : asHost(real))),
-    ...[process.stdout, process.stderr].map((stream) => substitute(stream, "write", forHost)),
+    ...(["log", "info", "warn", "error", "debug", "trace", "table", "dir"] as const).map(print),
+    ...(["stdout", "stderr"] as const).map(write),
     catchEscapes(),
   ];
 }

@@ -29,7 +29,7 @@ export function sealListeners(): void {
       name,
       function add(this: NodeJS.EventEmitter, event: string | symbol, listener: Listener): unknown {
         const seal = typeof listener === "function" ? currentSeal() : undefined;
-        if (seal === undefined) return real.call(this, event, listener);
+        if (seal === undefined || (!seal.loading && seal.owner.main)) return real.call(this, event, listener);
         const wrapper = sealed(seal, event, listener);
         const isUsers = !seal.loading && !callingFile(add).includes("node_modules");
         // The user's module adds its listener in each process, and would keep them all in memory. A package adds its own

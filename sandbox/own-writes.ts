@@ -18,6 +18,7 @@ export function noteWrite(target: object, key: PropertyKey): void {
 export function beginWrites(): void {
   undoWrites();
   noteWrite(process, "env");
+  noteWrite(process, "exitCode");
 }
 
 export function undoWrites(): void {

@@ -1,6 +1,7 @@
 // Knows whose code is running: a program's, or the host's (the checker, a test runner). Async hooks tag each promise,
 // timer and handle with the owner of the code that made it, and its callbacks then run as that owner.
 import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
+import type { ChildProcess } from "node:child_process";
 import { isPromise } from "node:util/types";
 import type { Caveat } from "../checker/caveat.ts";
 import type { HttpRequest } from "./network/request.ts";
@@ -62,8 +63,29 @@ export interface DiskWorld {
   changedDatabase(path: string): void;
 }
 
+/** Where a program's commands go. Each function takes and returns what the native one beneath `node:child_process` does. */
+export interface CommandWorld {
+  spawn(child: ChildProcess, options: never): number;
+  spawnSync(options: never): object;
+  /** Returns undefined if the run has no such process, and could have none. */
+  kill(pid: number, signal: number): number | undefined;
+}
+
+/** A main program that a run has started. */
+export interface OwnProcess {
+  /** Once it is false, nothing that its code still does has any effect. */
+  readonly alive: boolean;
+  readonly pid: number;
+  /** Its own members of `process`. */
+  readonly members: Record<string, unknown>;
+  readonly env: NodeJS.ProcessEnv;
+  readonly console: Console;
+  exit(code: unknown): never;
+}
+
 /** The resources that stand in for parts of Node. */
 export interface Intercepts {
+  readonly commands: CommandWorld;
   readonly http: HttpWorld;
   readonly disk: DiskWorld;
 }
@@ -129,6 +151,8 @@ export interface Owner {
   elapsed(): number;
   /** The virtual date, in milliseconds since 1970. */
   date(): number;
+  /** The main program whose code is running, if it is not the owner's own. */
+  readonly main?: OwnProcess | undefined;
   /** Stands in for `process.pid`. */
   readonly pid: number;
   /** Stands in for `Math.random` and the random functions of `crypto`. */

@@ -7,7 +7,7 @@ import { isHosts } from "./owner.ts";
 /** Types of async resource that synchronous calls make too. They count as I/O only if they call back. */
 const DORMANT = /REQUEST$|^(MESSAGEPORT|ZLIB|TTYWRAP|PIPEWRAP|SIGNALWRAP|DNSCHANNEL|ELDHISTOGRAM)$/;
 /** Types of async resource that are sure to call back, and so are worth waiting for. */
-const AWAITED = /REQ(CALLBACK|PROMISE|WRAP)?$|^PROCESSWRAP$/;
+const AWAITED = /REQ(CALLBACK|PROMISE|WRAP)?$/;
 const IO_LIMIT_MS = 1000;
 const WORK_LIMIT_MS = 10_000;
 
@@ -51,8 +51,8 @@ export class RealIo {
   }
 
   created(type: string, resource: object): void {
-    // Node makes one for each file call with a callback. The run's disk answers it, and it is never sent.
-    if (type === "FSREQCALLBACK") return;
+    // Node makes one for each file call with a callback, and for each command. The run answers it, and it is never sent.
+    if (type === "FSREQCALLBACK" || type === "PROCESSWRAP") return;
     const what = `started real I/O (${type})${this.#record.uncontrolled === undefined ? here() : ""}`;
     this.#origins.set(resource, what);
     if (DORMANT.test(type)) this.#fresh.push(resource);

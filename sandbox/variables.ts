@@ -11,7 +11,7 @@ import { isMainThread } from "node:worker_threads";
 import { guess } from "../checker/caveat.ts";
 import { here, isLoadingOnce, ownCaller } from "./call-sites.ts";
 import { noteWrite } from "./own-writes.ts";
-import { currentSeal, type Owner, type Seal } from "./owner.ts";
+import { currentOwner, currentSeal, type Owner, type Seal } from "./owner.ts";
 import { type Restore, replace, substituteSealed } from "./substitute.ts";
 
 export type Variables = Readonly<Record<string, string>>;
@@ -56,6 +56,8 @@ let withoutLeftovers: Owner | undefined;
 let seesShell = false;
 
 function target(name?: PropertyKey): NodeJS.ProcessEnv {
+  const own = currentOwner()?.main?.env;
+  if (own) return own;
   const isHosts = !currentSeal() || (seesShell && name !== undefined && !(name in realEnv));
   return applied && isHosts ? applied.forHost : realEnv;
 }
@@ -99,9 +101,10 @@ function noteRunsRead({ owner, loading }: Seal, name: string): void {
 
 function write(name: string, value: string | undefined): true {
   const seal = currentSeal();
+  const own = currentOwner()?.main?.env;
   if (seal && (seal.loading || isLoadingOnce()) && value !== undefined && !seal.owner.closed)
     leftByPackages.set(name, { value: String(value), files: seal.owner.settings.files });
-  else if (seal) noteWrite(realEnv, name);
+  else if (seal && !own) noteWrite(realEnv, name);
   // Node reads this from the whole process's environment, which a worker thread cannot change.
   if (name === "TZ" && !isMainThread && value !== realEnv.TZ && ownCaller())
     seal?.owner.caveat(
@@ -110,7 +113,7 @@ function write(name: string, value: string | undefined): true {
         `The program sets TZ${here()}, which has no effect here. Give it that value before you start stopcheck.`,
       ),
     );
-  for (const env of applied && !seal ? [applied.forHost, applied.outside] : [realEnv]) {
+  for (const env of applied && !seal ? [applied.forHost, applied.outside] : [own ?? realEnv]) {
     if (value === undefined) delete env[name];
     else env[name] = value;
   }

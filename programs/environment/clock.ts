@@ -18,6 +18,9 @@ export interface Timer {
   readonly batch: number;
   /** Whether it keeps Node alive. `unref()` makes this false. */
   readonly ref: boolean;
+  readonly repeats?: true;
+  /** Set if set-up or a module's top level has left it. It is then no part of the run's work. */
+  readonly background?: true;
   /** Its place in a chain of unref'd timers that start one another after the run's end. See `UNREF_ROUNDS`. */
   readonly round: number;
 }
@@ -54,7 +57,7 @@ export const startingClock: Clock = {
   immediates: [],
 };
 
-export function startTimer(clock: Clock, id: number, delay: number | undefined): Clock {
+export function startTimer(clock: Clock, id: number, delay: number | undefined, repeats?: true): Clock {
   const { now, latest, era, batch = id, round, timers, immediates } = clock;
   const timer: Timer = {
     id,
@@ -64,6 +67,7 @@ export function startTimer(clock: Clock, id: number, delay: number | undefined):
     era,
     batch,
     ref: true,
+    repeats,
     round,
   };
   if (delay === undefined) return { ...clock, batch, immediates: [...immediates, timer] };
@@ -76,8 +80,8 @@ export function clearTimer(clock: Clock, id: number): Clock {
   return { ...clock, timers: others(clock.timers), immediates: others(clock.immediates) };
 }
 
-export function refTimer(clock: Clock, id: number, ref: boolean): Clock {
-  const change = (timer: Timer): Timer => (timer.id === id ? { ...timer, ref } : timer);
+export function changeTimer(clock: Clock, id: number, changes: Pick<Partial<Timer>, "ref" | "background">): Clock {
+  const change = (timer: Timer): Timer => (timer.id === id ? { ...timer, ...changes } : timer);
   return { ...clock, timers: clock.timers.map(change), immediates: clock.immediates.map(change) };
 }
 

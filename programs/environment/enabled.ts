@@ -6,6 +6,7 @@ import { optionalWays } from "./offers.ts";
 import { answersOverHttp } from "./provider.ts";
 import type { Rules } from "./rules.ts";
 import { type Environment, isFault, type Move, type OpenWait } from "./state.ts";
+import { idleMoves } from "./waiting.ts";
 
 /** In a fair order, a timer or timeout comes ahead of other moves once in this many turns, so that neither starves. */
 const TIMER_TURN = 50;
@@ -13,6 +14,8 @@ const TIMER_TURN = 50;
 const SHORTER_WAITS = [2, 90, 420, 7200];
 /** After the run's end, a chain of unref'd timers fires this many times at most, since the chain may be endless. */
 export const UNREF_ROUNDS = 3;
+
+const TIMER = { actor: "agent", action: "timer" };
 
 /** Simpler moves come first: always taking the first gives the run in which nothing goes wrong. */
 export function enabledMoves(rules: Rules, environment: Environment): readonly Move[] {
@@ -25,6 +28,11 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
     typeof settings.timeouts === "number" ? { ...move, spends: "early" } : asFault(move);
   if (moves.length === 0) moves.push(...timedMoves(rules, environment));
   else if (left.early > 0) moves.push(...timedMoves(rules, environment).map(early));
+  if (left.early > 0 && isPassedOver(environment, clock.timers[0])) {
+    const timer = liveTimers(environment)[0];
+    if (timer === clock.timers[0] && timer && !isHeldBack(clock, timer))
+      moves.push(early({ type: "timer", step: steps.unforced(steps.get(TIMER, { fair: true })), wakes: true, timer }));
+  }
   if (cancellable(environment, hasWorkLeft(environment, moves))) moves.push(...rules.cancels);
   for (const timer of left.early > 0 ? overtakingTimers(liveTimers(environment)) : []) {
     if (isHeldBack(clock, timer)) continue;
@@ -111,8 +119,8 @@ export function hasWorkLeft({ ledger, waits }: Environment, moves: readonly Move
 }
 
 /** After the run's end, a cancel matters only to a listener on the signal, or to work that is left. */
-export function cancellable({ ledger, signalHasListener }: Environment, workLeft: boolean): boolean {
-  return !ledger.cancelled && (!ledger.ended || signalHasListener || workLeft);
+export function cancellable({ ledger, signalHasListener, cancelIsHeld }: Environment, workLeft: boolean): boolean {
+  return !ledger.cancelled && !cancelIsHeld && (!ledger.ended || signalHasListener || workLeft);
 }
 
 /** The move to take at this turn of a fair order with no cancel and no faults. */
@@ -133,12 +141,20 @@ function promptMoves(rules: Rules, environment: Environment): Move[] {
   for (const due of environment.due) if (isReady(environment, due)) moves.push(due);
   const [immediate] = environment.clock.immediates;
   if (immediate) moves.push(firing(rules, environment, immediate));
-  return moves;
+  return moves.length === 0 ? idleMoves(environment) : moves;
+}
+
+const isBackgroundInterval = ({ background, repeats }: Timer): boolean => background === true && repeats === true;
+
+/** An interval in the background fires only as an early timer, unless the run has nothing else to wait for. */
+function isPassedOver(environment: Environment, timer: Timer | undefined): boolean {
+  if (timer === undefined || !isBackgroundInterval(timer)) return false;
+  return environment.ledger.ended || !environment.clock.timers.every(isBackgroundInterval);
 }
 
 function timedMoves(rules: Rules, environment: Environment): readonly Move[] {
   const { clock, timeouts } = environment;
-  const [timer] = liveTimers(environment);
+  const timer = liveTimers(environment).find((each) => !isPassedOver(environment, each));
   return timer && !isHeldBack(clock, timer) ? [firing(rules, environment, timer), ...timeouts] : timeouts;
 }
 
@@ -152,11 +168,13 @@ function liveTimers(environment: Environment): readonly Timer[] {
  * So the timers that remain may fire, but need not.
  */
 export function keepsAlive({ waits, clock, listening, ledger }: Environment): boolean {
-  const ref = (timer: Timer): boolean => timer.ref;
+  const ref = (timer: Timer): boolean => timer.ref && !(timer.background && ledger.ended);
   return waits.some(isAwaited) || clock.timers.some(ref) || clock.immediates.some(ref) || (listening && !ledger.ended);
 }
 
 function firing({ steps }: Rules, environment: Environment, timer: Timer): Move {
-  const step = steps.get({ actor: "agent", action: timer.delay === undefined ? "immediate" : "timer" }, { fair: true });
+  const passes = isPassedOver(environment, environment.clock.timers[0]) && { past: "an interval" };
+  const name = timer.delay === undefined ? { actor: "agent", action: "immediate" } : { ...TIMER, ...passes };
+  const step = steps.get(name, { fair: true });
   return { type: "timer", step: keepsAlive(environment) ? step : steps.unforced(step), wakes: true, timer };
 }

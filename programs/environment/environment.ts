@@ -2,13 +2,13 @@
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
 import type { LedgerFact, Origin, ProcessRequest, Wake } from "../seam.ts";
 import { abandon, deliver, sendBack, sendCall } from "./caller.ts";
-import { afterUnknownWait, clearTimer, fireTimer, MONTH, refTimer, startTimer } from "./clock.ts";
+import { afterUnknownWait, changeTimer, clearTimer, fireTimer, MONTH, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
 import { mayBeUnsent } from "./network.ts";
 import { beginWait, takeWay } from "./offers.ts";
 import { act } from "./provider.ts";
 import type { Rules } from "./rules.ts";
-import { type Environment, isFault, type Move } from "./state.ts";
+import { type Budget, type Environment, isFault, type Move } from "./state.ts";
 import { type Narration, Transition } from "./transition.ts";
 import { noteBegun, noteOrigin, openNumbers } from "./waiting.ts";
 
@@ -55,22 +55,30 @@ export function submit(
       break;
     }
     case "choose": {
-      const { label } = request;
+      const { label, others } = request;
       const traits = { kind: `choose ${label}`, thread: "choose", fair: true };
-      next.choices = request.values.map((value, index) => {
+      const spends = others?.free ? undefined : (others?.fault as Budget | undefined);
+      const isAllowed = !others || (next.faults < rules.settings.faults && (!spends || next.left[spends] > 0));
+      next.choices = request.values.slice(0, isAllowed ? undefined : 1).map((value, index) => {
         const step = rules.steps.get({ actor: "agent", action: "choose", label, value }, traits);
-        return { type: "choice", step, wakes: true, index };
+        return { type: "choice", step, wakes: true, index, ...(others && index > 0 && { isFault: true, spends }) };
       });
       break;
     }
     case "start-timer":
-      next.clock = startTimer(next.clock, request.timer, request.delay);
+      next.clock = startTimer(next.clock, request.timer, request.delay, request.repeats);
       break;
     case "clear-timer":
       next.clock = clearTimer(next.clock, request.timer);
       break;
     case "ref-timer":
-      next.clock = refTimer(next.clock, request.timer, request.ref);
+      next.clock = changeTimer(next.clock, request.timer, { ref: request.ref });
+      break;
+    case "leave-timer":
+      next.clock = changeTimer(next.clock, request.timer, { background: true });
+      break;
+    case "hold-cancel":
+      next.cancelIsHeld = request.held;
       break;
     case "read-clock":
       next.ownClock ||= request.own;

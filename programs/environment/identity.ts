@@ -24,6 +24,7 @@ export class Identities {
       clock: this.#number(environment.clock),
       faults: environment.faults,
       started: +environment.started,
+      cancelIsHeld: +environment.cancelIsHeld,
       woken: +(woken && slowWait === "unused"),
       signalHasListener: +environment.signalHasListener,
       listening: +environment.listening,

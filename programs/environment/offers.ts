@@ -12,22 +12,22 @@ const isTimeout = ({ fault, onDemand }: Way): boolean => fault === "timeout" && 
 const isListed = (way: Way): boolean => way.fair === true || isTimeout(way);
 
 /** Whether the way's fault needs no budget. */
-const isUnlimited = ({ settings }: Rules, { fault, overHttp }: Way): boolean =>
-  overHttp === true && (fault === "error" || fault === "decline") && settings.overHttp[fault];
+const isUnlimited = ({ settings }: Rules, { fault, overHttp, free }: Way): boolean =>
+  free === true || (overHttp === true && (fault === "error" || fault === "decline") && settings.overHttp[fault]);
 
 function moveOf(rules: Rules, { wait, exchange }: OpenWait, way: Way, index: number): Offered {
-  const { fault, kind, onDemand, beyondBounds } = way;
+  const { fault, kind, onDemand, beyondBounds, whenIdle } = way;
   const name: Record<string, string> & Way["step"] = exchange
     ? { actor: way.step.actor, action: way.step.action, call: exchange.call }
     : way.step;
   if (exchange && exchange.type !== "request") name.message = exchange.type;
   const fair = fault ? isTimeout(way) : way.fair;
-  const weight = onDemand || beyondBounds || fault === "error" || fault === "decline" ? 0.5 : 1;
+  const weight = onDemand || beyondBounds || way.free || fault === "error" || fault === "decline" ? 0.5 : 1;
   const step = rules.steps.get(name, { kind, fair, onDemand, beyondBounds, weight });
   // A timeout is a fault only where it comes early, which `enabledMoves` decides.
   const isFault = isUnlimited(rules, way);
   const spends = fault === "timeout" || isFault ? undefined : fault;
-  return { type: "offered", step, wakes: fault !== "drop", wait, way: index, spends, isFault };
+  return { type: "offered", step, wakes: fault !== "drop", wait, way: index, spends, isFault, whenIdle };
 }
 
 /** Begins a wait, or replaces the one with its number. Its fair ways are then due, and its timeout is set. */

@@ -18,8 +18,15 @@ export interface Rules extends ProviderCharts {
   readonly initial: Environment;
 }
 
-/** `shown` are the parts that resources add to the view, with their first values. */
-export function createRules(settings: ProgramSettings, shown: Environment["shown"] = {}): Rules {
+/**
+ * `shown` are the parts that resources add to the view, with their first values. `holdsCancel` is settled by the program's
+ * warm-up, so read `initial` only after that.
+ */
+export function createRules(
+  settings: ProgramSettings,
+  shown: Environment["shown"] = {},
+  holdsCancel = (): boolean => false,
+): Rules {
   const { cancel, timeouts, drop, duplicate, error, decline, crash } = settings;
   const steps = new StepTable();
   const sources = cancel === "any" ? cancelSources : cancel ? [cancel] : [];
@@ -45,11 +52,19 @@ export function createRules(settings: ProgramSettings, shown: Environment["shown
     clock: startingClock,
     faults: 0,
     started: false,
+    cancelIsHeld: false,
     woken: false,
     signalHasListener: false,
     listening: false,
     ownClock: false,
     slowWait: "unneeded",
   };
-  return { settings, steps, ...providerCharts(settings, steps), cancels, initial };
+  const held = { ...initial, cancelIsHeld: true };
+  return {
+    ...{ settings, steps, cancels },
+    ...providerCharts(settings, steps),
+    get initial(): Environment {
+      return holdsCancel() ? held : initial;
+    },
+  };
 }

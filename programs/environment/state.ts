@@ -11,7 +11,7 @@ import type { Message, Question } from "../../models/network/message.ts";
 import type { Network, Operation } from "../../models/network/state.ts";
 import type { ProviderMove } from "../../models/provider/chart-setup.ts";
 import type { CancelSource } from "../../models/status.ts";
-import type { Answer, Call, Offer } from "../seam.ts";
+import type { Answer, Call, Offer, Way } from "../seam.ts";
 import type { Clock, Timer } from "./clock.ts";
 import type { Facts } from "./facts.ts";
 
@@ -35,6 +35,8 @@ export interface Environment extends Network<ProgramOperation> {
   /** How many faults the run has had. */
   readonly faults: number;
   readonly started: boolean;
+  /** Whether the cancel has to wait for the program's set-up, or for its `world.stopWith`. */
+  readonly cancelIsHeld: boolean;
   /** Whether the last move ran the program's code. */
   readonly woken: boolean;
   /** Whether the cancel's signal still has a listener. It is known only after the run's end. */
@@ -102,7 +104,11 @@ export interface Delivery extends Named {
 }
 
 /** `way` is an index into the ways of the wait. */
-export type Offered = Named & { readonly type: "offered"; readonly wait: number; readonly way: number };
+export interface Offered extends Named, Pick<Way, "whenIdle"> {
+  readonly type: "offered";
+  readonly wait: number;
+  readonly way: number;
+}
 
 export type Due = Delivery | Offered | (Named & { readonly type: "start" });
 

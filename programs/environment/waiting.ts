@@ -3,7 +3,7 @@ import type { Leak, Wait } from "../../models/program-facts.ts";
 import type { Origin, ProcessRequest } from "../seam.ts";
 import type { Timer } from "./clock.ts";
 import { idInRun, keyOf, type Numbers, otherCall } from "./facts.ts";
-import type { Environment } from "./state.ts";
+import type { Environment, Move } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** A timer of up to this many milliseconds only yields to the event loop. */
@@ -57,14 +57,26 @@ export function openWaits(environment: Environment): Wait[] {
   };
   return [
     ...waits.flatMap(({ wait, awaited }) => (awaited ? entry("wait", wait, awaited) : [])),
-    ...clock.timers.map((timer) => entry("timer", timer.id, { kind: "timer", text: timerText(timer) })),
+    ...clock.timers.map((timer) => ({
+      ...entry("timer", timer.id, { kind: "timer", text: timerText(timer) }),
+      ...(timer.background && { afterCancel: false }),
+    })),
   ];
+}
+
+/** The steps of `world.idle`, if no timer or timeout stands in their way. Any other step that is due comes first. */
+export function idleMoves({ due, timeouts, clock }: Environment): Move[] {
+  const moves = due.filter((move) => move.type === "offered" && move.whenIdle);
+  const isWork = ({ ref, repeats, background }: Timer): boolean => ref && !repeats && !background;
+  return moves.length === 0 || timeouts.length > 0 || clock.timers.some(isWork) ? [] : moves;
 }
 
 /** What a process that is between two steps is left waiting for. A process that has only yielded waits for nothing. */
 export function waitsAtRest(environment: Environment): Wait[] {
   const { started, clock, ledger } = environment;
   if (!started || clock.immediates.length > 0 || clock.timers.some(isYield)) return [];
+  if (environment.waits.some(({ brief }) => brief)) return [];
+  if (!environment.waits.some(({ awaited }) => awaited) && idleMoves(environment).length > 0) return [];
   const waits = openWaits(environment);
   if (waits.length > 0 || ledger.ended) return waits;
   const text = "a promise that the world does not know of";
@@ -87,7 +99,9 @@ export function leaksAtRest(environment: Environment): Leak[] {
   if (!ledger.ended) return [];
   const timers = clock.timers.flatMap((timer): Leak[] => {
     const origin = originOf(environment, { timer: timer.id });
-    return timer.ref && origin?.run === undefined ? [{ kind: "timer", text: timerText(timer), ...origin }] : [];
+    return timer.ref && !timer.background && origin?.run === undefined
+      ? [{ kind: "timer", text: timerText(timer), ...origin }]
+      : [];
   });
   return [...(shown.leaks as Leak[]), ...timers];
 }

@@ -11,6 +11,7 @@ import type { Environment, Move } from "../environment/state.ts";
 import { hasYieldedPastWait } from "../environment/waiting.ts";
 import { longRunText, neededLevel, topLevel } from "../fault-levels.ts";
 import type { ProgramSettings } from "../options.ts";
+import { SET_UP } from "../process/set-up.ts";
 import type { LedgerFact, ProcessRequest } from "../seam.ts";
 
 /** By ID: what some run must do, and why the properties that need it say nothing until then. */
@@ -25,7 +26,7 @@ const LACKS = {
   ],
   "no-effect": [
     "effect",
-    "Every request that the program dispatched has effect: false, so there was no effect to check. Leave that out for a request that changes something.",
+    "Every request or command that the program dispatched has effect: false, so there was no effect to check. Leave that out for one that changes something.",
   ],
   "no-report": [
     "report",
@@ -188,9 +189,9 @@ export class ProgramCaveats extends Caveats {
   #sawFact(fact: LedgerFact, run: string | undefined): void {
     if (fact.type === "end") this.add(seen("end"));
     else if (fact.type === "dispatch" && !fact.statusless) this.#sawDispatch(fact.call, true, run);
-    else if (fact.type === "dispatch" && !fact.hasEffect) this.add(seen("dispatch"));
+    else if (fact.type === "dispatch" && fact.hasEffect === undefined && run !== SET_UP) this.add(seen("dispatch"));
     else if (fact.type === "dispatch" && run === undefined)
-      for (const observation of [dispatchOf(fact.call), seen("dispatch"), seen("tool call"), EFFECT])
+      for (const observation of applicable([dispatchOf(fact.call), seen("dispatch"), seen("tool call"), fact.hasEffect && EFFECT]))
         this.add(observation);
     else if (fact.type === "status" && run === undefined) this.#sawReport(fact.call);
   }

@@ -14,7 +14,7 @@ import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment
 import { aMonthLater, blockedAt, submit, take } from "../environment/environment.ts";
 import type { Interruptions } from "../environment/interruptions.ts";
 import type { Rules } from "../environment/rules.ts";
-import type { Cancel, Environment, Move } from "../environment/state.ts";
+import { type Cancel, type Environment, isFault, type Move } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
 import type { Histories, History } from "../histories/history.ts";
 import { Recorder } from "../histories/recorder.ts";
@@ -131,6 +131,17 @@ export class Execution implements Supervisor {
     return move.wakes ? this.process.run(wakes, this.environment.clock.now) : undefined;
   }
 
+  /** Takes the next step of `world.setup`, which is part of the step under way. Returns false if it has none. */
+  takeSetUpStep(): Promise<void> | boolean {
+    this.recorder.endOpening();
+    const move = this.fairMove(0);
+    if (move === undefined) return false;
+    const { next, wakes } = take(this.program.rules, this.environment, move);
+    this.environment = next;
+    this.recorder.moved(wakes);
+    return !move.wakes || this.process.run(this.#keys.reveal(wakes), next.clock.now);
+  }
+
   /** Keeps the last step as it is now. What follows only winds the run down. */
   endStory(): void {
     this.process.reportChanges();
@@ -159,7 +170,8 @@ export class Execution implements Supervisor {
       this.narration = { lane: "agent", clauses: [], hops: [], places: [] };
     const placed = this.picker.takeCancel(stepIsOver);
     // A microtask that is about to run is work too.
-    if (placed === undefined || !cancellable(this.environment, this.#workLeft || !stepIsOver)) return undefined;
+    if (placed === undefined || this.process.setUp.isFixed) return undefined;
+    if (!cancellable(this.environment, this.#workLeft || !stepIsOver)) return undefined;
     const { offset, cancel } = placed;
     const subject = this.narration?.clauses.length ? "the agent " : "";
     const when = offset === 0 ? "before the first microtask of" : `${offset} microtask${offset > 1 ? "s" : ""} into`;
@@ -170,18 +182,18 @@ export class Execution implements Supervisor {
 
   submit(made: ProcessRequest, origin?: Origin): readonly Wake[] {
     const request = this.#keys.hide(made);
-    const { next, wakes } = submit(this.program.rules, this.environment, request, this.narration, origin);
+    const { next, wakes } = submit(this.program.rules, this.environment, request, this.#told, origin);
     this.environment = next;
     this.recorder.requested(request, origin, wakes);
     if (request.type === "inspect") this.#demands = [...this.#demands, ...this.picker.variantsFor(request.wait)];
-    if (request.type === "offer") this.#addLane(request.ways[0]?.step.actor);
+    if (request.type === "offer" && !this.process.setUp.isFixed) this.#addLane(request.ways[0]?.step.actor);
     if (origin?.run === undefined) this.#watchdogs.sawRequest(request);
     this.#caveats.sawRequest(request, next, origin?.run);
     return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
   }
 
   tell(clause: string, lane?: string, place?: string): void {
-    const { narration } = this;
+    const narration = this.#told;
     narration?.clauses.push(lane && lane !== narration.lane ? `the ${lane} ${clause}` : clause);
     if (place) narration?.places.push(place);
   }
@@ -215,6 +227,11 @@ export class Execution implements Supervisor {
     this.#caveats.add(caveat);
   }
 
+  /** A story has one line for all of set-up. */
+  get #told(): Narration | undefined {
+    return this.process.setUp.isFixed ? undefined : this.narration;
+  }
+
   #addLane(lane = "agent"): void {
     if (!this.program.lanes.includes(lane)) this.program.lanes.push(lane);
   }
@@ -237,7 +254,8 @@ export class Execution implements Supervisor {
   #choose(moves: readonly Move[], origin: Origin | undefined): readonly Wake[] {
     const overrun = this.picker.stepsLeft <= 0;
     if (overrun && !this.runningOn) this.sawOverrun();
-    const move = overrun || this.runningOn ? this.picker.pickInRotation(moves) : this.pick(moves);
+    const move =
+      overrun || this.runningOn ? this.picker.pickInRotation(moves.filter((each) => !isFault(each))) : this.pick(moves);
     if (move && origin?.place) this.narration?.places.push(origin.place);
     return this.#advance(move ?? (moves[0] as Move));
   }

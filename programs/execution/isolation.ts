@@ -10,6 +10,7 @@ import type { Step } from "../../checker/step.ts";
 import type { View } from "../../models/view.ts";
 import { madeInLibrary } from "../../sandbox/call-sites.ts";
 import { hostDiskIsIdle } from "../../sandbox/real-io.ts";
+import type { CancelGate } from "../process/cancel.ts";
 import type { Program } from "./execution.ts";
 import { departuresFrom, following, natural, type Plan, TRIED_POINTS } from "./plans.ts";
 import { endsDiffer, isClean, isUncontrolled, type Outcome, onlyIn, outcomeOf, summarise } from "./repeat.ts";
@@ -45,6 +46,7 @@ export class Isolation {
   reloads: boolean;
   /** Whether a life has used `world.import`. */
   imports = false;
+  readonly cancelGate: CancelGate = { waitsFor: undefined, isSettled: false };
   readonly caveats: Caveat[] = [];
   readonly #isInSuiteFile: boolean;
   readonly #runsOnce: Program["runsOnce"];
@@ -67,6 +69,7 @@ export class Isolation {
     this.#settled = true;
     const first = settled ? await outcomeOf(aside(this.fresh), natural) : await this.#settle(program, aside);
     if (first.failure) throw first.failure.error;
+    this.cancelGate.isSettled = true;
     const second = await outcomeOf(program, natural);
     if (second.failure) throw second.failure.error;
     const difference = first.ended && endsDiffer(first, second);

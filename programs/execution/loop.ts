@@ -1,6 +1,8 @@
 // The main loop of an execution: list the moves, pick one, take it.
 import { channel } from "node:diagnostics_channel";
+import { count } from "../../checker/search/budget.ts";
 import { createStep, REST_OF_RUN, type Step } from "../../checker/step.ts";
+import { InputError } from "../../checker/support/errors.ts";
 import { isFair, isOver, isStuck } from "../environment/enabled.ts";
 import type { Move } from "../environment/state.ts";
 import { runResets } from "../process/resets.ts";
@@ -16,6 +18,8 @@ const RUN_ON = 5;
 const DISK_STEP = 1 / 16;
 /** The steps that an abandoned run gets, so that its `finally` blocks release what it shares with the next. */
 const WIND_DOWN = 100;
+
+const MAX_SET_UP_STEPS = 10_000;
 
 const runOnStep = createStep({ actor: "agent", action: REST_OF_RUN }, { fair: true });
 const restOfRun = (step: Step): Move => ({ type: "run-on", step, wakes: false });
@@ -38,6 +42,7 @@ export async function execute(execution: Execution): Promise<void> {
       const running = execution.take(move);
       if (running) await running;
       if (process.realIo.busy || picker.interrupted) await finishStep(execution);
+      if (process.setUp.isFixed) await finishSetUp(execution);
     }
     picker.stop();
     // The story of an error is read once the execution is over, and ends here.
@@ -117,6 +122,20 @@ async function proceedFairly(execution: Execution, limit: number, done: () => bo
     if (move === undefined) return;
     spent += move.step.kind === ON_DISK ? DISK_STEP : 1;
     await execution.take(move);
+    if (realIo.busy) await realIo.settle();
+  }
+}
+
+async function finishSetUp(execution: Execution): Promise<void> {
+  const { setUp, realIo } = execution.process;
+  const fail = (why: string): void =>
+    execution.fail(
+      new InputError(`The work of world.setup() never ends: ${why}. Await only what makes the application ready.`),
+    );
+  for (let steps = 0; setUp.isFixed && !execution.failure; steps++) {
+    if (steps === MAX_SET_UP_STEPS) return fail(`it has taken ${count(steps)} steps`);
+    const taken = await execution.takeSetUpStep();
+    if (taken === false && !(await realIo.awaitWakeUp())) return fail("it waits for something that nothing will bring");
     if (realIo.busy) await realIo.settle();
   }
 }

@@ -49,7 +49,7 @@ export function programSystem(
   // Packages load only once, so only the first run need wait long for them.
   const loadingWaits = [1000];
   const open = (): Session<View> => {
-    const rules = createRules(settings, shown);
+    const rules = createRules(settings, shown, () => isolation.cancelGate.waitsFor !== undefined);
     const [caveats, realIo, lanes] = [
       new ProgramCaveats(settings),
       newRecord([100, 50, 20]),
@@ -75,7 +75,7 @@ export function programSystem(
     let warm = false;
     let recallable = 0;
     const mayRecall = ({ fromMemory }: RunOptions): boolean => {
-      if (fromMemory === undefined || !histories.reliable || outOfControl()) return false;
+      if (fromMemory === undefined || !warm || !histories.reliable || outOfControl()) return false;
       return fromMemory === "always" || (++recallable > FIRST_EXECUTED && recallable % EXECUTED_SHARE !== 0);
     };
     const run = (scheduler: Scheduler<View>, options: RunOptions = {}): Promise<void> | undefined => {
@@ -111,7 +111,11 @@ export function programSystem(
     };
     return {
       run,
-      prove: (properties, options) => proveEach(subject, properties, options),
+      async prove(properties, options) {
+        // The warm-up settles whether the cancel can come at the start.
+        if (!warm) await run(() => undefined);
+        return proveEach(subject, properties, options);
+      },
       objection: ({ needs }, path) => (path && needs?.includes("report") ? caveats.unreported : undefined),
       topLevel: () => caveats.topLevel,
       close: release,

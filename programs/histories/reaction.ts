@@ -1,6 +1,7 @@
 // What a process does between two points of a run, as data that can be played to any environment.
 import { stepLabel } from "../../checker/step.ts";
 import type { CancelSource } from "../../models/status.ts";
+import { fairMove } from "../environment/enabled.ts";
 import { submit, take } from "../environment/environment.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Cancel, Environment } from "../environment/state.ts";
@@ -10,6 +11,8 @@ import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 export type Event =
   | { readonly type: "request"; readonly request: ProcessRequest; readonly origin?: Origin; readonly heard?: string }
   | { readonly type: "time"; readonly now: number }
+  /** A step of `world.setup`. It is the first that is fair, and no search sees it. */
+  | { readonly type: "move"; readonly heard: string }
   /** The synchronous part of the step is over. An interrupted step has its point here, where the offset is picked. */
   | { readonly type: "microtasks" }
   | { readonly type: "cancel"; readonly source: CancelSource; readonly withinStep: boolean };
@@ -34,6 +37,11 @@ export function play(rules: Rules, before: Environment, { events }: Reaction): E
     if (event.type === "cancel") {
       const cancel = rules.cancels.find(({ source }) => source === event.source) as Cancel;
       environment = take(rules, environment, { ...cancel, withinStep: event.withinStep }).next;
+    } else if (event.type === "move") {
+      const move = fairMove(rules, environment, 0);
+      const change = move && take(rules, environment, move);
+      if (change === undefined || wakesKey(change.wakes) !== event.heard) return undefined;
+      environment = change.next;
     } else if (event.type === "request") {
       const { next, wakes } = submit(rules, environment, event.request, undefined, event.origin);
       if (event.heard !== (wakes.length === 0 ? undefined : wakesKey(wakes))) return undefined;
@@ -48,7 +56,7 @@ export function areAlternatives(one: Reaction, other: Reaction): boolean {
   const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
   const index = one.events.findIndex((event, place) => !same(event, other.events[place]));
   const [a, b] = [one.events[index], other.events[index]];
-  if (a?.type === "time") return b?.type === "time";
+  if (a?.type === "time" || a?.type === "move") return b?.type === a.type;
   return a?.type === "request" && b?.type === "request" && same({ ...a, heard: "" }, { ...b, heard: "" });
 }
 

@@ -66,6 +66,12 @@ export class Recorder {
     this.#events.push({ type: "request", request, origin: run === undefined ? undefined : { run }, heard });
   }
 
+  /** Set-up has taken a step within the one that is under way. */
+  moved(wakes: readonly Wake[]): void {
+    this.#events.push({ type: "move", heard: wakesKey(wakes) });
+    this.#timed = false;
+  }
+
   readClock(now: number): void {
     if (!this.#timed) this.#events.push({ type: "time", now });
     this.#timed = true;

@@ -5,6 +5,8 @@ import type { Process } from "./process.ts";
 /** What a program that has been stopped gets in place of an answer. */
 export const never = <T>(): Promise<T> => new Promise(() => {});
 
+const NOT_MEMBERS: Readonly<Record<string, string>> = { HTTP: "an HTTP request", command: "a command" };
+
 /** Runs one function of the world, unless the program has been stopped. Bad arguments end the check. */
 export function guard<T>(process: Process, member: string, name: string, action: () => T): T | undefined {
   try {
@@ -13,7 +15,7 @@ export function guard<T>(process: Process, member: string, name: string, action:
     return action();
   } catch (cause) {
     if (!(cause instanceof InputError)) throw cause;
-    const error = new InputError(`In ${member === "HTTP" ? "an HTTP request" : `world.${member}()`}: ${cause.message}`);
+    const error = new InputError(`In ${NOT_MEMBERS[member] ?? `world.${member}()`}: ${cause.message}`);
     process.fail(error);
     throw error;
   }

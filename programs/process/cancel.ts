@@ -4,16 +4,26 @@ import { withFrames } from "../../sandbox/call-sites.ts";
 import type { Leaks } from "./leaks.ts";
 import { SignalWatch } from "./signal-watch.ts";
 
+/** What a program's cancel has to wait for. Its warm-up finds that out, and all its executions share it. */
+export interface CancelGate {
+  waitsFor: "set-up" | "stop" | undefined;
+  isSettled: boolean;
+}
+
 /** The cancel as one process sees it: its signal, and the signals that the program has combined with that. */
 export class Cancel {
   /** Set once the cancel has arrived. It survives a crash. */
   source: CancelSource | undefined;
+  /** What `world.stopWith` was given. It takes the signal's place. */
+  stop: (() => void) | undefined;
+  readonly #gate: () => CancelGate;
   readonly #leaks: Leaks;
   readonly #watch = new SignalWatch();
   readonly #kept: unknown[] = [];
   #controller: AbortController | undefined;
 
-  constructor(leaks: Leaks) {
+  constructor(leaks: Leaks, gate: () => CancelGate) {
+    this.#gate = gate;
     this.#leaks = leaks;
   }
 
@@ -23,13 +33,14 @@ export class Cancel {
       this.#controller = new AbortController();
       this.#leaks.watchSignal(this.#controller.signal);
       this.#watch.read = true;
-      if (this.source) this.arrive(this.source);
+      if (this.source && this.#gate().waitsFor !== "stop") this.arrive(this.source);
     }
     return this.#controller.signal;
   }
 
   arrive(source: CancelSource): void {
     this.source = source;
+    if (this.stop) return void this.stop();
     const name = source === "parent-timeout" ? "TimeoutError" : "AbortError";
     this.#controller?.abort(withFrames(0, () => new DOMException(`This operation was aborted (${source})`, name)));
   }
@@ -47,7 +58,7 @@ export class Cancel {
 
   /** Whether the code that has run since the last call could tell an abort before it from one after it. */
   couldTell(): boolean {
-    return this.#watch.poll(this.#leaks.signals);
+    return this.#watch.poll(this.#leaks.signals) || this.stop !== undefined;
   }
 
   /** Whether a cancel that came now would call a listener. */
@@ -63,7 +74,7 @@ export class Cancel {
 
   /** After a crash, the program gets a new signal. */
   forgetSignal(): void {
-    this.#controller = undefined;
+    this.#controller = this.stop = undefined;
   }
 
   close(): void {

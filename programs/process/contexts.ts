@@ -2,7 +2,8 @@
 // adds no microtask, since saved counterexamples count them, and does nothing until there is a fact to carry.
 import { executionAsyncResource } from "node:async_hooks";
 import { inspect } from "node:util";
-import type { Call, Offer, ProcessRequest } from "../seam.ts";
+import type { OwnProcess } from "../../sandbox/owner.ts";
+import type { Call, Offer, ProcessRequest, Wake } from "../seam.ts";
 import { Trail } from "./places.ts";
 
 /** Stacks cost time and memory, so a narrated run that makes more promises than this keeps no more of them. */
@@ -16,9 +17,19 @@ export interface RunWatcher {
   sawAbort(reason: unknown, ended?: { readonly request: Offer | Call; readonly byItself: boolean }): void;
 }
 
+export interface MainProgram extends OwnProcess {
+  sawRequest(request: ProcessRequest): void;
+  /** Whether the wake ends one of its waits or timers. */
+  awaits(wake: Wake): boolean;
+  /** Returns whether it has dealt with an error that nothing caught. */
+  escaped(how: "unhandledRejection" | "uncaughtException", error: unknown): boolean;
+}
+
 export interface Context {
   /** The other run that the code works for. */
   readonly run?: RunWatcher | undefined;
+  /** The main program that the code belongs to, if `world.start` or a command has started one. */
+  readonly main?: MainProgram | undefined;
   /** Where the code came from. Only in a narrated run. */
   readonly trail?: Trail | undefined;
 }
@@ -37,11 +48,16 @@ export class Contexts {
     this.#ofResource = narrated ? new WeakMap() : undefined;
   }
 
-  /** The context for whatever the running code starts now. Undefined if there is nothing to carry. */
-  capture(): Context | undefined {
+  /** That of the running code. */
+  get current(): Context | undefined {
     if (this.#ofResource === undefined) return undefined;
     const resource = executionAsyncResource();
-    const context = this.#entered?.resource === resource ? this.#entered.context : this.#ofResource.get(resource);
+    return this.#entered?.resource === resource ? this.#entered.context : this.#ofResource.get(resource);
+  }
+
+  /** The context for whatever the running code starts now. Undefined if there is nothing to carry. */
+  capture(): Context | undefined {
+    const context = this.current;
     if (!this.narrated) return context;
     return { ...context, trail: ++this.#trails > MAX_TRAILS ? undefined : new Trail(context?.trail) };
   }
@@ -58,10 +74,10 @@ export class Contexts {
     if (context?.trail && !context.run && resource instanceof Promise) this.#promises.push(resource);
   }
 
-  /** Runs the start of another run's work. All that it schedules belongs to that run too. */
-  startRun<T>(run: RunWatcher, action: () => T): T {
+  /** Runs the start of another run's work, or of a main program. All that it schedules belongs to that too. */
+  start<T>(part: Pick<Context, "run" | "main">, action: () => T): T {
     this.#ofResource ??= new WeakMap();
-    return this.within({ ...this.capture(), run }, action);
+    return this.within({ ...this.capture(), ...part }, action);
   }
 
   /** Where the newest promise was made that only the program's own code could settle, and has not. */

@@ -1,4 +1,4 @@
-// Finds the listeners and the response bodies that a run has left open.
+// Finds the listeners, response bodies and commands that a run has left open.
 import { getEventListeners } from "node:events";
 import type { Leak } from "../../models/program-facts.ts";
 import { asHost } from "../../sandbox/owner.ts";
@@ -23,7 +23,8 @@ function followsForRequest(listener: { readonly name: string }): boolean {
 /** Node keeps the wrapper of an `onabort` that has been set to null. */
 const isCleared = (listener: object): boolean => "handler" in listener && typeof listener.handler !== "function";
 
-interface Body {
+interface Watched {
+  readonly kind: Leak["kind"];
   readonly text: string;
   readonly isOpen: () => boolean;
   readonly context: Context | undefined;
@@ -34,7 +35,9 @@ export class Leaks {
   /** The cancel's signal, and then those that `AbortSignal.any` has derived from it. */
   signals: AbortSignal[] = [];
   readonly #contexts: Contexts;
-  #bodies: Body[] = [];
+  #watched: Watched[] = [];
+  /** The listeners that set-up has left. */
+  readonly #left = new Set<unknown>();
   #reported = "";
   #addedAt: WeakMap<object, Context | undefined> | undefined;
 
@@ -58,14 +61,28 @@ export class Leaks {
     Object.defineProperty(signal, "addEventListener", { value, writable: true, configurable: true });
   }
 
-  watchBody(text: string, isOpen: () => boolean): void {
+  watch(kind: Leak["kind"], text: string, isOpen: () => boolean): void {
     const context = this.#contexts.capture();
-    if (context?.run === undefined) this.#bodies.push({ text, isOpen, context });
+    if (context?.run === undefined) this.#watched.push({ kind, text, isOpen, context });
+  }
+
+  watchBody(text: string, isOpen: () => boolean): void {
+    this.watch("body", text, isOpen);
+  }
+
+  /** Returns a function after whose call nothing that was opened in between is a leak. */
+  mark(): () => void {
+    const listeners = (): unknown[] => this.signals.flatMap((signal) => getEventListeners(signal, "abort"));
+    const [{ length }, before] = [this.#watched, listeners()];
+    return () => {
+      this.#watched.splice(length);
+      for (const listener of listeners()) if (!before.includes(listener)) this.#left.add(listener);
+    };
   }
 
   clear(): void {
     this.signals = [];
-    this.#bodies = [];
+    this.#watched = [];
   }
 
   /** What is open now, if that has changed since the last call. */
@@ -80,9 +97,10 @@ export class Leaks {
       if (index > 0 && signal.aborted) continue;
       const text = `a listener on ${index > 0 ? "a signal derived from " : ""}world.signal`;
       for (const listener of getEventListeners(signal, "abort"))
-        if (!isCleared(listener) && !followsForRequest(listener)) add("listener", text, this.#addedAt?.get(listener));
+        if (!isCleared(listener) && !this.#left.has(listener) && !followsForRequest(listener))
+          add("listener", text, this.#addedAt?.get(listener));
     }
-    for (const { text, isOpen, context } of this.#bodies) if (isOpen()) add("body", text, context);
+    for (const { kind, text, isOpen, context } of this.#watched) if (isOpen()) add(kind, text, context);
     const summary = leaks.map(({ text, place }) => text + place).join();
     if (summary === this.#reported) return undefined;
     this.#reported = summary;

@@ -6,7 +6,7 @@
 //
 // Where it departs from real Node:
 // - A step takes no time. Timers fire when the environment says, and the clocks read what the environment says.
-// - Randomness is seeded. HTTP goes to the world. Other protocols and `process.exit` are refused.
+// - Randomness is seeded. HTTP goes to the world. Commands are simulated. Other protocols and `process.exit` are refused.
 // - Its changes to the disk stay in memory, and its variables are those that the suite gives.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
 import { blindSpot, type Caveat, seen } from "../../checker/caveat.ts";
@@ -21,19 +21,20 @@ import { realPid } from "../../sandbox/start-up-values.ts";
 import { Random } from "../../sandbox/time/random.ts";
 import { Timers } from "../../sandbox/time/timers.ts";
 import { Withheld } from "../../sandbox/withheld.ts";
-import type { Callback, Origin, ProcessRequest, Story, Wake } from "../seam.ts";
+import type { Callback, Cost, Origin, ProcessRequest, Story, Wake } from "../seam.ts";
 import { Cancel } from "./cancel.ts";
 import { Clock } from "./clock.ts";
-import { Contexts } from "./contexts.ts";
+import { Contexts, type MainProgram } from "./contexts.ts";
 import { Faults } from "./endings.ts";
 import { type Escape, programError } from "./errors.ts";
 import { Leaks } from "./leaks.ts";
+import { SET_UP, SetUp } from "./set-up.ts";
 import { StepLimits } from "./step-limits.ts";
 import type { Application, Supervisor } from "./supervisor.ts";
 import { Waits } from "./waits.ts";
 
 /** No process on Linux or macOS has a higher ID. Windows uses multiples of 4. */
-const MAX_PID = 2 ** 22;
+export const MAX_PID = 2 ** 22;
 /** A program may go on using the disk for ever. */
 const MAX_LATE_CALLBACKS = 200;
 
@@ -45,8 +46,11 @@ export class Process implements Owner {
   readonly withheld: Withheld;
   readonly application: Application;
   readonly faults = new Faults();
+  /** The main programs that have been started. */
+  readonly mains = new Set<MainProgram>();
   readonly waits: Waits = new Waits(this);
   readonly timers = new Timers((request) => this.submit(request));
+  readonly setUp: SetUp = new SetUp(this);
   refused = false;
   closed = false;
   readonly #supervisor: Supervisor;
@@ -63,7 +67,7 @@ export class Process implements Owner {
     this.#supervisor = supervisor;
     this.contexts = new Contexts(supervisor.narrated);
     this.leaks = new Leaks(this.contexts);
-    this.cancel = new Cancel(this.leaks);
+    this.cancel = new Cancel(this.leaks, () => this.application.cancelGate);
     this.realIo = new RealIo(supervisor.realIo);
     this.#clock = new Clock({
       readClock: (now) => supervisor.readClock(now),
@@ -113,6 +117,7 @@ export class Process implements Owner {
   /** Tells the environment what Node has no hook for. Call it after each step. */
   reportChanges(): void {
     this.timers.reportChanges();
+    this.application.afterStep();
     if (!this.#ended) {
       const isBlocked = this.contexts.narrated && !this.waits.any && this.timers.size === 0;
       if (isBlocked) this.#supervisor.blockedAt(this.contexts.blockedAt());
@@ -130,14 +135,19 @@ export class Process implements Owner {
     for (const wake of this.#ask(request, story)) this.#hear(wake);
   }
 
-  /** Returns the index of the value that the search picks. */
-  choose(label: string, values: readonly string[]): number {
-    const [wake] = this.#ask({ type: "choose", label, values });
+  /** Returns the index of the value that the search picks. In set-up that is the first. */
+  choose(label: string, values: readonly string[], others?: Cost): number {
+    return this.setUp.isFixed ? 0 : this.chooseAlways(label, values, others);
+  }
+
+  chooseAlways(label: string, values: readonly string[], others?: Cost): number {
+    const [wake] = this.#ask({ type: "choose", label, values, others });
     return wake?.type === "choice" ? wake.index : 0;
   }
 
   tell(clause: string, lane?: string): void {
-    if (this.contexts.narrated && !this.closed) this.#supervisor.tell(clause, lane, this.contexts.place());
+    if (this.contexts.narrated && !this.closed && this.main?.alive !== false)
+      this.#supervisor.tell(clause, lane, this.contexts.place());
   }
 
   caveat(caveat: Caveat): void {
@@ -158,7 +168,7 @@ export class Process implements Owner {
       return false;
     }
     if (caller !== this) throw new InputError(`it was called from outside the run${here()}, as by world.io's work.`);
-    return this.#limits.allowsUse();
+    return this.main?.alive !== false && this.#limits.allowsUse();
   }
 
   /** Whether the program, or another run, may reject with this error. */
@@ -180,7 +190,11 @@ export class Process implements Owner {
 
   /** After a crash it is one that no real process has, in case the program sends itself a signal. */
   get pid(): number {
-    return this.#lives > 1 ? MAX_PID + 2 * this.#lives + 1 : realPid;
+    return this.main?.pid ?? (this.#lives > 1 ? MAX_PID + 2 * this.#lives + 1 : realPid);
+  }
+
+  get main(): MainProgram | undefined {
+    return this.contexts.current?.main;
   }
 
   get random(): Random {
@@ -211,7 +225,8 @@ export class Process implements Owner {
     if (!resource || !this.timers.has(resource)) asHost(() => this.realIo.woken(resource));
   }
 
-  escaped(how: Escape, error: unknown): void {
+  escaped(how: Escape, error: unknown, main = this.main): void {
+    if (how !== "threw" && main?.escaped(how, error)) return;
     // After real I/O, the error is most likely that of a refused connection, and the doubt says more.
     if (this.#supervisor.realIo.uncontrolled === undefined) this.fail(error, how);
   }
@@ -252,16 +267,20 @@ export class Process implements Owner {
   }
 
   /** Submits a request, and returns the wakes that answer it at once. The other run that makes it, if any, sees it too. */
-  #ask(request: ProcessRequest, story?: Story): readonly Wake[] {
+  #ask(made: ProcessRequest, story?: Story): readonly Wake[] {
     if (this.closed) return [];
-    this.application.beforeRequest(request);
     const context = this.contexts.capture();
-    if (context === undefined && !this.contexts.narrated) return this.#supervisor.submit(request);
-    const [place, run] = [context?.trail?.place(), context?.run];
-    run?.sawRequest(request);
-    const told = story && this.contexts.narrated && { story };
-    const origin: Origin = { ...(place && { place }), ...(run && { run: run.label }), ...told };
-    return this.#supervisor.submit(request, origin);
+    if (context?.main?.alive === false) return [];
+    this.application.beforeRequest(made);
+    return this.setUp.pass(made, (request, isSetUps) => {
+      if (context === undefined && !isSetUps && !this.contexts.narrated) return this.#supervisor.submit(request);
+      const [place, run] = [context?.trail?.place(), isSetUps ? SET_UP : context?.run?.label];
+      context?.run?.sawRequest(request);
+      context?.main?.sawRequest(request);
+      const told = story && this.contexts.narrated && { story };
+      const origin: Origin = { ...(place && { place }), ...(run && { run }), ...told };
+      return this.#supervisor.submit(request, origin);
+    });
   }
 
   #step(wakes: readonly Wake[]): void {
@@ -270,12 +289,14 @@ export class Process implements Owner {
         for (const wake of wakes) this.#hear(wake);
       });
     } catch (error) {
-      this.escaped("uncaughtException", error);
+      const main = [...this.mains].find((each) => wakes.some((wake) => each.awaits(wake)));
+      asStep(this, () => this.escaped("uncaughtException", error, main));
     }
   }
 
   #hear(wake: Wake): void {
     this.faults.beforeWake(wake, this.waits.any);
+    this.setUp.beforeWake(wake);
     this.application.beforeWake(wake);
     if (wake.type === "answer") this.waits.get(wake.wait)?.hear(wake);
     else if (wake.type === "timer") this.timers.fire(wake.timer);

@@ -4,6 +4,7 @@ import type { InputError } from "../../checker/support/errors.ts";
 import type { Given, Intercepts } from "../../sandbox/owner.ts";
 import type { RealIoRecord } from "../../sandbox/real-io.ts";
 import type { Origin, ProcessRequest, Wake } from "../seam.ts";
+import type { CancelGate } from "./cancel.ts";
 
 /** What runs in a process. There is one for each execution, and it outlives crashes. */
 export interface Application {
@@ -11,12 +12,17 @@ export interface Application {
   main(): unknown;
   readonly intercepts: Intercepts;
   readonly given: Given;
+  readonly cancelGate: CancelGate;
+  /** Finds a module, and returns the function that evaluates it afresh as a main program. `path` is relative to the file `from`. */
+  findMain(path: string, from: string | undefined): { readonly file: string; evaluate(): Promise<unknown> };
   /** The message of an error, without the values of the requests that were made. */
   withoutValues(message: string): string;
   /** Is told when a file of the user's reads the date. */
   readsDate(file: string): void;
   /** Is shown each wake before the program hears it. */
   beforeWake(wake: Wake): void;
+  /** Called when a step has nothing left to run. */
+  afterStep(): void;
   /** Is shown each request before it is submitted. */
   beforeRequest(request: ProcessRequest): void;
   /** Callbacks that a crash or the end has cut off, and that are still called once nothing is being checked. */

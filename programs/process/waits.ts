@@ -127,6 +127,13 @@ export class Waits {
     return this.#open.get(wait);
   }
 
+  /** Ends a wait without telling the code that began it. One that survives a crash stays. */
+  drop(wait: number): void {
+    const close = this.#open.get(wait)?.close;
+    close?.();
+    if (close) this.#process.submit({ type: "withdraw", wait });
+  }
+
   /** Gives up the waits without telling the program, as the death of its process would. */
   clear(): void {
     for (const wait of this.#open.values()) wait.close?.();

@@ -1,3 +1,4 @@
+import { commands } from "./commands/commands.ts";
 import { files } from "./files/files.ts";
 import { http } from "./http/http.ts";
 import { messages } from "./messages.ts";
@@ -5,4 +6,4 @@ import { openModels } from "./model/model.ts";
 import { pauses } from "./pauses.ts";
 import type { Resource } from "./port.ts";
 
-export const resources: readonly Resource[] = [pauses, messages, http(openModels), files];
+export const resources: readonly Resource[] = [pauses, messages, http(openModels), files, commands];

@@ -1,4 +1,4 @@
-// `world.pause` and `world.io`: a step that does nothing but let the program go on.
+// `world.pause`, `world.io` and `world.idle`: a step that does nothing but let the program go on.
 import { perform } from "../../sandbox/real-io.ts";
 import { callable, checkOptions, never } from "../process/arguments.ts";
 import type { Process } from "../process/process.ts";
@@ -42,6 +42,14 @@ function io<T>(port: Port, label: string, work: () => T | PromiseLike<T>): Promi
   return pause(port, label, {}, wait);
 }
 
+function idle(port: Port): Promise<void> {
+  const ways = [{ step: { actor: "agent", action: "idle" }, fair: true, whenIdle: true } as const];
+  return port.wait<void>(
+    { type: "offer", ways },
+    { story: () => ({ texts: ["finds nothing left to wait for"] }), hear: (_, { resolve }) => resolve() },
+  );
+}
+
 export const pauses: Resource = {
   open: () => (port) => ({
     world: {
@@ -50,6 +58,7 @@ export const pauses: Resource = {
           checkOptions(options, ["signal", "lane", "text"]);
           return pause<void>(port, label, options, { hear: (_, { resolve }) => resolve() });
         }) ?? never(),
+      idle: () => port.use("idle", "idle", () => idle(port)) ?? never(),
       io: (label, work) => port.use("io", label, () => io(port, label, work)) ?? never(),
     },
   }),

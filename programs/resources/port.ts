@@ -8,10 +8,12 @@ import { currentOwner } from "../../sandbox/owner.ts";
 import type { ProgramSettings } from "../options.ts";
 import { guard } from "../process/arguments.ts";
 import type { Faults } from "../process/endings.ts";
+import { Parent } from "../process/parent.ts";
 import { Process } from "../process/process.ts";
+import { SET_UP } from "../process/set-up.ts";
 import type { Application } from "../process/supervisor.ts";
 import type { OfferOptions, WaitOptions } from "../process/waits.ts";
-import type { AnswerWake, Call, LedgerFact, Offer, Way } from "../seam.ts";
+import type { AnswerWake, Call, Cost, LedgerFact, Offer, Way } from "../seam.ts";
 import type { World } from "../world-interface.ts";
 
 type Parts = Readonly<Record<string, unknown>>;
@@ -25,7 +27,7 @@ export interface Resource {
 
 /** A resource in one execution. It outlives the program's crashes. */
 export interface Attachment
-  extends Partial<Pick<Application, "withoutValues" | "beforeWake" | "beforeRequest" | "unfinished" | "whyStuck">> {
+  extends Partial<Pick<Application, "withoutValues" | "beforeWake" | "beforeRequest" | "afterStep" | "unfinished" | "whyStuck">> {
   /** The functions that it adds to the world. */
   readonly world?: Partial<World>;
   /** The parts of Node that it stands in for. */
@@ -58,6 +60,11 @@ export class Port {
     return this.#process.waits.offer({ type: "offer", ways, awaited, lasting }, take, about);
   }
 
+  /** The same for any number of ways, of which `take` gets the one that is taken. With none, it is only a wait. */
+  offerAll(offer: Omit<Offer, "type">, take: (wake: AnswerWake) => void, options?: OfferOptions): () => void {
+    return this.#process.waits.offer({ type: "offer", ...offer }, take, options);
+  }
+
   /** An offer, or a call to the provider, as a promise that a signal can end. */
   wait<T>(request: Offer | Call, options: WaitOptions<T>): Promise<T> {
     return this.#process.waits.start(request, options);
@@ -73,9 +80,9 @@ export class Port {
     this.#process.submit({ type: "inspect", wait });
   }
 
-  /** Returns the index of the value that the search picks, at once. */
-  choose(label: string, values: readonly string[]): number {
-    return this.#process.choose(label, values);
+  /** Returns the index of the value that the search picks, at once. With `others`, each value but the first is that fault. */
+  choose(label: string, values: readonly string[], others?: Cost): number {
+    return this.#process.choose(label, values, others);
   }
 
   record(fact: LedgerFact): void {
@@ -104,6 +111,16 @@ export class Port {
   /** While `isOpen`, this is a leak of a run that has ended. */
   watchBody(text: string, isOpen: () => boolean): void {
     this.#process.leaks.watchBody(text, isOpen);
+  }
+
+  /** The same for a command. */
+  watchCommand(text: string, isAlive: () => boolean): void {
+    this.#process.leaks.watch("command", text, isAlive);
+  }
+
+  /** The running code, as the parent of a process that it is about to start. */
+  parent(): Parent {
+    return new Parent(this.#process);
   }
 
   /** Runs one function of the world, unless the program has been stopped. Bad arguments end the check. */
@@ -151,7 +168,7 @@ export class Port {
 
   /** The label of the other run that the running code works for. */
   get run(): string | undefined {
-    return this.#process.contexts.capture()?.run?.label;
+    return this.#process.setUp.isFixed ? SET_UP : this.#process.contexts.current?.run?.label;
   }
 
   /** The user's line that led here, as a field to spread. It is known only while a story is told. */

@@ -10,6 +10,7 @@ import type { Attachment, Port } from "../resources/port.ts";
 import type { AnswerWake } from "../seam.ts";
 import type { CallOptions, World } from "../world-interface.ts";
 import { ask, call } from "./calls.ts";
+import { lifecycle } from "./lifecycle.ts";
 import { type Life, Modules } from "./modules.ts";
 import type { OtherRuns } from "./other-runs.ts";
 
@@ -79,14 +80,14 @@ export function worldMaker(
     ),
     compensate: question("compensate", ({ answer }) => (answer === "undone" ? "compensated" : "compensation-failed")),
     choose: (label, values) => {
-      const index = port.use("choose", label, () => port.choose(label, valueNames(values)));
+      const index = port.use("choose", label, () => process.chooseAlways(label, valueNames(values)));
       return values[index ?? 0] as (typeof values)[number];
     },
     onCallback: (handler) => port.use("onCallback", "handler", () => process.listen(callable("The argument", handler))),
     otherRun: (label, work) =>
       port.use("otherRun", label, () => others.start(label, callable("The second argument", work))) ?? never(),
   };
-  const parts = [core, reporters(port), ...attached.map(({ world }) => world)];
+  const parts = [core, reporters(port), lifecycle(process, port), ...attached.map(({ world }) => world)];
   return (life) => {
     let modules: Modules | undefined;
     const importModule = <T>(path: string | URL): Promise<T> => {

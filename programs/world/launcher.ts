@@ -8,7 +8,7 @@ import { Port, type Resource } from "../resources/port.ts";
 import type { World } from "../world-interface.ts";
 import { worldMaker } from "./create-world.ts";
 import { CopyingMap } from "./durable.ts";
-import { beginLife, type Life } from "./modules.ts";
+import { beginLife, type Life, Modules } from "./modules.ts";
 import { OtherRuns } from "./other-runs.ts";
 import { type Subject, unreadCaveats, watchOutliving } from "./outliving.ts";
 
@@ -25,7 +25,7 @@ export function openLauncher(
   settings: ProgramSettings,
   resources: readonly Resource[],
   bodyOf: BodyOf,
-  subject: Subject,
+  subject: Subject & Pick<Life, "graph" | "replaced"> & { readonly suiteFile: string },
 ): Launcher {
   const opened = resources.map((resource) => resource.open(settings));
   const warnings = new Set<string>();
@@ -36,17 +36,24 @@ export function openLauncher(
     const others = new OtherRuns(process, port);
     const makeWorld = worldMaker(process, port, attached, { durable, others });
     const watch = watchOutliving(process, durable, fresh, subject);
+    const { isolation, graph, replaced, suiteFile } = subject;
+    let life: Life;
     return {
       main() {
         process.onDeath(() => {
           for (const warning of process.withheld.warnings) warnings.add(warning);
         });
-        const life = beginLife(process, fresh.packages, subject.isolation);
+        life = beginLife(process, fresh.packages, { usage: isolation, graph, replaced });
         const start = (): unknown => bodyOf(life, fresh)(makeWorld(life));
         return fresh.suite ? start() : subject.lasting.around(start);
       },
       intercepts: Object.assign({}, ...attached.map(({ intercepts }) => intercepts)) as Intercepts,
       given: settings,
+      cancelGate: isolation.cancelGate,
+      findMain: (path, from = suiteFile) => Modules.findMain(life, path, from),
+      afterStep() {
+        for (const each of attached) each.afterStep?.();
+      },
       withoutValues: (message) => attached.reduce((text, each) => each.withoutValues?.(text) ?? text, message),
       readsDate: watch.readsDate,
       beforeRequest(request) {

@@ -5,14 +5,16 @@
 // - So an import takes a step in every life or in none. It takes one if it is an `import()` of something new to this
 //   life, as it would in Node take a turn of the event loop, or if it has a package that cannot be loaded at once.
 import { basename, isAbsolute } from "node:path";
+import { seen } from "../../checker/caveat.ts";
 import { isInputError } from "../../checker/support/errors.ts";
 import { here } from "../../sandbox/call-sites.ts";
 import { noteLoadedFor } from "../../sandbox/exit.ts";
-import { type Place, packagesOf, type Source, targetOf } from "../../sandbox/modules/graph.ts";
+import type { Place, Source } from "../../sandbox/modules/graph.ts";
 import type { Instance } from "../../sandbox/modules/instance.ts";
-import { type Package, packageAt } from "../../sandbox/modules/packages.ts";
+import { Package, packageAt } from "../../sandbox/modules/packages.ts";
 import { unmeasured } from "../../sandbox/modules/probes.ts";
 import { Registry } from "../../sandbox/modules/registry.ts";
+import type { ReplacingGraph } from "../../sandbox/modules/replacing-graph.ts";
 import type { Target } from "../../sandbox/modules/resolve.ts";
 import { noteWrite, ownGlobal } from "../../sandbox/own-writes.ts";
 import { currentOwner } from "../../sandbox/owner.ts";
@@ -26,10 +28,6 @@ import type { World } from "../world-interface.ts";
 /** A step's name is saved, so it must not have a path that differs from one machine to the next. */
 const portable = (specifier: string): string =>
   specifier.startsWith("file:") || isAbsolute(specifier) ? basename(specifier) : specifier;
-
-/** Loads the packages that a module reaches, and returns those that can only be loaded in real time. */
-const slowPackagesOf = (target: Target): [Target, Place][] =>
-  [...packagesOf(target, here)].filter(([other]) => packageAt(other).slow);
 
 /** The packages of a life that evaluates them afresh. Their top level is part of the run. */
 class FreshPackages extends Registry {
@@ -57,10 +55,16 @@ export interface Life {
   readonly packages: Registry | undefined;
   /** Learns whether the program uses `world.import`. */
   readonly usage: { imports: boolean };
+  readonly graph: ReplacingGraph;
+  /** The `modules` option, from the same evaluation as the program's function. */
+  replaced(): Readonly<Record<string, object>>;
 }
 
-export function beginLife(process: Process, freshPackages: boolean, usage: Life["usage"]): Life {
-  return { process, packages: freshPackages ? new FreshPackages(process) : undefined, usage };
+/** Is seen once a run has imported this module of the `modules` option. */
+export const replacedModule = (name: string): string => `replaced ${name}`;
+
+export function beginLife(process: Process, freshPackages: boolean, shared: Omit<Life, "process" | "packages">): Life {
+  return { ...shared, process, packages: freshPackages ? new FreshPackages(process) : undefined };
 }
 
 /** The arguments of one call of `program`. */
@@ -86,28 +90,60 @@ export function reloadSuite({ process, packages }: Life, findAgain: (registry: R
   }
 }
 
-/** The modules of `world.import`. */
+/** The modules of `world.import`, or those of one main program. */
 export class Modules extends Registry {
   readonly #process: Process;
+  readonly #life: Life;
 
-  constructor({ process, packages, usage }: Life) {
-    super(ownGlobal, packages);
-    this.#process = process;
-    usage.imports = true;
+  constructor(life: Life, graph = life.graph) {
+    super(ownGlobal, life.packages, graph);
+    this.#process = life.process;
+    this.#life = life;
+    life.usage.imports = true;
+  }
+
+  /** For `Application.findMain`. */
+  static findMain(life: Life, path: string, from: string): { file: string; evaluate(): Promise<object> } {
+    const graph = life.graph.forMain(life.graph.targetOf(path, from, "path", here));
+    const modules = new Modules(life, graph);
+    const target = graph.targetOf(path, from, "path", here);
+    modules.mainPath = target.path;
+    modules.#slowPackagesOf(target);
+    return { file: target.path, evaluate: () => modules.import(path, from) };
   }
 
   /** For `world.import`. `path` is relative to the file `caller`. */
   import(path: string, caller: string): Promise<object> {
-    const target = targetOf(path, caller, "path", here);
-    const isReady = slowPackagesOf(target).every(([other]) => this.has(other));
+    const target = this.graph.targetOf(path, caller, "path", here);
+    const isReady = this.#slowPackagesOf(target).every(([other]) => this.has(other));
     return isReady ? this.evaluate(target, true) : this.#evaluateInStep(target, path, true);
+  }
+
+  /** Loads the packages that a module reaches, and returns those that can only be loaded in real time. */
+  #slowPackagesOf(target: Target): [Target, Place][] {
+    return [...this.graph.packagesOf(target, here)].filter(([other]) => packageAt(other).slow);
+  }
+
+  /** What a top level leaves open is not the run's. That of a main module is the program itself. */
+  protected override evaluate(target: Target, forEsModule: boolean): Promise<object> {
+    const leave = this.mainPath === undefined && currentOwner() ? this.#process.setUp.mark() : undefined;
+    try {
+      return super.evaluate(target, forEsModule);
+    } finally {
+      leave?.();
+    }
+  }
+
+  protected override replacement(target: Target): Package {
+    this.#process.caveat(seen(replacedModule(target.path)));
+    return new Package(target, this.#life.replaced()[target.path]);
   }
 
   override importFrom(importer: Source, written: unknown): Promise<object> {
     try {
       const specifier = String(written);
-      const target = this.orRefuse(() => targetOf(specifier, importer.path, "import", here));
-      this.orRefuse(() => slowPackagesOf(target));
+      const target = this.orRefuse(() => this.graph.targetOf(specifier, importer.path, "import", here));
+      this.orRefuse(() => this.#slowPackagesOf(target));
       // The work of a `world.io` is the host's, and takes no steps.
       if (currentOwner() === undefined)
         return this.load(target, importer.isEsModule, here).catch((error) => this.refuse(error));
@@ -134,7 +170,7 @@ export class Modules extends Registry {
   #evaluateInStep(target: Target, specifier: string, forEsModule: boolean): Promise<object> {
     const name = portable(specifier);
     const loadPackages = async (): Promise<void> => {
-      for (const [other, place] of slowPackagesOf(target)) await packageAt(other).load(this.#process, place);
+      for (const [other, place] of this.#slowPackagesOf(target)) await packageAt(other).load(this.#process, place);
     };
     const step = { label: `import ${name}`, text: `loads ${name}` };
     return afterRealWork(this.#process, step, loadPackages, () => this.evaluate(target, forEsModule));

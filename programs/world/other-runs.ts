@@ -151,7 +151,7 @@ export class OtherRuns {
     port.caveat(bound("run-of-request", "a request belongs to the run whose code, or whose promise or timer, made it"));
     port.caveat(blindSpot("quiet-run", "another run that gives up quietly"));
     const { signal } = new AbortController();
-    const working = process.contexts.startRun(run, () => new Promise<T>((resolve) => resolve(work(signal))));
+    const working = process.contexts.start({ run }, () => new Promise<T>((resolve) => resolve(work(signal))));
     const result = working.then(
       (value) => {
         progress?.returns(cancelled());

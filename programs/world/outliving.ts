@@ -14,6 +14,7 @@ import type { ProgramSettings } from "../options.ts";
 import type { Process } from "../process/process.ts";
 import type { Application } from "../process/supervisor.ts";
 import type { LastingState } from "./lasting/state.ts";
+import { replacedModule } from "./modules.ts";
 
 const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null };
 
@@ -78,7 +79,12 @@ export function unreadCaveats(settings: ProgramSettings): Caveat[] {
   const [name, file] = [unreadVariable(settings.env), unseenFile(settings)];
   const unseen = `No run looked at ${JSON.stringify(file)} of the files option. If a module read it when it loaded, another file was checked: load that module with world.import. Otherwise, leave the file out.`;
   const unread = `No run read the variable ${name} of the env option. If a module read it when it loaded, another setting was checked: load that module with world.import. Otherwise, leave the variable out.`;
+  const unused = Object.keys(settings.modules).map((module) => {
+    const text = `No run imported ${JSON.stringify(module)} of the modules option. It applies only to what world.import and world.start load, so a plain import may have got the real one. Otherwise, correct the name or leave it out.`;
+    return guess("unused-module", text, { subject: module, unless: [replacedModule(module)], rank: -1 });
+  });
   return applicable([
+    ...unused,
     file ? guess("unread-file", unseen, { unless: ["every file read"], rank: -1 }) : seen("every file read"),
     name
       ? guess("unread-variable", unread, { unless: ["every variable read"], rank: -1 })

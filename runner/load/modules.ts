@@ -3,7 +3,7 @@ import { InputError, isInputError, messageOf } from "../../checker/support/error
 import { memo } from "../../checker/support/memo.ts";
 import { readText } from "../../io/files.ts";
 import { positionsIn } from "../../sandbox/call-sites.ts";
-import { targetOf } from "../../sandbox/modules/graph.ts";
+import { plainGraph } from "../../sandbox/modules/graph.ts";
 import { Registry } from "../../sandbox/modules/registry.ts";
 import { manifest, ownExtension } from "../../sandbox/modules/resolve.ts";
 import { FILE_MEGABYTES } from "../paths.ts";
@@ -28,7 +28,7 @@ async function evaluate(file: string, path: string): Promise<Record<string, unkn
   const nowhere = (): string => "";
   try {
     // `require` cannot wait, so a file that it loads must find stopcheck ready.
-    await registry.load(targetOf("stopcheck", path, "import", nowhere), true, nowhere);
+    await registry.load(plainGraph.targetOf("stopcheck", path, "import", nowhere), true, nowhere);
     const namespace = Object(await notingVariables(() => registry.load({ kind: "user", path }, true, nowhere)));
     if (namespace[Symbol.toStringTag] === "Module") return namespace;
     const exports = Object(namespace.default);

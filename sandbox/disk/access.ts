@@ -78,6 +78,7 @@ export interface CallName {
 /** Does something on the seal's disk. It throws what Node would. */
 export function onDisk<T>(seal: Seal, { syscall, paths = [], changes }: CallName, action: (files: Files) => T): T {
   const { owner, loading } = seal;
+  if (changes && !loading && owner.main?.alive === false) throw systemError("EIO", syscall, ...paths);
   if (changes && !filesOf.get(owner)?.disk.isRehearsing) beforeChange(seal);
   const realStart = memo(realStarts, owner.settings, () => asHost(Date.now));
   const act = (): T => action(memo(filesOf, owner, () => openFiles(owner, realStart)));

@@ -2,7 +2,7 @@
 import { InputError } from "../../checker/support/errors.ts";
 import { currentSeal } from "../owner.ts";
 import type { Import, ModuleHost } from "./compile.ts";
-import { type Source, targetOf } from "./graph.ts";
+import type { Graph, Source } from "./graph.ts";
 import { commonJsNamespace, type Getters, moduleNamespace } from "./namespaces.ts";
 import type { Package } from "./packages.ts";
 import type { Target } from "./resolve.ts";
@@ -10,11 +10,14 @@ import type { Target } from "./resolve.ts";
 /** What an instance needs from the registry that holds it. */
 export interface Loader {
   readonly global: object;
+  readonly graph: Graph;
+  /** The path of its main module, if it is a main program's. */
+  readonly mainPath?: string | undefined;
   /** Starts to evaluate the module, unless that has been done. */
   moduleAt(target: Target): Instance | Package;
   namespaceOf(module: Instance | Package, forEsModule: boolean): object;
   importFrom(importer: Source, specifier: unknown): Promise<object>;
-  requireFrom(importer: string): unknown;
+  requireFrom(importer: string): object;
   resolveFrom(importer: string, specifier: string): string;
   /** Throws `error`, and ends the check if it is bad input within a run. */
   refuse(error: unknown): never;
@@ -51,7 +54,7 @@ export class Instance implements ModuleHost {
     source.evaluate(this, {
       module: this.module,
       exports: this.#exports,
-      require: loader.requireFrom(source.path),
+      require: Object.assign(loader.requireFrom(source.path), source.path === loader.mainPath && { main: this.module }),
       __filename: source.path,
       __dirname: source.folder,
       global: loader.global,
@@ -96,7 +99,9 @@ export class Instance implements ModuleHost {
     this.#namespace = moduleNamespace(getters);
     const awaited: Promise<unknown>[] = [];
     for (const one of this.#source.imports) {
-      const module = this.#loader.moduleAt(targetOf(one.specifier, this.#source.path, "import", one.place));
+      const module = this.#loader.moduleAt(
+        this.#loader.graph.targetOf(one.specifier, this.#source.path, "import", one.place),
+      );
       if (module instanceof Instance) {
         if (module.state === "threw") throw module.error;
         if (module.state === "waiting") awaited.push(module.evaluated(true));
@@ -129,7 +134,14 @@ export class Instance implements ModuleHost {
   get meta(): object {
     const { url, path, folder } = this.#source;
     const resolve = (specifier: string): string => this.#loader.resolveFrom(path, specifier);
-    this.#meta ??= { url, filename: path, dirname: folder, main: false, resolve, env: process.env };
+    this.#meta ??= {
+      url,
+      filename: path,
+      dirname: folder,
+      main: path === this.#loader.mainPath,
+      resolve,
+      env: process.env,
+    };
     return this.#meta;
   }
 

@@ -6,17 +6,21 @@ import { isModuleNamespaceObject } from "node:util/types";
 import { InputError, isInputError, messageOf } from "../../checker/support/errors.ts";
 import { memo } from "../../checker/support/memo.ts";
 import { asLoaderFor, currentSeal, type Owner } from "../owner.ts";
+import { modulesLine } from "./graph.ts";
 import { loading, whileLoading } from "./loading.ts";
 import { commonJsNamespace } from "./namespaces.ts";
+import { packageOf } from "./replacing-graph.ts";
 import { isEsModule, ownExtension, type Target } from "./resolve.ts";
 
 const require = createRequire(import.meta.url);
 
 export const requirePackage = (path: string): unknown => asLoaderFor(currentSeal()?.owner, () => require(path));
 
-export function packageError(path: string, place: string, cause: unknown): InputError {
+export function packageError(path: string, place: string, cause: unknown, isForRun: boolean): InputError {
   const [why = ""] = messageOf(cause).split("\n");
-  const message = `The package ${path}, imported${place}, failed to load: ${why.replace(/\.$/, "")}. Check that it is installed whole, and that it loads in Node.`;
+  const name = isForRun ? packageOf(path)?.name : undefined;
+  const replacing = name ? ` To check the program without it, add the option ${modulesLine(name)}.` : "";
+  const message = `The package ${path}, imported${place}, failed to load: ${why.replace(/\.$/, "")}. Check that it is installed whole, and that it loads in Node.${replacing}`;
   return new InputError(message, { cause });
 }
 
@@ -29,10 +33,12 @@ export class Package {
   readonly #namespaces = new Map<boolean, object>();
   #loaded: { readonly exports: unknown } | undefined;
 
-  constructor(target: Target) {
+  /** `given` are the exports of one that a suite has replaced. */
+  constructor(target: Target, given?: object) {
     this.target = target;
     // A test runner may have loaded stopcheck in its own way, and only an `import()` finds that copy.
-    this.#loaded = target.kind === "own" || target.suffix ? undefined : whileLoading(() => tryRequire(target.path));
+    if (given) this.#loaded = { exports: given };
+    else if (target.kind !== "own" && !target.suffix) this.#loaded = whileLoading(() => tryRequire(target.path));
     this.slow = this.#loaded === undefined;
   }
 
@@ -50,10 +56,15 @@ export class Package {
     try {
       this.#loaded = { exports: await asLoaderFor(kind === "own" ? undefined : owner, () => import(id)) };
     } catch (cause) {
-      throw isInputError(cause) ? cause : packageError(path, place(), cause);
+      throw isInputError(cause) ? cause : packageError(path, place(), cause, owner !== undefined);
     } finally {
       loading.publish(false);
     }
+  }
+
+  /** What `require` gives, once it is loaded. */
+  get required(): unknown {
+    return this.#loaded?.exports;
   }
 
   /** Whether it is certain that the package has no export of this name. */
@@ -64,6 +75,7 @@ export class Package {
   namespace(forEsModule: boolean): object {
     const exports = this.#loaded?.exports;
     if (this.slow || isModuleNamespaceObject(exports)) return Object(exports);
+    if (this.target.kind === "replaced" && "default" in Object(exports)) return Object(exports);
     return memo(this.#namespaces, forEsModule, () => commonJsNamespace(exports, forEsModule));
   }
 }

@@ -6,11 +6,11 @@ import { pathToFileURL } from "node:url";
 import { InputError } from "../../checker/support/errors.ts";
 import { here } from "../call-sites.ts";
 import { currentSeal } from "../owner.ts";
-import { type Place, packagesOf, type Source, sourceAt, targetOf } from "./graph.ts";
+import { type Graph, type Place, plainGraph, type Source, sourceAt } from "./graph.ts";
 import { Instance, type Loader } from "./instance.ts";
 import { commonJsNamespace } from "./namespaces.ts";
 import { Package, packageAt, packageError, requirePackage } from "./packages.ts";
-import { ownXState, type Target } from "./resolve.ts";
+import { isInstalled, ownXState, type Target } from "./resolve.ts";
 import { pathOf } from "./source-maps.ts";
 
 /** The modules whose top level is on the stack, outermost first. */
@@ -33,13 +33,19 @@ export function define<T>(value: T): ((registry: Registry) => T) | undefined {
   };
 }
 
+/** The file whose loading has led to the running code, if stopcheck is evaluating one. */
+export const loadingFile = (): string | undefined => starting[0]?.target.path;
+
 export class Registry implements Loader {
   readonly global: object;
+  readonly graph: Graph;
+  mainPath: string | undefined;
   /** The registry in which packages are evaluated like the user's files. Without one, they are Node's own instances. */
   protected packages: Registry | undefined;
   readonly #modules = new Map<Source | Package, Instance | Package>();
 
-  constructor(global: object = globalThis, packages?: Registry) {
+  constructor(global: object = globalThis, packages?: Registry, graph = plainGraph) {
+    this.graph = graph;
     this.global = global;
     this.packages = packages;
   }
@@ -47,7 +53,7 @@ export class Registry implements Loader {
   /** Evaluates a module, and waits in real time for the packages that need it. */
   async load(target: Target, forEsModule: boolean, place: Place): Promise<object> {
     // Loading stopcheck ahead keeps the files that import it in their order.
-    for (const [other, at] of packagesOf(target, place))
+    for (const [other, at] of this.graph.packagesOf(target, place))
       if (other.kind === "own" || other === target) await packageAt(other).load(currentSeal()?.owner, at);
     return this.evaluate(target, forEsModule);
   }
@@ -59,8 +65,15 @@ export class Registry implements Loader {
       : module.evaluated(forEsModule);
   }
 
+  /** Only the graph of a program has such targets. */
+  protected replacement(target: Target): Package {
+    return new Package(target, {});
+  }
+
   protected has(target: Target): boolean {
-    return this.#modules.has(target.kind === "user" ? sourceAt(target) : packageAt(target));
+    return (
+      target.kind === "replaced" || this.#modules.has(target.kind === "user" ? sourceAt(target) : packageAt(target))
+    );
   }
 
   /** Native code and stopcheck's own copy of XState are never evaluated again. */
@@ -72,6 +85,7 @@ export class Registry implements Loader {
   }
 
   moduleAt(target: Target): Instance | Package {
+    if (target.kind === "replaced") return this.replacement(target);
     const { packages = this } = this;
     const isOwn = target.kind === "user" || (packages === this && this.#isEvaluated(target));
     const file = isOwn ? sourceAt(target) : packageAt(target);
@@ -99,21 +113,21 @@ export class Registry implements Loader {
   }
 
   async importFrom(importer: Source, specifier: unknown): Promise<object> {
-    return this.load(targetOf(String(specifier), importer.path, "import", here), importer.isEsModule, here);
+    return this.load(this.graph.targetOf(String(specifier), importer.path, "import", here), importer.isEsModule, here);
   }
 
-  requireFrom(importer: string): unknown {
+  requireFrom(importer: string): object {
     const require = (specifier: string): unknown => this.#require(specifier, importer);
     const resolve = (specifier: string, options?: { paths?: string[] }): string =>
       options
         ? nodeModule.createRequire(importer).resolve(specifier, options)
-        : targetOf(specifier, importer, "require", here).path;
+        : this.graph.targetOf(specifier, importer, "require", here).path;
     return Object.assign(require, { resolve, cache: {} });
   }
 
   resolveFrom(importer: string, specifier: string): string {
     if (specifier.startsWith(".")) return new URL(specifier, pathToFileURL(importer)).href;
-    const { path, suffix = "" } = targetOf(specifier, importer, "import", here);
+    const { path, suffix = "" } = this.graph.targetOf(specifier, importer, "import", here);
     return isAbsolute(path) ? pathToFileURL(path).href + suffix : path;
   }
 
@@ -130,16 +144,19 @@ export class Registry implements Loader {
   }
 
   #require(specifier: string, importer: string): unknown {
-    const target = this.orRefuse(() => targetOf(specifier, importer, "require", here));
+    const find = (): Target => this.graph.targetOf(specifier, importer, "require", here);
+    // A package may look for another that it can do without.
+    const target = isInstalled(importer) ? find() : this.orRefuse(find);
+    if (target.kind === "replaced") return this.replacement(target).required;
     if (target.path === "node:module") return this.#nodeModule();
     if (!this.#isEvaluated(target)) {
       try {
         return requirePackage(target.path);
       } catch (cause) {
-        this.refuse(packageError(target.path, here(), cause));
+        this.refuse(packageError(target.path, here(), cause, currentSeal() !== undefined));
       }
     }
-    this.orRefuse(() => packagesOf(target, here));
+    this.orRefuse(() => this.graph.packagesOf(target, here));
     const instance = this.moduleAt(target) as Instance;
     if (instance.state === "waiting") {
       const what = `${JSON.stringify(specifier)}, required${here()}, has to wait as it loads, as for a top-level await`;

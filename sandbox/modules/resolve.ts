@@ -13,8 +13,8 @@ export type Condition = "import" | "require";
 
 export interface Target {
   /** Node loads a `package`, which may be one of Node's own modules. `own` is stopcheck. */
-  readonly kind: "user" | "package" | "own";
-  /** A real path, or the name of one of Node's modules. */
+  readonly kind: "user" | "package" | "own" | "replaced";
+  /** A real path, the name of one of Node's modules, or the name under which a suite has replaced it. */
   readonly path: string;
   /** The query and fragment of the specifier, such as `?v=2`. As in Node, each gives a separate instance. */
   readonly suffix?: string;

@@ -1,8 +1,10 @@
-// Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not
+// Commands go to the run. Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not
 // touch a real service.
+
+import type { ChildProcess } from "node:child_process";
 import { createRequire } from "node:module";
 import { PassThrough } from "node:stream";
-import type { Seal } from "../owner.ts";
+import type { CommandWorld, Seal } from "../owner.ts";
 import {
   guarded,
   nativeModule,
@@ -28,6 +30,9 @@ const refusing =
   (seal: Seal): never => {
     throw refusal(seal, what);
   };
+
+const commandsOf = (seal: Seal): CommandWorld =>
+  seal.loading ? refusing("a child process")(seal) : seal.owner.intercepts.commands;
 
 function refuseAll(target: object, keys: readonly string[], what: string): void {
   for (const key of keys) substituteSealed(target, key, refusing(what));
@@ -71,16 +76,19 @@ export function refuseOtherProtocols(): void {
   for (const target of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype])
     refuseAll(target, queries(target), "DNS");
   // Every way to start a command ends in one of these two, also through a reference that was taken long ago.
-  refuseAll(childProcess.ChildProcess.prototype, ["spawn"], "a child process");
-  refuseAll(nativeModule("spawn_sync"), ["spawn"], "a child process");
-  // These are refused sooner, before they make a handle that the run would wait for.
-  refuseAll(childProcess, ["spawn", "exec", "execFile", "fork"], "a child process");
+  substituteSealed(childProcess.ChildProcess.prototype, "spawn", (seal, _real, [options], child) =>
+    commandsOf(seal).spawn(child as ChildProcess, options as never),
+  );
+  substituteSealed(nativeModule("spawn_sync"), "spawn", (seal, _real, [options]) =>
+    commandsOf(seal).spawnSync(options as never),
+  );
   // Its constructor begins with that of its parent class, whoever kept a reference to it.
   Object.setPrototypeOf(Worker, guarded(Object.getPrototypeOf(Worker), refusing("a worker thread")));
   // `process.kill` ends here. Signal 0 only asks whether a process exists.
-  substituteSealed(process, "_kill", (seal, real, [, signal]) =>
-    signal === 0 ? real() : refusing("a signal to a process")(seal),
-  );
+  substituteSealed(process, "_kill", (seal, real, [pid, signal]) => {
+    const result = seal.loading ? undefined : commandsOf(seal).kill(Number(pid), Number(signal));
+    return result ?? (signal === 0 ? real() : refusing("a signal to a process outside the run")(seal));
+  });
   refuseChangesToProcess();
 }
 

@@ -6,7 +6,14 @@ import { clearTimeout } from "node:timers";
 /** What the timers of a process tell whoever decides when they fire. The process numbers its own timers. */
 export type TimerRequest =
   /** `delay` is in milliseconds. A `setImmediate` has none. */
-  | { readonly type: "start-timer"; readonly timer: number; readonly delay: number | undefined }
+  | {
+      readonly type: "start-timer";
+      readonly timer: number;
+      readonly delay: number | undefined;
+      readonly repeats?: true;
+    }
+  /** It belongs to the process, and not to the run: set-up or a module's top level has left it. */
+  | { readonly type: "leave-timer"; readonly timer: number }
   | { readonly type: "clear-timer"; readonly timer: number }
   | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean };
 
@@ -68,6 +75,22 @@ export class Timers {
     return this.#pending.size;
   }
 
+  /** The number of the newest. */
+  get count(): number {
+    return this.#count;
+  }
+
+  /** Undefined for one that has fired or been cleared. */
+  hasRef(timer: number): boolean | undefined {
+    const pending = this.#pending.get(timer);
+    return pending?.cleared() === false ? pending.hasRef() : undefined;
+  }
+
+  /** The timer never fires. */
+  drop(timer: number): void {
+    if (this.#pending.delete(timer)) this.#submit({ type: "clear-timer", timer });
+  }
+
   has(resource: object): boolean {
     return this.#adopted.has(resource);
   }
@@ -96,9 +119,9 @@ export class Timers {
     this.#pending.clear();
   }
 
-  #start(delay: number | undefined, pending: Pending): void {
+  #start(delay: number | undefined, pending: Pending, repeats = false): void {
     this.#pending.set(++this.#count, pending);
-    this.#submit({ type: "start-timer", timer: this.#count, delay });
+    this.#submit({ type: "start-timer", timer: this.#count, delay, ...(repeats && { repeats }) });
   }
 
   #adoptTimeout(timeout: Timeout): void {
@@ -107,14 +130,15 @@ export class Timers {
     let starts = 0;
     const start = (): Timeout => {
       const nth = ++starts;
-      this.#start(delay, {
+      const pending = {
         cleared: () => timeout._destroyed || starts !== nth,
         hasRef: () => timeout.hasRef(),
         fire: () => {
-          if (timeout._repeat) start();
+          if (timeout._repeat) scope.runInAsyncScope(start);
           scope.runInAsyncScope(timeout._onTimeout, timeout, ...(timeout._timerArgs ?? []));
         },
-      });
+      };
+      this.#start(delay, pending, Boolean(timeout._repeat));
       return timeout;
     };
     timeout._idleTimeout = NEVER;

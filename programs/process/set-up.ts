@@ -1,0 +1,143 @@
+// `world.setup`, `world.stopWith` and the top levels of modules: what a process does before its run can be told to stop.
+import { bound, type Caveat, guess } from "../../checker/caveat.ts";
+import { InputError } from "../../checker/support/errors.ts";
+import type { Timers } from "../../sandbox/time/timers.ts";
+import type { ProcessRequest, Wake } from "../seam.ts";
+import type { Leaks } from "./leaks.ts";
+import type { Application } from "./supervisor.ts";
+
+/** Set-up's requests are kept out of the ledger as those of another run are. This is its label. */
+export const SET_UP = "set-up";
+
+/** A timer in the background that has been set again this often counts as an interval. */
+const ROUNDS = 3;
+
+interface Process {
+  readonly application: Application;
+  readonly timers: Timers;
+  readonly leaks: Leaks;
+  submit(request: ProcessRequest): void;
+  caveat(caveat: Caveat): void;
+}
+
+/** A timer that set-up or a top level started, or the work that such a timer has led to. */
+interface Round {
+  readonly delay: number | undefined;
+  readonly count: number;
+}
+
+const isDispatch = (request: ProcessRequest): boolean =>
+  (request.type === "record" ? request.fact : request).type === "dispatch";
+
+export class SetUp {
+  /** Set while the work of `world.setup` runs in one fixed order. */
+  isFixed = false;
+  readonly #process: Process;
+  /** How many set-ups and top levels are under way. */
+  #depth = 0;
+  readonly #timers = new Map<number, Round>();
+  readonly #waits = new Map<number, Round>();
+  /** The round that the step under way belongs to. */
+  #round: Round | undefined;
+  /** The operations whose last dispatch was set-up's. */
+  readonly #calls = new Set<string>();
+  /** The open waits that the run itself began. */
+  readonly #runsWaits = new Set<number>();
+  #hasDispatched = false;
+  #hasCrashed = false;
+
+  constructor(process: Process) {
+    this.#process = process;
+  }
+
+  /** Returns a function after whose call all that was started in between is in the background, and so no leak. */
+  mark(): () => void {
+    const { timers, leaks } = this.#process;
+    const [before, forgive] = [timers.count, leaks.mark()];
+    this.#depth += 1;
+    return () => {
+      this.#depth = Math.max(0, this.#depth - 1);
+      forgive();
+      for (let timer = before + 1; timer <= timers.count; timer++)
+        if (timers.hasRef(timer) !== undefined) this.#process.submit({ type: "leave-timer", timer });
+    };
+  }
+
+  /** Returns the function that ends the set-up. */
+  begin(): () => void {
+    const gate = this.#process.application.cancelGate;
+    if (!gate.isSettled && !this.#hasDispatched) gate.waitsFor ??= "set-up";
+    const [leave, wasFixed] = [this.mark(), this.isFixed];
+    this.isFixed = !this.#hasCrashed;
+    this.#process.caveat(bound("set-up", "set-up runs in one order, with no cancel or fault"));
+    return () => {
+      this.isFixed = wasFixed;
+      leave();
+      if (gate.waitsFor === "set-up" && !wasFixed) this.#hold(false);
+    };
+  }
+
+  /** The program has said how it is stopped, so the cancel can come from now on. */
+  allowStop(): void {
+    const gate = this.#process.application.cancelGate;
+    if (gate.isSettled && gate.waitsFor !== "stop")
+      throw new InputError("it must be called in the run in which nothing goes wrong too.");
+    gate.waitsFor = "stop";
+    this.#process.caveat(bound("stop", "no cancel before world.stopWith is called"));
+    this.#hold(false);
+  }
+
+  beforeWake(wake: Wake): void {
+    if (wake.type === "choice" || wake.type === "faulted") return;
+    if (wake.type === "crash") {
+      [this.#hasCrashed, this.#depth] = [true, 0];
+      if (this.#process.application.cancelGate.waitsFor === "stop") this.#hold(true);
+    }
+    this.#round = wake.type === "timer" ? this.#timers.get(wake.timer) : undefined;
+    if (wake.type !== "answer") return;
+    this.#round = this.#waits.get(wake.wait);
+    if (!this.#runsWaits.delete(wake.wait) || !this.isFixed) return;
+    const text =
+      "Work that the run had begun before world.setup went on within it, in one order and with no cancel. Call world.setup first.";
+    this.#process.caveat(guess("work-in-set-up", text));
+  }
+
+  /** Submits the request through `submit`, with whether it is set-up's own. */
+  pass<T>(request: ProcessRequest, submit: (request: ProcessRequest, isOwn: boolean) => T): T {
+    if (request.type === "start-timer" && (this.#depth > 0 || this.#round)) return this.#startTimer(request, submit);
+    if ("ways" in request) {
+      if (this.#round) this.#waits.set(request.wait, this.#round);
+      else if (this.#depth === 0) this.#runsWaits.add(request.wait);
+    }
+    const fact = request.type === "record" ? request.fact : request;
+    if (!isDispatch(request))
+      return submit(request, this.isFixed || (fact.type === "commit" && this.#calls.has(fact.call)));
+    const { call } = fact as { readonly call: string };
+    if (this.isFixed) this.#calls.add(call);
+    else {
+      this.#calls.delete(call);
+      // A run that skips its set-up must still meet the cancel.
+      if (!this.#hasDispatched && this.#process.application.cancelGate.waitsFor === "set-up") this.#hold(false);
+      this.#hasDispatched = true;
+    }
+    return submit(request, this.isFixed);
+  }
+
+  /** A timer of the background that leads to another with the same delay has set itself again. */
+  #startTimer<T>(
+    request: Extract<ProcessRequest, { type: "start-timer" }>,
+    submit: (request: ProcessRequest, isOwn: boolean) => T,
+  ): T {
+    const { timer, delay } = request;
+    const round = this.#round?.delay === delay && delay !== undefined ? this.#round : undefined;
+    const count = round ? round.count + 1 : 0;
+    if (round || this.#depth > 0) this.#timers.set(timer, { delay, count });
+    const result = submit(count >= ROUNDS ? { ...request, repeats: true } : request, this.isFixed);
+    if (round && this.#depth === 0) submit({ type: "leave-timer", timer }, false);
+    return result;
+  }
+
+  #hold(held: boolean): void {
+    this.#process.submit({ type: "hold-cancel", held });
+  }
+}

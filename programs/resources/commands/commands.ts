@@ -1,0 +1,203 @@
+// Commands and `world.start` as a resource. No real process is ever started.
+import type { ChildProcess } from "node:child_process";
+import { constants } from "node:os";
+import { resolve } from "node:path";
+import { blindSpot, guess } from "../../../checker/caveat.ts";
+import { InputError } from "../../../checker/support/errors.ts";
+import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
+import type { CommandState } from "../../../models/program-facts.ts";
+import { callingFile } from "../../../sandbox/call-sites.ts";
+import { unmeasured } from "../../../sandbox/modules/probes.ts";
+import { type CommandResult, resultOf } from "../../command-options.ts";
+import type { ProgramSettings } from "../../options.ts";
+import { never } from "../../process/arguments.ts";
+import { signalNumber, statusOf } from "../../process/main.ts";
+import type { StartedProgram, StartOptions, World } from "../../world-interface.ts";
+import type { Attachment, Port, Resource } from "../port.ts";
+import { connect, connectToNothing } from "./channel.ts";
+import { adopt, stdioOf } from "./child-process.ts";
+import { Command, type Link, type Shape, type Work } from "./command.ts";
+import { argumentsFor, type ReadCommand, readCommand, type SpawnOptions } from "./command-line.ts";
+import { Pipes } from "./pipes.ts";
+import { isRunsPid, ProcessTable } from "./process-table.ts";
+import { type Tool, toolFor } from "./process-tools.ts";
+import { behaviourOf, Simulated } from "./simulated.ts";
+import { runSync, syncResult } from "./spawn-sync.ts";
+import { Started } from "./started.ts";
+
+const SIGNALS = Object.keys(constants.signals);
+
+/** The commands of one execution. They outlive the program's crashes. */
+class Commands {
+  readonly table = new ProcessTable();
+  readonly #port: Port;
+  readonly #settings: ProgramSettings;
+  readonly #all: Command[] = [];
+  /** Those that predicates see. A synchronous one that has ended has no `command`. */
+  readonly #listed: { readonly line: string; command?: Command }[] = [];
+  #shown = "";
+
+  constructor(port: Port, settings: ProgramSettings) {
+    this.#port = port;
+    this.#settings = settings;
+  }
+
+  spawn(child: ChildProcess, options: SpawnOptions): number {
+    const port = this.#port;
+    const link = adopt(child, options, port.parent(), (signal) => this.table.kill(child.pid ?? 0, signal));
+    const read = readCommand(options);
+    const shape = { ...read, detached: options.detached };
+    port.use("command", options.file, () => {
+      const tool = toolFor(read.words);
+      const command = tool
+        ? this.#add(shape, link, (made) => this.#toolWork(made, tool))
+        : this.#begin(shape, link, this.#dispatch(read), child, options);
+      Object.assign(child, { pid: command.child.pid });
+    });
+    return 0;
+  }
+
+  spawnSync(options: SpawnOptions): object {
+    const port = this.#port;
+    const read = readCommand(options);
+    const outcome = port.use("command", options.file, () => {
+      const tool = toolFor(read.words);
+      if (tool) return tool(this.table);
+      const result = this.#dispatch(read);
+      if (result.start)
+        throw new InputError(
+          `The commands option gives start for ${JSON.stringify(read.name)}, which is run synchronously. Give its stdout instead.`,
+        );
+      return runSync(port, this.#settings, { ...options, ...read }, behaviourOf(result), (signal) => {
+        const parent = port.parent();
+        const link = { parent, pipes: new Pipes(parent, []), hasRef: () => false, exited() {} };
+        this.#begin(read, link, result).child.signal(signal);
+      });
+    });
+    return { pid: 0, ...syncResult(options, outcome ?? { code: 1 }) };
+  }
+
+  start(path: string, from: string, options: StartOptions): StartedProgram {
+    knownKeys("option", options, ["args"]);
+    const { args = [] } = options;
+    if (!Array.isArray(args) || args.some((arg) => typeof arg !== "string"))
+      throw new InputError(`args must be a list of texts, not ${brief(args)}.`);
+    const parent = this.#port.parent();
+    const pipes = new Pipes(parent, [true, true, true]);
+    let exit: (status: number) => void;
+    const exited = new Promise<number>((settle) => {
+      exit = settle;
+    });
+    const link: Link = { parent, pipes, hasRef: () => true, exited: (ending) => exit(statusOf(ending)) };
+    const name = path.split(/[\\/]/).at(-1) ?? path;
+    const module = { path, from, args, env: { ...process.env } };
+    const shape = { name, line: name, underShell: false, detached: true };
+    const { child } = this.#add(shape, link, (command) => new Started(this.#port, command, module));
+    const [stdin, stdout, stderr] = pipes.streams;
+    const kill = (signal = "SIGTERM"): void =>
+      this.#port.use(
+        "start",
+        path,
+        () => void this.table.kill(child.pid, signalNumber(oneOf("signal", signal, SIGNALS))),
+      );
+    return { stdin, stdout, stderr, kill, exited } as StartedProgram;
+  }
+
+  afterStep(): void {
+    if (this.#all.length + this.#listed.length === 0) return;
+    for (const command of this.#all) command.sync();
+    const processes: CommandState[] = this.#listed.map(({ line, command }) => ({
+      line,
+      alive: command?.alive === true,
+    }));
+    const key = processes.map(({ alive }) => Number(alive)).join("");
+    if (key !== this.#shown) this.#port.show("processes", processes);
+    this.#shown = key;
+  }
+
+  #dispatch({ line, argv, name }: ReadCommand): CommandResult {
+    const port = this.#port;
+    const result = unmeasured(() => resultOf(this.#settings.commands, { line, argv }, name));
+    port.record({ type: "dispatch", call: name, statusless: true, hasEffect: !result.start && result.effect !== false });
+    port.tell(`starts ${JSON.stringify(name)}`, "agent");
+    if (!result.start) port.caveat(blindSpot("command-work", "what a command really does"));
+    this.#listed.push({ line: name });
+    return result;
+  }
+
+  /** For the command that has just been dispatched. */
+  #begin(
+    shape: Shape & ReadCommand,
+    link: Link,
+    result: CommandResult,
+    child?: ChildProcess,
+    options?: SpawnOptions,
+  ): Command {
+    const port = this.#port;
+    const hasChannel = child && options && stdioOf(options).includes("ipc");
+    const command = this.#add(shape, link, (made) => {
+      if (result.start === undefined) {
+        const work = new Simulated(port, this.#settings, made, behaviourOf(result));
+        if (hasChannel) connectToNothing(child, () => work.sawInput());
+        return work;
+      }
+      const env = Object.fromEntries((options?.envPairs ?? []).map((pair) => pair.split(/=(.*)/s)));
+      const work = new Started(port, made, { path: result.start, args: argumentsFor(result.start, shape), env });
+      if (hasChannel) connect(child, made, work, options.serialization === "advanced");
+      const text = `The command ${JSON.stringify(shape.name)} is given a working directory of its own, and its module ran in the suite's.`;
+      if (resolve(options?.cwd ?? "") !== process.cwd()) port.caveat(guess("command-folder", text));
+      return work;
+    });
+    Object.assign(this.#listed.at(-1) as object, { command });
+    port.watchCommand(`the command ${JSON.stringify(shape.name)}`, () => command.alive);
+    return command;
+  }
+
+  #add(shape: Shape, link: Link, begin: (command: Command) => Work): Command {
+    const command = new Command(this.#port, this.table, shape, link, begin);
+    this.#all.push(command);
+    return command;
+  }
+
+  /** It takes one step, and never fails. */
+  #toolWork(command: Command, tool: Tool): Work {
+    const take = (): void => {
+      work.alive = false;
+      const { stdout, code } = tool(this.table);
+      if (stdout) command.link.pipes.print(1, stdout);
+      command.workEnded({ code }, true);
+    };
+    const move = { action: "exit", text: "does its work and exits", fair: true, isNews: true, take };
+    const work = { alive: true, isOpaque: true, signal() {}, moves: () => [move] };
+    return work;
+  }
+}
+
+function attach(port: Port, settings: ProgramSettings): Attachment {
+  const commands = new Commands(port, settings);
+  const start: World["start"] = (path, options = {}) => {
+    const name = path instanceof URL ? path.href : path;
+    const from = callingFile(start);
+    // A program that has been stopped gets one that never ends.
+    return (
+      port.use("start", name, () => commands.start(name, from, options)) ?? ({ exited: never() } as StartedProgram)
+    );
+  };
+  return {
+    world: { start },
+    intercepts: {
+      commands: {
+        spawn: (child, options) => commands.spawn(child, options),
+        spawnSync: (options) => commands.spawnSync(options),
+        kill: (pid, signal) =>
+          isRunsPid(pid) ? (port.use("command", "kill", () => commands.table.kill(pid, signal)) ?? 0) : undefined,
+      },
+    },
+    afterStep: () => commands.afterStep(),
+  };
+}
+
+export const commands: Resource = {
+  shows: { processes: [] },
+  open: (settings) => (port) => attach(port, settings),
+};

@@ -1,0 +1,140 @@
+// The work of a command that does not run. It prints, commits its effect and exits, in that order and in a step each.
+import { guess, seen } from "../../../checker/caveat.ts";
+import type { CommandResult } from "../../command-options.ts";
+import type { ProgramSettings } from "../../options.ts";
+import { type Ending, isFatal } from "../../process/main.ts";
+import { MADE_UP } from "../../route.ts";
+import type { Cost } from "../../seam.ts";
+import type { Port } from "../port.ts";
+import type { Command, Move, Work } from "./command.ts";
+
+export const FAILURE = { code: 1, stderr: "The command failed.\n" };
+
+/** A result with its defaults filled in. */
+export interface Behaviour extends Required<Omit<CommandResult, "start">> {
+  readonly isMadeUp: boolean;
+}
+
+export function behaviourOf({ stdout, stderr, code, effect = true }: CommandResult): Behaviour {
+  const isMadeUp = (stdout ?? stderr ?? code) === undefined;
+  return { stdout: stdout ?? (isMadeUp ? "ok\n" : ""), stderr: stderr ?? "", code: code ?? 0, effect, isMadeUp };
+}
+
+/** A failure spends the budget of `error`, and an ignored signal that of `decline`. Undefined for a kind that is off. */
+export function costOf(settings: ProgramSettings, fault: "error" | "decline"): Cost | undefined {
+  if (settings.unbudgeted[fault]) return { fault, free: true };
+  return settings[fault] > 0 ? { fault } : undefined;
+}
+
+export function commit(port: Port, call: string): void {
+  port.record({ type: "commit", call, effect: true });
+  port.record({ type: "receipt", call });
+}
+
+export class Simulated implements Work {
+  alive = true;
+  readonly isOpaque = true;
+  readonly #port: Port;
+  readonly #settings: ProgramSettings;
+  readonly #command: Command;
+  readonly #behaviour: Behaviour;
+  #hasEffectLeft: boolean;
+  #hasMoved = false;
+  /** The signal that is to end it. */
+  #signal: string | undefined;
+
+  constructor(port: Port, settings: ProgramSettings, command: Command, behaviour: Behaviour) {
+    this.#port = port;
+    this.#settings = settings;
+    this.#command = command;
+    this.#behaviour = behaviour;
+    this.#hasEffectLeft = behaviour.effect;
+    this.#print(1, behaviour.stdout);
+    this.#print(2, behaviour.stderr);
+    command.link.pipes.onInput = (chunk) => chunk && this.sawInput();
+  }
+
+  get due(): Ending | undefined {
+    return this.#hasEffectLeft || this.#hasOutputLeft ? undefined : { code: this.#behaviour.code };
+  }
+
+  get #hasOutputLeft(): boolean {
+    const { underWay, lags, link } = this.#command;
+    return underWay.length > 0 && !lags && link.pipes.open.length > 0;
+  }
+
+  /** Input that comes with the start is part of the command. Later input may be more work, as for a shell that stays open. */
+  sawInput(): void {
+    if (!this.#hasMoved) return;
+    const text = `The program sends input to the command ${JSON.stringify(this.#command.name)} as it runs, and what that does is not known. If the command is a Node program, run it with the commands option.`;
+    this.#port.caveat(guess("command-input", text, { paste: 'commands: () => ({ start: "./its-module.ts" })' }));
+  }
+
+  signal(signal: string): void {
+    if (signal === "SIGKILL") this.#end({ signal }, false);
+    else if (isFatal(signal)) this.#signal ??= signal;
+  }
+
+  moves(): Move[] {
+    const command = this.#command;
+    const signal = this.#signal;
+    const [failure, refusal] = [costOf(this.#settings, "error"), costOf(this.#settings, "decline")];
+    const when = this.#behaviour.effect ? ` ${this.#hasEffectLeft ? "before" : "after"} its effect` : "";
+    const mayLag = !this.#hasMoved && command.link.pipes.open.length > 0;
+    const ignore = (): void => {
+      this.#signal = undefined;
+    };
+    const lag = (): void => {
+      command.lags = true;
+    };
+    const moves: (Move | false | undefined | "")[] = [
+      signal && { action: "die", text: `dies of ${signal}`, fair: true, take: () => this.#end({ signal }, true) },
+      { ...this.#next(), fair: true },
+      failure && { action: "fail", text: `fails${when}`, ...failure, take: () => this.#fail() },
+      signal && refusal && { action: "ignore", text: `ignores ${signal}`, ...refusal, take: ignore },
+      mayLag && { action: "lag", text: "has slow pipes", fault: "error", free: true, take: lag },
+    ];
+    const noted = (move: Move): Move => ({
+      ...move,
+      take: () => {
+        this.#hasMoved = true;
+        move.take();
+      },
+    });
+    return moves.filter((move) => typeof move === "object").map(noted);
+  }
+
+  #next(): Move {
+    const command = this.#command;
+    const { code } = this.#behaviour;
+    if (this.#hasOutputLeft) return { action: "print", text: "prints", take: () => command.deliver() };
+    if (!this.#hasEffectLeft)
+      return { action: "exit", text: `exits with code ${code}`, take: () => this.#end({ code }, true) };
+    const take = (): void => {
+      this.#hasEffectLeft = false;
+      commit(this.#port, command.name);
+    };
+    return { action: "commit", text: "takes effect", take };
+  }
+
+  #print(fd: number, output: string | Uint8Array): void {
+    const { pipes } = this.#command.link;
+    if (output.length === 0 || !pipes.streams[fd]) return;
+    this.#command.underWay.push(() => {
+      if (this.#behaviour.isMadeUp && fd === 1 && pipes.streams[fd]?.isRead) this.#port.caveat(seen(MADE_UP));
+      pipes.print(fd, output);
+    });
+  }
+
+  #fail(): void {
+    if (!this.#command.lags) this.#command.underWay.length = 0;
+    this.#print(2, FAILURE.stderr);
+    this.#end({ code: FAILURE.code }, true);
+  }
+
+  #end(ending: Ending, inOwnStep: boolean): void {
+    if (ending.signal && !this.#command.lags) this.#command.underWay.length = 0;
+    this.alive = false;
+    this.#command.workEnded(ending, inOwnStep);
+  }
+}
