@@ -44,8 +44,11 @@ export interface Way {
   readonly overHttp?: true;
   /** Set on a fault that spends no budget. */
   readonly free?: true;
-  /** It comes only once nothing else is left to happen, but for intervals and timers that are unref'd or in the background. */
-  readonly whenIdle?: true;
+  /**
+   * `first`: only the cancel can come ahead of it. `last`: it comes only once nothing else is left to happen, but for intervals
+   * and timers that are unref'd or in the background.
+   */
+  readonly turn?: "first" | "last";
   /** It can come only while a request to the provider has not arrived, and then the request never does. */
   readonly unsent?: true;
 }

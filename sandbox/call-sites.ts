@@ -83,6 +83,16 @@ export function callingFile(callee: (...args: never[]) => unknown): string {
   return resolve(pathOf(files.find((file) => !file.startsWith("node:")) ?? "[eval]"));
 }
 
+/** The file of the library that the user's code has called, if the running code is a library's. */
+export function calledLibrary(): string | undefined {
+  const files = filesOnStack(100).filter((file) => !isInternal(file));
+  const users = files.findIndex(isUsers);
+  return files
+    .slice(0, users < 0 ? undefined : users)
+    .map(pathOf)
+    .at(-1);
+}
+
 const isLoader = (file = ""): boolean => /^node:internal\/(modules|source_map)\//.test(file);
 
 /** Whether it was Node's loader of modules that called `node:fs`. */

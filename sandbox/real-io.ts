@@ -1,7 +1,8 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { InputError } from "../checker/support/errors.ts";
-import { here, ownCaller } from "./call-sites.ts";
+import { calledLibrary, here, ownCaller } from "./call-sites.ts";
 import { drained } from "./drain.ts";
+import { packageOf } from "./modules/resolve.ts";
 import { isHosts } from "./owner.ts";
 
 /** Types of async resource that synchronous calls make too. They count as I/O only if they call back. */
@@ -19,6 +20,8 @@ export interface RealIoRecord {
   own?: string;
   /** The first protocol that was refused, in the same words. */
   refused?: string;
+  /** The package that tried to use it, if the user's code did not do so itself. */
+  refusedIn?: string | undefined;
   /** The real milliseconds to wait the first time that a run is left with nothing to do, the second time, and so on. */
   readonly idleWaits: number[];
   /** What is left of the real milliseconds for all waiting. */
@@ -65,6 +68,7 @@ export class RealIo {
   /** The program has tried to use something that is not simulated. Returns the error to give it. */
   refuse(what: string): Error {
     const record = this.#record;
+    if (record.refused === undefined) record.refusedIn = packageOf(calledLibrary() ?? "")?.name;
     record.refused ??= `tried to use ${what}${here()}, which stopcheck does not simulate and has refused`;
     // This says more than the handle that Node made on the way here.
     record.uncontrolled = record.own = record.refused;

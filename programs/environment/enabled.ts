@@ -23,6 +23,8 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
   if (choices.length > 0) return choices;
   const { steps, settings } = rules;
   const moves = promptMoves(rules, environment);
+  const first = moves.find((move) => move.type === "offered" && move.turn === "first");
+  if (first) return [first, ...(cancellable(environment, true) ? rules.cancels : [])];
   const waiting = moves.length > 0 || timeouts.length > 0;
   const early = (move: Move): Move =>
     typeof settings.timeouts === "number" ? { ...move, spends: "early" } : asFault(move);

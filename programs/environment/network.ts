@@ -28,7 +28,7 @@ export function questionIn(move: Move): Exchange | undefined {
 
 /** A callback stays in flight while nobody listens for it. Everything else that is due can happen now, unless it waits for the program to be idle. */
 export function isReady(environment: Environment, due: Due): boolean {
-  if (due.type === "offered") return !due.whenIdle;
+  if (due.type === "offered") return due.turn !== "last";
   if (due.type !== "receive" || !("waits" in due.message)) return true;
   return environment.listening || due.message.waits.some((wait) => isWaiting(environment, wait));
 }

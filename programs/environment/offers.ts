@@ -16,7 +16,7 @@ const isUnlimited = ({ settings }: Rules, { fault, overHttp, free }: Way): boole
   free === true || (overHttp === true && (fault === "error" || fault === "decline") && settings.overHttp[fault]);
 
 function moveOf(rules: Rules, { wait, exchange }: OpenWait, way: Way, index: number): Offered {
-  const { fault, kind, onDemand, beyondBounds, whenIdle } = way;
+  const { fault, kind, onDemand, beyondBounds, turn } = way;
   const name: Record<string, string> & Way["step"] = exchange
     ? { actor: way.step.actor, action: way.step.action, call: exchange.call }
     : way.step;
@@ -27,7 +27,7 @@ function moveOf(rules: Rules, { wait, exchange }: OpenWait, way: Way, index: num
   // A timeout is a fault only where it comes early, which `enabledMoves` decides.
   const isFault = isUnlimited(rules, way);
   const spends = fault === "timeout" || isFault ? undefined : fault;
-  return { type: "offered", step, wakes: fault !== "drop", wait, way: index, spends, isFault, whenIdle };
+  return { type: "offered", step, wakes: fault !== "drop", wait, way: index, spends, isFault, turn };
 }
 
 /** Begins a wait, or replaces the one with its number. Its fair ways are then due, and its timeout is set. */

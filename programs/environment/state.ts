@@ -104,7 +104,7 @@ export interface Delivery extends Named {
 }
 
 /** `way` is an index into the ways of the wait. */
-export interface Offered extends Named, Pick<Way, "whenIdle"> {
+export interface Offered extends Named, Pick<Way, "turn"> {
   readonly type: "offered";
   readonly wait: number;
   readonly way: number;

@@ -66,7 +66,7 @@ export function openWaits(environment: Environment): Wait[] {
 
 /** The steps of `world.idle`, if no timer or timeout stands in their way. Any other step that is due comes first. */
 export function idleMoves({ due, timeouts, clock }: Environment): Move[] {
-  const moves = due.filter((move) => move.type === "offered" && move.whenIdle);
+  const moves = due.filter((move) => move.type === "offered" && move.turn === "last");
   const isWork = ({ ref, repeats, background }: Timer): boolean => ref && !repeats && !background;
   return moves.length === 0 || timeouts.length > 0 || clock.timers.some(isWork) ? [] : moves;
 }

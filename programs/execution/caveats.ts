@@ -191,7 +191,12 @@ export class ProgramCaveats extends Caveats {
     else if (fact.type === "dispatch" && !fact.statusless) this.#sawDispatch(fact.call, true, run);
     else if (fact.type === "dispatch" && fact.hasEffect === undefined && run !== SET_UP) this.add(seen("dispatch"));
     else if (fact.type === "dispatch" && run === undefined)
-      for (const observation of applicable([dispatchOf(fact.call), seen("dispatch"), seen("tool call"), fact.hasEffect && EFFECT]))
+      for (const observation of applicable([
+        dispatchOf(fact.call),
+        seen("dispatch"),
+        seen("tool call"),
+        fact.hasEffect && EFFECT,
+      ]))
         this.add(observation);
     else if (fact.type === "status" && run === undefined) this.#sawReport(fact.call);
   }

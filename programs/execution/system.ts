@@ -6,6 +6,7 @@ import { groupBy } from "../../checker/support/group.ts";
 import type { RunOptions, Scheduler, Session, System } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import { exclusively, release } from "../../sandbox/lock.ts";
+import { modulesLine } from "../../sandbox/modules/graph.ts";
 import { recordProbesIn } from "../../sandbox/modules/probes.ts";
 import { newRecord } from "../../sandbox/real-io.ts";
 import { Interruptions } from "../environment/interruptions.ts";
@@ -148,11 +149,11 @@ function forReplay(program: Program, steps: readonly StepName[]): Program {
   return { ...program, rules: { ...rules, settings: { ...rules.settings, ...wider } } };
 }
 
-function beyondControl({ realIo: { uncontrolled }, runsOnce: { reason } }: Program): Caveat[] {
+function beyondControl({ realIo: { uncontrolled, refusedIn }, runsOnce: { reason } }: Program): Caveat[] {
   const realIo = `The program ${uncontrolled}, so some orders were not explored. Use the world in its place, or wrap it in world.io().`;
   const once = `The program ${reason} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function, or load its module with world.import.`;
   return applicable([
-    uncontrolled && doubt("real-io", realIo, { rank: 2 }),
+    uncontrolled && doubt("real-io", realIo, { rank: 2, paste: refusedIn && modulesLine(refusedIn) }),
     reason && guess("runs-once", once, { rank: 1, paste: IMPORT_LINE }),
   ]);
 }

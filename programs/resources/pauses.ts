@@ -43,7 +43,7 @@ function io<T>(port: Port, label: string, work: () => T | PromiseLike<T>): Promi
 }
 
 function idle(port: Port): Promise<void> {
-  const ways = [{ step: { actor: "agent", action: "idle" }, fair: true, whenIdle: true } as const];
+  const ways = [{ step: { actor: "agent", action: "idle" }, fair: true, turn: "last" } as const];
   return port.wait<void>(
     { type: "offer", ways },
     { story: () => ({ texts: ["finds nothing left to wait for"] }), hear: (_, { resolve }) => resolve() },

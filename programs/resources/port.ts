@@ -27,7 +27,9 @@ export interface Resource {
 
 /** A resource in one execution. It outlives the program's crashes. */
 export interface Attachment
-  extends Partial<Pick<Application, "withoutValues" | "beforeWake" | "beforeRequest" | "afterStep" | "unfinished" | "whyStuck">> {
+  extends Partial<
+    Pick<Application, "withoutValues" | "beforeWake" | "beforeRequest" | "afterStep" | "unfinished" | "whyStuck">
+  > {
   /** The functions that it adds to the world. */
   readonly world?: Partial<World>;
   /** The parts of Node that it stands in for. */

@@ -4,7 +4,7 @@ import type { Process } from "../process/process.ts";
 import type { Port } from "../resources/port.ts";
 import type { World } from "../world-interface.ts";
 
-const DONE = { step: { actor: "agent", action: "set-up" }, fair: true };
+const DONE = { step: { actor: "agent", action: "set-up" }, fair: true, turn: "first" } as const;
 
 async function setUp<T>(process: Process, port: Port, end: () => void, work: () => T | PromiseLike<T>): Promise<T> {
   try {

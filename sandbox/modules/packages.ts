@@ -9,8 +9,7 @@ import { asLoaderFor, currentSeal, type Owner } from "../owner.ts";
 import { modulesLine } from "./graph.ts";
 import { loading, whileLoading } from "./loading.ts";
 import { commonJsNamespace } from "./namespaces.ts";
-import { packageOf } from "./replacing-graph.ts";
-import { isEsModule, ownExtension, type Target } from "./resolve.ts";
+import { isEsModule, ownExtension, packageOf, type Target } from "./resolve.ts";
 
 const require = createRequire(import.meta.url);
 

@@ -5,13 +5,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { memo } from "../../checker/support/memo.ts";
 import { asHost } from "../owner.ts";
 import { find, Graph, type How, modulesLine } from "./graph.ts";
-import { isPath, ownXState, type Target } from "./resolve.ts";
-
-/** The folder of the installed package that a file is in, and that package's name. */
-export function packageOf(path: string): { readonly folder: string; readonly name: string } | undefined {
-  const [, folder, name] = /^(.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+))/.exec(path) ?? [];
-  return folder && name ? { folder, name: name.replace("\\", "/") } : undefined;
-}
+import { isPath, ownXState, packageOf, type Target } from "./resolve.ts";
 
 const dependencies = new Map<string, ReadonlyMap<string, string | undefined>>();
 

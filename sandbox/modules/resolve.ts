@@ -53,6 +53,12 @@ function orUndefined<T>(action: () => T): T | undefined {
 }
 
 export const isInstalled = (path: string): boolean => path.split(sep).includes("node_modules");
+/** The folder of the installed package that a file is in, and that package's name. */
+export function packageOf(path: string): { readonly folder: string; readonly name: string } | undefined {
+  const [, folder, name] = /^(.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+))/.exec(path) ?? [];
+  return folder && name ? { folder, name: name.replace("\\", "/") } : undefined;
+}
+
 export const isPath = (specifier: string): boolean => /^(\.\.?(\/|$)|file:)/.test(specifier) || isAbsolute(specifier);
 
 /** Whether Node and TypeScript take a file for an ES module, by its ending or else by the nearest package.json. */

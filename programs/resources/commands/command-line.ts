@@ -51,7 +51,7 @@ function nameOf(line: string): string {
 }
 
 export function readCommand(options: SpawnOptions): ReadCommand {
-  const argv = [options.file, ...(options.args ?? []).slice(1)];
+  const argv = [options.file, ...(options.args ?? []).slice(1).map(String)];
   const script = scriptOf(options, argv);
   const line = script ?? argv.map(quoted).join(" ");
   const words = script?.trim().split(/\s+/) ?? argv;

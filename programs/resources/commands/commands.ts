@@ -118,7 +118,12 @@ class Commands {
   #dispatch({ line, argv, name }: ReadCommand): CommandResult {
     const port = this.#port;
     const result = unmeasured(() => resultOf(this.#settings.commands, { line, argv }, name));
-    port.record({ type: "dispatch", call: name, statusless: true, hasEffect: !result.start && result.effect !== false });
+    port.record({
+      type: "dispatch",
+      call: name,
+      statusless: true,
+      hasEffect: !result.start && result.effect !== false,
+    });
     port.tell(`starts ${JSON.stringify(name)}`, "agent");
     if (!result.start) port.caveat(blindSpot("command-work", "what a command really does"));
     this.#listed.push({ line: name });

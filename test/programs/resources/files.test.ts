@@ -327,7 +327,7 @@ test.each([
   [{ records: ["logs"] }, "records must be an object"],
   [{ records: { file: [] } }, "field of records"],
   [{ records: { files: "logs/**" } }, "records.files must be a list"],
-  [{ records: { files: [""] } }, 'is not a pattern of paths'],
+  [{ records: { files: [""] } }, "is not a pattern of paths"],
   [{ records: { files: [/log/] } }, "In records.files"],
   [{ records: { files: ["!notes.md"] } }, "List the files that are records"],
   [{ records: { files: ["logs/{a,b"] } }, "Close each bracket"],

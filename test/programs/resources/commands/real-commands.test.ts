@@ -9,7 +9,7 @@ import fc from "fast-check";
 import treeKill from "tree-kill";
 import { afterAll, expect, test } from "vitest";
 import { program } from "../../../../programs/program.ts";
-import { cases } from "../../../cases.ts";
+import { caseCount } from "../../../cases.ts";
 import { proof } from "../../support.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "stopcheck-commands-"));
@@ -99,10 +99,12 @@ async function inTheWorld(how) {
 }
 
 test.skipIf(process.platform === "win32")("every real order of events, and every survivor, is explored", async () => {
-  const samples = fc.sample(uses, { seed: 25, numRuns: cases(40) });
+  const samples = fc.sample(uses, { seed: 25, numRuns: caseCount(40) });
   const real = [];
   for (let first = 0; first < samples.length; first += 10)
-    real.push(...(await Promise.all(samples.slice(first, first + 10).map((how, n) => onRealProcesses(how, first + n)))));
+    real.push(
+      ...(await Promise.all(samples.slice(first, first + 10).map((how, n) => onRealProcesses(how, first + n)))),
+    );
   const missed = [];
   for (const [index, how] of samples.entries())
     if (!(await inTheWorld(how)).has(real[index])) missed.push(`${JSON.stringify(how)}: ${real[index]}`);

@@ -1,0 +1,123 @@
+import { fork, spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, test } from "vitest";
+import { program } from "../../../../programs/program.ts";
+import { endings, plainRun } from "../../support.ts";
+import { project, result, verdict } from "./support.ts";
+
+const at = project({
+  "cli.mjs": `import { parseArgs } from "node:util";
+    const { values } = parseArgs({ options: { stop: { type: "string" } } });
+    const controller = new AbortController();
+    const stops = { abort: () => controller.abort(), exit: () => process.exit(130), note: () => console.log("stopping") };
+    if (stops[values.stop]) process.once("SIGINT", stops[values.stop]);
+    for (const order of [1, 2]) await fetch("https://shop.example/refunds/" + order, { method: "POST", signal: controller.signal });`,
+  "echo.cjs": `if (require.main === module) process.stdin.on("data", (chunk) => console.log("got", String(chunk), process.argv[2], process.env.MODE));
+    process.on("exit", (code) => console.error("bye", code));
+    process.exitCode = 3;`,
+  "exits.mjs": `import { writeFileSync } from "node:fs";
+    setTimeout(() => fetch("https://shop.example/timer", { method: "POST" }), 10);
+    try { process.exit(import.meta.main ? 7 : 8); } catch {}
+    fetch("https://shop.example/after", { method: "POST" });
+    writeFileSync("after.txt", "x");`,
+  "throws.mjs": "setTimeout(() => null.field, 1);",
+  "worker.mjs": `process.on("message", (n) => { process.send(n + 1); process.disconnect(); });`,
+  "parent.mjs": `import { spawn } from "node:child_process"; spawn("deploy");`,
+  "tidy.mjs": `import { execa } from ${JSON.stringify(join(process.cwd(), "node_modules/execa/index.js"))};
+    process.on("SIGINT", () => process.exit(1)); await execa("deploy", { killSignal: "SIGKILL" });`,
+  "node_modules/tool/package.json": '{ "name": "tool", "main": "bin.js" }',
+  "node_modules/tool/bin.js": 'console.log(++require("./state.js").count);',
+  "node_modules/tool/state.js": "exports.count = 0;",
+});
+
+const interrupted =
+  (file, ...args) =>
+  async (world) => {
+    const cli = world.start(at(file), { args });
+    world.stopWith(() => cli.kill("SIGINT"));
+    await cli.exited;
+  };
+
+test.each([
+  ["abort", "holds"],
+  ["exit", "holds"],
+  ["none", "holds"],
+  ["note", "violated"],
+])("a command-line agent whose SIGINT handler does %s: no-dispatch-after-cancel %s", async (stop, expected) => {
+  expect(await verdict("no-dispatch-after-cancel", interrupted("cli.mjs", `--stop=${stop}`))).toBe(expected);
+});
+
+test("a main program has its own streams, arguments, listeners and exit code", async () => {
+  const listeners = process.listenerCount("exit");
+  const { marks } = await plainRun(
+    program({ env: { MODE: "dry" } }, async (world) => {
+      const cli = world.start(at("echo.cjs"), { args: ["loud"] });
+      cli.stdin.end("hello");
+      world.mark(`${await cli.exited} ${await text(cli.stdout)}${await text(cli.stderr)}`);
+    }),
+  );
+  expect(marks).toEqual(["3 got hello loud dry\nbye 3\n"]);
+  expect([process.listenerCount("exit"), process.exitCode]).toEqual([listeners, undefined]);
+});
+
+test("process.exit ends it alone, and nothing that it does afterwards counts", async () => {
+  const { marks, ledger, files } = await plainRun(
+    program({}, async (world) => {
+      world.mark(String(await world.start(at("exits.mjs")).exited));
+      await world.idle();
+    }),
+  );
+  expect([marks, ledger.calls, files]).toEqual([["7"], [], {}]);
+});
+
+test("its bug is an error of the check", async () => {
+  await expect(result("settles", (world) => world.start(at("throws.mjs")).exited)).rejects.toThrow("TypeError");
+});
+
+test("one in a package is evaluated afresh", async () => {
+  const output = (world) => text(world.start(at("node_modules/tool")).stdout);
+  const system = program({}, async (world) => world.mark((await output(world)) + (await output(world))));
+  expect(await endings(system)).toEqual(["1\n1\n"]);
+});
+
+test("its command outlives it, unless it kills that as it exits", async () => {
+  expect(await verdict("no-orphans", interrupted("parent.mjs"))).toBe("violated");
+  expect(await verdict("no-orphans", interrupted("tidy.mjs"))).toBe("holds");
+});
+
+test("a child that is a module has its own variables, and a channel for messages", async () => {
+  const commands = ({ line }) => ({ start: at(line.includes("worker") ? "worker.mjs" : "echo.cjs") });
+  const system = program({ commands, cancel: false }, async (world) => {
+    const worker = fork("./worker.js");
+    worker.on("message", (n) => world.mark(String(n))).send(1);
+    world.mark(`exit ${await once(worker, "close")}`);
+    const echo = spawn("npx", ["-y", "echo", "loud"], { env: { MODE: "own" } });
+    echo.stdin.end("hi");
+    world.mark(await text(echo.stdout));
+  });
+  expect(await endings(system)).toEqual(["2 exit 0, got hi loud own\n"]);
+});
+
+test.each([
+  ["careful", "holds"],
+  ["careless", "violated"],
+])("a %s MCP server, as the application's child over stdio: no-dispatch-after-cancel %s", async (mode, expected) => {
+  const commands = () => ({ start: "./mcp-server.mjs" });
+  const body = async (world) => {
+    const client = new Client({ name: "agent", version: "1" });
+    await world.setup(() => client.connect(new StdioClientTransport({ command: "node", args: ["server.js", mode] })));
+    await client.callTool({ name: "refund" }, undefined, { signal: world.signal });
+  };
+  expect(await verdict("no-dispatch-after-cancel", body, { commands })).toBe(expected);
+});
+
+test.each([
+  [{ arg: [] }, /world.start\(\).*Did you mean "args"/],
+  [{ args: "-v" }, /world.start\(\): args must be a list of texts/],
+])("bad options are an error: %j", async (options, message) => {
+  await expect(result("settles", (world) => world.start(at("echo.cjs"), options))).rejects.toThrow(message);
+});
