@@ -35,11 +35,11 @@ describe("world.setup", () => {
   test("is not bound by maxSteps", async () => {
     const body = async (world) => {
       await world.setup(async () => {
-        for (let count = 0; count < 300; count++) await world.pause("row");
+        for (let count = 0; count < 30; count++) await world.pause("row");
       });
       await post("refunds", world.signal);
     };
-    expect(await verdict("no-dispatch-after-cancel", body)).toBe("holds");
+    expect(await verdict("no-dispatch-after-cancel", body, { maxSteps: 20 })).toBe("holds");
   });
 
   test("with only its own requests, nothing is proved", async () => {
