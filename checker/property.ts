@@ -1,3 +1,4 @@
+import type { Caveat } from "./caveat.ts";
 import type { StepName } from "./step.ts";
 import { InputError, messageOf } from "./support/errors.ts";
 import { brief } from "./support/validate.ts";
@@ -15,6 +16,10 @@ export interface Property<V> {
   readonly explain?: (view: V) => string;
   /** Internal. The topics that decide which caveats bear on it. See `Caveat.about` and `Caveat.spares`. */
   readonly needs?: readonly string[];
+  /** Internal. Set on a built-in invariant, so that its causes can be told apart and passed over. */
+  readonly complaints?: Complaints<V>;
+  /** Internal. A limit of its own under which it holds. */
+  readonly bound?: Caveat;
   /** Internal. Makes an `eventually` a `leadsTo`: the predicate is owed each time that this one is true. */
   readonly trigger?: Property<V>;
   /** Internal. The user's functions of an `everyStep` or a `monitor`, which take the place of the predicate. */
@@ -25,6 +30,27 @@ export interface Property<V> {
   readonly monitor?: Monitor<V>;
   /** Internal. Set by `guarded`, whose predicate may read a view again later: the user's own predicate. */
   readonly unguarded?: (view: V) => boolean;
+}
+
+/** One thing that is wrong in a state. */
+export interface Complaint {
+  /** What it is about, such as an operation's ID. It is the same whether or not the run is narrated. */
+  readonly subject: string;
+  /** Its part of the explanation. */
+  readonly text: string;
+  /** FILE:LINE in the user's code, if the view has it. */
+  readonly place?: string | undefined;
+  /** Complaints of one kind and place are one cause. By default the kind follows from the subject. */
+  readonly kind?: string;
+  /** In a property that joins several others: the name of the one that it comes from. */
+  readonly part?: string;
+}
+
+/** What makes an invariant false, item by item. */
+export interface Complaints<V> {
+  list(view: V): readonly Complaint[];
+  /** The explanation of one or more of them. */
+  tell(complaints: readonly Complaint[]): string;
 }
 
 type Watch<V> =

@@ -1,6 +1,6 @@
 import { effortOf } from "./gather.ts";
 import { guarded } from "./guard.ts";
-import type { Property } from "./property.ts";
+import type { Complaint, Property } from "./property.ts";
 import { type ErrorKind, type RunError, runErrorOf } from "./run-error.ts";
 import type { Scene } from "./scene.ts";
 import { Pacer, type PacerOptions } from "./search/budget.ts";
@@ -30,6 +30,10 @@ export interface Replay extends Story {
   readonly path: Path;
   /** With `violates`: what was claimed and what was true. With `error`: what went wrong. With `changed`: why, if a value is gone. */
   readonly explanation: string;
+  /** With `violates`, for a built-in property of a system that runs the user's code: what is wrong after the last step. */
+  readonly complaints?: readonly Complaint[];
+  /** Set if the property was narrowed to these subjects. */
+  readonly subjects?: readonly string[];
 }
 
 interface Played extends Story {
@@ -132,10 +136,13 @@ export async function replay<V>(
   const session = sessionFor(opened, property);
   const judge = new Judge(guarded(property));
   let explanation = "";
+  let complaints: Replay["complaints"];
   const played = await play(session, path.steps, judge, (point) => {
     if (path.error === undefined) judge.see(point);
-    if (judge.state === "found") explanation = explain(property, point, judge, earlierSteps);
-    return judge.state !== "found";
+    if (judge.state !== "found") return true;
+    explanation = explain(property, point, judge, earlierSteps);
+    complaints = session.linesAt && property.complaints?.list(point.view());
+    return false;
   });
   const { start, scenes, enabled } = played;
   // With no first scene, the error came in a run that the session made for itself.
@@ -148,7 +155,8 @@ export async function replay<V>(
   }
   if (judge.state === "found" && judge.unlikely) explanation = `${explanation} ${judge.unlikely}`.trim();
   const story = { start, scenes, explanation };
-  if (judge.state === "found") return { outcome: "violates", path: judge.path(), ...story };
+  if (judge.state === "found")
+    return { outcome: "violates", path: judge.path(), ...story, ...(complaints && { complaints }) };
   const taken = { steps: path.steps.slice(0, scenes.length) };
   if (enabled === undefined || judge.state === "cleared") return { outcome: "fixed", path: taken, ...story };
   const missing = path.steps[scenes.length];

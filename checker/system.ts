@@ -60,6 +60,8 @@ export interface Session<V> {
   topLevel?(): Level;
   /** Plans the random runs for one property, in place of the default planner. */
   planner?(): Planner;
+  /** For a system that runs the user's code: the lines that made the requests of the last step, as a text to compare. */
+  linesAt?(point: Point<V>): string | undefined;
   /** Replaces the default effort of a search, for a system whose runs are slow or long. */
   readonly effort?: Partial<Effort>;
   /** What the runs so far have shown about the limits of a verdict. */

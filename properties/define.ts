@@ -1,4 +1,4 @@
-import type { Property as PropertyOf } from "../checker/property.ts";
+import type { Complaints, Property as PropertyOf } from "../checker/property.ts";
 import { InputError } from "../checker/support/errors.ts";
 import { knownKeys } from "../checker/support/validate.ts";
 import { symmetricPredicates } from "../models/agent/ledger-variants.ts";
@@ -58,16 +58,26 @@ export function sometimes(name: string, predicate: (view: View) => boolean, word
   return define("sometimes", name, predicate, wording);
 }
 
+export const asSentences: Complaints<View>["tell"] = (complaints) => complaints.map(({ text }) => text).join(" ");
+
+/** The same invariant, with the complaints that make it false and explain it. */
+export function itemized(invariant: Property, complaints: Complaints<View>): Property {
+  return { ...invariant, complaints, explain: (view) => complaints.tell(complaints.list(view)) };
+}
+
 /** Says what is wrong with one call, or returns false. The call's ID and the text of its receipt may only change the words. */
 export type Complaint = (call: Call, run: { readonly ended: boolean }) => string | false;
 
 /** An invariant that is true while there is no complaint about any call. It says nothing if no run calls a tool. */
 export function everyCall(name: string, description: string, complaint: Complaint): Property {
-  const invariant = always(name, ({ ledger }) => ledger.calls.every((call) => complaint(call, ledger) === false), {
-    description,
-    explain: ({ ledger }) => ledger.calls.flatMap((call) => complaint(call, ledger) || []).join(" "),
-  });
-  symmetricPredicates.add(invariant.predicate);
+  const predicate = ({ ledger }: View): boolean => ledger.calls.every((call) => complaint(call, ledger) === false);
+  symmetricPredicates.add(predicate);
+  const list: Complaints<View>["list"] = ({ ledger }) =>
+    ledger.calls.flatMap((call) => {
+      const text = complaint(call, ledger);
+      return text === false ? [] : { subject: call.id, text };
+    });
+  const invariant = itemized(always(name, predicate, { description }), { list, tell: asSentences });
   return { ...invariant, needs: ["dispatch", "tool call", ANY_GROUPING] };
 }
 

@@ -2,6 +2,7 @@ import { InputError } from "../checker/support/errors.ts";
 import { brief, knownKeys, oneOf } from "../checker/support/validate.ts";
 import type { System as SystemOf } from "../checker/system.ts";
 import type { View } from "../models/view.ts";
+import { validateAllow } from "./allow.ts";
 import type { Property } from "./define.ts";
 
 /** Something to check, made by `agentModel`, `statecharts`, `program` or `forAll`. Its members are internal. */
@@ -14,6 +15,8 @@ export interface Suite {
   readonly properties: readonly Property[];
   /** By property name. The default is `holds`, which accepts `passed`. A `violated` that is not found fails the suite. */
   readonly expect?: Readonly<Record<string, "holds" | "violated">>;
+  /** By the name of a built-in property: the operations, waits or leaks that it passes over. `*` matches anything. */
+  readonly allow?: Readonly<Record<string, readonly string[]>>;
 }
 
 /**
@@ -23,8 +26,8 @@ export interface Suite {
  * export default suite({ name: "stop", system: agentModel({ policy: policies.fenced }), properties: [properties.settles] });
  */
 export function suite(definition: Suite): Suite {
-  knownKeys("suite option", definition, ["name", "system", "properties", "expect"]);
-  const { name, system, properties, expect = {} } = definition;
+  knownKeys("suite option", definition, ["name", "system", "properties", "expect", "allow"]);
+  const { name, system, properties, expect = {}, allow = {} } = definition;
   if (typeof name !== "string" || name.trim() === "") throw new InputError("A suite needs a name.");
   const problem = (text: string): InputError => new InputError(`Suite ${JSON.stringify(name)} ${text}`);
   if (typeof system?.open !== "function")
@@ -42,5 +45,6 @@ export function suite(definition: Suite): Suite {
   }
   knownKeys("expected property", expect, names);
   for (const verdict of Object.values(expect)) oneOf("expected verdict", verdict, ["holds", "violated"]);
+  validateAllow(allow, properties);
   return definition;
 }

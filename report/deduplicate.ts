@@ -3,7 +3,7 @@ import { groupBy } from "../checker/support/group.ts";
 import type { DrawnResult } from "./drawn-report.ts";
 import type { Benchmark } from "./files/benchmark.ts";
 import type { MatrixRow } from "./matrix.ts";
-import type { Report, Result } from "./results.ts";
+import type { Example, Report, Result } from "./results.ts";
 
 // Merging drops only duplicates. Results that differ are all kept, so that a pass can never hide a violation.
 
@@ -13,22 +13,23 @@ function distinct<T>(items: readonly T[], key: (item: T) => unknown): T[] {
 }
 
 const subject = ({ suite, property }: Result): string => JSON.stringify([suite, property]);
-const runOf = ({ counterexample }: Result): string =>
-  JSON.stringify([counterexample?.steps.map(stepId), counterexample?.loop]);
+const pathOf = (example: Example | undefined): string => JSON.stringify([example?.steps.map(stepId), example?.loop]);
+const runOf = ({ counterexample }: Result): string => pathOf(counterexample);
+const runsOf = ({ counterexample, otherCauses = [] }: Result): string[] => [counterexample, ...otherCauses].map(pathOf);
 
 /** A result that came twice, in a shard that was given or run twice, counts once. */
 export function distinctResults(results: readonly Result[]): Result[] {
   return distinct(results, (result) => {
     const { seed, verdict, expected, runs, states, reason, guessed = false } = result;
     // The result of a trace has no seed, so its size and reason tell one log from another.
-    return [subject(result), seed || [runs, states, reason], verdict, guessed, expected, runOf(result)];
+    return [subject(result), seed || [runs, states, reason], verdict, guessed, expected, runsOf(result)];
   });
 }
 
 /** Adds the saved files that say something new: another violating run, or a property that has no result. */
 export function addSaved(entries: readonly DrawnResult[], saved: readonly DrawnResult[]): DrawnResult[] {
   const subjects = new Set(entries.map(({ result }) => subject(result)));
-  const runs = new Set(entries.map(({ result }) => subject(result) + runOf(result)));
+  const runs = new Set(entries.flatMap(({ result }) => runsOf(result).map((run) => subject(result) + run)));
   const added = saved.filter(({ result, run }) =>
     result.verdict === "violated" || run?.role === "error"
       ? !runs.has(subject(result) + runOf(result))

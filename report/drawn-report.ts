@@ -9,6 +9,8 @@ export interface DrawnResult {
   readonly result: Result;
   /** Its counterexample or witness. */
   readonly run?: DrawnRun | undefined;
+  /** Those of its further causes. */
+  readonly others?: readonly DrawnRun[] | undefined;
 }
 
 export interface DrawnRow {
@@ -31,7 +33,10 @@ export interface DrawnReport {
 
 /** Every drawn run: those of the results, then those of the matrix. */
 export function runsOf({ entries, matrix }: Pick<DrawnReport, "entries" | "matrix">): DrawnRun[] {
-  return [...entries.flatMap(({ run }) => run ?? []), ...matrix.flatMap(({ runs }) => [...runs.values()])];
+  return [
+    ...entries.flatMap(({ run, others = [] }) => (run ? [run, ...others] : [])),
+    ...matrix.flatMap(({ runs }) => [...runs.values()]),
+  ];
 }
 
 /** The result's `reason`, marked as a warning if it is about a guess. */

@@ -3,8 +3,8 @@ import { assumptionNotes, blindSpotNotes } from "./blind-spots.ts";
 import { withNpx } from "./command.ts";
 import { type DrawnReport, evidence, reasonOf } from "./drawn-report.ts";
 import { type Markup, markup } from "./markup.ts";
-import { type Result, standing } from "./results.ts";
-import { loopSentence, numberedLines, storyOf, waitingSentence } from "./story.ts";
+import { type Example, type Result, standing } from "./results.ts";
+import { allowLine, loopSentence, numberedLines, storyOf, waitingSentence } from "./story.ts";
 
 interface TestCase {
   readonly suite: string;
@@ -13,18 +13,29 @@ interface TestCase {
   readonly details: string;
 }
 
-function detailsOf(result: Result): string {
-  const { verdict, bounds, counterexample, reproduce } = result;
-  const example = counterexample ?? result.witness;
-  const { explanation, file } = example ?? {};
-  const story = example ? storyOf(example) : [];
-  const endless = loopSentence({ story, loop: example?.loop });
-  const rest = [
-    waitingSentence(example ?? {}),
-    endless,
+function exampleLines({ property }: Result, example: Example): (string | undefined)[] {
+  const { explanation, file, loop } = example;
+  const [story, allow] = [storyOf(example), allowLine(property, example)];
+  return [
+    ...numberedLines(story),
+    waitingSentence(example),
+    loopSentence({ story, loop }),
     explanation,
     file && `Saved in ${file}`,
+    allow && `If intended: ${allow}`,
+  ];
+}
+
+function detailsOf(result: Result): string {
+  const { verdict, bounds, counterexample, otherCauses = [], reproduce } = result;
+  const example = counterexample ?? result.witness;
+  const rest = [
+    ...(example ? exampleLines(result, example) : []),
     reproduce && `Reproduce: ${withNpx(reproduce)}`,
+    ...otherCauses.flatMap((other, index) => [
+      `Cause ${index + 2} of ${otherCauses.length + 1}:`,
+      ...exampleLines(result, other),
+    ]),
   ];
   const notes = [
     reasonOf(result),
@@ -32,7 +43,7 @@ function detailsOf(result: Result): string {
     ...assumptionNotes([result]),
     ...blindSpotNotes([result]),
   ];
-  return [`${verdict} (${evidence(result)})`, ...notes, ...numberedLines(story), ...rest].filter(Boolean).join("\n");
+  return [`${verdict} (${evidence(result)})`, ...notes, ...rest].filter(Boolean).join("\n");
 }
 
 function problemOf(result: Result): TestCase["problem"] {

@@ -44,6 +44,10 @@ export interface Example extends Path {
   readonly explanation: string;
   /** Set if the run ends in an error, and not in a violation. Its result is `inconclusive`. */
   readonly error?: ErrorKind;
+  /** For a further cause: the operations, waits or leaks that it is about. The run may pass other causes on its way. */
+  readonly subjects?: readonly string[];
+  /** For a built-in property of a program: the patterns with which the suite's `allow` would pass over it. */
+  readonly allow?: readonly string[];
 }
 
 /** The verdict on one property of one suite, under one seed. Paths are relative to the working directory. */
@@ -84,7 +88,11 @@ export interface Result {
   /** The counterexample comes from a saved file, so nothing was searched. */
   readonly replayed?: boolean;
   readonly counterexample?: Example;
+  /** For a built-in property of a program: a counterexample for each further cause, up to four. */
+  readonly otherCauses?: readonly Example[];
   readonly witness?: Example;
+  /** The property's patterns in the suite's `allow` that matched nothing in any run. */
+  readonly unmatched?: readonly string[];
   /** A shell command that gives this result again. */
   readonly reproduce?: string;
   readonly source?: Source;
@@ -155,6 +163,21 @@ export function exitCode({ results, errors = [] }: Report): 0 | 1 | 2 | 3 {
 const guessWarning = ({ suite, reason = "" }: Result): string =>
   `Suite ${JSON.stringify(suite)} is not proved, because its search rests on a guess. ${reason}`;
 
+/** By warning about a pattern of `allow`, whether it stands. Another seed or another part of a proof may have had a match. */
+function unmatchedWarnings(results: readonly Result[]): Map<string, boolean> {
+  const warnings = new Map<string, boolean>();
+  for (const { suite, property, unmatched = [] } of results) {
+    for (const pattern of unmatched) {
+      const same = results.filter((other) => other.suite === suite && other.property === property);
+      const isJudged = same.some(({ part, verdict }) => !part && verdict !== "inconclusive");
+      const hint = /\?.*=[^*]/.test(pattern) ? " If the request has a body, write * for each value of its query." : "";
+      const text = `${suite}: ${JSON.stringify(pattern)} in allow matched nothing that violates ${property} in any run.${hint}`;
+      warnings.set(text, isJudged && same.every((other) => other.unmatched?.includes(pattern)));
+    }
+  }
+  return warnings;
+}
+
 /**
  * Joins the reports of several suites, seeds or shards, in order. What any of them reached counts as reached.
  * Every report of a check passes through here, so this is also where a guessed result gets its warning.
@@ -170,7 +193,11 @@ export function mergeReports(reports: readonly Report[]): Report {
   );
   const results = reports.flatMap((report) => report.results);
   const guesses = results.filter(({ guessed }) => guessed).map(guessWarning);
-  const warnings = [...new Set([...reports.flatMap((report) => report.warnings ?? []), ...guesses])];
+  const unmatched = unmatchedWarnings(results);
+  const given = reports.flatMap((report) => report.warnings ?? []);
+  const warnings = [...new Set([...given, ...guesses, ...unmatched.keys()])].filter(
+    (text) => unmatched.get(text) ?? true,
+  );
   const errors = [...new Set(reports.flatMap((report) => report.errors ?? []))];
   return {
     results,

@@ -2,6 +2,7 @@ import { withPlace } from "../checker/scene.ts";
 import { stepLabel } from "../checker/step.ts";
 import { groupBy } from "../checker/support/group.ts";
 import type { Example, StoryLine } from "./results.ts";
+import { printable } from "./terminal.ts";
 
 /** The story of a run: a line for each step. A step with no recorded line is described by its name. */
 export function storyOf({ steps, story }: Pick<Example, "steps" | "story">): StoryLine[] {
@@ -32,6 +33,12 @@ export function waitingList({ waiting = [] }: Pick<Example, "waiting">): string[
 export function waitingSentence(example: Pick<Example, "waiting">): string | undefined {
   const listed = waitingList(example);
   return listed.length === 0 ? undefined : `Still waiting for: ${listed.join("; ")}.`;
+}
+
+/** The option of a suite that would pass over this counterexample, as code. */
+export function allowLine(property: string, { allow }: Pick<Example, "allow">): string | undefined {
+  const patterns = allow?.map((pattern) => JSON.stringify(pattern)).join(", ");
+  return patterns && printable(`allow: { ${JSON.stringify(property)}: [${patterns}] }`);
 }
 
 /** Says how a run that violates an `eventually` goes on for ever. Returns undefined for any other run. */

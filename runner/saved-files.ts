@@ -13,7 +13,7 @@ import { manifest } from "./load/modules.ts";
 import { digest, FILE_MEGABYTES, fileStem, relativeTo, slashed } from "./paths.ts";
 
 // Counterexamples are kept as OUT/SUITE/PROPERTY.json. A file is never replaced or deleted: a different one for the
-// same property goes beside it, as PROPERTY.DIGEST.json. A run that ends in an error has ".error" after PROPERTY.
+// same property, such as a further cause, goes beside it, as PROPERTY.DIGEST.json. A run that ends in an error has ".error" after PROPERTY.
 
 export function readCounterexample(file: string): Saved {
   return parseCounterexample(parseJson(readText(file, FILE_MEGABYTES), file), file);
@@ -37,10 +37,10 @@ export function savedFiles(out: string, suite: string, property: string): string
 
 function fileText(result: Result, example: Example, folder: string): string {
   const { suite, property, seed, search, source = {} } = result;
-  const { steps, loop, story, explanation, error } = example;
+  const { steps, loop, story, explanation, error, subjects } = example;
   const fastCheck: string = createRequire(import.meta.url)("fast-check/package.json").version;
   return formatCounterexample(
-    { suite, property, ...relativeTo(source, ".", folder), seed, search, error, steps, loop },
+    { suite, property, ...relativeTo(source, ".", folder), seed, search, error, subjects, steps, loop },
     {
       versions: { stopcheck: manifest().version, "fast-check": fastCheck },
       story: numberedLines(story).map(withoutFolders),
@@ -82,11 +82,15 @@ export function saveCounterexamples(report: Report, options: SaveOptions): Repor
   const errors: string[] = [];
   const results = report.results.map((result) => {
     const { counterexample } = result;
-    if (counterexample === undefined || result.replayed) return result;
+    if (counterexample === undefined) return result;
     try {
-      const file = save(result, counterexample, options);
+      const file = counterexample.file ?? save(result, counterexample, options);
       const reproduce = result.reproduce ?? replayCommand(file);
-      return { ...result, counterexample: { file, ...counterexample }, reproduce };
+      const otherCauses = result.otherCauses?.map((other) => ({
+        file: other.file ?? save(result, other, { ...options, alwaysDigest: true }),
+        ...other,
+      }));
+      return { ...result, counterexample: { file, ...counterexample }, ...(otherCauses && { otherCauses }), reproduce };
     } catch (error) {
       errors.push(messageOf(error));
       return result;

@@ -1,4 +1,5 @@
 import { properties } from "../properties/all.ts";
+import { allowing } from "../properties/allow.ts";
 import type { Suite } from "../properties/suite.ts";
 import { flagWords, shellWord } from "../report/command.ts";
 import type { TraceReport, TraceResult } from "../report/text/trace.ts";
@@ -34,7 +35,7 @@ async function suitesOf(files: readonly string[] | undefined): Promise<TraceSuit
   const suites: TraceSuite[] = [];
   for (const file of new Set(files)) suites.push(...(await loadSuites(file)));
   distinctNames(suites);
-  return suites;
+  return suites.map((suite) => ({ ...suite, properties: suite.properties.map((each) => allowing(each, suite.allow)) }));
 }
 
 function resultsOf(suite: TraceSuite, { findings, runs, events }: TraceCheck, skew: number): TraceResult[] {

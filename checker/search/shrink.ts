@@ -25,12 +25,14 @@ export interface Candidate {
 /**
  * Deletes named steps until no single one can be removed, and replaces steps by simpler ones of their kind.
  * Deleting a step also drops the later ones that it made possible. A path that does not replay is an error.
+ * `keeps` can refuse a simpler path.
  */
 export async function shrink<V>(
   session: Session<V>,
   property: Property<V>,
   path: Path,
   pacer: Pacer,
+  keeps?: (path: Path) => Promise<boolean>,
 ): Promise<Candidate> {
   const improve = async (current: Candidate): Promise<Candidate | undefined> => {
     for (const { names, kinds } of attempts(current)) {
@@ -39,7 +41,7 @@ export async function shrink<V>(
       const recalled = await follow(session, property, names, { kinds, fromMemory: "always" });
       // A predicate may read a variable that only a real run sets.
       const other = recalled && isSimpler(recalled, current) && (await follow(session, property, recalled.path.steps));
-      if (other && isSimpler(other, current)) return other;
+      if (other && isSimpler(other, current) && (keeps === undefined || (await keeps(other.path)))) return other;
     }
     return undefined;
   };

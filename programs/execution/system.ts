@@ -20,6 +20,7 @@ import { withLine } from "./assumptions.ts";
 import { ProgramCaveats } from "./caveats.ts";
 import type { Program } from "./execution.ts";
 import { type Fresh, IMPORT_LINE, type Isolation, type SetAside } from "./isolation.ts";
+import type { ProgramPoint } from "./point.ts";
 import { Reach } from "./reach.ts";
 import { Recall } from "./recall.ts";
 import { runProgram } from "./run.ts";
@@ -119,6 +120,7 @@ export function programSystem(
       },
       objection: ({ needs }, path) => (path && needs?.includes("report") ? caveats.unreported : undefined),
       topLevel: () => caveats.topLevel,
+      linesAt: (point) => (point as ProgramPoint).history.lines,
       close: release,
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
       effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },

@@ -1,24 +1,31 @@
+import type { Complaint, Complaints } from "../../checker/property.ts";
+import { type Pending, withPlace } from "../../checker/scene.ts";
 import { InputError } from "../../checker/support/errors.ts";
 import { ANY_EFFECTS, ANY_GROUPING } from "../../models/caveats.ts";
 import type { View } from "../../models/view.ts";
-import { always, type Property } from "../define.ts";
+import { always, itemized, type Property } from "../define.ts";
 
-interface Definition {
+interface Definition extends Complaints<View> {
   readonly description: string;
   /** Tags of what some run must do. Otherwise the property says nothing. */
   readonly needs: readonly string[];
-  /** Says what is wrong in a state, or returns false. */
-  complaint(view: View): string | false;
 }
 
+/** The complaint about a wait, a leak or the like, whose text is its subject. */
+export const complaintOf = ({ text, place }: Pending): Complaint => ({ subject: text, text, place });
+
+/** Their texts and places as one phrase. */
+export const listed = (complaints: readonly Complaint[]): string =>
+  [...new Set(complaints.map(withPlace))].join(" and ");
+
 /** An invariant on the facts that only a program has. */
-export function programProperty(name: string, { description, needs, complaint }: Definition): Property {
+export function programProperty(name: string, { description, needs, ...complaints }: Definition): Property {
   const predicate = (view: View): boolean => {
     if (!("waits" in view)) throw new InputError("it applies only to a system that program() makes.");
-    return complaint(view) === false;
+    return complaints.list(view).length === 0;
   };
   return {
-    ...always(name, predicate, { description, explain: (view) => complaint(view) || "" }),
+    ...itemized(always(name, predicate, { description }), complaints),
     needs: [...needs, ANY_GROUPING, ANY_EFFECTS],
   };
 }

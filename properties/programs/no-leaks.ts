@@ -1,9 +1,9 @@
-import { withPlace } from "../../checker/scene.ts";
-import { programProperty } from "./define.ts";
+import { complaintOf, listed, programProperty } from "./define.ts";
 
 export const noLeaks = programProperty("no-leaks", {
-  description: "A run that has ended leaves no listener on the signal, no timer and no open response body.",
+  description:
+    "A run that has ended leaves no listener on the signal, no timer, no open response body and no running command.",
   needs: ["end", "watched bodies"],
-  complaint: ({ leaks }) =>
-    leaks.length > 0 && `The run had ended, yet it left behind ${[...new Set(leaks.map(withPlace))].join(" and ")}.`,
+  list: ({ leaks }) => leaks.map(complaintOf),
+  tell: (leaks) => `The run had ended, yet it left behind ${listed(leaks)}.`,
 });

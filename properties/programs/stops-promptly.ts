@@ -1,15 +1,15 @@
-import { withPlace } from "../../checker/scene.ts";
-import { programProperty } from "./define.ts";
+import { complaintOf, listed, programProperty } from "./define.ts";
 
 export const stopsPromptly = programProperty("stops-promptly", {
   description: "After the cancel, the run is never left waiting only on what began before it.",
   needs: ["cancel", "prompt yields", "awaited timers"],
-  complaint({ ledger, waits }) {
-    if (!ledger.cancelled || ledger.ended || waits.length === 0) return false;
+  list({ ledger, waits }) {
+    if (!ledger.cancelled || ledger.ended) return [];
     // The disk soon answers, and the state after that is checked too.
-    if (waits.some(({ kind }) => kind === "disk")) return false;
+    if (waits.some(({ kind }) => kind === "disk")) return [];
     // What another run begins after the cancel does not excuse this one.
-    if (waits.some(({ afterCancel, run }) => afterCancel && run === undefined)) return false;
-    return `The agent had been told to stop, yet it went on waiting for ${waits.map(withPlace).join(" and ")}.`;
+    if (waits.some(({ afterCancel, run }) => afterCancel && run === undefined)) return [];
+    return waits.map(complaintOf);
   },
+  tell: (waits) => `The agent had been told to stop, yet it went on waiting for ${listed(waits)}.`,
 });

@@ -18,6 +18,8 @@ export interface Saved extends Source, Path {
   readonly search: "random" | "exhaustive";
   /** Set if the steps lead to an error, and not to a violation of the property. */
   readonly error?: ErrorKind | undefined;
+  /** See `Example.subjects`. */
+  readonly subjects?: readonly string[] | undefined;
 }
 
 /** The fields of a file that are only for people to read. Replay does not use them. */
@@ -39,6 +41,7 @@ const schemas = withZod((z) => {
       seed: z.string().default(""),
       search: searchSchema.default("random"),
       error: errorSchema,
+      subjects: z.array(z.string()).optional(),
       ...pathShape,
     })
     .refine(loopFits, loopProblem)
@@ -62,8 +65,8 @@ const inline = (value: unknown): string => JSON.stringify(value, null, 1).replac
 
 /** The file's text: a line for each field and each step, so that it reads and diffs well. */
 export function formatCounterexample(saved: Saved, { versions, story, explanation }: Notes): string {
-  const { suite, property, suiteFile, model, seed, search, error, steps, loop } = saved;
-  const fields = { format: FORMAT, suite, property, suiteFile, model, seed, search, error, versions };
+  const { suite, property, suiteFile, model, seed, search, error, subjects, steps, loop } = saved;
+  const fields = { format: FORMAT, suite, property, suiteFile, model, seed, search, error, subjects, versions };
   const lines = Object.entries({ ...fields, story, explanation, steps, loop }).flatMap(([name, value]) => {
     if (value === undefined) return [];
     const listed = Array.isArray(value) && value.length > 0;

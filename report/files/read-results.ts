@@ -12,6 +12,8 @@ const { count, errorSchema, pathShape, searchSchema, sourceShape, storySchema } 
 
 const verdict = z.enum(["holds", "passed", "violated", "inconclusive"]);
 
+const texts = z.array(z.string());
+
 const example = z
   .object({
     file: z.string().optional(),
@@ -20,10 +22,11 @@ const example = z
     waiting: z.array(z.object({ text: z.string(), place: z.string().optional() })).optional(),
     explanation: z.string().default(""),
     error: errorSchema,
+    subjects: texts.optional(),
+    allow: texts.optional(),
   })
   .refine(loopFits, loopProblem);
 
-const texts = z.array(z.string());
 const note = z.string().optional();
 const level = count.or(z.literal("any"));
 const remainder = z.object({ faults: count, schedules: z.number().min(0), option: note });
@@ -97,7 +100,9 @@ const result = z.object({
   provedBetweenSteps: z.boolean().optional(),
   replayed: z.boolean().optional(),
   counterexample: example.optional(),
+  otherCauses: z.array(example).optional(),
   witness: example.optional(),
+  unmatched: texts.optional(),
   reproduce: z.string().optional(),
   source: z.object(sourceShape).optional(),
   part: part.optional(),

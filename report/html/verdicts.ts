@@ -19,7 +19,7 @@ export function badge(verdict: Verdict, count?: number): Markup {
   return markup`<span class="badge ${verdict}">${signs[verdict]} ${count !== undefined && `${count} `}${verdict}</span>`;
 }
 
-function drawRow({ result, run }: DrawnResult, link: Link): Markup {
+function drawRow({ result, run, others = [] }: DrawnResult, link: Link): Markup {
   const { suite, property, verdict, expected, bounds } = result;
   const surprise = standing(result) === "unexpected";
   const remark = surprise
@@ -31,9 +31,13 @@ function drawRow({ result, run }: DrawnResult, link: Link): Markup {
   const label =
     run &&
     `${run.role === "witness" || run.role === "error" ? `${run.role}, ` : ""}${counted(run.steps.length, "step")}`;
+  const causes = others.map(
+    (other, index) =>
+      markup`<br><a href="${link(other)}">cause ${index + 2}, ${counted(other.steps.length, "step")}</a>`,
+  );
   return markup`<tr>
     <td class="name">${suite}</td><th scope="row" class="name">${property}</th><td class="verdict">${badge(verdict)} ${remark}</td>
-    <td class="run">${run && markup`<a href="${link(run)}">${label}</a>`}</td>
+    <td class="run">${run && markup`<a href="${link(run)}">${label}</a>`}${causes}</td>
     <td class="soft evidence">${evidence(result)}${notes}</td>
   </tr>`;
 }

@@ -3,6 +3,7 @@ import { groupBy } from "../../checker/support/group.ts";
 import { assumptionNotes, blindSpotNotes } from "../blind-spots.ts";
 import { command, flagWords } from "../command.ts";
 import { type Report, type Result, standing } from "../results.ts";
+import { allowLine } from "../story.ts";
 import { type Colors, counted, printable } from "../terminal.ts";
 import { joinBlocks, paragraph } from "./columns.ts";
 import { storyLines } from "./story.ts";
@@ -35,13 +36,29 @@ function withoutStory(result: Result): string[] {
   return result.verdict === "violated" ? paragraph("No reachable state makes it true.") : [];
 }
 
+const labelled = (label: string, text: string | undefined, colors: Colors): string[] =>
+  text ? [`  ${colors.dim(label)} ${printable(text)}`] : [];
+
+const titleOf = (result: Result, more: string, colors: Colors): string =>
+  `${mark(result, colors)} ${colors.bold(printable(`${result.suite}: ${headline(result)}${more}`))}`;
+
+/** The stories of the causes after the first, with an empty line before each. */
+function otherCauseLines(result: Result, colors: Colors): string[] {
+  return (result.otherCauses ?? []).flatMap((example, index, { length }) => [
+    "",
+    titleOf(result, ` (cause ${index + 2} of ${length + 1})`, colors),
+    ...storyLines(example, colors),
+    ...labelled("Saved:", example.file, colors),
+    ...labelled("If intended:", allowLine(result.property, example), colors),
+  ]);
+}
+
 /** One result in full: its story, what was claimed and what was true, and how to see it again. */
 export function resultLines(result: Result, colors: Colors): string[] {
   const example = result.counterexample ?? result.witness;
   const missed = result.expected === "violated" && result.verdict !== "violated" && standing(result) === "unexpected";
-  const labelled = (label: string, text: string): string => `  ${colors.dim(label)} ${printable(text)}`;
   return [
-    `${mark(result, colors)} ${colors.bold(printable(`${result.suite}: ${headline(result)}`))}`,
+    titleOf(result, "", colors),
     ...(example ? storyLines(example, colors) : withoutStory(result)),
     ...(missed
       ? [
@@ -49,8 +66,10 @@ export function resultLines(result: Result, colors: Colors): string[] {
           ...paragraph('The suite expects a violation. If it has been fixed, take it out of "expect".'),
         ]
       : []),
-    ...(example?.file && !result.replayed ? [labelled("Saved:", example.file)] : []),
-    ...(result.reproduce ? [labelled("Reproduce:", result.reproduce)] : []),
+    ...labelled("Saved:", result.replayed ? undefined : example?.file, colors),
+    ...labelled("If intended:", allowLine(result.property, example ?? {}), colors),
+    ...labelled("Reproduce:", result.reproduce, colors),
+    ...otherCauseLines(result, colors),
   ];
 }
 
@@ -110,7 +129,9 @@ function untoldLines(result: Result, told: readonly Result[], colors: Colors): s
   const { steps, file } = result.counterexample ?? {};
   const earlier = told.find((other) => isSameClaim(other, result))?.counterexample;
   if (earlier === undefined || !isDeepStrictEqual(earlier.steps, steps)) return resultLines(result, colors);
-  return file === undefined || file === earlier.file ? [] : [`${colors.dim("Saved:")} ${printable(file)}`];
+  const others = otherCauseLines(result, colors);
+  if (file === undefined || file === earlier.file) return others.slice(1);
+  return [`${colors.dim("Saved:")} ${printable(file)}`, ...others];
 }
 
 /** The stories of expected violations (with `compact`, one for each property), then every unexpected result and error. */

@@ -1,5 +1,6 @@
 import { levelText, remainderText } from "../../checker/search/levels.ts";
 import { groupBy } from "../../checker/support/group.ts";
+import { ALLOWED } from "../../properties/allow.ts";
 import { type Result, type SuiteCoverage, standing } from "../results.ts";
 import { type Colors, counted, printable } from "../terminal.ts";
 import { grid, paragraph, table } from "./columns.ts";
@@ -23,7 +24,8 @@ function evidence(result: Result): string {
   if (counterexample?.error) return `error in ${counted(counterexample.steps.length, "step")}`;
   if (counterexample) {
     const origin = result.search === "random" ? `run ${result.runs.toLocaleString("en-US")}` : "exhaustive";
-    return `${counted(counterexample.steps.length, "step")}, ${result.replayed ? "saved" : origin}`;
+    const causes = result.otherCauses ? `, ${counted(result.otherCauses.length + 1, "cause")}` : "";
+    return `${counted(counterexample.steps.length, "step")}, ${result.replayed ? "saved" : origin}${causes}`;
   }
   const explored = schedules === undefined ? counted(result.states, "state") : counted(schedules, "schedule");
   const level = faults === undefined ? "" : ` with ${levelText(faults)}`;
@@ -90,8 +92,11 @@ export function reasonLines(results: readonly Result[]): string[] {
 }
 
 export function boundsLines(results: readonly Result[]): string[] {
-  const distinct = new Set(results.flatMap(({ bounds }) => bounds || []));
-  return [...distinct].flatMap((bounds) => paragraph(`Bounds: ${bounds}`));
+  // What is allowed differs for each property, and the rest is not to be repeated for that.
+  const split = results.map(({ bounds = "" }) => bounds.split(new RegExp(`(?:^|; )${ALLOWED}(.*)`, "s")));
+  const shared = split.flatMap(([bounds]) => (bounds ? `Bounds: ${bounds}` : []));
+  const own = split.flatMap(([, allowed]) => (allowed ? `Allowed for ${allowed}` : []));
+  return [...new Set([...shared, ...own])].flatMap((text) => paragraph(text));
 }
 
 /** For each machine: how many states and transitions the runs reached, and the names of the others. */

@@ -5,7 +5,7 @@ import type { Suite } from "../../properties/suite.ts";
 import { replayCommand } from "../../report/command.ts";
 import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../../report/drawn-run.ts";
 import { chartOf } from "../../report/statechart.ts";
-import { byName, openSuite } from "../load/find-suite.ts";
+import { openSuite, propertyOf } from "../load/find-suite.ts";
 import { replayStored } from "../load/stored-steps.ts";
 
 export interface Drawn {
@@ -49,7 +49,7 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const { file } = recorded.example;
     if (moved && file !== undefined) recorded = { ...recorded, command: replayCommand(file, request.suiteFile) };
     const { expect } = suite;
-    const property = byName("property", recorded.property, suite.properties);
+    const property = propertyOf(suite, recorded.property);
     const stored = { ...recorded.example, format: recorded.format };
     const { outcome, changedAt, path, start, scenes, explanation } = await replayStored(session, property, stored);
     if (outcome !== "violates" && outcome !== "error") {

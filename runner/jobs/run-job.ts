@@ -2,14 +2,18 @@ import { dirname } from "node:path";
 import type { Finding, VerifyOptions } from "../../checker/finding.ts";
 import { errorExample, type Replay, replay } from "../../checker/replay.ts";
 import { RunError } from "../../checker/run-error.ts";
-import type { PacerOptions } from "../../checker/search/budget.ts";
-import { stepLabel } from "../../checker/step.ts";
-import { InputError } from "../../checker/support/errors.ts";
+import { Pacer, type PacerOptions } from "../../checker/search/budget.ts";
+import { numericSeed } from "../../checker/search/random.ts";
+import { type StepName, stepLabel } from "../../checker/step.ts";
+import { InputError, isInputError } from "../../checker/support/errors.ts";
+import { groupBy } from "../../checker/support/group.ts";
 import type { Session } from "../../checker/system.ts";
 import type { Evidence } from "../../checker/verdict.ts";
 import { verify } from "../../checker/verify.ts";
 import type { View } from "../../models/view.ts";
+import { type Allowing, allowing } from "../../properties/allow.ts";
 import type { Property } from "../../properties/define.ts";
+import { patternFor } from "../../properties/subjects.ts";
 import type { Suite } from "../../properties/suite.ts";
 import { replayCommand } from "../../report/command.ts";
 import { type Example, mergeReports, type ProofPart, type Report, type Result } from "../../report/results.ts";
@@ -20,7 +24,9 @@ import { byName } from "../load/find-suite.ts";
 import { replayStored } from "../load/stored-steps.ts";
 import { relativeTo } from "../paths.ts";
 import { readCounterexample, savedFiles } from "../saved-files.ts";
+import { shareOf } from "../shards/add-parts.ts";
 import { canSplit, machineReader, partOf, partToSearch, type SplitNews } from "../shards/job-part.ts";
+import { Causes, searchCauses } from "./causes.ts";
 
 export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
   /** Called as soon as a property is decided. If its example has no story yet, it is a `draft`, and is called again. */
@@ -28,11 +34,16 @@ export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
   readonly onSplit?: (news: SplitNews) => void;
 }
 
-export function exampleOf({ path, scenes, explanation, error }: Replay): Example {
+export function exampleOf({ path, scenes, explanation, error, complaints = [], subjects }: Replay): Example {
   const lines = scenes.map(({ lane, text, places }) => ({ lane, text, ...(places && { places }) }));
   const { waiting } = scenes.at(-1) ?? {};
   const story = storyOf({ ...path, story: lines });
-  return { ...path, story, ...(waiting && { waiting }), explanation, ...(error && { error: error.details.kind }) };
+  const allow = [...new Set(complaints.map(({ subject }) => patternFor(subject)))];
+  return {
+    ...{ ...path, story, ...(waiting && { waiting }), explanation, ...(error && { error: error.details.kind }) },
+    ...(subjects && { subjects }),
+    ...(allow.length > 0 && { allow }),
+  };
 }
 
 /** The work on one job. What it has decided survives an error in the rest. */
@@ -42,6 +53,10 @@ class JobRun {
   readonly outOfTime = new Set<string>();
   /** For each property whose result is only a part of the proof. */
   readonly #parts = new Map<string, ProofPart>();
+  /** For each violated property that can have several causes. */
+  readonly #causes = new Map<string, Causes>();
+  /** The saved file of each run that was replayed from one. */
+  readonly #files = new Map<Replay, string>();
   /** The error that one of the results has as its counterexample. */
   error: RunError | undefined;
 
@@ -78,8 +93,9 @@ class JobRun {
   async replaySaved(property: Property, out: string): Promise<boolean> {
     const { name, source } = this.job.suite;
     for (const file of savedFiles(out, name, property.name)) {
+      const causes = this.#causes.get(property.name);
       const saved = readCounterexample(file);
-      if (property.kind === "sometimes" && !saved.error) continue;
+      if (saved.error ? causes : property.kind === "sometimes") continue;
       const played = await replayStored(this.session, property, saved, this.#limits);
       if (played.outcome === "changed") {
         const cause = `its step ${played.changedAt} is no longer possible`;
@@ -87,7 +103,8 @@ class JobRun {
           `${file} no longer fits: ${cause}. ${played.explanation && `${played.explanation} `}It was left as it is.`,
         );
       }
-      if (played.outcome !== "violates" && (!played.error || this.error)) continue;
+      if (causes?.add(played)) this.#files.set(played, file);
+      if (causes || (played.outcome !== "violates" && (!played.error || this.error))) continue;
       this.error ??= played.error;
       const verdict = played.error
         ? ({ verdict: "inconclusive", reason: ENDED } as const)
@@ -98,9 +115,54 @@ class JobRun {
         { file, ...exampleOf(played) },
         { seed: saved.seed, replayed: true, reproduce: replayCommand(file, moved ? source.suiteFile : undefined) },
       );
-      return true;
+      if (!this.#keepCause(property, played)) return true;
     }
-    return false;
+    return this.#causes.has(property.name);
+  }
+
+  /** Notes a property's first counterexample. Returns whether there can be further causes. */
+  #keepCause(property: Property, played: Replay): boolean {
+    if (played.complaints) this.#causes.set(property.name, new Causes(property, played));
+    return played.complaints !== undefined;
+  }
+
+  /** Looks for further causes. An error on the way ends only this search, since the verdicts do not rest on it. */
+  async searchCauses(): Promise<void> {
+    const { suite, split, runs } = this.job;
+    // What a helper finds before the split, the owner of the job finds too.
+    const isOwn = (result: Result): boolean => !split?.helper || shareOf(result).found.proof?.fingerprint !== undefined;
+    const violated = withUndecided(this.job, this.decided, ENDED).filter(
+      (result) => this.#causes.has(result.property) && isOwn(result),
+    );
+    const inputOf = ({ counterexample }: Result): StepName | undefined =>
+      this.session.family && counterexample?.steps[0];
+    const pacer = new Pacer(this.#limits).overtime();
+    try {
+      for (const group of groupBy(violated, (result) => JSON.stringify([result.seed, inputOf(result)])).values()) {
+        const first = group[0] as Result;
+        const search = { seed: numericSeed(first.seed, suite.name, ""), runs, pacer, value: inputOf(first) };
+        await searchCauses(
+          this.session,
+          group.flatMap(({ property }) => this.#causes.get(property) ?? []),
+          search,
+        );
+      }
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      this.warnings.push(`${suite.name}: An error ended the search for further causes. ${error.message}`);
+    }
+  }
+
+  /** The results so far, each with its further causes and the patterns of `allow` that matched nothing. */
+  results(properties: readonly Allowing[]): Result[] {
+    return withUndecided(this.job, this.decided, ENDED).map((result) => {
+      const otherCauses = this.#causes.get(result.property)?.others.map((played) => {
+        const file = this.#files.get(played);
+        return { ...(file && { file }), ...exampleOf(played) };
+      });
+      const unmatched = [...(properties.find(({ name }) => name === result.property)?.unmatched ?? [])];
+      return { ...result, ...(otherCauses?.length && { otherCauses }), ...(unmatched.length > 0 && { unmatched }) };
+    });
   }
 
   /** Searches for the properties. Those that are `settled` need no result. */
@@ -142,6 +204,7 @@ class JobRun {
   async #addStory(property: Property, { path, ...finding }: Finding): Promise<void> {
     if (path === undefined) return;
     const played = await replay(this.session, property, path);
+    this.#keepCause(property, played);
     if (played.outcome === "violates") return this.#conclude(finding, exampleOf(played));
     if (played.error) throw played.error;
     const reason = `The same steps gave another answer for "${property.name}" when they were run again.`;
@@ -158,8 +221,9 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<J
   const split = canSplit(session) ? job.split : undefined;
   if (job.split?.helper && !split) return { report: { results: [] }, outOfTime: [] };
   const run = new JobRun({ ...job, split }, session, hooks);
+  const properties = suite.properties.map((property) => allowing(property, suite.allow));
   const outcome = (coverage: Report["coverage"]): JobOutcome => {
-    const results = withUndecided(job, run.decided, ENDED);
+    const results = run.results(properties);
     const noticed = (run.session.warnings?.() ?? []).map((warning) => `${suite.name}: ${warning}`);
     const lines = run.session.display.lines?.().map((file) => ({ suite: suite.name, ...file }));
     const report = mergeReports([{ results, warnings: [...run.warnings, ...noticed], coverage, lines }]);
@@ -168,17 +232,17 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<J
   try {
     const open: Property[] = [];
     for (const { name } of job.suite.properties) {
-      const property = byName("property", name, suite.properties);
+      const property = byName("property", name, properties);
       if (job.replayFrom === undefined || !(await run.replaySaved(property, job.replayFrom))) open.push(property);
     }
     if (run.error) throw run.error;
     // This runs even if no property is open, because a search ends by testing that the system is deterministic.
-    const all =
-      split && split.count > 1 ? split.properties.map((name) => byName("property", name, suite.properties)) : open;
+    const all = split && split.count > 1 ? split.properties.map((name) => byName("property", name, properties)) : open;
     await run.search(
       all,
       all.filter((property) => !open.includes(property)),
     );
+    await run.searchCauses();
     if (open.length === 0) return outcome([]);
     return outcome(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine })));
   } catch (error) {

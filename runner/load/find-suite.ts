@@ -5,6 +5,7 @@ import { oneOf } from "../../checker/support/validate.ts";
 import { agentModel } from "../../models/agent/agent-model.ts";
 import { readProvider } from "../../models/provider/choice.ts";
 import { properties } from "../../properties/all.ts";
+import { type Allowing, allowing } from "../../properties/allow.ts";
 import type { Property } from "../../properties/define.ts";
 import type { Suite } from "../../properties/suite.ts";
 import type { Saved } from "../../report/files/counterexample.ts";
@@ -18,6 +19,10 @@ export function byName<T extends { readonly name: string }>(what: string, name: 
   const known = among.map((item) => item.name);
   return among[known.indexOf(oneOf(what, name, known))] as T;
 }
+
+/** A property of a suite, passing over what the suite allows. */
+export const propertyOf = ({ properties, allow }: Suite, name: string): Allowing =>
+  allowing(byName("property", name, properties), allow);
 
 async function findInProject(name: string): Promise<Suite> {
   for (const file of await suiteFilesIn(".")) {
@@ -49,7 +54,7 @@ export async function locateCounterexample(file: string, suiteFile?: string): Pr
   try {
     const source = suiteFile === undefined ? relativeTo(saved, dirname(file), ".") : { suiteFile };
     const suite = await openSuite(saved.suite, source);
-    return { saved, suite, property: byName("property", saved.property, suite.properties) };
+    return { saved, suite, property: propertyOf(suite, saved.property) };
   } catch (cause) {
     throw new InputError(`${file}: ${messageOf(cause)}`, { cause });
   }

@@ -1,4 +1,5 @@
 // Replays the steps of a saved file or a report, which another release, Node or library may have written.
+import { about } from "../../checker/complaints.ts";
 import type { VerifyOptions } from "../../checker/finding.ts";
 import type { Property } from "../../checker/property.ts";
 import { type Replay, replay } from "../../checker/replay.ts";
@@ -27,13 +28,22 @@ async function otherOffsets(path: Path, attempt: (path: Path) => Promise<Replay>
     .map(withOffset);
 }
 
+interface Stored extends Path {
+  readonly error?: ErrorKind | undefined;
+  readonly format?: number | undefined;
+  readonly subjects?: readonly string[] | undefined;
+}
+
 /** `replay`, for steps that were stored. A JSON report has no `format`, so its steps may be of format 1. */
 export async function replayStored<V>(
   session: Session<V>,
   property: Property<V>,
-  stored: Path & { readonly error?: ErrorKind | undefined; readonly format?: number | undefined },
+  { subjects, ...stored }: Stored,
   hooks: Pick<VerifyOptions, "signal" | "onProgress" | "deadline"> = {},
 ): Promise<Replay> {
+  // The run of a further cause may pass an earlier one. If its own is gone, it is still no fixed run while that is left.
+  const own = subjects && (await replayStored(session, about(property, subjects), stored, hooks));
+  if (own?.outcome === "violates") return { ...own, subjects };
   const play = (path: Path, on = session): Promise<Replay> =>
     replay(on, property, { ...path, error: stored.error }, hooks);
   const asStored = await play(stored);

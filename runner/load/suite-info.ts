@@ -14,9 +14,9 @@ import { hasNamedPolicy, modelFlags, modelName, specOf } from "./model-spec.ts";
 export type Target = { readonly builtin: true } | { readonly file: string } | { readonly model: ModelSpec };
 
 /** A suite of only built-in parts can be made again from its model's options. For any other, the source is empty. */
-function modelSource({ system, properties: own }: Suite): Source {
+function modelSource({ system, properties: own, allow }: Suite): Source {
   const settings = modelSettings(system);
-  const builtin = own.every((property) => Object.values(properties).includes(property));
+  const builtin = allow === undefined && own.every((property) => Object.values(properties).includes(property));
   return settings && builtin && hasNamedPolicy(settings) && typeof settings.provider === "string"
     ? { model: specOf(settings) }
     : {};

@@ -54,7 +54,15 @@ async function drawResult(result: Result, drawing: Drawing | undefined, draw: Dr
   if (example === undefined) return { result };
   const role = example.error ? "error" : counterexample ? "violation" : "witness";
   const recorded: RecordedRun = { suite, property, role, command, source, example };
-  if (drawing === undefined) return { result, run: (await draw(recorded)).run };
+  if (drawing === undefined) {
+    const { run } = await draw(recorded);
+    const others: DrawnRun[] = [];
+    for (const other of result.otherCauses ?? []) {
+      const own = other.file === undefined ? command : replayCommand(other.file);
+      others.push((await draw({ ...recorded, command: own, example: other })).run);
+    }
+    return { result, run, others };
+  }
   const { run: id, ...scenes } = drawing;
   const explanation = id ? `Run ${JSON.stringify(id)}: ${example.explanation}` : example.explanation;
   return { result, run: { ...drawAsRecorded(recorded), ...scenes, explanation } };
@@ -75,9 +83,9 @@ const errorReasons: Partial<typeof savedReasons> = {
 
 /** A saved file as a result. One that no longer violates is `inconclusive`: only a new check can say more. */
 async function drawSaved({ file, saved, story, explanation }: SavedInput, draw: Draw): Promise<DrawnResult> {
-  const { suite, property, seed, search, steps, loop, error } = saved;
+  const { suite, property, seed, search, steps, loop, error, subjects } = saved;
   const source = relativeTo(saved, dirname(file), ".");
-  const [example, command] = [{ file, steps, loop, story, explanation, error }, replayCommand(file)];
+  const [example, command] = [{ file, steps, loop, story, explanation, error, subjects }, replayCommand(file)];
   const { run, outcome, expect } = await draw({
     suite,
     property,

@@ -1,6 +1,7 @@
 import { InputError } from "../../checker/support/errors.ts";
 import { writeText } from "../../io/files.ts";
 import type { DrawnReport } from "../../report/drawn-report.ts";
+import type { DrawnRun } from "../../report/drawn-run.ts";
 import { parseBenchmark } from "../../report/files/benchmark.ts";
 import { type Input, parseInput } from "../../report/files/inputs.ts";
 import { toHtml } from "../../report/html/page.ts";
@@ -44,7 +45,12 @@ async function computedInputs({ matrix, benchmark, onProgress }: ReportOptions):
 }
 
 function withoutSource(report: DrawnReport): DrawnReport {
-  const entries = report.entries.map(({ result, run }) => ({ result, run: run && { ...run, excerpts: undefined } }));
+  const bare = (run: DrawnRun): DrawnRun => ({ ...run, excerpts: undefined });
+  const entries = report.entries.map(({ result, run, others }) => ({
+    result,
+    run: run && bare(run),
+    others: others?.map(bare),
+  }));
   return { ...report, entries };
 }
 

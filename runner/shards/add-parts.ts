@@ -21,7 +21,8 @@ export function addResults(parts: readonly Result[], gap?: Gap): Result {
   const [first] = parts as [Result];
   const shares = parts.map(shareOf);
   const sum = addParts(shares.map(({ found }) => found));
-  const { counterexample, witness } = firstFind(parts, (part) => shareOf(part).found) ?? {};
+  // Every part that has a counterexample looks for further causes in the same runs.
+  const { counterexample, witness, otherCauses } = firstFind(parts, (part) => shareOf(part).found) ?? {};
   const proof = sum.proof && {
     ...sum.proof,
     cut: gap?.reason,
@@ -36,12 +37,21 @@ export function addResults(parts: readonly Result[], gap?: Gap): Result {
     caveats: union(...shares.map(({ caveats }) => caveats)),
     found: { ...sum, ...weakened },
   };
-  return { ...first, counterexample, witness, part: { ...(first.part as ProofPart), evidence } };
+  const unmatched = first.unmatched?.filter((pattern) => parts.every((part) => part.unmatched?.includes(pattern)));
+  return {
+    ...first,
+    counterexample,
+    witness,
+    otherCauses,
+    unmatched,
+    part: { ...(first.part as ProofPart), evidence },
+  };
 }
 
 /** The result of the whole proof, from the sum of all its parts. */
 export function wholeResult(sum: Result): Result {
-  const { suite, property, kind, expected, seed, counterexample, witness, reproduce, source } = sum;
+  const { suite, property, kind, expected, seed, counterexample, witness, otherCauses, unmatched, reproduce, source } =
+    sum;
   const { claim, caveats, found } = shareOf(sum);
   const example = counterexample ?? witness;
   const lost = found.proof?.rank && !example && { objection: "A part has found a run, but its result lacks it." };
@@ -55,6 +65,8 @@ export function wholeResult(sum: Result): Result {
     ...(path && (counterexample ? { counterexample } : { witness })),
     ...(reproduce && { reproduce }),
     source,
+    ...(path && otherCauses && { otherCauses }),
+    ...(unmatched?.length && { unmatched }),
   };
 }
 

@@ -33,6 +33,22 @@ test("a violation exits with 1 and names its lines, and a doubt exits with 3", a
   expect(doubtful.stdout.replace(/\s+/g, " ")).toContain("within the skew of 20 ms");
 });
 
+test("a suite's allow passes over a recorded operation", async () => {
+  const log = jsonl(events("cancel @0, dispatch a @10, commit a @20, status a completed @30, end @40, complete"));
+  for (const [pattern, code] of [
+    ["a", 0],
+    ["b", 1],
+  ]) {
+    const name = "no-dispatch-after-cancel";
+    const definition = `{ name: "s", system: program({}, () => {}), properties: [properties["${name}"]], allow: { "${name}": ["${pattern}"] } }`;
+    write(
+      `${pattern}.check.ts`,
+      `import { program, properties, suite } from "stopcheck";\nexport default suite(${definition});`,
+    );
+    expect((await trace(["-", "--suite", `${pattern}.check.ts`], log)).code).toBe(code);
+  }
+});
+
 test("one paste of the printed flags settles every key that is not understood", async () => {
   const extra = { level: 30, "it's a=b": 1, "-x": 1, "\u001b[2J": 1, "": 1 };
   const log = jsonl(events(CLEAN).map((event) => ({ ...event, ...extra })));
