@@ -1,8 +1,9 @@
 // Reads the subject of a complaint: an operation's ID, or the text of a wait or a leak. stopcheck wrote all of these.
 import { digest } from "../checker/support/digest.ts";
 
-/** A wait or a leak that belongs to an operation or a command. */
-const BELONGS = /^the (?:answer to (?:the \w+ for )?|[a-z' ]*body[a-z ]*? for |command (?=".*"$))(.+)$/s;
+/** A wait or a leak that belongs to an operation. */
+const BELONGS = /^the (?:answer to (?:the \w+ for )?|[a-z' ]*body[a-z ]*? for )(.+)$/s;
+const COMMAND = /^the command ("(?:[^"\\\p{Cc}]|[\x7f-\x9f]|\\["\\bfnrt]|\\u[\da-f]{4})*")$/u;
 /** The ID of a request that no route names: its method and URL, the names in its query, and then its body. */
 const REQUEST = /^([A-Z]+ \w+:\/\/[^/\s]*)([^?\s]*)(\?\S*)?/;
 /** A number that is no part of a word such as `v1`, or the digest that stands for a long segment of a path. */
@@ -10,8 +11,8 @@ const VALUE = /~[0-9a-f]{8}|(?<![a-z\d%])\d+(?![a-z\d])/gi;
 
 /** The ID of the operation, or the command line, that a subject is about. Any other subject is returned as it is. */
 function operationIn(subject: string): string {
-  const inner = BELONGS.exec(subject)?.[1];
-  return inner === undefined ? subject : inner.replace(/^"(.*)"$/s, "$1");
+  const quoted = COMMAND.exec(subject)?.[1];
+  return quoted === undefined ? (BELONGS.exec(subject)?.[1] ?? subject) : JSON.parse(quoted);
 }
 
 /** A timer, a listener or the like. */

@@ -1,3 +1,5 @@
+import { execFile, spawn } from "node:child_process";
+import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { agentModel, always, check, policies, program, programProperties, properties, suite } from "../../index.ts";
 import { operationId } from "../../programs/resources/http/ids.ts";
@@ -28,6 +30,7 @@ test.each([
   ["git status", 'the command "git status"', true],
   ["git *", 'the command "git status"', true],
   ["git *", 'the command "legit status"', false],
+  ['echo "a\\b"', `the command ${JSON.stringify('echo "a\\b"')}`, true],
   ["write *.md", "write notes.md", true],
   ["write n.tes.md", "write notes.md", false],
   ["a*a", "a", false],
@@ -62,7 +65,13 @@ const jobs = (mails) =>
     await fetch(LONG, { method: "POST", body: '{"why":"stop"}' });
     if (mails) await world.call("mail");
   });
-const checked = (system, list, allow) => check(suite({ name: "s", system, properties: list, allow }), { seed: "a" });
+const checked = (system, list, allow) =>
+  check(suite({ name: "s", system, properties: list, allow }), { seed: "a", runs: 30 });
+
+const patternsOf = ({ property, counterexample, otherCauses = [] }) => [
+  property,
+  [counterexample, ...otherCauses].flatMap(({ allow }) => allow),
+];
 
 test("a property passes over what is allowed, says so in its bounds, and still finds the rest", async () => {
   const allow = { [DISPATCH]: [CANCEL] };
@@ -89,14 +98,23 @@ test("the printed patterns pass over waits and leaks", async () => {
     await world.pause("review");
   });
   const list = [programProperties["stops-promptly"], programProperties["no-leaks"]];
-  const patterns = ({ property, counterexample, otherCauses = [] }) => [
-    property,
-    [counterexample, ...otherCauses].flatMap(({ allow }) => allow),
-  ];
-  const allow = Object.fromEntries((await checked(system, list)).results.map(patterns));
+  const allow = Object.fromEntries((await checked(system, list)).results.map(patternsOf));
   expect(allow["no-leaks"]).toContain(CANCEL);
   const { results, warnings } = await checked(system, list, allow);
   expect([results.map(({ verdict }) => verdict), warnings]).toEqual([["holds", "holds"], undefined]);
+});
+
+test("the printed patterns pass over commands and writes", async () => {
+  const system = program({ timeouts: false, error: 0, decline: 0, faults: 0 }, async () => {
+    await new Promise((resolve) => execFile("git", ["commit", "-m", 'say "hi"'], resolve));
+    await writeFile("notes.md", "done");
+    spawn("make", ["watch"]);
+  });
+  const list = [properties[DISPATCH], programProperties["stops-promptly"], programProperties["no-leaks"]];
+  const allow = Object.fromEntries((await checked(system, list)).results.map(patternsOf));
+  const git = expect.stringMatching(/^git commit/);
+  expect(Object.values(allow)).toEqual([[git, "write notes.md", "make watch"], [git], ["make watch"]]);
+  expect((await checked(system, list, allow)).results.map(({ verdict }) => verdict)).toEqual(Array(3).fill("holds"));
 });
 
 test("a pattern that matches nothing is a warning, whatever the verdict", async () => {
