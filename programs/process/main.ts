@@ -7,6 +7,7 @@ import { Console } from "node:console";
 import { EventEmitter } from "node:events";
 import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
+import { runExitHooks, separateExitHooks } from "../../sandbox/exit-hooks.ts";
 import { separateProcesses } from "../../sandbox/own-process.ts";
 import type { ProcessRequest, Wake } from "../seam.ts";
 import type { MainProgram } from "./contexts.ts";
@@ -60,6 +61,7 @@ export class Main implements MainProgram {
 
   constructor(process: Process, { pid, env, members, evaluate }: Launch) {
     separateProcesses();
+    separateExitHooks();
     this.#process = process;
     this.pid = pid;
     this.env = env;
@@ -103,7 +105,9 @@ export class Main implements MainProgram {
   signal(signal: string): void {
     const isHandled = signal !== "SIGKILL" && this.listensFor(signal);
     if (isHandled) this.run(() => emit(signal, signal, signalNumber(signal)));
-    else if (isFatal(signal)) this.#end({ signal });
+    if (isHandled || !isFatal(signal)) return;
+    if (signal !== "SIGKILL") this.run(() => runExitHooks(null, signal));
+    this.#end({ signal });
   }
 
   /** It has nothing left to do. */
@@ -160,6 +164,7 @@ export class Main implements MainProgram {
     const wasExiting = this.#isExiting;
     this.#isExiting = true;
     if (!wasExiting) this.run(() => emit("exit", this.#code()));
+    this.run(() => runExitHooks(this.#code(), null));
     const ending = { code: this.#code() };
     process.exitCode = undefined;
     this.#end(ending);

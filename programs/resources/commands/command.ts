@@ -100,7 +100,10 @@ export class Command {
 
   get #isAwaited(): boolean {
     const { parent, pipes } = this.link;
-    return parent.alive && ((this.link.hasRef() && this.child.exists()) || pipes.open.some(({ hasRef }) => hasRef));
+    return (
+      parent.alive &&
+      ((this.link.hasRef() && this.child.exists()) || pipes.areClosing || pipes.open.some(({ hasRef }) => hasRef))
+    );
   }
 
   /** With `inOwnStep`, the parent hears of it in the same step. */
@@ -166,10 +169,25 @@ export class Command {
       text: subject + wordsFor(ending),
       ...{ fair: index === 0, isNews: true, take: () => this.#tellExit(ending) },
     }));
-    const closes = exits.length === 0 && !this.#work.alive && pipes.open.length > 0;
-    const close = { action: "close", text: "has its pipes close", fair: true, isNews: true, take: () => this.#close() };
-    const print = { action: "print", text: "has its output arrive", take: () => this.deliver() };
-    return [...exits, ...(closes ? [close] : []), ...(this.lags && this.underWay.length > 0 ? [print] : [])];
+    const isOver = exits.length === 0 && !this.#work.alive;
+    const end = (): void => {
+      this.deliver();
+      pipes.end(true);
+    };
+    const others = [
+      isOver &&
+        (pipes.open.length > 0 || pipes.areClosing) && {
+          action: "close",
+          text: "has its pipes close",
+          fair: true,
+          isNews: true,
+          take: () => this.#close(),
+        },
+      isOver && this.lags && pipes.open.length > 0 && { action: "end-output", text: "has its output end", take: end },
+      this.lags &&
+        this.underWay.length > 0 && { action: "print", text: "has its output arrive", take: () => this.deliver() },
+    ];
+    return [...exits, ...others.filter((move) => move !== false)];
   }
 
   #close(): void {

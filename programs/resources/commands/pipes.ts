@@ -1,10 +1,17 @@
 // The parent's ends of a command's pipes.
-import { Duplex } from "node:stream";
+import { Duplex, type DuplexOptions } from "node:stream";
 import type { Parent } from "../../process/parent.ts";
 
 /** Stands for a socket. */
 export class Pipe extends Duplex {
   hasRef = true;
+  /** While it is set, the `close` event waits in it. */
+  held: (() => void)[] | undefined;
+
+  /** A socket emits `close` by itself, so `finished` does not wait for that. */
+  constructor(options: DuplexOptions & { readable?: boolean; writable?: boolean }) {
+    super({ ...options, emitClose: false });
+  }
 
   ref(): this {
     this.hasRef = true;
@@ -17,6 +24,14 @@ export class Pipe extends Duplex {
   }
 
   override _read(): void {}
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    const close = (): void => process.nextTick(() => this.emit("close"));
+    if (!this.writableFinished) this._final?.(() => {});
+    done(error);
+    if (this.held) this.held.push(close);
+    else close();
+  }
 
   /** Whether some code takes what arrives. */
   get isRead(): boolean {
@@ -37,14 +52,10 @@ export function writablePipe(take: (chunk: Buffer | null) => void, readable = fa
       take(null);
       done();
     },
-    destroy(error, done): void {
-      if (!this.writableFinished) take(null);
-      done(error);
-    },
-  } as ConstructorParameters<typeof Duplex>[0]);
+  });
 }
 
-export const readablePipe = (): Pipe => new Pipe({ writable: false } as ConstructorParameters<typeof Duplex>[0]);
+export const readablePipe = (): Pipe => new Pipe({ writable: false });
 
 export class Pipes {
   /** By descriptor. */
@@ -52,7 +63,8 @@ export class Pipes {
   /** Gets what the parent writes to the command's standard input. */
   onInput: (chunk: Buffer | null) => void = () => {};
   readonly #parent: Parent;
-  #isClosed = false;
+  #hasEnded = false;
+  readonly #closings: (() => void)[] = [];
 
   constructor(parent: Parent, arePiped: readonly boolean[]) {
     this.#parent = parent;
@@ -65,7 +77,7 @@ export class Pipes {
 
   /** The pipes of output that neither side has closed. */
   get open(): Pipe[] {
-    if (this.#isClosed || !this.#parent.alive) return [];
+    if (this.#hasEnded || !this.#parent.alive) return [];
     return this.streams.slice(1).filter((stream): stream is Pipe => stream?.destroyed === false);
   }
 
@@ -75,9 +87,24 @@ export class Pipes {
     if (stream && this.open.includes(stream)) this.#parent.inside(() => stream.push(Buffer.from(bytes)));
   }
 
-  close(): void {
+  /** Whether a pipe has ended and has yet to close. */
+  get areClosing(): boolean {
+    return this.#closings.length > 0;
+  }
+
+  /** The data ends. With `only`, the pipes stay open until `close`, as a socket does for the rest of a turn of the event loop. */
+  end(only = false): void {
     const { open } = this;
-    this.#isClosed = true;
-    for (const stream of open) this.#parent.inside(() => stream.push(null));
+    this.#hasEnded = true;
+    for (const stream of open) {
+      stream.held = only ? this.#closings : undefined;
+      this.#parent.inside(() => stream.push(null));
+    }
+  }
+
+  close(): void {
+    this.end();
+    for (const stream of this.streams) if (stream) stream.held = undefined;
+    for (const close of this.#closings.splice(0)) this.#parent.inside(close);
   }
 }

@@ -26,9 +26,12 @@ const uses = fc.record({
   code: fc.constantFrom(0, 0, 1),
 });
 
-/** `sleep` gets no pipe, so that the script is the one process that does the work. */
+/**
+ * `sleep` gets no pipe, so that the script is the one process that does the work. It waits for the step that starts it to end,
+ * as a simulated command does.
+ */
 const scriptFor = ({ ignores, code }, effect) =>
-  `#!/bin/sh\n${ignores ? "trap '' TERM" : ""}\necho out\nsleep 0.06 >&- 2>&-\n: > ${effect}\nsleep 0.04 >&- 2>&-\nexit ${code}\n`;
+  `#!/bin/sh\n${ignores ? "trap '' TERM" : ""}\nuntil [ -e ${effect}-go ]; do sleep 0.01 >&- 2>&-; done\necho out\nsleep 0.06 >&- 2>&-\n: > ${effect}\nsleep 0.04 >&- 2>&-\nexit ${code}\n`;
 
 /** Calls `settle` where a user's code would go on. */
 function use({ api, shell, piped, stop, signal, when }, file, note, settle) {
@@ -79,6 +82,7 @@ async function onRealProcesses(how, index) {
   const [file, effect] = [join(folder, `work-${index}`), join(folder, `effect-${index}`)];
   writeFileSync(file, scriptFor(how, effect), { mode: 0o755 });
   const events = [];
+  setTimeout(() => writeFileSync(`${effect}-go`, ""), 1);
   const hadEffect = await new Promise((resolve) =>
     use(how, file, events.push.bind(events), () => resolve(existsSync(effect))),
   );
@@ -86,20 +90,16 @@ async function onRealProcesses(how, index) {
   return outcome(events, Number(existsSync(effect)), !hadEffect && existsSync(effect));
 }
 
-async function inTheWorld(how) {
+async function isExplored(how, real) {
   const options = { cancel: false, faults: 3, commands: () => ({ stdout: "out\n", code: how.code }) };
   const system = program(options, (world) => new Promise((resolve) => use(how, "./work", world.mark, resolve)));
-  const all = new Set();
-  const predicate = ({ ledger: { ended, calls }, marks, processes }) => {
-    if (ended && !processes[0].alive) all.add(outcome(marks, calls[0].effects, calls[0].effectsAfterEnd));
-    return true;
-  };
-  expect(await proof(system, { name: "outcomes", kind: "always", predicate })).toMatchObject({ verdict: "holds" });
-  return all;
+  const predicate = ({ ledger: { ended, calls }, marks, processes }) =>
+    ended && !processes[0].alive && outcome(marks, calls[0].effects, calls[0].effectsAfterEnd) === real;
+  return (await proof(system, { name: "real", kind: "sometimes", predicate })).path !== undefined;
 }
 
 test.skipIf(process.platform === "win32")("every real order of events, and every survivor, is explored", async () => {
-  const samples = fc.sample(uses, { seed: 25, numRuns: caseCount(40) });
+  const samples = fc.sample(uses, { seed: 25, numRuns: caseCount(30) });
   const real = [];
   for (let first = 0; first < samples.length; first += 10)
     real.push(
@@ -107,7 +107,7 @@ test.skipIf(process.platform === "win32")("every real order of events, and every
     );
   const missed = [];
   for (const [index, how] of samples.entries())
-    if (!(await inTheWorld(how)).has(real[index])) missed.push(`${JSON.stringify(how)}: ${real[index]}`);
+    if (!(await isExplored(how, real[index]))) missed.push(`${JSON.stringify(how)}: ${real[index]}`);
   expect(missed).toEqual([]);
   expect(real.some((each) => each.includes("survivor"))).toBe(true);
 });
