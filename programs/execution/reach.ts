@@ -7,7 +7,7 @@ import { memo } from "../../checker/support/memo.ts";
 import { type Site, sites } from "../../sandbox/modules/probes.ts";
 import { MADE_UP } from "../route.ts";
 
-const HIDDEN = `No run reached ${SUBJECTS}, and a made-up answer may be hiding that code. Give the real body with the responses or route option.`;
+const HIDDEN = `No run reached ${SUBJECTS}, and a made-up answer may be hiding that code. Give the real body with the responses or route option, or the real output with commands.`;
 
 interface Place {
   readonly file: string;

@@ -24,8 +24,10 @@ export interface Work {
   readonly alive: boolean;
   /** Whether a parent that waits for it waits for the command as such, and not for what the command's own code does. */
   readonly isOpaque: boolean;
-  /** How it would have ended, if all that was left for it to do was to exit. */
-  readonly due?: Ending | undefined;
+  /** The ways in which it could end at any moment, and so may have ended just ahead of a signal. */
+  readonly due?: readonly Ending[];
+  /** Set if its pipes can be slow. */
+  readonly mayLag?: boolean;
   signal(name: string): void;
   moves(): Move[];
 }
@@ -49,6 +51,8 @@ export interface Shape {
 /** An orphan's parent. */
 const INIT = 1;
 
+const asShell = (ending: Ending): Ending => ({ code: statusOf(ending) });
+
 const wordsFor = ({ code, signal }: Ending): string => (signal ? `has died of ${signal}` : `exits with code ${code}`);
 
 export class Command {
@@ -60,6 +64,7 @@ export class Command {
   readonly underWay: (() => void)[] = [];
   /** Set if the parent hears of the exit ahead of the pipes, as it can when it reaps several children at once. */
   lags = false;
+  hasMoved = false;
   readonly #port: Port;
   readonly #work: Work;
   #shellIsAlive: boolean;
@@ -108,14 +113,13 @@ export class Command {
 
   /** With `inOwnStep`, the parent hears of it in the same step. */
   workEnded(ending: Ending, inOwnStep: boolean): void {
-    const { due } = this.#work;
-    if (this.#shellIsAlive) this.#unheard = [{ code: statusOf(ending) }];
-    else if (this.workPid === this.child.pid) this.#unheard = [ending];
-    else if (inOwnStep && this.#unheard.length === 0 && !this.lags) this.#close();
-    const childDies = this.#shellIsAlive || this.workPid === this.child.pid;
+    const isChild = this.workPid === this.child.pid;
+    const childDies = isChild || this.#shellIsAlive;
+    const endings = [ending, ...(inOwnStep ? [] : (this.#work.due ?? []))];
+    if (childDies) this.#unheard = isChild ? endings : endings.map(asShell);
     this.#shellIsAlive = false;
-    if (childDies && inOwnStep) this.#tellExit(this.#unheard[0] as Ending);
-    else if (childDies && due) this.#unheard.push(due);
+    if (inOwnStep && childDies) this.#tellExit(this.#unheard[0] as Ending);
+    else if (inOwnStep && this.#unheard.length === 0 && !this.lags) this.#close();
   }
 
   /** Hands the parent all that is on its way. */
@@ -125,7 +129,7 @@ export class Command {
 
   sync(): void {
     const { parent } = this.link;
-    this.#moves = [...this.#news(), ...(this.#work.alive ? this.#work.moves() : [])];
+    this.#moves = [...this.#news(), ...(this.#work.alive ? this.#work.moves() : []), ...this.#lag()];
     const key = this.#moves.map(({ action }) => action).join();
     if (key !== (this.#steps?.key ?? "")) {
       this.#steps?.withdraw();
@@ -154,10 +158,20 @@ export class Command {
       { ways, brief, lasting: true },
       ({ answer }) => {
         this.#steps = undefined;
+        this.hasMoved = true;
         this.#moves.find(({ action }) => action === answer)?.take();
       },
       { story: () => ({ texts: moves.map(({ text }) => `${JSON.stringify(this.name)} ${text}`) }) },
     );
+  }
+
+  /** It is a fault, so that it does not double a proof for each command. */
+  #lag(): Move[] {
+    if (this.hasMoved || !this.#work.mayLag || this.link.pipes.open.length === 0) return [];
+    const take = (): void => {
+      this.lags = true;
+    };
+    return [{ action: "lag", text: "has slow pipes", fault: "error", free: true, take }];
   }
 
   #news(): Move[] {
@@ -165,7 +179,7 @@ export class Command {
     if (!parent.alive) return [];
     const subject = this.workPid === this.child.pid ? "" : "has a shell that ";
     const exits = this.#unheard.map((ending, index) => ({
-      action: index === 0 ? "report-exit" : `report-exit-${statusOf(ending)}`,
+      action: index === 0 ? "report-exit" : `report-exit-${ending.signal ?? ending.code}`,
       text: subject + wordsFor(ending),
       ...{ fair: index === 0, isNews: true, take: () => this.#tellExit(ending) },
     }));
@@ -213,9 +227,9 @@ export class Command {
   #signalShell(signal: string): void {
     if (!isFatal(signal)) return;
     this.#port.tell(`sends ${signal} to the shell of ${JSON.stringify(this.name)}`, "agent");
-    const { due } = this.#work;
+    const { due = [] } = this.#work;
     // If its work has just died, the shell may or may not have exited by now.
-    if (this.#shellIsAlive) this.#unheard = [{ signal }, ...(due ? [due] : [])];
+    if (this.#shellIsAlive) this.#unheard = [{ signal }, ...due.map(asShell)];
     else if (this.#unheard[0]?.signal === undefined) this.#unheard.unshift({ signal });
     this.#shellIsAlive = false;
   }

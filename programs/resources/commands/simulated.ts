@@ -34,12 +34,12 @@ export function commit(port: Port, call: string): void {
 export class Simulated implements Work {
   alive = true;
   readonly isOpaque = true;
+  readonly mayLag = true;
   readonly #port: Port;
   readonly #settings: ProgramSettings;
   readonly #command: Command;
   readonly #behaviour: Behaviour;
   #hasEffectLeft: boolean;
-  #hasMoved = false;
   /** The signal that is to end it. */
   #signal: string | undefined;
 
@@ -54,8 +54,9 @@ export class Simulated implements Work {
     command.link.pipes.onInput = (chunk) => chunk && this.sawInput();
   }
 
-  get due(): Ending | undefined {
-    return this.#hasEffectLeft || this.#hasOutputLeft ? undefined : { code: this.#behaviour.code };
+  get due(): Ending[] {
+    const [{ code }, signal] = [this.#behaviour, this.#signal];
+    return [...(signal ? [{ signal }] : []), ...(this.#hasEffectLeft || this.#hasOutputLeft ? [] : [{ code }])];
   }
 
   get #hasOutputLeft(): boolean {
@@ -65,7 +66,7 @@ export class Simulated implements Work {
 
   /** Input that comes with the start is part of the command. Later input may be more work, as for a shell that stays open. */
   sawInput(): void {
-    if (!this.#hasMoved) return;
+    if (!this.#command.hasMoved) return;
     const text = `The program sends input to the command ${JSON.stringify(this.#command.name)} as it runs, and what that does is not known. If the command is a Node program, run it with the commands option.`;
     this.#port.caveat(guess("command-input", text, { paste: 'commands: () => ({ start: "./its-module.ts" })' }));
   }
@@ -76,32 +77,19 @@ export class Simulated implements Work {
   }
 
   moves(): Move[] {
-    const command = this.#command;
     const signal = this.#signal;
     const [failure, refusal] = [costOf(this.#settings, "error"), costOf(this.#settings, "decline")];
     const when = this.#behaviour.effect ? ` ${this.#hasEffectLeft ? "before" : "after"} its effect` : "";
-    const mayLag = !this.#hasMoved && command.link.pipes.open.length > 0;
     const ignore = (): void => {
       this.#signal = undefined;
-    };
-    const lag = (): void => {
-      command.lags = true;
     };
     const moves: (Move | false | undefined | "")[] = [
       signal && { action: "die", text: `dies of ${signal}`, fair: true, take: () => this.#end({ signal }, true) },
       { ...this.#next(), fair: true },
       failure && { action: "fail", text: `fails${when}`, ...failure, take: () => this.#fail() },
       signal && refusal && { action: "ignore", text: `ignores ${signal}`, ...refusal, take: ignore },
-      mayLag && { action: "lag", text: "has slow pipes", fault: "error", free: true, take: lag },
     ];
-    const noted = (move: Move): Move => ({
-      ...move,
-      take: () => {
-        this.#hasMoved = true;
-        move.take();
-      },
-    });
-    return moves.filter((move) => typeof move === "object").map(noted);
+    return moves.filter((move) => typeof move === "object");
   }
 
   #next(): Move {
@@ -133,8 +121,11 @@ export class Simulated implements Work {
   }
 
   #end(ending: Ending, inOwnStep: boolean): void {
-    if (ending.signal && !this.#command.lags) this.#command.underWay.length = 0;
+    const command = this.#command;
+    const isUnprinted = ending.signal !== undefined && !command.lags;
     this.alive = false;
-    this.#command.workEnded(ending, inOwnStep);
+    if (isUnprinted && inOwnStep) command.underWay.length = 0;
+    command.workEnded(ending, inOwnStep);
+    if (isUnprinted) command.underWay.length = 0;
   }
 }
