@@ -32,6 +32,8 @@ export interface Way {
   /** Whether the step is sure to be taken if it stays possible. A fault is not fair. */
   readonly fair?: boolean;
   readonly fault?: FaultKind;
+  /** Set on a fair step that normally comes at once. It is a fault for another fair step to wake the process first. */
+  readonly quick?: boolean;
   /** See `Step.kind`. */
   readonly kind?: string;
   /** Set on a variant of the wait's timeout that is tried only once the program has sent `inspect`. */

@@ -54,7 +54,7 @@ export interface RunFiles {
 /** Where a program's calls on the disk are timed and noted. */
 export interface DiskWorld {
   /** Calls `then` in a step of its own, which stands for an asynchronous call. */
-  later(label: string, story: string, then: () => void): void;
+  later(label: string, path: string, story: string, then: () => void): void;
   /** Records nothing yet. */
   begin(change: Change): Write;
   /** Follows each commit. */

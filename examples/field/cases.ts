@@ -8,13 +8,16 @@ import completionNeverSettles from "./completion-never-settles.ts";
 import concurrentCallbacks from "./concurrent-callbacks.ts";
 import expiredAfterPaid from "./expired-after-paid.ts";
 import type { FieldCase } from "./field-case.ts";
+import flagLeftSet from "./flag-left-set.ts";
 import keyReplaced from "./key-replaced.ts";
 import lateCompletion from "./late-completion.ts";
 import listenerLeft from "./listener-left.ts";
 import postRetried from "./post-retried.ts";
+import renamesGoOn from "./renames-go-on.ts";
 import resetResent from "./reset-resent.ts";
 import retryLayerSleeps from "./retry-layer-sleeps.ts";
 import signalNotPassed from "./signal-not-passed.ts";
+import stopBeforeId from "./stop-before-id.ts";
 import stopHitsNextRun from "./stop-hits-next-run.ts";
 import streamGoesSilent from "./stream-goes-silent.ts";
 import turnRetried from "./turn-retried.ts";
@@ -40,4 +43,7 @@ export const fieldCases: readonly FieldCase[] = [
   callWithoutResult,
   stopHitsNextRun,
   resetResent,
+  renamesGoOn,
+  flagLeftSet,
+  stopBeforeId,
 ];

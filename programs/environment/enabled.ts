@@ -143,6 +143,7 @@ function promptMoves(rules: Rules, environment: Environment): Move[] {
   for (const due of environment.due) if (isReady(environment, due)) moves.push(due);
   const [immediate] = environment.clock.immediates;
   if (immediate) moves.push(firing(rules, environment, immediate));
+  if (environment.waits.some(isQuick)) return quickFirst(environment, moves);
   return moves.length === 0 ? idleMoves(environment) : moves;
 }
 
@@ -152,6 +153,13 @@ const isBackgroundInterval = ({ background, repeats }: Timer): boolean => backgr
 function isPassedOver(environment: Environment, timer: Timer | undefined): boolean {
   if (timer === undefined || !isBackgroundInterval(timer)) return false;
   return environment.ledger.ended || !environment.clock.timers.every(isBackgroundInterval);
+}
+
+const isQuick = ({ ways }: OpenWait): boolean => ways[0]?.quick === true;
+
+function quickFirst({ waits }: Environment, moves: readonly Move[]): Move[] {
+  const quick = moves.filter((move) => waits.some((open) => open.wait === move.wait && isQuick(open)));
+  return [...quick, ...moves.flatMap((move) => (quick.includes(move) ? [] : move.wakes ? asFault(move) : move))];
 }
 
 function timedMoves(rules: Rules, environment: Environment): readonly Move[] {

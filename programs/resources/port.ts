@@ -57,8 +57,8 @@ export class Port {
 
   /** A step that the search may take. `take` runs, as the program's code, when it does. Returns a function that withdraws it. */
   offer(step: StepName, about: About, take: (wake: AnswerWake) => void): () => void {
-    const { fair, fault, kind, awaited, lasting, instead = [] } = about;
-    const ways = [{ step, fair, fault, kind }, ...instead];
+    const { fair, fault, kind, quick, awaited, lasting, instead = [] } = about;
+    const ways = [{ step, fair, fault, kind, quick }, ...instead];
     return this.#process.waits.offer({ type: "offer", ways, awaited, lasting }, take, about);
   }
 

@@ -120,7 +120,7 @@ function intercept(binding: Binding, name: string, call: NativeCall, real: Nativ
       if (name.endsWith("stat") && result instanceof Float64Array) binding.statValues.set(result);
       return result;
     }
-    const path = isDescriptor ? descriptorsOf(seal)?.nameOf(target) : paths.at(-1);
+    const path = isDescriptor ? descriptorsOf(seal)?.nameOf(target) : paths.at(name === "rename" ? 0 : -1);
     const later = { name: syscall, path, does: changes ? "changes" : "reads" } as const;
     if (typeof request === "symbol")
       return promiseLater(

@@ -78,13 +78,13 @@ export function settleLater(
   else if (path === undefined) process.nextTick(finish);
   else if (does === "changes") {
     owner.caveat(bound("disk-steps", "an asynchronous change to the disk comes in a later step than its call"));
-    owner.intercepts.disk.later(name, `does ${what}`, () => {
+    owner.intercepts.disk.later(name, path, `does ${what}`, () => {
       perform();
-      owner.intercepts.disk.later(`${name} done`, `says that ${what} is done`, finish);
+      owner.intercepts.disk.later(`${name} done`, path, `says that ${what} is done`, finish);
     });
   } else {
     const reads = does === "reads" ? readsOf(owner).add(perform) : undefined;
-    owner.intercepts.disk.later(name, `finishes ${what}`, () => {
+    owner.intercepts.disk.later(name, path, `finishes ${what}`, () => {
       reads?.delete(perform);
       finish();
     });

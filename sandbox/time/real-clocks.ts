@@ -45,7 +45,9 @@ function watchFileTime(key: string): Restore {
   const prototype = Object.getPrototypeOf(Stats.prototype);
   const set = function (this: object, value: unknown): void {
     const get = (): unknown => {
-      noteRead(`a file's ${key}`, "through Node");
+      // Node 20 reads some of them itself, to work out the dates. The date of birth is the last that it sets.
+      if (Object.hasOwn(this, "birthtime") || Object.hasOwn(Stats.prototype, "birthtime"))
+        noteRead(`a file's ${key}`, "through Node");
       return value;
     };
     const field = currentOwner() ? { get, set } : { value, writable: true };

@@ -25,11 +25,14 @@ const telltales = {
   "call-without-result": { action: "cancel" },
   "stop-hits-next-run": { action: "receive", message: "stop" },
   "reset-resent": { action: "disconnect" },
+  "renames-go-on": { action: "resume", label: "the model replies" },
+  "flag-left-set": { action: "cancel" },
+  "stop-before-id": { action: "cancel" },
 };
 
 test("the suite file has every case with its twin", () => {
   expect(fieldCases.map(({ name }) => name)).toEqual(Object.keys(telltales));
-  expect(suites).toHaveLength(38);
+  expect(suites).toHaveLength(2 * fieldCases.length);
 });
 
 test.each(fieldCases)(

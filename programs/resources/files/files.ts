@@ -1,7 +1,7 @@
 // The run's disk as a resource. The sandbox keeps the files. This makes steps of its asynchronous calls, puts its changes
 // in the ledger and the view, and decides what a crash leaves of the last write.
 import { resolve } from "node:path";
-import { doubt } from "../../../checker/caveat.ts";
+import { bound, doubt } from "../../../checker/caveat.ts";
 import { memo } from "../../../checker/support/memo.ts";
 import { givenFiles } from "../../../sandbox/disk/given.ts";
 import type { Change, KnownFile, RunFiles, Write } from "../../../sandbox/owner.ts";
@@ -54,11 +54,15 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
   const unfinished = new Set<() => void>();
   let crashedInCall = false;
 
-  const later = (label: string, story: string, then: () => void): void => {
+  const later = (label: string, path: string, story: string, then: () => void): void => {
     unfinished.add(then);
     if (port.closed) return;
+    // A logger's steps, in every order with the rest of the run, would leave no proof possible.
+    const quick = paths.isRecord(resolve(path));
+    if (quick) port.caveat(bound("quick-records", "a call on a record that is overtaken counts as a fault"));
     const about = {
       fair: true,
+      quick,
       kind: ON_DISK,
       awaited: { kind: "disk", text: `the disk's ${label}` },
       // A path may have random parts, so it is in the story, and in no step's name.

@@ -36,6 +36,7 @@ export class Paths {
   readonly #home: string;
   readonly #given: readonly string[];
   readonly #matcher: () => (path: string) => boolean;
+  readonly #hasRecords: boolean;
   readonly #known = new Map<string, boolean>();
 
   constructor(settings: ProgramSettings) {
@@ -46,6 +47,7 @@ export class Paths {
       pattern,
       pattern === "." ? "**" : `${pattern}/**`,
     ]);
+    this.#hasRecords = patterns.length > 0;
     this.#matcher = lazily(() => picomatch(patterns, { dot: true }));
   }
 
@@ -55,6 +57,7 @@ export class Paths {
   }
 
   isRecord(path: string): boolean {
+    if (!this.#hasRecords) return false;
     return [this.#portable(path), slashed(relative("", path)) || ".", slashed(path)].some((each) =>
       this.#matcher()(each),
     );
