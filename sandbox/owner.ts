@@ -55,9 +55,9 @@ export interface RunFiles {
 export interface DiskWorld {
   /** Calls `then` in a step of its own, which stands for an asynchronous call. */
   later(label: string, path: string, story: string, then: () => void): void;
-  /** Records nothing yet. */
-  begin(change: Change): Write;
-  /** Follows each commit. */
+  /** Records nothing yet. Undefined if the change is to stay out of the ledger. */
+  begin(change: Change): Write | undefined;
+  /** Follows each change, whether or not it is in the ledger. */
   changed(files: RunFiles): void;
   /** SQLite has changed this file, past the run's disk. */
   changedDatabase(path: string): void;

@@ -81,7 +81,10 @@ export function onDisk<T>(seal: Seal, { syscall, paths = [], changes }: CallName
   if (changes && !loading && owner.main?.alive === false) throw systemError("EIO", syscall, ...paths);
   if (changes && !filesOf.get(owner)?.disk.isRehearsing) beforeChange(seal);
   const realStart = memo(realStarts, owner.settings, () => asHost(Date.now));
-  const act = (): T => action(memo(filesOf, owner, () => openFiles(owner, realStart)));
+  const act = (): T => {
+    const files = memo(filesOf, owner, () => openFiles(owner, realStart));
+    return loading ? files.disk.contents.unnoted(() => action(files)) : action(files);
+  };
   isPackageLoading = loading;
   isWithinDisk = true;
   try {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Link, Node } from "@jsonjoy.com/fs-core";
 import { memo } from "../../checker/support/memo.ts";
 import type { KnownFile } from "../owner.ts";
-import type { Tree } from "./tree.ts";
+import { keepingTimes, type Tree } from "./tree.ts";
 
 /** A line break that is appended by itself only parts two records. */
 const isLineBreak = (bytes: Uint8Array): boolean =>
@@ -49,7 +49,8 @@ export class Contents {
       const path = this.#tree.pathOf(link);
       if (known.file?.path === path) return known.file;
       this.#tree.load(link.node);
-      known.file = { path, byPackage: known.byPackage, given: undefined, content: link.node.getBuffer() };
+      const content = keepingTimes(link.node, () => link.node.getBuffer());
+      known.file = { path, byPackage: known.byPackage, given: undefined, content };
       return known.file;
     });
   }
@@ -77,6 +78,16 @@ export class Contents {
       this.#forget(node);
     };
     this.lastWrite = { node, cut };
+  }
+
+  /** What `work` writes is no duplicate, and is never cut short. */
+  unnoted<T>(work: () => T): T {
+    const [lastWrite, times] = [this.lastWrite, this.#times];
+    try {
+      return work();
+    } finally {
+      [this.lastWrite, this.#times] = [lastWrite, times];
+    }
   }
 
   truncated(node: Node): void {

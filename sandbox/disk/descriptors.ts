@@ -6,7 +6,7 @@ import type { Disk } from "./disk.ts";
 import { fail, Refusal } from "./errors.ts";
 import { checkSize, memfs } from "./tree.ts";
 
-const { O_APPEND, O_NONBLOCK, O_RDWR, O_WRONLY, S_IFCHR, S_IFREG } = constants;
+const { O_APPEND, O_DSYNC, O_NONBLOCK, O_RDWR, O_WRONLY, S_IFCHR, S_IFREG } = constants;
 
 /** No real descriptor has a number this high. */
 const FIRST = 2 ** 30;
@@ -117,6 +117,7 @@ export class Descriptors {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     const appended = file.flags & O_APPEND ? pieces : [];
     this.#change(file, start + bytes.length, () => this.#disk.contents.write(file.node, buffer, start, appended));
+    if (file.flags & O_DSYNC) this.#disk.contents.sync();
     if (given === null) file.seekTo(start + bytes.length);
     return bytes.length;
   }

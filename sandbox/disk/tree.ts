@@ -232,7 +232,7 @@ export class Tree {
 }
 
 /** Copying something in is no change to it. */
-function keepingTimes<T>(node: Node, action: () => T): T {
+export function keepingTimes<T>(node: Node, action: () => T): T {
   const { atime, mtime, ctime } = node;
   const result = action();
   Object.assign(node, { atime, mtime, ctime });

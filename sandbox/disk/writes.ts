@@ -47,8 +47,7 @@ export class Writing {
   static readonly #ofDescriptor = new WeakMap<Files, Map<number, Writing | undefined>>();
   readonly #seal: Seal;
   readonly #change: Change;
-  #write: Write | undefined;
-  #byPackage = false;
+  #begun: { readonly write: Write | undefined; readonly byPackage: boolean } | undefined;
 
   constructor(seal: Seal, change: Change) {
     this.#seal = seal;
@@ -71,7 +70,7 @@ export class Writing {
 
   /** Later writes to this descriptor continue it. */
   opened(fd: number): void {
-    if (this.#write) Writing.#descriptors(this.#seal).set(fd, this);
+    if (this.#begun) Writing.#descriptors(this.#seal).set(fd, this);
   }
 
   /** For a synchronous call. It is a dispatch only if it changes something. */
@@ -82,9 +81,9 @@ export class Writing {
   /** For an asynchronous call. It is a dispatch at once if `rehearsal` would change something as the disk is now. */
   later(rehearsal: () => unknown): Doing {
     if (!this.#isRecorded()) return enclosing ?? plainly;
-    const { disk } = filesOf(this.#seal);
-    if (asPartOf(plainly, () => disk.rehearse(rehearsal))) this.#begun().dispatch();
-    else this.#begun().defer();
+    const [{ disk }, { write }] = [filesOf(this.#seal), this.#begin()];
+    if (write && asPartOf(plainly, () => disk.rehearse(rehearsal))) write.dispatch();
+    else write?.defer();
     return this.rest();
   }
 
@@ -97,10 +96,10 @@ export class Writing {
     return enclosing === undefined && !this.#seal.loading;
   }
 
-  #begun(): Write {
-    if (this.#write === undefined) this.#byPackage = ownCaller("through Node") === undefined;
-    this.#write ??= this.#seal.owner.intercepts.disk.begin(this.#change);
-    return this.#write;
+  #begin(): { readonly write: Write | undefined; readonly byPackage: boolean } {
+    const { disk } = this.#seal.owner.intercepts;
+    this.#begun ??= { write: disk.begin(this.#change), byPackage: ownCaller("through Node") === undefined };
+    return this.#begun;
   }
 
   #perform<T>(work: () => T, dispatches: boolean): T {
@@ -116,10 +115,11 @@ export class Writing {
   }
 
   #commit(changed: Iterable<Link | undefined>, dispatches: boolean): void {
-    const [{ disk }, write] = [filesOf(this.#seal), this.#begun()];
-    for (const link of changed) if (link?.node.isFile()) disk.contents.note(link, this.#byPackage);
-    if (dispatches) write.dispatch();
-    write.commit(disk.contents.takeTimes());
+    const [{ disk }, { write, byPackage }] = [filesOf(this.#seal), this.#begin()];
+    const times = disk.contents.takeTimes();
+    for (const link of changed) if (link?.node.isFile()) disk.contents.note(link, byPackage);
+    if (dispatches) write?.dispatch();
+    write?.commit(times);
     this.#seal.owner.intercepts.disk.changed(runFiles(this.#seal, disk));
   }
 }

@@ -16,8 +16,6 @@ export const LAST_WRITE = "the last write";
 /** The share of its bytes that each value leaves. */
 const LEFT = { "is whole": 1, "is cut in half": 0.5, "is cut to nothing": 0 };
 
-const UNRECORDED: Write = { dispatch() {}, defer() {}, commit() {} };
-
 function recorded(port: Port, call: string): Write {
   let continues = false;
   let deferred: { readonly afterCancel: boolean } | undefined;
@@ -78,9 +76,9 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
   const nameOf = (path: string): string =>
     memo(names, path, () => paths.name(path, (text) => port.withoutValues(text)));
 
-  const begin = (change: Change): Write => {
+  const begin = (change: Change): Write | undefined => {
     const path = change.paths.map((each) => resolve(each)).find((each) => !paths.isRecord(each));
-    return path === undefined || port.closed ? UNRECORDED : recorded(port, `${change.verb} ${nameOf(path)}`);
+    return path === undefined || port.closed ? undefined : recorded(port, `${change.verb} ${nameOf(path)}`);
   };
 
   const shown = new Map<KnownFile, ShownFile>();

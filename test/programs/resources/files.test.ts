@@ -196,6 +196,13 @@ describe("a change to a file", () => {
   );
 });
 
+test("a call on a record comes at once, unless a fault delays it", async () => {
+  const body = ({ mark, pause }) =>
+    Promise.all([disk.appendFile("box/log", "a").then(() => mark("logged")), pause("work").then(() => mark("worked"))]);
+  const orders = (faults) => endings(program({ ...calm, faults, records: { files: ["box/log"] } }, body));
+  expect([await orders(0), await orders(1)]).toEqual([["logged worked"], ["logged worked", "worked logged"]]);
+});
+
 describe("the files of a view", () => {
   test("are those that were given or written, and are still there", async () => {
     const body = () => {
@@ -224,6 +231,8 @@ describe("the files of a view", () => {
     const add = async () => disk.writeFile("box/a", `${await disk.readFile("box/a", "utf8")}+`);
     const both = always("both", ({ ledger, files }) => !ledger.ended || files["box/a"] === "old++");
     expect(await verdictOf(calm, both, () => Promise.all([add(), add()]))).toBe("violated");
+    const records = { ...calm, faults: 0, records: { files: ["box"] } };
+    expect(await verdictOf(records, both, () => Promise.all([add(), add()]))).toBe("violated");
     expect(await verdictOf(calm, both, () => add().then(add))).toBe("holds");
   });
 
