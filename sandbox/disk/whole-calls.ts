@@ -13,7 +13,7 @@ import { writeTo } from "./descriptors.ts";
 import { openFolder } from "./folder.ts";
 import { type AsyncCall, type Callback, settleLater } from "./timing.ts";
 import "./streams.ts";
-import { Writing } from "./writes.ts";
+import { Writing, wouldChange } from "./writes.ts";
 
 type Options = Record<string, unknown> &
   fs.ObjectEncodingOptions &
@@ -94,11 +94,12 @@ const WHOLE: Readonly<Record<string, Plan>> = {
   truncate: (path, length, _, seal) => [
     changing("truncate", writing(seal, path), () => truncateSync(path, length as number)),
   ],
-  // A filter may be asynchronous.
-  cp: (from, to, given, seal) =>
-    isPath(to) && !optionsOf(given).filter
-      ? [changing("cp", writing(seal, to), () => cpSync(from as string, to as string, optionsOf(given) as object))]
-      : undefined,
+  // A filter may be asynchronous, and the two forms of a copy that cannot begin fail in different ways.
+  cp(from, to, given, seal) {
+    const copy = (): void => cpSync(from as string, to as string, optionsOf(given) as object);
+    const isWhole = isPath(to) && !optionsOf(given).filter && wouldChange(seal, copy);
+    return isWhole ? [changing("cp", writing(seal, to), copy)] : undefined;
+  },
 };
 
 function take(seal: Seal, path: PathLike, [step, ...rest]: Steps, callback: Callback, before?: unknown): void {

@@ -42,6 +42,10 @@ export function asPartOf<T>(doing: Doing, work: () => T): T {
   }
 }
 
+/** Whether `work` would change something as the disk is now. It is stopped before it does. */
+export const wouldChange = (seal: Seal, work: () => unknown): boolean =>
+  asPartOf(plainly, () => filesOf(seal).disk.rehearse(work));
+
 /** One change, which may take several calls. */
 export class Writing {
   static readonly #ofDescriptor = new WeakMap<Files, Map<number, Writing | undefined>>();
@@ -81,8 +85,8 @@ export class Writing {
   /** For an asynchronous call. It is a dispatch at once if `rehearsal` would change something as the disk is now. */
   later(rehearsal: () => unknown): Doing {
     if (!this.#isRecorded()) return enclosing ?? plainly;
-    const [{ disk }, { write }] = [filesOf(this.#seal), this.#begin()];
-    if (write && asPartOf(plainly, () => disk.rehearse(rehearsal))) write.dispatch();
+    const { write } = this.#begin();
+    if (write && wouldChange(this.#seal, rehearsal)) write.dispatch();
     else write?.defer();
     return this.rest();
   }
