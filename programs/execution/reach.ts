@@ -4,10 +4,13 @@ import { blindSpot, type Caveat, guess, SUBJECTS, seen } from "../../checker/cav
 import type { Lines } from "../../checker/scene.ts";
 import { groupBy } from "../../checker/support/group.ts";
 import { memo } from "../../checker/support/memo.ts";
-import { type Site, sites } from "../../sandbox/modules/probes.ts";
+import type { MissingField } from "../../sandbox/modules/missing-fields.ts";
+import { type Probed, type Site, sites } from "../../sandbox/modules/probes.ts";
 import { MADE_UP } from "../route.ts";
 
 const HIDDEN = `No run reached ${SUBJECTS}, and a made-up answer may be hiding that code. Give the real body with the responses or route option, or the real output with commands.`;
+
+const MISSING = `The program depends on a field that a made-up body lacks: ${SUBJECTS}. Give the real body with the responses or route option. For a failure, only a route's respond gives it.`;
 
 interface Place {
   readonly file: string;
@@ -16,9 +19,9 @@ interface Place {
   readonly name: string;
 }
 
-const places = new WeakMap<Site, Place>();
+const places = new WeakMap<object, Place>();
 
-function placeOf(site: Site): Place {
+function placeOf(site: Pick<Site, "position">): Place {
   return memo(places, site, () => {
     const { file: path, line, column } = site.position();
     const file = relative(".", path).split(sep).join("/");
@@ -26,16 +29,25 @@ function placeOf(site: Site): Place {
   });
 }
 
-export class Reach {
+export class Reach implements Probed {
   readonly hits = new Set<number>();
+  readonly missing = new Map<string, MissingField>();
   readonly #isMeasured: () => boolean;
 
   constructor(isMeasured: () => boolean) {
     this.#isMeasured = isMeasured;
   }
 
-  /** They stand only if some run has read a body that was made up. */
   caveats(): Caveat[] {
+    const fields = [...this.missing.values()].map((field) => {
+      const { file, line } = placeOf(field);
+      return guess("missing-field", MISSING, { subject: `${JSON.stringify(field.name)} at ${file}:${line}` });
+    });
+    return [...fields, ...this.#ofLines()];
+  }
+
+  /** They stand only if some run has read a body that was made up. */
+  #ofLines(): Caveat[] {
     const given = [MADE_UP];
     if (!this.#isMeasured())
       return [blindSpot("unmeasured-lines", "finding code that a made-up answer hides", { given })];

@@ -84,7 +84,7 @@ export function programSystem(
       const picked: Step[] = [];
       if (mayRecall(options) && recall.run(scheduler, picked)) return undefined;
       return exclusively(settings.env, async () => {
-        recordProbesIn(reach.hits);
+        recordProbesIn(reach);
         // An error of the warm-up ends the check. Later runs only shrink it and tell its story.
         const cold = !warm;
         warm = true;

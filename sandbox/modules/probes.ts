@@ -1,14 +1,19 @@
-// Measures which calls and `await`s of the user's code a program's runs reach.
+// Measures which calls and `await`s of the user's code a program's runs reach, and which fields that code reads.
 //
 // A probe is a call of one global function, put before such an expression and at the start of its function. It adds no
 // microtask and no line. One probe serves all the calls in an expression that no condition or function separates.
+// A probe of a value is given the start of a chain of fields, such as `body` in `body.error.code`.
 import type * as t from "@babel/types";
+import { memo } from "../../checker/support/memo.ts";
 import { currentOwner } from "../owner.ts";
+import { MadeUpBodies, type MissingField } from "./missing-fields.ts";
 import { originalPosition, type Position, shiftColumns } from "./source-maps.ts";
 import { parseSource } from "./syntax.ts";
+import { calleeName, fieldOf, type Read, readsOfChild, readsOfPattern } from "./value-uses.ts";
 
 const PROBE = "$stopcheck";
-const PROBE_CALLS = /\$stopcheck\(\d+\)[,;]/g;
+const PROBE_TEXTS =
+  /\$stopcheck\(\d+\)[,;]|\$stopcheck\.is\(\d+,[^)]+\),|\$stopcheck_,\.\.\.\{\$:|=\$stopcheck\.of\(\d+,\$stopcheck_\)\}|\$stopcheck\.of(\()\d+,/g;
 
 /** A call or an `await` within a function. */
 export interface Site {
@@ -20,34 +25,73 @@ export interface Site {
 
 /** Those of every file that this thread has compiled. */
 export const sites: Site[] = [];
-let probes = 0;
-let hits: Set<number> | undefined;
+const values: { readonly reads: readonly Read[]; position(): Position }[] = [];
+/** For each probe, the numbers in its file that could be the HTTP status of a failure. */
+const statusesAt: ReadonlySet<number>[] = [];
 
-/** From now on, the probes that a program's code passes are added to this set. */
-export function recordProbesIn(set: Set<number>): void {
-  hits = set;
+/** What the probes have seen in the runs of one session. */
+export interface Probed {
+  readonly hits: Set<number>;
+  /** The fields that a made-up body lacked, and on which a run depended. */
+  readonly missing: Map<string, MissingField>;
+}
+
+let probed: Probed | undefined;
+
+/** What the probes know of one run. */
+interface Run {
+  readonly bodies: MadeUpBodies;
+  /** For each file whose code it has run, the statuses there. */
+  readonly statuses: Set<ReadonlySet<number>>;
+}
+
+const runs = new WeakMap<object, Run>();
+
+/** The run whose code is running. */
+export function probedRun(): Run | undefined {
+  const owner = currentOwner();
+  return owner && memo(runs, owner, () => ({ bodies: new MadeUpBodies(), statuses: new Set() }));
+}
+
+/** From now on, what the probes see of a program's code is added to this record. */
+export function recordProbesIn(record: Probed): void {
+  probed = record;
 }
 
 /** Runs code of the suite's that only describes the world, such as a route. */
 export function unmeasured<T>(action: () => T): T {
-  const outer = hits;
-  hits = undefined;
+  const outer = probed;
+  probed = undefined;
   try {
     return action();
   } finally {
-    hits = outer;
+    probed = outer;
   }
 }
 
-Object.defineProperty(globalThis, PROBE, {
-  configurable: true,
-  value(probe: number): void {
-    if (hits !== undefined && !hits.has(probe) && currentOwner()) hits.add(probe);
-  },
-});
+function hit(probe: number): void {
+  if (probed === undefined || !currentOwner()) return;
+  probed.hits.add(probe);
+  const statuses = statusesAt[probe];
+  if (statuses?.size) probedRun()?.statuses.add(statuses);
+}
+
+function see(id: number, value: unknown): unknown {
+  const [bodies, site] = [probed && probedRun()?.bodies, values[id]];
+  if (bodies && site)
+    for (const read of site.reads)
+      for (const missing of bodies.check(value, read, id, site.position)) probed?.missing.set(...missing);
+  return value;
+}
+
+Object.defineProperty(globalThis, PROBE, { configurable: true, value: Object.assign(hit, { is: see, of: see }) });
 
 /** The source text of a function as its author wrote it, but for some parentheses. */
-export const withoutProbes = (text: string): string => text.replace(PROBE_CALLS, "");
+export const withoutProbes = (text: string): string => text.replace(PROBE_TEXTS, "$1");
+
+/** The same for the message of a TypeError, in which V8 quotes the code. */
+export const messageWithoutProbes = (message: string): string =>
+  message.replace(/\(\$stopcheck\.is\(\.\.\.\) , ([^)]+)\)/g, "$1").replaceAll(`${PROBE}.of(...)`, "(…)");
 
 /** Where a node lies. */
 interface Context {
@@ -57,13 +101,15 @@ interface Context {
   readonly probe: number | undefined;
   /** Set within a `throw`, and within a call of `console`. */
   readonly isExempt: boolean;
+  /** What is read from its value. */
+  readonly reads: readonly Read[];
 }
 
 const isCall = (node: t.Node): node is t.CallExpression | t.OptionalCallExpression =>
   node.type === "CallExpression" || node.type === "OptionalCallExpression";
 
-const isConsole = ({ callee }: t.CallExpression | t.OptionalCallExpression): boolean =>
-  "object" in callee && callee.object.type === "Identifier" && callee.object.name === "console";
+/** The expressions whose value may be a body, or a missing field that was kept. */
+const SOURCES = /^(Identifier|(This|Await|Conditional|Logical|(Optional)?(Call|Member))Expression)$/;
 
 /** The children that are evaluated only on a condition. */
 const CONDITIONAL: Readonly<Record<string, readonly string[]>> = {
@@ -94,22 +140,55 @@ export function withProbes(url: string, code: string): string {
     inner();
     insert(node, "end", ")");
   };
+  const statuses = new Set<number>();
+  const newProbe = (): number => statusesAt.push(statuses) - 1;
+  const positionOf = (node: t.Node): (() => Position) => {
+    const { line = 0, column = 0 } = node.loc?.start ?? {};
+    return () => originalPosition({ file: url, line, column: column + 1 }, false);
+  };
+  const newValue = (node: t.Node, reads: readonly Read[]): number =>
+    values.push({ reads, position: positionOf(node) }) - 1;
   const visitChildren = (node: t.Node, context: Context): void => {
     for (const [key, child] of childrenOf(node)) {
       const isConditional =
         CONDITIONAL[node.type]?.includes(key) || (key === "right" && /^(\|\||&&|\?\?)=$/.test(Object(node).operator));
+      if (child.type === "NumericLiteral" && key !== "arguments" && /^[45]\d\d$/.test(`${child.value}`))
+        statuses.add(child.value);
+      const reads = readsOfChild(node, key, child, context.reads);
+      const inner = { ...context, reads, probe: isConditional ? undefined : context.probe };
       // Parentheses would end an optional chain.
-      if (child.type === "OptionalCallExpression" && node.type.startsWith("Optional") && key !== "arguments")
-        visitChildren(child, context);
-      else
-        visit(child, isConditional ? { ...context, probe: undefined } : context, isCall(node) && key === "arguments");
+      if (child.type.startsWith("Optional") && node.type.startsWith("Optional") && /^(object|callee)$/.test(key))
+        visitChildren(child, inner);
+      else visitValue(child, inner, isCall(node) && key === "arguments");
     }
   };
-  const visitFunction = ({ body }: t.Function, { probe, isExempt }: Context, isArgument: boolean): void => {
-    const entry = probes++;
-    const inner = { entries: isArgument && probe !== undefined ? [entry, probe] : [entry], probe: undefined, isExempt };
+  const visitValue = (node: t.Node, context: Context, isArgument = false): void => {
+    const reads = context.reads.filter(({ path, use }) => use !== "text" && (path.length > 0 || use !== "kept"));
+    const name = node.type === "Identifier" ? node.name : node.type === "ThisExpression" ? "this" : undefined;
+    if (reads.length === 0 || !SOURCES.test(node.type) || fieldOf(node) !== undefined || name === "undefined") {
+      visit(node, context, isArgument);
+      return;
+    }
+    const id = newValue(node, reads);
+    insert(node, "start", name ? `(${PROBE}.is(${id},${name}),` : `(${PROBE}.of(${id},`);
+    visit(node, context, isArgument);
+    insert(node, "end", name ? ")" : "))");
+  };
+  /** A last parameter that is a pattern gets its value as a default, so that the function keeps its length. */
+  const visitParameter = (node: t.Function): void => {
+    const last = node.params.at(-1);
+    if (last?.type !== "ObjectPattern" || Object(node).kind === "set") return;
+    insert(last, "start", `${PROBE}_,...{$:`);
+    insert(last, "end", `=${PROBE}.of(${newValue(last, readsOfPattern(last))},${PROBE}_)}`);
+  };
+  const visitFunction = (node: t.Function, { probe, isExempt }: Context, isArgument: boolean): void => {
+    const { body } = node;
+    const entry = newProbe();
+    const entries = isArgument && probe !== undefined ? [entry, probe] : [entry];
+    const inner: Context = { entries, probe: undefined, isExempt, reads: [{ path: [], use: "kept" }] };
+    visitParameter(node);
     if (body.type !== "BlockStatement") {
-      around(body, entry, () => visit(body, inner));
+      around(body, entry, () => visitValue(body, inner));
       return;
     }
     const directive = body.directives.at(-1);
@@ -118,17 +197,22 @@ export function withProbes(url: string, code: string): string {
   };
   const visit = (node: t.Node, context: Context, isArgument = false): void => {
     const { entries } = context;
-    const isExempt = context.isExempt || node.type === "ThrowStatement" || (isCall(node) && isConsole(node));
+    const isExempt =
+      context.isExempt ||
+      node.type === "ThrowStatement" ||
+      (isCall(node) && calleeName(node.callee).startsWith("console."));
     const isSite = (isCall(node) || node.type === "AwaitExpression") && !isExempt;
     if ("params" in node && "body" in node) visitFunction(node as t.Function, context, isArgument);
     else if (isSite && entries !== undefined && context.probe === undefined) {
-      const probe = probes++;
-      const { line = 0, column = 0 } = node.loc?.start ?? {};
-      sites.push({ probe, entries, position: () => originalPosition({ file: url, line, column: column + 1 }, false) });
-      around(node, probe, () => visitChildren(node, { entries, probe, isExempt }));
+      const probe = newProbe();
+      sites.push({ probe, entries, position: positionOf(node) });
+      around(node, probe, () => visitChildren(node, { ...context, probe, isExempt }));
     } else visitChildren(node, { ...context, isExempt });
   };
-  visit(parseSource("module.js", code), { entries: undefined, probe: undefined, isExempt: false });
+  const program = parseSource("module.js", code);
+  // A module that only lists statuses has no other probe.
+  if (program.body[0]) insert(program.body[0], "start", `${PROBE}(${newProbe()});`);
+  visit(program, { entries: undefined, probe: undefined, isExempt: false, reads: [] });
   insertions.sort((a, b) => a.at - b.at);
   shiftColumns(
     url,

@@ -42,14 +42,15 @@ describe("code that a made-up answer may hide", () => {
   ])("withholds the proof: %s", async (_, lines, line) => {
     const app = "export async function run({ vip }, mail) {\n  if (vip)\n    await mail(vip);\n}";
     const { results, lines: files } = await reportOn(file(lines), { "app.ts": app });
-    expect(results).toMatchObject([{ verdict: "passed", guessed: true, caveats: ["made-up-answer"] }]);
+    expect(results).toMatchObject([{ verdict: "passed", guessed: true }]);
+    expect(results[0].caveats).toContain("made-up-answer");
     expect(results[0].reason).toMatch(new RegExp(`^No run reached \\S+\\.ts:${line}, `));
     expect(files.flatMap(({ unreached }) => unreached)).toEqual([line]);
   });
 
   test.each([
-    ["a throw", ["if ((await search()).vip) throw new Error(String(1));"], ""],
-    ["a call of console", ["if ((await search()).vip) console.log(String(1));"], ""],
+    ["a throw", ["if (!(await search()).id) throw new Error(String(1));"], ""],
+    ["a call of console", ["if (!(await search()).id) console.log(String(1));"], ""],
     ["a function that is never entered", ["const later = () => mail(1);", "await search();"], ""],
     ["a body that nobody reads", ["if ((await mail(1)).status === 418) await mail(2);"], ""],
     [
@@ -72,6 +73,82 @@ describe("code that a made-up answer may hide", () => {
       paste: expect.stringContaining("world.import"),
     });
   });
+});
+
+describe("a field that a made-up body lacks", () => {
+  const PAY = 'const pay = () => fetch("https://pay.example/charges", { method: "POST" });';
+  const AXIOS = 'import axios from "axios";';
+  const resultOf = async (lines, options = "", imports = "") =>
+    (await reportOn(file([PAY, ...lines], options, imports).replace("faults: 0, faults", "faults"))).results[0];
+
+  test.each([
+    ["a default", "const tries = (await search()).more ?? 1;"],
+    ["a default in a pattern", "const { more = 1 } = await search();"],
+    ["a parameter", "await search().then(({ more }) => (more ? 1 : 2));"],
+    ["a variable", "const { more } = await search(); if (more) return;"],
+    ["a helper's result", "const ask = async () => (await search()).more; if (await ask()) return;"],
+    ["another object", "const own = { again: (await search()).more }; if (own.again === 1) return;"],
+    ["a library's argument", "const body = await search(); if ([1].includes(body.more)) return;"],
+    ["a method of it", "const body = await search(); if (body.more?.trim().length) return;"],
+    ["the in operator", 'if ("more" in (await search())) return;'],
+    ["parsed text", "if (JSON.parse(await (await pay()).text()).more) return;"],
+    ["axios", 'const reply = await axios.post("https://crm.example/a"); if (reply.data.more) return;', AXIOS],
+  ])("withholds the proof through %s", async (_, line, imports = "") => {
+    const { verdict, caveats, reason } = await resultOf([line], "cancel: false", imports);
+    expect({ verdict, caveats }).toEqual({ verdict: "passed", caveats: ["missing-field"] });
+    expect(reason).toMatch(/lacks: "more" at \S+a\.check\.ts:6\. Give the real body/);
+  });
+
+  test.each([
+    ["returned", "const tool = async () => ({ id: (await search()).more }); JSON.stringify(await tool());"],
+    ["put in a message", 'const body = await search(); new Error("No: " + (body.more?.text ?? 1));'],
+    ["kept, while another object lacks one", "const { more } = await search(); if (Object(world).other) return more;"],
+  ])("does not if it is only %s", async (_, line) => {
+    expect((await resultOf([line])).verdict).toBe("holds");
+  });
+
+  test("counts in a failure too, until the route gives that body", async () => {
+    const lines = [
+      "for (const _ of [1, 2]) {",
+      "  const response = await pay();",
+      "  if (response.ok || !(await response.json().catch(() => ({}))).error?.retryable || response.status !== 500) return;",
+      "}",
+    ];
+    const options = "faults: 1, cancel: false";
+    const routed = (retryable) =>
+      `${options}, route: () => ({ respond: () => ({ error: { retryable: ${retryable} } }) })`;
+    expect(await resultOf(lines, options)).toMatchObject({ verdict: "passed", caveats: ["missing-field"] });
+    expect((await resultOf(lines, routed(true))).verdict).toBe("violated");
+    expect((await resultOf(lines, routed(false))).verdict).toBe("holds");
+  });
+
+  test("is watched by probes that leave the code's meaning and its errors as they are", async () => {
+    const lines = [
+      "class Box { #n = { m() { return this; } }; static Inner = Map; get = (k) => this.#n[k]() === this.#n && new Box.Inner(); }",
+      "const [none, own] = [undefined, { a: { b: 1 } }]; const take = ({ a, ...rest }) => [a, rest];",
+      "({ a: own.c } = own); delete own?.a?.b; own.a.n ??= 0; own.a.n++;",
+      "const seen = [new Box().get('m').size, none?.a.b.c(), typeof nowhere, take.length, take({ a: 1, b: 2 }, 3), own];",
+      'if (JSON.stringify(seen) !== \'[0,null,"undefined",1,[1,{"b":2}],{"a":{"n":1},"c":{"n":1}}]\') return;',
+      "own.a.absent();",
+    ];
+    const outcome = await reportOn(file(lines)).then(JSON.stringify, String);
+    expect(outcome).toContain("own.a.absent is not a function");
+  });
+});
+
+test.each([
+  ["524", "{}", "violated"],
+  ["408", "{}", "violated"],
+  ["524", '{ "Idempotency-Key": "k" }', "holds"],
+])("a retry only on %s, which another module names, with the headers %s is %s", async (status, headers, verdict) => {
+  const lines = [
+    'const { AGAIN } = await world.import("./statuses.ts");',
+    `const pay = () => fetch("https://pay.example/charges", { method: "POST", headers: ${headers} });`,
+    "if (AGAIN.includes((await pay()).status)) await pay();",
+  ];
+  const text = file(lines, 'cancel: false, provider: "idempotent"').replace("faults: 0", "faults: 1");
+  const { results } = await reportOn(text, { "statuses.ts": `export const AGAIN = [${status}];` });
+  expect(results).toMatchObject([{ verdict }]);
 });
 
 describe("the responses option", () => {

@@ -11,7 +11,15 @@ import { fromHandlers } from "./handlers.ts";
 import type { ModelCall } from "./model-interface.ts";
 import type { Sent } from "./operations.ts";
 import type { Asked } from "./refusals.ts";
-import { byDefault, lazyFailure, needsBody, rateLimited, routed } from "./response.ts";
+import {
+  byDefault,
+  gatewayStatuses,
+  lazyFailure,
+  needsBody,
+  noteMadeUpFailure,
+  rateLimited,
+  routed,
+} from "./response.ts";
 import { watched } from "./watched-response.ts";
 
 /** The statuses that stand for a fault, and whether each leaves the outcome unknown. The others mean that a request is wrong. */
@@ -54,6 +62,7 @@ export class Answer {
   }
 
   refusal(status: () => number): Response {
+    this.#madeUpFailure("refused");
     return this.#watched(lazyFailure(this.#routed.request, "refused", status), { status });
   }
 
@@ -61,10 +70,11 @@ export class Answer {
   response({ responses, overHttp }: ProgramSettings): Response | Promise<Response> {
     const wake = this.#wake;
     const { request, route, kind, model } = this.#routed;
+    if (wake.answer === "rate-limit" || wake.answer === "gateway-error") this.#madeUpFailure(wake.answer);
     if (wake.answer === "rate-limit") return this.#watched(rateLimited(request));
     if (wake.answer === "gateway-error") {
       // Only a dispatch can get the provider's own 500, so for the others it is one more status of the gateway.
-      const statuses = ["502", "503", "504", ...(kind === "dispatch" && !model ? [] : ["500"])];
+      const statuses = gatewayStatuses(kind !== "dispatch" || model !== undefined);
       const choice = lazyChoice(this.#port, "gateway status", statuses);
       const status = (): number => Number(choice());
       this.#port.faults.hadGarbledBody = true;
@@ -78,6 +88,12 @@ export class Answer {
     const madeUp = (): Response => this.#watched(byDefault(request, wake), { isMadeUp });
     if (!isMadeUp || responses.length === 0) return madeUp();
     return fromHandlers(responses, request).then((handled) => (handled ? this.#watched(handled) : madeUp()));
+  }
+
+  /** `respond` is asked only about the provider's failures, so its bodies stand for those of the others too. */
+  #madeUpFailure(outcome: string): void {
+    const { model, route } = this.#routed;
+    if (!model && !route.respond) noteMadeUpFailure(outcome);
   }
 
   #inspected(): void {

@@ -1,4 +1,5 @@
 // HTTP as a resource. Every client of Node's ends here, and `world.fetch` is the same as the global `fetch`.
+import { messageWithoutProbes } from "../../../sandbox/modules/probes.ts";
 import { isolateGlobalDispatcher, needsDispatcher } from "../../../sandbox/network/dispatcher.ts";
 import { nodeFetch } from "../../../sandbox/network/fetch.ts";
 import { OutsideServers } from "../../../sandbox/network/outside-servers.ts";
@@ -30,7 +31,7 @@ export function http(openModels: (settings: ProgramSettings) => (port: Port) => 
           intercepts: {
             http: { fetch, send: (request, signal) => client.send(request, signal), refuseTakenSocket, socketError },
           },
-          withoutValues: (message) => withoutValues(message, client.requests),
+          withoutValues: (message) => withoutValues(messageWithoutProbes(message), client.requests),
           beforeWake(wake) {
             if (wake.type === "start") isolateGlobalDispatcher();
             if (wake.type === "callback") client.sawCallback(wake.callback);

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { InputError } from "../../../checker/support/errors.ts";
-import { unmeasured } from "../../../sandbox/modules/probes.ts";
+import { probedRun, unmeasured } from "../../../sandbox/modules/probes.ts";
 import type { HttpRequest, Route } from "../../route.ts";
 import type { AnswerWake } from "../../seam.ts";
 
@@ -28,6 +28,11 @@ const responses: Partial<Record<string, readonly [status: number, outcome: strin
 const refusalBody = (outcome: string, message: string): string =>
   JSON.stringify({ status: outcome, error: { code: outcome, message } });
 
+/** Has the probes watch for fields that the body of this failure lacks. */
+export function noteMadeUpFailure(outcome: string): void {
+  for (const values of [{ status: outcome }, { code: outcome }]) probedRun()?.bodies.add(values);
+}
+
 /** What a limiter answers. The provider has no part in it, so neither has the route. */
 export function rateLimited({ method }: HttpRequest): Response {
   const headers = { "content-type": "application/json", "retry-after": "1" };
@@ -44,12 +49,20 @@ export function lazyFailure(
   status: () => number,
 ): Response {
   const pull = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-    const words = `${status()} ${STATUS_CODES[status()]}`;
+    const words = `${status()} ${STATUS_CODES[status()] ?? "Error"}`;
     controller.enqueue(Buffer.from(isPage(status()) ? `<html><h1>${words}</h1></html>` : refusalBody(outcome, words)));
     controller.close();
   };
   const body = method === "HEAD" ? null : new ReadableStream({ pull }, { highWaterMark: 0 });
   return new Response(body, { status: outcome === "refused" ? 402 : 502 });
+}
+
+/** The statuses that a gateway always has, and those that the run's code names and that leave the outcome as open. */
+export function gatewayStatuses(with500: boolean): string[] {
+  const named = [...(probedRun()?.statuses ?? [])].flatMap((ofFile) => [...ofFile]);
+  // 501 and 505 say that the request was not understood.
+  const open = named.filter((status) => status === 408 || status > 505).sort();
+  return [...new Set([502, 503, 504, ...(with500 ? [500] : []), ...open])].map(String);
 }
 
 const isPage = (status: number): boolean => status === 502 || status === 504;
@@ -81,7 +94,12 @@ export function routed(request: HttpRequest, route: Route, wake: AnswerWake, mus
 
 export function byDefault(request: HttpRequest, { answer, receipt }: AnswerWake): Response {
   const [status, outcome] = responses[answer] ?? [500, answer];
-  if (status < 300) return json(request, status, { id: receipt, status: outcome });
+  if (status < 300) {
+    const body = { id: receipt, status: outcome };
+    probedRun()?.bodies.add(body);
+    return json(request, status, body);
+  }
+  noteMadeUpFailure(outcome);
   const isReused = answer === "key-reused";
   const error = {
     code: outcome,

@@ -9,6 +9,13 @@ import type { Sent } from "./operations.ts";
 
 const ADVICE = `Give each request its operation's ID with the route option: the same "call" for a retry, and another for a new operation.`;
 
+/** A hedge is sent with no fault, so only the user can tell it from two operations. */
+function mayBeHedged({ request: first, key, outcome, hasEffect }: Sent, { request, key: ownKey }: Sent): boolean {
+  if (outcome !== "open" || !hasEffect || first.url.host === request.url.host) return false;
+  const isSame = first.body === request.body && (first.body !== "" || first.url.pathname === request.url.pathname);
+  return isSame || (key !== undefined && key === ownKey);
+}
+
 /**
  * Casts doubt on a write that follows one whose outcome is unknown, until some run sends it with no fault or cancel before
  * it. `write` is the first dispatch of its operation, and `earlier` are the run's dispatches before it.
@@ -21,6 +28,11 @@ export function doubtRetry(port: Port, write: Sent, earlier: readonly Sent[], is
   const subject = digest(`${new Set(twins.map(({ call }) => call)).size} ${write.shape}`);
   const usual = `usual write ${subject}`;
   const call = JSON.stringify(write.call);
+  const hedged = earlier.find((other) => mayBeHedged(other, write));
+  if (hedged) {
+    const text = `${JSON.stringify(hedged.call)} and ${call} are open at once at two hosts, with one body or key. If they are one operation, a duplicate would go unseen. ${ADVICE}`;
+    port.caveat(guess("hedged-request", text, { about: "attempts" }));
+  }
   if (hadBadAnswer || hadUnknownOutcome || abortReasons.length > 0 || port.cancelled) {
     const first = earlier.findLast(({ outcome, hasEffect }) => hasEffect && outcome !== "known");
     if (first === undefined) return;

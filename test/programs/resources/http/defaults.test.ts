@@ -129,6 +129,25 @@ describe("a write that is sent only after a failure", () => {
   });
 });
 
+describe("writes to two hosts at once", () => {
+  const both = (bodyOf) => () =>
+    Promise.all(["pay", "backup"].map((host) => post(`https://${host}.example/a`, bodyOf(host))));
+  const [hedge, options] = [both(() => 7), { faults: 0 }];
+
+  test("may be a hedge if they have one body, until a route says", async () => {
+    expect(await verdictOn(ONCE, options, hedge)).toMatchObject({ verdict: "passed", caveats: ["hedged-request"] });
+    expect((await verdictOn(ONCE, { ...options, route: () => ({ call: "pay" }) }, hedge)).verdict).toBe("violated");
+    expect((await verdictOn(ONCE, { ...options, route: ({ url }) => ({ call: url.host }) }, hedge)).verdict).toBe(
+      "holds",
+    );
+    expect((await verdictOn("settles", options, hedge)).verdict).toBe("holds");
+  });
+
+  test("are two operations if they differ", async () => {
+    expect((await verdictOn(ONCE, options, both(String))).verdict).toBe("holds");
+  });
+});
+
 describe("a key", () => {
   const resending = (second) => () =>
     post(PAY, {}, { headers: keyed() }).catch(() => post(second, {}, { headers: keyed() }));
