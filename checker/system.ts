@@ -41,6 +41,8 @@ export interface RunOptions {
   readonly fromMemory?: "mostly" | "always";
   /** The steps that the run is to replay. A system may offer them even where its options keep them out of a search. */
   readonly replays?: readonly StepName[];
+  /** Whether the system is to behave as it did when counterexample format 1 was written. */
+  readonly asFormat1?: boolean;
 }
 
 /** One check of a system: how to run it, how to search it, what its verdicts may claim, and how to show it. */

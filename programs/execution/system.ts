@@ -74,6 +74,13 @@ export function programSystem(
     const outOfControl = (): boolean => realIo.uncontrolled !== undefined;
     const reach = new Reach(() => isolation.isLoadedByUs);
     const recall = new Recall(program);
+    // The same wakes lead elsewhere in this world, so it has a record of its own.
+    const ofFormat1 = {
+      ...program,
+      asFormat1: true,
+      caveats: new ProgramCaveats(settings),
+      histories: new Histories(),
+    };
     let warm = false;
     let recallable = 0;
     const mayRecall = ({ fromMemory }: RunOptions): boolean => {
@@ -97,8 +104,8 @@ export function programSystem(
           return step;
         };
         await runProgram({
-          program: options.replays ? forReplay(program, options.replays) : program,
-          scheduler: isolation.compares && !narrate ? watched : scheduler,
+          program: options.replays ? forReplay(options.asFormat1 ? ofFormat1 : program, options.replays) : program,
+          scheduler: isolation.compares && !narrate && !options.asFormat1 ? watched : scheduler,
           ...{ narrate, notesLines: options.fromMemory !== undefined, picked },
         });
         if (last && !outOfControl()) await isolation.compare(picked, last, aside);

@@ -150,6 +150,10 @@ export class Process implements Owner {
       this.#supervisor.tell(clause, lane, this.contexts.place());
   }
 
+  get asFormat1(): boolean {
+    return this.#supervisor.asFormat1 === true;
+  }
+
   caveat(caveat: Caveat): void {
     this.#supervisor.caveat(caveat);
   }

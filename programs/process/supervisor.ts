@@ -36,6 +36,8 @@ export interface Supervisor {
   readonly realIo: RealIoRecord;
   /** Whether the run's story is being told. Only then does a request say where in the code it was made. */
   readonly narrated: boolean;
+  /** Whether the run replays a file of format 1, in the world that it was saved in. */
+  readonly asFormat1?: boolean;
   /** Hands a request to the environment. Returns the wakes that answer it at once. */
   submit(request: ProcessRequest, origin?: Origin): readonly Wake[];
   /** Adds a clause to the story of the step. It names its `lane`, if that is not the step's. */

@@ -149,6 +149,11 @@ export class Port {
     return this.#process.contexts.narrated;
   }
 
+  /** Whether the run replays a file of format 1, and needs the world as it was then. */
+  get asFormat1(): boolean {
+    return this.#process.asFormat1;
+  }
+
   get faults(): Faults {
     return this.#process.faults;
   }

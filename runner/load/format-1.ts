@@ -98,6 +98,22 @@ async function follow<V>(session: Session<V>, old: Path, forks: Fork[], hasOldId
   };
 }
 
+/**
+ * The session in the world of format 1. There the model kept nothing and ran no job in the background, its embeddings
+ * were the provider's, and no vendor had rules of its own for a history. No redirect was followed, and a retry could be
+ * known by its resemblance.
+ */
+export function asFormat1<V>(session: Session<V>): Session<V> {
+  const { family } = session;
+  if (family === undefined)
+    return { ...session, run: (scheduler, options) => session.run(scheduler, { ...options, asFormat1: true }) };
+  const find: typeof family.find = (step) => {
+    const member = family.find(step);
+    return typeof member === "string" ? member : { ...member, open: () => asFormat1(member.open()) };
+  };
+  return { ...session, family: { ...family, find } };
+}
+
 /** Each way to read the old steps, the likeliest first. Only format 1 `hasOldIds`. */
 export async function* readings<V>(session: Session<V>, old: Path, hasOldIds: boolean): AsyncGenerator<Path> {
   if (session.family) {

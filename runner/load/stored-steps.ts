@@ -6,7 +6,7 @@ import { type Replay, replay } from "../../checker/replay.ts";
 import type { ErrorKind } from "../../checker/run-error.ts";
 import type { Path } from "../../checker/step.ts";
 import type { Session } from "../../checker/system.ts";
-import { readings } from "./format-1.ts";
+import { asFormat1, readings } from "./format-1.ts";
 
 const recurs = ({ outcome }: Replay): boolean => outcome === "violates" || outcome === "error";
 
@@ -34,16 +34,26 @@ interface Stored extends Path {
   readonly subjects?: readonly string[] | undefined;
 }
 
+type Hooks = Pick<VerifyOptions, "signal" | "onProgress" | "deadline">;
+
 /** `replay`, for steps that were stored. A JSON report has no `format`, so its steps may be of format 1. */
 export async function replayStored<V>(
   session: Session<V>,
   property: Property<V>,
   { subjects, ...stored }: Stored,
-  hooks: Pick<VerifyOptions, "signal" | "onProgress" | "deadline"> = {},
+  hooks: Hooks = {},
 ): Promise<Replay> {
   // The run of a further cause may pass an earlier one. If its own is gone, it is still no fixed run while that is left.
   const own = subjects && (await replayStored(session, about(property, subjects), stored, hooks));
   if (own?.outcome === "violates") return { ...own, subjects };
+  const today = await replayIn(session, property, stored, hooks);
+  const isAsSaved = ({ outcome }: Replay): boolean => outcome === (stored.error ? "error" : "violates");
+  if (isAsSaved(today) || (stored.format ?? 1) !== 1 || !(session.prove || session.family)) return today;
+  const then = await replayIn(asFormat1(session), property, stored, hooks);
+  return isAsSaved(then) ? then : today;
+}
+
+async function replayIn<V>(session: Session<V>, property: Property<V>, stored: Stored, hooks: Hooks): Promise<Replay> {
   const play = (path: Path, on = session): Promise<Replay> =>
     replay(on, property, { ...path, error: stored.error }, hooks);
   const asStored = await play(stored);

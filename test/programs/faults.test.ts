@@ -1,6 +1,5 @@
 // Faults of kinds that the field examples do not have. Each body takes whether it is the repaired twin.
 import { EventEmitter, once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { program } from "../../programs/program.ts";
 import { eventually } from "../../properties/define.ts";
@@ -9,7 +8,6 @@ import { finding, proof, replayed } from "./support.ts";
 const uncancelled = { cancel: false };
 const post = (world, body, headers = {}) =>
   world.fetch("https://pay.example/charges", { method: "POST", body: JSON.stringify(body), headers });
-const retried = (attempt) => attempt().catch(() => sleep(1000).then(attempt));
 
 const faults = [
   {
@@ -22,21 +20,6 @@ const faults = [
       return charge().catch(charge);
     },
   },
-  ...Object.entries({
-    "an ISO time": () => new Date().toISOString(),
-    "a Unix time": () => Math.floor(Date.now() / 1000),
-    "a UUID": () => crypto.randomUUID(),
-  }).map(([what, fresh]) => ({
-    name: `a POST retried with ${what} in its body`,
-    property: "no-duplicate-effects",
-    options: { ...uncancelled, provider: "idempotent" },
-    body: (world, repaired) => {
-      const first = { amount: 5, nonce: fresh() };
-      return retried(() =>
-        repaired ? post(world, first, { "Idempotency-Key": "k" }) : post(world, { amount: 5, nonce: fresh() }),
-      );
-    },
-  })),
   {
     name: "a lease that runs out during the work",
     property: "no-duplicate-effects",
@@ -118,9 +101,21 @@ test.each(faults)("$name is caught and replays, and its twin is proved", async (
   expect((await proof(twin, property)).verdict).toBe("holds");
 });
 
-test("two orders that differ only in their UUIDs are not taken for a retry once the first is answered", async () => {
-  const system = program({ ...uncancelled, timeouts: false, error: 0 }, async (world) => {
-    for (let order = 0; order < 2; order++) await post(world, { id: crypto.randomUUID() });
-  });
-  expect((await proof(system, "no-duplicate-effects")).verdict).toBe("holds");
+test.each([
+  ["an ISO time", () => new Date().toISOString()],
+  ["a UUID", () => crypto.randomUUID()],
+])("a POST with %s in its body may be a retry only if no run without a fault sends it", async (_, fresh) => {
+  const verdictOn = async (body) =>
+    (await finding(program({ ...uncancelled, faults: 1 }, body), "no-duplicate-effects", { runs: 20 })).verdict;
+  const order = (world) => post(world, { id: fresh() });
+  const later = () => new Promise((resolve) => setTimeout(resolve, 1000));
+  expect(
+    await verdictOn((world) =>
+      order(world)
+        .catch(later)
+        .then(later)
+        .then(() => order(world)),
+    ),
+  ).toBe("holds");
+  expect(await verdictOn((world) => order(world).catch(() => later().then(() => order(world))))).toBe("inconclusive");
 });

@@ -9,6 +9,7 @@ import { replayStored } from "../../runner/load/stored-steps.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
 import { cli } from "../runner/support.ts";
 import suites from "./fixtures/02bba0a/suites.ts";
+import ofModel from "./fixtures/02bba0a-model/suites.ts";
 
 const fixtures = join(import.meta.dirname, "fixtures/02bba0a");
 const files = globSync("saved/*/*.json", { cwd: fixtures }).sort();
@@ -32,6 +33,18 @@ test.each(files)("%s is migrated to steps that replay by themselves", async (fil
   expect([kinds(path.steps), path.loop]).toEqual([kinds(saved.steps), saved.loop]);
   expect((await replay(system.open(), property, { ...path, error: saved.error })).outcome).toBe(outcome);
 });
+
+test.each(ofModel)(
+  "$name replays in the world that it was saved in",
+  async ({ name, system, properties: [property] }) => {
+    const saved = readCounterexample(join(`${fixtures}-model`, "saved", name, `${property.name}.json`));
+    const { outcome, path } = await replayStored(system.open(), property, saved);
+    expect([outcome, path.steps.map(({ action }) => action)]).toEqual([
+      "violates",
+      saved.steps.map(({ action }) => action),
+    ]);
+  },
+);
 
 test.each([
   ["method", "PATCH", "https://shop.example/refunds?order=7"],

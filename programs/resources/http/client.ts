@@ -17,6 +17,7 @@ import { Keys, keyOf } from "./keys.ts";
 import type { Model } from "./model-interface.ts";
 import { referredTo, retried, type Sent, shapeOf } from "./operations.ts";
 import { type Made, withoutValues } from "./quoted-values.ts";
+import { followed } from "./redirects.ts";
 import { Refusals } from "./refusals.ts";
 import { keyLookalike, readRequest, routeOf } from "./request.ts";
 import { doubtRetry } from "./retries.ts";
@@ -133,7 +134,8 @@ export class HttpClient {
     const port = this.#port;
     const earlier = this.#sent;
     const shape = shapeOf(request, port.uuids);
-    const call = route.call ?? retried(earlier, shape, key)?.call ?? operationId(request);
+    const call =
+      route.call ?? (port.asFormat1 ? retried(earlier, shape, key)?.call : undefined) ?? operationId(request);
     const sent: Sent = { call, key, request, shape, hasEffect: route.effect !== false, outcome: "open" };
     if (route.call === undefined && sent.hasEffect && !earlier.some((other) => other.call === call)) {
       doubtRetry(port, sent, earlier, settings.model === "any");
@@ -171,7 +173,7 @@ export class HttpClient {
     routed: Routed,
     wake: AnswerWake,
     refusal: (() => number) | undefined,
-    { resolve, reject }: Settle<Response>,
+    { resolve, reject }: Settle<Response | Promise<Response>>,
   ): void {
     const answer = new Answer(this.#port, routed, wake);
     this.#note(routed, wake, refusal !== undefined);
@@ -183,11 +185,14 @@ export class HttpClient {
     }
     try {
       const response = status ? answer.refusal(status) : answer.response(this.#context.settings);
+      // A `then` on each response would add a microtask, and saved counterexamples count them.
+      const follow = (own: Response): void =>
+        resolve(this.#port.asFormat1 ? own : followed(routed.request, own, (next) => this.send(next, routed.signal)));
       // MSW's `HttpResponse.error()` stands for a failure of the network.
       const settle = (own: Response): void =>
-        own.type === "error" ? reject(brokenConnection(this.#port, "disconnect")) : resolve(own);
+        own.type === "error" ? reject(brokenConnection(this.#port, "disconnect")) : follow(own);
       if (response instanceof Promise) response.then(settle, (cause) => this.#fail(routed, cause));
-      else resolve(response);
+      else follow(response);
     } catch (cause) {
       this.#fail(routed, cause);
     }

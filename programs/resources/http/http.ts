@@ -5,10 +5,10 @@ import { nodeFetch } from "../../../sandbox/network/fetch.ts";
 import { OutsideServers } from "../../../sandbox/network/outside-servers.ts";
 import type { ProgramSettings } from "../../options.ts";
 import type { Port, Resource } from "../port.ts";
+import { HttpClient } from "./client.ts";
 import { socketError } from "./failures.ts";
 import type { Model } from "./model-interface.ts";
 import { withoutValues } from "./quoted-values.ts";
-import { RedirectingClient } from "./redirects.ts";
 import { absolute } from "./request.ts";
 import { Failures } from "./ways.ts";
 
@@ -22,7 +22,7 @@ export function http(openModels: (settings: ProgramSettings) => (port: Port) => 
       const startModel = openModels(settings);
       return (port) => {
         const model = startModel(port);
-        const client = new RedirectingClient(port, { model, settings, servers, failures });
+        const client = new HttpClient(port, { model, settings, servers, failures });
         const fetch = (input: string | URL | Request, init?: RequestInit): Promise<Response> =>
           needsDispatcher(input, init ?? {}) ? nodeFetch(absolute(input), init) : client.fetch(input, init ?? {});
         const refuseTakenSocket = (path: string): void => port.use("HTTP", path, () => servers.refuse(path));

@@ -33,7 +33,7 @@ export function shapeOf({ method, url, body }: HttpRequest, uuids: ReadonlySet<s
   return `${method} ${url.origin}${url.pathname} ${rest}`;
 }
 
-/** The dispatch whose outcome is unknown, if a new one of this shape is surely its retry. */
+/** The dispatch whose outcome is unknown, if files of format 1 take a new one of this shape for its retry. */
 export function retried(sent: readonly Sent[], shape: string, key: string | undefined): Sent | undefined {
   const last = sent.findLast((other) => other.shape === shape);
   // With the same key and another body it is the provider that objects.

@@ -1,10 +1,6 @@
 // Follows redirects as Node's `fetch` does. Each hop is a request of its own, which `route` sees and a fault can meet.
 import { fromWorld } from "../../process/endings.ts";
-import type { Settle, WaitOptions } from "../../process/waits.ts";
 import type { HttpRequest } from "../../route.ts";
-import type { AnswerWake, Call, Offer } from "../../seam.ts";
-import type { Port } from "../port.ts";
-import { HttpClient } from "./client.ts";
 import { type FetchOptions, fetchOptions } from "./request.ts";
 import { markRedirected, unwatched } from "./watched-response.ts";
 
@@ -29,63 +25,28 @@ function nextRequest(request: HttpRequest, options: FetchOptions, status: number
   return next;
 }
 
-type Follow = (response: Response) => Response | Promise<Response>;
-
-/**
- * A `then` on each response would add a microtask, and saved counterexamples count them. So this client replaces a
- * redirect with its outcome in the wait that resolves to it.
- */
-export class RedirectingClient extends HttpClient {
-  /** For the request that is being sent, until its wait has begun. */
-  #follow: Follow | undefined;
-
-  constructor(port: Port, context: ConstructorParameters<typeof HttpClient>[1]) {
-    super(port, context);
-    const wait = port.wait.bind(port);
-    port.wait = <T>(request: Offer | Call, options: WaitOptions<T>): Promise<T> => {
-      const follow = this.#follow;
-      this.#follow = undefined;
-      if (follow === undefined) return wait(request, options);
-      const outcome = (value: unknown): unknown =>
-        value instanceof Promise ? value.then(follow) : follow(value as Response);
-      const hear = (wake: AnswerWake, { resolve, reject }: Settle<T>): void =>
-        options.hear(wake, { resolve: (value) => resolve(outcome(value) as T), reject });
-      return wait(request, { ...options, hear });
-    };
+/** What `fetch` gives for this response. Other clients follow redirects themselves. `send` sends the next hop. */
+export function followed(
+  request: HttpRequest,
+  response: Response,
+  send: (next: HttpRequest) => Promise<Response>,
+): Response | Promise<Response> {
+  const options = fetchOptions.get(request);
+  if (options === undefined) return response;
+  if (options.redirects > 0) markRedirected(response);
+  const status = unwatched(response, "status");
+  if (options.redirect === "manual" || !REDIRECTS.includes(status)) return response;
+  const location = response.headers.get("location");
+  if (location === null && options.redirect === "follow") return response;
+  unwatched(response, "body")
+    ?.cancel()
+    .catch(() => {});
+  let next: HttpRequest;
+  try {
+    if (location === null || options.redirect === "error") throw new Error("unexpected redirect");
+    next = nextRequest(request, options, status, location);
+  } catch (cause) {
+    return Promise.reject(fromWorld(new TypeError("fetch failed", { cause })));
   }
-
-  /** Only a request of `fetch` is followed. Other clients do that themselves. */
-  override send(request: HttpRequest, signal: AbortSignal | undefined): Promise<Response> {
-    const options = fetchOptions.get(request);
-    this.#follow = options && ((response) => this.#outcome(request, options, response, signal));
-    try {
-      return super.send(request, signal);
-    } finally {
-      this.#follow = undefined;
-    }
-  }
-
-  #outcome(
-    request: HttpRequest,
-    options: FetchOptions,
-    response: Response,
-    signal: AbortSignal | undefined,
-  ): ReturnType<Follow> {
-    if (options.redirects > 0) markRedirected(response);
-    const status = unwatched(response, "status");
-    if (options.redirect === "manual" || !REDIRECTS.includes(status)) return response;
-    const location = response.headers.get("location");
-    if (location === null && options.redirect === "follow") return response;
-    unwatched(response, "body")
-      ?.cancel()
-      .catch(() => {});
-    let next: HttpRequest;
-    try {
-      if (location === null || options.redirect === "error") throw new Error("unexpected redirect");
-      next = nextRequest(request, options, status, location);
-    } catch (cause) {
-      return Promise.reject(fromWorld(new TypeError("fetch failed", { cause })));
-    }
-    return this.send(next, signal);
-  }
+  return send(next);
 }

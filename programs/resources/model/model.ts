@@ -67,7 +67,8 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
       if (served) return served;
       const recognised = recognise(request, route);
       if (recognised === undefined) return undefined;
-      const { format, body, caveats } = recognised;
+      const { format, caveats } = recognised;
+      const body = port.asFormat1 ? { ...Object(recognised.body), background: undefined } : recognised.body;
       for (const caveat of caveats) port.caveat(caveat);
       port.caveat(blindSpot("model", "other replies of the model"));
       const stored = memo(kept, format, () => new Map());
@@ -79,7 +80,7 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
       const position = script.positionOf(withoutMadeValues(conversation, port.uuids));
       const call = `model turn ${position + 1}`;
       const context = { url: request.url, headers: request.headers, stored };
-      const wrong = checkHistory(port, history, format, format.faults?.(body, context));
+      const wrong = checkHistory(port, history, format, port.asFormat1 ? [] : format.faults?.(body, context));
       const refuse = (): Response => {
         port.faults.sawBadAnswer(false);
         port.caveat(bound("refused-history", "the model answers some requests with 400 (see valid-history)"));

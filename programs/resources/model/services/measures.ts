@@ -14,9 +14,10 @@ interface Measure {
   readonly end: RegExp;
   /** The fields by which it is known without a vendor's host or an SDK's headers. */
   readonly fields: readonly string[];
-  answer(fields: Fields, path: string): object;
+  answer(fields: Fields): object;
 }
 
+const DIMENSIONS = 1536;
 const MAX_DIMENSIONS = 8192;
 /** The leading dimensions, which are all that a vector uses. */
 const USED = 8;
@@ -24,10 +25,8 @@ const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [v
 const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
 
-function sizeOf(model: unknown, asked: unknown): number {
-  if (typeof asked === "number" && asked >= 1) return Math.min(Math.floor(asked), MAX_DIMENSIONS);
-  return /3-large|gemini-embedding/.test(String(model)) ? 3072 : /embedding-00[45]/.test(String(model)) ? 768 : 1536;
-}
+const sizeOf = (asked: unknown): number =>
+  typeof asked === "number" && asked >= 1 ? Math.min(Math.floor(asked), MAX_DIMENSIONS) : DIMENSIONS;
 
 /** A vector of length 1 that is the same for the same input. */
 function vectorOf(input: unknown, size: number): number[] {
@@ -42,7 +41,7 @@ function openAiEmbeddings({ model, input, dimensions, encoding_format }: Fields)
   // A list of numbers is one input, given as tokens.
   const inputs = typeof listOf(input)[0] === "number" ? [input] : listOf(input);
   const data = inputs.map((one, index) => {
-    const vector = vectorOf(one, sizeOf(model, dimensions));
+    const vector = vectorOf(one, sizeOf(dimensions));
     const embedding =
       encoding_format === "base64" ? Buffer.from(new Float32Array(vector).buffer).toString("base64") : vector;
     return { object: "embedding", index, embedding };
@@ -50,12 +49,12 @@ function openAiEmbeddings({ model, input, dimensions, encoding_format }: Fields)
   return { object: "list", data, model, usage: { prompt_tokens: tokensIn(inputs), total_tokens: tokensIn(inputs) } };
 }
 
-function geminiEmbedding({ content, outputDimensionality }: Fields, path: string): object {
-  return { values: vectorOf(fieldsOf(content).parts, sizeOf(path, outputDimensionality)) };
+function geminiEmbedding({ content, outputDimensionality }: Fields): object {
+  return { values: vectorOf(fieldsOf(content).parts, sizeOf(outputDimensionality)) };
 }
 
-function vertexEmbeddings({ instances, parameters }: Fields, path: string): object {
-  const size = sizeOf(path, fieldsOf(parameters).outputDimensionality);
+function vertexEmbeddings({ instances, parameters }: Fields): object {
+  const size = sizeOf(fieldsOf(parameters).outputDimensionality);
   const embed = (one: unknown): object => ({
     embeddings: { values: vectorOf(one, size), statistics: { token_count: tokensIn(one ?? ""), truncated: false } },
   });
@@ -68,14 +67,14 @@ const MEASURES: readonly Measure[] = [
     name: "embeddings",
     end: /:embedContent$/,
     fields: ["content"],
-    answer: (fields, path) => ({ embedding: geminiEmbedding(fields, path) }),
+    answer: (fields) => ({ embedding: geminiEmbedding(fields) }),
   },
   {
     name: "embeddings",
     end: /:batchEmbedContents$/,
     fields: ["requests"],
-    answer: ({ requests }, path) => ({
-      embeddings: listOf(requests).map((one) => geminiEmbedding(fieldsOf(one), path)),
+    answer: ({ requests }) => ({
+      embeddings: listOf(requests).map((one) => geminiEmbedding(fieldsOf(one))),
     }),
   },
   { name: "embeddings", end: /(?<=embedding[^/]*):predict$/, fields: ["instances"], answer: vertexEmbeddings },
@@ -83,8 +82,8 @@ const MEASURES: readonly Measure[] = [
     name: "embeddings",
     end: /\/embedding-model$/,
     fields: ["model", "values"],
-    answer: ({ model, values = [], dimensions }) => ({
-      embeddings: listOf(values).map((one) => vectorOf(one, sizeOf(model, dimensions))),
+    answer: ({ values = [], dimensions }) => ({
+      embeddings: listOf(values).map((one) => vectorOf(one, sizeOf(dimensions))),
       usage: { tokens: tokensIn(values) },
     }),
   },
@@ -115,7 +114,7 @@ export class Measures {
 
   /** Returns undefined for any other request, and for one that has a route. */
   ask(request: HttpRequest, route: () => Route): ModelCall | undefined {
-    if (request.method !== "POST") return undefined;
+    if (request.method !== "POST" || this.#port.asFormat1) return undefined;
     const path = pathOf(request.url);
     const measure = MEASURES.find(({ end }) => end.test(path));
     const given = measure && fieldsIn(request.body, "");
@@ -125,9 +124,7 @@ export class Measures {
     if (!isAtVendor(request)) this.#port.caveat(takenForModel(String(measure.end.exec(path)?.[0]), request.url.host));
     this.#port.caveat(blindSpot("model", "other replies of the model"));
     const number = memo(this.#numbers, `${path} ${request.body}`, () => this.#numbers.size + 1);
-    // Vercel's gateway names the model in a header.
-    const fields = { model: request.headers.get("ai-model-id") ?? undefined, ...given };
-    const respond = (): Response => Response.json(measure.answer(fields, path));
+    const respond = (): Response => Response.json(measure.answer(given));
     return { call: `model ${measure.name} ${number}`, isDispatch: true, ways: [], respond };
   }
 }

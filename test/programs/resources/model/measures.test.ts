@@ -39,7 +39,7 @@ test.each([
   ],
   [
     "@google/genai",
-    3072,
+    1536,
     async () =>
       (await new GoogleGenAI({}).models.embedContent({ model: google, contents: values })).embeddings.map(
         (one) => one.values,
@@ -47,16 +47,16 @@ test.each([
   ],
   [
     "@google/genai on Vertex",
-    3072,
+    1536,
     async () =>
       (
         await new GoogleGenAI({ vertexai: true, apiKey: "k" }).models.embedContent({ model: google, contents: values })
       ).embeddings.map((one) => one.values),
   ],
-  ["@ai-sdk/google", 3072, () => oneByOne(createGoogleGenerativeAI().embedding(google))],
+  ["@ai-sdk/google", 1536, () => oneByOne(createGoogleGenerativeAI().embedding(google))],
   [
     "Vercel's gateway",
-    3072,
+    1536,
     async () => (await embedMany({ model: "openai/text-embedding-3-large", values })).embeddings,
   ],
 ])("%s gets a unit vector of %i for each input, with no effect", async (_, size, ask) => {
