@@ -50,6 +50,14 @@ describe.each(engines)("%s", (_, available, load, readOnly) => {
     (await plainRun(program({ ...calm, ...options }, async (world) => world.mark(String(await body(world)))))).marks;
 
   describe.runIf(available)("in a run", () => {
+    test("a change keeps the properties of calls from holding, unless the file is a record", async () => {
+      enter();
+      const body = (world) => [open("shop.db").exec(ADD), world.effect("charge")];
+      const verdict = async (files) =>
+        (await proof(program({ ...calm, records: { files } }, body), "no-duplicate-effects")).verdict;
+      expect([await verdict([]), await verdict(["*.db"])]).toEqual(["inconclusive", "holds"]);
+    });
+
     test.each(["DELETE", "WAL"])(
       "what is committed survives a crash, and is gone in the next run: %s",
       async (journal) => {
