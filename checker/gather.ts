@@ -1,4 +1,4 @@
-import { doubtIn, union } from "./caveat.ts";
+import { bound, doubtIn, union } from "./caveat.ts";
 import { MAX_STATES, type VerifyOptions } from "./finding.ts";
 import { guarded } from "./guard.ts";
 import { NondeterminismError } from "./nondeterminism.ts";
@@ -95,7 +95,9 @@ export async function gather<V>(
   const proofs = new Map<Property<V>, Proof>();
   const conclude = async (property: Property<V>): Promise<void> => {
     const own = sessionFor(session, property);
-    const caveats = property.bound ? union(own.caveats(), [property.bound]) : own.caveats();
+    const caveats = property.bound
+      ? union(own.caveats(), [bound("property", property.bound, { rank: -1 })])
+      : own.caveats();
     const general = { requested: options.search, interrupted: pacer.interrupted, caveats };
     const part = options.part && { budget: schedulesFor(check) };
     const [sampled, proof] = [samples.get(property), proofs.get(property)];

@@ -1,4 +1,3 @@
-import type { Caveat } from "./caveat.ts";
 import type { StepName } from "./step.ts";
 import { InputError, messageOf } from "./support/errors.ts";
 import { brief } from "./support/validate.ts";
@@ -18,8 +17,8 @@ export interface Property<V> {
   readonly needs?: readonly string[];
   /** Internal. Set on a built-in invariant, so that its causes can be told apart and passed over. */
   readonly complaints?: Complaints<V>;
-  /** Internal. A limit of its own under which it holds. */
-  readonly bound?: Caveat;
+  /** Internal. A limit of its own under which it holds, as the last clause of its bounds. */
+  readonly bound?: string;
   /** Internal. Makes an `eventually` a `leadsTo`: the predicate is owed each time that this one is true. */
   readonly trigger?: Property<V>;
   /** Internal. The user's functions of an `everyStep` or a `monitor`, which take the place of the predicate. */

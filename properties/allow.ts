@@ -1,5 +1,4 @@
 // A suite's `allow`: the operations, waits and leaks that a built-in property passes over.
-import { bound } from "../checker/caveat.ts";
 import { narrowed } from "../checker/complaints.ts";
 import type { Complaint } from "../checker/property.ts";
 import { InputError, unknownName } from "../checker/support/errors.ts";
@@ -51,6 +50,6 @@ export function allowing(property: Property, allow: Allow = {}): Allowing {
       for (const pattern of matching) unmatched.delete(pattern);
       return matching.length === 0;
     });
-  const text = `${ALLOWED}${property.name}: ${all.map((pattern) => JSON.stringify(pattern)).join(", ")}`;
-  return { ...narrowed(property, counts), unmatched, bound: bound("allow", text, { rank: -1 }) };
+  const bound = `${ALLOWED}${property.name}: ${all.map((pattern) => JSON.stringify(pattern)).join(", ")}`;
+  return { ...narrowed(property, counts), unmatched, bound };
 }

@@ -98,3 +98,19 @@ test("the tests of a suite execute as often as one check, whether they are filte
   expect(filtered.tests).toBe(filtered.two);
   expect(filtered.two).toBeLessThan(filtered.all);
 });
+
+test("a failure tells each cause that is not allowed", async () => {
+  const run = project({
+    "a.test.ts": `
+import { program, properties, suite } from "stopcheck";
+import { testSuite } from "stopcheck/vitest";
+const system = program({ timeouts: false }, async (world) => {
+  for (const name of ["log", "charge", "mail"]) await world.call(name);
+});
+const name = "no-dispatch-after-cancel";
+testSuite(suite({ name: "shop", system, properties: [properties[name]], allow: { [name]: ["log"] } }), { seed: "a" });`,
+  });
+  const { tests } = await run("npx vitest run");
+  const told = tests[0].failureMessages[0].match(/If intended: .*/g).map((line) => /\["(\w+)"\]/.exec(line)[1]);
+  expect(told.sort()).toEqual(["charge", "mail"]);
+});
