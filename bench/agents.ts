@@ -2,7 +2,7 @@
 //
 // The README's agent is read from the README, and gets the suite that `init` writes. Its repair gives the request the
 // signal and a key, and reads the body. It runs on `openai` 7, since release 6 has faults of its own. The applications are the
-// sound ones of examples/frameworks/apps, whose suites set no bounds. The commands take turns, and each figure is the median of ROUNDS.
+// sound ones of examples/frameworks/apps, whose suites set no bounds, and a coding agent with a command and two writes. The commands take turns, and each figure is the median of ROUNDS.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
@@ -69,6 +69,7 @@ const apps = ["ai", "anthropic", "gemini", "langgraph", "openai"].map((name) => 
 const works = [
   { name: "the README's agent", target: 4, run: () => check(faulty) },
   { name: "repaired", target: 4, run: () => check(repaired) },
+  { name: "a coding agent", target: 10, run: () => check(path("."), "coding-agent.check.ts") },
   ...apps,
 ];
 

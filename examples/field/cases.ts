@@ -11,12 +11,14 @@ import type { FieldCase } from "./field-case.ts";
 import flagLeftSet from "./flag-left-set.ts";
 import keyReplaced from "./key-replaced.ts";
 import lateCompletion from "./late-completion.ts";
+import launcherKilled from "./launcher-killed.ts";
 import listenerLeft from "./listener-left.ts";
 import postRetried from "./post-retried.ts";
 import renamesGoOn from "./renames-go-on.ts";
 import resetResent from "./reset-resent.ts";
 import retryLayerSleeps from "./retry-layer-sleeps.ts";
 import signalNotPassed from "./signal-not-passed.ts";
+import sigtermAndDone from "./sigterm-and-done.ts";
 import stopBeforeId from "./stop-before-id.ts";
 import stopHitsNextRun from "./stop-hits-next-run.ts";
 import streamGoesSilent from "./stream-goes-silent.ts";
@@ -46,4 +48,6 @@ export const fieldCases: readonly FieldCase[] = [
   renamesGoOn,
   flagLeftSet,
   stopBeforeId,
+  sigtermAndDone,
+  launcherKilled,
 ];

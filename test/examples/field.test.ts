@@ -28,6 +28,8 @@ const telltales = {
   "renames-go-on": { action: "resume", label: "the model replies" },
   "flag-left-set": { action: "cancel" },
   "stop-before-id": { action: "cancel" },
+  "sigterm-and-done": { actor: "command", action: "commit" },
+  "launcher-killed": { actor: "command", action: "report-exit" },
 };
 
 test("the suite file has every case with its twin", () => {
