@@ -26,6 +26,9 @@ interface Round {
   readonly count: number;
 }
 
+const keyOf = (item: object): string | undefined =>
+  "timer" in item ? `timer ${item.timer}` : "wait" in item ? `wait ${item.wait}` : undefined;
+
 const isDispatch = (request: ProcessRequest): boolean =>
   (request.type === "record" ? request.fact : request).type === "dispatch";
 
@@ -35,14 +38,16 @@ export class SetUp {
   readonly #process: Process;
   /** How many set-ups and top levels are under way. */
   #depth = 0;
-  readonly #timers = new Map<number, Round>();
-  readonly #waits = new Map<number, Round>();
+  /** By `keyOf`. */
+  readonly #rounds = new Map<string, Round>();
   /** The round that the step under way belongs to. */
   #round: Round | undefined;
   /** The operations whose last dispatch was set-up's. */
   readonly #calls = new Set<string>();
-  /** The open waits that the run itself began. */
-  readonly #runsWaits = new Set<number>();
+  /** The waits and timers that the run itself began, by `keyOf`. */
+  readonly #ofRun = new Set<string>();
+  /** Whether the step under way goes on with what set-up or a top level began. */
+  #isLeftover = false;
   #hasDispatched = false;
   #hasCrashed = false;
 
@@ -93,10 +98,11 @@ export class SetUp {
       [this.#hasCrashed, this.#depth] = [true, 0];
       if (this.#process.application.cancelGate.waitsFor === "stop") this.#hold(true);
     }
-    this.#round = wake.type === "timer" ? this.#timers.get(wake.timer) : undefined;
-    if (wake.type !== "answer") return;
-    this.#round = this.#waits.get(wake.wait);
-    if (!this.#runsWaits.delete(wake.wait) || !this.isFixed) return;
+    const key = keyOf(wake);
+    this.#round = key === undefined ? undefined : this.#rounds.get(key);
+    const isRuns = key !== undefined && this.#ofRun.delete(key);
+    this.#isLeftover = key !== undefined && !isRuns;
+    if (!isRuns || !this.isFixed) return;
     const text =
       "Work that the run had begun before world.setup went on within it, in one order and with no cancel. Call world.setup first.";
     this.#process.caveat(guess("work-in-set-up", text));
@@ -104,20 +110,19 @@ export class SetUp {
 
   /** Submits the request through `submit`, with whether it is set-up's own. */
   pass<T>(request: ProcessRequest, submit: (request: ProcessRequest, isOwn: boolean) => T): T {
+    const key = request.type === "start-timer" || "ways" in request ? keyOf(request) : undefined;
+    if (key && this.#depth === 0 && !this.#isLeftover) this.#ofRun.add(key);
     if (request.type === "start-timer" && (this.#depth > 0 || this.#round)) return this.#startTimer(request, submit);
-    if ("ways" in request) {
-      if (this.#round) this.#waits.set(request.wait, this.#round);
-      else if (this.#depth === 0) this.#runsWaits.add(request.wait);
-    }
+    if (key && this.#round) this.#rounds.set(key, this.#round);
     const fact = request.type === "record" ? request.fact : request;
     if (!isDispatch(request))
       return submit(request, this.isFixed || (fact.type === "commit" && this.#calls.has(fact.call)));
     const { call } = fact as { readonly call: string };
     if (this.isFixed) this.#calls.add(call);
-    else {
-      this.#calls.delete(call);
+    else this.#calls.delete(call);
+    if (!this.#hasDispatched && this.#depth === 0) {
       // A run that skips its set-up must still meet the cancel.
-      if (!this.#hasDispatched && this.#process.application.cancelGate.waitsFor === "set-up") this.#hold(false);
+      if (this.#process.application.cancelGate.waitsFor === "set-up") this.#hold(false);
       this.#hasDispatched = true;
     }
     return submit(request, this.isFixed);
@@ -131,7 +136,7 @@ export class SetUp {
     const { timer, delay } = request;
     const round = this.#round?.delay === delay && delay !== undefined ? this.#round : undefined;
     const count = round ? round.count + 1 : 0;
-    if (round || this.#depth > 0) this.#timers.set(timer, { delay, count });
+    if (round || this.#depth > 0) this.#rounds.set(`timer ${timer}`, { delay, count });
     const result = submit(count >= ROUNDS ? { ...request, repeats: true } : request, this.isFixed);
     if (round && this.#depth === 0) submit({ type: "leave-timer", timer }, false);
     return result;

@@ -50,6 +50,9 @@ function nameOf(line: string): string {
   return text.length <= MAX_NAME ? text : `${text.slice(0, MAX_NAME)}… #${digest(portable)}`;
 }
 
+/** A name for a story, which may tell of a long script in every step. */
+export const labelOf = (name: string): string => JSON.stringify(name.replace(/(?<=^.{60}).{2,}| ↵ .*/, "…"));
+
 export function readCommand(options: SpawnOptions): ReadCommand {
   const argv = [options.file, ...(options.args ?? []).slice(1).map(String)];
   const script = scriptOf(options, argv);

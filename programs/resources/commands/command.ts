@@ -6,6 +6,7 @@ import { type Ending, isFatal, statusOf } from "../../process/main.ts";
 import type { Parent } from "../../process/parent.ts";
 import type { Cost, Way } from "../../seam.ts";
 import type { Port } from "../port.ts";
+import { labelOf } from "./command-line.ts";
 import type { Pipes } from "./pipes.ts";
 import type { Entry, ProcessTable } from "./process-table.ts";
 
@@ -57,6 +58,8 @@ const wordsFor = ({ code, signal }: Ending): string => (signal ? `has died of ${
 
 export class Command {
   readonly name: string;
+  /** How a story shows it. */
+  readonly label: string;
   readonly link: Link;
   readonly child: Entry;
   readonly workPid: number;
@@ -79,6 +82,7 @@ export class Command {
     const { parent } = link;
     this.#port = port;
     this.name = name;
+    this.label = labelOf(name);
     this.link = link;
     this.#shellIsAlive = underShell;
     const work = { line, exists: () => this.#work.alive, signal: (signal: string) => this.#signalWork(signal) };
@@ -161,7 +165,7 @@ export class Command {
         this.hasMoved = true;
         this.#moves.find(({ action }) => action === answer)?.take();
       },
-      { story: () => ({ texts: moves.map(({ text }) => `${JSON.stringify(this.name)} ${text}`) }) },
+      { story: () => ({ texts: moves.map(({ text }) => `${this.label} ${text}`) }) },
     );
   }
 
@@ -218,7 +222,7 @@ export class Command {
 
   #signalWork(signal: string): void {
     if (!this.#work.alive) return;
-    this.#port.tell(`sends ${signal} to ${JSON.stringify(this.name)}`, "agent");
+    this.#port.tell(`sends ${signal} to ${this.label}`, "agent");
     // The wait begins anew, so one that follows the cancel no longer counts against `stops-promptly`.
     if (isFatal(signal)) this.#stopWaiting();
     this.#work.signal(signal);
@@ -226,7 +230,7 @@ export class Command {
 
   #signalShell(signal: string): void {
     if (!isFatal(signal)) return;
-    this.#port.tell(`sends ${signal} to the shell of ${JSON.stringify(this.name)}`, "agent");
+    this.#port.tell(`sends ${signal} to the shell of ${this.label}`, "agent");
     const { due = [] } = this.#work;
     // If its work has just died, the shell may or may not have exited by now.
     if (this.#shellIsAlive) this.#unheard = [{ signal }, ...due.map(asShell)];

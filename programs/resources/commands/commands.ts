@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { blindSpot, guess } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
+import { ANY_GROUPING } from "../../../models/caveats.ts";
 import type { CommandState } from "../../../models/program-facts.ts";
 import { callingFile } from "../../../sandbox/call-sites.ts";
 import { unmeasured } from "../../../sandbox/modules/probes.ts";
@@ -13,11 +14,12 @@ import type { ProgramSettings } from "../../options.ts";
 import { never } from "../../process/arguments.ts";
 import { signalNumber, statusOf } from "../../process/main.ts";
 import type { StartedProgram, StartOptions, World } from "../../world-interface.ts";
+import { withoutMadeValues } from "../http/operations.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
 import { connect, connectToNothing } from "./channel.ts";
 import { adopt, stdioOf } from "./child-process.ts";
 import { Command, type Link, type Shape, type Work } from "./command.ts";
-import { argumentsFor, type ReadCommand, readCommand, type SpawnOptions } from "./command-line.ts";
+import { argumentsFor, labelOf, type ReadCommand, readCommand, type SpawnOptions } from "./command-line.ts";
 import { Pipes } from "./pipes.ts";
 import { isRunsPid, ProcessTable } from "./process-table.ts";
 import { type Tool, toolFor } from "./process-tools.ts";
@@ -118,16 +120,26 @@ class Commands {
   #dispatch({ line, argv, name }: ReadCommand): CommandResult {
     const port = this.#port;
     const result = unmeasured(() => resultOf(this.#settings.commands, { line, argv }, name));
+    const hasEffect = !result.start && result.effect !== false;
     port.record({
       type: "dispatch",
       call: name,
       statusless: true,
-      hasEffect: !result.start && result.effect !== false,
+      hasEffect,
     });
-    port.tell(`starts ${JSON.stringify(name)}`, "agent");
+    port.tell(`starts ${labelOf(name)}`, "agent");
+    if (hasEffect) this.#doubtTwin(name);
     if (!result.start) port.caveat(blindSpot("command-work", "what a command really does"));
     this.#listed.push({ line: name });
     return result;
+  }
+
+  /** A wrapper may put a new ID or the time in each line, and a retry would then count as another command. */
+  #doubtTwin(name: string): void {
+    const shape = (line: string): string => withoutMadeValues(line, this.#port.uuids);
+    if (!this.#listed.some(({ line }) => line !== name && shape(line) === shape(name))) return;
+    const text = `The command ${labelOf(name)} is started again with only another time or random ID in its line, and the two were taken for different commands.`;
+    this.#port.caveat(guess("twin-commands", text, { spares: ANY_GROUPING }));
   }
 
   /** For the command that has just been dispatched. */

@@ -145,6 +145,11 @@ test.each([
   expect(await verdict("no-duplicate-effects", body, { faults: 0 })).toBe("holds");
 });
 
+test("a retry whose line has a new random ID withholds the proof", async () => {
+  const deploy = () => run(`deploy > /tmp/${crypto.randomUUID()}`);
+  expect(await verdict("no-duplicate-effects", () => deploy().catch(deploy))).toBe("passed");
+});
+
 test("the work of a synchronous command outlives its shell's timeout", async () => {
   expect(await verdict("no-orphans", () => spawnSync("sh", ["-c", "deploy"], { timeout: 5 }))).toBe("violated");
   expect(await verdict("no-orphans", () => spawnSync("deploy", { timeout: 5 }))).toBe("holds");
