@@ -15,6 +15,7 @@ import type { Application } from "../process/supervisor.ts";
 import type { OfferOptions, WaitOptions } from "../process/waits.ts";
 import type { AnswerWake, Call, Cost, LedgerFact, Offer, Way } from "../seam.ts";
 import type { World } from "../world-interface.ts";
+import type { Protocol } from "./protocol.ts";
 
 type Parts = Readonly<Record<string, unknown>>;
 
@@ -32,6 +33,8 @@ export interface Attachment
   > {
   /** The functions that it adds to the world. */
   readonly world?: Partial<World>;
+  /** The connections to outside the run that it serves. */
+  readonly protocol?: Protocol;
   /** The parts of Node that it stands in for. */
   readonly intercepts?: Partial<Intercepts>;
 }
