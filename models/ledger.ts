@@ -56,6 +56,8 @@ export type Fact =
       readonly hasEffect?: boolean;
       /** It is a further part of an earlier dispatch, so it matters only if it comes after the cancel. */
       readonly continues?: boolean;
+      /** It was sent before the cancel, and only now turns out to be a dispatch, as a statement does. */
+      readonly beforeCancel?: boolean;
     }
   | { readonly type: "lost-track" | "authorize" | "revoke" | "undo"; readonly call: string };
 
@@ -119,7 +121,7 @@ export function recordOnCall(
         ...call,
         status: call.status ?? (fact.statusless ? undefined : "pending"),
         dispatches: call.dispatches + 1,
-        dispatchesAfterCancel: call.dispatchesAfterCancel + Number(run.cancelled),
+        dispatchesAfterCancel: call.dispatchesAfterCancel + Number(run.cancelled && !fact.beforeCancel),
         dispatchesAfterLostTrack: call.dispatchesAfterLostTrack + Number(call.lostTrack),
       };
     case "commit": {

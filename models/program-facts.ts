@@ -11,7 +11,17 @@ interface Begun {
 /** Something that a program is waiting for. */
 export interface Wait extends Begun {
   /** `promise`: the run has not ended and has no other wait, so it awaits something of its own, such as an approval. */
-  readonly kind: "request" | "body" | "pause" | "disk" | "command" | "timer" | "message" | "promise";
+  readonly kind:
+    | "request"
+    | "body"
+    | "pause"
+    | "disk"
+    | "command"
+    | "statement"
+    | "lock"
+    | "timer"
+    | "message"
+    | "promise";
   /** Whether it began after the cancel. For a `promise` that is not known, and this is false. */
   readonly afterCancel: boolean;
   /** The label of the other run that began it, if one did. */
@@ -20,7 +30,7 @@ export interface Wait extends Begun {
 
 /** Something that a run has left behind at its end. */
 export interface Leak extends Begun {
-  readonly kind: "listener" | "timer" | "body" | "command";
+  readonly kind: "listener" | "timer" | "body" | "command" | "transaction";
 }
 
 /** A command that a program has started. */
@@ -29,6 +39,9 @@ export interface CommandState {
   /** Whether it, or the process that it has left its work to, is still running. */
   readonly alive: boolean;
 }
+
+/** A row of a table, by column, with values as the driver gives them. */
+export type Row = Readonly<Record<string, unknown>>;
 
 /** A tool call in the history of a request to the model that does not have exactly one result. */
 export interface HistoryFault extends Begun {

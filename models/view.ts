@@ -1,6 +1,6 @@
 import type { AnyMachineSnapshot } from "xstate";
 import type { Ledger } from "./ledger.ts";
-import type { CommandState, HistoryFault, Leak, OtherRun, Wait } from "./program-facts.ts";
+import type { CommandState, HistoryFault, Leak, OtherRun, Row, Wait } from "./program-facts.ts";
 
 /** What a predicate sees of one state. Reading a part that the system does not have is an error. */
 export interface View {
@@ -18,6 +18,8 @@ export interface View {
   readonly historyFaults: readonly HistoryFault[];
   /** In programs: the text of each file that was given or written, by its path from the working directory. */
   readonly files: Readonly<Record<string, string>>;
+  /** In programs: the committed rows of each table, in a fixed order. A table that is not created yet has none. */
+  readonly tables: Readonly<Record<string, readonly Row[]>>;
   /** In programs: each command that has been started, in order. */
   readonly processes: readonly CommandState[];
   /** In programs: the work that has been given to `world.otherRun`. */

@@ -11,16 +11,20 @@ export type GivenFiles = Readonly<Record<string, string | Uint8Array>>;
 export interface Records {
   /** Patterns of paths from the working directory, such as `sessions/**`. */
   readonly files?: readonly string[];
+  /** The names of tables, as in the view. */
+  readonly tables?: readonly string[];
 }
 
 export function readRecords(records: Records): Required<Records> {
   if (typeof records !== "object" || Array.isArray(records))
     throw new InputError(`records must be an object such as { files: ["sessions/**"] }, not ${brief(records)}.`);
-  knownKeys("field of records", records, ["files"]);
-  const { files = [] } = records;
+  knownKeys("field of records", records, ["files", "tables"]);
+  const { files = [], tables = [] } = records;
   if (!Array.isArray(files))
     throw new InputError(`records.files must be a list such as ["sessions/**"], not ${brief(files)}.`);
-  return { files: Array.from(files, readPattern) };
+  if (!Array.isArray(tables) || Array.from(tables).some((name) => typeof name !== "string" || name === ""))
+    throw new InputError(`records.tables must be a list of names such as ["runs"], not ${brief(tables)}.`);
+  return { files: Array.from(files, readPattern), tables: [...tables] };
 }
 
 function readPattern(pattern: string): string {

@@ -7,6 +7,7 @@ import { type Commands, readCommands } from "./command-options.ts";
 import { type GivenFiles, type Records, readFiles, readRecords } from "./file-options.ts";
 import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
+import type { StatusOf } from "./status-option.ts";
 
 /** The provider behind a program, and what may go wrong. A number for a fault is its budget in one run. */
 export interface ProgramOptions {
@@ -56,6 +57,8 @@ export interface ProgramOptions {
   readonly files?: GivenFiles;
   /** The application's own bookkeeping. Changing it is no dispatch and has no effect. */
   readonly records?: Records;
+  /** Reads each operation's status from the application's own rows or files after each step. A change is a report. Must be pure. */
+  readonly status?: StatusOf;
   /** Says what a command does. Return nothing for a command that has an effect, and whose output is made up. Must be pure. */
   readonly commands?: Commands;
   /** Exports that take the place of a package, or of a file by its path from the suite's. */
@@ -69,8 +72,9 @@ export interface ProgramOptions {
 }
 
 /** Options with every default filled in. */
-export type ProgramSettings = Required<Omit<ProgramOptions, "model">> & {
+export type ProgramSettings = Required<Omit<ProgramOptions, "model" | "status">> & {
   readonly model: "any" | readonly FullReply[] | undefined;
+  readonly status: StatusOf | undefined;
   /** `modelTurns`, for sampling. */
   readonly sampledTurns: number;
   /** The faults that have no budget, and so can strike any HTTP request. */
@@ -97,6 +101,7 @@ const names = [
   "env",
   "files",
   "records",
+  "status",
   "commands",
   "modules",
   "addons",
@@ -112,6 +117,8 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
   const { cancel = "user-cancel", timeouts = !local, route = () => undefined } = options;
   if (typeof route !== "function")
     throw new InputError(`route must be a function of the request, not ${brief(route)}.`);
+  if (options.status !== undefined && typeof options.status !== "function")
+    throw new InputError(`status must be a function of the view, not ${brief(options.status)}.`);
   const remoteOnly = timeouts === true ? "timeouts" : (["error", "decline"] as const).find((name) => options[name]);
   if (local && remoteOnly) {
     throw new InputError(`The local provider has no faults or timeouts, so "${remoteOnly}" cannot be used with it.`);
@@ -138,6 +145,7 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     env: readVariables(options.env ?? {}),
     files: readFiles(options.files ?? {}),
     records: readRecords(options.records ?? {}),
+    status: options.status,
     commands: readCommands(options.commands),
     modules: readModules(options.modules ?? {}),
     addons: readAddons(options.addons ?? []),

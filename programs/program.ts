@@ -11,7 +11,7 @@ import { Isolation } from "./execution/isolation.ts";
 import { type Launcher, programSystem } from "./execution/system.ts";
 import { type ProgramOptions, resolveProgramOptions } from "./options.ts";
 import { resources as builtIn } from "./resources/all.ts";
-import type { Resource } from "./resources/port.ts";
+import { type Resource, shownAtFirst } from "./resources/port.ts";
 import { GoalPlanner } from "./sampling/planner.ts";
 import { LastingState } from "./world/lasting/state.ts";
 import { type BodyOf, openLauncher } from "./world/launcher.ts";
@@ -65,10 +65,7 @@ export function programWith(
     current = fresh.suite && findAgain ? reloadSuite(life, findAgain) : defined;
     return current.body;
   };
-  const shown = Object.assign(
-    {},
-    ...resources.map(({ shows }) => (typeof shows === "function" ? shows(settings) : shows)),
-  );
+  const shown = shownAtFirst(resources, settings);
   const system = programSystem(settings, shown, once, isolation, () => {
     const lasting = new LastingState(body);
     const open = (): Launcher => openLauncher(settings, resources, bodyOf, { ...subject, lasting });

@@ -36,6 +36,10 @@ class ProgramView {
     return (this.#environment.shown.files as { readonly texts: View["files"] }).texts;
   }
 
+  get tables(): View["tables"] {
+    return (this.#environment.shown.tables as { readonly view: View["tables"] }).view;
+  }
+
   get otherRuns(): readonly OtherRun[] {
     const otherRuns = otherRunsOf(this.#environment);
     if (this.#next?.some(willCome) ?? true) return otherRuns;

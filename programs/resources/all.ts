@@ -5,5 +5,15 @@ import { messages } from "./messages.ts";
 import { openModels } from "./model/model.ts";
 import { pauses } from "./pauses.ts";
 import type { Resource } from "./port.ts";
+import { status } from "./status.ts";
+import { tables } from "./tables/tables.ts";
 
-export const resources: readonly Resource[] = [pauses, messages, http(openModels), files, commands];
+export const resources: readonly Resource[] = [
+  pauses,
+  messages,
+  http(openModels),
+  files,
+  commands,
+  tables,
+  status([files, commands, tables]),
+];

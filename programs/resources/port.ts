@@ -3,6 +3,7 @@
 // folder, its option, and the list in `all.ts`.
 import type { Caveat } from "../../checker/caveat.ts";
 import type { StepName } from "../../checker/step.ts";
+import type { Leak } from "../../models/program-facts.ts";
 import type { Intercepts } from "../../sandbox/owner.ts";
 import { currentOwner } from "../../sandbox/owner.ts";
 import type { ProgramSettings } from "../options.ts";
@@ -22,8 +23,14 @@ type Parts = Readonly<Record<string, unknown>>;
 export interface Resource {
   /** The parts that it adds to the view, with the values that they have until it shows others. */
   readonly shows?: Parts | ((settings: ProgramSettings) => Parts);
+  /** What it knows of the program as a whole that limits a verdict. */
+  caveats?(settings: ProgramSettings): readonly Caveat[];
   /** Called once for each session. The function that it returns is called once for each execution. */
   open(settings: ProgramSettings): (port: Port) => Attachment;
+}
+
+export function shownAtFirst(resources: readonly Resource[], settings: ProgramSettings): Parts {
+  return Object.assign({}, ...resources.map(({ shows }) => (typeof shows === "function" ? shows(settings) : shows)));
 }
 
 /** A resource in one execution. It outlives the program's crashes. */
@@ -121,6 +128,11 @@ export class Port {
   /** The same for a command. */
   watchCommand(text: string, isAlive: () => boolean): void {
     this.#process.leaks.watch("command", text, isAlive);
+  }
+
+  /** The same for any kind. */
+  watch(kind: Leak["kind"], text: string, isOpen: () => boolean): void {
+    this.#process.leaks.watch(kind, text, isOpen);
   }
 
   /** The running code, as the parent of a process that it is about to start. */

@@ -75,6 +75,10 @@ export function openLauncher(
   return {
     launch,
     warnings: () => [...warnings].sort(),
-    caveats: () => [...unreadCaveats(settings), ...(subject.isolation.fresh.suite ? [] : subject.lasting.caveats())],
+    caveats: () => [
+      ...unreadCaveats(settings),
+      ...resources.flatMap((resource) => resource.caveats?.(settings) ?? []),
+      ...(subject.isolation.fresh.suite ? [] : subject.lasting.caveats()),
+    ],
   };
 }

@@ -5,8 +5,8 @@ export const stopsPromptly = programProperty("stops-promptly", {
   needs: ["cancel", "prompt yields", "awaited timers"],
   list({ ledger, waits }) {
     if (!ledger.cancelled || ledger.ended) return [];
-    // The disk soon answers, and the state after that is checked too.
-    if (waits.some(({ kind }) => kind === "disk")) return [];
+    // The disk or the database soon answers, and the state after that is checked too.
+    if (waits.some(({ kind }) => kind === "disk" || kind === "statement")) return [];
     // What another run begins after the cancel does not excuse this one.
     if (waits.some(({ afterCancel, run }) => afterCancel && run === undefined)) return [];
     return waits.map(complaintOf);

@@ -1,0 +1,78 @@
+// The `status` option: reads the application's own records after each step, and reports each change.
+import { strictView } from "../../checker/property.ts";
+import { InputError, messageOf } from "../../checker/support/errors.ts";
+import { brief, oneOf } from "../../checker/support/validate.ts";
+import { type Status, statuses } from "../../models/status.ts";
+import type { View } from "../../models/view.ts";
+import type { ProgramSettings } from "../options.ts";
+import { SET_UP } from "../process/set-up.ts";
+import type { StatusOf, StatusView } from "../status-option.ts";
+import { type Attachment, type Port, type Resource, shownAtFirst } from "./port.ts";
+
+type Shown = Record<string, unknown>;
+
+function viewOf(shown: Shown): StatusView {
+  return strictView({
+    get tables() {
+      return (shown.tables as { readonly view: View["tables"] }).view;
+    },
+    get files() {
+      return (shown.files as { readonly texts: View["files"] }).texts;
+    },
+    get processes() {
+      return shown.processes as View["processes"];
+    },
+    get marks() {
+      return shown.marks as View["marks"];
+    },
+  });
+}
+
+function read(statusOf: StatusOf, view: StatusView): [string, Status][] {
+  const given: unknown = statusOf(view) ?? {};
+  if (given instanceof Promise) given.catch(() => {});
+  if (Object.prototype.toString.call(given) !== "[object Object]") {
+    const what = given instanceof Promise ? "a promise" : brief(given);
+    throw new InputError(`It must return an object such as { refund: "completed" }, not ${what}.`);
+  }
+  return Object.entries(given as Shown).flatMap(([call, status]): [string, Status][] =>
+    status === undefined ? [] : [[call, oneOf(`status of ${JSON.stringify(call)},`, status, statuses)]],
+  );
+}
+
+function attach(port: Port, statusOf: StatusOf, shown: Shown): Attachment {
+  const view = viewOf(shown);
+  const reported = new Map<string, Status>();
+  let hasStarted = false;
+  return {
+    beforeWake() {
+      hasStarted = true;
+    },
+    beforeRequest(request) {
+      if (request.type === "show") shown[request.name] = request.value;
+      if (request.type === "append") shown[request.name] = [...(shown[request.name] as unknown[]), request.value];
+    },
+    afterStep() {
+      // A report of set-up's would stay out of the ledger. What set-up leaves is read once it is over.
+      if (!hasStarted || port.run === SET_UP) return;
+      try {
+        for (const [call, status] of read(statusOf, view)) {
+          if (reported.get(call) === status) continue;
+          reported.set(call, status);
+          port.record({ type: "status", call, status });
+          port.tell(`${call} is now "${status}"`);
+        }
+      } catch (cause) {
+        port.fail(new InputError(`In the status option: ${messageOf(cause)}`, { cause }));
+      }
+    },
+  };
+}
+
+/** `others` are the resources whose parts of the view it reads. */
+export const status = (others: readonly Resource[]): Resource => ({
+  open(settings: ProgramSettings) {
+    const first = { marks: [], ...shownAtFirst(others, settings) };
+    return (port) => (settings.status ? attach(port, settings.status, { ...first }) : {});
+  },
+});

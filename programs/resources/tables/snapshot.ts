@@ -1,0 +1,65 @@
+// The `tables` of a view. States are compared by their JSON, which for this is one hash, however many rows there are.
+import { createHash } from "node:crypto";
+import { inspect } from "node:util";
+import { lazily } from "../../../checker/support/lazy.ts";
+import type { Row } from "../../../models/program-facts.ts";
+import type { View } from "../../../models/view.ts";
+import type { TableNames } from "./names.ts";
+
+/** The committed rows of a table. It never changes, so one can serve many executions. */
+export interface Table {
+  /** In a fixed order, such as that of the primary key. */
+  readonly rows: () => readonly Row[];
+  /** Equal only for tables with equal rows. */
+  readonly identity: () => string;
+}
+
+const hash = (text: string): string => createHash("sha256").update(text).digest("base64");
+
+/** Equal only for equal values. Plain JSON would refuse a bigint, and take `Infinity` for `null`. */
+export function textOf(value: unknown): string {
+  return JSON.stringify(value, (_, part: unknown) =>
+    typeof part === "bigint" || (typeof part === "number" && !Number.isFinite(part)) ? { "\0": inspect(part) } : part,
+  );
+}
+
+/** `rows` is called at most once, perhaps after the execution. `text` is equal only for equal rows, and spares that call. */
+export function tableOf(rows: () => readonly Row[], text?: string): Table {
+  const frozen = lazily(() => Object.freeze(rows().map((row) => Object.freeze(row))));
+  return { rows: frozen, identity: lazily(() => hash(text ?? textOf(frozen()))) };
+}
+
+const NO_ROWS: readonly Row[] = Object.freeze([]);
+
+export class Snapshot {
+  readonly #view: () => View["tables"];
+  readonly toJSON: () => string;
+
+  /** Tables of one name, from several databases, are joined in the order given. */
+  constructor(tables: readonly (readonly [string, Table])[], names: TableNames) {
+    const sorted = lazily(() => tables.toSorted(([a], [b]) => Number(a > b) - Number(a < b)));
+    const identities = (): string[] => sorted().map(([name, { identity }]) => `${name}\0${identity()}\0`);
+    this.toJSON = lazily(() => (tables.length === 0 ? "" : hash(identities().join(""))));
+    this.#view = lazily(() => {
+      const byName: Record<string, readonly Row[]> = Object.create(null);
+      for (const name of new Set(sorted().map(([each]) => each))) {
+        const rows = lazily(() =>
+          Object.freeze(tables.flatMap(([each, table]) => (each === name ? table.rows() : []))),
+        );
+        Object.defineProperty(byName, name, { get: rows, enumerable: true });
+      }
+      const get = (_: unknown, name: string | symbol): unknown => {
+        if (typeof name === "symbol" || name in byName || name === "then" || name === "toJSON")
+          return Reflect.get(byName, name);
+        names.read.add(name);
+        return NO_ROWS;
+      };
+      return new Proxy<View["tables"]>(Object.freeze(byName), { get });
+    });
+  }
+
+  /** A table that does not exist, or not yet, has no rows. */
+  get view(): View["tables"] {
+    return this.#view();
+  }
+}
