@@ -12,6 +12,8 @@ export interface View {
   readonly marks: readonly string[];
   /** In programs: what it is left waiting for. Empty while it has code to run, or a `setImmediate` or 1 ms timer due. */
   readonly waits: readonly Wait[];
+  /** In programs: whether it has been told to stop. If the stop is a request, `ledger.cancelled` waits for its answer. */
+  readonly stopped: boolean;
   /** In programs: what the run has left behind. Empty until the step in which it ends is over. */
   readonly leaks: readonly Leak[];
   /** In programs: what has been wrong with the history in any request to the model so far. */

@@ -44,6 +44,8 @@ export interface Way {
   readonly whole?: true;
   /** Set on a way of an HTTP request. With no budget for its fault, it can come any number of times. */
   readonly overHttp?: true;
+  /** Set on a `drop` that the process does hear of. */
+  readonly heard?: true;
   /** Set on a fault that spends no budget. */
   readonly free?: true;
   /**
@@ -114,6 +116,8 @@ export type ProcessRequest =
   | { readonly type: "choose"; readonly label: string; readonly values: readonly string[]; readonly others?: Cost }
   /** Whether the cancel has to wait, as for `world.stopWith`. */
   | { readonly type: "hold-cancel"; readonly held: boolean }
+  /** The stop has sent a request, so the ledger has the cancel only once this is sent again with `false`. */
+  | { readonly type: "defer-cancel"; readonly deferred: boolean }
   | TimerRequest
   /** `own`: the user's code read it, and not a library. */
   | { readonly type: "read-clock"; readonly own: boolean }

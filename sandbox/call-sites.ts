@@ -93,6 +93,12 @@ export function calledLibrary(): string | undefined {
     .at(-1);
 }
 
+/** The line of a library that has called Node, if the running code is not the user's own. */
+export function libraryLine(): string | undefined {
+  const site = callSites(30, libraryLine).find((each) => !isInternal(fileOf(each)));
+  return site && isLibrary(fileOf(site)) ? `${fileOf(site)}:${site.getLineNumber()}` : undefined;
+}
+
 const isLoader = (file = ""): boolean => /^node:internal\/(modules|source_map)\//.test(file);
 
 /** Whether it was Node's loader of modules that called `node:fs`. */

@@ -2,8 +2,10 @@
 // timer and handle with the owner of the code that made it, and its callbacks then run as that owner.
 import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
 import type { ChildProcess } from "node:child_process";
+import type { Server, Socket } from "node:net";
 import { isPromise } from "node:util/types";
 import type { Caveat } from "../checker/caveat.ts";
+import type { Address } from "./network/addresses.ts";
 import type { HttpRequest } from "./network/request.ts";
 import { notePlace } from "./own-code.ts";
 
@@ -71,6 +73,16 @@ export interface CommandWorld {
   kill(pid: number, signal: number): number | undefined;
 }
 
+/** Where a program's sockets and servers go. Each function gets the arguments of Node's own. */
+export interface SocketWorld {
+  connect(socket: Socket, args: readonly unknown[]): void;
+  /** For `tls.connect`. */
+  connectSecurely(args: readonly unknown[]): Socket;
+  listen(server: Server, args: readonly unknown[]): void;
+  /** Whether a server of the run listens there, or has done so. */
+  serves(address: Address): boolean;
+}
+
 /** A main program that a run has started. */
 export interface OwnProcess {
   /** Once it is false, nothing that its code still does has any effect. */
@@ -86,6 +98,7 @@ export interface OwnProcess {
 /** The resources that stand in for parts of Node. */
 export interface Intercepts {
   readonly commands: CommandWorld;
+  readonly sockets: SocketWorld;
   readonly http: HttpWorld;
   readonly disk: DiskWorld;
 }

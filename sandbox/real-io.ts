@@ -73,7 +73,7 @@ export class RealIo {
     // This says more than the handle that Node made on the way here.
     record.uncontrolled = record.own = record.refused;
     return new Error(
-      `Refused by stopcheck, which does not simulate ${what}. Use the world in its place, or wrap it in world.io()`,
+      `Refused by stopcheck, which does not simulate ${what}. Replace its module with the modules option`,
     );
   }
 

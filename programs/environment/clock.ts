@@ -37,6 +37,8 @@ export interface Clock {
   /** By deadline, then by age. */
   readonly timers: readonly Timer[];
   readonly immediates: readonly Timer[];
+  /** Those of idle pools. They are no waits, and hold back no other timer. */
+  readonly parked?: readonly Timer[] | undefined;
 }
 
 /** How long a slow wait takes when no timer limits it: longer than any usual lease, token or cache entry lasts. */
@@ -77,7 +79,13 @@ export function startTimer(clock: Clock, id: number, delay: number | undefined, 
 
 export function clearTimer(clock: Clock, id: number): Clock {
   const others = (timers: readonly Timer[]): Timer[] => timers.filter((timer) => timer.id !== id);
-  return { ...clock, timers: others(clock.timers), immediates: others(clock.immediates) };
+  const parked = clock.parked && others(clock.parked);
+  return { ...clock, timers: others(clock.timers), immediates: others(clock.immediates), parked };
+}
+
+export function parkTimer(clock: Clock, id: number): Clock {
+  const parked = [...(clock.parked ?? []), ...clock.timers.filter((timer) => timer.id === id)];
+  return { ...clearTimer(clock, id), parked };
 }
 
 export function changeTimer(clock: Clock, id: number, changes: Pick<Partial<Timer>, "ref" | "background">): Clock {

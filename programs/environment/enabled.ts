@@ -144,7 +144,7 @@ function promptMoves(rules: Rules, environment: Environment): Move[] {
   const [immediate] = environment.clock.immediates;
   if (immediate) moves.push(firing(rules, environment, immediate));
   if (environment.waits.some(isQuick)) return quickFirst(environment, moves);
-  return moves.length === 0 ? idleMoves(environment) : moves;
+  return moves.length === 0 ? [...idleMoves(environment), ...parkedMoves(rules, environment)] : moves;
 }
 
 const isBackgroundInterval = ({ background, repeats }: Timer): boolean => background === true && repeats === true;
@@ -166,6 +166,13 @@ function timedMoves(rules: Rules, environment: Environment): readonly Move[] {
   const { clock, timeouts } = environment;
   const timer = liveTimers(environment).find((each) => !isPassedOver(environment, each));
   return timer && !isHeldBack(clock, timer) ? [firing(rules, environment, timer), ...timeouts] : timeouts;
+}
+
+/** A program may be waiting for its pool to close, as one does that ends when nothing keeps it alive. */
+function parkedMoves({ steps }: Rules, { clock, ledger, waits }: Environment): Move[] {
+  const [timer] = clock.parked ?? [];
+  if (timer === undefined || ledger.ended || clock.timers.some(({ ref }) => ref) || waits.length > 0) return [];
+  return [{ type: "timer", step: steps.get({ ...TIMER, of: "an idle pool" }, { fair: true }), wakes: true, timer }];
 }
 
 function liveTimers(environment: Environment): readonly Timer[] {

@@ -2,7 +2,7 @@
 // Both are pure: the result depends on the arguments alone, and only `narration` is written to.
 import type { LedgerFact, Origin, ProcessRequest, Wake } from "../seam.ts";
 import { abandon, deliver, sendBack, sendCall } from "./caller.ts";
-import { afterUnknownWait, changeTimer, clearTimer, fireTimer, MONTH, startTimer } from "./clock.ts";
+import { afterUnknownWait, changeTimer, clearTimer, fireTimer, MONTH, parkTimer, startTimer } from "./clock.ts";
 import { keepsAlive } from "./enabled.ts";
 import { mayBeUnsent } from "./network.ts";
 import { beginWait, takeWay } from "./offers.ts";
@@ -76,6 +76,13 @@ export function submit(
       break;
     case "leave-timer":
       next.clock = changeTimer(next.clock, request.timer, { background: true });
+      break;
+    case "park-timer":
+      next.clock = parkTimer(next.clock, request.timer);
+      break;
+    case "defer-cancel":
+      next.ledger = { ...next.ledger, cancelled: !request.deferred };
+      next.cancelIsHeld = true;
       break;
     case "hold-cancel":
       next.cancelIsHeld = request.held;
@@ -164,7 +171,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
     case "crash":
       if (move.step.name.unsent) next.due = next.due.filter((due) => !mayBeUnsent(next, due));
       for (const { wait, lasting } of next.waits) if (!lasting) transition.endWait(wait);
-      next.clock = { ...next.clock, timers: [], immediates: [] };
+      next.clock = { ...next.clock, timers: [], immediates: [], parked: undefined };
       next.listening = false;
       wakes.push({ type: "crash" }, { type: "start" });
       break;

@@ -27,7 +27,16 @@ function moveOf(rules: Rules, { wait, exchange }: OpenWait, way: Way, index: num
   // A timeout is a fault only where it comes early, which `enabledMoves` decides.
   const isFault = isUnlimited(rules, way);
   const spends = fault === "timeout" || isFault ? undefined : fault;
-  return { type: "offered", step, wakes: fault !== "drop", wait, way: index, spends, isFault, turn };
+  return {
+    type: "offered",
+    step,
+    wakes: fault !== "drop" || way.heard === true,
+    wait,
+    way: index,
+    spends,
+    isFault,
+    turn,
+  };
 }
 
 /** Begins a wait, or replaces the one with its number. Its fair ways are then due, and its timeout is set. */
@@ -75,13 +84,13 @@ export function optionalWays(rules: Rules, environment: Environment, moves: read
 export function takeWay(transition: Transition, { wait, way }: Offered): void {
   const { next } = transition;
   const { ways } = next.waits.find((open) => open.wait === wait) as OpenWait;
-  const { step, fault, unsent } = ways[way] as Way;
+  const { step, fault, unsent, heard } = ways[way] as Way;
   const hop = transition.narrated && originOf(next, { wait })?.story?.hop;
   if (hop) transition.hop(hop, fault === "drop" ? "lost" : fault === "duplicate" ? "copied" : "delivered");
   if (unsent) next.due = next.due.filter((due) => !carries(due, wait));
   if (fault === "duplicate") transition.answer(wait, (ways[0] as Way).step.action);
   else {
     transition.endWait(wait);
-    if (fault !== "drop") transition.answer(wait, step.action, "", fault);
+    if (fault !== "drop" || heard) transition.answer(wait, step.action, "", fault);
   }
 }

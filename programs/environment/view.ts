@@ -28,6 +28,10 @@ class ProgramView {
     return this.#next ? waitsAtRest(this.#environment) : [];
   }
 
+  get stopped(): boolean {
+    return this.#environment.facts.atCancel !== undefined;
+  }
+
   get leaks(): readonly Leak[] {
     return this.#next ? leaksAtRest(this.#environment) : [];
   }

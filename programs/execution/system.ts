@@ -158,8 +158,11 @@ function forReplay(program: Program, steps: readonly StepName[]): Program {
   return { ...program, rules: { ...rules, settings: { ...rules.settings, ...wider } } };
 }
 
-function beyondControl({ realIo: { uncontrolled, refusedIn }, runsOnce: { reason } }: Program): Caveat[] {
-  const realIo = `The program ${uncontrolled}, so some orders were not explored. Use the world in its place, or wrap it in world.io().`;
+function beyondControl({ realIo: { uncontrolled, refused, refusedIn }, runsOnce: { reason } }: Program): Caveat[] {
+  const advice = refused
+    ? "Put a stand-in in its place with the modules option, and record its effects with world.call or world.effect."
+    : "Use the world in its place, or wrap it in world.io().";
+  const realIo = `The program ${uncontrolled}, so some orders were not explored. ${advice}`;
   const once = `The program ${reason} only the first time, so code that runs once, such as a lazy connection or a cached token, was not explored. Make that state inside the program's function, or load its module with world.import.`;
   return applicable([
     uncontrolled && doubt("real-io", realIo, { rank: 2, paste: refusedIn && modulesLine(refusedIn) }),

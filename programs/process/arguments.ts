@@ -5,7 +5,11 @@ import type { Process } from "./process.ts";
 /** What a program that has been stopped gets in place of an answer. */
 export const never = <T>(): Promise<T> => new Promise(() => {});
 
-const NOT_MEMBERS: Readonly<Record<string, string>> = { HTTP: "an HTTP request", command: "a command" };
+const NOT_MEMBERS: Readonly<Record<string, string>> = {
+  HTTP: "an HTTP request",
+  command: "a command",
+  socket: "a socket",
+};
 
 /** Runs one function of the world, unless the program has been stopped. Bad arguments end the check. */
 export function guard<T>(process: Process, member: string, name: string, action: () => T): T | undefined {

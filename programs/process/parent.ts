@@ -3,7 +3,7 @@ import type { Context } from "./contexts.ts";
 import { type Launch, Main } from "./main.ts";
 import type { Process } from "./process.ts";
 
-/** The code that has started another process. That process outlives it, so its steps are not the parent's own. */
+/** The code that has started another process or opened a socket. Those outlive it, so their steps are not its own. */
 export class Parent {
   /** False once it has exited, been killed or crashed. */
   alive = true;

@@ -13,6 +13,8 @@ export interface Application {
   readonly intercepts: Intercepts;
   readonly given: Given;
   readonly cancelGate: CancelGate;
+  /** What its resources serve. The process only passes these on. */
+  readonly protocols: readonly object[];
   /** Finds a module, and returns the function that evaluates it afresh as a main program. `path` is relative to the file `from`. */
   findMain(path: string, from: string | undefined): { readonly file: string; evaluate(): Promise<unknown> };
   /** The message of an error, without the values of the requests that were made. */

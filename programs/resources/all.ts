@@ -5,6 +5,7 @@ import { messages } from "./messages.ts";
 import { openModels } from "./model/model.ts";
 import { pauses } from "./pauses.ts";
 import type { Resource } from "./port.ts";
+import { sockets } from "./sockets/sockets.ts";
 import { status } from "./status.ts";
 import { tables } from "./tables/tables.ts";
 
@@ -14,6 +15,7 @@ export const resources: readonly Resource[] = [
   http(openModels),
   files,
   commands,
+  sockets,
   tables,
   status([files, commands, tables]),
 ];

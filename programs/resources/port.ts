@@ -135,6 +135,42 @@ export class Port {
     this.#process.leaks.watch(kind, text, isOpen);
   }
 
+  /** The timer does nothing but close a connection. */
+  parkTimer(timer: number): void {
+    this.#process.submit({ type: "park-timer", timer });
+  }
+
+  /**
+   * Call it in the cancel's step. If the cancel is a call of `world.stopWith`'s function, the ledger loses it until the
+   * function that is returned is called.
+   */
+  deferCancel(): (() => void) | undefined {
+    const defer = (deferred: boolean): void => this.#process.submit({ type: "defer-cancel", deferred });
+    if (this.#process.cancel.stop === undefined) return undefined;
+    defer(true);
+    return () => defer(false);
+  }
+
+  /** Those of all the resources. */
+  get protocols(): readonly Protocol[] {
+    return this.#process.application.protocols as Protocol[];
+  }
+
+  /** Whether the runs are still those that are set aside before a search. */
+  get isWarmingUp(): boolean {
+    return !this.#process.application.cancelGate.isSettled;
+  }
+
+  /** Nothing holds from now on. Returns the error for the code that tried it. */
+  refuseProtocol(what: string): Error {
+    return this.#process.refuseProtocol(what);
+  }
+
+  /** `cleanUp` runs, as the host's code, at a crash or when the execution is over. */
+  onDeath(cleanUp: () => void): void {
+    this.#process.onDeath(cleanUp);
+  }
+
   /** The running code, as the parent of a process that it is about to start. */
   parent(): Parent {
     return new Parent(this.#process);

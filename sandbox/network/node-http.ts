@@ -3,6 +3,7 @@
 //
 // It departs from Node in that there is no TLS, proxy or pool: the request's own agent is not used.
 import { ClientRequest, createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { connect as connectSocket, type TcpNetConnectOpts } from "node:net";
 import { Duplex } from "node:stream";
 import { asHost, currentOwner, type Owner } from "../owner.ts";
 import type { Restore } from "../substitute.ts";
@@ -108,6 +109,11 @@ function connect(
   { host, port, socketPath }: { host: string; port: number; socketPath?: string },
   agentTimeout: number | undefined,
 ): void {
+  const address = { host, port, path: socketPath };
+  if (owner.intercepts.sockets.serves(address)) {
+    request.onSocket(connectSocket({ ...address, timeout: Object(request).timeout } as TcpNetConnectOpts));
+    return;
+  }
   if (socketPath) owner.intercepts.http.refuseTakenSocket(socketPath);
   const [client, served] = [new MemorySocket({ allowHalfOpen: false }), new MemorySocket()];
   const controller = new AbortController();

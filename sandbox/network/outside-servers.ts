@@ -6,6 +6,7 @@ import { InputError } from "../../checker/support/errors.ts";
 import { memo } from "../../checker/support/memo.ts";
 import { here } from "../call-sites.ts";
 import { asHost } from "../owner.ts";
+import { isLoopback } from "./addresses.ts";
 
 interface Handle {
   readonly type: string;
@@ -27,10 +28,7 @@ function listeners(): Handle[] {
 
 function isThisMachine(host: string): boolean {
   const addresses = Object.values(networkInterfaces()).flatMap((each = []) => each.map(({ address }) => address));
-  return (
-    /^(127\.[\d.]+|0\.0\.0\.0|::|::ffff:7f[\da-f:]+|(.+\.)?localhost\.?)$/.test(host) ||
-    [hostname().toLowerCase(), ...addresses].includes(host)
-  );
+  return isLoopback(host) || [hostname().toLowerCase(), ...addresses].includes(host);
 }
 
 /** The address in words if a server of this thread listens there, and otherwise empty. */
@@ -55,7 +53,7 @@ export class OutsideServers {
     const address = memo(this.#taken, key, () => asHost(() => takenAddress(target)));
     if (address === "") return;
     throw new InputError(
-      `The program sent a request${here()} to ${address}, where a server listens outside the run. A run's requests never reach it, so its code would not be checked. Do not start that server. Call its handler from the program's function instead.`,
+      `The program sent a request${here()} to ${address}, where a server listens outside the run. A run's requests never reach it, so its code would not be checked. Start that server within the program's function, as with world.start.`,
     );
   }
 }

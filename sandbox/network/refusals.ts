@@ -1,8 +1,9 @@
-// Commands go to the run. Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not
+// Commands, sockets and servers go to the run. Whatever else could reach a network or another process is refused. A search makes thousands of runs, which must not
 // touch a real service.
 
 import type { ChildProcess } from "node:child_process";
 import { createRequire } from "node:module";
+import type { Server as NetServer, Socket as NetSocket } from "node:net";
 import { PassThrough } from "node:stream";
 import type { CommandWorld, Seal } from "../owner.ts";
 import {
@@ -14,6 +15,7 @@ import {
   substitute,
   substituteSealed,
 } from "../substitute.ts";
+import { isLoopback } from "./addresses.ts";
 
 // These modules are loaded only once a program runs.
 const require = createRequire(import.meta.url);
@@ -61,20 +63,31 @@ export function refuseOtherProtocols(): void {
   };
   const queries = (target: object): string[] =>
     Object.getOwnPropertyNames(target).filter((key) => /^(lookup|resolve|reverse)/.test(key));
-  substituteSealed(Socket.prototype, "connect", (seal, _real, _args, socket) => {
-    const error = refusal(seal, "a network connection of its own, as to a database");
-    if (socket instanceof Socket) process.nextTick(() => socket.destroy(error));
+  substituteSealed(Socket.prototype, "connect", (seal, _real, args, socket) => {
+    if (!seal.loading) seal.owner.intercepts.sockets.connect(socket as NetSocket, args);
+    else process.nextTick(() => (socket as NetSocket).destroy(refusal(seal, "a network connection")));
     return socket;
   });
+  substitute(require("node:tls"), "connect", (owner, _real, args) => owner.intercepts.sockets.connectSecurely(args));
   substitute(Socket.prototype, "_write", dropWrite);
   substitute(Socket.prototype, "_writev", dropWrite);
-  refuseAll(Server.prototype, ["listen"], "a server of its own");
+  substituteSealed(Server.prototype, "listen", (seal, _real, args, server) => {
+    if (seal.loading) throw refusal(seal, "a server of its own");
+    seal.owner.intercepts.sockets.listen(server as NetServer, args);
+    return server;
+  });
   refuseAll(http2, ["connect"], "HTTP/2");
   refuseAll(http2SessionPrototype(http2), ["request"], "HTTP/2");
   refuseAll(dgram, ["createSocket"], "UDP");
   refuseAll(dgram.Socket.prototype, ["send", "connect", "bind"], "UDP");
   for (const target of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype])
     refuseAll(target, queries(target), "DNS");
+  // A server looks up its own name before it listens.
+  substitute(dns, "lookup", (_owner, real, [host, options, callback = options]) => {
+    if (!isLoopback(String(host))) return real();
+    const found = Object(options).all ? [[{ address: "127.0.0.1", family: 4 }]] : ["127.0.0.1", 4];
+    return process.nextTick(callback as () => void, null, ...found);
+  });
   // Every way to start a command ends in one of these two, also through a reference that was taken long ago.
   substituteSealed(childProcess.ChildProcess.prototype, "spawn", (seal, _real, [options], child) =>
     commandsOf(seal).spawn(child as ChildProcess, options as never),

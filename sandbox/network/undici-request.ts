@@ -1,9 +1,10 @@
 // Takes one request of an undici client to the world, and tells its handler what comes back.
 import { stringify } from "node:querystring";
-import { Readable } from "node:stream";
+import { type Duplex, Readable } from "node:stream";
 import { doubt } from "../../checker/caveat.ts";
 import type { Owner } from "../owner.ts";
 import { bodyText, formText, isForm } from "./body-text.ts";
+import { askOwnServer, isOwnServer } from "./own-servers.ts";
 
 const UNWATCHED_BODY = doubt(
   "unwatched-body",
@@ -30,6 +31,8 @@ export interface Handler {
   onData?(chunk: Buffer): unknown;
   onComplete?(trailers: Buffer[]): void;
   onError?(error: unknown): void;
+  onUpgrade?(status: number, headers: Buffer[], socket: Duplex): void;
+  onRequestUpgrade?(controller: object, status: number, headers: object, socket: Duplex): void;
   onRequestStart?(controller: object, context: object): void;
   onResponseStart?(controller: object, status: number, headers: object, statusText: string): void;
   onResponseData?(controller: object, chunk: Buffer): void;
@@ -61,6 +64,10 @@ function bytesOf(body: unknown): Promise<ArrayBuffer> {
   const source = isForm(body) ? formText(body) : isList ? Readable.from(body as Iterable<unknown>) : body;
   return new Response(source as BodyInit).arrayBuffer();
 }
+
+type Head = Pick<Response, "status" | "statusText" | "headers">;
+
+const rawOf = (headers: Headers): Buffer[] => [...headers].flat().map((text) => Buffer.from(text));
 
 const lengthMismatch = (): Error =>
   Object.assign(new Error("Request body length does not match content-length header"), {
@@ -120,14 +127,25 @@ export class UndiciRequest {
     // `fetch` records a timing for each request, and starts a timer in whichever run fills the buffer.
     performance.clearResourceTimings();
     try {
-      if (options.upgrade) throw owner.refuseProtocol("a WebSocket");
+      const url = urlOf(origin, options);
+      const isOwn = isOwnServer(url);
+      if (options.upgrade && !isOwn) throw owner.refuseProtocol("a WebSocket");
       if (method === "CONNECT") throw owner.refuseProtocol("a tunnel through a proxy");
       this.#isOlder ? handler.onConnect?.((reason) => this.abort(reason)) : handler.onRequestStart?.(this, {});
       this.#isUploading = Symbol.asyncIterator in Object(source);
       if (this.#isUploading) signal.throwIfAborted();
       const headers = headersOf(options);
       const bytes = Buffer.from(await bytesOf(source));
-      const request = { method, url: urlOf(origin, options), headers, body: bodyText(bytes, headers) };
+      if (isOwn) {
+        this.#isUploading = false;
+        if (options.upgrade) headers.set("upgrade", options.upgrade);
+        if (options.upgrade) headers.set("connection", "upgrade");
+        const response = await askOwnServer(url, method, headers, bytes, signal);
+        return response.socket
+          ? this.#upgrade(response, response.socket)
+          : await this.#read(response, response.message[Symbol.asyncIterator]());
+      }
+      const request = { method, url, headers, body: bodyText(bytes, headers) };
       const send = (): Promise<Response> => owner.intercepts.http.send(request, signal);
       if (this.#isUploading && bytes.length !== Number(headers.get("content-length") ?? bytes.length)) {
         // A retry of `fetch` finds its body used up. undici notices only when it has sent the request with none.
@@ -137,28 +155,41 @@ export class UndiciRequest {
       this.#isUploading = false;
       const response = await send();
       if (response.body) owner.caveat(UNWATCHED_BODY);
-      this.#start(response);
       const reader = response.body?.getReader();
-      for (;;) {
-        if (this.paused) await this.#resumed();
-        const chunk = await reader?.read();
-        signal.throwIfAborted();
-        if (chunk === undefined || chunk.done) break;
-        if (!this.#isOlder) handler.onResponseData?.(this, Buffer.from(chunk.value));
-        else if (handler.onData?.(Buffer.from(chunk.value)) === false) this.pause();
-      }
-      this.#isOlder ? handler.onComplete?.([]) : handler.onResponseEnd?.(this, {});
-      this.#hasEnded = true;
-      this.#ended();
+      await this.#read(response, reader && { next: () => reader.read() as Promise<IteratorResult<Uint8Array>> });
     } catch (error) {
       // `fetch` puts its own TypeError around what a dispatcher reports.
       this.#fail(error instanceof TypeError && !this.aborted ? (error.cause ?? error) : error);
     }
   }
 
-  #start({ status, statusText, headers }: Response): void {
+  async #read(head: Head, body: AsyncIterator<Uint8Array> | undefined): Promise<void> {
     const handler = this.#handler;
-    this.rawHeaders = [...headers].flat().map((text) => Buffer.from(text));
+    this.#start(head);
+    for (;;) {
+      if (this.paused) await this.#resumed();
+      const chunk = await body?.next();
+      this.#aborter.signal.throwIfAborted();
+      if (chunk === undefined || chunk.done) break;
+      if (!this.#isOlder) handler.onResponseData?.(this, Buffer.from(chunk.value));
+      else if (handler.onData?.(Buffer.from(chunk.value)) === false) this.pause();
+    }
+    this.#isOlder ? handler.onComplete?.([]) : handler.onResponseEnd?.(this, {});
+    this.#hasEnded = true;
+    this.#ended();
+  }
+
+  #upgrade({ status, headers }: Head, socket: Duplex): void {
+    this.rawHeaders = rawOf(headers);
+    if (this.#isOlder) this.#handler.onUpgrade?.(status, this.rawHeaders, socket);
+    else this.#handler.onRequestUpgrade?.(this, status, Object.fromEntries(headers), socket);
+    this.#hasEnded = true;
+    this.#ended();
+  }
+
+  #start({ status, statusText, headers }: Head): void {
+    const handler = this.#handler;
+    this.rawHeaders = rawOf(headers);
     if (!this.#isOlder) handler.onResponseStart?.(this, status, Object.fromEntries(headers), statusText);
     else if (handler.onHeaders?.(status, this.rawHeaders, () => this.resume(), statusText) === false) this.pause();
   }

@@ -14,6 +14,8 @@ export type TimerRequest =
     }
   /** It belongs to the process, and not to the run: set-up or a module's top level has left it. */
   | { readonly type: "leave-timer"; readonly timer: number }
+  /** All that it does is close a connection. It fires only if the run has nothing else to wait for. */
+  | { readonly type: "park-timer"; readonly timer: number }
   | { readonly type: "clear-timer"; readonly timer: number }
   | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean };
 

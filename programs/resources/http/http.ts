@@ -3,6 +3,7 @@ import { messageWithoutProbes } from "../../../sandbox/modules/probes.ts";
 import { isolateGlobalDispatcher, needsDispatcher } from "../../../sandbox/network/dispatcher.ts";
 import { nodeFetch } from "../../../sandbox/network/fetch.ts";
 import { OutsideServers } from "../../../sandbox/network/outside-servers.ts";
+import { isOwnServer } from "../../../sandbox/network/own-servers.ts";
 import type { ProgramSettings } from "../../options.ts";
 import type { Port, Resource } from "../port.ts";
 import { HttpClient } from "./client.ts";
@@ -24,7 +25,9 @@ export function http(openModels: (settings: ProgramSettings) => (port: Port) => 
         const model = startModel(port);
         const client = new HttpClient(port, { model, settings, servers, failures });
         const fetch = (input: string | URL | Request, init?: RequestInit): Promise<Response> =>
-          needsDispatcher(input, init ?? {}) ? nodeFetch(absolute(input), init) : client.fetch(input, init ?? {});
+          needsDispatcher(input, init ?? {}) || isOwnServer(input instanceof Request ? input.url : input)
+            ? nodeFetch(absolute(input), init)
+            : client.fetch(input, init ?? {});
         const refuseTakenSocket = (path: string): void => port.use("HTTP", path, () => servers.refuse(path));
         return {
           world: { fetch },
