@@ -15,7 +15,7 @@ import { breadthFirst } from "./search/states/breadth-first.ts";
 import { searchSafety } from "./search/states/safety.ts";
 import { searchSpace } from "./search/states/search-space.ts";
 import type { Space } from "./space.ts";
-import { messageOf } from "./support/errors.ts";
+import { InputError, messageOf } from "./support/errors.ts";
 import { groupBy } from "./support/group.ts";
 import { type Effort, type Session, sessionFor } from "./system.ts";
 import { type Evidence, MIN_RUNS } from "./verdict.ts";
@@ -94,6 +94,7 @@ export async function gather<V>(
   const samples = new Map<Property<V>, Sample>();
   const proofs = new Map<Property<V>, Proof>();
   const conclude = async (property: Property<V>): Promise<void> => {
+    await refuseMistake(check);
     const own = sessionFor(session, property);
     const caveats = property.bound
       ? union(own.caveats(), [bound("property", property.bound, { rank: -1 })])
@@ -160,6 +161,16 @@ export async function gather<V>(
   } finally {
     session.close?.();
   }
+}
+
+/** A counterexample may come after a few runs, which are too few to say that no run has something. */
+async function refuseMistake<V>(check: Check<V>): Promise<void> {
+  const { session, pacer } = check;
+  if (session.mistake?.() === undefined || doubtIn(session.caveats())) return;
+  const stands: Property<V> = { name: "mistake", kind: "always", predicate: () => true };
+  await sampleOne({ ...check, runs: MIN_RUNS, pacer: pacer.overtime() }, stands, MIN_RUNS);
+  const mistake = session.mistake();
+  if (mistake !== undefined && !pacer.interrupted) throw new InputError(mistake);
 }
 
 const hasMonitor = <V>({ monitor }: Property<V>): boolean => monitor !== undefined;

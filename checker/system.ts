@@ -70,6 +70,8 @@ export interface Session<V> {
   caveats(): readonly Caveat[];
   /** Why the result for one property means nothing, even if it has a counterexample or witness, which is `path`. */
   objection?(property: Property<V>, path: Path | undefined): string | undefined;
+  /** Says what the suite names that no run so far has had. It is an error, unless a further run has it. */
+  mistake?(): string | undefined;
   /** Likely mistakes in the user's suite that the runs so far have shown. They change no verdict. */
   warnings?(): readonly string[];
   readonly display: Display;

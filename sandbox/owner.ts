@@ -6,6 +6,7 @@ import type { Server, Socket } from "node:net";
 import { isPromise } from "node:util/types";
 import type { Caveat } from "../checker/caveat.ts";
 import type { Address } from "./network/addresses.ts";
+import type { SqliteWorld } from "./disk/sqlite-world.ts";
 import type { HttpRequest } from "./network/request.ts";
 import { notePlace } from "./own-code.ts";
 
@@ -61,8 +62,6 @@ export interface DiskWorld {
   begin(change: Change): Write | undefined;
   /** Follows each change, whether or not it is in the ledger. */
   changed(files: RunFiles): void;
-  /** SQLite has changed this file, past the run's disk. */
-  changedDatabase(path: string): void;
 }
 
 /** Where a program's commands go. Each function takes and returns what the native one beneath `node:child_process` does. */
@@ -101,6 +100,7 @@ export interface Intercepts {
   readonly sockets: SocketWorld;
   readonly http: HttpWorld;
   readonly disk: DiskWorld;
+  readonly sqlite: SqliteWorld;
 }
 
 export interface RandomSource {

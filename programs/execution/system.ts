@@ -29,6 +29,7 @@ import { runProgram } from "./run.ts";
 export interface Launcher {
   launch(process: Process, fresh: Fresh): Application;
   warnings(): readonly string[];
+  mistake(): string | undefined;
   /** What it has seen of its own that limits a verdict. */
   caveats(): readonly Caveat[];
 }
@@ -136,6 +137,7 @@ export function programSystem(
           withLine(settings),
         ),
       warnings: launcher.warnings,
+      mistake: launcher.mistake,
       display: {
         lanes,
         machines: () => Object.fromEntries(rules.charts.map(({ name, machine }) => [name, machine])),

@@ -6,6 +6,7 @@ import { openModels } from "./model/model.ts";
 import { pauses } from "./pauses.ts";
 import type { Resource } from "./port.ts";
 import { sockets } from "./sockets/sockets.ts";
+import { sqlite } from "./sqlite/sqlite.ts";
 import { status } from "./status.ts";
 import { tables } from "./tables/tables.ts";
 
@@ -17,5 +18,6 @@ export const resources: readonly Resource[] = [
   commands,
   sockets,
   tables,
+  sqlite,
   status([files, commands, tables]),
 ];

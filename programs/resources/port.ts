@@ -23,8 +23,8 @@ type Parts = Readonly<Record<string, unknown>>;
 export interface Resource {
   /** The parts that it adds to the view, with the values that they have until it shows others. */
   readonly shows?: Parts | ((settings: ProgramSettings) => Parts);
-  /** What it knows of the program as a whole that limits a verdict. */
-  caveats?(settings: ProgramSettings): readonly Caveat[];
+  /** See `Session.mistake`. */
+  mistake?(settings: ProgramSettings): string | undefined;
   /** Called once for each session. The function that it returns is called once for each execution. */
   open(settings: ProgramSettings): (port: Port) => Attachment;
 }

@@ -75,11 +75,8 @@ export function openLauncher(
   };
   return {
     launch,
+    mistake: () => resources.map((resource) => resource.mistake?.(settings)).find(Boolean),
     warnings: () => [...warnings].sort(),
-    caveats: () => [
-      ...unreadCaveats(settings),
-      ...resources.flatMap((resource) => resource.caveats?.(settings) ?? []),
-      ...(subject.isolation.fresh.suite ? [] : subject.lasting.caveats()),
-    ],
+    caveats: () => [...unreadCaveats(settings), ...(subject.isolation.fresh.suite ? [] : subject.lasting.caveats())],
   };
 }

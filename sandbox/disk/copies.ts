@@ -1,6 +1,6 @@
 // SQLite reads and writes its files in C, past the run's disk. So it is given a real copy of each, in a private
 // temporary folder. The run's file is whatever that copy holds, until the process crashes or the execution is over.
-import { constants, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { constants, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -49,7 +49,7 @@ export class Copies {
   }
 
   #lend(disk: Disk, path: string, create: boolean): string {
-    this.#folder ??= mkdtempSync(join(tmpdir(), "stopcheck-sqlite-"));
+    this.#folder ??= realpathSync(mkdtempSync(join(tmpdir(), "stopcheck-sqlite-")));
     let link: Link;
     try {
       link = disk.open(path, create ? constants.O_CREAT : 0);
@@ -86,10 +86,7 @@ export class Copies {
     if (this.#folder === undefined) return;
     onDisk(this.#seal, { syscall: "close" }, ({ disk }) => {
       for (const { link, copy, content } of this.#lent) {
-        if (!readFileSync(copy).equals(content)) {
-          if (this.#seal.loading) disk.changed(link);
-          else this.#seal.owner.intercepts.disk.changedDatabase(disk.tree.pathOf(link));
-        }
+        if (this.#seal.loading && !readFileSync(copy).equals(content)) disk.changed(link);
         disk.tree.load(link.node);
         disk.tree.detach(link.node);
       }

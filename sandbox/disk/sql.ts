@@ -1,12 +1,38 @@
-// The two statements of SQLite that open a file: ATTACH [DATABASE] name AS …, and VACUUM [schema] INTO name.
+// As much of SQLite's grammar as a run needs: where a statement ends, its kind, and the files that it opens.
 import { Refusal } from "./errors.ts";
 
 const TOKEN = /--.*|\/\*[\s\S]*?(?:\*\/|$)|'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\w$]+|\S/g;
 
-/** The same SQL, with `map` applied to each file's name. Refuses a name that is only known once the SQL runs. */
+const tokensOf = (sql: string): RegExpExecArray[] =>
+  [...sql.matchAll(TOKEN)].filter(([text]) => !/^(--|\/\*)/.test(text));
+
+/** In capitals. It is the kind of the statement. */
+export const firstWord = (sql: string): string =>
+  (/^(?:[\s;]|--.*|\/\*[\s\S]*?\*\/)*(\w*)/.exec(sql)?.[1] ?? "").toUpperCase();
+
+/** A statement ends at a semicolon, but one that makes a trigger ends only at `; END ;`. */
+export function statementsIn(sql: string): string[] {
+  const statements: string[] = [];
+  let [start, words]: [number, string[]] = [0, []];
+  for (const { 0: text, index } of tokensOf(sql)) {
+    const isInTrigger = (): boolean =>
+      /^(EXPLAIN (QUERY PLAN )?)?CREATE (TEMP(ORARY)? )?TRIGGER /.test(words.slice(0, 7).join(" ")) &&
+      words.slice(-2).join(" ") !== "; END";
+    if (text !== ";" || isInTrigger()) {
+      if (words.length === 0) start = index;
+      words.push(text.toUpperCase());
+    } else if (words.splice(0).length > 0) statements.push(sql.slice(start, index));
+  }
+  return words.length > 0 ? [...statements, sql.slice(start)] : statements;
+}
+
+/**
+ * The same SQL, with `map` applied to the file's name in each ATTACH [DATABASE] name AS …, and each VACUUM [schema] INTO name.
+ * Refuses a name that is only known once the SQL runs.
+ */
 export function withFilesMapped(sql: string, map: (name: string) => string): string {
   if (!/attach|vacuum/i.test(sql)) return sql;
-  const tokens = [...sql.matchAll(TOKEN)].filter(([text]) => !/^(--|\/\*)/.test(text));
+  const tokens = tokensOf(sql);
   const word = (index: number): string => tokens[index]?.[0].toUpperCase() ?? ";";
   const names = tokens.flatMap((_, index) => {
     if (word(index - 1) !== ";") return [];

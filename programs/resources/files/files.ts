@@ -1,7 +1,7 @@
 // The run's disk as a resource. The sandbox keeps the files. This makes steps of its asynchronous calls, puts its changes
 // in the ledger and the view, and decides what a crash leaves of the last write.
 import { resolve } from "node:path";
-import { bound, doubt } from "../../../checker/caveat.ts";
+import { bound } from "../../../checker/caveat.ts";
 import { memo } from "../../../checker/support/memo.ts";
 import { givenFiles } from "../../../sandbox/disk/given.ts";
 import type { Change, KnownFile, RunFiles, Write } from "../../../sandbox/owner.ts";
@@ -108,14 +108,8 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
     changed(disk);
   };
 
-  const changedDatabase = (path: string): void => {
-    if (paths.isRecord(path)) return;
-    const text = `The program changes the SQLite file ${nameOf(path)}. That stays within the run, but it is not counted as a dispatch or an effect, so this property could be broken unseen. If the file is only bookkeeping, list it in records.files.`;
-    port.caveat(doubt("sqlite-write", text, { about: "dispatch", rank: 1 }));
-  };
-
   return {
-    intercepts: { disk: { later, begin, changed, changedDatabase } },
+    intercepts: { disk: { later, begin, changed } },
     beforeRequest(request) {
       if (dispatchesEffect(request)) safe = latest;
     },

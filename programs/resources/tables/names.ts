@@ -1,5 +1,4 @@
 // Finds the tables that a suite names and that exist in no run. One that is missing now may be created later.
-import { type Caveat, doubt, seen } from "../../../checker/caveat.ts";
 import { unknownName } from "../../../checker/support/errors.ts";
 import { memo } from "../../../checker/support/memo.ts";
 import type { ProgramSettings } from "../../options.ts";
@@ -21,14 +20,10 @@ export class TableNames {
     return memo(ofProgram, settings, () => new TableNames(settings.records.tables ?? []));
   }
 
-  caveats(): Caveat[] {
-    const known = [...this.existing].sort();
-    const missing = [...new Set([...this.#records, ...this.read])].filter((name) => !this.existing.has(name));
-    const unknown = missing.map((name) => {
-      const where = this.#records.includes(name) ? "In records.tables" : "In a predicate or status";
-      const text = `${where}: ${unknownName("table", name, known).message}`;
-      return doubt("unknown-table", text, { subject: name, unless: [`table ${name}`], rank: 3 + known.length });
-    });
-    return [...known.map((name) => seen(`table ${name}`)), ...unknown];
+  mistake(): string | undefined {
+    const name = [...this.#records, ...this.read].find((each) => !this.existing.has(each));
+    if (name === undefined) return undefined;
+    const who = this.#records.includes(name) ? "records.tables lists" : "A predicate or status reads";
+    return `${who} a table that no run has. ${unknownName("table", name, [...this.existing].sort()).message}`;
   }
 }

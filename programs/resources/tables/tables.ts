@@ -42,6 +42,6 @@ export class Database {
 
 export const tables: Resource = {
   shows: (settings) => ({ tables: new Snapshot([], TableNames.of(settings)) }),
-  caveats: (settings) => TableNames.of(settings).caveats(),
+  mistake: (settings) => TableNames.of(settings).mistake(),
   open: () => () => ({}),
 };

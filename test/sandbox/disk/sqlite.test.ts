@@ -1,29 +1,15 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { program } from "../../../programs/program.ts";
-import { endings, plainRun, proof } from "../../programs/support.ts";
+import { endings, plainRun } from "../../programs/support.ts";
 import { folder } from "../../runner/support.ts";
 import { contents } from "./operations.ts";
+import { engines } from "./sqlite-drivers.ts";
 
 const require = createRequire(import.meta.url);
-const isNode20 = process.versions.node.startsWith("20.");
 const calm = { cancel: false };
-
-/** better-sqlite3 13 needs Node 22. Version 12 has to be compiled, which `.ci/run` does for Node 20. */
-const isCompiled = existsSync(join(require.resolve("better-sqlite3-12"), "../../build/Release/better_sqlite3.node"));
-const engines = [
-  ["node:sqlite", !isNode20, () => require("node:sqlite").DatabaseSync, { readOnly: true }],
-  ["better-sqlite3 13", !isNode20, () => require("better-sqlite3"), { readonly: true }],
-  [
-    "better-sqlite3 12",
-    isNode20 && (isCompiled || process.env.STOPCHECK_REQUIRE_SQLITE),
-    () => require("better-sqlite3-12"),
-    { readonly: true },
-  ],
-];
 
 describe.each(engines)("%s", (_, available, load, readOnly) => {
   const open = (...args) => new (load())(...args);
@@ -50,14 +36,6 @@ describe.each(engines)("%s", (_, available, load, readOnly) => {
     (await plainRun(program({ ...calm, ...options }, async (world) => world.mark(String(await body(world)))))).marks;
 
   describe.runIf(available)("in a run", () => {
-    test("a change keeps the properties of calls from holding, unless the file is a record", async () => {
-      enter();
-      const body = (world) => [open("shop.db").exec(ADD), world.effect("charge")];
-      const verdict = async (files) =>
-        (await proof(program({ ...calm, records: { files } }, body), "no-duplicate-effects")).verdict;
-      expect([await verdict([]), await verdict(["*.db"])]).toEqual(["inconclusive", "holds"]);
-    });
-
     test.each(["DELETE", "WAL"])(
       "what is committed survives a crash, and is gone in the next run: %s",
       async (journal) => {
@@ -72,18 +50,6 @@ describe.each(engines)("%s", (_, available, load, readOnly) => {
         expect(await endings(system)).toEqual(["3", "4"]);
       },
     );
-
-    test("a program that only reads can be proved, and one that writes cannot", async () => {
-      enter();
-      const verdict = async (sql) => {
-        const body = (world) => {
-          open("shop.db").exec(sql);
-          return world.call("charge");
-        };
-        return (await proof(program(calm, body), "no-duplicate-effects")).verdict;
-      };
-      expect([await verdict("SELECT * FROM orders"), await verdict(ADD)]).toEqual(["holds", "inconclusive"]);
-    });
 
     test("a database is a file of the run", async () => {
       enter();
