@@ -5,8 +5,8 @@ import type { ChildProcess } from "node:child_process";
 import type { Server, Socket } from "node:net";
 import { isPromise } from "node:util/types";
 import type { Caveat } from "../checker/caveat.ts";
-import type { Address } from "./network/addresses.ts";
 import type { SqliteWorld } from "./disk/sqlite-world.ts";
+import type { Address } from "./network/addresses.ts";
 import type { HttpRequest } from "./network/request.ts";
 import { notePlace } from "./own-code.ts";
 
