@@ -5,6 +5,7 @@ import { namesProviderOf, type ProviderChoice, providersIn, readProviderChoice }
 import { type CancelSource, cancelSources } from "../models/status.ts";
 import { type Commands, readCommands } from "./command-options.ts";
 import { type GivenFiles, type Records, readFiles, readRecords } from "./file-options.ts";
+import { type PostgresOptions, type PostgresSettings, readPostgres } from "./postgres-option.ts";
 import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
 import type { StatusOf } from "./status-option.ts";
@@ -57,6 +58,8 @@ export interface ProgramOptions {
   readonly files?: GivenFiles;
   /** The application's own bookkeeping. Changing it is no dispatch and has no effect. */
   readonly records?: Records;
+  /** What the run's Postgres starts from. Every connection reaches that private database, whatever its address. */
+  readonly postgres?: PostgresOptions;
   /** Reads each operation's status from the application's own rows or files after each step. A change is a report. Must be pure. */
   readonly status?: StatusOf;
   /** Says what a command does. Return nothing for a command that has an effect, and whose output is made up. Must be pure. */
@@ -72,7 +75,8 @@ export interface ProgramOptions {
 }
 
 /** Options with every default filled in. */
-export type ProgramSettings = Required<Omit<ProgramOptions, "model" | "status">> & {
+export type ProgramSettings = Required<Omit<ProgramOptions, "model" | "status" | "postgres">> & {
+  readonly postgres: PostgresSettings | undefined;
   readonly model: "any" | readonly FullReply[] | undefined;
   readonly status: StatusOf | undefined;
   /** `modelTurns`, for sampling. */
@@ -101,6 +105,7 @@ const names = [
   "env",
   "files",
   "records",
+  "postgres",
   "status",
   "commands",
   "modules",
@@ -110,7 +115,7 @@ const names = [
 ];
 
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
-export function resolveProgramOptions(options: ProgramOptions): ProgramSettings {
+export function resolveProgramOptions(options: ProgramOptions, suiteFile = ""): ProgramSettings {
   knownKeys("program option", options, names);
   const provider = readProviderChoice(options.provider);
   const local = providersIn(provider).every((traits) => traits.local);
@@ -145,6 +150,7 @@ export function resolveProgramOptions(options: ProgramOptions): ProgramSettings 
     env: readVariables(options.env ?? {}),
     files: readFiles(options.files ?? {}),
     records: readRecords(options.records ?? {}),
+    postgres: readPostgres(options.postgres, suiteFile),
     status: options.status,
     commands: readCommands(options.commands),
     modules: readModules(options.modules ?? {}),

@@ -49,10 +49,10 @@ export function programWith(
   const defined: Definition = { options, body };
   const findAgain = define(defined);
   let current = defined;
-  const settings = resolveProgramOptions(findAgain ? following(options, () => current.options) : options);
+  const suiteFile = loadingFile() ?? usersFilesOnStack()[0] ?? resolve("[eval]");
+  const settings = resolveProgramOptions(findAgain ? following(options, () => current.options) : options, suiteFile);
   const once = memo(runsOnce, body, () => ({}));
   const isolation = new Isolation(findAgain !== undefined, once);
-  const suiteFile = loadingFile() ?? usersFilesOnStack()[0] ?? resolve("[eval]");
   const subject = {
     isolation,
     files: settings.crash > 0 ? usersFilesOnStack() : [],

@@ -16,6 +16,7 @@ const ACTIONS = {
     ...COMMON,
     ...["start", "resume", "choose", "immediate", "wait", "reply", REST_OF_RUN],
     ...["receive-body", "break-body", "disconnect", "fail-to-connect", "gateway-error", "rate-limit"],
+    ...["run", "notify", "deadlock"],
   ],
   charts: [...COMMON, "dispatch", "poll", "input", "settle", "resolve", "reject", "emit", "complete", "fail"],
 };

@@ -260,9 +260,12 @@ export class Process implements Owner {
   }
 
   fileTime(): number {
-    const { epoch, now } = this.#clock;
-    if (!this.closed) this.#supervisor.readClock(now);
-    return epoch + now;
+    if (!this.closed) this.#supervisor.readClock(this.#clock.now);
+    return this.peekDate();
+  }
+
+  peekDate(): number {
+    return this.#clock.epoch + this.#clock.now;
   }
 
   keep<T>(value: T): T {

@@ -5,6 +5,7 @@ import { messages } from "./messages.ts";
 import { openModels } from "./model/model.ts";
 import { pauses } from "./pauses.ts";
 import type { Resource } from "./port.ts";
+import { postgres } from "./postgres/postgres.ts";
 import { sockets } from "./sockets/sockets.ts";
 import { sqlite } from "./sqlite/sqlite.ts";
 import { status } from "./status.ts";
@@ -16,8 +17,10 @@ export const resources: readonly Resource[] = [
   http(openModels),
   files,
   commands,
-  sockets,
   tables,
   sqlite,
+  // It has to hear of a crash before the sockets close.
+  postgres,
+  sockets,
   status([files, commands, tables]),
 ];

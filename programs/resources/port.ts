@@ -181,6 +181,15 @@ export class Port {
     return guard(this.#process, member, firstArgument, action);
   }
 
+  /** The run's date. If anything comes to depend on it, call `readDate` in the same step. */
+  peekDate(): number {
+    return this.#process.peekDate();
+  }
+
+  readDate(): number {
+    return this.#process.date();
+  }
+
   /** Ends the check, whatever the program catches. */
   fail(error: unknown): void {
     this.#process.fail(error);

@@ -53,22 +53,22 @@ export class ClientReader {
       if (this.#rest.length < length) return;
       const first = this.#rest.subarray(0, length);
       this.#rest = this.#rest.subarray(length);
-      this.#greet(first);
+      const code = first.readUInt32BE(4);
+      this.#hasStarted = code !== SSL && code !== GSS;
+      if (!this.#hasStarted) this.#client.write(Buffer.from(code === SSL ? "S" : "N"));
+      else if (code === CANCEL) this.#listener.cancels(first.length < 12 ? 0 : first.readInt32BE(8));
+      else this.#greet(first);
     }
     const { messages, rest } = split(this.#rest);
     this.#rest = rest;
     for (const each of messages) {
-      if (typeOf(each) === "X") return this.#listener.terminated();
-      this.#messages.push(each);
+      if (typeOf(each) === "X") this.#listener.terminated();
+      else this.#messages.push(each);
       if ("QSHFcf".includes(typeOf(each))) this.#listener.batch(this.#batchOf(this.#messages.splice(0)));
     }
   }
 
   #greet(first: Buffer): void {
-    const code = first.readUInt32BE(4);
-    if (code === SSL || code === GSS) return this.#client.write(Buffer.from(code === SSL ? "S" : "N"));
-    this.#hasStarted = true;
-    if (code === CANCEL) return this.#listener.cancels(first.length < 12 ? 0 : first.readInt32BE(8));
     const { texts } = strings(first.subarray(0, -1), Number.POSITIVE_INFINITY, 8);
     const pairs = texts.flatMap((name, index) => (index % 2 === 0 ? [[name, texts[index + 1] ?? ""]] : []));
     const { number, version } = this.#listener.started(Object.fromEntries(pairs));

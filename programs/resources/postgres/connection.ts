@@ -21,7 +21,11 @@ export interface Shared {
 /** Why a connection's next statement cannot simply be run. */
 export type Hindrance =
   | { readonly type: "overlap" | "granted" }
-  | { readonly type: "lock" | "deadlock"; readonly blockers: readonly number[]; readonly limit: Interruption | undefined };
+  | {
+      readonly type: "lock" | "deadlock";
+      readonly blockers: readonly number[];
+      readonly limit: Interruption | undefined;
+    };
 
 /** `sender` is the code that it came from. */
 type Item = { readonly sender: Parent } & (
@@ -47,6 +51,8 @@ export class Connection {
   #parameters: Readonly<Record<string, string>> | undefined;
   #offer: { readonly state: string; readonly withdraw: () => void } | undefined;
   #isWaiting = false;
+  /** Set by a crash, after which what was sent is run within that step. */
+  #runsAtOnce = false;
 
   constructor(shared: Shared, number: number, client: Client, session: Session, parameters: Record<string, string>) {
     [this.#shared, this.number, this.#client, this.#parameters] = [shared, number, client, parameters];
@@ -82,8 +88,6 @@ export class Connection {
     }
   }
 
-  #runsAtOnce = false;
-
   /** Only a statement that waits for a lock is slow enough to be cancelled. */
   cancel(hindrance: Hindrance | undefined): void {
     if (hindrance?.type !== "lock" && hindrance?.type !== "deadlock") return;
@@ -95,7 +99,8 @@ export class Connection {
   advance(hindrance: Hindrance | undefined): boolean {
     const [item] = this.#queue;
     if (item === undefined || (hindrance && !(item.type === "end" && hindrance.type === "overlap"))) return false;
-    const isStep = item.type === "batch" ? item.batch.executes && !this.#runsAtOnce : item.type !== "end" && this.#client;
+    const isStep =
+      item.type === "batch" ? item.batch.executes && !this.#runsAtOnce : item.type !== "end" && this.#client;
     if (isStep) return false;
     this.#withdraw();
     this.#take();
@@ -188,7 +193,8 @@ export class Connection {
     if (answer === undefined) {
       const blockers = outcome.waiters.find((waiter) => waiter.session === this.number)?.blockers ?? [];
       const sql = port.narrated ? port.withoutValues(sqlText(batch.sql)) : "";
-      return port.tell(`begins \`${sql}\`, which waits for a lock of ${named(blockers)}`, DATABASE);
+      port.tell(`begins \`${sql}\`, which waits for a lock of ${named(blockers)}`, DATABASE);
+      return;
     }
     // The engine cannot count the rows of a table that has been dropped.
     const counted = (change: Change): Change =>

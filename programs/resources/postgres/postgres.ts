@@ -96,7 +96,7 @@ class Run implements Shared {
     const { port } = this;
     let outcome: Outcome;
     try {
-      outcome = this.#store.apply(this.#path, operation, port.peekDate());
+      outcome = this.#store.apply(this.#path, operation, Math.floor(port.peekDate()));
     } catch (error) {
       port.fail(error);
       return undefined;

@@ -4,7 +4,6 @@ import { channel } from "node:diagnostics_channel";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { InputError } from "../../../checker/support/errors.ts";
 import { asHost } from "../../../sandbox/owner.ts";
-import { withShellVariables } from "../../../sandbox/variables.ts";
 import { ANSWERED, DEATH, DIED, type Requests } from "./engine/operations.ts";
 
 const MAX_SECONDS = 120;
@@ -35,7 +34,7 @@ export class Thread {
   /** The checks of a thread share one, for as long as it works. */
   static shared(): Thread {
     return asHost(() => {
-      const env = withShellVariables(() => ({ ...process.env }));
+      const env = { ...process.env };
       const wanted = env.STOPCHECK_POSTGRES ?? "";
       const known = threads.get(wanted);
       const thread = known && known.failure === undefined ? known : new Thread(env, wanted);
@@ -70,7 +69,9 @@ export class Thread {
       }
       loads.publish(false);
     }
-    return receiveMessageOnPort(this.#port)?.message ?? { error: `Postgres has not answered in ${MAX_SECONDS} seconds.` };
+    return (
+      receiveMessageOnPort(this.#port)?.message ?? { error: `Postgres has not answered in ${MAX_SECONDS} seconds.` }
+    );
   }
 
   /** The cluster is removed when the thread's pipe to its watchdog closes. */

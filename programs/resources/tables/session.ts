@@ -25,6 +25,8 @@ interface Effect {
   readonly call: string;
   /** Set for an insert, which alone can be a duplicate. */
   readonly key: string | undefined;
+  readonly statement: Statement;
+  readonly change: Change;
 }
 
 const LITERAL =
@@ -69,12 +71,13 @@ export class Session {
     const port = this.#port;
     const made = changes.filter(({ rows }) => rows > 0);
     this.#tell(statement, made.length === 0 ? "" : `, which ${made.map(changeText).join(" and ")}`);
-    for (const { verb, table } of made.filter((change) => !this.#isRecord(change.table))) {
+    for (const change of made.filter(({ table }) => !this.#isRecord(table))) {
+      const { verb, table } = change;
       const call = `${verb} ${table}`;
       const early = statement.beforeCancel && port.cancelled && { beforeCancel: true };
       port.record({ type: "dispatch", call, statusless: true, hasEffect: true, ...early });
       const key = verb === "insert" ? `${table} ${statement.key()}` : undefined;
-      this.#uncommitted = [...this.#uncommitted, { call, key }];
+      this.#uncommitted = [...this.#uncommitted, { call, key, statement, change }];
     }
   }
 
@@ -101,13 +104,20 @@ export class Session {
 
   /** The changes since the last commit or rollback take effect. Show the new rows too, with `Database.show`. */
   commit(): void {
-    for (const { call, key } of this.#uncommitted) {
+    this.commitOnly(() => true);
+    this.#transaction = undefined;
+  }
+
+  /** The same for some of them, for an engine that observes which stand. It does not end the transaction. */
+  commitOnly(stands: (statement: Statement, change: Change) => boolean): void {
+    const standing = this.#uncommitted.filter(({ statement, change }) => stands(statement, change));
+    for (const { call, key } of standing) {
       const times = key === undefined ? 1 : (this.#inserts.get(key) ?? 0) + 1;
       if (key !== undefined) this.#inserts.set(key, times);
       this.#port.record({ type: "commit", call, effect: true, times });
       this.#port.record({ type: "receipt", call });
     }
-    [this.#uncommitted, this.#transaction] = [[], undefined];
+    this.#uncommitted = this.#uncommitted.filter((effect) => !standing.includes(effect));
   }
 
   /** Also for a connection that is closed, or lost in a crash. */

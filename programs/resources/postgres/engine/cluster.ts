@@ -134,7 +134,8 @@ export async function startCluster(bin: string, died: () => void): Promise<Serve
     async recreate() {
       await keeper.query("drop database if exists stopcheck with (force)");
       const roles = "select quote_ident(rolname) from pg_roles where oid >= 16384";
-      for (const [role] of rowsIn(await keeper.query(roles))) await keeper.query(`drop owned by ${role}; drop role ${role}`);
+      for (const [role] of rowsIn(await keeper.query(roles)))
+        await keeper.query(`drop owned by ${role}; drop role ${role}`);
       await keeper.query("create database stopcheck");
     },
     connect: () => connect(folder, "stopcheck"),

@@ -56,7 +56,9 @@ export class Host {
   private constructor(backend: Backend, isShared: boolean) {
     this.#backend = backend;
     this.#isShared = isShared;
-    this.#prefix = isShared ? `set transaction read write; ${SETTINGS.map((each) => `set local ${each};`).join("")}` : "";
+    this.#prefix = isShared
+      ? `set transaction read write; ${SETTINGS.map((each) => `set local ${each};`).join("")}`
+      : "";
   }
 
   /** Makes the database afresh. `date` is that of the scripts. */
@@ -100,7 +102,9 @@ export class Host {
 
   /** The changes that have been committed since the last call, each with its table. */
   async committed(): Promise<Map<string, string>> {
-    const rows = await this.#rows("with gone as (delete from stopcheck.changes returning *) select distinct * from gone");
+    const rows = await this.#rows(
+      "with gone as (delete from stopcheck.changes returning *) select distinct * from gone",
+    );
     return new Map(rows.map(([number, verb, table]) => [changeKey(`${number}`, { verb, table } as never), `${table}`]));
   }
 

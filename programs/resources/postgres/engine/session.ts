@@ -109,7 +109,7 @@ export class Session {
     const notices = noticesIn(messages);
     const passed = messages
       .filter((each) => !isOurs(each))
-      .map((each) => (reason && typeOf(each) === "E" ? errorMessage(...INTERRUPTIONS[reason]) : forClient(each)));
+      .map((each) => (reason && typeOf(each) === "E" ? errorMessage(INTERRUPTIONS[reason]) : forClient(each)));
     const tags = passed.filter((each) => typeOf(each) === "C").map((each) => strings(each, 1).texts[0] ?? "");
     const failure = passed.find((each) => typeOf(each) === "E");
     const error = failure && fieldsOf(failure).C;
@@ -178,7 +178,9 @@ export class Session {
     const addsSync = endsInFlush && this.#prefix !== undefined && this.#isSynced && !/[BE]/.test(types);
     const ending = addsSync ? [SYNC] : endsInFlush ? [MARKER, FLUSH] : [];
     const closes = messages.flatMap((each, index) =>
-      typeOf(each) === "C" ? [this.#prefix !== undefined && types[index + 1] === "P" && isUnnamed(each, this.#prefix)] : [],
+      typeOf(each) === "C"
+        ? [this.#prefix !== undefined && types[index + 1] === "P" && isUnnamed(each, this.#prefix)]
+        : [],
     );
     if (endsInFlush && !addsSync) closes.push(true);
     let left = closes.length;

@@ -58,7 +58,8 @@ export class Sessions {
     if (finished?.answer.error || session.running) this.written = undefined;
     const wrote = told("schema") ? "schema" : told("tried") ? "tried" : told("change") && "rows";
     this.hasNewSchema ||= wrote === "schema";
-    const mayHaveCommitted = finished && (session.isIdle || (!this.#server.isShared && finished.tags.includes("COMMIT")));
+    const mayHaveCommitted =
+      finished && (session.isIdle || (!this.#server.isShared && finished.tags.includes("COMMIT")));
     const committed = mayHaveCommitted && session.hasChanges ? await this.#host.committed() : new Map<string, string>();
     if (session.isIdle) session.hasChanges = false;
     const stale = [...this.unread, ...committed.values(), ...(wrote === "schema" ? [ALL] : [])];
@@ -92,7 +93,8 @@ export class Sessions {
   ): Promise<Pick<Outcome, "tables" | "names"> & { readonly unread: readonly string[] }> {
     const tables = new Map<string, TableRows>();
     const unread = new Set(stale);
-    if (unread.size === 0 || (this.#server.isShared && !this.areIdle)) return { tables, names: undefined, unread: [...unread] };
+    if (unread.size === 0 || (this.#server.isShared && !this.areIdle))
+      return { tables, names: undefined, unread: [...unread] };
     const listed = unread.has(ALL) || this.#readsSchema ? await this.#host.names() : undefined;
     const names = unread.has(ALL) ? listed : undefined;
     this.#readsSchema = false;
@@ -136,7 +138,8 @@ export class Sessions {
     const { pid } = session.backend;
     if (operation.type === "close") return void (await this.#close(operation.session, session));
     if (operation.type === "run") session.send(operation.batch, number);
-    else if (session.running === undefined) throw new Error("A statement that waited for a lock in an earlier run does not.");
+    else if (session.running === undefined)
+      throw new Error("A statement that waited for a lock in an earlier run does not.");
     if (operation.type === "interrupt") process.kill(pid, "SIGINT");
     if (operation.type !== "run") process.kill(pid, "SIGCONT");
     if (await this.#isAnswered(session, operation.type !== "interrupt"))

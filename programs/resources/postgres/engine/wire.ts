@@ -45,7 +45,7 @@ export function fieldsOf(notice: Buffer): Partial<Record<string, string>> {
   return Object.fromEntries(strings(notice, Number.POSITIVE_INFINITY).texts.map((text) => [text[0], text.slice(1)]));
 }
 
-export const errorMessage = (code: string, text: string): Buffer =>
+export const errorMessage = ([code, text]: readonly [string, string]): Buffer =>
   message("E", "SERROR", "VERROR", `C${code}`, `M${text}`, "");
 
 /** The name and the type's ID of each column in a row description. */
