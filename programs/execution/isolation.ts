@@ -24,10 +24,11 @@ export interface Fresh {
 /** A copy of the program whose runs leave no trace in the session, and what its launcher has found by then. */
 export type SetAside = (fresh: Fresh) => Program & { found(): readonly Caveat[] };
 
-/** The guesses about something that was read as a module loaded, each with whether fresh packages may lift it. */
+/** The guesses about something that was read or opened as a module loaded, each with whether fresh packages may lift it. */
 const READ_AT_LOAD = new Map([
   ["load-time-date", false],
   ["unread-variable", false],
+  ["lasting-database", false],
   ["unread-file", true],
   ["variable-of-other-suite", true],
 ]);

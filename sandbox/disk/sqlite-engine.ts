@@ -114,6 +114,7 @@ export function guardEngine(engine: Engine): Class {
         quietly(() => connection.exec("PRAGMA synchronous = OFF"));
         for (const each of functions) quietly(() => engine.define(connection, each));
         return seal.owner.intercepts.sqlite.watch({
+          isLasting: copiesOf.get(connection) !== copies,
           query: queries(engine, connection),
           inTransaction: () => asHost(() => engine.inTransaction(connection)),
           pathOf: (file) => copies.names.get(file),

@@ -2,6 +2,8 @@
 
 /** A connection, whichever driver it has. Its functions are not watched, and the program does not hear of them. */
 export interface SqliteConnection {
+  /** Whether it was opened outside the run, and so keeps its rows from one run to the next. */
+  readonly isLasting: boolean;
   /** Integers come as bigints. */
   query(sql: string, ...parameters: unknown[]): Record<string, unknown>[];
   inTransaction(): boolean;

@@ -1,5 +1,5 @@
 // Follows one connection to SQLite. Its statements are synchronous, so each runs and commits within the step under way.
-import { bound, doubt } from "../../../checker/caveat.ts";
+import { bound, doubt, guess } from "../../../checker/caveat.ts";
 import { messageOf } from "../../../checker/support/errors.ts";
 import { firstWord } from "../../../sandbox/disk/sql.ts";
 import type { SqliteConnection, SqliteWatcher } from "../../../sandbox/disk/sqlite-world.ts";
@@ -8,6 +8,10 @@ import type { Port } from "../port.ts";
 import type { Schema } from "./schema.ts";
 
 const NO_WAITING = bound("sqlite-busy", "a SQLite statement that meets a lock fails at once");
+const LASTING = guess(
+  "lasting-database",
+  "The program changes a SQLite database in memory that was opened outside the run, so each run starts with the rows of the last. Open it within the program's function, or load its module with world.import.",
+);
 const DEFINING = ["CREATE", "ALTER", "DROP"];
 /** These change no row, but they may change the list of databases or the IDs of rows. */
 const RELOADING = ["ATTACH", "DETACH", "VACUUM"];
@@ -36,6 +40,7 @@ export class Watcher implements SqliteWatcher {
     this.#connection = connection;
     this.#around = around;
     try {
+      this.#total = this.#readTotal();
       this.#attach();
     } catch {
       // A table may need a function that the program has yet to define.
@@ -70,6 +75,7 @@ export class Watcher implements SqliteWatcher {
   reload(): void {
     this.#isBehind = false;
     this.#observing(() => {
+      this.#count();
       this.#attach();
       for (const schema of this.#schemas.values()) schema.reload();
       this.#end();
@@ -112,12 +118,16 @@ export class Watcher implements SqliteWatcher {
 
   #count(): number {
     const before = this.#total;
-    this.#total = Number(this.#connection.query("SELECT total_changes() AS total")[0]?.total);
+    this.#total = this.#readTotal();
+    if (this.#total > before && this.#connection.isLasting) this.#around.port.caveat(LASTING);
     return this.#total - before;
   }
 
+  #readTotal(): number {
+    return Number(this.#connection.query("SELECT total_changes() AS total")[0]?.total);
+  }
+
   #attach(): void {
-    this.#count();
     const listed = this.#connection.query("PRAGMA database_list").filter(({ name }) => name !== "temp");
     const files = new Map(listed.map(({ name, file }) => [String(name), String(file)]));
     for (const [name, schema] of this.#schemas) if (!files.has(name) && this.#schemas.delete(name)) schema.close();

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { program } from "../../../programs/program.ts";
 import { always } from "../../../properties/define.ts";
 import { programProperties } from "../../../properties/programs/all.ts";
+import { loadSuites } from "../../../runner/load/load.ts";
 import { folder } from "../../runner/support.ts";
 import { engines } from "../../sandbox/disk/sqlite-drivers.ts";
 import { endings, finding, plainRun, proof, replayed } from "../support.ts";
@@ -215,6 +216,24 @@ describe.each(engines)("%s", (name, available, load) => {
       };
       const one = always("one", ({ tables }) => tables.orders.length <= 1);
       expect(await verdict(one, body, { ...calm, crash: 1 })).toBe("holds");
+    });
+
+    test("one in memory that outlives the run is opened afresh, or else nothing holds", async () => {
+      const lasting = open(":memory:");
+      const shared = await proof(
+        program(calm, () => lasting.exec(ADD)),
+        "no-orphans",
+      );
+      expect(shared).toMatchObject({ verdict: "passed", reason: expect.stringContaining("opened outside the run") });
+      if (name !== "node:sqlite") return;
+      const base = folder({
+        "a.check.mjs": `import { DatabaseSync } from "node:sqlite"; import { always, program, suite } from "stopcheck";
+          const db = new DatabaseSync(":memory:"); db.exec(${JSON.stringify(SCHEMA)});
+          export default suite({ name: "a", system: program({}, () => db.exec("${ADD}")),
+            properties: [always("one", ({ tables }) => tables.orders.length <= 1)] });`,
+      });
+      const [{ system, properties }] = await loadSuites(join(base, "a.check.mjs"));
+      expect((await proof(system, properties[0])).verdict).toBe("holds");
     });
 
     test("a table that no run has is an error, and one that some run creates is empty until then", async () => {
