@@ -35,7 +35,7 @@ const MOCKED = "test/**/*.mocked.test.ts";
 const ALONE = [
   // These test what the product does to a process, or remembers of it.
   "test/programs/{bad-programs,caveats,faults,lasting-state,real-world,runtime,unfounded-proofs}.test.ts",
-  "test/programs/resources/{commands,sockets}/*.test.ts",
+  "test/programs/resources/{commands,postgres,sockets}/*.test.ts",
   "test/programs/resources/sqlite.test.ts",
   "test/programs/resources/http/{clients,real-node,requests}.test.ts",
   "test/sandbox/{modules,time,variables}.test.ts",
