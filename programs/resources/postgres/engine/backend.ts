@@ -8,7 +8,7 @@ export interface Server {
   /** The path at which SQL can read the text of `setClock`. */
   readonly clockFile: string;
   setClock(text: string): void;
-  /** Ends every session, and leaves an empty database and no role but the superuser. */
+  /** Ends every session, and leaves no table or role that a setup or a program has made. */
   recreate(): Promise<void>;
   /** A session of the superuser. */
   connect(): Promise<Backend>;

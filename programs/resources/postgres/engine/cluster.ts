@@ -54,12 +54,15 @@ const SETTINGS = {
   deadlock_timeout: "2147483647",
 };
 
+/** Owns the catalogs, and so may read and write files. Programs have the rights of `postgres`, and must not have these. */
+const OWNER = "stopcheck_owner";
+
 /**
  * Starts the server, and removes everything once its input closes. That happens however the checker ends, even by SIGKILL.
  * The folder goes before the wait too, since a backend that is being held takes seconds to end.
  */
 const WATCHDOG = `bin=$1 folder=$2; shift 2
-if "$bin/initdb" -D data -U postgres -A trust -E UTF8 --locale=C --no-sync --wal-segsize=1 </dev/null >/dev/null; then
+if "$bin/initdb" -D data -U ${OWNER} -A trust -E UTF8 --locale=C --no-sync --wal-segsize=1 </dev/null >/dev/null; then
   "$bin/postgres" -D data -k "$folder" "$@" </dev/null &
   exec 2>/dev/null
   read -r _
@@ -111,7 +114,7 @@ async function connect(folder: string, database: string, closed?: () => void): P
     backend.ended();
   });
   const greeting = await backend.exchange(
-    message("", int32(3 << 16), "user", "postgres", "database", database, ""),
+    message("", int32(3 << 16), "user", OWNER, "database", database, ""),
     isReady,
   );
   backend.pid = greeting.find((each) => typeOf(each) === "K")?.readInt32BE(5) ?? 0;

@@ -69,10 +69,11 @@ export class Host {
     host.version = String(rowsIn(await backend.query("show server_version"))[0]).split(" ")[0] ?? "";
     if (Number.parseInt(host.version, 10) < OLDEST)
       throw new Error(`stopcheck cannot use Postgres ${host.version}. Install Postgres ${OLDEST} or later.`);
-    await backend.query(instruments(server.clockFile));
+    const [[schema] = []] = rowsIn(await backend.query("select to_regnamespace('stopcheck')"));
+    if (schema === null) await backend.query(instruments(server.clockFile));
     let count = 0;
     for (const script of setup) {
-      await backend.query("set stopcheck.host = on; set timezone = 'UTC'");
+      await backend.query("set session authorization postgres; set stopcheck.host = on; set timezone = 'UTC'");
       await runScript(backend, script, () => server.setClock(`${--count} ${date} ${date}`));
       await host.discard();
     }

@@ -8,8 +8,8 @@ import { CLOCK_KEYWORDS, literal } from "./sql.ts";
 /** The code of the notices, which no client gets. Each has a JSON list that begins with its kind. */
 export const NOTICE = "SCHK0";
 
-/** Programs run in this role. It owns what the superuser owns, but cannot reach files or start programs. */
-export const ROLE = "stopcheck";
+/** Programs run in this role. It owns what `setup` makes as `postgres`, but cannot reach files or start programs. */
+export const ROLE = "stopcheck_program";
 
 const UUID = `overlay(overlay(stopcheck.draw() placing '4' from 13) placing '8' from 17)::uuid`;
 const between = (type: string): string => `floor($1 + random()::numeric * ($2::numeric - $1 + 1))::${type}`;
@@ -58,6 +58,11 @@ const keywords = Object.entries(CLOCK_KEYWORDS).map(
 );
 
 export const instruments = (clockFile: string): string => `
+do $$ begin
+  if to_regrole('postgres') is null then create role postgres superuser; end if;
+  execute format('alter database %I owner to postgres', current_database());
+end $$;
+alter schema public owner to postgres;
 create role ${ROLE} createrole in role postgres;
 create schema stopcheck;
 grant usage on schema stopcheck to public;
@@ -216,7 +221,7 @@ alter event trigger stopcheck_drop enable always;
 
 /** Gives the programs' role the rights of the roles that `setup` has made. */
 export const AFTER_SETUP = `do $$ declare role text; begin
-  for role in select rolname from pg_roles where oid >= 16384 and not pg_has_role(oid, '${ROLE}', 'member') loop
+  for role in select rolname from pg_roles where oid >= 16384 and not rolsuper and not pg_has_role(oid, '${ROLE}', 'member') loop
     execute format('grant %I to ${ROLE}', role);
   end loop;
 end $$`;

@@ -31,7 +31,7 @@ export function greeting(parameters: Readonly<Record<string, string>>): string {
   const options = [...(parameters.options ?? "").matchAll(/(?:-c\s*|--)([\w.-]+)=((?:\\.|\S)*)/g)].map(
     ([, name = "", value = ""]) => [name.replaceAll("-", "_"), value.replace(/\\(.)/g, "$1")] as const,
   );
-  const role = `select rolname from pg_roles where oid >= 16384 and rolname = ${literal(parameters.user ?? "")}`;
+  const role = `select rolname from pg_roles where oid >= 16384 and not rolsuper and rolname = ${literal(parameters.user ?? "")}`;
   const settings = [...options, ...Object.entries(parameters)].filter(([name]) => !NOT_SETTINGS.test(name));
   const calls = settings.map(([name, value]) => `, set_config(${literal(name)}, ${literal(value)}, false)`);
   return `select set_config('session_authorization', coalesce((${role}), '${ROLE}'), false)${calls.join("")}`;

@@ -19,16 +19,31 @@ const both = (...script) => [script, script];
 /** `$1` is the answer to the statement before. Each has the least that its outcomes must show. */
 const scenarios = {
   "a lost update": [both(READ, SET), "11/20"],
-  "a unique key": [[1, 2].map((n) => ["begin; insert into orders (item) values ('tea')", n === 1 ? "rollback" : "commit"]), "INSERT1"],
+  "a unique key": [
+    [1, 2].map((n) => ["begin; insert into orders (item) values ('tea')", n === 1 ? "rollback" : "commit"]),
+    "INSERT1",
+  ],
   "a unique key that is taken": [both("begin; insert into orders (item) values ('tea')", "commit"), "23505"],
   "FOR UPDATE": [both(`begin; ${READ} for update`, SET, "commit"), "12/20"],
-  "SKIP LOCKED": [both("begin; select id from accounts order by id limit 1 for update skip locked", "commit"), "2 COMMIT"],
+  "SKIP LOCKED": [
+    both("begin; select id from accounts order by id limit 1 for update skip locked", "commit"),
+    "2 COMMIT",
+  ],
   "a claim that is checked again after its wait": [
-    both("begin; update accounts set balance = 0 where id = (select min(id) from accounts where balance > 0) returning id", "commit"),
+    both(
+      "begin; update accounts set balance = 0 where id = (select min(id) from accounts where balance > 0) returning id",
+      "commit",
+    ),
     "0/20",
   ],
   "advisory locks": [both("select pg_advisory_lock(7)", READ, SET, "select pg_advisory_unlock(7)"), "12/20"],
-  "a deadlock": [[[1, 2], [2, 1]].map(([a, b]) => [`begin; ${add(a)}`, add(b), "commit"]), "40P01"],
+  "a deadlock": [
+    [
+      [1, 2],
+      [2, 1],
+    ].map(([a, b]) => [`begin; ${add(a)}`, add(b), "commit"]),
+    "40P01",
+  ],
   "a serialization failure": [
     [1, 2].map((id) => ["begin isolation level serializable; select sum(balance) from accounts", add(id), "commit"]),
     "40001",
@@ -50,7 +65,16 @@ describe.runIf(server)("against real sessions", () => {
   let clients: pg.Client[];
   beforeAll(async () => {
     const host = dirname((await startCluster(server, () => {})).clockFile);
-    const all = [0, 1, 2].map(() => new pg.Client({ host, port: 5432, user: "postgres", options: "-c deadlock_timeout=1" }));
+    const all = [0, 1, 2].map(
+      () =>
+        new pg.Client({
+          host,
+          port: 5432,
+          user: "stopcheck_owner",
+          database: "postgres",
+          options: "-c deadlock_timeout=1",
+        }),
+    );
     for (const client of all) await client.connect();
     [admin, ...clients] = all;
     await admin.query(SCHEMA);
@@ -121,7 +145,14 @@ describe.runIf(server)("locks", () => {
     const story = JSON.stringify(await replayed(waiting, property, path));
     expect(story).toContain("where id = 1`, which waits for a lock of connection 2");
     expect(story).toMatch(/sessions\.test\.ts:\d+/);
-    expect((await proof(system((client) => client.query(add(1))), property)).verdict).toBe("holds");
+    expect(
+      (
+        await proof(
+          system((client) => client.query(add(1))),
+          property,
+        )
+      ).verdict,
+    ).toBe("holds");
   });
 
   test.each([
@@ -139,13 +170,16 @@ describe.runIf(server)("locks", () => {
   });
 
   test("a cancel request ends a wait", async () => {
-    const found = await outcomes(async (client, world) => {
-      await client.query(HOLD);
-      const query = postgres(URL, { fetch_types: false, max_lifetime: null }).unsafe(add(1)).execute();
-      await world.idle();
-      query.cancel();
-      world.mark(await query.catch((error) => error.code));
-    }, { timeouts: 0 });
+    const found = await outcomes(
+      async (client, world) => {
+        await client.query(HOLD);
+        const query = postgres(URL, { fetch_types: false, max_lifetime: null }).unsafe(add(1)).execute();
+        await world.idle();
+        query.cancel();
+        world.mark(await query.catch((error) => error.code));
+      },
+      { timeouts: 0 },
+    );
     expect(found).toEqual(["57014"]);
   });
 
@@ -168,7 +202,10 @@ describe.runIf(server)("locks", () => {
       await Promise.all([other.query(`begin; lock accounts; ${add(2)}`), client.query("commit")]);
       await other.query("rollback");
     });
-    const right = always("right", ({ tables, ledger }) => tables.accounts[1].balance === 20 && (!ledger.ended || tables.accounts[0].balance === 11));
+    const right = always(
+      "right",
+      ({ tables, ledger }) => tables.accounts[1].balance === 20 && (!ledger.ended || tables.accounts[0].balance === 11),
+    );
     expect((await proof(locking, right)).verdict).toBe("holds");
   });
 
