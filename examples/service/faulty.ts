@@ -1,0 +1,59 @@
+// A support service that refunds orders. It has four faults, which sound.ts repairs.
+import express from "express";
+import pg from "pg";
+
+const pool = new pg.Pool({ connectionString: "postgres://support@db.example/support" });
+const running = new Map<string, AbortController>();
+
+async function refund(order: string): Promise<void> {
+  const controller = new AbortController();
+  running.set(order, controller);
+  try {
+    const response = await fetch("https://pay.example/refunds", {
+      method: "POST",
+      // Wrong: recovery sends the same refund under a new key.
+      headers: { "Idempotency-Key": crypto.randomUUID() },
+      body: JSON.stringify({ order }),
+      signal: controller.signal,
+    });
+    await response.body?.cancel();
+    if (response.ok) await pool.query("update refunds set state = 'refunded' where order_id = $1", [order]);
+  } catch {
+    // The row stays as it is, for recovery.
+  }
+}
+
+const app = express();
+
+app.post("/orders/:order/refund", async ({ params: { order } }, response) => {
+  const { rowCount } = await pool.query("insert into refunds values ($1, 'sent') on conflict do nothing", [order]);
+  if (rowCount) await refund(order);
+  response.end();
+});
+
+app.post("/orders/:order/cancel", async ({ params: { order } }, response) => {
+  // Wrong: a refund that has been sent may still go through.
+  await pool.query(
+    "insert into refunds values ($1, 'cancelled') on conflict (order_id) do update set state = 'cancelled' where refunds.state = 'sent'",
+    [order],
+  );
+  running.get(order)?.abort();
+  response.end();
+});
+
+app.post("/webhooks/:event/:order", async ({ params: { event, order } }, response) => {
+  const client = await pool.connect();
+  await client.query("begin");
+  // Wrong: two deliveries can both find nothing. One that finds a note leaves the transaction open.
+  const { rowCount } = await client.query("select from credit_notes where event = $1", [event]);
+  if (!rowCount) {
+    await client.query("insert into credit_notes values ($1, $2)", [event, order]);
+    await client.query("commit");
+  }
+  client.release();
+  response.end();
+});
+
+const { rows } = await pool.query("select order_id::text from refunds where state = 'sent'");
+for (const { order_id } of rows) await refund(order_id);
+app.listen(3000);

@@ -1,0 +1,1 @@
+create unique index on credit_notes (event);
