@@ -1,59 +1,38 @@
 import { type ProgramOptions, program, programProperties, properties, type Status, suite, type World } from "stopcheck";
 
 const post = (path: string) => fetch(`http://localhost:3000/${path}`, { method: "POST" }).then((reply) => reply.text());
-const statuses: Record<string, Status> = {
-  cancelled: "cancelled-before-commit",
-  refunded: "completed",
-  sent: "pending",
+const said: Record<string, Status> = { cancelled: "cancelled-before-commit", refunded: "completed", sent: "pending" };
+const all = { ...properties, ...programProperties };
+const options: ProgramOptions = {
+  records: { tables: ["refunds"] },
+  provider: "idempotent",
+  route: () => ({ call: "refund", body: {} }),
+  status: ({ tables }) => ({ refund: said[String(tables.refunds?.[0]?.state)] }),
 };
-const { "honest-status": honest, "no-duplicate-effects": once, "no-dispatch-after-cancel": stops } = properties;
-const { "no-leaks": tidy, "stops-promptly": prompt } = programProperties;
 
-function cancel(world: World) {
-  world.stopWith(() => post("orders/7/cancel"));
-  return post("orders/7/refund");
-}
+const refund = () => post("orders/7/refund");
+const stopped = (world: World) => Promise.all([world.stopWith(() => post("orders/7/cancel")), refund()]);
+const twice = () => Promise.all([post("webhooks/e1/7"), post("webhooks/e1/7")]);
 
+/** Each has its options, what the faulty version breaks, and what else the sound one keeps. */
 const scenarios = [
-  { name: "cancel", options: {}, act: cancel, breaks: [honest], keeps: [stops, prompt, once, tidy] },
-  {
-    name: "webhook",
-    options: { cancel: false },
-    act: () => Promise.all([1, 2].map(() => post("webhooks/e1/7"))),
-    breaks: [once, tidy],
-    keeps: [],
-  },
-  {
-    name: "crash",
-    options: { cancel: false, crash: 1 },
-    act: () => post("orders/7/refund"),
-    breaks: [once],
-    keeps: [honest, tidy],
-  },
+  ["cancel", stopped, {}, ["honest-status"], ["no-dispatch-after-cancel", "stops-promptly", "no-leaks", "settles"]],
+  ["webhook", twice, { cancel: false }, ["no-duplicate-effects", "no-leaks"], ["no-orphans", "settles"]],
+  ["crash", refund, { cancel: false, crash: 1 }, ["no-duplicate-effects"], ["honest-status", "no-leaks", "settles"]],
 ] as const;
 
 export default ["faulty", "sound"].flatMap((version) =>
-  scenarios.map(({ name, options, act, breaks, keeps }) => {
-    const service: ProgramOptions = {
-      postgres: { setup: ["./schema.sql", ...(version === "sound" ? ["./unique-events.sql"] : [])] },
-      records: { tables: ["refunds"] },
-      provider: "idempotent",
-      route: () => ({ call: "refund", body: {} }),
-      status: ({ tables }) => ({ refund: statuses[String(tables.refunds?.[0]?.state)] }),
-    };
-    const system = program({ ...service, ...options }, async (world) => {
-      await world.setup(() => Promise.all([world.start(`./${version}.ts`), world.idle()]));
-      await act(world);
-      await world.idle();
-    });
-    const expect = Object.fromEntries(
-      breaks.map(({ name }) => [name, version === "sound" ? "holds" : "violated"] as const),
-    );
+  scenarios.map(([name, act, own, breaks, keeps]) => {
+    const isSound = version === "sound";
+    const setup = isSound ? ["./schema.sql", "./unique-events.sql"] : "./schema.sql";
     return suite({
       name: `${version}-${name}`,
-      system,
-      properties: [...breaks, ...(version === "sound" ? keeps : [])],
-      expect,
+      system: program({ ...options, ...own, postgres: { setup } }, async (world) => {
+        await world.setup(() => Promise.all([world.start(`./${version}.ts`), world.idle()]));
+        await Promise.all([act(world), world.idle()]);
+      }),
+      properties: [...breaks, ...(isSound ? keeps : [])].map((property) => all[property]),
+      expect: Object.fromEntries(breaks.map((property) => [property, isSound ? "holds" : "violated"])),
     });
   }),
 );
