@@ -17,7 +17,11 @@ export interface CommandResult {
   readonly code?: number;
   /** `false` for a command that changes nothing. */
   readonly effect?: boolean;
-  /** A module to run as the command, by its path from the suite's file. It goes with no other field. */
+  /** Its operation's ID, which a retry shares. Default: its line. */
+  readonly call?: string;
+  /** `true` for a command that leaves its work to a child, as `npm run` does. It is then like a shell. */
+  readonly launcher?: boolean;
+  /** A module to run as the command, by its path from the suite's file. It makes its own output and effects. */
   readonly start?: string;
 }
 
@@ -37,6 +41,8 @@ const FIELDS: Readonly<Record<keyof CommandResult, readonly [must: string, fits:
   stderr: ["text or bytes", isOutput],
   code: ["a whole number from 0 to 255", (value) => value === (Number(value) & 255)],
   effect: ["true or false", (value) => typeof value === "boolean"],
+  call: ["text", (value) => typeof value === "string" && value !== ""],
+  launcher: ["true or false", (value) => typeof value === "boolean"],
   start: ["the path of a module", (value) => typeof value === "string" && value !== ""],
 };
 
@@ -59,7 +65,7 @@ export function resultOf(commands: Commands, command: CommandLine, name: string)
     const [must, fits] = FIELDS[field as keyof CommandResult];
     if (!fits(value)) throw new InputError(`${subject} gave ${brief(value)} for ${field}, which must be ${must}.`);
   }
-  if (result.start !== undefined && given.length > 1)
+  if (result.start !== undefined && given.some(([field]) => !["start", "call", "launcher"].includes(field)))
     throw new InputError(`${subject} gave start beside other fields. The module makes its own output and effects.`);
   return result;
 }

@@ -30,3 +30,6 @@ export interface Route {
 
 /** Is seen when a program reads the body of a success that no route or handler gave. */
 export const MADE_UP = "made-up body";
+
+/** Is seen when a response or a command's end is made up, whether it is a success or a failure. */
+export const MADE_UP_END = "made-up end";

@@ -112,6 +112,8 @@ export type ProcessRequest =
   | { readonly type: "show" | "append"; readonly name: string; readonly value: unknown }
   /** The process stands still until the `choice` wake. With `others`, each value but the first is that fault. */
   | { readonly type: "choose"; readonly label: string; readonly values: readonly string[]; readonly others?: Cost }
+  /** The step that has ended the run has also left a write that a crash could cut short. That crash then comes before the end. */
+  | { readonly type: "allow-late-crash" }
   /** Whether the cancel has to wait, as for `world.stopWith`. */
   | { readonly type: "hold-cancel"; readonly held: boolean }
   | TimerRequest

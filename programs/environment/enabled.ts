@@ -63,7 +63,7 @@ export function enabledMoves(rules: Rules, environment: Environment): readonly M
     if (item.type === "receive" && isReady(environment, item)) moves.push(...networkFaults(rules, environment, item));
   }
   moves.push(...optionalWays(rules, environment, moves));
-  if (left.crash > 0 && environment.started && !ledger.ended) {
+  if (left.crash > 0 && environment.started && (!ledger.ended || environment.mayCrashLate)) {
     const crash = (details: { unsent?: "yes" }): Move => {
       const step = steps.get({ actor: "agent", action: "crash", ...details }, { weight: 0.3 });
       return { type: "crash", step, wakes: true, spends: "crash" };

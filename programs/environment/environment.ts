@@ -77,6 +77,9 @@ export function submit(
     case "leave-timer":
       next.clock = changeTimer(next.clock, request.timer, { background: true });
       break;
+    case "allow-late-crash":
+      next.mayCrashLate = next.left.crash > 0;
+      break;
     case "hold-cancel":
       next.cancelIsHeld = request.held;
       break;
@@ -115,6 +118,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
   if (move.wakes && !withinStep) next.clock = afterUnknownWait(next.clock);
   if (move.spends) next.left = { ...next.left, [move.spends]: next.left[move.spends] - 1 };
   next.woken = move.wakes;
+  next.mayCrashLate = false;
   if (isFault(move)) next.faults += 1;
   transition.partial = move.partial === true;
   switch (move.type) {
@@ -166,6 +170,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       for (const { wait, lasting } of next.waits) if (!lasting) transition.endWait(wait);
       next.clock = { ...next.clock, timers: [], immediates: [] };
       next.listening = false;
+      if (next.ledger.ended) next.ledger = { ...next.ledger, ended: false };
       wakes.push({ type: "crash" }, { type: "start" });
       break;
     case "choice":

@@ -25,6 +25,7 @@ export class Identities {
       faults: environment.faults,
       started: +environment.started,
       cancelIsHeld: +environment.cancelIsHeld,
+      mayCrashLate: +environment.mayCrashLate,
       woken: +(woken && slowWait === "unused"),
       signalHasListener: +environment.signalHasListener,
       listening: +environment.listening,

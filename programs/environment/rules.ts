@@ -53,6 +53,7 @@ export function createRules(
     faults: 0,
     started: false,
     cancelIsHeld: false,
+    mayCrashLate: false,
     woken: false,
     signalHasListener: false,
     listening: false,

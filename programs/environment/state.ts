@@ -37,6 +37,8 @@ export interface Environment extends Network<ProgramOperation> {
   readonly started: boolean;
   /** Whether the cancel has to wait for the program's set-up, or for its `world.stopWith`. */
   readonly cancelIsHeld: boolean;
+  /** Whether a crash can come next although the run has ended. */
+  readonly mayCrashLate: boolean;
   /** Whether the last move ran the program's code. */
   readonly woken: boolean;
   /** Whether the cancel's signal still has a listener. It is known only after the run's end. */

@@ -32,11 +32,12 @@ export class Transition extends NetworkTransition<ProgramOperation> {
     this.rules = rules;
     // Naming the fields is several times faster than a spread, and this runs for every request and move.
     const { ledger, shown, left, operations, keyOwners, due, timeouts, waits, choices, clock, faults } = before;
-    const { started, woken, signalHasListener, listening, slowWait, ownClock, facts, cancelIsHeld } = before;
+    const { started, woken, signalHasListener, listening, slowWait, ownClock, facts, cancelIsHeld, mayCrashLate } =
+      before;
     // biome-ignore format: one field a line would hide how little this does
     this.next = {
       ledger, shown, left, operations, keyOwners, due, timeouts, waits, choices, clock, faults,
-      started, woken, signalHasListener, listening, slowWait, ownClock, facts, cancelIsHeld,
+      started, woken, signalHasListener, listening, slowWait, ownClock, facts, cancelIsHeld, mayCrashLate,
     };
     this.#narration = narration;
   }

@@ -31,7 +31,10 @@ export function noteOrigin(transition: Transition, request: ProcessRequest, orig
 }
 
 export function noteBegun(transition: Transition, item: Partial<Numbers>, origin: Origin): void {
-  transition.note({ origins: { ...transition.next.facts.origins, [keyOf(item)]: origin } });
+  const { facts, waits, clock } = transition.next;
+  const open = [...waits.map(keyOf), ...[...clock.timers, ...clock.immediates].map(({ id }) => keyOf({ timer: id }))];
+  const kept = Object.entries(facts.origins).filter(([key]) => open.includes(key));
+  transition.note({ origins: { ...Object.fromEntries(kept), [keyOf(item)]: origin } });
 }
 
 export function originOf({ facts }: Environment, item: Partial<Numbers>): Origin | undefined {

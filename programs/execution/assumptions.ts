@@ -9,6 +9,7 @@ function linesFor({ model, faults, timeouts }: ProgramSettings): Record<string, 
     "unmeasured-lines": IMPORT_LINE,
     // The caveat brings its own line, if the user's code reads the clock.
     "slow-wait": false,
+    launcher: false,
     "no-timeouts": "timeouts: true",
     "no-error": "error: 1",
     microtasks: "microtasks: 10_000",

@@ -4,11 +4,14 @@ import { blindSpot, type Caveat, guess, SUBJECTS, seen } from "../../checker/cav
 import type { Lines } from "../../checker/scene.ts";
 import { groupBy } from "../../checker/support/group.ts";
 import { memo } from "../../checker/support/memo.ts";
+import { ANY_GROUPING } from "../../models/caveats.ts";
 import type { MissingField } from "../../sandbox/modules/missing-fields.ts";
-import { type Probed, type Site, sites } from "../../sandbox/modules/probes.ts";
-import { MADE_UP } from "../route.ts";
+import { loops, type Probed, type Site, sites } from "../../sandbox/modules/probes.ts";
+import { MADE_UP, MADE_UP_END } from "../route.ts";
 
-const HIDDEN = `No run reached ${SUBJECTS}, and a made-up answer may be hiding that code. Give the real body with the responses or route option, or the real output with commands.`;
+const HIDDEN = `No run reached ${SUBJECTS}, and a made-up answer may be hiding that code. Give the real body with the responses or route option, or the real output with commands. If a setting turns it off, turn that on.`;
+
+const ONE_ROUND = `No run went twice round the loop at ${SUBJECTS}, which may retry on an answer that was never made up. Give that answer with a route's respond, or with commands.`;
 
 const MISSING = `The program depends on a field that a made-up body lacks: ${SUBJECTS}. Give the real body with the responses or route option. For a failure, only a route's respond gives it.`;
 
@@ -51,11 +54,16 @@ export class Reach implements Probed {
     const given = [MADE_UP];
     if (!this.#isMeasured())
       return [blindSpot("unmeasured-lines", "finding code that a made-up answer hides", { given })];
-    return this.#entered().map(({ name, isReached }) =>
+    const lines = this.#entered().map(({ name, isReached }) =>
       isReached
         ? seen(`reached ${name}`)
         : guess("made-up-answer", HIDDEN, { subject: name, given, unless: [`reached ${name}`] }),
     );
+    const retries = this.#entered(loops).map(({ name, isReached }) => {
+      const details = { subject: name, given: [MADE_UP_END], unless: [`repeated ${name}`], spares: ANY_GROUPING };
+      return isReached ? seen(`repeated ${name}`) : guess("hidden-retry", ONE_ROUND, details);
+    });
+    return [...lines, ...retries];
   }
 
   lines(): Lines[] {
@@ -71,9 +79,9 @@ export class Reach implements Probed {
     });
   }
 
-  #entered(): (Place & { readonly isReached: boolean })[] {
+  #entered(all = sites): (Place & { readonly isReached: boolean })[] {
     const { hits } = this;
-    const entered = sites.filter(({ entries }) => entries.some((probe) => hits.has(probe)));
+    const entered = all.filter(({ entries }) => entries.some((probe) => hits.has(probe)));
     return entered.map((site) => ({ ...placeOf(site), isReached: hits.has(site.probe) }));
   }
 }

@@ -331,6 +331,7 @@ export class Process implements Owner {
     if (beforeMidnight) this.#clock.epoch -= 1;
     beginWrites();
     const life = ++this.#lives;
+    this.#ended = false;
     const end = (rejection?: { readonly error: unknown }): void => {
       if (life !== this.#lives) return;
       this.#ended = true;

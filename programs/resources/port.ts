@@ -120,6 +120,11 @@ export class Port {
     this.#process.leaks.watch("command", text, isAlive);
   }
 
+  /** The run has just ended, and a crash can still come ahead of that. */
+  allowLateCrash(): void {
+    this.#process.submit({ type: "allow-late-crash" });
+  }
+
   /** The running code, as the parent of a process that it is about to start. */
   parent(): Parent {
     return new Parent(this.#process);

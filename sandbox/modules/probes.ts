@@ -25,6 +25,12 @@ export interface Site {
 
 /** Those of every file that this thread has compiled. */
 export const sites: Site[] = [];
+/** The loops that could be retries. Such a loop is entered with its first round, and its probe is hit by a second. */
+export const loops: Site[] = [];
+/** By the probe at the start of a loop's body: that of its second round. */
+const secondRounds: number[] = [];
+/** By the probe at the start of a function or a loop's body: those of the loops directly within it. */
+const loopsWithin: number[][] = [];
 const values: { readonly reads: readonly Read[]; position(): Position }[] = [];
 /** For each probe, the numbers in its file that could be the HTTP status of a failure. */
 const statusesAt: ReadonlySet<number>[] = [];
@@ -43,6 +49,8 @@ interface Run {
   readonly bodies: MadeUpBodies;
   /** For each file whose code it has run, the statuses there. */
   readonly statuses: Set<ReadonlySet<number>>;
+  /** The loops that have begun a round since the code around them began. */
+  readonly begun: Set<number>;
 }
 
 const runs = new WeakMap<object, Run>();
@@ -50,7 +58,7 @@ const runs = new WeakMap<object, Run>();
 /** The run whose code is running. */
 export function probedRun(): Run | undefined {
   const owner = currentOwner();
-  return owner && memo(runs, owner, () => ({ bodies: new MadeUpBodies(), statuses: new Set() }));
+  return owner && memo(runs, owner, () => ({ bodies: new MadeUpBodies(), statuses: new Set(), begun: new Set() }));
 }
 
 /** From now on, what the probes see of a program's code is added to this record. */
@@ -74,6 +82,11 @@ function hit(probe: number): void {
   probed.hits.add(probe);
   const statuses = statusesAt[probe];
   if (statuses?.size) probedRun()?.statuses.add(statuses);
+  for (const loop of loopsWithin[probe] ?? []) probedRun()?.begun.delete(loop);
+  const second = secondRounds[probe];
+  if (second === undefined) return;
+  if (probedRun()?.begun.has(probe)) probed.hits.add(second);
+  probedRun()?.begun.add(probe);
 }
 
 function see(id: number, value: unknown): unknown {
@@ -101,6 +114,8 @@ interface Context {
   readonly probe: number | undefined;
   /** Set within a `throw`, and within a call of `console`. */
   readonly isExempt: boolean;
+  /** The probe at the start of the function or loop's body that it is in. */
+  readonly round?: number;
   /** What is read from its value. */
   readonly reads: readonly Read[];
 }
@@ -127,6 +142,17 @@ const childrenOf = (node: t.Node): [string, t.Node][] =>
         typeof child?.type === "string" && !key.endsWith("Comments") ? [[key, child]] : [],
       ),
   );
+
+const contains = (node: t.Node, type: RegExp): boolean =>
+  type.test(node.type) || (!("params" in node) && childrenOf(node).some(([, child]) => contains(child, type)));
+
+/** Whether what a call gives may decide if the loop goes round again. */
+const mayRetry = (node: t.Loop): boolean =>
+  !("right" in node) &&
+  contains(node.body, /^(Call|Await)Expression$/) &&
+  (node.type !== "ForStatement" ||
+    node.test?.type === "LogicalExpression" ||
+    contains(node.body, /^(Break|Return|Throw)Statement$/));
 
 /** The code of the script at `url`, with probes. */
 export function withProbes(url: string, code: string): string {
@@ -185,7 +211,7 @@ export function withProbes(url: string, code: string): string {
     const { body } = node;
     const entry = newProbe();
     const entries = isArgument && probe !== undefined ? [entry, probe] : [entry];
-    const inner: Context = { entries, probe: undefined, isExempt, reads: [{ path: [], use: "kept" }] };
+    const inner: Context = { entries, probe: undefined, isExempt, round: entry, reads: [{ path: [], use: "kept" }] };
     visitParameter(node);
     if (body.type !== "BlockStatement") {
       around(body, entry, () => visitValue(body, inner));
@@ -195,6 +221,17 @@ export function withProbes(url: string, code: string): string {
     insert(directive ?? body, directive ? "end" : "start", `${PROBE}(${entry});`, directive ? 0 : 1);
     visitChildren(body, inner);
   };
+  const visitLoop = (node: t.Loop, context: Context): void => {
+    const round = newProbe();
+    insert(node.body, "start", `${PROBE}(${round});`, 1);
+    if (mayRetry(node)) {
+      const probe = newProbe();
+      secondRounds[round] = probe;
+      loops.push({ probe, entries: [round], position: positionOf(node) });
+      if (context.round !== undefined) loopsWithin[context.round] = [...(loopsWithin[context.round] ?? []), round];
+    }
+    visitChildren(node, { ...context, round });
+  };
   const visit = (node: t.Node, context: Context, isArgument = false): void => {
     const { entries } = context;
     const isExempt =
@@ -203,6 +240,8 @@ export function withProbes(url: string, code: string): string {
       (isCall(node) && calleeName(node.callee).startsWith("console."));
     const isSite = (isCall(node) || node.type === "AwaitExpression") && !isExempt;
     if ("params" in node && "body" in node) visitFunction(node as t.Function, context, isArgument);
+    else if (/^(For(In|Of)?|(Do)?While)Statement$/.test(node.type) && Object(node).body.type === "BlockStatement")
+      visitLoop(node as t.Loop, { ...context, isExempt });
     else if (isSite && entries !== undefined && context.probe === undefined) {
       const probe = newProbe();
       sites.push({ probe, entries, position: positionOf(node) });

@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import type { TsConfigResult } from "get-tsconfig";
 import { lazily } from "../../checker/support/lazy.ts";
 import { asHost } from "../owner.ts";
+import { whileLoading } from "./loading.ts";
 import { isTypeScript } from "./syntax.ts";
 
 /** A package may have one file for each. */
@@ -22,7 +23,7 @@ export interface Target {
 
 const require = createRequire(import.meta.url);
 // The command line's main thread resolves nothing, so it does not wait for these.
-const exsolve = lazily((): typeof import("exsolve") => asHost(() => require("exsolve")));
+const exsolve = lazily((): typeof import("exsolve") => asHost(() => whileLoading(() => require("exsolve"))));
 const tsconfigReader = lazily((): typeof import("get-tsconfig") => asHost(() => require("get-tsconfig")));
 
 /** `.ts` when running from source, `.js` when built. */

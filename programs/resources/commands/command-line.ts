@@ -22,6 +22,8 @@ export interface ReadCommand extends CommandLine {
   readonly name: string;
   /** Whether a shell stays between the parent and the work. */
   readonly underShell: boolean;
+  /** Set if its line ends in `&`, so that the shell exits at once. Work whose output is `redirected` does not hold the pipes. */
+  readonly background: "piped" | "redirected" | undefined;
   /** The words of the work's own command. Undefined if only a shell could tell them. */
   readonly words: readonly string[] | undefined;
 }
@@ -32,12 +34,19 @@ const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 
 const quoted = (word: string): string => (PLAIN_WORD.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
-/** The script of `sh -c`, or of `bash -lc` and the like. */
-function scriptOf({ file, shell }: SpawnOptions, argv: readonly string[]): string | undefined {
+const isShell = (file: string): boolean => SHELLS.includes(parse(file).name);
+
+/** The script of `sh -c`, or of `env bash -lc` and the like. */
+function scriptOf({ shell }: SpawnOptions, argv: readonly string[]): string | undefined {
   if (shell) return argv.at(-1);
-  const flag = SHELLS.includes(parse(file).name) ? argv.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg)) : -1;
-  return flag < 0 ? undefined : argv.slice(flag + 1).find((arg) => !arg.startsWith("-"));
+  const own = argv.slice(shellIn(argv));
+  const flag = isShell(own[0] ?? "") ? own.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg)) : -1;
+  return flag < 0 ? undefined : own.slice(flag + 1).find((arg) => !arg.startsWith("-"));
 }
+
+/** Where the program's name is, past an `env` with its settings. */
+const shellIn = (argv: readonly string[]): number =>
+  parse(argv[0] ?? "").name === "env" ? argv.findIndex((arg, index) => index > 0 && !/^-|=/.test(arg)) : 0;
 
 function nameOf(line: string): string {
   const cwd = process.cwd();
@@ -59,9 +68,14 @@ export function readCommand(options: SpawnOptions): ReadCommand {
   const line = script ?? argv.map(quoted).join(" ");
   const words = script?.trim().split(/\s+/) ?? argv;
   // With `exec`, the shell becomes the command.
-  const underShell = script !== undefined && !/^\s*exec\s[^;&|\n]*$/.test(script.replace(/\d?>&\d/g, ""));
+  const underShell =
+    script === undefined
+      ? isShell(argv[shellIn(argv)] ?? "")
+      : !/^\s*exec\s[^;&|\n]*$/.test(script.replace(/\d?>&\d/g, ""));
   const isPlain = script === undefined || words.every((word) => PLAIN_WORD.test(word));
-  return { line, argv, name: nameOf(line), underShell, words: isPlain ? words : undefined };
+  const inBackground = script !== undefined && /(?<![&\\])&\s*((disown|echo \$!)\s*)?$/.test(script);
+  const background = inBackground ? (/>/.test(line) ? "redirected" : "piped") : undefined;
+  return { background, line, argv, name: nameOf(line), underShell, words: isPlain ? words : undefined };
 }
 
 /** What a module that runs as this command finds in `process.argv`, after its own path. */

@@ -2,6 +2,7 @@
 // that is the parent's grandchild, and the shell is its child.
 //
 // Anything may change a command's state. `sync` then brings its offers up to date, once the step is over.
+import { blindSpot } from "../../../checker/caveat.ts";
 import { type Ending, isFatal, statusOf } from "../../process/main.ts";
 import type { Parent } from "../../process/parent.ts";
 import type { Cost, Way } from "../../seam.ts";
@@ -46,11 +47,16 @@ export interface Shape {
   readonly name: string;
   readonly line: string;
   readonly underShell: boolean;
+  readonly background?: "piped" | "redirected" | undefined;
   readonly detached?: boolean | undefined;
 }
 
 /** An orphan's parent. */
 const INIT = 1;
+
+const LAUNCHER = blindSpot("launcher", "a command that leaves its work to a child, as npm run does", {
+  paste: "commands: () => ({ launcher: true })",
+});
 
 const asShell = (ending: Ending): Ending => ({ code: statusOf(ending) });
 
@@ -68,6 +74,8 @@ export class Command {
   /** Set if the parent hears of the exit ahead of the pipes, as it can when it reaps several children at once. */
   lags = false;
   hasMoved = false;
+  /** Whether the pipes stay open for as long as the work lives. */
+  readonly holdsPipes: boolean;
   readonly #port: Port;
   readonly #work: Work;
   #shellIsAlive: boolean;
@@ -84,7 +92,9 @@ export class Command {
     this.name = name;
     this.label = labelOf(name);
     this.link = link;
-    this.#shellIsAlive = underShell;
+    this.#shellIsAlive = underShell && !shape.background;
+    this.#unheard = shape.background ? [{ code: 0 }] : [];
+    this.holdsPipes = shape.background !== "redirected";
     const work = { line, exists: () => this.#work.alive, signal: (signal: string) => this.#signalWork(signal) };
     const child = {
       line: underShell ? `sh -c ${line}` : line,
@@ -215,7 +225,7 @@ export class Command {
 
   #tellExit(ending: Ending): void {
     this.#unheard = [];
-    if (!this.#work.alive && !this.lags) this.#close();
+    if (!this.holdsPipes || (!this.#work.alive && !this.lags)) this.#close();
     // The streams tell of their ends in the next tick, and as a rule ahead of the exit.
     this.link.parent.inside(() => process.nextTick(() => this.link.exited(ending)));
   }
@@ -225,6 +235,8 @@ export class Command {
     this.#port.tell(`sends ${signal} to ${this.label}`, "agent");
     // The wait begins anew, so one that follows the cancel no longer counts against `stops-promptly`.
     if (isFatal(signal)) this.#stopWaiting();
+    if (this.#work.isOpaque && this.workPid === this.child.pid && this.child.group !== this.child.pid)
+      this.#port.caveat(LAUNCHER);
     this.#work.signal(signal);
   }
 

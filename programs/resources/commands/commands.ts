@@ -2,10 +2,9 @@
 import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
 import { resolve } from "node:path";
-import { blindSpot, guess } from "../../../checker/caveat.ts";
+import { blindSpot, guess, seen } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
-import { ANY_GROUPING } from "../../../models/caveats.ts";
 import type { CommandState } from "../../../models/program-facts.ts";
 import { callingFile } from "../../../sandbox/call-sites.ts";
 import { unmeasured } from "../../../sandbox/modules/probes.ts";
@@ -13,8 +12,8 @@ import { type CommandResult, resultOf } from "../../command-options.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { never } from "../../process/arguments.ts";
 import { signalNumber, statusOf } from "../../process/main.ts";
+import { MADE_UP_END } from "../../route.ts";
 import type { StartedProgram, StartOptions, World } from "../../world-interface.ts";
-import { withoutMadeValues } from "../http/operations.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
 import { connect, connectToNothing } from "./channel.ts";
 import { adopt, stdioOf } from "./child-process.ts";
@@ -23,6 +22,7 @@ import { argumentsFor, labelOf, type ReadCommand, readCommand, type SpawnOptions
 import { Pipes } from "./pipes.ts";
 import { isRunsPid, ProcessTable } from "./process-table.ts";
 import { type Tool, toolFor } from "./process-tools.ts";
+import { doubtRetry } from "./retries.ts";
 import { behaviourOf, Simulated } from "./simulated.ts";
 import { runSync, syncResult } from "./spawn-sync.ts";
 import { Started } from "./started.ts";
@@ -37,6 +37,7 @@ class Commands {
   readonly #all: Command[] = [];
   /** Those that predicates see. A synchronous one that has ended has no `command`. */
   readonly #listed: { readonly line: string; command?: Command }[] = [];
+  readonly #withEffects: string[] = [];
   #shown = "";
 
   constructor(port: Port, settings: ProgramSettings) {
@@ -48,12 +49,13 @@ class Commands {
     const port = this.#port;
     const link = adopt(child, options, port.parent(), (signal) => this.table.kill(child.pid ?? 0, signal));
     const read = readCommand(options);
-    const shape = { ...read, detached: options.detached };
+    const { detached } = options;
     port.use("command", options.file, () => {
       const tool = toolFor(read.words);
+      const [result, shape] = tool ? [{}, read] : this.#dispatch(read);
       const command = tool
         ? this.#add(shape, link, (made) => this.#toolWork(made, tool))
-        : this.#begin(shape, link, this.#dispatch(read), child, options);
+        : this.#begin({ ...shape, detached }, link, result, child, options);
       Object.assign(child, { pid: command.child.pid });
     });
     return 0;
@@ -65,15 +67,16 @@ class Commands {
     const outcome = port.use("command", options.file, () => {
       const tool = toolFor(read.words);
       if (tool) return tool(this.table);
-      const result = this.#dispatch(read);
+      const [result, shape] = this.#dispatch(read);
       if (result.start)
         throw new InputError(
           `The commands option gives start for ${JSON.stringify(read.name)}, which is run synchronously. Give its stdout instead.`,
         );
-      return runSync(port, this.#settings, { ...options, ...read }, behaviourOf(result), (signal) => {
+      return runSync(port, this.#settings, { ...options, ...shape }, behaviourOf(result), (signal) => {
         const parent = port.parent();
         const link = { parent, pipes: new Pipes(parent, []), hasRef: () => false, exited() {} };
-        this.#begin(read, link, result).child.signal(signal);
+        const { child } = this.#begin(shape, link, result);
+        if (signal) child.signal(signal);
       });
     });
     return { pid: 0, ...syncResult(options, outcome ?? { code: 1 }) };
@@ -117,29 +120,23 @@ class Commands {
     this.#shown = key;
   }
 
-  #dispatch({ line, argv, name }: ReadCommand): CommandResult {
+  /** Returns what the suite says of it, and the command as that makes it. */
+  #dispatch(read: ReadCommand): [CommandResult, ReadCommand] {
     const port = this.#port;
-    const result = unmeasured(() => resultOf(this.#settings.commands, { line, argv }, name));
+    const { line, argv } = read;
+    const result = unmeasured(() => resultOf(this.#settings.commands, { line, argv }, read.name));
+    const name = result.call ?? read.name;
     const hasEffect = !result.start && result.effect !== false;
-    port.record({
-      type: "dispatch",
-      call: name,
-      statusless: true,
-      hasEffect,
-    });
-    port.tell(`starts ${labelOf(name)}`, "agent");
-    if (hasEffect) this.#doubtTwin(name);
-    if (!result.start) port.caveat(blindSpot("command-work", "what a command really does"));
-    this.#listed.push({ line: name });
-    return result;
-  }
-
-  /** A wrapper may put a new ID or the time in each line, and a retry would then count as another command. */
-  #doubtTwin(name: string): void {
-    const shape = (line: string): string => withoutMadeValues(line, this.#port.uuids);
-    if (!this.#listed.some(({ line }) => line !== name && shape(line) === shape(name))) return;
-    const text = `The command ${labelOf(name)} is started again with only another time or random ID in its line, and the two were taken for different commands.`;
-    this.#port.caveat(guess("twin-commands", text, { spares: ANY_GROUPING }));
+    port.record({ type: "dispatch", call: name, statusless: true, hasEffect });
+    port.tell(`starts ${labelOf(read.name)}`, "agent");
+    if (hasEffect && result.call === undefined) doubtRetry(port, name, this.#withEffects);
+    if (hasEffect) this.#withEffects.push(name);
+    for (const caveat of result.start
+      ? []
+      : [blindSpot("command-work", "what a command really does"), seen(MADE_UP_END)])
+      port.caveat(caveat);
+    this.#listed.push({ line: read.name });
+    return [result, { ...read, name, underShell: read.underShell || result.launcher === true }];
   }
 
   /** For the command that has just been dispatched. */

@@ -8,10 +8,10 @@ import type { Cost } from "../../seam.ts";
 import type { Port } from "../port.ts";
 import type { Command, Move, Work } from "./command.ts";
 
-export const FAILURE = { code: 1, stderr: "The command failed.\n" };
+export const FAILURE = { code: 1 };
 
 /** A result with its defaults filled in. */
-export interface Behaviour extends Required<Omit<CommandResult, "start">> {
+export interface Behaviour extends Required<Omit<CommandResult, "start" | "call" | "launcher">> {
   readonly isMadeUp: boolean;
 }
 
@@ -107,7 +107,7 @@ export class Simulated implements Work {
 
   #print(fd: number, output: string | Uint8Array): void {
     const { pipes } = this.#command.link;
-    if (output.length === 0 || !pipes.streams[fd]) return;
+    if (output.length === 0 || !pipes.streams[fd] || !this.#command.holdsPipes) return;
     this.#command.underWay.push(() => {
       if (this.#behaviour.isMadeUp && fd === 1 && pipes.streams[fd]?.isRead) this.#port.caveat(seen(MADE_UP));
       pipes.print(fd, output);
@@ -116,7 +116,7 @@ export class Simulated implements Work {
 
   #fail(): void {
     if (!this.#command.lags) this.#command.underWay.length = 0;
-    this.#print(2, FAILURE.stderr);
+    this.#print(2, "The command failed.\n");
     this.#end({ code: FAILURE.code }, true);
   }
 

@@ -23,14 +23,24 @@ export function syncResult({ stdio }: SpawnOptions, { stdout = "", stderr = "", 
   return { ...(signal && { error: -constants.errno.ETIMEDOUT }), status: code ?? null, signal: signal ?? null, output };
 }
 
-/** Returns how it ends. `leaveRunning` is called for work that outlives a shell which has timed out. */
+/** Returns how it ends. `leaveRunning` is called for work that outlives its shell, with the signal of a timeout. */
 export function runSync(
   port: Port,
   settings: ProgramSettings,
-  { name, underShell, timeout = 0, killSignal = 0 }: ReadCommand & Pick<SpawnOptions, "timeout" | "killSignal">,
+  {
+    name,
+    underShell,
+    background,
+    timeout = 0,
+    killSignal = 0,
+  }: ReadCommand & Pick<SpawnOptions, "timeout" | "killSignal">,
   behaviour: Behaviour,
-  leaveRunning: (signal: string) => void,
+  leaveRunning: (signal?: string) => void,
 ): Outcome {
+  if (background === "redirected") {
+    leaveRunning();
+    return { code: 0 };
+  }
   const moments = behaviour.effect ? [" before its effect", " after its effect"] : [""];
   const timeouts = timeout > 0 ? (underShell ? [""] : moments).map((moment) => `times out${moment}`) : [];
   const values = ["succeeds", ...moments.map((moment) => `fails${moment}`), ...timeouts];

@@ -89,7 +89,9 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
   };
   let disk: RunFiles | undefined;
   /** The last write that has been committed, and the last that a dispatch or a crash has followed. */
-  let [latest, safe]: RunFiles["cutLastWrite"][] = [];
+  let [latest, safe, beforeStep]: RunFiles["cutLastWrite"][] = [];
+  /** Whether the run has ended in the step under way. */
+  let hasEnded = false;
 
   const changed = (files: RunFiles): void => {
     if (port.closed) return;
@@ -118,8 +120,14 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
     intercepts: { disk: { later, begin, changed, changedDatabase } },
     beforeRequest(request) {
       if (dispatchesEffect(request)) safe = latest;
+      hasEnded ||= request.type === "record" && request.fact.type === "end";
+    },
+    afterStep() {
+      if (hasEnded && latest && latest !== beforeStep && latest !== safe) port.allowLateCrash();
+      hasEnded = false;
     },
     beforeWake({ type }) {
+      if (type !== "choice" && type !== "faulted") beforeStep = latest;
       if (type === "crash") crash();
     },
     unfinished: () => (unfinished.size > 0 ? unfinished : undefined),

@@ -2,7 +2,7 @@
 import { seen } from "../../../checker/caveat.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { fromWorld, timeoutError } from "../../process/endings.ts";
-import { MADE_UP, type Route } from "../../route.ts";
+import { MADE_UP, MADE_UP_END, type Route } from "../../route.ts";
 import type { AnswerWake } from "../../seam.ts";
 import type { Port } from "../port.ts";
 import { lateBody } from "./body.ts";
@@ -106,6 +106,7 @@ export class Answer {
     const port = this.#port;
     const { partial } = this.#wake;
     const { request, call, signal, sent } = this.#routed;
+    if (isMadeUp || (whole.status >= 400 && !this.#routed.model)) port.caveat(seen(MADE_UP_END));
     const watch = { url: request.url.href.replace(/#.*/, ""), status };
     const provesNothing = FAULTS[whole.status];
     if (provesNothing !== undefined) port.faults.sawBadAnswer(provesNothing);

@@ -349,3 +349,15 @@ test("a given file cannot be larger than a run holds", () => {
   const big = new Uint8Array(2 ** 28 + 1);
   expect(() => program({ files: { big } }, () => {})).toThrow('In files, "big" has over 256 MB');
 });
+
+test("a crash can cut short a write of the run's last step, but not one that is renamed into place", async () => {
+  const isWhole = always("whole", ({ marks }) => marks.every((text) => text.endsWith("}")));
+  const saving = (path) =>
+    program({ crash: 1, files: { "state.json": "{}" } }, (world) => {
+      world.mark(`read ${fs.readFileSync("state.json")}`);
+      fs.writeFileSync(path, '{"done":true}');
+      if (path !== "state.json") fs.renameSync(path, "state.json");
+    });
+  expect((await proof(saving("state.json"), isWhole)).verdict).toBe("violated");
+  expect((await proof(saving("state.tmp"), isWhole)).verdict).toBe("holds");
+});

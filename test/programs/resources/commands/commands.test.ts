@@ -1,6 +1,6 @@
 import { exec, execFile, execFileSync, execSync, fork, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import crossSpawn from "cross-spawn";
 import { execa, execaSync } from "execa";
@@ -145,9 +145,54 @@ test.each([
   expect(await verdict("no-duplicate-effects", body, { faults: 0 })).toBe("holds");
 });
 
-test("a retry whose line has a new random ID withholds the proof", async () => {
-  const deploy = () => run(`deploy > /tmp/${crypto.randomUUID()}`);
-  expect(await verdict("no-duplicate-effects", () => deploy().catch(deploy))).toBe("passed");
+test.each([
+  ["a new random ID", () => `deploy > /tmp/${crypto.randomUUID()}`],
+  ["its number", (attempt) => `deploy --attempt=${attempt}`],
+])("a retry whose line has %s withholds the proof, until the suite names it", async (_, line) => {
+  const body = () => run(line(1)).catch(() => run(line(2)));
+  expect(await verdict("no-duplicate-effects", body)).toBe("passed");
+  expect(await verdict("no-duplicate-effects", body, { commands: () => ({ call: "deploy" }) })).toBe("violated");
+  expect(await verdict("no-duplicate-effects", () => run(line(1)).then(() => run(line(2))))).toBe("holds");
+});
+
+test.each([
+  ["a command", `if (spawnSync("curl").status !== LAST) break;`, "28", "1"],
+  [
+    "a request",
+    `if (!LAST.test(await (await fetch("https://shop.example/pay", { method: "POST" })).text())) break;`,
+    "/try again/",
+    "/error/",
+  ],
+])(
+  "a loop that retries %s on an answer that is never made up withholds the proof",
+  async (_, round, never, sometimes) => {
+    const check = (last) => {
+      const file = at(`loop-${crypto.randomUUID()}.mjs`);
+      const loop = `for (let i = 0; i < 2; i++) { ${round.replace("LAST", last)} }`;
+      writeFileSync(file, `import { spawnSync } from "node:child_process"; export async function pay() { ${loop} }`);
+      return result("no-duplicate-effects", async (world) => (await world.import(file)).pay());
+    };
+    expect(await check(never)).toMatchObject({ verdict: "passed", reason: /No run went twice round the loop/ });
+    expect((await check(sometimes)).verdict).toBe("violated");
+  },
+);
+
+test.each([
+  [["env", "A=1", "bash", "-lc", "a && b"]],
+  [["bash", "deploy.sh"]],
+  [["npm", "run", "deploy"], { launcher: true }],
+])("the work of %j outlives it", async ([file, ...args], said) => {
+  const body = supervised(
+    () => spawn(file, args),
+    (child) => child.kill("SIGKILL"),
+  );
+  expect(await verdict("no-orphans", body, { commands: () => said })).toBe("violated");
+});
+
+test("work in the background outlives its shell, which is waited for only if the work holds its pipes", async () => {
+  expect(await verdict("no-orphans", () => run("deploy >/dev/null 2>&1 &"))).toBe("violated");
+  expect(await verdict("no-orphans", () => execSync("deploy >/dev/null 2>&1 &"))).toBe("violated");
+  expect(await verdict("no-orphans", () => run("deploy &"))).toBe("holds");
 });
 
 test("the work of a synchronous command outlives its shell's timeout", async () => {

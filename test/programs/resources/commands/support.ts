@@ -10,7 +10,7 @@ import { finding } from "../../support.ts";
 const builtIn = { ...properties, ...programProperties };
 
 export const result = (property, body, options = {}) =>
-  finding(program(options, body), builtIn[property] ?? property, { runs: 10 });
+  finding(program({ faults: 1, ...options }, body), builtIn[property] ?? property, { runs: 10 });
 
 export const verdict = async (property, body, options) => (await result(property, body, options)).verdict;
 
