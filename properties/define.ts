@@ -65,8 +65,11 @@ export function itemized(invariant: Property, complaints: Complaints<View>): Pro
   return { ...invariant, complaints, explain: (view) => complaints.tell(complaints.list(view)) };
 }
 
-/** Says what is wrong with one call, or returns false. The call's ID and the text of its receipt may only change the words. */
-export type Complaint = (call: Call, run: { readonly ended: boolean }) => string | false;
+/**
+ * Says what is wrong with one call, or returns false. The call's ID and the text of its receipt may only change the words.
+ * Words that read more of the call come from a function, since a trace's judge notes all that a predicate reads.
+ */
+export type Complaint = (call: Call, run: { readonly ended: boolean }) => string | (() => string) | false;
 
 /** An invariant that is true while there is no complaint about any call. It says nothing if no run calls a tool. */
 export function everyCall(name: string, description: string, complaint: Complaint): Property {
@@ -75,7 +78,7 @@ export function everyCall(name: string, description: string, complaint: Complain
   const list: Complaints<View>["list"] = ({ ledger }) =>
     ledger.calls.flatMap((call) => {
       const text = complaint(call, ledger);
-      return text === false ? [] : { subject: call.id, text };
+      return text === false ? [] : { subject: call.id, text: typeof text === "string" ? text : text() };
     });
   const invariant = itemized(always(name, predicate, { description }), { list, tell: asSentences });
   return { ...invariant, needs: ["dispatch", "tool call", ANY_GROUPING] };

@@ -16,7 +16,7 @@ export const noDispatchAfterCancel: Property = {
     "No request is sent after the cancel arrived, noticed or not.",
     (call) =>
       call.dispatchesAfterCancel > 0 &&
-      `The agent had been told to stop, yet it ${deedOf(call)}.${recordsAdvice(call)}`,
+      (() => `The agent had been told to stop, yet it ${deedOf(call)}.${recordsAdvice(call)}`),
   ),
   // A request to the model is enough.
   needs: ["cancellable", "dispatch", ANY_GROUPING, ANY_EFFECTS],

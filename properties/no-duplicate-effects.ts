@@ -7,6 +7,6 @@ export const noDuplicateEffects = countingAttempts(
     "Each operation takes effect at most once.",
     (call) =>
       call.effects > 1 &&
-      `${call.id} was meant to happen once, but it took effect ${call.effects} times.${recordsAdvice(call)}`,
+      (() => `${call.id} was meant to happen once, but it took effect ${call.effects} times.${recordsAdvice(call)}`),
   ),
 );

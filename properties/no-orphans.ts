@@ -8,6 +8,6 @@ export const noOrphans = needing(
     "No effect is committed after the run has ended.",
     (call) =>
       call.effectsAfterEnd > 0 &&
-      `The run had ended, yet ${call.id} took effect afterwards, with nobody watching.${recordsAdvice(call)}`,
+      (() => `The run had ended, yet ${call.id} took effect afterwards, with nobody watching.${recordsAdvice(call)}`),
   ),
 );

@@ -31,7 +31,12 @@ test.each(snippetsIn("csv"))("the scenarios at $name are read", ({ code, name })
   expect(parseScenarios(code, name)).toHaveLength(code.trim().split("\n").length - 1);
 });
 
-test.each(snippetsIn("js"))("the span events at $name make a whole run", async ({ code }) => {
+test.each(snippetsIn("js"))("the fragment at $name is statements, or an option", ({ code }) => {
+  const AsyncFunction = (async () => {}).constructor;
+  expect(() => AsyncFunction(/^\w+: /.test(code) ? `({ ${code} })` : code)).not.toThrow();
+});
+
+test.each(snippetsIn("js", "docs/traces.md"))("the span events at $name make a whole run", async ({ code }) => {
   const traceId = "1".repeat(32);
   const nanoseconds = (seconds) => `${1_800_000_000 + seconds}000000000`;
   const attributesOf = (fields) =>

@@ -1,6 +1,6 @@
 // Every HTTP client reaches the world, and nothing else reaches a network.
 import "../../native-fetch.ts";
-import { execSync, spawn } from "node:child_process";
+import { execSync } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
@@ -163,6 +163,11 @@ test("in world.io, requests are real", async () => {
   expect((await plainRun(system)).marks).toEqual(["503", "503"]);
 });
 
+test("a command is simulated even through a function that was kept before the check", async () => {
+  const { processes } = await plainRun(program(calm, () => keptExecSync("exit 7")));
+  expect(processes).toEqual([{ line: "exit 7", alive: false }]);
+});
+
 describe("what is not simulated", () => {
   test.each([
     ["a WebSocket", () => viaNode(http.request)(local(), { connection: "upgrade", upgrade: "websocket" })],
@@ -170,9 +175,6 @@ describe("what is not simulated", () => {
     ["a network connection", () => once(connect(port(), "127.0.0.1"), "connect")],
     ["UDP", () => createSocket("udp4").send("x", port(), "127.0.0.1")],
     ["DNS", () => lookup("localhost")],
-    ["a child process", () => spawn(process.execPath, ["--version"])],
-    ["a child process", () => execSync("exit 0")],
-    ["a child process", () => keptExecSync("exit 0")],
     ["a server", () => createServer().listen(0)],
     ["a signal to a process", () => process.kill(process.pid, "SIGWINCH")],
     ["a worker thread", () => new KeptWorker("", { eval: true })],
