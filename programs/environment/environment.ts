@@ -84,6 +84,9 @@ export function submit(
       next.ledger = { ...next.ledger, cancelled: !request.deferred };
       next.cancelIsHeld = true;
       break;
+    case "allow-late-crash":
+      next.mayCrashLate = next.left.crash > 0;
+      break;
     case "hold-cancel":
       next.cancelIsHeld = request.held;
       break;
@@ -122,6 +125,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
   if (move.wakes && !withinStep) next.clock = afterUnknownWait(next.clock);
   if (move.spends) next.left = { ...next.left, [move.spends]: next.left[move.spends] - 1 };
   next.woken = move.wakes;
+  next.mayCrashLate = false;
   if (isFault(move)) next.faults += 1;
   transition.partial = move.partial === true;
   switch (move.type) {
@@ -173,6 +177,7 @@ export function take(rules: Rules, before: Environment, move: Move, narration?: 
       for (const { wait, lasting } of next.waits) if (!lasting) transition.endWait(wait);
       next.clock = { ...next.clock, timers: [], immediates: [], parked: undefined };
       next.listening = false;
+      if (next.ledger.ended) next.ledger = { ...next.ledger, ended: false };
       wakes.push({ type: "crash" }, { type: "start" });
       break;
     case "choice":

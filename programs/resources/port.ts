@@ -171,6 +171,11 @@ export class Port {
     this.#process.onDeath(cleanUp);
   }
 
+  /** The run has just ended, and a crash can still come ahead of that. */
+  allowLateCrash(): void {
+    this.#process.submit({ type: "allow-late-crash" });
+  }
+
   /** The running code, as the parent of a process that it is about to start. */
   parent(): Parent {
     return new Parent(this.#process);
