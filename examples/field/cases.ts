@@ -1,11 +1,13 @@
 import abandonedByRace from "./abandoned-by-race.ts";
 import abortTakenForError from "./abort-taken-for-error.ts";
+import ackLost from "./ack-lost.ts";
 import backoffIgnoresSignal from "./backoff-ignores-signal.ts";
 import callWithoutResult from "./call-without-result.ts";
 import cancelNoticeLost from "./cancel-notice-lost.ts";
 import checkedOncePerBatch from "./checked-once-per-batch.ts";
 import completionNeverSettles from "./completion-never-settles.ts";
 import concurrentCallbacks from "./concurrent-callbacks.ts";
+import disconnectUnheard from "./disconnect-unheard.ts";
 import expiredAfterPaid from "./expired-after-paid.ts";
 import type { FieldCase } from "./field-case.ts";
 import flagLeftSet from "./flag-left-set.ts";
@@ -19,6 +21,7 @@ import resetResent from "./reset-resent.ts";
 import retryLayerSleeps from "./retry-layer-sleeps.ts";
 import signalNotPassed from "./signal-not-passed.ts";
 import sigtermAndDone from "./sigterm-and-done.ts";
+import stepLeftRunning from "./step-left-running.ts";
 import stopBeforeId from "./stop-before-id.ts";
 import stopHitsNextRun from "./stop-hits-next-run.ts";
 import streamGoesSilent from "./stream-goes-silent.ts";
@@ -50,4 +53,7 @@ export const fieldCases: readonly FieldCase[] = [
   stopBeforeId,
   sigtermAndDone,
   launcherKilled,
+  disconnectUnheard,
+  stepLeftRunning,
+  ackLost,
 ];

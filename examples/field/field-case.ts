@@ -2,6 +2,7 @@ import {
   properties as builtIn,
   type Call,
   type ProgramOptions,
+  type Property,
   program,
   programProperties,
   type Suite,
@@ -18,14 +19,15 @@ export interface FieldCase {
   /** The GitHub issue or pull request that describes the fault. The code here is our own. */
   readonly report: string;
   /** The property that the fault breaks. */
-  readonly property: keyof typeof properties;
+  readonly property: string;
   /** Checks that property alone, and expects a violation. */
   readonly faulty: Suite;
   /** Checks that property, that every run ends, and that the repair still gets its work done. */
   readonly repaired: Suite;
 }
 
-interface Definition extends Pick<FieldCase, "name" | "report" | "property"> {
+interface Definition extends Pick<FieldCase, "name" | "report"> {
+  readonly property: keyof typeof properties | Property;
   readonly options: ProgramOptions;
   readonly faulty: (world: World) => Promise<unknown>;
   readonly repaired: (world: World) => Promise<unknown>;
@@ -39,21 +41,22 @@ const doesItsWork = sometimes(
   ({ ledger }) => ledger.ended && ledger.calls.length > 0 && ledger.calls.every(isDone),
 );
 
-export function fieldCase({ name, report, property, options, faulty, repaired }: Definition): FieldCase {
+export function fieldCase({ name, report, property: given, options, faulty, repaired }: Definition): FieldCase {
+  const property = typeof given === "string" ? properties[given] : given;
   return {
     name,
     report,
-    property,
+    property: property.name,
     faulty: suite({
       name,
       system: program(options, faulty),
-      properties: [properties[property]],
-      expect: { [property]: "violated" },
+      properties: [property],
+      expect: { [property.name]: "violated" },
     }),
     repaired: suite({
       name: `${name}-repaired`,
       system: program(options, repaired),
-      properties: [...new Set([properties[property], properties.settles]), doesItsWork],
+      properties: [...new Set([property, properties.settles]), doesItsWork],
     }),
   };
 }

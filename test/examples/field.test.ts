@@ -30,6 +30,9 @@ const telltales = {
   "stop-before-id": { action: "cancel" },
   "sigterm-and-done": { actor: "command", action: "commit" },
   "launcher-killed": { actor: "command", action: "report-exit" },
+  "disconnect-unheard": { actor: "server", action: "receive" },
+  "step-left-running": { action: "cancel" },
+  "ack-lost": { actor: "client", action: "lose" },
 };
 
 test("the suite file has every case with its twin", () => {

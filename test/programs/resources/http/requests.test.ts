@@ -172,10 +172,8 @@ describe("what is not simulated", () => {
   test.each([
     ["a WebSocket", () => viaNode(http.request)(local(), { connection: "upgrade", upgrade: "websocket" })],
     ["HTTP/2", () => http2.connect(local())],
-    ["a network connection", () => once(connect(port(), "127.0.0.1"), "connect")],
     ["UDP", () => createSocket("udp4").send("x", port(), "127.0.0.1")],
-    ["DNS", () => lookup("localhost")],
-    ["a server", () => createServer().listen(0)],
+    ["DNS", () => lookup("db.example")],
     ["a signal to a process", () => process.kill(process.pid, "SIGWINCH")],
     ["a worker thread", () => new KeptWorker("", { eval: true })],
     ["a worker thread", () => new Worker("", { eval: true })],
@@ -187,6 +185,6 @@ describe("what is not simulated", () => {
     });
     const { verdict, reason } = await finding(system, ONCE, { runs: 3 });
     expect({ verdict, connections }).toEqual({ verdict: "inconclusive", connections: before });
-    expect(reason).toMatch(new RegExp(`tried to use ${what}.* at .*requests.test.ts:\\d+.*world.io`));
+    expect(reason).toMatch(new RegExp(`tried to use ${what}.* at .*requests.test.ts:\\d+.*modules option`));
   });
 });

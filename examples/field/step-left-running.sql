@@ -1,0 +1,2 @@
+create table runs (state text);
+create table steps (state text);
