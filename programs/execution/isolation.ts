@@ -11,6 +11,7 @@ import type { View } from "../../models/view.ts";
 import { madeInLibrary } from "../../sandbox/call-sites.ts";
 import { hostDiskIsIdle } from "../../sandbox/real-io.ts";
 import type { CancelGate } from "../process/cancel.ts";
+import type { IdlePoolLines } from "../process/supervisor.ts";
 import type { Program } from "./execution.ts";
 import { departuresFrom, following, natural, type Plan, TRIED_POINTS } from "./plans.ts";
 import { endsDiffer, isClean, isUncontrolled, type Outcome, onlyIn, outcomeOf, summarise } from "./repeat.ts";
@@ -48,6 +49,7 @@ export class Isolation {
   /** Whether a life has used `world.import`. */
   imports = false;
   readonly cancelGate: CancelGate = { waitsFor: undefined, isSettled: false };
+  readonly idlePools: IdlePoolLines = { lines: new Set(), isSettled: false };
   readonly caveats: Caveat[] = [];
   readonly #isInSuiteFile: boolean;
   readonly #runsOnce: Program["runsOnce"];
@@ -150,7 +152,14 @@ export class Isolation {
 
   /** Makes the natural run twice. Where the two differ, it makes more fresh, so that every run is like the first. */
   async #repeat(program: Program, aside: SetAside): Promise<Outcome> {
-    const first = await outcomeOf(aside(this.fresh), natural, { traced: true });
+    let first: Outcome;
+    let known: number;
+    // A run that has shown which timers are those of idle pools is unlike those that follow it.
+    do {
+      known = this.idlePools.lines.size;
+      first = await outcomeOf(aside(this.fresh), natural, { traced: true });
+    } while (this.idlePools.lines.size > known);
+    this.idlePools.isSettled = true;
     // Another suite may have used the package, so the error of a library may be that of a second run already.
     const mayBeCured = madeInLibrary(Object(Object(first.failure?.error).cause).stack);
     if (first.failure && !mayBeCured) return first;

@@ -6,6 +6,12 @@ import type { RealIoRecord } from "../../sandbox/real-io.ts";
 import type { Origin, ProcessRequest, Wake } from "../seam.ts";
 import type { CancelGate } from "./cancel.ts";
 
+/** The lines of libraries whose timers do nothing but close a connection. A program's first runs find them. */
+export interface IdlePoolLines {
+  readonly lines: Set<string>;
+  isSettled: boolean;
+}
+
 /** What runs in a process. There is one for each execution, and it outlives crashes. */
 export interface Application {
   /** Called at the start and after each crash. The run ends when its promise settles. */
@@ -13,6 +19,7 @@ export interface Application {
   readonly intercepts: Intercepts;
   readonly given: Given;
   readonly cancelGate: CancelGate;
+  readonly idlePools: IdlePoolLines;
   /** What its resources serve. The process only passes these on. */
   readonly protocols: readonly object[];
   /** Finds a module, and returns the function that evaluates it afresh as a main program. `path` is relative to the file `from`. */

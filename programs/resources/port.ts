@@ -12,7 +12,7 @@ import type { Faults } from "../process/endings.ts";
 import { Parent } from "../process/parent.ts";
 import { Process } from "../process/process.ts";
 import { SET_UP } from "../process/set-up.ts";
-import type { Application } from "../process/supervisor.ts";
+import type { Application, IdlePoolLines } from "../process/supervisor.ts";
 import type { OfferOptions, WaitOptions } from "../process/waits.ts";
 import type { AnswerWake, Call, Cost, LedgerFact, Offer, Way } from "../seam.ts";
 import type { World } from "../world-interface.ts";
@@ -156,9 +156,8 @@ export class Port {
     return this.#process.application.protocols as Protocol[];
   }
 
-  /** Whether the runs are still those that are set aside before a search. */
-  get isWarmingUp(): boolean {
-    return !this.#process.application.cancelGate.isSettled;
+  get idlePools(): IdlePoolLines {
+    return this.#process.application.idlePools;
   }
 
   /** Nothing holds from now on. Returns the error for the code that tried it. */

@@ -50,6 +50,7 @@ export function openLauncher(
       intercepts: Object.assign({}, ...attached.map(({ intercepts }) => intercepts)) as Intercepts,
       given: settings,
       protocols: attached.flatMap(({ protocol }) => protocol ?? []),
+      idlePools: isolation.idlePools,
       cancelGate: isolation.cancelGate,
       findMain: (path, from = suiteFile) => Modules.findMain(life, path, from),
       afterStep() {

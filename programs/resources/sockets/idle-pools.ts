@@ -11,17 +11,14 @@ export class IdlePools {
   /** Set once the program has connected to something outside the run. */
   isWatching = false;
   readonly #port: Port;
-  /** Shared by all the executions of a program. */
-  readonly #closers: Set<string>;
   readonly #lines = new Map<number, string>();
   #toPark: number[] = [];
   /** The line of the timer whose step is under way, for as long as that step has done no work. */
   #firing: string | undefined;
   #hasClosed = false;
 
-  constructor(port: Port, closers: Set<string>) {
+  constructor(port: Port) {
     this.#port = port;
-    this.#closers = closers;
   }
 
   sawClose(): void {
@@ -29,7 +26,7 @@ export class IdlePools {
   }
 
   beforeWake(wake: Wake): void {
-    this.#firing = wake.type === "timer" && this.#port.isWarmingUp ? this.#lines.get(wake.timer) : undefined;
+    this.#firing = wake.type === "timer" && !this.#port.idlePools.isSettled ? this.#lines.get(wake.timer) : undefined;
     this.#hasClosed = false;
   }
 
@@ -37,12 +34,12 @@ export class IdlePools {
     if (!TIDYING.includes(request.type)) this.#firing = undefined;
     if (!this.isWatching || request.type !== "start-timer" || request.delay === undefined) return;
     const line = libraryLine();
-    if (line && this.#closers.has(line)) this.#toPark.push(request.timer);
+    if (line && this.#port.idlePools.lines.has(line)) this.#toPark.push(request.timer);
     else if (line) this.#lines.set(request.timer, line);
   }
 
   afterStep(): void {
-    if (this.#firing && this.#hasClosed) this.#closers.add(this.#firing);
+    if (this.#firing && this.#hasClosed) this.#port.idlePools.lines.add(this.#firing);
     for (const timer of this.#toPark.splice(0)) this.#port.parkTimer(timer);
   }
 }

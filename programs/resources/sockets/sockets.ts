@@ -1,7 +1,6 @@
 // Sockets and servers as a resource. They are all in memory, and none has TLS.
 import { Socket } from "node:net";
 import { basename } from "node:path";
-import { memo } from "../../../checker/support/memo.ts";
 import { type Address, readArguments } from "../../../sandbox/network/addresses.ts";
 import type { ProgramSettings } from "../../options.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
@@ -24,11 +23,11 @@ class Sockets implements Setting {
   readonly #ends: End[] = [];
   readonly #connections: Connection[] = [];
 
-  constructor(port: Port, settings: ProgramSettings, closers: Set<string>) {
+  constructor(port: Port, settings: ProgramSettings) {
     this.port = port;
     this.mayBeCut = settings.drop > 0;
     this.servers = new Servers(port);
-    this.pools = new IdlePools(port, closers);
+    this.pools = new IdlePools(port);
   }
 
   connect(socket: Socket, args: readonly unknown[]): void {
@@ -93,15 +92,8 @@ class Sockets implements Setting {
   }
 }
 
-/** By program. */
-const closers = new WeakMap<ProgramSettings, Set<string>>();
-
 function attach(port: Port, settings: ProgramSettings): Attachment {
-  const sockets = new Sockets(
-    port,
-    settings,
-    memo(closers, settings, () => new Set()),
-  );
+  const sockets = new Sockets(port, settings);
   const { servers, pools } = sockets;
   return {
     intercepts: {
