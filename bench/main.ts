@@ -10,6 +10,7 @@ const all = [
   "temporal",
   "proofs",
   "agents",
+  "service",
   "programs",
   "wire",
   "execution",

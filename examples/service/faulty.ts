@@ -2,7 +2,7 @@
 import express from "express";
 import pg from "pg";
 
-const pool = new pg.Pool({ connectionString: "postgres://support@db.example/support" });
+const pool = new pg.Pool({ connectionString: process.env.SUPPORT_DB ?? "postgres://db.example/support" });
 const running = new Map<string, AbortController>();
 
 async function refund(order: string): Promise<void> {
@@ -56,4 +56,4 @@ app.post("/webhooks/:event/:order", async ({ params: { event, order } }, respons
 
 const { rows } = await pool.query("select order_id::text from refunds where state = 'sent'");
 for (const { order_id } of rows) await refund(order_id);
-app.listen(3000);
+export const server = app.listen(process.env.SUPPORT_PORT ?? 3000);
