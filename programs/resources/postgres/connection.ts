@@ -12,6 +12,8 @@ export interface Shared {
   readonly port: Port;
   /** Undefined if the engine has failed. */
   apply(operation: Operation): Outcome | undefined;
+  /** The changes that have been committed, by `changeKey`. */
+  readonly committed: ReadonlySet<string>;
   /** How many rows a table had before the last operation. */
   rowsBefore(table: string): number;
   /** Runs all that needs no step, and offers the rest. */
@@ -201,11 +203,13 @@ export class Connection {
       change.rows < 0 ? { ...change, rows: this.#shared.rowsBefore(change.table) } : change;
     const changes = answer.changes.map(counted);
     if (changes.length > 0) this.#numbers.set(statement, answer.statement);
-    // A batch can commit one statement, and fail in the next.
-    const counts = answer.error === undefined || outcome.committed.length > 0;
+    const stands = (made: Statement, change: Change): boolean =>
+      this.#shared.committed.has(changeKey(this.#numbers.get(made) ?? 0, change));
+    // A batch can fail in one statement and keep the changes of another, by a commit or a savepoint.
+    const counts = !answer.error || changes.some((change) => answer.inTransaction || stands(statement, change));
     if (counts && (batch.executes || changes.length > 0)) session.ran(statement, changes);
     if (answer.error) session.failed(statement, errorName(answer.error, given));
-    session.commitOnly((made, change) => outcome.committed.includes(changeKey(this.#numbers.get(made) ?? 0, change)));
+    session.commitOnly(stands);
     if (answer.inTransaction) session.begin();
     else if (answer.rolledBack) session.rollback();
     else {

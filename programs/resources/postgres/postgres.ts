@@ -32,6 +32,7 @@ const tablesOf = (read: ReadonlyMap<string, TableRows>): [string, Table][] =>
 /** The database in one execution. */
 class Run implements Shared {
   readonly port: Port;
+  readonly committed = new Set<string>();
   readonly #store: Store;
   readonly #database: Database;
   readonly #path: Applied[] = [];
@@ -103,6 +104,7 @@ class Run implements Shared {
     }
     const { tables, names, notifications, unsupported } = outcome;
     [this.#last, this.#before] = [outcome, this.#tables];
+    for (const key of outcome.committed) this.committed.add(key);
     if (outcome.readClock) port.readDate();
     if (outcome.drewRandom) port.caveat(SEEDED);
     if (this.#store.differs) port.caveat(DIFFERS);

@@ -1,6 +1,5 @@
 // The entry of the engine's thread. The thread that checks a program stands still until each request is answered.
 import { type MessagePort, workerData } from "node:worker_threads";
-import { messageOf } from "../../../../checker/support/errors.ts";
 import type { Server } from "./backend.ts";
 import { ANSWERED, DEATH, DIED, type Requests } from "./operations.ts";
 
@@ -25,7 +24,7 @@ function answer(reply: { readonly value: unknown } | { readonly error: string })
   Atomics.notify(cells, ANSWERED);
 }
 
-const fail = (error: unknown): void => answer({ error: Atomics.load(cells, DIED) ? DEATH : messageOf(error) });
+const fail = (error: Error): void => answer({ error: Atomics.load(cells, DIED) ? DEATH : String(error.message) });
 
 let engine: Promise<Requests> | undefined;
 

@@ -14,6 +14,7 @@ const ABORT = Buffer.concat([message("E", "stopcheck", int32(0)), SYNC]);
 
 const NOT_SETTINGS = /^(user|database|options|replication|client_encoding|idle_.*|transaction_timeout)$/;
 const LIMITS = ["lock_timeout", "statement_timeout"] as const;
+const LONGEST = "24d";
 const LASTING = /^(SET|LISTEN|PREPARE|DECLARE CURSOR)$/;
 
 /** The notices of the instruments among these messages. */
@@ -33,8 +34,12 @@ export function greeting(parameters: Readonly<Record<string, string>>): string {
   );
   const role = `select rolname from pg_roles where oid >= 16384 and not rolsuper and rolname = ${literal(parameters.user ?? "")}`;
   const settings = [...options, ...Object.entries(parameters)].filter(([name]) => !NOT_SETTINGS.test(name));
-  const calls = settings.map(([name, value]) => `, set_config(${literal(name)}, ${literal(value)}, false)`);
-  return `select set_config('session_authorization', coalesce((${role}), '${ROLE}'), false)${calls.join("")}`;
+  // A pooler or a proxy may take parameters that Postgres does not know.
+  const calls = settings.map(([name, value]) => {
+    const isKnown = name.includes(".") ? "true" : `current_setting(${literal(name)}, true) is not null`;
+    return `case when ${isKnown} then set_config(${literal(name)}, ${literal(value)}, false) end, `;
+  });
+  return `select ${calls.join("")}set_config('session_authorization', coalesce((${role}), '${ROLE}'), false)`;
 }
 
 function changesIn(notices: readonly string[][]): Change[] {
@@ -75,6 +80,7 @@ export class Session {
   /** After an error, the backend ignores all up to the next `Sync`. */
   #isSkipping = false;
   #hasLocks = false;
+  #hasTimeouts = false;
 
   constructor(backend: Backend, parameters: Readonly<Record<string, string>>, prefix: string | undefined) {
     this.backend = backend;
@@ -91,7 +97,9 @@ export class Session {
   }
 
   async greet(): Promise<void> {
-    await this.backend.query(this.greeting);
+    await this.backend.query(this.greeting).catch((error) => {
+      throw new Error(`Postgres refuses a setting with which the program connects: ${error.message}.`);
+    });
     await this.#inspect(this.greeting);
   }
 
@@ -148,12 +156,21 @@ export class Session {
   /** Asks for what a batch may have changed, and cannot be asked once a statement waits. Its words only say when to ask. */
   async #inspect(batch: string): Promise<void> {
     if (!this.#isSynced || this.#status === "E") return;
-    if (this.#prefix === undefined && (this.limit || /_timeout/i.test(batch))) {
-      const values = rowsIn(await this.backend.query(LIMITS.map((name) => `show ${name}`).join(";")));
-      this.limit = LIMITS.find((_, index) => values[index]?.[0] !== "0");
-    }
+    if (this.#prefix === undefined && (this.#hasTimeouts || /_timeout/i.test(batch))) await this.#disarmTimeouts();
     if (this.#prefix !== undefined && this.isIdle)
       this.#hasLocks = rowsIn(await this.backend.query("select from pg_locks where locktype = 'advisory'")).length > 0;
+  }
+
+  /** Real time must decide nothing, so each timeout that is set becomes the longest. The run says when one is reached. */
+  async #disarmTimeouts(): Promise<void> {
+    const names = [...LIMITS, "idle_in_transaction_session_timeout"];
+    const values = rowsIn(await this.backend.query(names.map((name) => `show ${name};`).join(""))).flat();
+    const armed = names.filter((_, index) => values[index] !== "0" && values[index] !== LONGEST);
+    const scope = this.#status === "I" ? "" : "local";
+    if (armed.length > 0)
+      await this.backend.query(armed.map((name) => `set ${scope} ${name} = '${LONGEST}';`).join(""));
+    this.#hasTimeouts = values.some((value) => value !== "0");
+    this.limit = LIMITS.find((_, index) => values[index] !== "0");
   }
 
   #translate(sent: Buffer): Buffer[] {

@@ -44,15 +44,15 @@ export class Sessions {
   async apply(operation: Operation, date: number, unread?: readonly string[]): Promise<Outcome> {
     const session = await this.#sessionFor(operation);
     const number = ++this.count;
-    if (date !== this.readings.date) this.readings = { date, count: 0 };
-    const microseconds = String(Math.min(this.readings.count, MAX_MICROSECONDS)).padStart(3, "0");
+    const readings = date === this.readings.date ? this.readings.count : 0;
+    const microseconds = String(Math.min(readings, MAX_MICROSECONDS)).padStart(3, "0");
     const time = new Date(date).toISOString().replace("Z", `${microseconds}Z`);
     const began = session.time ?? time;
     this.#server.setClock(`${session.running?.statement ?? number} ${began} ${time} `);
     const finished = await this.#perform(operation, session, number);
     const notices = finished?.notices ?? noticesIn(session.backend.received);
     const told = (kind: string): string[] | undefined => notices.find(([each]) => each === kind);
-    if (told("clock")) this.readings = { date, count: this.readings.count + 1 };
+    if (told("clock")) this.readings = { date, count: readings + 1 };
     if (told("clock") && !session.isIdle) session.time = began;
     for (const [kind, , , id = ""] of notices) if (kind === "change") this.written?.add(id);
     if (finished?.answer.error || session.running) this.written = undefined;

@@ -144,7 +144,7 @@ describe.each([
       return (await pool.query({ ...query, values: [3] })).rows[0].balance;
     },
     async postgres() {
-      const sql = postgres(URL, { ssl: "require" });
+      const sql = postgres(`${URL}?pgbouncer=true`, { ssl: "require" });
       await sql`select nonsense + ${1}`.catch(() => {});
       await Promise.all([1, 1].map((more) => sql`update accounts set balance = balance + ${more} where id = 1`));
       const [row] = await sql.begin(
@@ -231,6 +231,29 @@ describe.each([
     await expect(run(() => {}, { postgres: { setup: at("bad.sql") } })).rejects.toThrow(
       /postgres\.setup fails at .*bad\.sql:4: column "nonsense" does not exist\./,
     );
+  });
+
+  test.runIf(engine !== "pglite").each([
+    ["insert into runs values (txid_current())", "same statements again"],
+    ["select pg_cancel_backend(0)", "calls pg_cancel_backend()"],
+  ])("`%s` leaves the verdict open", async (sql, reason) => {
+    const body = async (client, world) => {
+      await client.query(sql);
+      await client.query(ADD, [world.choose("item", ["tea", "jam"])]);
+    };
+    expect(await finding(system(body, calm), "settles", { runs: 20 })).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringContaining(reason),
+    });
+  });
+
+  test("a lease in SQL can run out while the program waits", async () => {
+    const found = await outcomes(async (client, world) => {
+      await client.query("insert into runs values (now() + interval '1 hour')");
+      await world.pause("work");
+      world.mark(await answer(client, "select state::timestamptz > now() from runs"));
+    });
+    expect(found).toEqual(["false", "true"]);
   });
 
   test("a setup may have the data of a dump", async () => {

@@ -156,7 +156,8 @@ describe.runIf(server)("locks", () => {
   });
 
   test.each([
-    ["set lock_timeout = '1h'", {}, "55P03"],
+    ["set lock_timeout = 1", {}, "55P03"],
+    ["begin; set local lock_timeout = 1", {}, "55P03"],
     ["select", { statement_timeout: 3_600_000 }, "57014"],
   ])("a wait can time out after %s with %o", async (first, config, code) => {
     const found = await outcomes(async (client, world) => {
