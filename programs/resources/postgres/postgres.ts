@@ -2,6 +2,7 @@
 import { bound, doubt } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { lazily } from "../../../checker/support/lazy.ts";
+import { memo } from "../../../checker/support/memo.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { readSetup } from "../../postgres-option.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
@@ -136,11 +137,11 @@ class Run implements Shared {
   }
 }
 
-function attach(port: Port, settings: ProgramSettings, store: () => Store): Attachment {
+function attach(port: Port, settings: ProgramSettings): Attachment {
   let run: Run | undefined;
   const begin = (): Run | undefined => {
     try {
-      run ??= new Run(port, settings, store());
+      run ??= new Run(port, settings, storeFor(settings));
     } catch (error) {
       port.fail(error);
     }
@@ -156,18 +157,22 @@ function attach(port: Port, settings: ProgramSettings, store: () => Store): Atta
   };
 }
 
+const stores = new WeakMap<ProgramSettings, Store>();
+
 /** The engine starts when it is first needed, and not when a suite is only loaded. */
-const storeFor = ({ postgres }: ProgramSettings): (() => Store) => lazily(() => Store.for(readSetup(postgres)));
+const storeFor = (settings: ProgramSettings): Store =>
+  memo(stores, settings, () => Store.for(readSetup(settings.postgres)));
 
 export const postgres: Resource = {
   shows(settings) {
     if (settings.postgres === undefined) return {};
-    const first = lazily(() => new Snapshot(tablesOf(storeFor(settings)().started.tables), TableNames.of(settings)));
+    const first = lazily(() => new Snapshot(tablesOf(storeFor(settings).started.tables), TableNames.of(settings)));
     const tables = { toJSON: (): string => first().toJSON() };
     return { tables: Object.defineProperty(tables, "view", { get: () => first().view }) };
   },
   open(settings) {
-    const store = storeFor(settings);
-    return (port) => attach(port, settings, store);
+    // An earlier check may have lost its cluster, or read a setup that has changed since.
+    stores.delete(settings);
+    return (port) => attach(port, settings);
   },
 };

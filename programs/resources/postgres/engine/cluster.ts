@@ -75,8 +75,9 @@ const NOBODY = { uid: 65534, gid: 65534 };
 /** The path of a socket has room for about 100 bytes. */
 const MAX_PARENT = 55;
 
-const isOpenToAll = (folder: string): boolean =>
-  (statSync(folder).mode & 1) === 1 && (dirname(folder) === folder || isOpenToAll(dirname(folder)));
+/** Whether any user can enter it and, to remove the cluster's folder, write to it. */
+const isOpenToAll = (folder: string, rights = 0o3): boolean =>
+  (statSync(folder).mode & rights) === rights && (dirname(folder) === folder || isOpenToAll(dirname(folder), 0o1));
 
 function makeFolder(isRoot: boolean): string {
   const wanted = existsSync(tmpdir()) ? realpathSync(tmpdir()) : "/tmp";

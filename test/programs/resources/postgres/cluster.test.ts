@@ -27,9 +27,9 @@ symlinkSync(root, at("node_modules/stopcheck"));
 symlinkSync(join(root, "node_modules/pg"), at("node_modules/pg"));
 
 function start(runs, env = {}) {
-  // The path of a socket must be short, and the server's user must reach it.
+  // The path of a socket must be short, and the server's user must be able to write there.
   const folder = mkdtempSync("/tmp/stopcheck-test-");
-  chmodSync(folder, 0o755);
+  chmodSync(folder, 0o1777);
   const args = [join(root, "dist/cli/bin.js"), "check", "shop.check.mjs", "--search", "random", "--runs", String(runs)];
   const child = spawn(process.execPath, args, { cwd: at(""), env: { ...process.env, TMPDIR: folder, ...env } });
   onTestFinished(() => {
