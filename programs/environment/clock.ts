@@ -19,6 +19,8 @@ export interface Timer {
   /** Whether it keeps Node alive. `unref()` makes this false. */
   readonly ref: boolean;
   readonly repeats?: true;
+  /** See `Way.quick`. */
+  readonly quick?: true;
   /** Set if set-up or a module's top level has left it. It is then no part of the run's work. */
   readonly background?: true;
   /** Its place in a chain of unref'd timers that start one another after the run's end. See `UNREF_ROUNDS`. */
@@ -88,7 +90,11 @@ export function parkTimer(clock: Clock, id: number): Clock {
   return { ...clearTimer(clock, id), parked };
 }
 
-export function changeTimer(clock: Clock, id: number, changes: Pick<Partial<Timer>, "ref" | "background">): Clock {
+export function changeTimer(
+  clock: Clock,
+  id: number,
+  changes: Pick<Partial<Timer>, "ref" | "background" | "quick">,
+): Clock {
   const change = (timer: Timer): Timer => (timer.id === id ? { ...timer, ...changes } : timer);
   return { ...clock, timers: clock.timers.map(change), immediates: clock.immediates.map(change) };
 }

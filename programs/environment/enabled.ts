@@ -143,7 +143,7 @@ function promptMoves(rules: Rules, environment: Environment): Move[] {
   for (const due of environment.due) if (isReady(environment, due)) moves.push(due);
   const [immediate] = environment.clock.immediates;
   if (immediate) moves.push(firing(rules, environment, immediate));
-  if (environment.waits.some(isQuick)) return quickFirst(environment, moves);
+  if (immediate?.quick || environment.waits.some(isQuick)) return quickFirst(environment, moves);
   return moves.length === 0 ? [...idleMoves(environment), ...parkedMoves(rules, environment)] : moves;
 }
 
@@ -158,7 +158,9 @@ function isPassedOver(environment: Environment, timer: Timer | undefined): boole
 const isQuick = ({ ways }: OpenWait): boolean => ways[0]?.quick === true;
 
 function quickFirst({ waits }: Environment, moves: readonly Move[]): Move[] {
-  const quick = moves.filter((move) => waits.some((open) => open.wait === move.wait && isQuick(open)));
+  const quick = moves.filter((move) =>
+    move.type === "timer" ? move.timer.quick : waits.some((open) => open.wait === move.wait && isQuick(open)),
+  );
   return [...quick, ...moves.flatMap((move) => (quick.includes(move) ? [] : move.wakes ? asFault(move) : move))];
 }
 

@@ -77,6 +77,9 @@ export function submit(
     case "leave-timer":
       next.clock = changeTimer(next.clock, request.timer, { background: true });
       break;
+    case "hurry-timer":
+      next.clock = changeTimer(next.clock, request.timer, { quick: true });
+      break;
     case "park-timer":
       next.clock = parkTimer(next.clock, request.timer);
       break;

@@ -16,6 +16,8 @@ export class Cancel {
   source: CancelSource | undefined;
   /** What `world.stopWith` was given. It takes the signal's place. */
   stop: (() => void) | undefined;
+  /** Set while the stop's request has no answer, so that the ledger does not have the cancel yet. */
+  isDeferred = false;
   readonly #gate: () => CancelGate;
   readonly #leaks: Leaks;
   readonly #watch = new SignalWatch();

@@ -135,6 +135,11 @@ export class Port {
     this.#process.leaks.watch(kind, text, isOpen);
   }
 
+  /** The immediate comes at once, and each step ahead of it is a fault. */
+  hurryTimer(timer: number): void {
+    this.#process.submit({ type: "hurry-timer", timer });
+  }
+
   /** The timer does nothing but close a connection. */
   parkTimer(timer: number): void {
     this.#process.submit({ type: "park-timer", timer });
@@ -145,7 +150,10 @@ export class Port {
    * function that is returned is called.
    */
   deferCancel(): (() => void) | undefined {
-    const defer = (deferred: boolean): void => this.#process.submit({ type: "defer-cancel", deferred });
+    const defer = (deferred: boolean): void => {
+      this.#process.cancel.isDeferred = deferred;
+      this.#process.submit({ type: "defer-cancel", deferred });
+    };
     if (this.#process.cancel.stop === undefined) return undefined;
     defer(true);
     return () => defer(false);
@@ -222,8 +230,13 @@ export class Port {
     return this.#process.faults;
   }
 
-  /** Whether the cancel has arrived. */
+  /** Whether the ledger has the cancel. */
   get cancelled(): boolean {
+    return this.stopped && !this.#process.cancel.isDeferred;
+  }
+
+  /** Whether the program has been told to stop. */
+  get stopped(): boolean {
     return this.#process.cancel.arrived;
   }
 

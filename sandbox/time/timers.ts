@@ -16,6 +16,8 @@ export type TimerRequest =
   | { readonly type: "leave-timer"; readonly timer: number }
   /** All that it does is close a connection. It fires only if the run has nothing else to wait for. */
   | { readonly type: "park-timer"; readonly timer: number }
+  /** An immediate that comes at once. Each step ahead of it is a fault. */
+  | { readonly type: "hurry-timer"; readonly timer: number }
   | { readonly type: "clear-timer"; readonly timer: number }
   | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean };
 

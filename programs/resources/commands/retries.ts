@@ -15,7 +15,7 @@ export function doubtRetry(port: Port, name: string, earlier: readonly string[])
   const usual = `usual command ${subject}`;
   const { hadBadAnswer, hadUnknownOutcome } = port.faults;
   const last = earlier.at(-1);
-  if (!hadBadAnswer && !hadUnknownOutcome && !port.cancelled) port.caveat(seen(usual));
+  if (!hadBadAnswer && !hadUnknownOutcome && !port.stopped) port.caveat(seen(usual));
   else if (last !== undefined) {
     const text = `The program starts ${labelOf(name)} only after a fault or the cancel. If it is a retry of ${labelOf(last)}, a duplicate would go unseen. Have the commands option give each its "call": the same for a retry, and another for new work.`;
     port.caveat(guess("unknown-command", text, { subject, unless: [usual], spares: ANY_GROUPING }));

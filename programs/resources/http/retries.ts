@@ -33,7 +33,7 @@ export function doubtRetry(port: Port, write: Sent, earlier: readonly Sent[], is
     const text = `${JSON.stringify(hedged.call)} and ${call} are open at once at two hosts, with one body or key. If they are one operation, a duplicate would go unseen. ${ADVICE}`;
     port.caveat(guess("hedged-request", text, { about: "attempts" }));
   }
-  if (hadBadAnswer || hadUnknownOutcome || abortReasons.length > 0 || port.cancelled) {
+  if (hadBadAnswer || hadUnknownOutcome || abortReasons.length > 0 || port.stopped) {
     const first = earlier.findLast(({ outcome, hasEffect }) => hasEffect && outcome !== "known");
     if (first === undefined) return;
     const text = `The program sends ${call} only after a fault or the cancel, and may then not know what became of ${JSON.stringify(first.call)}. If it is a retry, a duplicate would go unseen. ${ADVICE}`;

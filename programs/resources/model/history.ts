@@ -61,7 +61,7 @@ export function checkHistory(
 ): HistoryFault[] {
   const faults = [...faultsOf(history, rules), ...ofVendor];
   port.caveat(seen("model request"));
-  port.caveat(port.cancelled ? seen(AFTER_CANCEL) : NO_NEXT_TURN);
+  port.caveat(port.stopped ? seen(AFTER_CANCEL) : NO_NEXT_TURN);
   for (const fault of faults) port.append("historyFaults", fault, { ...fault, ...port.place });
   return faults;
 }

@@ -5,8 +5,8 @@ import { type Address, readArguments } from "../../../sandbox/network/addresses.
 import type { ProgramSettings } from "../../options.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
 import { Connection, type Setting } from "./connection.ts";
+import { DriverTimers } from "./driver-timers.ts";
 import { End, endOf, type Far, socketError } from "./end.ts";
-import { IdlePools } from "./idle-pools.ts";
 import { connectOutside } from "./outside.ts";
 import { acceptOn, isListening, type Listener, Servers } from "./servers.ts";
 
@@ -18,7 +18,7 @@ class Sockets implements Setting {
   readonly port: Port;
   readonly mayBeCut: boolean;
   readonly servers: Servers;
-  readonly pools: IdlePools;
+  readonly timers: DriverTimers;
   isStopping = false;
   readonly #ends: End[] = [];
   readonly #connections: Connection[] = [];
@@ -27,7 +27,7 @@ class Sockets implements Setting {
     this.port = port;
     this.mayBeCut = settings.drop > 0;
     this.servers = new Servers(port);
-    this.pools = new IdlePools(port);
+    this.timers = new DriverTimers(port);
   }
 
   connect(socket: Socket, args: readonly unknown[]): void {
@@ -45,8 +45,8 @@ class Sockets implements Setting {
       const name = `${address.path ? basename(address.path) : listener.key}, connection ${this.#connections.length + 1}`;
       this.#connections.push(new Connection(this, name, end, (far) => this.#accept(listener, ports[0], far)));
     } else {
-      this.pools.isWatching = true;
-      connectOutside(this.port, address, end, fail, () => this.pools.sawClose());
+      this.timers.isWatching = true;
+      connectOutside(this.port, address, end, fail, () => this.timers.sawClose());
     }
     process.nextTick(() => {
       if (socket.destroyed) return;
@@ -71,7 +71,7 @@ class Sockets implements Setting {
   afterStep(): void {
     for (const end of this.#ends) if (!end.parent.alive) end.close();
     for (const connection of this.#connections) connection.sync();
-    this.pools.afterStep();
+    this.timers.afterStep();
   }
 
   #accept(listener: Listener, clientPort: number, far: Far): End | undefined {
@@ -94,7 +94,7 @@ class Sockets implements Setting {
 
 function attach(port: Port, settings: ProgramSettings): Attachment {
   const sockets = new Sockets(port, settings);
-  const { servers, pools } = sockets;
+  const { servers, timers } = sockets;
   return {
     intercepts: {
       sockets: {
@@ -107,9 +107,9 @@ function attach(port: Port, settings: ProgramSettings): Attachment {
     beforeWake(wake) {
       if (wake.type === "choice" || wake.type === "faulted") return;
       sockets.isStopping = wake.type === "cancel";
-      pools.beforeWake(wake);
+      timers.beforeWake(wake);
     },
-    beforeRequest: (request) => pools.beforeRequest(request),
+    beforeRequest: (request) => timers.beforeRequest(request),
     afterStep: () => sockets.afterStep(),
   };
 }

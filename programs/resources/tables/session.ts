@@ -46,10 +46,6 @@ const changeText = ({ verb, table, rows }: Change): string =>
 /** The lane of a story in which statements run. */
 export const DATABASE = "database";
 
-/** The executions whose stop has sent a request and has no answer yet. Their ledger does not have the cancel. */
-export const deferringCancel = new WeakSet<Port>();
-const isCancelled = (port: Port): boolean => port.cancelled && !deferringCancel.has(port);
-
 export class Session {
   readonly #port: Port;
   readonly #isRecord: (table: string) => boolean;
@@ -67,7 +63,7 @@ export class Session {
   /** `parameters` is plain data, which may have bytes and bigints. */
   send(sql: string, parameters: unknown): Statement {
     const { run } = this.#port;
-    return { sql, key: () => textOf([run, sql, parameters]), beforeCancel: !isCancelled(this.#port) };
+    return { sql, key: () => textOf([run, sql, parameters]), beforeCancel: !this.#port.cancelled };
   }
 
   /** Each change outside `records.tables` is a dispatch, as of when the statement was sent. */

@@ -4,7 +4,7 @@ import { memo } from "../../../checker/support/memo.ts";
 import type { ProgramSettings } from "../../options.ts";
 import type { Port, Resource } from "../port.ts";
 import { TableNames } from "./names.ts";
-import { deferringCancel, Session } from "./session.ts";
+import { Session } from "./session.ts";
 import { Snapshot, type Table } from "./snapshot.ts";
 
 const databasesOf = new WeakMap<Port, Database[]>();
@@ -43,9 +43,5 @@ export class Database {
 export const tables: Resource = {
   shows: (settings) => ({ tables: new Snapshot([], TableNames.of(settings)) }),
   mistake: (settings) => TableNames.of(settings).mistake(),
-  open: () => (port) => ({
-    beforeRequest(request) {
-      if (request.type === "defer-cancel") deferringCancel[request.deferred ? "add" : "delete"](port);
-    },
-  }),
+  open: () => () => ({}),
 };

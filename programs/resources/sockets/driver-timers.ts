@@ -1,5 +1,7 @@
+// The timers of a database's driver. It may batch its writes with immediates, whose orders would multiply a proof.
 // A pool closes an idle connection with a timer, which is neither a wait nor a leak. The warm-up finds the lines of libraries
 // whose timers do nothing but that.
+import { bound } from "../../../checker/caveat.ts";
 import { libraryLine } from "../../../sandbox/call-sites.ts";
 import type { ProcessRequest, Wake } from "../../seam.ts";
 import type { Port } from "../port.ts";
@@ -7,12 +9,15 @@ import type { Port } from "../port.ts";
 /** The requests that are no work. */
 const TIDYING: readonly ProcessRequest["type"][] = ["clear-timer", "ref-timer", "leave-timer", "read-clock", "show"];
 
-export class IdlePools {
+const QUICK = bound("quick-immediates", "each step ahead of a library's setImmediate is a fault");
+
+export class DriverTimers {
   /** Set once the program has connected to something outside the run. */
   isWatching = false;
   readonly #port: Port;
   readonly #lines = new Map<number, string>();
-  #toPark: number[] = [];
+  readonly #toPark: number[] = [];
+  readonly #toHurry: number[] = [];
   /** The line of the timer whose step is under way, for as long as that step has done no work. */
   #firing: string | undefined;
   #hasClosed = false;
@@ -32,14 +37,17 @@ export class IdlePools {
 
   beforeRequest(request: ProcessRequest): void {
     if (!TIDYING.includes(request.type)) this.#firing = undefined;
-    if (!this.isWatching || request.type !== "start-timer" || request.delay === undefined) return;
+    if (!this.isWatching || request.type !== "start-timer") return;
     const line = libraryLine();
-    if (line && this.#port.idlePools.lines.has(line)) this.#toPark.push(request.timer);
+    if (line && request.delay === undefined) this.#toHurry.push(request.timer);
+    else if (line && this.#port.idlePools.lines.has(line)) this.#toPark.push(request.timer);
     else if (line) this.#lines.set(request.timer, line);
   }
 
   afterStep(): void {
     if (this.#firing && this.#hasClosed) this.#port.idlePools.lines.add(this.#firing);
     for (const timer of this.#toPark.splice(0)) this.#port.parkTimer(timer);
+    if (this.#toHurry.length > 0) this.#port.caveat(QUICK);
+    for (const timer of this.#toHurry.splice(0)) this.#port.hurryTimer(timer);
   }
 }
