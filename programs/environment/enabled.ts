@@ -165,8 +165,11 @@ function quickFirst({ waits }: Environment, moves: readonly Move[]): Move[] {
 }
 
 function timedMoves(rules: Rules, environment: Environment): readonly Move[] {
-  const { clock, timeouts } = environment;
-  const timer = liveTimers(environment).find((each) => !isPassedOver(environment, each));
+  const { clock, timeouts, due } = environment;
+  const hurried = clock.timers.find(({ quick }) => quick);
+  const isIdling = hurried && due.some((move) => move.type === "offered" && move.turn === "last");
+  const next = isIdling ? clock.timers.find(({ repeats }) => !repeats) : undefined;
+  const timer = next ?? liveTimers(environment).find((each) => !isPassedOver(environment, each));
   return timer && !isHeldBack(clock, timer) ? [firing(rules, environment, timer), ...timeouts] : timeouts;
 }
 

@@ -11,7 +11,7 @@ import type { Environment, Move } from "../environment/state.ts";
 import { hasYieldedPastWait } from "../environment/waiting.ts";
 import { longRunText, neededLevel, topLevel } from "../fault-levels.ts";
 import type { ProgramSettings } from "../options.ts";
-import { SET_UP } from "../process/set-up.ts";
+import { POLLED, SET_UP } from "../process/set-up.ts";
 import type { LedgerFact, ProcessRequest } from "../seam.ts";
 
 /** By ID: what some run must do, and why the properties that need it say nothing until then. */
@@ -83,6 +83,15 @@ function presumptions(settings: ProgramSettings): Caveat[] {
     ),
     typeof timeouts === "number" && blindSpot("more-timeouts", "more timeouts than the bounds allow"),
     Number.isFinite(settings.faults) && moreFaults,
+    !Number.isFinite(settings.faults) &&
+      guess(
+        "polled-work",
+        "A timer that set-up left does some of the work. Its firing counts as a fault, so that work met fewer faults than the rest.",
+        {
+          given: [POLLED, "no spare level"],
+          paste: `faults: ${neededLevel(settings) + 1}`,
+        },
+      ),
     crash > 0 && blindSpot("late-crash", "a crash within a step or after the end"),
   ]);
 }
@@ -173,6 +182,7 @@ export class ProgramCaveats extends Caveats {
   /** A proof has left this level unfinished. */
   sawLevelsLeft(next: number): void {
     this.add(seen("levels left"));
+    if (next <= neededLevel(this.#settings) + 1) this.add(seen("no spare level"));
     this.add({ ...moreFaults, paste: `faults: ${next}`, rank: 1 / (1 + next) });
   }
 

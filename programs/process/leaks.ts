@@ -28,6 +28,8 @@ interface Watched {
   readonly text: string;
   readonly isOpen: () => boolean;
   readonly context: Context | undefined;
+  /** Set if a poller opened it. Its round may simply be under way when the run ends. */
+  readonly isInBackground: boolean;
 }
 
 /** What one life of a process could leave open. */
@@ -35,13 +37,15 @@ export class Leaks {
   /** The cancel's signal, and then those that `AbortSignal.any` has derived from it. */
   signals: AbortSignal[] = [];
   readonly #contexts: Contexts;
+  readonly #isInBackground: () => boolean;
   #watched: Watched[] = [];
   /** The listeners that set-up has left. */
   readonly #left = new Set<unknown>();
   #reported = "";
   #addedAt: WeakMap<object, Context | undefined> | undefined;
 
-  constructor(contexts: Contexts) {
+  constructor(contexts: Contexts, isInBackground: () => boolean) {
+    this.#isInBackground = isInBackground;
     this.#contexts = contexts;
   }
 
@@ -63,7 +67,8 @@ export class Leaks {
 
   watch(kind: Leak["kind"], text: string, isOpen: () => boolean): void {
     const context = this.#contexts.capture();
-    if (context?.run === undefined) this.#watched.push({ kind, text, isOpen, context });
+    if (context?.run === undefined)
+      this.#watched.push({ kind, text, isOpen, context, isInBackground: this.#isInBackground() });
   }
 
   watchBody(text: string, isOpen: () => boolean): void {
@@ -85,8 +90,8 @@ export class Leaks {
     this.#watched = [];
   }
 
-  /** What is open now, if that has changed since the last call. */
-  changedList(): Leak[] | undefined {
+  /** What is open now, if that has changed since the last call. With `isBusy`, some work is still under way. */
+  changedList(isBusy: boolean): Leak[] | undefined {
     const leaks: Leak[] = [];
     const add = (kind: Leak["kind"], text: string, context: Context | undefined): void => {
       const place = context?.trail?.place();
@@ -100,7 +105,8 @@ export class Leaks {
         if (!isCleared(listener) && !this.#left.has(listener) && !followsForRequest(listener))
           add("listener", text, this.#addedAt?.get(listener));
     }
-    for (const { kind, text, isOpen, context } of this.#watched) if (isOpen()) add(kind, text, context);
+    for (const { kind, text, isOpen, context, isInBackground } of this.#watched)
+      if (isOpen() && !(isInBackground && isBusy)) add(kind, text, context);
     const summary = leaks.map(({ text, place }) => text + place).join();
     if (summary === this.#reported) return undefined;
     this.#reported = summary;

@@ -66,7 +66,7 @@ export class Process implements Owner {
   constructor(supervisor: Supervisor, launch: (process: Process) => Application) {
     this.#supervisor = supervisor;
     this.contexts = new Contexts(supervisor.narrated);
-    this.leaks = new Leaks(this.contexts);
+    this.leaks = new Leaks(this.contexts, () => this.setUp.isInBackground);
     this.cancel = new Cancel(this.leaks, () => this.application.cancelGate);
     this.realIo = new RealIo(supervisor.realIo);
     this.#clock = new Clock({
@@ -123,7 +123,7 @@ export class Process implements Owner {
       if (isBlocked) this.#supervisor.blockedAt(this.contexts.blockedAt());
       return;
     }
-    const leaks = this.leaks.changedList();
+    const leaks = this.leaks.changedList(this.waits.anyAtAll || this.timers.hasImmediate);
     const value = leaks?.map(({ kind, text }) => ({ kind, text }));
     if (value) this.submit({ type: "show", name: "leaks", value }, { value: leaks });
     if (this.cancel.source || this.cancel.hasListener === this.#signalHasListener) return;

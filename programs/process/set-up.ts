@@ -1,5 +1,5 @@
 // `world.setup`, `world.stopWith` and the top levels of modules: what a process does before its run can be told to stop.
-import { bound, type Caveat, guess } from "../../checker/caveat.ts";
+import { bound, type Caveat, guess, seen } from "../../checker/caveat.ts";
 import { InputError } from "../../checker/support/errors.ts";
 import type { Timers } from "../../sandbox/time/timers.ts";
 import type { ProcessRequest, Wake } from "../seam.ts";
@@ -11,6 +11,9 @@ export const SET_UP = "set-up";
 
 /** A timer in the background that has been set again this often counts as an interval. */
 const ROUNDS = 3;
+
+/** Is seen when a timer in the background has led to a dispatch. */
+export const POLLED = "polled";
 
 interface Process {
   readonly application: Application;
@@ -50,9 +53,15 @@ export class SetUp {
   #isLeftover = false;
   #hasDispatched = false;
   #hasCrashed = false;
+  #hasEnded = false;
 
   constructor(process: Process) {
     this.#process = process;
+  }
+
+  /** Whether the step under way is work that a timer in the background has begun, as a poller's is. */
+  get isInBackground(): boolean {
+    return this.#round !== undefined && this.#depth === 0;
   }
 
   /** Returns a function after whose call all that was started in between is in the background, and so no leak. */
@@ -95,7 +104,7 @@ export class SetUp {
   beforeWake(wake: Wake): void {
     if (wake.type === "choice" || wake.type === "faulted") return;
     if (wake.type === "crash") {
-      [this.#hasCrashed, this.#depth] = [true, 0];
+      [this.#hasCrashed, this.#hasEnded, this.#depth] = [true, false, 0];
       if (this.#process.application.cancelGate.waitsFor === "stop") this.#hold(true);
     }
     const key = keyOf(wake);
@@ -115,9 +124,11 @@ export class SetUp {
     if (request.type === "start-timer" && (this.#depth > 0 || this.#round)) return this.#startTimer(request, submit);
     if (key && this.#round) this.#rounds.set(key, this.#round);
     const fact = request.type === "record" ? request.fact : request;
+    this.#hasEnded ||= fact.type === "end";
     if (!isDispatch(request))
       return submit(request, this.isFixed || (fact.type === "commit" && this.#calls.has(fact.call)));
     const { call } = fact as { readonly call: string };
+    if (this.isInBackground) this.#process.caveat(seen(POLLED));
     if (this.isFixed) this.#calls.add(call);
     else this.#calls.delete(call);
     if (!this.#hasDispatched && this.#depth === 0) {
@@ -137,8 +148,9 @@ export class SetUp {
     const round = this.#round?.delay === delay && delay !== undefined ? this.#round : undefined;
     const count = round ? round.count + 1 : 0;
     if (round || this.#depth > 0) this.#rounds.set(`timer ${timer}`, { delay, count });
+    else if (this.#round && delay === undefined) this.#rounds.set(`timer ${timer}`, this.#round);
     const result = submit(count >= ROUNDS ? { ...request, repeats: true } : request, this.isFixed);
-    if (round && this.#depth === 0) submit({ type: "leave-timer", timer }, false);
+    if ((round || this.#hasEnded) && this.#depth === 0) submit({ type: "leave-timer", timer }, false);
     return result;
   }
 

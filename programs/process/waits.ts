@@ -123,6 +123,10 @@ export class Waits {
     return false;
   }
 
+  get anyAtAll(): boolean {
+    return this.#open.size > 0;
+  }
+
   get(wait: number): OpenWait | undefined {
     return this.#open.get(wait);
   }

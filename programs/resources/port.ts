@@ -135,7 +135,7 @@ export class Port {
     this.#process.leaks.watch(kind, text, isOpen);
   }
 
-  /** The immediate comes at once, and each step ahead of it is a fault. */
+  /** See the request `hurry-timer`. */
   hurryTimer(timer: number): void {
     this.#process.submit({ type: "hurry-timer", timer });
   }

@@ -16,7 +16,7 @@ export type TimerRequest =
   | { readonly type: "leave-timer"; readonly timer: number }
   /** All that it does is close a connection. It fires only if the run has nothing else to wait for. */
   | { readonly type: "park-timer"; readonly timer: number }
-  /** An immediate that comes at once. Each step ahead of it is a fault. */
+  /** An immediate comes at once, and each step ahead of it is a fault. Any other comes ahead of intervals while `world.idle` waits. */
   | { readonly type: "hurry-timer"; readonly timer: number }
   | { readonly type: "clear-timer"; readonly timer: number }
   | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean };
@@ -36,6 +36,7 @@ interface Immediate extends NodeJS.Immediate {
 }
 
 interface Pending {
+  readonly isImmediate?: boolean;
   cleared(): boolean;
   hasRef(): boolean;
   /** What the environment was last told of `hasRef`. */
@@ -77,6 +78,10 @@ export class Timers {
   /** How many are waiting to fire. */
   get size(): number {
     return this.#pending.size;
+  }
+
+  get hasImmediate(): boolean {
+    return [...this.#pending.values()].some(({ isImmediate }) => isImmediate);
   }
 
   /** The number of the newest. */
@@ -171,6 +176,7 @@ export class Timers {
       return immediate;
     };
     this.#start(undefined, {
+      isImmediate: true,
       hasRef: () => ref,
       cleared: () => state === "cleared" || (state === "queued" && immediate._destroyed),
       fire: () => scope.runInAsyncScope(callback, immediate, ...args),

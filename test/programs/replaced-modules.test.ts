@@ -45,7 +45,7 @@ test("a refusal has the line to paste", async () => {
 
 test("one that no run imports withholds the proof", async () => {
   const found = await result("settles", (world) => world.pause("work"), { modules: { "./auht.ts": {} } });
-  expect(found).toMatchObject({ verdict: "passed", reason: /No run imported ".\/auht.ts"/ });
+  expect(found).toMatchObject({ verdict: "passed", reason: expect.stringMatching(/No run imported ".\/auht.ts"/) });
 });
 
 test.each([[["a"]], [{ a: "./b.ts" }], [{ "@/*": {} }]])("an option that makes no sense is an error: %j", (modules) => {

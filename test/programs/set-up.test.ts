@@ -25,7 +25,9 @@ describe("world.setup", () => {
       await post("refunds").catch(() => {});
     };
     expect(await endings(program({}, body))).toEqual(["ready client"]);
-    expect((await plainRun(program({}, body))).ledger.calls).toMatchObject([{ id: /refunds/ }]);
+    expect((await plainRun(program({}, body))).ledger.calls).toMatchObject([
+      { id: expect.stringContaining("refunds") },
+    ]);
     const found = await result("no-dispatch-after-cancel", body);
     expect(labels(found)).toEqual(["agent start", "agent cancel", "agent set-up"]);
     const { outcome } = await replayed(program({}, body), "no-dispatch-after-cancel", found.path);
@@ -77,7 +79,7 @@ describe("world.setup", () => {
     const body = (world) => Promise.all([post("refunds", world.signal), world.setup(() => sleep(5))]);
     expect(await result("no-duplicate-effects", body)).toMatchObject({
       verdict: "passed",
-      reason: /Call world.setup first/,
+      reason: expect.stringMatching(/Call world.setup first/),
     });
   });
 
@@ -113,6 +115,20 @@ describe("an interval at a module's top level", () => {
     };
     expect(await verdict("settles", body)).toBe("holds");
   });
+});
+
+test("work that a poller does withholds a proof that has no fault to spare for it", async () => {
+  const polling = (steps) => (world) =>
+    world.setup(() => {
+      setInterval(() => {
+        world.effect("job");
+        for (const step of steps) world.pause(step);
+      }, 1000);
+    });
+  const options = { faults: undefined, cancel: false };
+  const { verdict: withheld, reason } = await result("settles", polling("abcde"), options);
+  expect([withheld, reason]).toEqual(["passed", expect.stringContaining("faults: 2")]);
+  expect(await verdict("settles", polling("a"), { ...options, faults: 2 })).toBe("holds");
 });
 
 describe("world.stopWith", () => {

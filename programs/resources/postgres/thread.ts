@@ -62,13 +62,15 @@ export class Thread {
   #ask(name: string, args: unknown): { readonly value?: unknown; readonly error?: string } {
     Atomics.store(this.#cells, ANSWERED, 0);
     this.#port.postMessage([name, args]);
-    if (Atomics.wait(this.#cells, ANSWERED, 0, 500) === "timed-out") {
-      for (let second = 0; second < MAX_SECONDS && Atomics.load(this.#cells, ANSWERED) === 0; second++) {
-        loads.publish(true);
-        Atomics.wait(this.#cells, ANSWERED, 0, 1000);
-      }
-      loads.publish(false);
+    const deadline = performance.now() + 1000 * MAX_SECONDS;
+    let isSlow = false;
+    // The notice of the answer before may come late, so being woken does not mean that this one is there.
+    while (Atomics.load(this.#cells, ANSWERED) === 0 && performance.now() < deadline) {
+      if (Atomics.wait(this.#cells, ANSWERED, 0, 500) !== "timed-out") continue;
+      isSlow = true;
+      loads.publish(true);
     }
+    if (isSlow) loads.publish(false);
     return (
       receiveMessageOnPort(this.#port)?.message ?? { error: `Postgres has not answered in ${MAX_SECONDS} seconds.` }
     );

@@ -57,6 +57,8 @@ export class Connection {
   readonly #toClient = direction("client");
   /** Set if it carries the stop, until that has been answered. */
   #stopAnswered: (() => void) | undefined;
+  /** Set if the ledger gets the cancel at the end of this step. */
+  #stopHeard: (() => void) | undefined;
   #isNew = true;
 
   /** `accept` returns undefined if the server no longer listens. */
@@ -72,6 +74,8 @@ export class Connection {
   /** Brings its offers up to date, once the step is over. */
   sync(): void {
     this.#isNew = false;
+    this.#stopHeard?.();
+    this.#stopHeard = undefined;
     if (!this.#client.parent.alive && this.#server?.parent.alive !== true) this.#accept = undefined;
     for (const way of [this.#toServer, this.#toClient]) {
       const receiver = this.#receiverOf(way);
@@ -115,8 +119,10 @@ export class Connection {
 
   /** What the cancel sends or closes reaches the server within its step, unless the ledger waits for the answer. */
   #hurry(way: Direction): void {
-    if (way === this.#toServer && this.#setting.isStopping && this.#stopAnswered === undefined)
-      this.#client.parent.outside(() => process.nextTick(() => this.#deliver(way)));
+    if (way !== this.#toServer || !this.#setting.isStopping || this.#stopAnswered) return;
+    // The server cannot be blamed for what it does on an older message. Another run delivers that ahead of the stop.
+    if (way.withdraw && this.#server) this.#stopHeard ??= this.#setting.port.deferCancel();
+    this.#client.parent.outside(() => process.nextTick(() => this.#deliver(way)));
   }
 
   #offer(way: Direction): () => void {

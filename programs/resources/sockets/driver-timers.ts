@@ -17,6 +17,7 @@ export class DriverTimers {
   readonly #port: Port;
   readonly #lines = new Map<number, string>();
   readonly #toPark: number[] = [];
+  readonly #toTry: number[] = [];
   readonly #toHurry: number[] = [];
   /** The line of the timer whose step is under way, for as long as that step has done no work. */
   #firing: string | undefined;
@@ -41,13 +42,17 @@ export class DriverTimers {
     const line = libraryLine();
     if (line && request.delay === undefined) this.#toHurry.push(request.timer);
     else if (line && this.#port.idlePools.lines.has(line)) this.#toPark.push(request.timer);
-    else if (line) this.#lines.set(request.timer, line);
+    else if (line && !this.#port.idlePools.isSettled) {
+      this.#lines.set(request.timer, line);
+      // A poller would set it afresh for ever, before it could show what it does.
+      this.#toTry.push(request.timer);
+    }
   }
 
   afterStep(): void {
     if (this.#firing && this.#hasClosed) this.#port.idlePools.lines.add(this.#firing);
     for (const timer of this.#toPark.splice(0)) this.#port.parkTimer(timer);
     if (this.#toHurry.length > 0) this.#port.caveat(QUICK);
-    for (const timer of this.#toHurry.splice(0)) this.#port.hurryTimer(timer);
+    for (const timer of [...this.#toHurry.splice(0), ...this.#toTry.splice(0)]) this.#port.hurryTimer(timer);
   }
 }

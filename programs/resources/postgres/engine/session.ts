@@ -142,7 +142,11 @@ export class Session {
     const { backend } = this;
     if (this.#prefix === undefined && (this.running || !this.#isSynced)) {
       const ended = backend.exchange(Buffer.alloc(0));
-      for (const signal of ["SIGTERM", "SIGCONT"]) process.kill(backend.pid, signal);
+      try {
+        for (const signal of ["SIGTERM", "SIGCONT"]) process.kill(backend.pid, signal);
+      } catch {
+        // One that was not being held may be gone already.
+      }
       await ended;
       return false;
     }

@@ -172,7 +172,10 @@ test.each([
       writeFileSync(file, `import { spawnSync } from "node:child_process"; export async function pay() { ${loop} }`);
       return result("no-duplicate-effects", async (world) => (await world.import(file)).pay());
     };
-    expect(await check(never)).toMatchObject({ verdict: "passed", reason: /No run went twice round the loop/ });
+    expect(await check(never)).toMatchObject({
+      verdict: "passed",
+      reason: expect.stringMatching(/No run went twice round the loop/),
+    });
     expect((await check(sometimes)).verdict).toBe("violated");
   },
 );
@@ -233,7 +236,10 @@ test("made-up output that may hide code withholds the proof", async () => {
       export function ship() { if (String(execSync("git status")).includes("modified")) execSync("git commit"); }`,
   });
   const body = async (world) => (await world.import(app("app.mjs"))).ship();
-  expect(await result("no-orphans", body)).toMatchObject({ verdict: "passed", reason: /app.mjs:2/ });
+  expect(await result("no-orphans", body)).toMatchObject({
+    verdict: "passed",
+    reason: expect.stringMatching(/app.mjs:2/),
+  });
   expect(await verdict("no-orphans", body, { commands: () => ({ stdout: "modified" }) })).toBe("holds");
 });
 

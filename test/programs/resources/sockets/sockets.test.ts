@@ -108,8 +108,32 @@ test("a request that comes before its server listens withholds the proof", async
   };
   expect(await result("settles", body)).toMatchObject({
     verdict: "passed",
-    reason: /before the run's server listened/,
+    reason: expect.stringMatching(/before the run's server listened/),
   });
+});
+
+test.each([
+  [true, "holds"],
+  [false, "violated"],
+])("a stop that is a message on a socket, which the server heeds (%s): %s", async (heeds, expected) => {
+  const body = async (world) => {
+    const stop = new AbortController();
+    const work = async () => {
+      for (const id of ["refund", "email"]) await world.call(id, { signal: stop.signal });
+    };
+    const hear = (text) => {
+      if (text.includes("go")) work().catch(() => {});
+      if (text.includes("stop") && heeds) stop.abort();
+    };
+    const socket = await world.setup(async () => {
+      net.createServer((peer) => peer.on("data", hear)).listen(9000);
+      return (await Promise.all([net.connect(9000), world.idle()]))[0];
+    });
+    world.stopWith(() => socket.write("stop"));
+    socket.write("go");
+    await world.idle();
+  };
+  expect(await verdict("no-dispatch-after-cancel", body)).toBe(expected);
 });
 
 test("with drop, a message can arrive while its answer is lost", async () => {
