@@ -50,6 +50,9 @@ const OTHER_TARGETS: Readonly<Record<string, string>> = {
   "no-error": "model over HTTP",
 };
 
+/** The level that leaves a poller one round in each life, beside the faults that a proof needs. */
+const pollingLevel = (settings: ProgramSettings): number => neededLevel(settings) + 1 + settings.crash;
+
 /** What is true of a program before any run. */
 function presumptions(settings: ProgramSettings): Caveat[] {
   const { provider, timeouts, cancel, microtasks, crash, env, files, overHttp } = settings;
@@ -89,7 +92,7 @@ function presumptions(settings: ProgramSettings): Caveat[] {
         "A timer that set-up left does some of the work. Its firing counts as a fault, so that work met fewer faults than the rest.",
         {
           given: [POLLED, "no spare level"],
-          paste: `faults: ${neededLevel(settings) + 1}`,
+          paste: `faults: ${pollingLevel(settings)}`,
         },
       ),
     crash > 0 && blindSpot("late-crash", "a crash within a step or after the end"),
@@ -182,7 +185,7 @@ export class ProgramCaveats extends Caveats {
   /** A proof has left this level unfinished. */
   sawLevelsLeft(next: number): void {
     this.add(seen("levels left"));
-    if (next <= neededLevel(this.#settings) + 1) this.add(seen("no spare level"));
+    if (next <= pollingLevel(this.#settings)) this.add(seen("no spare level"));
     this.add({ ...moreFaults, paste: `faults: ${next}`, rank: 1 / (1 + next) });
   }
 

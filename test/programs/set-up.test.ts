@@ -126,9 +126,9 @@ test("work that a poller does withholds a proof that has no fault to spare for i
       }, 1000);
     });
   const options = { faults: undefined, cancel: false };
-  const { verdict: withheld, reason } = await result("settles", polling("abcde"), options);
+  const { verdict: withheld, reason } = await result("no-leaks", polling("abcde"), options);
   expect([withheld, reason]).toEqual(["passed", expect.stringContaining("faults: 2")]);
-  expect(await verdict("settles", polling("a"), { ...options, faults: 2 })).toBe("holds");
+  expect(await verdict("no-leaks", polling("a"), { ...options, faults: 2 })).toBe("holds");
 });
 
 describe("world.stopWith", () => {
