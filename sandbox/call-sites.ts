@@ -83,15 +83,15 @@ export function callingFile(callee: (...args: never[]) => unknown): string {
   return resolve(pathOf(files.find((file) => !file.startsWith("node:")) ?? "[eval]"));
 }
 
-/** The file of the library that the user's code has called, if the running code is a library's. */
-export function calledLibrary(): string | undefined {
-  const files = filesOnStack(100).filter((file) => !isInternal(file));
+/** The file of the library that the user's code has called, if the stack ends in a library. */
+export function calledLibrary(stack: string | undefined): string | undefined {
+  const files = positionsIn(stack).map(({ file }) => file);
   const users = files.findIndex(isUsers);
-  return files
-    .slice(0, users < 0 ? undefined : users)
-    .map(pathOf)
-    .at(-1);
+  return files.slice(0, users < 0 ? undefined : users).at(-1);
 }
+
+/** An error that only keeps the stack, deep enough to reach the user's frame through a library. */
+export const stackHere = (): Error => withFrames(100, () => new Error());
 
 /** The line of a library that has called Node, if the running code is not the user's own. */
 export function libraryLine(): string | undefined {

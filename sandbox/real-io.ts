@@ -1,6 +1,6 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import { InputError } from "../checker/support/errors.ts";
-import { calledLibrary, here, ownCaller } from "./call-sites.ts";
+import { calledLibrary, here, origin, ownCaller, stackHere } from "./call-sites.ts";
 import { drained } from "./drain.ts";
 import { packageOf } from "./modules/resolve.ts";
 import { isHosts } from "./owner.ts";
@@ -66,10 +66,10 @@ export class RealIo {
   }
 
   /** The program has tried to use something that is not simulated. Returns the error to give it. */
-  refuse(what: string): Error {
+  refuse(what: string, { stack } = stackHere()): Error {
     const record = this.#record;
-    if (record.refused === undefined) record.refusedIn = packageOf(calledLibrary() ?? "")?.name;
-    record.refused ??= `tried to use ${what}${here()}, which stopcheck does not simulate and has refused`;
+    if (record.refused === undefined) record.refusedIn = packageOf(calledLibrary(stack) ?? "")?.name;
+    record.refused ??= `tried to use ${what}${origin(stack)}, which stopcheck does not simulate and has refused`;
     // This says more than the handle that Node made on the way here.
     record.uncontrolled = record.own = record.refused;
     return new Error(

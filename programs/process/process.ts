@@ -242,8 +242,8 @@ export class Process implements Owner {
     throw error;
   }
 
-  refuseProtocol(what: string): Error {
-    return this.realIo.refuse(what);
+  refuseProtocol(what: string, where?: Error): Error {
+    return this.realIo.refuse(what, where);
   }
 
   onDeath(cleanUp: () => void): () => void {

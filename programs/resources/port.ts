@@ -168,9 +168,9 @@ export class Port {
     return this.#process.application.idlePools;
   }
 
-  /** Nothing holds from now on. Returns the error for the code that tried it. */
-  refuseProtocol(what: string): Error {
-    return this.#process.refuseProtocol(what);
+  /** Nothing holds from now on. Returns the error for the code that tried it, whose stack `where` has. */
+  refuseProtocol(what: string, where: Error): Error {
+    return this.#process.refuseProtocol(what, where);
   }
 
   /** `cleanUp` runs, as the host's code, at a crash or when the execution is over. */

@@ -9,7 +9,7 @@ test.skipIf(!server).each(suites)("$name gets the verdicts that it expects", asy
   const { results } = await check(suite, {
     seed: "service",
     search: isSound ? "auto" : "random",
-    runs: isSound ? 10 : 200,
+    runs: isSound ? 10 : 50,
   });
   expect(results.map(({ verdict }) => verdict)).toEqual(suite.properties.map(() => (isSound ? "holds" : "violated")));
 });

@@ -54,7 +54,7 @@ export interface Shape {
 /** An orphan's parent. */
 const INIT = 1;
 
-const LAUNCHER = blindSpot("launcher", "a command that leaves its work to a child, as npm run does", {
+const LAUNCHER = blindSpot("launcher", "a command that leaves its work to a child, as npm does", {
   paste: "commands: () => ({ launcher: true })",
 });
 

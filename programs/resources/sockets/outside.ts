@@ -1,4 +1,5 @@
 // A connection to something outside the run. Its first bytes say which resource serves it. Any other is refused.
+import { stackHere } from "../../../sandbox/call-sites.ts";
 import type { Address } from "../../../sandbox/network/addresses.ts";
 import type { Port } from "../port.ts";
 import type { Served } from "../protocol.ts";
@@ -32,7 +33,8 @@ export function connectOutside(
   fail: (error: Error) => void,
   closed: () => void,
 ): void {
-  const refuse = (first?: Buffer): void => fail(port.refuseProtocol(nameOf(address, first)));
+  const where = stackHere();
+  const refuse = (first?: Buffer): void => fail(port.refuseProtocol(nameOf(address, first), where));
   // With some protocols the server speaks first, and the client would wait for ever. A client that does may take one turn.
   let silence = setImmediate(() => {
     silence = setImmediate(refuse);
