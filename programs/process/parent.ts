@@ -36,6 +36,13 @@ export class Parent {
     }
   }
 
+  /** For a story: the code that the returned function runs counts as coming from the line that is running now. */
+  fromHere(): (action: () => void) => void {
+    const { contexts } = this.#process;
+    const trail = contexts.narrated && contexts.capture()?.trail;
+    return (action) => (trail ? contexts.within({ ...contexts.current, trail }, action) : action());
+  }
+
   /** Runs code that acts for the other process. */
   outside<T>(action: () => T): T {
     return this.#process.contexts.within(this.#outside, action);

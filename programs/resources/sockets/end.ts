@@ -31,6 +31,8 @@ export const endOf = (socket: unknown): End | undefined => ends.get(Object(socke
 
 export class End {
   far: Far = { data() {}, end() {}, close() {} };
+  /** Runs the code that hears what arrives. */
+  hear = (action: () => void): void => action();
   hasRef = true;
   isClosed = false;
   readonly parent: Parent;
@@ -92,7 +94,7 @@ export class End {
     if (this.isClosed) return;
     this.parent.inside(() => {
       Reflect.get(socket, "_unrefTimer").call(socket);
-      socket.push(bytes && Buffer.from(bytes));
+      this.hear(() => socket.push(bytes && Buffer.from(bytes)));
       if (bytes === null) socket.read(0);
     });
   }

@@ -51,6 +51,8 @@ export function connectOutside(
   end.far = {
     data(bytes) {
       clearImmediate(silence);
+      // A driver may send the rest of a statement when its first part is answered.
+      end.hear = end.parent.fromHere();
       const client = { write: (answer: Uint8Array) => soon(answer), end: () => soon(null) };
       served ??= port.protocols.find((protocol) => protocol.recognises(bytes))?.accept(client);
       served ? served.data(bytes) : refuse(bytes);
