@@ -6,7 +6,8 @@
 //
 // Where it departs from real Node:
 // - A step takes no time. Timers fire when the environment says, and the clocks read what the environment says.
-// - Randomness is seeded. HTTP goes to the world. Commands are simulated. Other protocols and `process.exit` are refused.
+// - Randomness is seeded. HTTP, commands and databases go to the world. A socket that nothing serves is refused,
+//   and so is `process.exit` outside a main program.
 // - Its changes to the disk stay in memory, and its variables are those that the suite gives.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
 import { blindSpot, type Caveat, seen } from "../../checker/caveat.ts";

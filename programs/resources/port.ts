@@ -69,7 +69,7 @@ export class Port {
   offer(step: StepName, about: About, take: (wake: AnswerWake) => void): () => void {
     const { fair, fault, kind, quick, awaited, lasting, instead = [] } = about;
     const ways = [{ step, fair, fault, kind, quick }, ...instead];
-    return this.#process.waits.offer({ type: "offer", ways, awaited, lasting }, take, about);
+    return this.offerAll({ ways, awaited, lasting }, take, about);
   }
 
   /** The same for any number of ways, of which `take` gets the one that is taken. With none, it is only a wait. */
@@ -123,11 +123,6 @@ export class Port {
   /** While `isOpen`, this is a leak of a run that has ended. */
   watchBody(text: string, isOpen: () => boolean): void {
     this.#process.leaks.watchBody(text, isOpen);
-  }
-
-  /** The same for a command. */
-  watchCommand(text: string, isAlive: () => boolean): void {
-    this.#process.leaks.watch("command", text, isAlive);
   }
 
   /** The same for any kind. */

@@ -163,7 +163,7 @@ class Commands {
       return work;
     });
     Object.assign(this.#listed.at(-1) as object, { command });
-    port.watchCommand(`the command ${JSON.stringify(shape.name)}`, () => command.alive);
+    port.watch("command", `the command ${JSON.stringify(shape.name)}`, () => command.alive);
     return command;
   }
 
