@@ -11,5 +11,6 @@ test.skipIf(!server).each(suites)("$name gets the verdicts that it expects", asy
     search: isSound ? "auto" : "random",
     runs: isSound ? 10 : 50,
   });
-  expect(results.map(({ verdict }) => verdict)).toEqual(suite.properties.map(() => (isSound ? "holds" : "violated")));
+  const verdicts = results.map(({ verdict }) => verdict);
+  expect(verdicts, results[0]?.reason).toEqual(suite.properties.map(() => (isSound ? "holds" : "violated")));
 });
