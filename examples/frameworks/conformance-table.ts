@@ -22,7 +22,7 @@ export function release({ module }: Row): string {
 function cell(result: Result | undefined): string {
   if (result?.provedBetweenSteps) return "between steps";
   if (result?.verdict !== "violated") return result?.verdict ?? "n/a";
-  return `[violated](../examples/frameworks/counterexamples/${result.suite}/${result.property}.json)`;
+  return `[violated](counterexamples/${result.suite}/${result.property}.json)`;
 }
 
 function searchText({ search, runs, maxStates, timeLimit, firstLimit }: Search): string {

@@ -1,4 +1,4 @@
-// Checks rows of the conformance table and suites of findings.check.ts, and writes the rows into docs/findings.md.
+// Checks rows of the conformance table and suites of findings.check.ts, and writes the rows into README.md.
 //
 //   npm run conformance -- [--search NAME] [--runs N] [--max-states N] [--time-limit S] [--first-limit S] [NAME...]
 //
@@ -14,7 +14,7 @@ import { lineOf, type Search, withLine } from "./conformance-table.ts";
 import findings from "./findings.check.ts";
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
-const PAGE = here("../../docs/findings.md");
+const PAGE = here("README.md");
 const SAVED = here("counterexamples");
 
 const fileIn = (folder: string, suite: Suite, property: string): string => join(folder, suite.name, `${property}.json`);

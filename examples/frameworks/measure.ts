@@ -1,5 +1,5 @@
 // Prints the cancellation benchmark's metrics for its four policies on real agents, beside the statecharts' figures.
-// docs/acpb.md gives the method.
+// README.md gives the method.
 import type { Extremes } from "../../acpb/extremes.ts";
 import { benchmarkName, CREDIT, measuredFigures } from "../../acpb/figures.ts";
 import { generateScenarios } from "../../acpb/scenarios.ts";

@@ -13,7 +13,10 @@ interface Likeness {
   readonly cancel: CancelSource | "any";
 }
 
-/** Each ledger of an agent model that differs from this one only in which call is which, and in the cancel's source. */
+/**
+ * Each ledger of an agent model that differs from this one only in which call is which, and in the cancel's source.
+ * No run need reach a variant, so a predicate that is false on one is left to the search without classes.
+ */
 export function* ledgerVariants(ledger: Ledger, { groups, kinds, cancel }: Likeness): Generator<Ledger> {
   const entries = ledger.calls;
   const sources = ledger.cancelled && cancel === "any" ? cancelSources : [ledger.cancelSource];

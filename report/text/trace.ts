@@ -30,7 +30,7 @@ const BLIND_SPOTS =
 const KEYS_ADVICE =
   "No property passes while a key is not understood. Look at what each of these holds. If it is a field of the event, " +
   'put the field in place of "ignore", as in --key sent=time. If it shows a cancel or a retry, record that as ' +
-  "docs/reference/trace-events.md says. Then add to the command:";
+  "docs/reference/traces.md says. Then add to the command:";
 
 function extent({ verdict, violatedRuns, inconclusiveRuns, runs, expected }: TraceResult): string {
   const count = verdict === "violated" ? violatedRuns : inconclusiveRuns;

@@ -1,5 +1,8 @@
 // Decides what to do about effectful actions: those that are not XState's own, such as `assign` or `sendTo`.
 // They are skipped unless the user says "run". That is sound only for one that cannot send or change the context.
+//
+// A skipped action is judged by reading it. Running it could wake code outside any sandbox, such as a module's pending
+// promise that then deletes a real file. It would also miss a change that is undone before anything looks.
 import type { AnyStateMachine } from "xstate";
 import { applicable, type Caveat, doubt, guess, standing } from "../../checker/caveat.ts";
 import { InputError, nearestName } from "../../checker/support/errors.ts";

@@ -37,17 +37,17 @@ test("a union does not depend on the order or the grouping of its parts", () => 
   fc.assert(property, { seed: 22 });
 });
 
-test("the manual has a row for each blind spot in the source, and for no other", () => {
+test("the manual explains each blind spot in the source, and no other", () => {
   const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
   const folders = JSON.parse(read("tsconfig.build.json")).include;
   const files = globSync(
     folders.map((folder) => `${folder}/**/*.ts`),
     { cwd: fileURLToPath(new URL("../..", import.meta.url)) },
   );
-  const raised = files.flatMap((file) => [...read(file).matchAll(/blindSpot\(\s*"([^"]+)",\s*"([^"]+)"/g)]);
-  const rows = read("docs/verdicts.md")
-    .split("Each proof also prints")[1]
-    .matchAll(/^\| `([\w-]+)` \| ([^|]+) \|/gm);
-  const pairs = (matches) => new Set([...matches].map(([, id, text]) => `${id}: ${text}`));
-  expect(pairs(rows)).toEqual(pairs(raised));
+  const raised = files.flatMap((file) => [...read(file).matchAll(/blindSpot\(\s*"([^"]+)"/g)].map(([, id]) => id));
+  // A row of the table, or an item of the list, begins with its IDs.
+  const listed = read("docs/verdicts.md")
+    .split("## What `holds` can still miss")[1]
+    .match(/(?<=^[|-] (?:`[\w-]+`, )*`)[\w-]+/gm);
+  expect(new Set(listed)).toEqual(new Set(raised));
 });

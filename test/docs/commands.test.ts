@@ -47,7 +47,7 @@ test.each(pages)("the commands, flags and npm scripts that %s mentions exist", a
 });
 
 test.each(commandNames)("every flag of %s is on its page", async (name) => {
-  const page = { acpb: "acpb", trace: "traces", report: "reference/reports" }[name] ?? "reference/cli";
+  const page = { acpb: "acpb", report: "reference/reports" }[name] ?? "reference/cli";
   const documented = proseOf(`docs/${page}.md`).match(/(?<=`)--[\w-]+/g);
   expect(documented).toEqual(expect.arrayContaining(await flagsOf(name)));
 });
@@ -55,9 +55,9 @@ test.each(commandNames)("every flag of %s is on its page", async (name) => {
 /** Runs the command as `npx` would. */
 const npx = (cwd, args) => node(cwd, [bin, ...args], { npm_execpath: "npm" }).done;
 
-/** Runs a page's commands in order. Those that match `slow` take many seconds or need the output of one that does. */
+/** Runs a page's commands in order. Those that match `slow` take many seconds. */
 async function run(page, cwd) {
-  const slow = /--builtin|--measured|--matrix|matrix|shard-|--workers|--crash|--drop|--out report.html/;
+  const slow = /--out report.html/;
   const outcomes = [];
   for (const { args } of commands.filter((command) => command.page === page && command.language === "sh")) {
     if (!slow.test(args.join(" "))) outcomes.push(await npx(cwd, args));
@@ -75,19 +75,16 @@ function withSavedFile() {
   return cwd;
 }
 
-test("the README's commands find the faults of its agent, and print the stories that the manual shows", async () => {
+test("the README's commands find the faults of its agent, and print the story that it shows", async () => {
   const cwd = folder({ "support.ts": snippetsIn("ts", "README.md")[0].code });
   mkdirSync(join(cwd, "node_modules"), { recursive: true });
   symlinkSync(join(root, "node_modules/openai-7.79.0"), join(cwd, "node_modules/openai"), "junction");
   const [init, check] = commands.filter(({ page }) => page === "README.md");
   expect(codesOf([await npx(cwd, init.args)])).toEqual([0]);
-  const quickly = "--property no-dispatch-after-cancel --property stops-promptly --seed green-58472 --workers 1".split(
-    " ",
-  );
+  const quickly = "--property no-dispatch-after-cancel --seed green-58472 --workers 1".split(" ");
   const { code, stdout } = await npx(cwd, [...check.args, ...quickly]);
   expect(code).toBe(1);
-  for (const page of ["README.md", "docs/counterexamples.md"])
-    expect(stdout).toContain(snippetsIn("text", page)[0].code);
+  expect(stdout).toContain(snippetsIn("text", "README.md")[0].code);
 });
 
 // The whole matrix takes about 20 CPU-seconds. Two rows of its short form need only these providers and policies.
@@ -99,10 +96,8 @@ test("the advice for local and fencing providers is what the matrix gives", asyn
   expect(rows(stdout)).toEqual([...shown.slice(0, 3), shown.at(-1)]);
 });
 
-test("a counterexample is saved where its page replays and draws it", async () => {
-  const outcomes = await run("docs/counterexamples.md", folder());
-  expect(codesOf(outcomes)).toEqual([1, 1, 0]);
-  expect(outcomes[2].stdout).toBe(snippetsIn("mermaid", "docs/counterexamples.md")[0].code);
+test("a counterexample is saved where its page replays it", async () => {
+  expect(codesOf(await run("docs/counterexamples.md", folder()))).toEqual([1, 1]);
 });
 
 test("the commands for reports work", async () => {

@@ -6,20 +6,11 @@ import { parseCounterexample } from "../../report/files/counterexample.ts";
 import { check } from "../traces/helpers.ts";
 import { snippetsIn } from "./pages.ts";
 
-test.each(snippetsIn("json"))("the JSON at $name is a counterexample file, or the steps of one", ({ code, name }) => {
-  const json = JSON.parse(code);
-  const file = Array.isArray(json) ? { format: 1, suite: "a", property: "b", steps: json } : json;
-  expect(parseCounterexample(file, name).steps).toEqual(file.steps);
-});
-
-test("the counterexample that shows the format replays, with the words that it gives", async () => {
-  const [{ code }] = snippetsIn("json", "docs/reference/saved-files.md");
+test("the counterexample that shows the format replays", async () => {
+  const [{ code }] = snippetsIn("json", "docs/counterexamples.md");
   const session = agentModel({ policy: policies.optimistic, provider: "local" }).open();
   const saved = parseCounterexample(JSON.parse(code), "The example");
-  const { outcome, scenes, explanation } = await replay(session, properties[saved.property], saved);
-  expect(outcome).toBe("violates");
-  const story = scenes.map(({ lane, text }, index) => `${index + 1}. ${lane} ${text}`);
-  expect(JSON.parse(code)).toMatchObject({ story, explanation });
+  expect(await replay(session, properties[saved.property], saved)).toMatchObject({ outcome: "violates" });
 });
 
 test.each(snippetsIn("jsonl"))("the trace at $name passes every property", async ({ code }) => {

@@ -66,6 +66,13 @@ test.each(having("export default"))(
   },
 );
 
+test("the example of forAll finds its fault with fast-check 5 too", async () => {
+  const [{ code }] = having("forAll(");
+  const newest = await load({ name: "fast-check-5", code: code.replace('"fast-check"', '"fast-check-5"') });
+  const { results } = await check(newest.default, { seed: "docs", runs: 50 });
+  expect(results.map(({ verdict }) => verdict)).toEqual(["violated"]);
+});
+
 test("the suites have different names, so a reader can keep them all in one project", () => {
   const names = all.flatMap(({ code }) => /export default suite\(\{\s*name: "(.+?)"/.exec(code)?.[1] ?? []);
   expect(names).toEqual([...new Set(names)]);

@@ -21,7 +21,6 @@ import { v8Flags } from "../v8-flags.ts";
 const named = (list, name) => list.find((entry) => entry.name === name);
 
 const scripts = globSync("examples/frameworks/plain/*.mjs", { ignore: "**/fake-model.mjs" }).sort();
-const SCRIPT = /examples\/frameworks\/plain\/[\w-]+\.mjs/g;
 
 // A script asserts what it sees. One process loads each framework once for them all, while the other tests run.
 const everyScript = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
@@ -34,8 +33,12 @@ const scriptsEnded = new Promise((resolve) =>
 describe("findings", () => {
   const page = readFileSync("docs/findings.md", "utf8");
   const savedFiles = globSync("examples/frameworks/counterexamples/*/*.json").sort();
-  const SAVED = /examples\/frameworks\/counterexamples\/[\w/-]+\.json/g;
-  const linked = (pattern) => [...new Set(page.match(pattern))].sort();
+  const table = readFileSync("examples/frameworks/README.md", "utf8");
+  const listed = page.match(/^\| `.*\d \|.*$/gm);
+  const all = (text, pattern, path) =>
+    [...text.matchAll(pattern)].map(([, name]) => `examples/frameworks/${path(name)}`);
+  const savedIn = (text) => all(text, /`([\w-]+\/[\w-]+)`/g, (name) => `counterexamples/${name}.json`);
+  const scriptsIn = (text) => all(text, /`([\w-]+\.mjs)`/g, (name) => `plain/${name}`);
 
   test.each(savedFiles)("%s still violates", async (file) => {
     const saved = readCounterexample(file);
@@ -47,39 +50,37 @@ describe("findings", () => {
     expect((await replayStored(session, named(properties, saved.property), saved)).outcome).toBe("violates");
   });
 
-  test("the page links every saved counterexample and script, and no other", () => {
-    expect(linked(SAVED)).toEqual(savedFiles);
-    expect(linked(SCRIPT)).toEqual(scripts);
+  test("the page and the table name every saved counterexample and script, and no other", () => {
+    const linked = all(table, /\((counterexamples\/.+?)\)/g, String);
+    expect(new Set([...listed.flatMap(savedIn), ...linked])).toEqual(new Set(savedFiles));
+    expect(new Set(listed.flatMap(scriptsIn))).toEqual(new Set(scripts));
   });
 
   test("each finding has an installed version, a counterexample and a script", () => {
     const releases = rows.map(release);
-    const listed = page.slice(0, page.indexOf("<!-- conformance -->")).match(/^\| `.*\d \|.*$/gm);
-    expect(listed.length).toBeGreaterThanOrEqual(scripts.length);
     for (const line of listed) {
       expect(releases).toEqual(expect.arrayContaining(line.split(" | ")[0].slice(2).split(", ")));
-      expect([line.match(SAVED), line.match(SCRIPT)], line).not.toContain(null);
+      expect([savedIn(line), scriptsIn(line)], line).not.toContainEqual([]);
     }
   });
 
-  test("a finding whose counterexample has the cancel between microtasks says that no user's stop can cause it", () => {
-    const listed = page.slice(0, page.indexOf("<!-- conformance -->")).match(/^\| `.*\d \|.*$/gm);
-    const needsOffset = (line) => line.match(SAVED).some((file) => readFileSync(file, "utf8").includes('"microtask"'));
-    expect(listed.filter((line) => line.includes("| no |"))).toEqual(listed.filter(needsOffset));
+  test("a finding whose counterexample has the cancel between microtasks is marked so", () => {
+    const needsOffset = (line) => savedIn(line).some((file) => readFileSync(file, "utf8").includes('"microtask"'));
+    expect(listed.filter((line) => line.includes("†"))).toEqual(listed.filter(needsOffset));
   });
 
   test("the table has every row and column, for the installed versions", () => {
-    expect(page).toContain(columns.map((name) => `\`${name}\``).join(" | "));
+    expect(table).toContain(columns.map((name) => `\`${name}\``).join(" | "));
     for (const row of rows)
-      expect(page, `Run: npm run conformance -- ${row.name}`).toContain(`| ${release(row)} <!-- ${row.name} --> |`);
+      expect(table, `Run: npm run conformance -- ${row.name}`).toContain(`| ${release(row)} <!-- ${row.name} --> |`);
   });
 
   test("writing one row of the table changes no other line", () => {
-    const [before, row] = [page.split("\n"), rows[1]];
+    const [before, row] = [table.split("\n"), rows[1]];
     const line = lineOf(row, [{ property: "settles", verdict: "holds" }], { search: "random", runs: 7 });
     expect(line).toMatch(/\| n\/a \| holds \| n\/a .*\| random, 7 runs \|$/);
     const at = before.findIndex((text) => text.includes(`<!-- ${row.name} -->`));
-    expect(withLine(page, row, line).split("\n")).toEqual(before.with(at, line));
+    expect(withLine(table, row, line).split("\n")).toEqual(before.with(at, line));
   });
 });
 

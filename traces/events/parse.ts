@@ -1,4 +1,4 @@
-// Reads one event of stopcheck's own format, which docs/reference/trace-events.md describes.
+// Reads one event of stopcheck's own format, which docs/reference/traces.md describes.
 
 import { InputError, unknownName } from "../../checker/support/errors.ts";
 import { brief } from "../../checker/support/validate.ts";

@@ -32,7 +32,7 @@ const SPAN_FORMATS: readonly SpanFormat[] = [readOtlp, readTempo, readJaeger];
 
 const NOT_AN_EVENT =
   'the object has no "run", so it is no event. If another key has the run, add --key NAME=run. Spans are read only ' +
-  "as OTLP, Jaeger or Tempo JSON: stopcheck's docs/reference/trace-spans.md says how to get those from other exports.";
+  "as OTLP, Jaeger or Tempo JSON: stopcheck's docs/reference/traces.md says how to get those from other exports.";
 
 /** Whether the beginning of a line has the type of an event whose absence would not show. */
 const beginsEvent = (text: string): boolean =>

@@ -38,6 +38,7 @@ function stateOf(object: object, code: ReadonlySet<object>): unknown[] {
   if (CONTAINERS.includes(Object.getPrototypeOf(object)))
     return [...(Array.isArray(object) ? [] : Object.keys(object)), ...heldBy(object)];
   const maker = makerOf(object) as object;
+  // What a library's object holds is left out, since libraries keep caches and counters.
   if (!code.has(maker)) return builtInState(object) ?? [];
   return [...heldBy(object), ...(capturesOf(maker)?.usesPrivateFields ? privateFieldsOf(object) : [])];
 }
