@@ -66,7 +66,8 @@ test.each(having("export default"))(
   },
 );
 
-test("the example of forAll finds its fault with fast-check 5 too", async () => {
+// fast-check 5 needs `Iterator`, which Node 20 lacks.
+test.runIf("Iterator" in globalThis)("the example of forAll finds its fault with fast-check 5 too", async () => {
   const [{ code }] = having("forAll(");
   const newest = await load({ name: "fast-check-5", code: code.replace('"fast-check"', '"fast-check-5"') });
   const { results } = await check(newest.default, { seed: "docs", runs: 50 });
