@@ -66,7 +66,7 @@ export function programWith(
     return current.body;
   };
   const shown = shownAtFirst(resources, settings);
-  const system = programSystem(settings, shown, once, isolation, () => {
+  const system = programSystem(settings, shown, isolation, () => {
     const lasting = new LastingState(body);
     const open = (): Launcher => openLauncher(settings, resources, bodyOf, { ...subject, lasting });
     return { launcher: open(), asideLauncher: open() };

@@ -39,7 +39,6 @@ export interface Program {
   readonly histories: Histories;
   /** Shared by all the sessions of a program, since code that runs only once is seen only by the first. */
   readonly runsOnce: { reason?: string };
-  readonly asFormat1?: boolean;
 }
 
 interface ExecutionOptions {
@@ -93,10 +92,6 @@ export class Execution implements Supervisor {
   /** Whether the process has nothing to run until a move wakes it. With real I/O under way, that is not known. */
   get atRest(): boolean {
     return this.#betweenSteps && this.realIo.uncontrolled === undefined;
-  }
-
-  get asFormat1(): boolean {
-    return this.program.asFormat1 === true;
   }
 
   get history(): History {

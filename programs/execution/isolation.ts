@@ -10,8 +10,7 @@ import type { Step } from "../../checker/step.ts";
 import type { View } from "../../models/view.ts";
 import { madeInLibrary } from "../../sandbox/call-sites.ts";
 import { hostDiskIsIdle } from "../../sandbox/real-io.ts";
-import type { CancelGate } from "../process/cancel.ts";
-import type { IdlePoolLines } from "../process/supervisor.ts";
+import type { CancelGate, IdlePoolLines } from "../process/supervisor.ts";
 import type { Program } from "./execution.ts";
 import { departuresFrom, following, natural, type Plan, TRIED_POINTS } from "./plans.ts";
 import { endsDiffer, isClean, isUncontrolled, type Outcome, onlyIn, outcomeOf, summarise } from "./repeat.ts";
@@ -51,15 +50,15 @@ export class Isolation {
   readonly cancelGate: CancelGate = { waitsFor: undefined, isSettled: false };
   readonly idlePools: IdlePoolLines = { lines: new Set(), isSettled: false };
   readonly caveats: Caveat[] = [];
+  readonly runsOnce: Program["runsOnce"];
   readonly #isInSuiteFile: boolean;
-  readonly #runsOnce: Program["runsOnce"];
   readonly #taken = new Set<string>();
   #settled = false;
   #runs = 0;
 
   constructor(reloads: boolean, runsOnce: Program["runsOnce"]) {
     this.reloads = this.#isInSuiteFile = reloads;
-    this.#runsOnce = runsOnce;
+    this.runsOnce = runsOnce;
   }
 
   /**
@@ -143,7 +142,7 @@ export class Isolation {
       else if (usedUp(shared) || !isClean(shared)) {
         const isAlike = (run: Outcome): boolean => !usedUp(run) && !differ(shared, run);
         if (isClean(shared) && (await this.#tryFresher(plan, aside, false, isAlike))) continue;
-        this.#runsOnce.reason ??= usedUp(shared);
+        this.runsOnce.reason ??= usedUp(shared);
         break;
       }
     }
@@ -172,7 +171,7 @@ export class Isolation {
         ? mayBeCured && (await this.#tryFresher(natural, aside, true, () => true))
         : !isLikeFirst(second) && (await this.#tryFresher(natural, aside, Boolean(difference), isLikeFirst));
     if (isCured) return outcomeOf(aside(this.fresh), natural);
-    this.#runsOnce.reason ??= once ?? (difference ? `came to [${first.summary.slice(0, 300)}]` : undefined);
+    this.runsOnce.reason ??= once ?? (difference ? `came to [${first.summary.slice(0, 300)}]` : undefined);
     for (const run of [first, second]) if (run.failure) throw run.failure.error;
     if (difference) throw new NondeterminismError(namesOf(second), difference);
     for (const caveat of first.program.caveats.list())

@@ -75,7 +75,7 @@ function decide(execution: Execution, moves: readonly Move[]): Move | undefined 
 
 async function whenStuck(execution: Execution, moves: readonly Move[]): Promise<Move | undefined> {
   const { realIo, application } = execution.process;
-  const excuse = application.whyStuck();
+  const excuse = application.hooks.map((hooks) => hooks.whyStuck?.()).find(Boolean);
   if (excuse) {
     execution.realIo.uncontrolled ??= excuse;
     return undefined;

@@ -27,7 +27,7 @@ import { runProgram } from "./run.ts";
 
 /** What runs in the processes of one session. */
 export interface Launcher {
-  launch(process: Process, fresh: Fresh): Application;
+  launch(process: Process, fresh: Fresh, asFormat1?: boolean): Application;
   warnings(): readonly string[];
   mistake(): string | undefined;
   /** What it has seen of its own that limits a verdict. */
@@ -45,7 +45,6 @@ const EXECUTED_SHARE = 10;
 export function programSystem(
   settings: ProgramSettings,
   shown: Readonly<Record<string, unknown>>,
-  runsOnce: Program["runsOnce"],
   isolation: Isolation,
   openLaunchers: () => { launcher: Launcher; asideLauncher: Launcher },
 ): System<View> {
@@ -61,7 +60,7 @@ export function programSystem(
     const { launcher, asideLauncher } = openLaunchers();
     const [interruptions, histories] = [new Interruptions(), new Histories()];
     const launch: Program["launch"] = (process) => launcher.launch(process, isolation.fresh);
-    const program = { launch, runsOnce, rules, caveats, realIo, lanes, interruptions, histories };
+    const program = { launch, runsOnce: isolation.runsOnce, rules, caveats, realIo, lanes, interruptions, histories };
     const aside: SetAside = (fresh) => ({
       ...program,
       launch: (process) => asideLauncher.launch(process, fresh),
@@ -78,7 +77,7 @@ export function programSystem(
     // The same wakes lead elsewhere in this world, so it has a record of its own.
     const ofFormat1 = {
       ...program,
-      asFormat1: true,
+      launch: (process: Process) => launcher.launch(process, isolation.fresh, true),
       caveats: new ProgramCaveats(settings),
       histories: new Histories(),
     };

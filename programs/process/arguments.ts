@@ -1,31 +1,10 @@
 import { InputError } from "../../checker/support/errors.ts";
 import { brief, knownKeys } from "../../checker/support/validate.ts";
-import type { Process } from "./process.ts";
 
 /** What a program that has been stopped gets in place of an answer. */
 export const never = <T>(): Promise<T> => new Promise(() => {});
 
-const NOT_MEMBERS: Readonly<Record<string, string>> = {
-  HTTP: "an HTTP request",
-  command: "a command",
-  socket: "a socket",
-};
-
-/** Runs one function of the world, unless the program has been stopped. Bad arguments end the check. */
-export function guard<T>(process: Process, member: string, name: string, action: () => T): T | undefined {
-  try {
-    if (!process.admit()) return undefined;
-    nonEmpty("The first argument", name);
-    return action();
-  } catch (cause) {
-    if (!(cause instanceof InputError)) throw cause;
-    const error = new InputError(`In ${NOT_MEMBERS[member] ?? `world.${member}()`}: ${cause.message}`);
-    process.fail(error);
-    throw error;
-  }
-}
-
-function nonEmpty(what: string, value: unknown): void {
+export function nonEmpty(what: string, value: unknown): void {
   if (typeof value !== "string" || value === "") throw new InputError(`${what} must be text, not ${brief(value)}.`);
 }
 

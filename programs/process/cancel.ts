@@ -1,14 +1,8 @@
 import { getEventListeners } from "node:events";
 import type { CancelSource } from "../../models/status.ts";
 import { withFrames } from "../../sandbox/call-sites.ts";
-import type { Leaks } from "./leaks.ts";
 import { SignalWatch } from "./signal-watch.ts";
-
-/** What a program's cancel has to wait for. Its warm-up finds that out, and all its executions share it. */
-export interface CancelGate {
-  waitsFor: "set-up" | "stop" | undefined;
-  isSettled: boolean;
-}
+import type { ProcessCore } from "./supervisor.ts";
 
 /** The cancel as one process sees it: its signal, and the signals that the program has combined with that. */
 export class Cancel {
@@ -17,25 +11,23 @@ export class Cancel {
   /** What `world.stopWith` was given. It takes the signal's place. */
   stop: (() => void) | undefined;
   /** Set while the stop's request has no answer, so that the ledger does not have the cancel yet. */
-  isDeferred = false;
-  readonly #gate: () => CancelGate;
-  readonly #leaks: Leaks;
+  #isDeferred = false;
+  readonly #process: ProcessCore;
   readonly #watch = new SignalWatch();
   readonly #kept: unknown[] = [];
   #controller: AbortController | undefined;
 
-  constructor(leaks: Leaks, gate: () => CancelGate) {
-    this.#gate = gate;
-    this.#leaks = leaks;
+  constructor(process: ProcessCore) {
+    this.#process = process;
   }
 
   /** Aborts when the cancel arrives. A signal is costly, so it is made on demand. */
   signal(): AbortSignal {
     if (this.#controller === undefined) {
       this.#controller = new AbortController();
-      this.#leaks.watchSignal(this.#controller.signal);
+      this.#process.leaks.watchSignal(this.#controller.signal);
       this.#watch.read = true;
-      if (this.source && this.#gate().waitsFor !== "stop") this.arrive(this.source);
+      if (this.source && this.#process.application.cancelGate.waitsFor !== "stop") this.arrive(this.source);
     }
     return this.#controller.signal;
   }
@@ -53,6 +45,21 @@ export class Cancel {
     return this.source !== undefined;
   }
 
+  get isInLedger(): boolean {
+    return this.arrived && !this.#isDeferred;
+  }
+
+  /** Call it in the cancel's step. If that is a call of `stop`, the ledger loses it until the returned function is called. */
+  defer(): (() => void) | undefined {
+    const set = (deferred: boolean): void => {
+      this.#isDeferred = deferred;
+      this.#process.submit({ type: "defer-cancel", deferred });
+    };
+    if (this.stop === undefined) return undefined;
+    set(true);
+    return () => set(false);
+  }
+
   /** What the signal has been aborted with. */
   get reason(): unknown {
     return this.#controller?.signal.reason;
@@ -60,7 +67,7 @@ export class Cancel {
 
   /** Whether the code that has run since the last call could tell an abort before it from one after it. */
   couldTell(): boolean {
-    return this.#watch.poll(this.#leaks.signals) || this.stop !== undefined;
+    return this.#watch.poll(this.#process.leaks.signals) || this.stop !== undefined;
   }
 
   /** Whether a cancel that came now would call a listener. */

@@ -1,14 +1,8 @@
 import { ownCaller } from "../../sandbox/call-sites.ts";
 import { fileOf, notePlace } from "../../sandbox/own-code.ts";
 import { EPOCH } from "../../sandbox/time/clocks.ts";
-import { type ProcessRequest, START } from "../seam.ts";
-
-interface Listener {
-  /** The program's reaction now depends on this time. */
-  readClock(now: number): void;
-  submit(request: ProcessRequest): void;
-  readsDate(file: string): void;
-}
+import { START } from "../seam.ts";
+import type { ProcessCore, Supervisor } from "./supervisor.ts";
 
 /** The clocks of one process. They read what the environment says, and it learns who has looked at them. */
 export class Clock {
@@ -16,11 +10,13 @@ export class Clock {
   now = 0;
   /** The date at which it began. */
   epoch = EPOCH;
-  readonly #listener: Listener;
+  readonly #process: ProcessCore;
+  readonly #supervisor: Supervisor;
   #reader: "library" | "user" | undefined;
 
-  constructor(listener: Listener) {
-    this.#listener = listener;
+  constructor(process: ProcessCore, supervisor: Supervisor) {
+    this.#process = process;
+    this.#supervisor = supervisor;
   }
 
   elapsed(): number {
@@ -29,17 +25,17 @@ export class Clock {
 
   date(): number {
     const place = ownCaller();
-    if (place) this.#listener.readsDate(fileOf(place));
+    if (place) this.#process.application.readsDate(fileOf(place));
     return Math.floor(this.epoch + this.#read(place !== undefined));
   }
 
   #read(byUser: boolean): number {
-    this.#listener.readClock(this.now);
+    this.#supervisor.readClock(this.now);
     const reader = this.#reader === "user" || byUser ? "user" : "library";
     if (reader !== this.#reader) {
       this.#reader = reader;
-      this.#listener.submit({ type: "read-clock", own: reader === "user" });
-      if (reader === "user") this.#listener.submit({ type: "inspect", wait: START });
+      this.#process.submit({ type: "read-clock", own: reader === "user" });
+      if (reader === "user") this.#process.submit({ type: "inspect", wait: START });
     }
     notePlace();
     return this.now;

@@ -65,14 +65,11 @@ export class Leaks {
     Object.defineProperty(signal, "addEventListener", { value, writable: true, configurable: true });
   }
 
+  /** While `isOpen`, this is a leak of a run that has ended. */
   watch(kind: Leak["kind"], text: string, isOpen: () => boolean): void {
     const context = this.#contexts.capture();
     if (context?.run === undefined)
       this.#watched.push({ kind, text, isOpen, context, isInBackground: this.#isInBackground() });
-  }
-
-  watchBody(text: string, isOpen: () => boolean): void {
-    this.watch("body", text, isOpen);
   }
 
   /** Returns a function after whose call nothing that was opened in between is a leak. */

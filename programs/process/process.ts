@@ -42,7 +42,7 @@ const MAX_LATE_CALLBACKS = 200;
 export class Process implements Owner {
   readonly contexts: Contexts;
   readonly leaks: Leaks;
-  readonly cancel: Cancel;
+  readonly cancel: Cancel = new Cancel(this);
   readonly realIo: RealIo;
   readonly withheld: Withheld;
   readonly application: Application;
@@ -56,7 +56,7 @@ export class Process implements Owner {
   closed = false;
   readonly #supervisor: Supervisor;
   readonly #clock: Clock;
-  readonly #limits = new StepLimits(this);
+  readonly #limits: StepLimits = new StepLimits(this);
   readonly #cleanUps = new Set<() => void>();
   #handlers: ((callback: Callback) => unknown)[] = [];
   #random: Random | undefined;
@@ -68,13 +68,8 @@ export class Process implements Owner {
     this.#supervisor = supervisor;
     this.contexts = new Contexts(supervisor.narrated);
     this.leaks = new Leaks(this.contexts, () => this.setUp.isInBackground);
-    this.cancel = new Cancel(this.leaks, () => this.application.cancelGate);
     this.realIo = new RealIo(supervisor.realIo);
-    this.#clock = new Clock({
-      readClock: (now) => supervisor.readClock(now),
-      submit: (request) => this.submit(request),
-      readsDate: (file) => this.application.readsDate(file),
-    });
+    this.#clock = new Clock(this, supervisor);
     this.application = launch(this);
     this.withheld = new Withheld(this.settings);
   }
@@ -97,8 +92,8 @@ export class Process implements Owner {
   /** Ends the execution. Whatever the program still does is ignored. Returns a promise if callbacks are left to finish. */
   close(): Promise<void> | undefined {
     this.#release();
-    const unfinished = this.application.unfinished();
-    return unfinished && this.#finish(unfinished);
+    const { unfinished } = this.application.services;
+    return unfinished.size > 0 ? this.#finish(unfinished) : undefined;
   }
 
   async #finish(unfinished: Iterable<() => void>): Promise<void> {
@@ -118,7 +113,7 @@ export class Process implements Owner {
   /** Tells the environment what Node has no hook for. Call it after each step. */
   reportChanges(): void {
     this.timers.reportChanges();
-    this.application.afterStep();
+    for (const hooks of this.application.hooks) hooks.afterStep?.();
     if (!this.#ended) {
       const isBlocked = this.contexts.narrated && !this.waits.any && this.timers.size === 0;
       if (isBlocked) this.#supervisor.blockedAt(this.contexts.blockedAt());
@@ -149,10 +144,6 @@ export class Process implements Owner {
   tell(clause: string, lane?: string): void {
     if (this.contexts.narrated && !this.closed && this.main?.alive !== false)
       this.#supervisor.tell(clause, lane, this.contexts.place());
-  }
-
-  get asFormat1(): boolean {
-    return this.#supervisor.asFormat1 === true;
   }
 
   caveat(caveat: Caveat): void {
@@ -187,8 +178,7 @@ export class Process implements Owner {
   }
 
   fail(error: unknown, how: Escape = "threw"): void {
-    const hide = (text: string): string => this.application.withoutValues(text);
-    this.#supervisor.fail(programError(how, error, hide, this.withheld.advice));
+    this.#supervisor.fail(programError(how, error, this.application.services.withoutValues, this.withheld.advice));
   }
 
   // The rest is what the sandbox asks of an `Owner`.
@@ -212,7 +202,7 @@ export class Process implements Owner {
   }
 
   get intercepts(): Intercepts {
-    return this.application.intercepts;
+    return this.application.services;
   }
 
   beforeMicrotask(resource: object): void {
@@ -279,7 +269,7 @@ export class Process implements Owner {
     if (this.closed) return [];
     const context = this.contexts.capture();
     if (context?.main?.alive === false) return [];
-    this.application.beforeRequest(made);
+    for (const hooks of this.application.hooks) hooks.beforeRequest?.(made);
     return this.setUp.pass(made, (request, isSetUps) => {
       if (context === undefined && !isSetUps && !this.contexts.narrated) return this.#supervisor.submit(request);
       const [place, run] = [context?.trail?.place(), isSetUps ? SET_UP : context?.run?.label];
@@ -305,7 +295,7 @@ export class Process implements Owner {
   #hear(wake: Wake): void {
     this.faults.beforeWake(wake, this.waits.any);
     this.setUp.beforeWake(wake);
-    this.application.beforeWake(wake);
+    for (const hooks of this.application.hooks) hooks.beforeWake?.(wake);
     if (wake.type === "answer") this.waits.get(wake.wait)?.hear(wake);
     else if (wake.type === "timer") this.timers.fire(wake.timer);
     else if (wake.type === "start") this.#start(wake.beforeMidnight);

@@ -1,10 +1,8 @@
 // `world.setup`, `world.stopWith` and the top levels of modules: what a process does before its run can be told to stop.
-import { bound, type Caveat, guess, seen } from "../../checker/caveat.ts";
+import { bound, guess, seen } from "../../checker/caveat.ts";
 import { InputError } from "../../checker/support/errors.ts";
-import type { Timers } from "../../sandbox/time/timers.ts";
 import type { ProcessRequest, Wake } from "../seam.ts";
-import type { Leaks } from "./leaks.ts";
-import type { Application } from "./supervisor.ts";
+import type { ProcessCore } from "./supervisor.ts";
 
 /** Set-up's requests are kept out of the ledger as those of another run are. This is its label. */
 export const SET_UP = "set-up";
@@ -14,14 +12,6 @@ const ROUNDS = 3;
 
 /** Is seen when a timer in the background has led to a dispatch. */
 export const POLLED = "polled";
-
-interface Process {
-  readonly application: Application;
-  readonly timers: Timers;
-  readonly leaks: Leaks;
-  submit(request: ProcessRequest): void;
-  caveat(caveat: Caveat): void;
-}
 
 /** A timer that set-up or a top level started, or the work that such a timer has led to. */
 interface Round {
@@ -38,7 +28,7 @@ const isDispatch = (request: ProcessRequest): boolean =>
 export class SetUp {
   /** Set while the work of `world.setup` runs in one fixed order. */
   isFixed = false;
-  readonly #process: Process;
+  readonly #process: ProcessCore;
   /** How many set-ups and top levels are under way. */
   #depth = 0;
   /** By `keyOf`. */
@@ -55,7 +45,7 @@ export class SetUp {
   #hasCrashed = false;
   #hasEnded = false;
 
-  constructor(process: Process) {
+  constructor(process: ProcessCore) {
     this.#process = process;
   }
 
@@ -102,7 +92,6 @@ export class SetUp {
   }
 
   beforeWake(wake: Wake): void {
-    if (wake.type === "choice" || wake.type === "faulted") return;
     if (wake.type === "crash") {
       [this.#hasCrashed, this.#hasEnded, this.#depth] = [true, false, 0];
       if (this.#process.application.cancelGate.waitsFor === "stop") this.#hold(true);

@@ -1,25 +1,19 @@
-import type { Caveat } from "../../checker/caveat.ts";
 import { InputError } from "../../checker/support/errors.ts";
 import { dropMicrotasks } from "../../sandbox/endless.ts";
+import type { ProcessCore } from "./supervisor.ts";
 
 /** More uses of the world than this in one step are taken for a loop that never waits. */
 const MAX_USES = 1000;
 /** More microtasks than this in one step are taken for an endless chain. */
 const MAX_MICROTASKS = 1_000_000;
 
-interface Limited {
-  caveat(caveat: Caveat): void;
-  tell(clause: string): void;
-  fail(error: InputError): void;
-}
-
 /** Stops a step that would never end. */
 export class StepLimits {
-  readonly #process: Limited;
+  readonly #process: ProcessCore;
   #uses = 0;
   #microtasks = 0;
 
-  constructor(process: Limited) {
+  constructor(process: ProcessCore) {
     this.#process = process;
   }
 

@@ -1,13 +1,5 @@
-import type { AnswerWake, Call, Offer, ProcessRequest, Story } from "../seam.ts";
-import type { Contexts } from "./contexts.ts";
-import type { Faults } from "./endings.ts";
-
-interface Process {
-  readonly contexts: Contexts;
-  readonly faults: Faults;
-  submit(request: ProcessRequest, story?: Story): void;
-  tell(clause: string): void;
-}
+import type { AnswerWake, Call, Offer, Story } from "../seam.ts";
+import type { ProcessCore } from "./supervisor.ts";
 
 export interface Settle<T> {
   resolve(value: T): void;
@@ -43,11 +35,11 @@ interface OpenWait {
 
 /** The offers and calls of a process that are still open. Each ends with an answer, a withdrawal or a crash. */
 export class Waits {
-  readonly #process: Process;
+  readonly #process: ProcessCore;
   readonly #open = new Map<number, OpenWait>();
   #count = 0;
 
-  constructor(process: Process) {
+  constructor(process: ProcessCore) {
     this.#process = process;
   }
 

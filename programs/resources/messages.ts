@@ -14,19 +14,21 @@ function send(port: Port, message: string, deliver: () => unknown, faults: reado
   port.caveat(seen("message"));
   port.tell(`${noun} is sent`);
   port.offer(
-    { actor: "peer", action: "receive", message },
     {
-      fair: true,
-      kind: `receive ${message}`,
-      instead,
+      ways: [
+        { step: { actor: "peer", action: "receive", message }, fair: true, kind: `receive ${message}` },
+        ...instead,
+      ],
       lasting: true,
       awaited: { kind: "message", text: `the message ${noun}` },
+    },
+    () => deliver(),
+    {
       story: () => ({
         texts: [`receives ${noun}`, ...faults.map((fault) => told[fault])],
         hop: { from: "agent", to: "peer", label: message },
       }),
     },
-    () => deliver(),
   );
 }
 

@@ -59,11 +59,10 @@ function attach(port: Port, statusOf: StatusOf, shown: Shown): Attachment {
         for (const [call, status] of read(statusOf, view)) {
           if (reported.get(call) === status) continue;
           reported.set(call, status);
-          port.record({ type: "status", call, status });
-          port.tell(`${call} is now "${status}"`);
+          port.report(call, status);
         }
       } catch (cause) {
-        port.fail(new InputError(`In the status option: ${messageOf(cause)}`, { cause }));
+        port.process.fail(new InputError(`In the status option: ${messageOf(cause)}`, { cause }));
       }
     },
   };

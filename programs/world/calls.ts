@@ -1,16 +1,16 @@
 // The functions of the world that call the provider.
-import { checkOptions } from "../process/arguments.ts";
+import { callable, checkOptions, never } from "../process/arguments.ts";
 import { timeoutError, worldError } from "../process/endings.ts";
-import type { Port } from "../resources/port.ts";
+import type { Attachment, Port } from "../resources/port.ts";
 import type { AnswerWake, Story, Way } from "../seam.ts";
-import type { CallOptions } from "../world-interface.ts";
+import type { CallOptions, World } from "../world-interface.ts";
 
 const ways: readonly Way[] = [{ step: { actor: "tool", action: "timeout" }, fault: "timeout" }];
 const story = (): Story => ({ texts: ["times out on"] });
 
 type Question = "lookup" | "fence" | "compensate";
 
-export function call(port: Port, id: string, options: CallOptions): Promise<string> {
+function call(port: Port, id: string, options: CallOptions): Promise<string> {
   checkOptions(options, ["key", "signal", "effect", "onAccepted"]);
   const { key, signal, effect, onAccepted } = options;
   return port.wait<string>(
@@ -30,22 +30,30 @@ export function call(port: Port, id: string, options: CallOptions): Promise<stri
   );
 }
 
-export function ask<T>(
-  port: Port,
-  type: Question,
-  id: string,
-  options: CallOptions,
-  read: (wake: AnswerWake) => T,
-): Promise<T> {
-  checkOptions(options, ["signal"]);
-  return port.wait<T>(
-    { type, call: id, ways },
-    {
-      signal: options.signal,
-      story,
-      unsent: () => `the ${type === "compensate" ? "undo" : type} for ${id}`,
-      hear: (wake, { resolve, reject }) =>
-        wake.answer === "timeout" ? reject(timeoutError(type, id)) : resolve(read(wake)),
-    },
-  );
+export function calls(port: Port): Attachment {
+  const question = <T>(type: Question, read: (wake: AnswerWake) => T) => {
+    const ask = (id: string, options: CallOptions): Promise<T> => {
+      checkOptions(options, ["signal"]);
+      return port.wait<T>(
+        { type, call: id, ways },
+        {
+          signal: options.signal,
+          story,
+          unsent: () => `the ${type === "compensate" ? "undo" : type} for ${id}`,
+          hear: (wake, { resolve, reject }) =>
+            wake.answer === "timeout" ? reject(timeoutError(type, id)) : resolve(read(wake)),
+        },
+      );
+    };
+    return (id: string, options: CallOptions = {}): Promise<T> => port.use(type, id, () => ask(id, options)) ?? never();
+  };
+  const world: Attachment["world"] = {
+    call: (id, options = {}) => port.use("call", id, () => call(port, id, options)) ?? never(),
+    lookup: question("lookup", ({ answer, receipt }) => (answer === "found" ? receipt : undefined)),
+    fence: question("fence", ({ answer }) => answer as Awaited<ReturnType<World["fence"]>>),
+    compensate: question("compensate", ({ answer }) => (answer === "undone" ? "compensated" : "compensation-failed")),
+    onCallback: (handler) =>
+      port.use("onCallback", "handler", () => port.process.listen(callable("The argument", handler))),
+  };
+  return { world };
 }

@@ -1,24 +1,22 @@
-import type { Intercepts } from "../../sandbox/owner.ts";
 import type { Fresh } from "../execution/isolation.ts";
 import type { Launcher } from "../execution/system.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { Process } from "../process/process.ts";
 import type { Application } from "../process/supervisor.ts";
+import type { Attachment } from "../resources/port.ts";
 import { Port, type Resource } from "../resources/port.ts";
 import type { World } from "../world-interface.ts";
-import { worldMaker } from "./create-world.ts";
+import { calls } from "./calls.ts";
+import { createWorld } from "./create-world.ts";
 import { CopyingMap } from "./durable.ts";
-import { beginLife, type Life, Modules } from "./modules.ts";
-import { OtherRuns } from "./other-runs.ts";
+import { lifecycle } from "./lifecycle.ts";
+import { FreshPackages, type Life, Modules } from "./modules.ts";
+import { otherRuns } from "./other-runs.ts";
 import { type Subject, unreadCaveats, watchOutliving } from "./outliving.ts";
+import { reports } from "./reports.ts";
 
 /** The program's function for a life that is beginning. */
 export type BodyOf = (life: Life, fresh: Fresh) => (world: World) => unknown;
-
-/** Unlike a flattened array, it also gives what is added to a list meanwhile. */
-function* chained<T>(lists: readonly Iterable<T>[]): Iterable<T> {
-  for (const list of lists) yield* list;
-}
 
 /** For one session: attaches the resources to each execution, and calls the body with a new world at its start and after each crash. */
 export function openLauncher(
@@ -27,15 +25,14 @@ export function openLauncher(
   bodyOf: BodyOf,
   subject: Subject & Pick<Life, "graph" | "replaced"> & { readonly suiteFile: string },
 ): Launcher {
-  const opened = resources.map((resource) => resource.open(settings));
+  const opened = [...resources.map((resource) => resource.open(settings)), calls, reports, lifecycle, otherRuns];
   const warnings = new Set<string>();
-  const launch = (process: Process, fresh: Fresh): Application => {
+  const launch = (process: Process, fresh: Fresh, asFormat1 = false): Application => {
     const port = new Port(process);
-    const attached = opened.map((attach) => attach(port));
     const durable = settings.durable === "copy" ? new CopyingMap(process) : new Map<string, unknown>();
-    const others = new OtherRuns(process, port);
-    const makeWorld = worldMaker(process, port, attached, { durable, others });
     const watch = watchOutliving(process, durable, fresh, subject);
+    const attached: Attachment[] = [...opened.map((attach) => attach(port)), watch];
+    const members = [{ durable }, ...attached.map(({ world }) => world)];
     const { isolation, graph, replaced, suiteFile } = subject;
     let life: Life;
     return {
@@ -43,35 +40,25 @@ export function openLauncher(
         process.onDeath(() => {
           for (const warning of process.withheld.warnings) warnings.add(warning);
         });
-        life = beginLife(process, fresh.packages, { usage: isolation, graph, replaced });
-        const start = (): unknown => bodyOf(life, fresh)(makeWorld(life));
+        life = {
+          process,
+          packages: fresh.packages ? new FreshPackages(process) : undefined,
+          usage: isolation,
+          graph,
+          replaced,
+        };
+        const start = (): unknown => bodyOf(life, fresh)(createWorld(port, life, members));
         return fresh.suite ? start() : subject.lasting.around(start);
       },
-      intercepts: Object.assign({}, ...attached.map(({ intercepts }) => intercepts)) as Intercepts,
+      hooks: attached,
+      services: Object.assign({}, ...attached.map(({ services }) => services)),
       given: settings,
+      asFormat1,
       protocols: attached.flatMap(({ protocol }) => protocol ?? []),
       idlePools: isolation.idlePools,
       cancelGate: isolation.cancelGate,
       findMain: (path, from = suiteFile) => Modules.findMain(life, path, from),
-      afterStep() {
-        for (const each of attached) each.afterStep?.();
-      },
-      withoutValues: (message) => attached.reduce((text, each) => each.withoutValues?.(text) ?? text, message),
       readsDate: watch.readsDate,
-      beforeRequest(request) {
-        for (const each of attached) each.beforeRequest?.(request);
-        watch.beforeRequest(request);
-      },
-      beforeWake(wake) {
-        for (const each of attached) each.beforeWake?.(wake);
-        others.beforeWake(wake);
-        watch.beforeWake(wake);
-      },
-      unfinished() {
-        const lists = attached.map((each) => each.unfinished?.()).filter((list) => list !== undefined);
-        return lists.length > 0 ? chained(lists) : undefined;
-      },
-      whyStuck: () => attached.map((each) => each.whyStuck?.()).find(Boolean),
     };
   };
   return {

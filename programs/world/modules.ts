@@ -30,7 +30,7 @@ const portable = (specifier: string): string =>
   specifier.startsWith("file:") || isAbsolute(specifier) ? basename(specifier) : specifier;
 
 /** The packages of a life that evaluates them afresh. Their top level is part of the run. */
-class FreshPackages extends Registry {
+export class FreshPackages extends Registry {
   readonly #process: Process;
 
   constructor(process: Process) {
@@ -62,10 +62,6 @@ export interface Life {
 
 /** Is seen once a run has imported this module of the `modules` option. */
 export const replacedModule = (name: string): string => `replaced ${name}`;
-
-export function beginLife(process: Process, freshPackages: boolean, shared: Omit<Life, "process" | "packages">): Life {
-  return { ...shared, process, packages: freshPackages ? new FreshPackages(process) : undefined };
-}
 
 /** The arguments of one call of `program`. */
 export interface Definition {

@@ -2,12 +2,13 @@
 import { blindSpot, bound, seen } from "../../checker/caveat.ts";
 import { stepId } from "../../checker/step.ts";
 import type { OtherRun } from "../../models/program-facts.ts";
+import { callable, never } from "../process/arguments.ts";
 import type { RunWatcher } from "../process/contexts.ts";
 import { causesOf, fromWorld } from "../process/endings.ts";
 import type { Process } from "../process/process.ts";
-import type { Port } from "../resources/port.ts";
+import type { Attachment, Port } from "../resources/port.ts";
 import type { Call, Offer, ProcessRequest, Wake } from "../seam.ts";
-import { Progress } from "./early-ends.ts";
+import { type Progress, progressOf } from "./early-ends.ts";
 
 /** Stands for a wait that was refused before it had a name. */
 const UNNAMED = "";
@@ -54,18 +55,18 @@ class Watcher implements RunWatcher {
   /** The waits that were aborted from outside after the cancel, and have not been begun again. */
   readonly #cutOff = new Set<string>();
   readonly #waits = new Set<number>();
-  readonly #progress: (event: string) => void;
+  /** Is told each piece of work that the run begins, and each answer that it gets, until the run ends. */
+  progress: Progress | undefined;
 
-  /** `progress` is told each piece of work that the run begins, and each answer that it gets. */
-  constructor(label: string, process: Process, progress: (event: string) => void) {
+  constructor(label: string, process: Process) {
     this.label = label;
     this.#process = process;
-    this.#progress = progress;
+    this.progress = progressOf(process, label);
   }
 
   sawRequest(request: ProcessRequest): void {
     const work = workOf(request);
-    if (work) this.#progress(work);
+    if (work) this.progress?.goesOn(work);
     if (request.type === "start-timer" && request.delay !== undefined) this.#timers.add(request.timer);
     if (!("ways" in request) || (request.type === "offer" && request.lasting)) return;
     this.#waits.add(request.wait);
@@ -76,8 +77,8 @@ class Watcher implements RunWatcher {
   beforeWake(wake: Wake): void {
     const ownTimer = wake.type === "timer" && this.#timers.has(wake.timer);
     this.#hadTimer ||= ownTimer;
-    if (ownTimer) this.#progress("timer");
-    if (wake.type === "answer" && this.#waits.has(wake.wait)) this.#progress(wake.answer);
+    if (ownTimer) this.progress?.goesOn("timer");
+    if (wake.type === "answer" && this.#waits.has(wake.wait)) this.progress?.goesOn(wake.answer);
   }
 
   sawAbort(reason: unknown, ended?: { readonly request: Offer | Call; readonly byItself: boolean }): void {
@@ -111,41 +112,29 @@ class Watcher implements RunWatcher {
 }
 
 /** The other runs of one execution. */
-export class OtherRuns {
-  readonly #process: Process;
-  readonly #port: Port;
-  #watchers: Watcher[] = [];
-  #runs: readonly OtherRun[] = [];
+export function otherRuns(port: Port): Attachment {
+  const { process } = port;
+  let watchers: Watcher[] = [];
+  let runs: readonly OtherRun[] = [];
 
-  constructor(process: Process, port: Port) {
-    this.#process = process;
-    this.#port = port;
+  function show(changed: readonly OtherRun[]): void {
+    runs = changed;
+    const plain = runs.map(({ label, state }) => ({ label, state }));
+    port.show("otherRuns", plain, runs);
   }
 
-  beforeWake(wake: Wake): void {
-    if (wake.type === "crash" && this.#watchers.length > 0) {
-      this.#watchers = [];
-      this.#show(this.#runs.filter(({ state }) => state !== "running"));
-    }
-    for (const watcher of this.#watchers) watcher.beforeWake(wake);
-  }
-
-  start<T>(name: string, work: (signal: AbortSignal) => T | PromiseLike<T>): Promise<T> {
-    const [process, port] = [this.#process, this.#port];
+  function start<T>(name: string, work: (signal: AbortSignal) => T | PromiseLike<T>): Promise<T> {
     let label = name;
-    for (let count = 2; this.#watchers.some((other) => other.label === label); count++) label = `${name} ${count}`;
-    // `cancel.arrived` would count as the program's own look at the cancel.
-    const cancelled = (): boolean => process.cancel.source !== undefined;
-    let progress: Progress | undefined = new Progress(port, label);
-    const run = new Watcher(label, process, (event) => progress?.goesOn(event, cancelled()));
+    for (let count = 2; watchers.some((other) => other.label === label); count++) label = `${name} ${count}`;
+    const run = new Watcher(label, process);
     const entry: OtherRun = { label, state: "running", ...port.place };
     const end = (state: "resolved" | "rejected" | "aborted"): void => {
-      progress = undefined;
-      this.#show(this.#runs.map((other) => (other === entry ? { ...entry, state } : other)));
+      run.progress = undefined;
+      show(runs.map((other) => (other === entry ? { ...entry, state } : other)));
       port.tell(`the other run "${label}" ${VERBS[state]}`);
     };
-    this.#watchers.push(run);
-    this.#show([...this.#runs, entry]);
+    watchers.push(run);
+    show([...runs, entry]);
     port.tell(`the other run "${label}" ${VERBS.running}`);
     port.caveat(seen("other run"));
     port.caveat(bound("run-of-request", "a request belongs to the run whose code, or whose promise or timer, made it"));
@@ -154,7 +143,7 @@ export class OtherRuns {
     const working = process.contexts.start({ run }, () => new Promise<T>((resolve) => resolve(work(signal))));
     const result = working.then(
       (value) => {
-        progress?.returns(cancelled());
+        run.progress?.returns();
         end(run.wasCutOff || run.returnsCancel(value) ? "aborted" : "resolved");
         return value;
       },
@@ -169,9 +158,17 @@ export class OtherRuns {
     return result;
   }
 
-  #show(runs: readonly OtherRun[]): void {
-    this.#runs = runs;
-    const plain = runs.map(({ label, state }) => ({ label, state }));
-    this.#port.show("otherRuns", plain, runs);
-  }
+  return {
+    world: {
+      otherRun: (label, work) =>
+        port.use("otherRun", label, () => start(label, callable("The second argument", work))) ?? never(),
+    },
+    beforeWake(wake) {
+      if (wake.type === "crash" && watchers.length > 0) {
+        watchers = [];
+        show(runs.filter(({ state }) => state !== "running"));
+      }
+      for (const watcher of watchers) watcher.beforeWake(wake);
+    },
+  };
 }

@@ -12,7 +12,7 @@ import { unreadVariable } from "../../sandbox/variables.ts";
 import { type Fresh, type Isolation, RESENT_KEY } from "../execution/isolation.ts";
 import type { ProgramSettings } from "../options.ts";
 import type { Process } from "../process/process.ts";
-import type { Application } from "../process/supervisor.ts";
+import type { Application, Hooks } from "../process/supervisor.ts";
 import type { LastingState } from "./lasting/state.ts";
 import { replacedModule } from "./modules.ts";
 
@@ -42,7 +42,7 @@ export function watchOutliving(
   durable: ReadonlyMap<string, unknown>,
   fresh: Fresh,
   { isolation, files, startUp }: Subject,
-): Pick<Application, "readsDate" | "beforeRequest" | "beforeWake"> {
+): Hooks & Pick<Application, "readsDate"> {
   const sent = new Set<string>();
   /** The keys that were sent before a crash, and that a restarted process could not read from `world.durable`. */
   let forgotten: readonly string[] = [];

@@ -152,7 +152,7 @@ export class Command {
     if (!this.#work.alive || !this.#work.isOpaque || !this.#isAwaited) this.#stopWaiting();
     else {
       const awaited = { kind: "command", text: `the command ${JSON.stringify(this.name)}` } as const;
-      this.#endWait ??= parent.outside(() => this.#port.offerAll({ ways: [], awaited }, () => {}));
+      this.#endWait ??= parent.outside(() => this.#port.offer({ ways: [], awaited }, () => {}));
     }
   }
 
@@ -168,7 +168,7 @@ export class Command {
       ...{ fair, fault, free },
     }));
     const brief = moves.some(({ isNews }) => isNews) || undefined;
-    return this.#port.offerAll(
+    return this.#port.offer(
       { ways, brief, lasting: true },
       ({ answer }) => {
         this.#steps = undefined;

@@ -163,7 +163,7 @@ class Commands {
       return work;
     });
     Object.assign(this.#listed.at(-1) as object, { command });
-    port.watch("command", `the command ${JSON.stringify(shape.name)}`, () => command.alive);
+    port.process.leaks.watch("command", `the command ${JSON.stringify(shape.name)}`, () => command.alive);
     return command;
   }
 
@@ -199,7 +199,7 @@ function attach(port: Port, settings: ProgramSettings): Attachment {
   };
   return {
     world: { start },
-    intercepts: {
+    services: {
       commands: {
         spawn: (child, options) => commands.spawn(child, options),
         spawnSync: (options) => commands.spawnSync(options),

@@ -10,7 +10,7 @@ import { labelOf } from "./command-line.ts";
 /** `earlier` are the names of the commands with an effect that the execution has started before. */
 export function doubtRetry(port: Port, name: string, earlier: readonly string[]): void {
   if (earlier.includes(name)) return;
-  const shape = (line: string): string => withoutMadeValues(line, port.uuids);
+  const shape = (line: string): string => withoutMadeValues(line, port.process.random.uuids);
   const subject = digest(`${new Set(earlier.filter((other) => shape(other) === shape(name))).size} ${shape(name)}`);
   const usual = `usual command ${subject}`;
   const { hadBadAnswer, hadUnknownOutcome } = port.faults;

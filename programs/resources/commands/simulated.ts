@@ -26,11 +26,6 @@ export function costOf(settings: ProgramSettings, fault: "error" | "decline"): C
   return settings[fault] > 0 ? { fault } : undefined;
 }
 
-export function commit(port: Port, call: string): void {
-  port.record({ type: "commit", call, effect: true });
-  port.record({ type: "receipt", call });
-}
-
 export class Simulated implements Work {
   alive = true;
   readonly isOpaque = true;
@@ -100,7 +95,7 @@ export class Simulated implements Work {
       return { action: "exit", text: `exits with code ${code}`, take: () => this.#end({ code }, true) };
     const take = (): void => {
       this.#hasEffectLeft = false;
-      commit(this.#port, command.name);
+      this.#port.commit(command.name);
     };
     return { action: "commit", text: "takes effect", take };
   }

@@ -6,7 +6,7 @@ import { MADE_UP } from "../../route.ts";
 import type { Port } from "../port.ts";
 import type { ReadCommand, SpawnOptions } from "./command-line.ts";
 import { signalName } from "./process-table.ts";
-import { type Behaviour, commit, costOf, FAILURE } from "./simulated.ts";
+import { type Behaviour, costOf, FAILURE } from "./simulated.ts";
 
 interface Outcome {
   readonly stdout?: string | Uint8Array;
@@ -51,7 +51,7 @@ export function runSync(
   else if (behaviour.isMadeUp) port.caveat(seen(MADE_UP));
   if (signal && underShell) leaveRunning(signal);
   else if (behaviour.effect && !value.endsWith(moments[0] as string)) {
-    commit(port, name);
+    port.commit(name);
     port.tell(`${JSON.stringify(name)} takes effect`, "command");
   }
   return value === "succeeds" ? behaviour : signal ? { signal } : FAILURE;

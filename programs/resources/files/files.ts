@@ -27,11 +27,11 @@ function recorded(port: Port, call: string): Write {
   return {
     dispatch,
     defer() {
-      deferred = { afterCancel: port.cancelled };
+      deferred = { afterCancel: port.process.cancel.isInLedger };
     },
     commit(times) {
       // A call that was made before the cancel must not be recorded as one after it.
-      if (deferred && deferred.afterCancel === port.cancelled) dispatch();
+      if (deferred && deferred.afterCancel === port.process.cancel.isInLedger) dispatch();
       port.record({ type: "commit", call, effect: true, times });
     },
   };
@@ -54,21 +54,18 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
 
   const later = (label: string, path: string, story: string, then: () => void): void => {
     unfinished.add(then);
-    if (port.closed) return;
+    if (port.process.closed) return;
     // A logger's steps, in every order with the rest of the run, would leave no proof possible.
     const quick = paths.isRecord(resolve(path));
     if (quick) port.caveat(bound("quick-records", "a call on a record that is overtaken counts as a fault"));
-    const about = {
-      fair: true,
-      quick,
-      kind: ON_DISK,
-      awaited: { kind: "disk", text: `the disk's ${label}` },
-      // A path may have random parts, so it is in the story, and in no step's name.
-      story: () => ({ texts: [port.withoutValues(story)] }),
-    } as const;
-    port.offer({ actor: "disk", action: "resume", label }, about, () => {
+    const way = { step: { actor: "disk", action: "resume", label }, fair: true, kind: ON_DISK, quick };
+    const take = (): void => {
       unfinished.delete(then);
       then();
+    };
+    port.offer({ ways: [way], awaited: { kind: "disk", text: `the disk's ${label}` } }, take, {
+      // A path may have random parts, so it is in the story, and in no step's name.
+      story: () => ({ texts: [port.withoutValues(story)] }),
     });
   };
 
@@ -78,7 +75,7 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
 
   const begin = (change: Change): Write | undefined => {
     const path = change.paths.map((each) => resolve(each)).find((each) => !paths.isRecord(each));
-    return path === undefined || port.closed ? undefined : recorded(port, `${change.verb} ${nameOf(path)}`);
+    return path === undefined || port.process.closed ? undefined : recorded(port, `${change.verb} ${nameOf(path)}`);
   };
 
   const shown = new Map<KnownFile, ShownFile>();
@@ -94,7 +91,7 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
   let hasEnded = false;
 
   const changed = (files: RunFiles): void => {
-    if (port.closed) return;
+    if (port.process.closed) return;
     [disk, latest] = [files, files.cutLastWrite];
     port.show("files", new Snapshot(files.list().map((file) => memo(shown, file, () => show(file)))));
   };
@@ -111,20 +108,20 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
   };
 
   return {
-    intercepts: { disk: { later, begin, changed } },
+    services: { disk: { later, begin, changed }, unfinished },
     beforeRequest(request) {
       if (dispatchesEffect(request)) safe = latest;
       hasEnded ||= request.type === "record" && request.fact.type === "end";
     },
     afterStep() {
-      if (hasEnded && latest && latest !== beforeStep && latest !== safe) port.allowLateCrash();
+      if (hasEnded && latest && latest !== beforeStep && latest !== safe)
+        port.process.submit({ type: "allow-late-crash" });
       hasEnded = false;
     },
     beforeWake({ type }) {
-      if (type !== "choice" && type !== "faulted") beforeStep = latest;
+      beforeStep = latest;
       if (type === "crash") crash();
     },
-    unfinished: () => (unfinished.size > 0 ? unfinished : undefined),
     whyStuck: () =>
       crashedInCall
         ? "is left waiting after a crash has cut off a call on the disk, perhaps by a package that keeps a queue and is not loaded again"

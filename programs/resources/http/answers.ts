@@ -99,7 +99,7 @@ export class Answer {
   #inspected(): void {
     if (this.#wasInspected || !this.#port.isProgram) return;
     this.#wasInspected = true;
-    this.#port.inspect(this.#wake);
+    this.#port.process.submit({ type: "inspect", wait: this.#wake.wait });
   }
 
   #watched(whole: Response, { status, isMadeUp }: { status?: () => number; isMadeUp?: boolean } = {}): Response {
@@ -116,7 +116,7 @@ export class Answer {
     };
     // A body that has arrived whole counts as read once a read begins. Whether that read ends shows where it is late.
     const isOpen = (): boolean => open && !signal?.aborted && (partial || !whole.bodyUsed);
-    port.watchBody(`the open body of the response for ${call}`, isOpen);
+    port.process.leaks.watch("body", `the open body of the response for ${call}`, isOpen);
     const beforeRead = (): void => {
       if (isMadeUp && port.isProgram) port.caveat(seen(MADE_UP));
       this.#inspected();

@@ -41,7 +41,7 @@ export function lateBody(
     const early = !begun && chunk !== undefined && chunk.length > 1;
     begun = true;
     rest = early ? chunk.subarray(chunk.length >> 1) : undefined;
-    if (chunk === undefined || early) await port.refuseAborted(signal);
+    if (chunk === undefined || early) await port.process.waits.refuseAborted(signal);
     else await (port.use("HTTP", call, arrival) ?? never());
     return early ? chunk.slice(0, chunk.length >> 1) : chunk;
   };

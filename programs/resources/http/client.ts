@@ -72,7 +72,7 @@ export class HttpClient {
 
   fetch(input: string | URL | Request, init: RequestInit): Promise<Response> {
     // A Request follows its signal only for as long as it is not collected.
-    this.#port.keep(input);
+    this.#port.process.keep(input);
     const signal = (init.signal === undefined && input instanceof Request ? input.signal : init.signal) ?? undefined;
     const send = (request: HttpRequest): Promise<Response> => this.send(request, signal);
     try {
@@ -91,7 +91,8 @@ export class HttpClient {
     const made = { request, forModel: false };
     this.requests.push(made);
     const send = (): Promise<Response> =>
-      this.#port.refuseAborted(signal, () => `the request ${operationId(request)}`) ?? this.#route(made, signal);
+      this.#port.process.waits.refuseAborted(signal, () => `the request ${operationId(request)}`) ??
+      this.#route(made, signal);
     return this.#port.use("HTTP", request.method, send) ?? never();
   }
 
@@ -133,9 +134,11 @@ export class HttpClient {
     const { settings, failures } = this.#context;
     const port = this.#port;
     const earlier = this.#sent;
-    const shape = shapeOf(request, port.uuids);
+    const shape = shapeOf(request, port.process.random.uuids);
     const call =
-      route.call ?? (port.asFormat1 ? retried(earlier, shape, key)?.call : undefined) ?? operationId(request);
+      route.call ??
+      (port.process.application.asFormat1 ? retried(earlier, shape, key)?.call : undefined) ??
+      operationId(request);
     const sent: Sent = { call, key, request, shape, hasEffect: route.effect !== false, outcome: "open" };
     if (route.call === undefined && sent.hasEffect && !earlier.some((other) => other.call === call)) {
       doubtRetry(port, sent, earlier, settings.model === "any");
@@ -187,7 +190,11 @@ export class HttpClient {
       const response = status ? answer.refusal(status) : answer.response(this.#context.settings);
       // A `then` on each response would add a microtask, and saved counterexamples count them.
       const follow = (own: Response): void =>
-        resolve(this.#port.asFormat1 ? own : followed(routed.request, own, (next) => this.send(next, routed.signal)));
+        resolve(
+          this.#port.process.application.asFormat1
+            ? own
+            : followed(routed.request, own, (next) => this.send(next, routed.signal)),
+        );
       // MSW's `HttpResponse.error()` stands for a failure of the network.
       const settle = (own: Response): void =>
         own.type === "error" ? reject(brokenConnection(this.#port, "disconnect")) : follow(own);
@@ -213,8 +220,8 @@ export class HttpClient {
   }
 
   #fail({ call, model }: Routed, cause: unknown): void {
-    if (model && isInputError(cause)) this.#port.fail(cause);
+    if (model && isInputError(cause)) this.#port.process.fail(cause);
     const why = withoutValues(messageOf(cause), this.requests);
-    this.#port.fail(new InputError(`Making the response to ${call} threw: ${why}`, { cause }));
+    this.#port.process.fail(new InputError(`Making the response to ${call} threw: ${why}`, { cause }));
   }
 }

@@ -31,10 +31,10 @@ export function http(openModels: (settings: ProgramSettings) => (port: Port) => 
         const refuseTakenSocket = (path: string): void => port.use("HTTP", path, () => servers.refuse(path));
         return {
           world: { fetch },
-          intercepts: {
+          services: {
             http: { fetch, send: (request, signal) => client.send(request, signal), refuseTakenSocket, socketError },
+            withoutValues: (message) => withoutValues(messageWithoutProbes(message), client.requests),
           },
-          withoutValues: (message) => withoutValues(messageWithoutProbes(message), client.requests),
           beforeWake(wake) {
             if (wake.type === "start") isolateGlobalDispatcher();
             if (wake.type === "callback") client.sawCallback(wake.callback);

@@ -68,7 +68,9 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
       const recognised = recognise(request, route);
       if (recognised === undefined) return undefined;
       const { format, caveats } = recognised;
-      const body = port.asFormat1 ? { ...Object(recognised.body), background: undefined } : recognised.body;
+      const body = port.process.application.asFormat1
+        ? { ...Object(recognised.body), background: undefined }
+        : recognised.body;
       for (const caveat of caveats) port.caveat(caveat);
       port.caveat(blindSpot("model", "other replies of the model"));
       const stored = memo(kept, format, () => new Map());
@@ -77,10 +79,15 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
       // The offer tells apart two agents that get the same question.
       const { tools, allowed, required, output } = offer;
       const conversation = conversationOf(history, [tools.map(({ name }) => name), allowed, required, output]);
-      const position = script.positionOf(withoutMadeValues(conversation, port.uuids));
+      const position = script.positionOf(withoutMadeValues(conversation, port.process.random.uuids));
       const call = `model turn ${position + 1}`;
       const context = { url: request.url, headers: request.headers, stored };
-      const wrong = checkHistory(port, history, format, port.asFormat1 ? [] : format.faults?.(body, context));
+      const wrong = checkHistory(
+        port,
+        history,
+        format,
+        port.process.application.asFormat1 ? [] : format.faults?.(body, context),
+      );
       const refuse = (): Response => {
         port.faults.sawBadAnswer(false);
         port.caveat(bound("refused-history", "the model answers some requests with 400 (see valid-history)"));

@@ -136,7 +136,7 @@ export class Connection {
       this.#shared.update();
     };
     const story = (): { texts: string[] } => ({ texts: steps.map(({ text }) => text) });
-    const withdraw = item.sender.outside(() => port.offerAll(offer, take, { story }));
+    const withdraw = item.sender.outside(() => port.offer(offer, take, { story }));
     this.#offer = { state, withdraw: () => item.sender.outside(withdraw) };
   }
 

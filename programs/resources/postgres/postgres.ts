@@ -88,7 +88,7 @@ class Run implements Shared {
   }
 
   update(): void {
-    if (this.port.closed) return;
+    if (this.port.process.closed) return;
     while (this.#connections.some((each) => each.advance(this.#hindrance(each))));
     for (const each of this.#connections) each.offer(this.#hindrance(each));
     if (this.hasOverlap) this.port.caveat(OVERLAP);
@@ -98,15 +98,15 @@ class Run implements Shared {
     const { port } = this;
     let outcome: Outcome;
     try {
-      outcome = this.#store.apply(this.#path, operation, Math.floor(port.peekDate()));
+      outcome = this.#store.apply(this.#path, operation, Math.floor(port.process.peekDate()));
     } catch (error) {
-      port.fail(error);
+      port.process.fail(error);
       return undefined;
     }
     const { tables, names, notifications, unsupported } = outcome;
     [this.#last, this.#before] = [outcome, this.#tables];
     for (const key of outcome.committed) this.committed.add(key);
-    if (outcome.readClock) port.readDate();
+    if (outcome.readClock) port.process.date();
     if (outcome.drewRandom) port.caveat(SEEDED);
     if (this.#store.differs) port.caveat(DIFFERS);
     if (unsupported) {
@@ -143,7 +143,7 @@ function attach(port: Port, settings: ProgramSettings): Attachment {
     try {
       run ??= new Run(port, settings, storeFor(settings));
     } catch (error) {
-      port.fail(error);
+      port.process.fail(error);
     }
     return run;
   };

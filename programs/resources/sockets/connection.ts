@@ -67,7 +67,7 @@ export class Connection {
     this.#name = name;
     this.#client = client;
     this.#accept = accept;
-    this.#stopAnswered = setting.isStopping ? setting.port.deferCancel() : undefined;
+    this.#stopAnswered = setting.isStopping ? setting.port.process.cancel.defer() : undefined;
     client.far = this.#sender(this.#toServer);
   }
 
@@ -121,7 +121,7 @@ export class Connection {
   #hurry(way: Direction): void {
     if (way !== this.#toServer || !this.#setting.isStopping || this.#stopAnswered) return;
     // The server cannot be blamed for what it does on an older message. Another run delivers that ahead of the stop.
-    if (way.withdraw && this.#server) this.#stopHeard ??= this.#setting.port.deferCancel();
+    if (way.withdraw && this.#server) this.#stopHeard ??= this.#setting.port.process.cancel.defer();
     this.#client.parent.outside(() => process.nextTick(() => this.#deliver(way)));
   }
 
@@ -131,7 +131,7 @@ export class Connection {
     const quick = way === this.#toClient || undefined;
     const cut: Way = { step: { ...step, action: "lose" }, fault: "drop", heard: true };
     if (quick) port.caveat(QUICK);
-    return port.offerAll(
+    return port.offer(
       { ways: [{ step, fair: true, quick }, ...(mayBeCut ? [cut] : [])], brief: true },
       ({ fault }) => {
         way.withdraw = undefined;

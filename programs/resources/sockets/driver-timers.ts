@@ -32,7 +32,10 @@ export class DriverTimers {
   }
 
   beforeWake(wake: Wake): void {
-    this.#firing = wake.type === "timer" && !this.#port.idlePools.isSettled ? this.#lines.get(wake.timer) : undefined;
+    this.#firing =
+      wake.type === "timer" && !this.#port.process.application.idlePools.isSettled
+        ? this.#lines.get(wake.timer)
+        : undefined;
     this.#hasClosed = false;
   }
 
@@ -41,8 +44,8 @@ export class DriverTimers {
     if (!this.isWatching || request.type !== "start-timer") return;
     const line = libraryLine();
     if (line && request.delay === undefined) this.#toHurry.push(request.timer);
-    else if (line && this.#port.idlePools.lines.has(line)) this.#toPark.push(request.timer);
-    else if (line && !this.#port.idlePools.isSettled) {
+    else if (line && this.#port.process.application.idlePools.lines.has(line)) this.#toPark.push(request.timer);
+    else if (line && !this.#port.process.application.idlePools.isSettled) {
       this.#lines.set(request.timer, line);
       // A poller would set it afresh for ever, before it could show what it does.
       this.#toTry.push(request.timer);
@@ -50,9 +53,10 @@ export class DriverTimers {
   }
 
   afterStep(): void {
-    if (this.#firing && this.#hasClosed) this.#port.idlePools.lines.add(this.#firing);
-    for (const timer of this.#toPark.splice(0)) this.#port.parkTimer(timer);
+    if (this.#firing && this.#hasClosed) this.#port.process.application.idlePools.lines.add(this.#firing);
+    for (const timer of this.#toPark.splice(0)) this.#port.process.submit({ type: "park-timer", timer });
     if (this.#toHurry.length > 0) this.#port.caveat(QUICK);
-    for (const timer of [...this.#toHurry.splice(0), ...this.#toTry.splice(0)]) this.#port.hurryTimer(timer);
+    for (const timer of [...this.#toHurry.splice(0), ...this.#toTry.splice(0)])
+      this.#port.process.submit({ type: "hurry-timer", timer });
   }
 }

@@ -2,7 +2,7 @@
 import { stackHere } from "../../../sandbox/call-sites.ts";
 import type { Address } from "../../../sandbox/network/addresses.ts";
 import type { Port } from "../port.ts";
-import type { Served } from "../protocol.ts";
+import type { Protocol, Served } from "../protocol.ts";
 import type { End } from "./end.ts";
 
 /** These only name what is refused. */
@@ -34,7 +34,7 @@ export function connectOutside(
   closed: () => void,
 ): void {
   const where = stackHere();
-  const refuse = (first?: Buffer): void => fail(port.refuseProtocol(nameOf(address, first), where));
+  const refuse = (first?: Buffer): void => fail(port.process.refuseProtocol(nameOf(address, first), where));
   // With some protocols the server speaks first, and the client would wait for ever. A client that does may take one turn.
   let silence = setImmediate(() => {
     silence = setImmediate(refuse);
@@ -42,7 +42,7 @@ export function connectOutside(
   let served: Served | undefined;
   const close = (): void => {
     clearImmediate(silence);
-    if (served && !port.closed) {
+    if (served && !port.process.closed) {
       served.closed();
       closed();
     }
@@ -54,7 +54,9 @@ export function connectOutside(
       // A driver may send the rest of a statement when its first part is answered.
       end.hear = end.parent.fromHere();
       const client = { write: (answer: Uint8Array) => soon(answer), end: () => soon(null) };
-      served ??= port.protocols.find((protocol) => protocol.recognises(bytes))?.accept(client);
+      served ??= (port.process.application.protocols as Protocol[])
+        .find((protocol) => protocol.recognises(bytes))
+        ?.accept(client);
       served ? served.data(bytes) : refuse(bytes);
     },
     end() {

@@ -87,7 +87,7 @@ class Sockets implements Setting {
 
   #add(end: End): End {
     this.#ends.push(end);
-    this.port.onDeath(() => end.release());
+    this.port.process.onDeath(() => end.release());
     return end;
   }
 }
@@ -96,7 +96,7 @@ function attach(port: Port, settings: ProgramSettings): Attachment {
   const sockets = new Sockets(port, settings);
   const { servers, timers } = sockets;
   return {
-    intercepts: {
+    services: {
       sockets: {
         connect: (socket, args) => port.use("socket", "connect", () => sockets.connect(socket, args)),
         connectSecurely: (args) => port.use("socket", "connect", () => sockets.connectSecurely(args)) ?? new Socket(),
@@ -105,7 +105,6 @@ function attach(port: Port, settings: ProgramSettings): Attachment {
       },
     },
     beforeWake(wake) {
-      if (wake.type === "choice" || wake.type === "faulted") return;
       sockets.isStopping = wake.type === "cancel";
       timers.beforeWake(wake);
     },

@@ -61,7 +61,7 @@ function attach(
   };
 
   return {
-    intercepts: { sqlite: { watch } },
+    services: { sqlite: { watch } },
     afterStep() {
       if (port.run !== SET_UP) settle();
     },

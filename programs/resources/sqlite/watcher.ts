@@ -51,7 +51,7 @@ export class Watcher implements SqliteWatcher {
   run<T>(sql: string, parameters: unknown, action: () => T): T {
     const { port } = this.#around;
     // What a statement does within another's function counts as the other's.
-    if (this.#isRunning || this.#isClosed || port.closed) return action();
+    if (this.#isRunning || this.#isClosed || port.process.closed) return action();
     if (port.run === SET_UP) {
       this.#isBehind = true;
       return action();

@@ -63,7 +63,7 @@ export class Session {
   /** `parameters` is plain data, which may have bytes and bigints. */
   send(sql: string, parameters: unknown): Statement {
     const { run } = this.#port;
-    return { sql, key: () => textOf([run, sql, parameters]), beforeCancel: !this.#port.cancelled };
+    return { sql, key: () => textOf([run, sql, parameters]), beforeCancel: !this.#port.process.cancel.isInLedger };
   }
 
   /** Each change outside `records.tables` is a dispatch, as of when the statement was sent. */
@@ -74,7 +74,7 @@ export class Session {
     for (const change of made.filter(({ table }) => !this.#isRecord(table))) {
       const { verb, table } = change;
       const call = `${verb} ${table}`;
-      const early = statement.beforeCancel && port.cancelled && { beforeCancel: true };
+      const early = statement.beforeCancel && port.process.cancel.isInLedger && { beforeCancel: true };
       port.record({ type: "dispatch", call, statusless: true, hasEffect: true, ...early });
       const key = verb === "insert" ? `${table} ${statement.key()}` : undefined;
       this.#uncommitted = [...this.#uncommitted, { call, key, statement, change }];
@@ -91,7 +91,7 @@ export class Session {
     if (this.#transaction) return;
     const transaction = {};
     this.#transaction = transaction;
-    this.#port.watch("transaction", "an open transaction", () => this.#transaction === transaction);
+    this.#port.process.leaks.watch("transaction", "an open transaction", () => this.#transaction === transaction);
   }
 
   /** Returns a function that forgets the changes which come after this call, for `ROLLBACK TO`. */
@@ -114,8 +114,7 @@ export class Session {
     for (const { call, key } of standing) {
       const times = key === undefined ? 1 : (this.#inserts.get(key) ?? 0) + 1;
       if (key !== undefined) this.#inserts.set(key, times);
-      this.#port.record({ type: "commit", call, effect: true, times });
-      this.#port.record({ type: "receipt", call });
+      this.#port.commit(call, times);
     }
     this.#uncommitted = this.#uncommitted.filter((effect) => !standing.includes(effect));
   }

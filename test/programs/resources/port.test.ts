@@ -15,7 +15,7 @@ const printer = {
       port.record({ type: "dispatch", call: page });
       port.caveat(bound("printer", "the printer never jams"));
       if (page === "photo") port.caveat(guess("ink", "The printer may lack colour.", { paste: "ink: true" }));
-      const withdraw = port.offer({ actor: "printer", action: "print", page }, { fair: true }, () => {
+      const withdraw = port.offer({ ways: [{ step: { actor: "printer", action: "print", page }, fair: true }] }, () => {
         port.record({ type: "commit", call: page, effect: true });
         tray = [...tray, page];
         port.show("tray", tray);

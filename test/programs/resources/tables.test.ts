@@ -11,7 +11,7 @@ const engine = {
     const session = new Database(port, settings).connect();
     const insert = () => {
       const statement = session.send("INSERT INTO orders DEFAULT VALUES", []);
-      port.offer({ actor: "database", action: "run" }, { fair: true }, () => {
+      port.offer({ ways: [{ step: { actor: "database", action: "run" }, fair: true }] }, () => {
         session.ran(statement, [{ verb: "insert", table: "orders", rows: 1 }]);
         session.commit();
       });

@@ -114,7 +114,7 @@ export class Measures {
 
   /** Returns undefined for any other request, and for one that has a route. */
   ask(request: HttpRequest, route: () => Route): ModelCall | undefined {
-    if (request.method !== "POST" || this.#port.asFormat1) return undefined;
+    if (request.method !== "POST" || this.#port.process.application.asFormat1) return undefined;
     const path = pathOf(request.url);
     const measure = MEASURES.find(({ end }) => end.test(path));
     const given = measure && fieldsIn(request.body, "");

@@ -23,7 +23,7 @@ export function askStore(
   { port, stored, errs }: Vendor,
 ): ModelCall | undefined {
   const [, collection, id, part, itemId] = PATH.exec(pathOf(request.url)) ?? [];
-  if (collection === undefined || port.asFormat1) return undefined;
+  if (collection === undefined || port.process.application.asFormat1) return undefined;
   const isKnown = stored.has(id ?? "");
   if (!isKnown && !hasVendorSign(request)) return undefined;
   const target = { request, stored, id, part, itemId };
