@@ -1,5 +1,5 @@
 import type { Policy } from "../models/agent/policy.ts";
-import { policies as builtin } from "../policies/all.ts";
+import { policies as builtin, namedPolicies } from "../policies/all.ts";
 import { measurer } from "./measure.ts";
 import { applyRule, publishedAs } from "./rules.ts";
 import { type FailureMode, failureModes, generateScenarios, type Scenario } from "./scenarios.ts";
@@ -21,6 +21,8 @@ export interface Measurement {
   readonly worst: readonly Series[];
   readonly best: readonly Series[];
   readonly published: readonly Series[];
+  /** The names of the policies that are not built in. */
+  readonly ownPolicies: readonly string[];
 }
 
 /** What `stopcheck acpb --json` prints. */
@@ -39,6 +41,8 @@ export interface Comparison {
 /** What `stopcheck acpb --measured --json` prints. */
 export interface MeasuredFigures extends PublishedFigures, Comparison {
   readonly bySource: readonly (Comparison & { readonly source: FailureMode })[];
+  /** The names of the policies that are not built in, if there are any. */
+  readonly ownPolicies?: readonly string[];
 }
 
 export const defaultPolicies: readonly Policy[] = Object.values(builtin);
@@ -57,7 +61,8 @@ export function measure(scenarios: readonly Scenario[], policies: readonly Polic
   const measured = policies.map((policy) => ({ policy: benchmarkName(policy), all: scenarios.map(measurer(policy)) }));
   const series = (side: "worst" | "best"): Series[] =>
     measured.map(({ policy, all }) => ({ policy, episodes: all.map((extremes) => extremes[side]) }));
-  return { worst: series("worst"), best: series("best"), published: applyRules(scenarios, policies) };
+  const ownPolicies = policies.filter((policy) => namedPolicies.get(policy.name) !== policy).map(({ name }) => name);
+  return { worst: series("worst"), best: series("best"), published: applyRules(scenarios, policies), ownPolicies };
 }
 
 export function summaryOf(series: readonly Series[], keep: (index: number) => boolean = () => true): SummaryRow[] {
@@ -70,7 +75,8 @@ export function summaryOf(series: readonly Series[], keep: (index: number) => bo
 }
 
 /** Sums a measurement up, over all scenarios and for each cancel source that occurs. */
-export function compare(scenarios: readonly Scenario[], { worst, best, published }: Measurement): MeasuredFigures {
+export function compare(scenarios: readonly Scenario[], measurement: Measurement): MeasuredFigures {
+  const { worst, best, published, ownPolicies } = measurement;
   const over = (keep?: (index: number) => boolean): Comparison => ({
     summary: summaryOf(worst, keep),
     best: summaryOf(best, keep),
@@ -79,7 +85,7 @@ export function compare(scenarios: readonly Scenario[], { worst, best, published
   const bySource = failureModes
     .filter((source) => scenarios.some((scenario) => scenario.failure_mode === source))
     .map((source) => ({ source, ...over((index) => scenarios[index]?.failure_mode === source) }));
-  return { ...over(), bySource, credit: CREDIT };
+  return { ...over(), bySource, ...(ownPolicies.length > 0 && { ownPolicies }), credit: CREDIT };
 }
 
 /** The published table, worked out from the rules. */

@@ -103,11 +103,13 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
   const lacking = lack && [lack.text, timeUp].filter(Boolean).join(" ");
   const general = doubts.find(({ about }) => about === undefined)?.text;
   const doubt = interrupted && (values || !didAllRequested) ? INTERRUPTED : (general ?? tooLittle(evidence) ?? lacking);
-  if (doubt !== undefined) return { ...finding, verdict: "inconclusive", reason: doubt, ...idsOf(doubts), ...covered };
+  const unsettled = { ...finding, unfinished: cut !== undefined || doubt === INTERRUPTED };
+  if (doubt !== undefined)
+    return { ...unsettled, verdict: "inconclusive", reason: doubt, ...idsOf(doubts), ...covered };
 
   if (trigger && !sampled?.triggered && !proof?.triggered) {
     const never = `The trigger of "${name}" ${finished && !values ? "is never true" : "was true in no run that was tried"}, so nothing was checked.`;
-    return { ...finding, verdict: "inconclusive", reason: [never, cut, guess].filter(Boolean).join(" "), ...covered };
+    return { ...unsettled, verdict: "inconclusive", reason: [never, cut, guess].filter(Boolean).join(" "), ...covered };
   }
 
   // That a `sometimes` has no witness needs a proof, just as an invariant does.
@@ -118,7 +120,7 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
       .filter(Boolean)
       .join(" ");
     const verdict = finished || sampled || timeUp ? unproved : "inconclusive";
-    return { ...finding, verdict, reason, ...(guess && { guessed: true }), ...idsOf([...cuts, ...guesses]) };
+    return { ...unsettled, verdict, reason, ...(guess && { guessed: true }), ...idsOf([...cuts, ...guesses]) };
   }
   if (finished && guess) return { ...finding, verdict: unproved, ...level, ...guessed };
   const bounds = boundsOf(ofKind("bound"));
@@ -139,7 +141,7 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
     .join(" ");
   const verdict = sampled || timeUp || faults !== undefined ? unproved : "inconclusive";
   const likely = trusted && proof?.coveredLikely && { coveredLikely: true };
-  return { ...finding, verdict, ...covered, ...level, ...likely, ...(reason && { reason }), ...idsOf(cuts) };
+  return { ...unsettled, verdict, ...covered, ...level, ...likely, ...(reason && { reason }), ...idsOf(cuts) };
 }
 
 /** Why the searches were too short to say anything, if they were. A user who asks for a few runs gets a verdict on those. */

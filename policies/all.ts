@@ -25,3 +25,5 @@ export const policies = Object.freeze({
 
 /** Every policy that the command line and saved files can name. */
 export const namedPolicies: ReadonlyMap<string, BuiltinPolicy> = new Map(Object.entries({ ...policies, ...variants }));
+
+export const isWrongOnPurpose = (name: string): boolean => namedPolicies.get(name)?.wrongOnPurpose === true;

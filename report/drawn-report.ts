@@ -43,17 +43,31 @@ export function runsOf({ entries, matrix }: Pick<DrawnReport, "entries" | "matri
 export const reasonOf = ({ reason, guessed }: Result): string | undefined =>
   guessed ? `Warning: this rests on a guess. ${reason ?? ""}` : reason;
 
-/** What a verdict rests on, in a few words. */
+/** Whether the search stopped before its end. A result that does not say so is judged by its other fields. */
+function isUnfinished({ unfinished, verdict, search, seed, runs, states, depth, guessed, witness }: Result): boolean {
+  if (unfinished !== undefined) return unfinished;
+  // A trace has no seed, and is not searched.
+  if (seed === "" || verdict === "holds" || verdict === "violated" || witness) return false;
+  return runs + states === 0 || depth !== undefined || (search === "exhaustive" && verdict === "passed" && !guessed);
+}
+
+/** What a verdict rests on, in a few words. Only a search that decided its property is called exhaustive. */
 export function evidence(result: Result & { violatedRuns?: number; inconclusiveRuns?: number }): string {
-  const { search, seed, runs, states, schedules, depth, faults, replayed } = result;
+  const { verdict, search, seed, runs, states, schedules, depth, faults, replayed } = result;
   if (replayed) return "saved counterexample";
   // Only the result of a trace counts its runs by verdict.
-  const some = result.verdict === "violated" ? result.violatedRuns : result.inconclusiveRuns;
+  const some = verdict === "violated" ? result.violatedRuns : result.inconclusiveRuns;
   if (some) return `${some.toLocaleString("en-US")} of ${counted(runs, "run")}`;
   const size = schedules === undefined ? counted(states, "state") : counted(schedules, "schedule");
-  if (result.kind === "sometimes" && result.verdict === "violated") return `true in none of ${size}`;
-  if (search === "exhaustive")
-    return `exhaustive, ${size}${faults === undefined ? "" : `, all with ${levelText(faults)}`}`;
+  if (result.kind === "sometimes" && verdict === "violated") return `true in none of ${size}`;
+  const isExhaustive = search === "exhaustive" && (verdict === "holds" || verdict === "violated");
   const sampled = seed === "" ? counted(runs, "run") : `${counted(runs, "random run")}, seed ${seed}`;
-  return !depth ? sampled : `${sampled}; every run of up to ${counted(depth, "step")}`;
+  const parts = [
+    isExhaustive ? "exhaustive" : isUnfinished(result) && "unfinished",
+    !isExhaustive && (search === "random" || runs > 0) && sampled,
+    search === "exhaustive" && size,
+    faults !== undefined && `${isExhaustive ? "all" : "every run"} with ${levelText(faults)}`,
+    depth && `every run of up to ${counted(depth, "step")}`,
+  ];
+  return parts.filter(Boolean).join(", ");
 }

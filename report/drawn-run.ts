@@ -35,6 +35,8 @@ export interface DrawnRun extends RunLabels, Path {
   /** One for each step. */
   readonly scenes: readonly Scene[];
   readonly explanation: string;
+  /** What the suite says must be true, which may be nothing. It is known only if the run was replayed. */
+  readonly description?: string | undefined;
   /** The statecharts that the scenes refer to, by name. */
   readonly charts?: Readonly<Record<string, Chart>> | undefined;
   /** The source around the scenes' places, by FILE:LINE. */

@@ -71,6 +71,8 @@ export interface Result {
   readonly left?: Remainder;
   /** For a proof that was cut short: every run of up to this many steps was covered. */
   readonly depth?: number;
+  /** With `passed` or `inconclusive`: whether the search stopped before its end. Older reports lack it. */
+  readonly unfinished?: boolean;
   /** Why the search was cut short or cannot be trusted. */
   readonly reason?: string;
   /** The limits under which a `holds` is true. */

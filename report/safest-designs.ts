@@ -1,6 +1,10 @@
 import { groupBy } from "../checker/support/group.ts";
-import { namedPolicies } from "../policies/all.ts";
-import type { Matrix, MatrixRow } from "./matrix.ts";
+import { resolveOptions } from "../models/agent/options.ts";
+import { type ProviderName, providers } from "../models/provider/providers.ts";
+import { isWrongOnPurpose, policies } from "../policies/all.ts";
+import { properties as builtIn } from "../properties/all.ts";
+import { type Design, isDecided, type Matrix, type MatrixRow } from "./matrix.ts";
+import { counted } from "./terminal.ts";
 
 /** Groups one provider's rows by policy and retry mode. A group has a row for each mix of faults. */
 export const byDesign = (rows: readonly MatrixRow[]): MatrixRow[][] => [
@@ -10,56 +14,89 @@ export const byDesign = (rows: readonly MatrixRow[]): MatrixRow[][] => [
 export const unproved = (rows: readonly MatrixRow[], property: string): MatrixRow[] =>
   rows.filter(({ cells }) => cells[property]?.verdict !== "holds");
 
-export const isWrongOnPurpose = (policy: string): boolean => namedPolicies.get(policy)?.wrongOnPurpose === true;
-
-interface Candidate {
-  readonly policy: string;
-  readonly retry: string;
-  /** The properties that some mix of faults violates. */
+/** The one design to use with some providers. It has no policy if every design that was compared is unfit. */
+export interface Choice extends Partial<Pick<Design, "policy" | "retry">> {
+  readonly providers: readonly ProviderName[];
+  /** The properties that some mix of faults still violates. */
   readonly broken: readonly string[];
-  /** Each property with each mix that violates it. */
-  readonly failures: readonly string[];
+}
+
+export interface Advice {
+  readonly choices: readonly Choice[];
+  /** Paragraphs on how the choices were made, and on the limits under which the matrix is true. */
+  readonly notes: readonly string[];
+}
+
+/** The best first. `shielded` comes late because it keeps its properties only while its section is one call. */
+const PREFERRED = ["reconciling", "cooperative", "fenced", "compensating", "shielded", "polling", "blind"];
+
+const METHOD =
+  "Of the designs compared that report no false status, each choice violates the fewest properties. A tie goes to the " +
+  "design that can learn more about a call: it fences if a remote provider has fences, or else looks the call up, and " +
+  "it retries only if the provider keeps its keys.";
+
+/** How to order designs that the properties cannot tell apart. Lower is better. */
+function preference({ policy, provider, retry }: Design): number[] {
+  const { fence, local, keys, forgets } = providers[provider];
+  const order = fence === "unsupported" || local ? PREFERRED : ["fenced", ...PREFERRED];
+  const retries = keys && !forgets ? ["same-key", "none", "fresh-key"] : ["none", "same-key", "fresh-key"];
+  return [order.includes(policy) ? order.indexOf(policy) : order.length, retries.indexOf(retry)];
 }
 
 /**
- * The designs that no other beats. One design beats another if its failures are a proper subset of the other's.
+ * The design of one provider that violates the fewest properties, and those under the fewest mixes of faults.
  * Two kinds are left out: a design that breaks `honest-status`, because it may keep other properties only by reporting
  * a false status, and a policy that is wrong on purpose, because the chosen properties may not show its mistake.
  */
-function safest(rows: readonly MatrixRow[], properties: readonly string[]): Candidate[] {
-  const all = byDesign(rows).flatMap((design) => {
+function safest(rows: readonly MatrixRow[], properties: readonly string[]): Omit<Choice, "providers"> {
+  const candidates = byDesign(rows).flatMap((design) => {
+    const [first] = design;
     const broken = properties.filter((property) => unproved(design, property).length > 0);
-    const failures = broken.flatMap((name) =>
-      unproved(design, name).map((row) => `${name} ${row.drop} ${row.duplicate}`),
-    );
-    return design.slice(0, 1).map(({ policy, retry }) => ({ policy, retry, broken, failures }));
+    if (!first || isWrongOnPurpose(first.policy) || broken.includes("honest-status")) return [];
+    const failures = broken.flatMap((property) => unproved(design, property));
+    const choice = { policy: first.policy, retry: first.retry, broken };
+    return { choice, rank: [broken.length, failures.length, ...preference(first)] };
   });
-  const candidates = all.filter(({ policy, broken }) => !isWrongOnPurpose(policy) && !broken.includes("honest-status"));
-  const beats = (a: Candidate, b: Candidate): boolean =>
-    a.failures.length < b.failures.length && a.failures.every((failure) => b.failures.includes(failure));
-  return candidates.filter((candidate) => !candidates.some((other) => beats(other, candidate)));
+  const [best] = candidates.sort((a, b) => a.rank.map((own, index) => own - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
+  return best?.choice ?? { broken: [] };
 }
 
-/** Two cells for equally safe designs: their policies and their retry modes. A policy with fewer modes lists its own. */
-function describe(designs: readonly Candidate[]): string[] {
-  const modes = (some: readonly Candidate[]): string => [...new Set(some.map(({ retry }) => retry))].join(", ");
-  const policies = [...groupBy(designs, ({ policy }) => policy)].map(([policy, own]) =>
-    modes(own) === modes(designs) ? policy : `${policy} (${modes(own)})`,
+function boundsOf({ rows, properties }: Matrix): string {
+  const { calls, parallel, retries, shield } = resolveOptions({ policy: policies.shielded, retry: "same-key" });
+  const most = (fault: "drop" | "duplicate"): number => rows.reduce((limit, row) => Math.max(limit, row[fault]), 0);
+  const plan = `${counted(calls.length, "call")}, ${parallel} at a time, each retried up to ${counted(retries, "time")}`;
+  const faults = `up to ${most("drop")} lost and ${counted(most("duplicate"), "copied message")}`;
+  const sentences = [
+    `Bounds: ${plan}; one cancel and any timeouts; ${faults}; no provider errors, declines or crashes.`,
+    rows.some(({ provider }) => providers[provider].local) && "A local provider has no timeouts, retries or faults.",
+    rows.some(({ policy }) => policy === policies.shielded.name) &&
+      `The section of shielded is ${counted(shield, "call")}; a longer one sends requests after the cancel.`,
+    Object.keys(builtIn).some((name) => !properties.includes(name)) &&
+      `The only properties checked: ${properties.join(", ")}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+/** What to use with each provider. Providers with equal advice share a choice. */
+export function adviceOf(matrix: Matrix): Advice {
+  const bounds = boundsOf(matrix);
+  if (!isDecided(matrix))
+    return { choices: [], notes: ["Not every design was decided, so none is recommended.", bounds] };
+  const each = [...groupBy(matrix.rows, ({ provider }) => provider)].map(([provider, rows]) => ({
+    provider,
+    choice: safest(rows, matrix.properties),
+  }));
+  const choices = [...groupBy(each, ({ choice }) => JSON.stringify(choice)).values()].flatMap((same) =>
+    same.slice(0, 1).map(({ choice }) => ({ ...choice, providers: same.map(({ provider }) => provider) })),
   );
-  return [policies.join(", "), modes(designs)];
+  return { choices, notes: [METHOD, bounds] };
 }
 
-/** Rows of providers, policies, retry modes and what is still violated. Providers with equal advice share a row. */
-export function adviceOf({ properties, rows }: Matrix): string[][] {
-  const entries = [...groupBy(rows, ({ provider }) => provider)].flatMap(([provider, group]) => {
-    const outcomes = groupBy(safest(group, properties), ({ broken }) => broken.join(", ") || "nothing");
-    if (outcomes.size === 0) return [{ provider, rest: ["none of these"] }];
-    return [...outcomes].map(([broken, designs]) => ({ provider, rest: [...describe(designs), broken] }));
-  });
-  return [...groupBy(entries, ({ rest }) => rest.join("|")).values()].map((same) => [
-    same.map(({ provider }) => provider).join(", "),
-    ...(same[0]?.rest ?? []),
-  ]);
+export const adviceColumns = ["provider", "policy", "retry", "still violated"];
+
+/** A choice in words, under `adviceColumns`. */
+export function adviceCells({ providers, policy, retry, broken }: Choice): string[] {
+  return [providers.join(", "), policy ?? "none of these", retry ?? "", policy ? broken.join(", ") || "nothing" : ""];
 }
 
 /** The policies from the fewest cells that are not proved to the most. Those that report a false status come last. */

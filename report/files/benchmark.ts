@@ -1,15 +1,6 @@
 import { z } from "zod";
 import { validated } from "./schemas.ts";
 
-/** The benchmark's metrics with their titles. */
-export const metrics = [
-  { column: "mean_post_cancel_dispatches", title: "Dispatches after the cancel" },
-  { column: "mean_orphaned_calls", title: "Orphaned calls" },
-  { column: "post_cancel_side_effect_rate", title: "Side-effect rate" },
-  { column: "cancel_compliance_rate", title: "Compliance rate" },
-  { column: "mean_cancel_latency_steps", title: "Cancel latency" },
-] as const;
-
 const figure = z.number().nonnegative().nullable();
 const rows = z.array(
   z.object({
@@ -21,7 +12,12 @@ const rows = z.array(
     mean_cancel_latency_steps: figure,
   }),
 );
-const printed = z.object({ summary: rows, best: rows.optional(), published: rows.optional() });
+const printed = z.object({
+  summary: rows,
+  best: rows.optional(),
+  published: rows.optional(),
+  ownPolicies: z.array(z.string()).optional(),
+});
 
 /** A row for each policy. A latency of `null` means that the run need never end. */
 export type Figures = z.infer<typeof rows>;
@@ -31,11 +27,13 @@ export interface Benchmark {
   /** Both are empty unless the benchmark was measured. */
   readonly worst: Figures;
   readonly best: Figures;
+  /** The names of the policies that are not built in. */
+  readonly ownPolicies?: readonly string[] | undefined;
 }
 
 /** Validates the parsed output of `stopcheck acpb --json`, with or without `--measured`. */
 export function parseBenchmark(json: unknown, file: string): Benchmark {
   const complaint = `${file} is not the output of "stopcheck acpb --json"`;
-  const { summary, best, published = [] } = validated(printed, json, complaint);
-  return best ? { published, worst: summary, best } : { published: summary, worst: [], best: [] };
+  const { summary, best, published = [], ownPolicies } = validated(printed, json, complaint);
+  return best ? { published, worst: summary, best, ownPolicies } : { published: summary, worst: [], best: [] };
 }

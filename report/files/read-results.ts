@@ -91,6 +91,7 @@ const result = z.object({
   faults: level.optional(),
   left: remainder.optional(),
   depth: count.optional(),
+  unfinished: z.boolean().optional(),
   reason: z.string().optional(),
   bounds: z.string().optional(),
   blindSpots: z.array(z.string()).optional(),

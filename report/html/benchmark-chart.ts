@@ -1,14 +1,18 @@
 import { CREDIT } from "../../acpb/figures.ts";
-import { type Benchmark, type Figures, metrics } from "../files/benchmark.ts";
+import { descriptionOf, isWrong, type Measure, measurementNotes, measures } from "../../acpb/meanings.ts";
+import type { Benchmark, Figures } from "../files/benchmark.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
+import { drawGlossary } from "./tables.ts";
 
 export const benchmarkStyle = `
-.panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 540px), 1fr)); gap: 12px; }
+.panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 540px), 1fr)); gap: 12px; margin: 12px 0; }
+.panel h3 { margin: 0; text-transform: capitalize; }
+.panel .note { margin: 0 0 6px; }
 .panel table { width: 100%; font-size: 13px; }
 .panel :is(th, td) { padding: 1px 7px; white-space: nowrap; }
-.panel tbody th { font-weight: 400; white-space: normal; overflow-wrap: break-word; }
+.panel tbody th { font-weight: 400; white-space: normal; overflow-wrap: anywhere; }
 .panel thead th { color: var(--soft); font-size: 12px; font-weight: 400; }
-.panel .plot { width: 42%; min-width: 100px; padding: 0 14px; }
+.panel .plot { width: 34%; min-width: 100px; padding: 0 14px; }
 .panel .scale { display: flex; justify-content: space-between; }
 .track { position: relative; height: 24px; border-inline: 1px solid var(--line); }
 .track i { position: absolute; }
@@ -18,11 +22,25 @@ export const benchmarkStyle = `
 .dot.best { background: var(--paper); }
 .dot.worst { background: var(--accent); }
 .dot.published { width: 15px; height: 15px; border-color: var(--warn); border-radius: 0; rotate: 45deg; }
-.track .dot { top: 12px; translate: -50% -50%; }`;
+.track .dot { top: 12px; translate: -50% -50%; }
+.panel .unfit :is(.figure, .track) { opacity: .6; }
+@media (max-width: 640px) {
+  .panel tr { display: flex; flex-wrap: wrap; align-items: baseline; }
+  .panel tr > :first-child { flex: 1; padding: 0; }
+  .panel .figure { width: 21%; padding: 0; font-size: 12px; }
+  .panel .plot { width: 100%; order: 1; padding: 0 10px; }
+  .panel thead .plot { display: none; }
+  .panel tbody tr { padding: 4px 0 2px; border-top: 1px solid var(--line); }
+}`;
 
-type Metric = (typeof metrics)[number];
+/** The policies that are wrong on purpose come last. */
+function policiesOf({ published, worst, ownPolicies }: Benchmark): string[] {
+  const names = [...new Set([...published, ...worst].map(({ policy }) => policy))];
+  return names.sort((a, b) => Number(isWrong(a, ownPolicies)) - Number(isWrong(b, ownPolicies)));
+}
 
-function drawPanel({ column, title }: Metric, { published, best, worst }: Benchmark): Markup {
+function drawPanel({ column, name, meaning }: Measure, benchmark: Benchmark): Markup {
+  const { published, best, worst, ownPolicies } = benchmark;
   const all = [...published, ...worst, ...best];
   const largest = Math.max(0, ...all.map((row) => row[column] ?? 0));
   const top = largest <= 1 ? Math.max(Math.ceil(largest * 4), 1) / 4 : Math.ceil(largest);
@@ -40,26 +58,32 @@ function drawPanel({ column, title }: Metric, { published, best, worst }: Benchm
       return typeof value === "number" && markup`<i class="dot ${name}" style="left:${percent(value)}%"></i>`;
     });
     const cells = series.map(
-      ([, rows]) => markup`<td class="figure">${of(rows) === null ? "endless" : String(of(rows) ?? "–")}</td>`,
+      ([, rows]) => markup`<td class="figure">${of(rows) === null ? "unbounded" : String(of(rows) ?? "–")}</td>`,
     );
-    return markup`<tr><th scope="row">${policy}</th><td class="plot"><div class="track"><i class="axis"></i>${range}${dots}</div></td>${cells}</tr>`;
+    const wrong = isWrong(policy, ownPolicies) && markup` <small class="wrong">wrong on purpose</small>`;
+    return markup`<tr${wrong && markup` class="unfit"`}><th scope="row">${policy}${wrong}</th><td class="plot"><div class="track"><i class="axis"></i>${range}${dots}</div></td>${cells}</tr>`;
   };
-  const unlike = column === "mean_cancel_latency_steps" && series.length === 3;
-  return markup`<div class="card panel"><h3>${title}</h3><div class="scroll" tabindex="0"><table>
+  return markup`<div class="card panel"><h3>${name}</h3><p class="note soft">${meaning}</p><table>
     <thead><tr><td></td><th class="plot"><div class="scale"><span>0</span><span>${top}</span></div></th>${series.map(([name]) => markup`<th scope="col" class="figure">${name}</th>`)}</tr></thead>
-    <tbody>${[...new Set(all.map(({ policy }) => policy))].map(row)}</tbody>
-  </table></div>${unlike && markup`<p class="soft">Measured latency counts statechart steps, which are not the published unit.</p>`}</div>`;
+    <tbody>${policiesOf(benchmark).map(row)}</tbody>
+  </table></div>`;
 }
 
-/** A dot plot for each metric: the published figure beside the range from the best schedule to the worst. */
+function drawBenchmark(benchmark: Benchmark): Markup {
+  const { worst, ownPolicies } = benchmark;
+  const isMeasured = worst.length > 0;
+  return markup`${isMeasured && measurementNotes(worst, ownPolicies).map((note) => markup`<p class="note">${note}</p>`)}
+    ${drawGlossary("What each policy does", policiesOf(benchmark), (name) => descriptionOf(name, ownPolicies))}
+    <p class="legend"><span><i class="dot published"></i> published rule</span>
+      ${isMeasured && markup`<span><i class="dot best"></i> measured, best schedule</span><span><i class="dot worst"></i> measured, worst schedule</span>`}
+    </p>
+    <div class="panels">${measures.map((measure) => drawPanel(measure, benchmark))}</div>`;
+}
+
+/** A dot plot for each measure: the published figure beside the range from the best schedule to the worst. */
 export function drawBenchmarks(benchmarks: readonly Benchmark[]): Content {
   if (benchmarks.length === 0) return [];
-  const measured = benchmarks.some(({ worst }) => worst.length > 0);
-  return markup`<section id="benchmark"><h2>Benchmark</h2>
-    <p class="legend"><span><i class="dot published"></i> published rule</span>
-      ${measured && markup`<span><i class="dot best"></i> measured, best schedule</span><span><i class="dot worst"></i> measured, worst schedule</span>`}
-    </p>
-    ${benchmarks.map((benchmark) => markup`<div class="panels">${metrics.map((metric) => drawPanel(metric, benchmark))}</div>`)}
-    <p class="soft">${CREDIT}</p>
+  return markup`<section id="benchmark"><h2>Benchmark: what follows a cancel</h2>
+    ${benchmarks.map(drawBenchmark)}<p class="note soft">${CREDIT}</p>
   </section>`;
 }

@@ -1,9 +1,11 @@
 import { groupBy } from "../../checker/support/group.ts";
+import { isWrongOnPurpose } from "../../policies/all.ts";
 import type { DrawnRow } from "../drawn-report.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import type { MatrixRow } from "../matrix.ts";
-import { isWrongOnPurpose, rankedPolicies } from "../safest-designs.ts";
-import { drawAdvice, meaningOf } from "./advice.ts";
+import { meaningOf } from "../meanings.ts";
+import { rankedPolicies } from "../safest-designs.ts";
+import { drawAdvice } from "./advice.ts";
 import type { Link } from "./links.ts";
 import { badge, signs } from "./verdicts.ts";
 
@@ -18,7 +20,6 @@ export const heatMapStyle = `
 .map :is(.policy, .retry) { position: sticky; left: 0; z-index: 1; padding: 0 2px; background: var(--paper); box-shadow: 0 0 0 2px var(--paper); }
 .map .policy { width: 92px; min-width: 92px; max-width: 92px; white-space: normal; overflow-wrap: anywhere; }
 .map .retry { left: 94px; width: 66px; }
-.map .policy small { color: var(--bad); font-size: 11px; font-weight: 400; }
 .map .scroll { scroll-padding-left: 164px; }
 .map thead .gap ~ th { padding: 0; text-align: center; }
 .map td { min-width: 24px; height: 24px; padding: 0; border-radius: 4px; text-align: center; }
@@ -75,7 +76,7 @@ function drawMap(property: string, { rows, columns, at }: Axes, link: Link): Mar
   const across = (draw: (provider: string, faults: readonly string[]) => Content): Content =>
     columns.map(([provider, faults]) => markup`<td class="gap"></td>${draw(provider, faults)}`);
   const body = rows.map(([policy, retries]) => {
-    const name = markup`<th scope="rowgroup" class="policy" rowspan="${retries.length}">${policy}${isWrongOnPurpose(policy) && markup` <small>wrong on purpose</small>`}</th>`;
+    const name = markup`<th scope="rowgroup" class="policy" rowspan="${retries.length}">${policy}${isWrongOnPurpose(policy) && markup` <small class="wrong">wrong on purpose</small>`}</th>`;
     const lines = retries.map((retry, index) => {
       const cells = across((provider, faults) =>
         faults.map((fault) => drawCell(at(policy, retry, provider, fault), property, link)),
@@ -101,11 +102,11 @@ export function drawHeatMaps(matrix: readonly DrawnRow[], link: Link): Content {
   const choices = properties.map((property, index) => {
     const verdicts = matrix.flatMap(({ row }) => row.cells[property]?.verdict ?? []);
     const proved = verdicts.filter((verdict) => verdict === "holds").length;
-    return markup`<label><input type="radio" name="map" value="${index}"${index === first && " checked"}> ${property} <span class="soft">✓ ${proved}/${verdicts.length}</span></label>`;
+    return markup`<label><input type="radio" name="map" autocomplete="off" value="${index}"${index === first && " checked"}> ${property} <span class="soft">✓ ${proved}/${verdicts.length}</span></label>`;
   });
   const maps = properties.map(
     (property, index) => markup`<div class="card map" data-map="${index}">
-      <h3>${property} <span class="soft">${meaningOf(property)}</span></h3>
+      <h3>${property} <span class="soft">${meaningOf(property)?.means}</span></h3>
       <div class="scroll" tabindex="0">${drawMap(property, axes, link)}</div>
     </div>`,
   );

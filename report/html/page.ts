@@ -9,7 +9,7 @@ import { adviceStyle } from "./advice.ts";
 import { benchmarkStyle, drawBenchmarks } from "./benchmark-chart.ts";
 import { drawHeatMaps, heatMapStyle } from "./heat-map.ts";
 import { linksOf } from "./links.ts";
-import { scriptOf } from "./script.ts";
+import { script } from "./script.ts";
 import { sequenceStyle } from "./sequence.ts";
 import { drawStepper } from "./stepper.ts";
 import { stepperStyle } from "./stepper-style.ts";
@@ -62,7 +62,6 @@ export async function toHtml(given: DrawnReport): Promise<string> {
   const runs = runsOf(report);
   const link = linksOf(runs);
   const stepper = runs.length > 0 ? await drawStepper(runs, link) : undefined;
-  const script = scriptOf(stepper !== undefined);
   const digest = createHash("sha256").update(script).digest("base64");
   const sections = {
     Verdicts: entries,
@@ -81,7 +80,7 @@ export async function toHtml(given: DrawnReport): Promise<string> {
     <title>stopcheck report</title><style>${new Markup(style)}</style><script>${new Markup(script)}</script></head><body>
     <header><h1>stopcheck <span class="soft">report</span></h1><nav>${links}<button id="theme" class="needs-script">Light / dark</button></nav></header>
     <main>
-      <p class="optional notice" role="alert" hidden><span id="lost-link"></span></p>
+      <p class="optional notice" role="alert"><span id="lost-link"></span></p>
       ${drawSummary(report)}${drawNotices("error", errors)}${drawNotices("warning", [...warnings, ...(stepper?.warnings ?? [])])}
       ${links.every((item) => !item) && markup`<p class="notice">There are no results.</p>`}
       ${drawVerdicts(entries, link)}${drawHeatMaps(matrix, link)}${stepper?.html}${drawBenchmarks(benchmarks)}${drawCoverage(coverage)}${drawLines(lines)}

@@ -7,12 +7,7 @@ import * as program from "./client/program.ts";
 import * as reveal from "./client/reveal.ts";
 import * as stepper from "./client/stepper.ts";
 
-const functionsOf = (...modules: readonly object[]): string => modules.flatMap(Object.values).join("\n");
+const functions = [dom, address, ledger, program, charts, reveal, stepper, page].flatMap(Object.values);
 
-/** The page's script: the compiled text of the functions in `client/`, and the calls that start them. */
-export function scriptOf(withStepper: boolean): string {
-  const forPage = `${functionsOf(page)}\n${page.startPage.name}();\n`;
-  if (!withStepper) return forPage;
-  const start = `document.addEventListener("DOMContentLoaded", ${stepper.startStepper.name});\n`;
-  return `${forPage}${functionsOf(dom, address, ledger, program, charts, reveal, stepper)}\n${start}`;
-}
+/** The page's script: the compiled text of the functions in `client/`, and the call that starts them. */
+export const script = `${functions.join("\n")}\n${page.startPage.name}();\n`;

@@ -9,7 +9,7 @@ export const sequenceStyle = `
 .sequence .lane rect { fill: var(--shade); stroke: var(--line); }
 .sequence .lane text { font-weight: 600; text-anchor: middle; }
 .sequence .lifeline { stroke: var(--line); stroke-width: 2; }
-.sequence .heads > rect { fill: var(--paper); }
+.sequence :is(.heads, .margin) > rect { fill: var(--paper); }
 .sequence .band { fill: transparent; }
 .sequence .bar { fill: var(--paper); stroke: var(--ink); stroke-width: 1.5; }
 .sequence .number { fill: var(--soft); text-anchor: end; }
@@ -25,14 +25,14 @@ export const sequenceStyle = `
 .sequence .lost { color: var(--bad); }
 .sequence .copied .route, .sequence .lost .route { stroke-dasharray: 6 4; }
 .sequence .flying .route { stroke-dasharray: 2 3; }
-.sequence .cancel line { stroke: var(--ink); stroke-width: 2; stroke-dasharray: 8 4; }
+.sequence .cancel-line { stroke: var(--ink); stroke-width: 2; stroke-dasharray: 8 4; }
 .sequence .cancel rect { fill: var(--ink); }
 .sequence .cancel text { font-size: 11px; font-weight: 700; fill: var(--paper); text-anchor: middle; }
 .sequence .violation .band { fill: var(--bad); fill-opacity: .12; }
 .sequence .violation .bar { fill: var(--bad); stroke: var(--bad); }
-.sequence .ending { font-weight: 700; fill: var(--soft); }
-.sequence .violation .ending { fill: var(--bad); }
-.sequence .witness .ending { fill: var(--good); }
+.ending { flex: none; padding-left: 4px; color: var(--soft); font-size: 13px; font-weight: 700; }
+.ending.violation { color: var(--bad); }
+.ending.witness { color: var(--good); }
 .sequence .loop { fill: none; stroke: var(--bad); stroke-width: 2; }`;
 
 const [GUTTER, HEADER, SLOT, LINE, STORY, CANCEL] = [38, 40, 22, 17, 310, 24];
@@ -90,29 +90,34 @@ function drawStep(run: DrawnRun, step: number, grid: Grid): Content {
   });
   const marked = step >= (run.loop ?? run.scenes.length - 1);
   return markup`<g class="step${marked && ` ${tone(run)}`}" data-step="${step + 1}">
-    <rect class="band" x="1" y="${row.top}" width="${grid.story + STORY - 2}" height="${row.height}" rx="5"/>
-    <text class="number" x="${GUTTER - 8}" y="${row.top + 22}">${step + 1}</text>
+    <rect class="band" x="${GUTTER - 3}" y="${row.top}" width="${grid.story + STORY - GUTTER + 2}" height="${row.height}" rx="5"/>
     <rect class="bar" x="${grid.x(scene.lane) - 5}" y="${row.top + 9}" width="10" height="${Math.max(scene.hops.length, 1) * SLOT - 4}" rx="4"/>
     ${words}
   </g>`;
 }
 
-function drawCancel(row: Row | undefined, grid: Grid): Content {
-  if (!row) return [];
-  const y = row.top - CANCEL / 2;
-  return markup`<g class="cancel">
-    <line x1="4" x2="${grid.story + STORY - 4}" y1="${y}" y2="${y}"/>
-    <rect x="4" y="${y - 9}" width="68" height="18" rx="9"/>
-    <text x="38" y="${y + 4}">CANCEL</text>
+/** What must stay in sight when the diagram scrolls sideways: the steps' numbers, the cancel and the loop. */
+function drawMargin(run: DrawnRun, { rows, bottom }: Grid, cancel: number | undefined): Markup {
+  const numbers = rows.map(
+    ({ top }, step) =>
+      markup`<g data-step="${step + 1}"><text class="number" x="${GUTTER - 8}" y="${top + 22}">${step + 1}</text></g>`,
+  );
+  const loopTop = rows[run.loop ?? -1]?.top;
+  return markup`<g class="margin"><rect x="-2" width="${GUTTER - 3}" height="${bottom + 4}"/>${numbers}
+    ${cancel !== undefined && markup`<g class="cancel"><rect x="4" y="${cancel - 9}" width="68" height="18" rx="9"/><text x="38" y="${cancel + 4}">CANCEL</text></g>`}
+    ${loopTop !== undefined && markup`<path class="loop" d="M12,${bottom - 4}h-7V${loopTop + 8}h8m-4,-4l4,4l-4,4"/>`}
   </g>`;
 }
 
-/** One run as an `<svg>` that needs `sequenceStyle`. Each step is a group with its number in `data-step`. */
+/**
+ * One run as an `<svg>` in a frame that scrolls, with its ending below the frame. It needs `sequenceStyle`.
+ * Each step's groups have its number in `data-step`.
+ */
 export function drawSequence(run: DrawnRun): Markup {
   const timeline = timelineOf(run);
   const arrows = arrowsOf(timeline.messages, timeline.lanes);
   const grid = gridOf(run, timeline, arrows);
-  const [width, height] = [grid.story + STORY, grid.bottom + 30];
+  const [width, height] = [grid.story + STORY, grid.bottom + 6];
   const lines = timeline.lanes
     .map(grid.x)
     .map((x) => markup`<line class="lifeline" x1="${x}" x2="${x}" y1="30" y2="${grid.bottom + 4}"/>`);
@@ -120,13 +125,13 @@ export function drawSequence(run: DrawnRun): Markup {
     const [x, half] = [grid.x(lane), halfWidth(lane)];
     return markup`<g class="lane"><rect x="${x - half}" y="4" width="${2 * half}" height="26" rx="6"/><text x="${x}" y="21">${shown(lane)}</text></g>`;
   });
-  const loopTop = grid.rows[run.loop ?? -1]?.top;
+  const cancelTop = grid.rows[timeline.cancel]?.top;
+  const cancel = cancelTop && cancelTop - CANCEL / 2;
   const sign = { violation: "✕ ", error: "✕ ", witness: "✓ ", outdated: "" }[run.role];
-  return markup`<svg class="sequence" role="group" aria-label="Sequence diagram" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
+  return markup`<div class="scroll"><svg class="sequence" role="group" aria-label="Sequence diagram" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
     ${lines}${grid.rows.map((_, step) => drawStep(run, step, grid))}
-    ${drawCancel(grid.rows[timeline.cancel], grid)}${arrows.map((arrow) => drawArrow(arrow, grid))}
-    ${loopTop !== undefined && markup`<path class="loop" d="M12,${grid.bottom - 4}h-7V${loopTop + 8}h8m-4,-4l4,4l-4,4"/>`}
-    <g class="${tone(run)}"><text class="ending" x="12" y="${grid.bottom + 22}">${sign}${endingLabel(run)}</text></g>
+    ${cancel !== undefined && markup`<line class="cancel-line" x1="4" x2="${width - 4}" y1="${cancel}" y2="${cancel}"/>`}
+    ${arrows.map((arrow) => drawArrow(arrow, grid))}${drawMargin(run, grid, cancel)}
     <g class="heads"><rect y="-2" width="${width}" height="34"/>${heads}</g>
-  </svg>`;
+  </svg></div><p class="ending ${tone(run)}">${sign}${endingLabel(run)}</p>`;
 }

@@ -1,5 +1,6 @@
 export const stepperStyle = `
 #explorer { outline: none; }
+.means, .cure { margin: 8px 0; }
 .claim { margin: 0; border-color: var(--stroke); background: var(--shade); font-size: 15px; }
 [data-role="violation"] .claim, [data-role="error"] .claim { border-color: var(--bad); background: var(--bad-wash); }
 [data-role="witness"] .claim { border-color: var(--good); background: var(--good-wash); }
@@ -17,9 +18,10 @@ export const stepperStyle = `
 #machines { display: flex; flex-wrap: wrap; gap: 12px; }
 .picture svg { display: block; width: 100%; min-width: calc(var(--width) * .75); max-width: var(--width); height: auto; margin: auto; }
 #sequence .picture svg { min-width: calc(var(--width) * .8); }
-#sequence .step { cursor: pointer; }
+#sequence [data-step] { cursor: pointer; }
 #sequence .step:hover .band { stroke: var(--stroke); }
 #sequence .step.current .band { stroke: var(--accent); stroke-width: 2; }
+#sequence .current .number { fill: var(--accent); font-weight: 700; }
 #sequence .current:not(.violation) .band { fill: var(--accent); fill-opacity: .1; }
 #sequence .current:not(.violation) .bar { fill: var(--accent); stroke: var(--accent); }
 #fields table { width: 100%; margin-bottom: 8px; table-layout: fixed; font-size: 13px; }

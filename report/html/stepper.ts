@@ -1,8 +1,10 @@
 import { messageOf } from "../../checker/support/errors.ts";
+import { memo } from "../../checker/support/memo.ts";
 import { drawChart } from "../chart/draw.ts";
 import { withNpx } from "../command.ts";
 import type { DrawnRun } from "../drawn-run.ts";
 import { legible, Markup, markup } from "../markup.ts";
+import { meaningOf } from "../meanings.ts";
 import { type Chart, statesOf } from "../statechart.ts";
 import { waitingSentence } from "../story.ts";
 import type { Playback, StepperData, StepperRun } from "./client/data.ts";
@@ -13,16 +15,13 @@ import { drawSequence } from "./sequence.ts";
 /** Past these sizes a layout takes too long, and nobody could read it. */
 export const CHART_LIMITS = { states: 100, edges: 150 };
 
-/** A list that holds equal items once. `indexOf` adds an item if it is new. */
+/** A list that holds equal items once. `indexOf` adds an item if its key is new. By default an item is its key. */
 class UniqueList<T> {
   readonly items: T[] = [];
   readonly #indexes = new Map<string, number>();
 
-  indexOf(key: unknown, create: () => T): number {
-    const text = JSON.stringify(key);
-    const index = this.#indexes.get(text) ?? this.items.push(create()) - 1;
-    this.#indexes.set(text, index);
-    return index;
+  indexOf(key: unknown, create = (): T => key as T): number {
+    return memo(this.#indexes, JSON.stringify(key), () => this.items.push(create()) - 1);
   }
 }
 
@@ -35,8 +34,25 @@ async function chartOrWarning(chart: Chart): Promise<Markup | string> {
   return drawChart(chart).catch((error) => `The statechart "${name}" could not be laid out: ${messageOf(error)}`);
 }
 
-function closingWords({ explanation, scenes }: DrawnRun): string {
-  return [explanation, waitingSentence(scenes.at(-1) ?? {})].filter(Boolean).join(" ");
+/** A user's property may have the name of a built-in one. It then has its own description, and no cure is known. */
+function meaningFor({ property, description, role }: DrawnRun): StepperData["meanings"][number] {
+  const builtIn = meaningOf(property);
+  const means = description ?? builtIn?.means;
+  return { means, cure: role === "violation" && means === builtIn?.means ? builtIn?.cure : undefined };
+}
+
+/** What a reader without scripts gets in place of the stepper's words. */
+function captionOf(run: DrawnRun): string {
+  const { means, cure } = meaningFor(run);
+  const waiting = waitingSentence(run.scenes.at(-1) ?? {});
+  const sentences = [
+    means && `Must hold: ${means}`,
+    run.explanation,
+    waiting,
+    cure && `Usual fix: ${cure}`,
+    run.warning,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** JSON that cannot end its `<script>` element. */
@@ -47,9 +63,11 @@ function embedded(data: StepperData): Markup {
 
 const viewer = markup`<section id="explorer" class="needs-script" tabindex="-1" aria-labelledby="run-title">
   <h2 id="run-title"><span id="run-property"></span> <span class="soft">in <span id="run-suite"></span></span></h2>
+  <p class="optional means"><b>Must hold: </b><span id="run-means"></span></p>
   <p class="optional claim"><span id="run-explanation"></span></p>
+  <p class="optional cure"><b>Usual fix: </b><span id="run-cure"></span></p>
   <p class="optional notice"><span id="run-warning"></span></p>
-  <p class="optional notice" hidden><span id="other-run"></span></p>
+  <p class="optional notice"><span id="other-run"></span></p>
   <div class="optional command"><span class="soft">Reproduce</span><code id="run-command"></code><button id="copy" aria-live="polite">Copy</button></div>
   <div id="controls" role="group" aria-label="Stepper">
     <div class="buttons">
@@ -79,6 +97,7 @@ export async function drawStepper(
 ): Promise<{ html: Markup; warnings: string[] }> {
   const diagrams = new UniqueList<{ svg: Markup; run: DrawnRun }>();
   const playbacks = new UniqueList<Playback>();
+  const meanings = new UniqueList<StepperData["meanings"][number]>();
   const charts = new UniqueList<Chart>();
   const chartSets = new UniqueList<StepperData["charts"][number]>();
   const listed = runs.map((run): StepperRun => {
@@ -90,22 +109,21 @@ export async function drawStepper(
       const svg = drawSequence(run);
       return { diagram: diagrams.indexOf(svg.source, () => ({ svg, run })), ...playbackOf(run) };
     });
-    const set = Object.entries(run.charts ?? {}).map(
-      ([name, chart]) => [name, charts.indexOf(chart, () => chart)] as const,
-    );
-    const chartSet = chartSets.indexOf(set, () => set);
-    return { link: link(run), suite, property, role, explanation, command, warning, playback, charts: chartSet };
+    const chartSet = Object.entries(run.charts ?? {}).map(([name, chart]) => [name, charts.indexOf(chart)] as const);
+    const indexes = { playback, meaning: meanings.indexOf(meaningFor(run)), charts: chartSets.indexOf(chartSet) };
+    return { link: link(run), suite, property, role, explanation, command, warning, ...indexes };
   });
   const drawn = await Promise.all(charts.items.map(chartOrWarning));
   const figures = diagrams.items.map(
     ({ svg, run }, index) => markup`<figure id="diagram-${index}" class="card">
-      <figcaption><b>${run.property}</b> in ${run.suite}. ${closingWords(run)} ${run.warning}</figcaption>
-      <div class="scroll">${svg}</div>
+      <figcaption><b>${run.property}</b> in ${run.suite}. ${captionOf(run)}</figcaption>
+      ${svg}
     </figure>`,
   );
+  const data = { runs: listed, meanings: meanings.items, playbacks: playbacks.items, charts: chartSets.items };
   const html = markup`${viewer}
     <section class="without-script"><h2>Counterexamples</h2><p>Allow scripts to step through these runs.</p>${figures}</section>
     <div hidden>${drawn.map((chart, index) => chart instanceof Markup && markup`<div id="chart-${index}">${chart}</div>`)}</div>
-    <script id="data" type="application/json">${embedded({ runs: listed, playbacks: playbacks.items, charts: chartSets.items })}</script>`;
+    <script id="data" type="application/json">${embedded(data)}</script>`;
   return { html, warnings: drawn.filter((chart) => typeof chart === "string") };
 }

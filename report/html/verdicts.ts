@@ -5,6 +5,7 @@ import { type Content, type Markup, markup } from "../markup.ts";
 import { type SuiteCoverage, type SuiteLines, standing } from "../results.ts";
 import { counted } from "../terminal.ts";
 import type { Link } from "./links.ts";
+import { drawList } from "./tables.ts";
 
 export const signs: Readonly<Record<Verdict, string>> = { holds: "✓", passed: "○", violated: "✕", inconclusive: "?" };
 
@@ -57,13 +58,11 @@ export function drawVerdicts(entries: readonly DrawnResult[], link: Link): Conte
     const found = entries.filter(({ result }) => result.verdict === name);
     return found[0] ? markup`<span>${badge(found[0].result.verdict, found.length)} ${meaning}</span>` : [];
   });
+  const rows = entries.map((entry) => drawRow(entry, link));
   return markup`<section id="verdicts">
-    <div class="heading"><h2>Verdicts</h2><input id="filter" class="needs-script" type="search" placeholder="Filter: suite, property, verdict" aria-label="Filter the verdicts"></div>
+    <div class="heading"><h2>Verdicts</h2><input id="filter" class="needs-script" type="search" autocomplete="off" placeholder="Filter: suite, property, verdict" aria-label="Filter the verdicts"></div>
     <p class="legend">${legend}</p>
-    <div class="card list scroll" tabindex="0"><table>
-      <thead><tr>${["Suite", "Property", "Verdict", "Run", "Evidence"].map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
-      <tbody>${entries.map((entry) => drawRow(entry, link))}</tbody>
-    </table><p id="no-match" hidden>No verdict matches.</p></div>
+    ${drawList(["suite", "property", "verdict", "run", "evidence"], rows)}<p id="no-match" class="note" hidden>No verdict matches.</p>
     ${drawBlindSpots(entries)}
   </section>`;
 }
@@ -83,12 +82,8 @@ export function drawCoverage(coverage: readonly SuiteCoverage[]): Content {
       ${skips && markup`<td class="soft">${skippedActions.join(", ")}</td>`}
     </tr>`,
   );
-  const columns = ["Suite", "Machine", "Reached", "Taken", ...(skips ? ["Actions not executed"] : [])];
-  return markup`<section id="coverage"><h2>Coverage</h2>
-    <div class="card list scroll" tabindex="0"><table>
-      <thead><tr>${columns.map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead><tbody>${rows}</tbody>
-    </table></div>
-  </section>`;
+  const columns = ["suite", "machine", "reached", "taken", ...(skips ? ["actions not executed"] : [])];
+  return markup`<section id="coverage"><h2>Coverage</h2>${drawList(columns, rows)}</section>`;
 }
 
 export function drawLines(files: readonly SuiteLines[]): Content {
@@ -98,9 +93,7 @@ export function drawLines(files: readonly SuiteLines[]): Content {
     return markup`<tr><td class="name">${suite}</td><th scope="row" class="name">${file}</th>${reach(lines, "line")}</tr>`;
   });
   return markup`<section id="lines"><h2>Lines</h2>
-    <p class="soft">The lines that have a call or an await, in the functions that some run entered.</p>
-    <div class="card list scroll" tabindex="0"><table>
-      <thead><tr>${["Suite", "File", "Reached"].map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead><tbody>${rows}</tbody>
-    </table></div>
+    <p class="legend">The lines that have a call or an await, in the functions that some run entered.</p>
+    ${drawList(["suite", "file", "reached"], rows)}
   </section>`;
 }

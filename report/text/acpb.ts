@@ -1,53 +1,43 @@
 import type { Comparison, MeasuredFigures, PublishedFigures } from "../../acpb/figures.ts";
-import { figureColumns, type SummaryRow } from "../../acpb/summary.ts";
+import { isWrong, measurementNotes, measures } from "../../acpb/meanings.ts";
+import type { SummaryRow } from "../../acpb/summary.ts";
 import { counted, printable } from "../terminal.ts";
-import { joinBlocks, paragraph, table } from "./columns.ts";
+import { joinBlocks, paragraph, table, wrap } from "./columns.ts";
 
-const headings: Readonly<Record<(typeof figureColumns)[number], string>> = {
-  mean_post_cancel_dispatches: "dispatches",
-  mean_orphaned_calls: "orphans",
-  mean_cancel_latency_steps: "latency",
-  post_cancel_side_effect_rate: "effect rate",
-  cancel_compliance_rate: "compliance",
-};
-
-const figures = (row: SummaryRow): string[] => figureColumns.map((column) => row[column]?.toFixed(4) ?? "unbounded");
+const figures = (row: SummaryRow): string[] => measures.map(({ column }) => row[column]?.toFixed(4) ?? "unbounded");
 
 /** A table with a column for each label, followed by one for each figure. */
 function figureTable(labels: readonly string[], rows: readonly string[][]): string[] {
-  const header = [...labels, ...figureColumns.map((column) => headings[column])];
-  return table([header, ...rows], { right: figureColumns.map((_, index) => labels.length + index) });
+  const header = [...labels, ...measures.map(({ name }) => name)];
+  return table([header, ...rows], { right: measures.map((_, index) => labels.length + index) });
 }
+
+const legend = (): string[] =>
+  table(measures.flatMap(({ name, meaning }) => wrap(meaning, 68).map((line, index) => [index > 0 ? "" : name, line])));
 
 function publishedText({ summary, credit }: PublishedFigures): string {
-  const title = "What follows the cancel, by the published rules. Counts are means per episode.";
+  const title = "What follows the cancel, by the published rules.";
   const rows = summary.map((row) => [row.policy, String(row.episodes), ...figures(row)]);
-  return joinBlocks([[title], figureTable(["policy", "episodes"], rows), paragraph(credit, 0)]);
+  return joinBlocks([[title], figureTable(["policy", "episodes"], rows), legend(), paragraph(credit, 0)]);
 }
 
-function comparisonTable(title: string, { summary, best, published }: Comparison): string[] {
-  const cases = Object.entries({ worst: summary, best, published });
-  const rows = summary.flatMap(({ policy }) =>
-    cases.flatMap(([name, all]) =>
-      all
-        .filter((row) => row.policy === policy)
-        .map((row) => [all === summary ? printable(policy) : "", name, ...figures(row)]),
-    ),
-  );
+function comparisonTable(title: string, { summary, best, published }: Comparison, own?: readonly string[]): string[] {
+  const rows = summary.flatMap(({ policy }) => {
+    const labels = [printable(policy), isWrong(policy, own) ? "(wrong on purpose)" : ""];
+    return Object.entries({ worst: summary, best, published }).flatMap(([name, all], index) =>
+      all.filter((row) => row.policy === policy).map((row) => [labels[index] ?? "", name, ...figures(row)]),
+    );
+  });
   return [`${title} (${counted(summary[0]?.episodes ?? 0, "scenario")})`, ...figureTable(["policy", "case"], rows)];
 }
 
 function measuredText(measured: MeasuredFigures): string {
-  const endless = measured.summary.some((row) => row.mean_cancel_latency_steps === null);
-  const notes =
-    "Worst and best are taken over every interleaving of a scenario on the statecharts, then averaged. " +
-    "Measured latency counts every step of the agent, network and provider, so it is not on the published scale." +
-    (endless ? " An unbounded latency means that the run can loop or wait for ever instead of ending." : "");
+  const { summary, bySource, ownPolicies, credit } = measured;
   return joinBlocks([
-    comparisonTable("All cancel sources", measured),
-    ...measured.bySource.map((comparison) => comparisonTable(comparison.source, comparison)),
-    paragraph(notes, 0),
-    paragraph(measured.credit, 0),
+    comparisonTable("All cancel sources", measured, ownPolicies),
+    ...bySource.map((comparison) => comparisonTable(comparison.source, comparison, ownPolicies)),
+    legend(),
+    ...[...measurementNotes(summary, ownPolicies), credit].map((note) => paragraph(note, 0)),
   ]);
 }
 

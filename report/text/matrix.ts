@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import { groupBy } from "../../checker/support/group.ts";
-import { isDecided, type Matrix, type MatrixRow } from "../matrix.ts";
-import { adviceOf, byDesign, unproved } from "../safest-designs.ts";
+import type { Matrix, MatrixRow } from "../matrix.ts";
+import { adviceCells, adviceColumns, adviceOf, byDesign, unproved } from "../safest-designs.ts";
 import type { Colors } from "../terminal.ts";
 import { grid, joinBlocks, paragraph, table, wrap } from "./columns.ts";
 
@@ -41,21 +41,20 @@ export function matrixTables({ properties, rows }: Matrix, colors: Colors): stri
   return [...providers, ...paragraph(legend, 0)];
 }
 
-/** The short form: for each provider, the safest designs and what even they cannot promise. */
+/** The short form: for each provider, the safest design and what even it cannot promise. */
 export function matrixSummary(matrix: Matrix, colors: Colors): string[] {
+  const { choices, notes } = adviceOf(matrix);
   const widths = [12, 15, 9, 38];
-  const body = adviceOf(matrix).flatMap((cells) => {
-    const columns = cells.map((cell, column) => wrap(cell, widths[column] ?? 0));
+  const body = choices.flatMap((choice) => {
+    const columns = adviceCells(choice).map((cell, column) => wrap(cell, widths[column] ?? 0));
     const height = Math.max(...columns.map(({ length }) => length));
     return [[], ...Array.from({ length: height }, (_, line) => columns.map((column) => column[line] ?? ""))];
   });
-  const heading = ["provider", "policy", "retry", "still violated"].map((title) => colors.bold(title));
-  return ["The safest designs, with up to one lost and one copied message:", "", ...table([heading, ...body])];
+  const rows = choices.length > 0 ? ["", ...table([adviceColumns.map(colors.bold), ...body])] : [];
+  return ["The safest design for each provider:", ...rows, ...notes.flatMap((note) => ["", ...paragraph(note, 0)])];
 }
 
 /** What `stopcheck matrix` prints. With `short`, only the summary. */
 export function matrixText(matrix: Matrix, colors: Colors, short = false): string {
-  const undecided = ["Not every design was decided, so none is recommended."];
-  const summary = isDecided(matrix) ? matrixSummary(matrix, colors) : undecided;
-  return joinBlocks([short ? [] : matrixTables(matrix, colors), summary]);
+  return joinBlocks([short ? [] : matrixTables(matrix, colors), matrixSummary(matrix, colors)]);
 }

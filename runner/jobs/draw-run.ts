@@ -62,7 +62,8 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const role = outcome === "error" ? outcome : property.kind === "sometimes" ? "witness" : recorded.role;
     // It takes a parser, which no other task should have to load.
     const { excerptsOf } = await import("./source-excerpts.ts");
-    const drawing = { lanes: display.lanes, steps: path.steps, loop: path.loop, start, scenes, explanation, charts };
+    const words = { explanation, description: property.description ?? "" };
+    const drawing = { lanes: display.lanes, steps: path.steps, loop: path.loop, start, scenes, charts, ...words };
     return {
       outcome,
       expect,

@@ -166,7 +166,7 @@ test("saved matrix and benchmark figures are drawn as given", async () => {
   expect(stdout).toContain(
     '"dot published" style="left:75%"></i><i class="dot best" style="left:12.5%"></i><i class="dot worst" style="left:37.5%"',
   );
-  expect(stdout).toContain("endless");
+  expect(stdout).toContain(">unbounded<");
 });
 
 test.each([

@@ -3,10 +3,12 @@ import { follow } from "../../checker/replay.ts";
 import { agentModel } from "../../models/agent/agent-model.ts";
 import { statecharts } from "../../models/calls/statecharts.ts";
 import { policies } from "../../policies/all.ts";
+import { properties } from "../../properties/all.ts";
 import type { DrawnReport } from "../../report/drawn-report.ts";
 import type { DrawnRun } from "../../report/drawn-run.ts";
 import type { Result } from "../../report/results.ts";
 import { chartOf } from "../../report/statechart.ts";
+import { designsOf } from "../../runner/matrix.ts";
 
 export const chartsOf = (machines) =>
   Object.fromEntries(Object.entries(machines).map(([name, machine]) => [name, chartOf(machine)]));
@@ -124,4 +126,14 @@ export function reportOf(runs: DrawnRun[], more: Partial<DrawnReport> = {}): Dra
     return { run, result: resultOf({ suite, property, verdict: "violated", counterexample, reproduce: command }) };
   });
   return { entries, matrix: [], benchmarks: [], coverage: [], warnings: [], errors: [], ...more };
+}
+
+/** The matrix that these options ask for, with made-up verdicts. */
+export function matrixOf(options, isViolated = (_design, _property) => false) {
+  const names = options.properties ?? Object.keys(properties);
+  const rows = designsOf(options).map((design) => {
+    const cells = names.map((name) => [name, { verdict: isViolated(design, name) ? "violated" : "holds" }]);
+    return { ...design, states: 1, cells: Object.fromEntries(cells) };
+  });
+  return { properties: names, rows };
 }

@@ -145,7 +145,7 @@ test("the matrix names the fault that breaks a property, and recommends no desig
   expect(matrixTables(matrix, noColors).join("\n")).toMatch(
     /liar +none +x ✓ ✓\n +best +none +✓ c ✓\n +worse +none +✓ f x/,
   );
-  expect(matrixSummary(matrix, noColors).slice(4)).toEqual([expect.stringMatching(/^plain +best +none +once$/)]);
+  expect(matrixSummary(matrix, noColors).slice(4, 6)).toEqual([expect.stringMatching(/^plain +best +none +once$/), ""]);
 });
 
 test("the short form recommends no policy that is wrong on purpose, even where it breaks nothing", () => {
@@ -153,7 +153,7 @@ test("the short form recommends no policy that is wrong on purpose, even where i
     ...{ policy, provider: "local", retry: "none", drop: 0, duplicate: 0 },
     cells: { settles: { verdict: "holds" } },
   });
-  const advice = (...names) => matrixSummary({ properties: ["settles"], rows: names.map(row) }, noColors).slice(4);
+  const advice = (...names) => matrixSummary({ properties: ["settles"], rows: names.map(row) }, noColors).slice(4, 5);
   const wrong = "optimistic trusting repeating overwriting hasty-failure unchecked-undo hasty-undo".split(" ");
   expect(advice(...wrong, "fenced")).toEqual([expect.stringMatching(/^local +fenced +none +nothing$/)]);
   expect(advice(...wrong)).toEqual([expect.stringMatching(/^local +none of these$/)]);

@@ -27,5 +27,5 @@ export function targetOf(hash: string, runs: readonly StepperRun[]): Target | un
 /** Keeps the address on what is shown, so that it can be shared. Steps do not add to the browser's history. */
 export function showAddress({ link }: StepperRun, step: number): void {
   const hash = step > 0 ? `${link}&step=${step}` : link;
-  if (location.hash !== hash) history.replaceState(null, "", hash);
+  if (location.hash !== hash) history.replaceState(history.state, "", hash);
 }

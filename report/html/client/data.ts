@@ -33,7 +33,7 @@ export interface Actor {
   readonly changes: Changes<readonly string[]>;
 }
 
-/** One counterexample or witness. `playback` and `charts` are indexes into the lists of `StepperData`. */
+/** One counterexample or witness. `meaning`, `playback` and `charts` are indexes into the lists of `StepperData`. */
 export interface StepperRun {
   /** Its address, from the `#` on. */
   readonly link: string;
@@ -43,12 +43,15 @@ export interface StepperRun {
   readonly explanation: string;
   readonly command?: string | undefined;
   readonly warning?: string | undefined;
+  readonly meaning: number;
   readonly playback: number;
   readonly charts: number;
 }
 
 export interface StepperData {
   readonly runs: readonly StepperRun[];
+  /** What a property requires, and the usual cure of a violation. */
+  readonly meanings: readonly { readonly means?: string | undefined; readonly cure?: string | undefined }[];
   readonly playbacks: readonly Playback[];
   /** For each system, its machines with the numbers of their pictures. */
   readonly charts: readonly (readonly (readonly [machine: string, picture: number])[])[];

@@ -15,10 +15,9 @@ export function make(tag: string, className: string, ...children: (Node | string
   return element;
 }
 
-/** Sets a part's text. An `.optional` element around it is hidden while there is none. */
+/** The style sheet hides an `.optional` element while a child of it has no text. */
 export function setText(id: string, text = ""): void {
   part(id).textContent = text;
-  part(id).closest(".optional")?.toggleAttribute("hidden", !text);
 }
 
 /** A copy of one of the page's pictures, which may shrink to fit, but not so far that it cannot be read. */

@@ -1,4 +1,9 @@
-// The controls outside the stepper.
+// Starts the page, and works the controls outside the stepper.
+import type * as dom from "./dom.ts";
+import type * as stepper from "./stepper.ts";
+
+declare const { part }: typeof dom;
+declare const { startStepper }: typeof stepper;
 
 export function switchTheme(): void {
   const root = document.documentElement;
@@ -18,8 +23,14 @@ export function keptTheme(): string {
   }
 }
 
-export function filterVerdicts(): void {
-  const words = document.querySelector<HTMLInputElement>("#filter")?.value.toLowerCase().split(/\s+/) ?? [];
+/** What the reader has typed in the filter, and the number of the chosen map. */
+interface Choices {
+  readonly filter?: string | undefined;
+  readonly map?: string | undefined;
+}
+
+export function filterVerdicts(filter: string): void {
+  const words = filter.toLowerCase().split(/\s+/);
   const rows = [...document.querySelectorAll<HTMLElement>("#verdicts tbody tr")];
   for (const row of rows) {
     const text = [...row.children].map((cell) => cell.textContent?.toLowerCase()).join(" ");
@@ -29,21 +40,39 @@ export function filterVerdicts(): void {
   document.querySelector("#no-match")?.toggleAttribute("hidden", anyShown);
 }
 
-export function showHeatMap(): void {
-  const chosen = document.querySelector<HTMLInputElement>("#matrix input:checked")?.value;
-  for (const map of document.querySelectorAll<HTMLElement>("[data-map]")) map.hidden = map.dataset.map !== chosen;
+/**
+ * Makes these choices, and keeps the others as their controls have them. The browser's history stores all of them,
+ * so that Back and a reload bring back both the controls and what they select.
+ */
+export function choose(choices: Choices | null): void {
+  const box = document.querySelector<HTMLInputElement>("#filter");
+  const buttons = [...document.querySelectorAll<HTMLInputElement>("#matrix input")];
+  const { filter = box?.value ?? "", map = buttons.find(({ checked }) => checked)?.value } = choices ?? {};
+  if (box && box.value !== filter) box.value = filter;
+  filterVerdicts(filter);
+  // The file may have been written again since, with fewer maps.
+  const button = buttons.find(({ value }) => value === map) ?? buttons[0];
+  if (button) button.checked = true;
+  for (const each of document.querySelectorAll<HTMLElement>("[data-map]"))
+    each.hidden = each.dataset.map !== button?.value;
+  history.replaceState({ filter, map }, "");
+}
+
+/** Brings a run's link into view in its list, or in its property's map. */
+export function revealLink(link: Element | null): void {
+  choose({ map: link?.closest<HTMLElement>("[data-map]")?.dataset.map });
+  link?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** Runs before the body is read, so that the page never shows in the wrong theme. */
 export function startPage(): void {
   document.documentElement.classList.add("scripted");
   document.documentElement.dataset.theme = keptTheme();
+  document.addEventListener("input", () => choose({}));
+  window.addEventListener("popstate", () => choose(history.state));
   document.addEventListener("DOMContentLoaded", () => {
-    document.querySelector("#theme")?.addEventListener("click", switchTheme);
-    document.querySelector("#filter")?.addEventListener("input", filterVerdicts);
-    document.querySelector("#matrix")?.addEventListener("change", showHeatMap);
-    showHeatMap();
+    part("theme").addEventListener("click", switchTheme);
+    choose(history.state);
+    if (document.querySelector("#explorer")) startStepper(revealLink);
   });
-  // The browser may restore the reader's last choice of a map after the page has loaded.
-  window.addEventListener("pageshow", showHeatMap);
 }

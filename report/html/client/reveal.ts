@@ -12,13 +12,14 @@ export function distance(start: number, end: number, from: number, to: number): 
 
 export function revealStep(frame: Element): void {
   const [row, bar] = [".current .band", ".current .bar"].map((it) => frame.querySelector(it)?.getBoundingClientRect());
-  const { top, bottom, left, right } = frame.getBoundingClientRect();
+  const { top, bottom, x, right } = frame.getBoundingClientRect();
+  const left = x + (frame.querySelector(".margin > rect")?.getBoundingClientRect().width ?? 0);
   if (!row || !bar) {
     frame.scrollTo(0, 0);
     return;
   }
-  // The names of the lanes cover the top of the frame, and the run's ending is written below its last step.
-  frame.scrollTop += distance(row.top, row.bottom + 30, top + 36, bottom);
+  // The names of the lanes cover the top of the frame.
+  frame.scrollTop += distance(row.top, row.bottom + 6, top + 36, bottom);
   const labels = [...frame.querySelectorAll(".message.now text")].map((label) => label.getBoundingClientRect());
   const edges = [bar, ...labels].flatMap((box) => [box.left, box.right]);
   frame.scrollLeft += distance(Math.min(...edges) - 12, Math.max(...edges) + 12, left, right);
@@ -26,11 +27,12 @@ export function revealStep(frame: Element): void {
   frame.scrollLeft += distance(moved.left - 12, moved.right + 12, left, right);
 }
 
-/** Keeps the names of the lanes at the top of a diagram's frame. */
-export function pinLanes(frame: Element): void {
+/** Keeps the names of the lanes at the top of a diagram's frame, and the steps' numbers at its left. */
+export function pinEdges(frame: Element): void {
   const svg = frame.querySelector("svg");
   const scale = (svg?.clientHeight ?? 0) / (svg?.viewBox.baseVal.height ?? 1) || 1;
   frame.querySelector(".heads")?.setAttribute("transform", `translate(0 ${frame.scrollTop / scale})`);
+  frame.querySelector(".margin")?.setAttribute("transform", `translate(${frame.scrollLeft / scale})`);
 }
 
 export function revealChanges(frame: Element): void {
@@ -59,7 +61,10 @@ export function revealLine(frame: Element): void {
 
 export function revealInPanels(): void {
   const diagram = part("sequence").firstElementChild;
-  if (diagram) revealStep(diagram);
+  if (diagram) {
+    revealStep(diagram);
+    pinEdges(diagram);
+  }
   revealChanges(part("fields"));
   revealLine(part("source"));
 }

@@ -12,7 +12,7 @@ declare const { addChart }: typeof charts;
 declare const { part, picture, setText }: typeof dom;
 declare const { showFields, showOnlyChanges }: typeof ledger;
 declare const { showProgram }: typeof program;
-declare const { pinLanes, revealInPage, revealInPanels }: typeof reveal;
+declare const { pinEdges, revealInPage, revealInPanels }: typeof reveal;
 
 /** Also selects the command, so that the reader can copy it where the page may not use the clipboard. */
 export async function copyCommand(): Promise<void> {
@@ -43,16 +43,18 @@ export function openRun(run: StepperRun, data: StepperData): (step: number) => n
   const playback = data.playbacks[run.playback] as Playback;
   const { suite, property, role, explanation, command, warning } = run;
   const texts = { suite, property, explanation, command, warning, heading: playback.heading };
-  for (const [id, text] of Object.entries(texts)) setText(`run-${id}`, text);
+  const { means, cure } = data.meanings[run.meaning] ?? {};
+  for (const [id, text] of Object.entries({ ...texts, means, cure })) setText(`run-${id}`, text);
   setText("copy", "Copy");
   for (const link of document.querySelectorAll("a[aria-current]")) link.removeAttribute("aria-current");
   document.querySelector(`a[href="${run.link}"]`)?.setAttribute("aria-current", "true");
   part("explorer").dataset.role = role;
   part("ledger").hidden = playback.fields.length === 0;
   part("program").hidden = playback.program === undefined;
-  const diagram = picture(`diagram-${playback.diagram}`);
-  diagram.addEventListener("scroll", () => pinLanes(diagram));
-  part("sequence").replaceChildren(diagram);
+  const id = `diagram-${playback.diagram}`;
+  const diagram = picture(id);
+  diagram.addEventListener("scroll", () => pinEdges(diagram));
+  part("sequence").replaceChildren(diagram, part(id).querySelector(".ending")?.cloneNode(true) ?? "");
   part("machines").replaceChildren();
   const pictures = new Map(data.charts[run.charts]);
   const actorsOf = (name: string): Actor[] => playback.actors.filter(({ machine }) => machine === name);
@@ -94,7 +96,7 @@ export function listen(move: (to: (step: number) => number) => void): void {
   });
 }
 
-export function startStepper(): void {
+export function startStepper(revealLink: (link: Element | null) => void): void {
   const data: StepperData = JSON.parse(part("data").textContent ?? "");
   const first = data.runs[0] as StepperRun;
   let [run, step, show] = [first, 0, openRun(first, data)];
@@ -114,6 +116,7 @@ export function startStepper(): void {
       return;
     }
     open(target.run, target.step);
+    revealLink(document.querySelector("a[aria-current]"));
     part("explorer").focus({ preventScroll: true });
     part("explorer").scrollIntoView();
     if (step > 0) revealInPage();
