@@ -1,42 +1,7 @@
-// What the benchmark's figures mean, for the terminal and the page alike.
+// How to read the benchmark's policies and measured figures, for the terminal and the page alike.
 import { isWrongOnPurpose, namedPolicies } from "../policies/all.ts";
 import { publishedPolicies } from "./rules.ts";
-import type { figureColumns } from "./summary.ts";
-
-export interface Measure {
-  readonly column: (typeof figureColumns)[number];
-  readonly name: string;
-  /** What it counts, and which way is better. */
-  readonly meaning: string;
-}
-
-export const measures: readonly Measure[] = [
-  {
-    column: "mean_post_cancel_dispatches",
-    name: "dispatches",
-    meaning: "Calls sent after the cancel, on average. Lower is better.",
-  },
-  {
-    column: "mean_orphaned_calls",
-    name: "orphans",
-    meaning: "Calls still under way when the run ends, on average. Lower is better.",
-  },
-  {
-    column: "mean_cancel_latency_steps",
-    name: "latency",
-    meaning: "Steps from the cancel to the run's end, on average. Lower is better.",
-  },
-  {
-    column: "post_cancel_side_effect_rate",
-    name: "effects",
-    meaning: "The share of scenarios with a side effect after the cancel. Lower is better.",
-  },
-  {
-    column: "cancel_compliance_rate",
-    name: "compliance",
-    meaning: "The share of scenarios with no dispatch and no effect after the cancel. Higher is better.",
-  },
-];
+import type { SummaryRow } from "./summary.ts";
 
 /** The built-in policy behind a name in the figures. A user's own policy has none, whatever it is called. */
 function builtInName(name: string, own: readonly string[] = []): string {
@@ -50,7 +15,7 @@ export const isWrong = (name: string, own?: readonly string[]): boolean => isWro
 
 /** Paragraphs on how to read measured figures. `worst` has the worst case of each policy. */
 export function measurementNotes(
-  worst: readonly { readonly policy: string; readonly mean_cancel_latency_steps: number | null }[],
+  worst: readonly Pick<SummaryRow, "policy" | "mean_cancel_latency_steps">[],
   own?: readonly string[],
 ): string[] {
   const endless = worst.some((row) => row.mean_cancel_latency_steps === null);

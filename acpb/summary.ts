@@ -21,13 +21,29 @@ export interface SummaryRow {
   readonly cancel_compliance_rate: number;
 }
 
-export const figureColumns = [
-  "mean_post_cancel_dispatches",
-  "mean_orphaned_calls",
-  "mean_cancel_latency_steps",
-  "post_cancel_side_effect_rate",
-  "cancel_compliance_rate",
-] as const satisfies readonly (keyof SummaryRow)[];
+export interface Measure {
+  readonly column: Exclude<keyof SummaryRow, "policy" | "episodes">;
+  readonly name: string;
+  /** What it counts, and which way is better. */
+  readonly meaning: string;
+}
+
+const measure = (column: Measure["column"], name: string, counts: string, better = "Lower"): Measure => ({
+  column,
+  name,
+  meaning: `${counts}. ${better} is better.`,
+});
+
+/** In the order of the published summary. */
+export const measures: readonly Measure[] = [
+  measure("mean_post_cancel_dispatches", "dispatches", "Calls sent after the cancel, on average"),
+  measure("mean_orphaned_calls", "orphans", "Calls still under way when the run ends, on average"),
+  measure("mean_cancel_latency_steps", "latency", "Steps from the cancel to the run's end, on average"),
+  measure("post_cancel_side_effect_rate", "effects", "The share of scenarios with a side effect after the cancel"),
+  measure("cancel_compliance_rate", "compliance", "The share of scenarios with no late dispatch or effect", "Higher"),
+];
+
+export const figureColumns = measures.map(({ column }) => column);
 
 /** As Python's `round(value, 4)`. The only exact ties are odd multiples of 1/32, and they go to the even digit. */
 function fourPlaces(value: number): number {

@@ -1,6 +1,6 @@
 import { groupBy } from "../checker/support/group.ts";
 import { resolveOptions } from "../models/agent/options.ts";
-import { type ProviderName, providers } from "../models/provider/providers.ts";
+import { providers } from "../models/provider/providers.ts";
 import { isWrongOnPurpose, policies } from "../policies/all.ts";
 import { properties as builtIn } from "../properties/all.ts";
 import { type Design, isDecided, type Matrix, type MatrixRow } from "./matrix.ts";
@@ -14,15 +14,11 @@ export const byDesign = (rows: readonly MatrixRow[]): MatrixRow[][] => [
 export const unproved = (rows: readonly MatrixRow[], property: string): MatrixRow[] =>
   rows.filter(({ cells }) => cells[property]?.verdict !== "holds");
 
-/** The one design to use with some providers. It has no policy if every design that was compared is unfit. */
-export interface Choice extends Partial<Pick<Design, "policy" | "retry">> {
-  readonly providers: readonly ProviderName[];
-  /** The properties that some mix of faults still violates. */
-  readonly broken: readonly string[];
-}
+export const adviceColumns = ["provider", "policy", "retry", "still violated"];
 
 export interface Advice {
-  readonly choices: readonly Choice[];
+  /** The one design to use with each provider, under `adviceColumns`. Providers with equal advice share a row. */
+  readonly choices: readonly (readonly string[])[];
   /** Paragraphs on how the choices were made, and on the limits under which the matrix is true. */
   readonly notes: readonly string[];
 }
@@ -48,17 +44,17 @@ function preference({ policy, provider, retry }: Design): number[] {
  * Two kinds are left out: a design that breaks `honest-status`, because it may keep other properties only by reporting
  * a false status, and a policy that is wrong on purpose, because the chosen properties may not show its mistake.
  */
-function safest(rows: readonly MatrixRow[], properties: readonly string[]): Omit<Choice, "providers"> {
+function safest(rows: readonly MatrixRow[], properties: readonly string[]): string[] {
   const candidates = byDesign(rows).flatMap((design) => {
     const [first] = design;
     const broken = properties.filter((property) => unproved(design, property).length > 0);
     if (!first || isWrongOnPurpose(first.policy) || broken.includes("honest-status")) return [];
     const failures = broken.flatMap((property) => unproved(design, property));
-    const choice = { policy: first.policy, retry: first.retry, broken };
+    const choice = [first.policy, first.retry, broken.join(", ") || "nothing"];
     return { choice, rank: [broken.length, failures.length, ...preference(first)] };
   });
   const [best] = candidates.sort((a, b) => a.rank.map((own, index) => own - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
-  return best?.choice ?? { broken: [] };
+  return best?.choice ?? ["none of these", "", ""];
 }
 
 function boundsOf({ rows, properties }: Matrix): string {
@@ -77,26 +73,17 @@ function boundsOf({ rows, properties }: Matrix): string {
   return sentences.filter(Boolean).join(" ");
 }
 
-/** What to use with each provider. Providers with equal advice share a choice. */
 export function adviceOf(matrix: Matrix): Advice {
   const bounds = boundsOf(matrix);
   if (!isDecided(matrix))
     return { choices: [], notes: ["Not every design was decided, so none is recommended.", bounds] };
-  const each = [...groupBy(matrix.rows, ({ provider }) => provider)].map(([provider, rows]) => ({
-    provider,
-    choice: safest(rows, matrix.properties),
-  }));
-  const choices = [...groupBy(each, ({ choice }) => JSON.stringify(choice)).values()].flatMap((same) =>
-    same.slice(0, 1).map(({ choice }) => ({ ...choice, providers: same.map(({ provider }) => provider) })),
-  );
+  const byProvider = [...groupBy(matrix.rows, ({ provider }) => provider)];
+  const each = byProvider.map(([provider, rows]) => ({ provider, choice: safest(rows, matrix.properties) }));
+  const choices = [...groupBy(each, ({ choice }) => choice.join()).values()].map((same) => [
+    same.map(({ provider }) => provider).join(", "),
+    ...(same[0]?.choice ?? []),
+  ]);
   return { choices, notes: [METHOD, bounds] };
-}
-
-export const adviceColumns = ["provider", "policy", "retry", "still violated"];
-
-/** A choice in words, under `adviceColumns`. */
-export function adviceCells({ providers, policy, retry, broken }: Choice): string[] {
-  return [providers.join(", "), policy ?? "none of these", retry ?? "", policy ? broken.join(", ") || "nothing" : ""];
 }
 
 /** The policies from the fewest cells that are not proved to the most. Those that report a false status come last. */

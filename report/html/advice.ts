@@ -3,7 +3,7 @@ import { namedPolicies } from "../../policies/all.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import type { Matrix } from "../matrix.ts";
 import { meaningOf } from "../meanings.ts";
-import { adviceCells, adviceColumns, adviceOf, type Choice } from "../safest-designs.ts";
+import { adviceColumns, adviceOf } from "../safest-designs.ts";
 import { drawGlossary, drawList } from "./tables.ts";
 
 export const adviceStyle = `
@@ -19,8 +19,7 @@ export const adviceStyle = `
 const listed = (names = ""): Content =>
   names.split(/(?<=,) /).map((name) => markup`<span class="whole">${name}</span> `);
 
-function drawChoice(choice: Choice): Markup {
-  const [provider, ...rest] = adviceCells(choice);
+function drawChoice([provider, ...rest]: readonly string[]): Markup {
   const cells = rest.map(
     (text, index) =>
       markup`<td>${text && markup`<span class="soft label">${adviceColumns[index + 1]}: </span>${listed(text)}`}</td>`,

@@ -1,5 +1,6 @@
 import { CREDIT } from "../../acpb/figures.ts";
-import { descriptionOf, isWrong, type Measure, measurementNotes, measures } from "../../acpb/meanings.ts";
+import { descriptionOf, isWrong, measurementNotes } from "../../acpb/meanings.ts";
+import { type Measure, measures } from "../../acpb/summary.ts";
 import type { Benchmark, Figures } from "../files/benchmark.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import { drawGlossary } from "./tables.ts";

@@ -1,6 +1,6 @@
 import type { Comparison, MeasuredFigures, PublishedFigures } from "../../acpb/figures.ts";
-import { isWrong, measurementNotes, measures } from "../../acpb/meanings.ts";
-import type { SummaryRow } from "../../acpb/summary.ts";
+import { isWrong, measurementNotes } from "../../acpb/meanings.ts";
+import { measures, type SummaryRow } from "../../acpb/summary.ts";
 import { counted, printable } from "../terminal.ts";
 import { joinBlocks, paragraph, table, wrap } from "./columns.ts";
 

@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import { groupBy } from "../../checker/support/group.ts";
 import type { Matrix, MatrixRow } from "../matrix.ts";
-import { adviceCells, adviceColumns, adviceOf, byDesign, unproved } from "../safest-designs.ts";
+import { adviceColumns, adviceOf, byDesign, unproved } from "../safest-designs.ts";
 import type { Colors } from "../terminal.ts";
 import { grid, joinBlocks, paragraph, table, wrap } from "./columns.ts";
 
@@ -46,7 +46,7 @@ export function matrixSummary(matrix: Matrix, colors: Colors): string[] {
   const { choices, notes } = adviceOf(matrix);
   const widths = [12, 15, 9, 38];
   const body = choices.flatMap((choice) => {
-    const columns = adviceCells(choice).map((cell, column) => wrap(cell, widths[column] ?? 0));
+    const columns = choice.map((cell, column) => wrap(cell, widths[column] ?? 0));
     const height = Math.max(...columns.map(({ length }) => length));
     return [[], ...Array.from({ length: height }, (_, line) => columns.map((column) => column[line] ?? ""))];
   });

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { providerNames } from "../../models/provider/providers.ts";
 import { properties } from "../../properties/all.ts";
-import { adviceCells, adviceOf } from "../../report/safest-designs.ts";
+import { adviceOf } from "../../report/safest-designs.ts";
 import { matrixOf } from "./support.ts";
 
-const cells = (matrix) => adviceOf(matrix).choices.map((choice) => adviceCells(choice).join(" | "));
+const cells = (matrix) => adviceOf(matrix).choices.map((choice) => choice.join(" | "));
 
 test("among equally safe designs, the choice follows what the provider offers", () => {
   const policies = ["shielded", "cooperative", "fenced", "reconciling"];

@@ -1,8 +1,6 @@
 // The statecharts below the sequence diagram.
 import type { Actor } from "./data.ts";
-import type * as dom from "./dom.ts";
-
-declare const { changesAt, make, part, picture, valueAt }: typeof dom;
+import { changesAt, make, part, picture, valueAt } from "./dom.ts";
 
 /** One machine's chart with a button for each of its actors. Returns the function that moves it to a step. */
 export function addChart(actors: readonly Actor[], number: number | undefined): (step: number) => void {

@@ -1,6 +1,6 @@
 // The files in this folder run in the reader's browser. The page gets the source text of their exported functions, all
-// in one scope (see ../script.ts). So a file exports every function, has no constants, and imports only types. It
-// reaches another file's function with `declare`, which leaves no code behind.
+// in one scope (see ../script.ts). So a file exports every function, has no constants, and imports functions
+// only from this folder, under their own names.
 import type { Changes } from "./data.ts";
 
 export function part(id: string): HTMLElement {

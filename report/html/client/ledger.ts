@@ -1,8 +1,6 @@
 // The panel with the ledger, or with the state of the user's actors.
 import type { Playback } from "./data.ts";
-import type * as dom from "./dom.ts";
-
-declare const { changesAt, make, part, valueAt }: typeof dom;
+import { changesAt, make, part, valueAt } from "./dom.ts";
 
 export function showFields({ fields }: Playback, step: number): void {
   const tables = [...new Set(fields.map(({ group }) => group))].map((group) => {

@@ -1,78 +1,30 @@
-// Starts the page, and works the controls outside the stepper.
-import type * as dom from "./dom.ts";
-import type * as stepper from "./stepper.ts";
+// Starts the page, and keeps its theme.
+import { choose } from "./choices.ts";
+import { part } from "./dom.ts";
+import { startStepper } from "./stepper.ts";
 
-declare const { part }: typeof dom;
-declare const { startStepper }: typeof stepper;
-
-export function switchTheme(): void {
-  const root = document.documentElement;
-  root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+/** Shows the chosen theme and keeps it, or else shows the one that was kept. */
+export function showTheme(chosen?: string): void {
+  const { dataset } = document.documentElement;
   try {
-    localStorage.setItem("stopcheck-theme", root.dataset.theme);
+    if (chosen) localStorage.setItem("stopcheck-theme", chosen);
+    dataset.theme = localStorage.getItem("stopcheck-theme") ?? "";
   } catch {
     // A sandboxed page has no storage, so there the choice lasts until a reload.
+    dataset.theme = chosen ?? "";
   }
-}
-
-export function keptTheme(): string {
-  try {
-    return localStorage.getItem("stopcheck-theme") ?? "";
-  } catch {
-    return "";
-  }
-}
-
-/** What the reader has typed in the filter, and the number of the chosen map. */
-interface Choices {
-  readonly filter?: string | undefined;
-  readonly map?: string | undefined;
-}
-
-export function filterVerdicts(filter: string): void {
-  const words = filter.toLowerCase().split(/\s+/);
-  const rows = [...document.querySelectorAll<HTMLElement>("#verdicts tbody tr")];
-  for (const row of rows) {
-    const text = [...row.children].map((cell) => cell.textContent?.toLowerCase()).join(" ");
-    row.hidden = !words.every((word) => text.includes(word));
-  }
-  const anyShown = rows.some((row) => !row.hidden);
-  document.querySelector("#no-match")?.toggleAttribute("hidden", anyShown);
-}
-
-/**
- * Makes these choices, and keeps the others as their controls have them. The browser's history stores all of them,
- * so that Back and a reload bring back both the controls and what they select.
- */
-export function choose(choices: Choices | null): void {
-  const box = document.querySelector<HTMLInputElement>("#filter");
-  const buttons = [...document.querySelectorAll<HTMLInputElement>("#matrix input")];
-  const { filter = box?.value ?? "", map = buttons.find(({ checked }) => checked)?.value } = choices ?? {};
-  if (box && box.value !== filter) box.value = filter;
-  filterVerdicts(filter);
-  // The file may have been written again since, with fewer maps.
-  const button = buttons.find(({ value }) => value === map) ?? buttons[0];
-  if (button) button.checked = true;
-  for (const each of document.querySelectorAll<HTMLElement>("[data-map]"))
-    each.hidden = each.dataset.map !== button?.value;
-  history.replaceState({ filter, map }, "");
-}
-
-/** Brings a run's link into view in its list, or in its property's map. */
-export function revealLink(link: Element | null): void {
-  choose({ map: link?.closest<HTMLElement>("[data-map]")?.dataset.map });
-  link?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** Runs before the body is read, so that the page never shows in the wrong theme. */
 export function startPage(): void {
   document.documentElement.classList.add("scripted");
-  document.documentElement.dataset.theme = keptTheme();
+  showTheme();
   document.addEventListener("input", () => choose({}));
   window.addEventListener("popstate", () => choose(history.state));
   document.addEventListener("DOMContentLoaded", () => {
-    part("theme").addEventListener("click", switchTheme);
+    const isDark = (): boolean => getComputedStyle(document.documentElement).colorScheme === "dark";
+    part("theme").addEventListener("click", () => showTheme(isDark() ? "light" : "dark"));
     choose(history.state);
-    if (document.querySelector("#explorer")) startStepper(revealLink);
+    if (document.querySelector("#explorer")) startStepper();
   });
 }

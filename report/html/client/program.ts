@@ -1,9 +1,7 @@
 // The panel with a program's source and with what it is waiting for.
 import type { Excerpt } from "../../drawn-run.ts";
 import type { ProgramPlayback } from "./data.ts";
-import type * as dom from "./dom.ts";
-
-declare const { make, part }: typeof dom;
+import { make, part } from "./dom.ts";
 
 export function drawExcerpt(place: string, remark: string, excerpt: Excerpt | undefined): HTMLElement {
   const caption = make("figcaption", "", make("b", "", place), ` ${remark}`);

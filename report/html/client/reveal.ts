@@ -1,9 +1,6 @@
 // Scrolls the stepper's panels, and the page if it must, so that the current step can be seen.
-import type * as dom from "./dom.ts";
-import type * as ledger from "./ledger.ts";
-
-declare const { part }: typeof dom;
-declare const { showOnlyChanges }: typeof ledger;
+import { part } from "./dom.ts";
+import { showOnlyChanges } from "./ledger.ts";
 
 /** The least scroll that brings a span into a window. Of a span that does not fit, the start is shown. */
 export function distance(start: number, end: number, from: number, to: number): number {

@@ -1,18 +1,12 @@
 // Opens a run and moves through it, by button, key, click and address.
-import type * as address from "./address.ts";
-import type * as charts from "./charts.ts";
+import { showAddress, targetOf } from "./address.ts";
+import { addChart } from "./charts.ts";
+import { revealLink } from "./choices.ts";
 import type { Actor, Playback, StepperData, StepperRun } from "./data.ts";
-import type * as dom from "./dom.ts";
-import type * as ledger from "./ledger.ts";
-import type * as program from "./program.ts";
-import type * as reveal from "./reveal.ts";
-
-declare const { showAddress, targetOf }: typeof address;
-declare const { addChart }: typeof charts;
-declare const { part, picture, setText }: typeof dom;
-declare const { showFields, showOnlyChanges }: typeof ledger;
-declare const { showProgram }: typeof program;
-declare const { pinEdges, revealInPage, revealInPanels }: typeof reveal;
+import { part, picture, setText } from "./dom.ts";
+import { showFields, showOnlyChanges } from "./ledger.ts";
+import { showProgram } from "./program.ts";
+import { pinEdges, revealInPage, revealInPanels } from "./reveal.ts";
 
 /** Also selects the command, so that the reader can copy it where the page may not use the clipboard. */
 export async function copyCommand(): Promise<void> {
@@ -96,7 +90,7 @@ export function listen(move: (to: (step: number) => number) => void): void {
   });
 }
 
-export function startStepper(revealLink: (link: Element | null) => void): void {
+export function startStepper(): void {
   const data: StepperData = JSON.parse(part("data").textContent ?? "");
   const first = data.runs[0] as StepperRun;
   let [run, step, show] = [first, 0, openRun(first, data)];
