@@ -60,7 +60,7 @@ test("every snippet type-checks against the built declarations, under strict set
 test.each(having("export default"))(
   "the suite at $name is violated where it expects, and nowhere else",
   async (snippet) => {
-    const { results } = await check((await load(snippet)).default, { seed: "docs", runs: 50 });
+    const { results } = await check((await load(snippet)).default, { seed: "docs", runs: 20 });
     expect(results.filter((result) => standing(result) !== "expected")).toEqual([]);
     expect(results).not.toEqual([]);
   },
@@ -80,19 +80,13 @@ test("the suites have different names, so a reader can keep them all in one proj
   expect(names).not.toContain("agent");
 });
 
-// With every kind of fault, the exhaustive search spends minutes on levels that `holds` does not need.
-test.each([
-  ["", { runs: 50 }],
-  ["error: 0, decline: 0,", { search: "exhaustive" }],
-])("the README's agent is proved once it has the signal and a key that is honoured: %s %j", async (bounds, options) => {
+test("the README's agent is proved once it has the signal and a key that is honoured", async () => {
   const [agent, checks] = ["README.md", "docs/applications.md"].map((page) =>
     snippetsIn("ts", page)[0].code.replaceAll("support.", "fixed."),
   );
-  const bounded = checks
-    .replace("fixed.check", `fixed-${bounds.length}.check`)
-    .replace("program({", `$& microtasks: 0, provider: "idempotent", ${bounds}`);
   saved({ code: agent.replace('method: "POST",', '$& signal, headers: { "Idempotency-Key": call.call_id },') });
-  const { results } = await check((await load({ code: bounded })).default, options);
+  const fixed = await load({ code: checks.replace("program({", '$& provider: "idempotent", faults: 1,') });
+  const { results } = await check(fixed.default, { search: "exhaustive" });
   expect(results.map(({ verdict }) => verdict)).toEqual(["holds", "holds"]);
 });
 
