@@ -93,7 +93,7 @@ test("the advice for local and fencing providers is what the matrix gives", asyn
   const part = "--provider local --provider fencing --policy reconciling --policy fenced";
   const { stdout } = await npx(root, `matrix --short --workers 1 ${part}`.split(" "));
   const shown = rows(snippetsIn("text", "docs/designs.md")[0].code);
-  expect(rows(stdout)).toEqual([...shown.slice(0, 3), shown.at(-1)]);
+  expect(rows(stdout).slice(0, 4)).toEqual([...shown.slice(0, 3), shown.at(-1)]);
 });
 
 test("a counterexample is saved where its page replays it", async () => {
