@@ -17,6 +17,11 @@ const TEXT = "(a text)";
 const NO_MORE = "(no more)";
 const AGAIN = "(the same call again)";
 const USE_A_SCRIPT = "Give the model option a script";
+/** A request for data that comes more often than this is no retry: the program is asking until it likes the answer. */
+const MAX_SAME_DATA = 3;
+
+/** A request that names the one tool to call is asking for data, as one with a schema for its reply is. */
+const namesOneTool = ({ required, allowed }: Offer): boolean => required && allowed?.length === 1;
 
 interface Tool {
   readonly name: string;
@@ -52,6 +57,10 @@ export class AnyModel {
   readonly #replies = new Map<string, FullReply>();
   /** The inputs so far, by the name of their tool. */
   readonly #used = new Map<string, Sample[]>();
+  /** How often each turn that asks for data has been answered. */
+  readonly #answers = new Map<string, number>();
+  /** How many structured replies each schema has had. */
+  readonly #outputs = new Map<Samples, number>();
   #turns = 0;
   /** The last reply's call, if it had only one. With two, it is not known whose request has failed. */
   #soleCall: Required<ToolCall> | undefined;
@@ -86,7 +95,10 @@ export class AnyModel {
   /** `turn` names the conversation, and begins the labels of its choices. */
   reply(turn: string, offer: Offer, leeway: Leeway): FullReply {
     const known = this.#replies.get(turn);
-    if (known !== undefined) {
+    const asksForData = namesOneTool(offer) || (offer.output !== undefined && offer.tools.length === 0);
+    const answers = asksForData ? (this.#answers.get(turn) ?? 0) : 0;
+    this.#answers.set(turn, answers + 1);
+    if (known !== undefined && answers < MAX_SAME_DATA) {
       this.#port.caveat(bound("same-reply", "the model gives a repeated request the same reply"));
       return known;
     }
@@ -120,8 +132,7 @@ export class AnyModel {
     const ends = offer.required || calls ? [] : [TEXT];
     const first = this.#call(`${turn}, call 1`, narrowed(options), ends, free ? this.#repeatable(tools) : undefined);
     if (first === undefined) return this.#text(turn, offer);
-    // A request that names the one tool to call is asking for data, and gets one call.
-    if (offer.required && offer.allowed?.length === 1) return [first];
+    if (namesOneTool(offer)) return [first];
     this.#turns += 1;
     const others = offer.parallel && free ? this.#options(tools, unrelated) : [];
     const second = this.#call(`${turn}, call 2`, narrowed(others), [NO_MORE]);
@@ -213,10 +224,14 @@ export class AnyModel {
         );
       return LAST_WORD;
     }
-    const { cases } = this.#samples("a structured reply", output.schema);
+    const samples = this.#samples("a structured reply", output.schema);
+    const { cases } = samples;
     if (cases.length === 0)
       throw new InputError(`No value was found that fits the schema for the reply in ${turn}. ${USE_A_SCRIPT}.`);
-    const { json } = this.#pick(`${turn}, output`, cases);
+    // An agent may ask again until a reply says that it is done. So each request begins at the next value, and the first run ends.
+    const first = (this.#outputs.get(samples) ?? 0) % cases.length;
+    this.#outputs.set(samples, first + 1);
+    const { json } = this.#pick(`${turn}, output`, [...cases.slice(first), ...cases.slice(0, first)]);
     return output.bare ? String(JSON.parse(json)) : json;
   }
 }

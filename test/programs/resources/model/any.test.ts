@@ -1,6 +1,6 @@
 import { always, program } from "stopcheck";
 import { expect, test } from "vitest";
-import { endings, finding, labels, proof, replayed } from "../../support.ts";
+import { endings, finding, labels, plainRun, proof, replayed } from "../../support.ts";
 import { complete, loop, object, post, toolsOf } from "./requests.ts";
 
 const quiet = { model: "any", cancel: false, timeouts: false, error: 0, decline: 0 };
@@ -55,6 +55,24 @@ test("a structured reply takes each value of its schema", async () => {
   const response_format = { type: "json_schema", json_schema: { schema: object({ is: { enum: ["spam", "ham"] } }) } };
   const system = program(quiet, async (world) => world.mark((await complete({ response_format })).content));
   expect(await endings(system)).toEqual(['{"is":"ham"}', '{"is":"spam"}']);
+});
+
+test.each([
+  ["the same question", () => "Go on."],
+  ["a new question", (turn) => "x".repeat(turn)],
+])("a loop that asks %s until a structured reply ends it comes to an end", async (_, question) => {
+  const schema = object({ action: { enum: ["search", "read", "answer"] } });
+  const system = program(quiet, async (world) => {
+    for (let turn = 1; turn < 20; turn++) {
+      const messages = [{ role: "user", content: question(turn) }];
+      const { content } = await complete({
+        messages,
+        response_format: { type: "json_schema", json_schema: { schema } },
+      });
+      if (JSON.parse(content).action === "answer") return world.mark("answered");
+    }
+  });
+  expect((await plainRun(system)).marks).toEqual(["answered"]);
 });
 
 test.each([
