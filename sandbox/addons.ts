@@ -6,8 +6,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import { asHost, currentSeal, type Owner, type Seal } from "./owner.ts";
 import { guarded, replace } from "./substitute.ts";
 
-/** By package: a function that makes its addon's exports safe, in place of a listing. */
-type Sealers = Readonly<Record<string, (exports: never) => void>>;
+/** Makes an addon's exports safe, in place of a listing. It calls `requireListing` in those that it cannot make safe. */
+type Sealer = (exports: never, requireListing: (seal: Seal) => void) => void;
+/** By package. */
+type Sealers = Readonly<Record<string, Sealer>>;
 
 interface Manifest {
   readonly name: string;
@@ -32,7 +34,7 @@ function manifestAbove(file: string): Manifest | undefined {
 function namesOf(file: string, module?: NodeJS.Module): string[] {
   const own = asHost(() => manifestAbove(resolve(file)));
   let user = own;
-  for (let parent = module?.parent; parent && user?.os; parent = parent.parent) {
+  for (let parent = module?.parent; parent && own?.os && user?.name === own.name; parent = parent.parent) {
     const { filename } = parent;
     user = asHost(() => manifestAbove(filename ?? ""));
   }
@@ -85,27 +87,35 @@ function guardExports(exports: unknown, check: (seal: Seal) => void): [exports: 
   return [holder, guardMembers(holder, check)];
 }
 
-/** Call it once, as stopcheck is loaded. */
-export function guardAddons(sealers: Sealers): void {
-  const sealerOf = ([name = ""]: readonly string[]): Sealers[string] | undefined =>
-    Object.hasOwn(sealers, name) ? sealers[name] : undefined;
+const sealerIn = (sealers: Sealers, [name = ""]: readonly string[]): Sealer | undefined =>
+  Object.hasOwn(sealers, name) ? sealers[name] : undefined;
+
+const listingOf =
+  (names: readonly string[]) =>
+  ({ owner }: Seal): void =>
+    requireNames(owner, names, "called %");
+
+/**
+ * Call it once, as stopcheck is loaded. A package that is loaded already may have kept its addon's functions, so the
+ * sealers in `asLoaded`, which replace functions and not methods, are of no use for it.
+ */
+export function guardAddons(atAnyTime: Sealers, asLoaded: Sealers): void {
   for (const [file, module] of Object.entries(createRequire(import.meta.url).cache)) {
     if (!file.endsWith(".node") || module === undefined) continue;
     const names = namesOf(file, module);
-    const seal = sealerOf(names);
-    // Its package may have kept its functions already.
-    if (seal) seal(module.exports as never);
+    const sealer = sealerIn(atAnyTime, names);
+    if (sealer) sealer(module.exports as never, listingOf(names));
     else unseen.push(names);
   }
   const apply = (dlopen: () => void, self: unknown, args: [NodeJS.Module, string]): void => {
     const [module, file] = args;
     const names = namesOf(file, module);
-    const [sealer, loader] = [sealerOf(names), currentSeal()];
+    const [sealer, loader] = [sealerIn({ ...atAnyTime, ...asLoaded }, names), currentSeal()];
     if (loader && !sealer) requireNames(loader.owner, names, "loaded %");
     Reflect.apply(dlopen, self, args);
-    sealer?.(module.exports as never);
+    sealer?.(module.exports as never, listingOf(names));
     if (sealer) return;
-    const [exports, whole] = guardExports(module.exports, ({ owner }) => requireNames(owner, names, "called %"));
+    const [exports, whole] = guardExports(module.exports, listingOf(names));
     module.exports = exports;
     if (!whole && !loader) unseen.push(names);
   };

@@ -1,4 +1,4 @@
-// Points `node:sqlite` and `better-sqlite3` at the run's copies of their files, and says how each driver does what the
+// Points `node:sqlite`, `better-sqlite3` and `libsql` at the run's copies of their files, and says how each driver does what the
 // watching of its statements needs.
 import { syncBuiltinESMExports } from "node:module";
 import { guardAddons } from "../addons.ts";
@@ -6,6 +6,7 @@ import { currentSeal } from "../owner.ts";
 import { quietBuiltin, replace } from "../substitute.ts";
 import { pathText } from "./access.ts";
 import { Copies } from "./copies.ts";
+import { sealLibsql } from "./libsql.ts";
 import { backedUp, type Class, type Connection, guardEngine, within } from "./sqlite-engine.ts";
 
 /** Calls a method that this version of the driver may lack. */
@@ -88,4 +89,4 @@ function sealBetterSqlite(addon: { Database: Class; Statement: Class }): void {
 }
 
 sealNodeSqlite();
-guardAddons({ "better-sqlite3": sealBetterSqlite });
+guardAddons({ "better-sqlite3": sealBetterSqlite }, { libsql: sealLibsql });

@@ -14,13 +14,16 @@ export interface Table {
   readonly identity: () => string;
 }
 
-const hash = (text: string): string => createHash("sha256").update(text).digest("base64");
+const hash = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("base64");
 
-/** Equal only for equal values. Plain JSON would refuse a bigint, and take `Infinity` for `null`. */
+/** Equal only for equal values. Plain JSON would refuse a bigint, take `Infinity` for `null`, and spell out each byte. */
 export function textOf(value: unknown): string {
-  return JSON.stringify(value, (_, part: unknown) =>
-    typeof part === "bigint" || (typeof part === "number" && !Number.isFinite(part)) ? { "\0": inspect(part) } : part,
-  );
+  return JSON.stringify(value, function (this: Record<string, unknown>, key: string, part: unknown): unknown {
+    const given = this[key];
+    if (given instanceof Uint8Array) return { "\0": `bytes ${hash(given)}` };
+    const isInexact = typeof part === "bigint" || (typeof part === "number" && !Number.isFinite(part));
+    return isInexact ? { "\0": inspect(part) } : part;
+  });
 }
 
 /** `rows` is called at most once, perhaps after the execution. `text` is equal only for equal rows, and spares that call. */
