@@ -49,7 +49,7 @@ async function check(cwd: string, ...args: string[]): Promise<{ first: number; s
   let [text, first] = ["", Number.NaN];
   child.stdout.on("data", (chunk) => {
     text += chunk;
-    if (Number.isNaN(first) && text.includes("is violated")) first = (performance.now() - start) / 1000;
+    if (Number.isNaN(first) && text.includes("✗")) first = (performance.now() - start) / 1000;
   });
   await once(child, "close");
   const verdicts = [/^1 suite: [^.]*/m, /with (up to \d+ faults?|any number of faults)/].map(

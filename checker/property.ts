@@ -35,10 +35,15 @@ export interface Property<V> {
 export interface Complaint {
   /** What it is about, such as an operation's ID. It is the same whether or not the run is narrated. */
   readonly subject: string;
+  /** The ID of the operation that the subject is, or belongs to. */
+  readonly operation?: string | undefined;
+  /** What sort of operation, wait or leak the subject is. */
+  readonly sort?: string;
   /** Its part of the explanation. */
   readonly text: string;
   /** FILE:LINE in the user's code, if the view has it. */
   readonly place?: string | undefined;
+  readonly byLibrary?: boolean | undefined;
   /** Complaints of one kind and place are one cause. By default the kind follows from the subject. */
   readonly kind?: string;
   /** In a property that joins several others: the name of the one that it comes from. */

@@ -32,6 +32,10 @@ export interface Replay extends Story {
   readonly explanation: string;
   /** With `violates`, for a built-in property of a system that runs the user's code: what is wrong after the last step. */
   readonly complaints?: readonly Complaint[];
+  /** Whether the system runs the user's code. */
+  readonly isProgram?: boolean;
+  /** The `Step.unlikely` with which the explanation ends, if it does. */
+  readonly unlikely?: string | undefined;
   /** Set if the property was narrowed to these subjects. */
   readonly subjects?: readonly string[];
 }
@@ -74,7 +78,8 @@ async function play<V>(
 async function tellError<V>(session: Session<V>, error: RunError, played?: Played): Promise<Replay> {
   const { steps, explanation } = error.details;
   const { start, scenes } = played ?? (await play(session, steps));
-  return { outcome: "error", error, path: { steps }, start, scenes: scenes.slice(0, steps.length), explanation };
+  const story = { start, scenes: scenes.slice(0, steps.length), explanation, isProgram: session.linesAt !== undefined };
+  return { outcome: "error", error, path: { steps }, ...story };
 }
 
 /** Puts the member's value before its story, as the first step. */
@@ -154,9 +159,15 @@ export async function replay<V>(
     if (error) return errorExample(session, error, hooks);
   }
   if (judge.state === "found" && judge.unlikely) explanation = `${explanation} ${judge.unlikely}`.trim();
-  const story = { start, scenes, explanation };
+  const story = { start, scenes, explanation, isProgram: session.linesAt !== undefined };
   if (judge.state === "found")
-    return { outcome: "violates", path: judge.path(), ...story, ...(complaints && { complaints }) };
+    return {
+      outcome: "violates",
+      path: judge.path(),
+      ...story,
+      unlikely: judge.unlikely,
+      ...(complaints && { complaints }),
+    };
   const taken = { steps: path.steps.slice(0, scenes.length) };
   if (enabled === undefined || judge.state === "cleared") return { outcome: "fixed", path: taken, ...story };
   const missing = path.steps[scenes.length];

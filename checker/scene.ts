@@ -30,12 +30,39 @@ export const withPlace = ({ text, place }: Pending): string => (place === undefi
 /** The same text with only the file's name in each place, so that it is the same from any working directory. */
 export const withoutFolders = (text: string): string => text.replace(/\(at .{0,1000}?([^/]{1,300}?:\d+)\)/g, "(at $1)");
 
+/** How the short form of a story tells a clause. */
+export interface Gist {
+  /** In place of the clause's text. `%s` stands for the subject. */
+  readonly brief?: string;
+  /** In place of the clause's lane. */
+  readonly who?: string;
+  /** The ID of the operation that the clause is about. */
+  readonly subject?: string;
+  readonly role?: "attempt" | "failure" | "report" | "stop";
+  /** Set if it only leads up to a next clause on the same subject or, with no subject, in the same step or at the start. */
+  readonly minor?: boolean;
+  /** For an attempt with an idempotency key: the key's name. */
+  readonly key?: string | undefined;
+}
+
+/** One thing that happened within a step. */
+export interface Clause extends Gist {
+  /** Words that follow the lane's name. Empty if only the short form tells it. */
+  readonly text: string;
+  /** Who acted, if that is not the step's lane. */
+  readonly lane?: string | undefined;
+  /** FILE:LINE, relative to the working directory. */
+  readonly place?: string | undefined;
+}
+
 /** One step and the state after it, as plain data for reports. */
 export interface Scene {
   /** Who acted: one of `Display.lanes`. */
   readonly lane: string;
   /** What happened, in plain words that follow the lane's name: "opens the door". */
   readonly text: string;
+  /** The same piece by piece, if the system tells more than the text. */
+  readonly clauses?: readonly Clause[];
   /** The lines of the user's code that had a part in it, each as FILE:LINE, relative to the working directory. */
   readonly places?: readonly string[];
   /** What the system is still waiting for after it. */

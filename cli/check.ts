@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { MAX_STATES, searches } from "../checker/finding.ts";
 import { deadlineIn } from "../checker/search/deadline.ts";
 import { InputError, messageOf } from "../checker/support/errors.ts";
+import { withoutCode } from "../report/outline.ts";
 import { exitCode, type Report, type Result } from "../report/results.ts";
 import { jsonText } from "../report/terminal.ts";
 import { isSameClaim, reportText, resultLines } from "../report/text/check.ts";
@@ -23,7 +24,7 @@ import {
   workersOption,
 } from "./flags.ts";
 import { addModelFlags, modelOf } from "./model-flags.ts";
-import { colorsFor, print, printNote, printProblems, saveHtml } from "./output.ts";
+import { annotate, colorsFor, print, printNote, printProblems, saveHtml } from "./output.ts";
 import { checkLine, longRun } from "./progress.ts";
 
 /** Each thread's search can take a lot of memory, so more threads than this are used only on request. */
@@ -88,12 +89,14 @@ async function run(targets: readonly Target[], flags: Flags): Promise<number> {
   // The limit counts from the start of the process.
   const deadline = deadlineIn(flags.timeLimit, 0);
   const told: Result[] = [];
+  const shown = (result: Result): Result => (source ? result : withoutCode(result));
   const checked = await longRun(async ({ signal, show, clear }) => {
-    const onViolation = (result: Result): void => {
+    const onViolation = (result: Result, isOnlySuite: boolean): void => {
       if (flags.json || told.some((other) => isSameClaim(other, result))) return;
       told.push(result);
       clear();
-      print(`${resultLines(withCommand(result), colorsFor()).join("\n")}\n\n`);
+      const where = isOnlySuite ? undefined : `in ${result.suite}`;
+      print(`${resultLines(withCommand(shown(result)), colorsFor(), where).join("\n")}\n\n`);
     };
     const result = await checkTargets(targets, {
       ...{ ...flags, suites, properties, seeds, workers, stallSeconds, signal, deadline, onViolation },
@@ -104,11 +107,12 @@ async function run(targets: readonly Target[], flags: Flags): Promise<number> {
     return result;
   });
   if (checked === undefined) return 3;
-  const { report } = checked;
+  const report = { ...checked.report, results: checked.report.results.map(shown) };
   const errors = [...(report.errors ?? [])];
   // If an error left every property undecided and has no story, only its message is printed.
   if (errors.length === 0 || report.results.some((each) => each.verdict !== "inconclusive" || each.counterexample)) {
     print(textOf(report, checked.suites, flags, told));
+    annotate(report.results, flags.json);
     await saveHtml(flags.html, report, { stallSeconds, source, fullSource }).catch((error) =>
       errors.push(messageOf(error)),
     );

@@ -38,7 +38,7 @@ export const stallOption = (): Option =>
     .default(STALL_SECONDS);
 
 export const noSourceOption = (): Option =>
-  new Option("--no-source", "leave the excerpts of your source code out of the HTML page");
+  new Option("--no-source", "leave your source code out of stories and the HTML page");
 
 export const fullSourceOption = (): Option =>
-  new Option("--full-source", "keep the contents of string literals in those excerpts").conflicts("source");
+  new Option("--full-source", "keep the contents of string literals in the page's excerpts").conflicts("source");

@@ -1,7 +1,10 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import picocolors from "picocolors";
 import { fileError } from "../io/files.ts";
+import type { Annotated } from "../report/annotations.ts";
+import type { Result } from "../report/results.ts";
 import { type Colors, printableLines } from "../report/terminal.ts";
+import { annotationsHere } from "../runner/github.ts";
 import type { PageOptions } from "../runner/reports/report.ts";
 
 /** Colour on a terminal or with `FORCE_COLOR`, and never with `NO_COLOR`. */
@@ -40,6 +43,14 @@ export const printNote = (text: string): void => write(process.stderr, text);
 
 export function printProblems(label: "warning" | "error", messages: readonly string[] = []): void {
   for (const message of messages) printNote(`${label}: ${printableLines(message)}\n`);
+}
+
+/** Annotates the counterexamples that were not expected. GitHub reads both streams, so JSON has stdout to itself. */
+export function annotate(results: readonly (Annotated & Partial<Result>)[], json = false): void {
+  const text = annotationsHere(
+    results.filter(({ expected, counterexample }) => expected !== "violated" || counterexample?.error),
+  );
+  if (text !== "") (json ? printNote : print)(text);
 }
 
 /** Writes the page that `--html` asks for, if it does. The code that draws pages is loaded only then. */

@@ -3,7 +3,7 @@ import { jsonText } from "../report/terminal.ts";
 import { replayText } from "../report/text/replay.ts";
 import { withWorkerPool } from "../runner/jobs/worker-pool.ts";
 import { pathFlag, stallOption } from "./flags.ts";
-import { colorsFor, print, printProblems } from "./output.ts";
+import { annotate, colorsFor, print, printProblems } from "./output.ts";
 
 const exitCodes = { fixed: 0, violates: 1, error: 2, changed: 3 } as const;
 
@@ -22,6 +22,8 @@ export function register(program: Command): void {
         pool.run("replay", { file, suiteFile: flags.suite }),
       );
       print(flags.json ? jsonText(replayed) : replayText(replayed, colorsFor()));
+      if (replayed.outcome === "violates" || replayed.outcome === "error")
+        annotate([{ ...replayed, counterexample: replayed }], flags.json);
       if (replayed.outcome === "error") printProblems("error", [replayed.explanation]);
       process.exitCode = exitCodes[replayed.outcome];
     });

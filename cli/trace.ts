@@ -8,7 +8,7 @@ import { sameFile } from "../runner/paths.ts";
 import { checkTraceFiles } from "../runner/trace.ts";
 import { fieldNames, type KeyRule } from "../traces/events/keys.ts";
 import { pathFlag, repeated, stallOption } from "./flags.ts";
-import { colorsFor, print, printProblems, saveHtml } from "./output.ts";
+import { annotate, colorsFor, print, printProblems, saveHtml } from "./output.ts";
 
 interface Flags {
   readonly suite?: readonly string[];
@@ -46,6 +46,7 @@ async function run(paths: readonly string[], flags: Flags): Promise<void> {
   process.exitCode = exitCode(report);
   printProblems("warning", report.warnings?.map(printable));
   print(json ? jsonText(report) : traceText(report, colorsFor()));
+  annotate(report.results, json);
   printProblems("error", report.errors?.map(printable));
   await saveHtml(html, report);
 }

@@ -1,9 +1,14 @@
 import { type CancelSource, makesClaim, type Status } from "./status.ts";
 
+/** What an operation is, other than a request to a service. A `local` one is announced by the program itself. */
+export type CallKind = "model" | "file" | "table" | "command" | "local";
+
 /** What is known of one operation: counts and flags, never a history, so that states stay finite. */
 export interface Call {
   /** The stable operation ID. */
   readonly id: string;
+  /** In programs. The ID of a `file` or a `table` is a verb, a space, and the path or the table's name. */
+  readonly kind?: CallKind;
   /** What the tool says now. A call that was never dispatched has none. */
   readonly status: Status | undefined;
   /** The first status that made a claim and was then replaced, other than by a compensation. */
@@ -50,6 +55,7 @@ export type Fact =
   | {
       readonly type: "dispatch";
       readonly call: string;
+      readonly kind?: CallKind;
       /** No tool need ever report on it, as with a request to the model. */
       readonly statusless?: boolean;
       /** Whether a `statusless` one has an effect, as a write does. It is left out for a request to the model. */
@@ -119,6 +125,7 @@ export function recordOnCall(
         return { ...call, dispatchesAfterCancel: Math.max(call.dispatchesAfterCancel, Number(run.cancelled)) };
       return {
         ...call,
+        ...(fact.kind && { kind: fact.kind }),
         status: call.status ?? (fact.statusless ? undefined : "pending"),
         dispatches: call.dispatches + 1,
         dispatchesAfterCancel: call.dispatchesAfterCancel + Number(run.cancelled && !fact.beforeCancel),

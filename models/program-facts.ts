@@ -4,8 +4,12 @@
 interface Begun {
   /** A description, such as "a timer of 500 ms". */
   readonly text: string;
+  /** The ID of the operation that it belongs to, if any. */
+  readonly call?: string;
   /** The FILE:LINE at which it began. It is known only while a story is told, so read it in `explain` alone. */
   readonly place?: string;
+  /** Set with `place` if a library began it for that line. */
+  readonly byLibrary?: true;
 }
 
 /** Something that a program is waiting for. */

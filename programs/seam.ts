@@ -70,7 +70,7 @@ interface Ways {
 export interface Offer extends Ways {
   readonly type: "offer";
   /** Set if the program waits for it. It then keeps Node alive, and predicates see it in `waits`. */
-  readonly awaited?: Pick<Wait, "kind" | "text">;
+  readonly awaited?: Pick<Wait, "kind" | "text" | "call">;
   /** Set if it only brings news that is on its way already. The program is not left waiting while it is open. */
   readonly brief?: true;
   /** Whether it survives a crash. */
@@ -134,6 +134,7 @@ export interface Origin {
   readonly run?: string;
   /** FILE:LINE in the user's code. */
   readonly place?: string;
+  readonly byLibrary?: true;
   readonly story?: Story;
 }
 

@@ -44,9 +44,9 @@ export function allowing(property: Property, allow: Allow = {}): Allowing {
   if (all.length === 0 || property.complaints === undefined) return property;
   const unmatched = new Set(own);
   const answers = new Map<string, boolean>();
-  const counts = ({ subject, part }: Complaint): boolean =>
-    memo(answers, `${part} ${subject}`, () => {
-      const matching = [...own, ...listed(part)].filter((pattern) => matches(pattern, subject));
+  const counts = (complaint: Complaint): boolean =>
+    memo(answers, `${complaint.part} ${complaint.subject}`, () => {
+      const matching = [...own, ...listed(complaint.part)].filter((pattern) => matches(pattern, complaint));
       for (const pattern of matching) unmatched.delete(pattern);
       return matching.length === 0;
     });

@@ -78,7 +78,9 @@ export function everyCall(name: string, description: string, complaint: Complain
   const list: Complaints<View>["list"] = ({ ledger }) =>
     ledger.calls.flatMap((call) => {
       const text = complaint(call, ledger);
-      return text === false ? [] : { subject: call.id, text: typeof text === "string" ? text : text() };
+      if (text === false) return [];
+      const { id, kind = "request" } = call;
+      return { subject: id, operation: id, sort: kind, text: typeof text === "string" ? text : text() };
     });
   const invariant = itemized(always(name, predicate, { description }), { list, tell: asSentences });
   return { ...invariant, needs: ["dispatch", "tool call", ANY_GROUPING] };

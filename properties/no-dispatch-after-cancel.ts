@@ -1,14 +1,12 @@
 import { ANY_EFFECTS, ANY_GROUPING } from "../models/caveats.ts";
 import type { Call } from "../models/ledger.ts";
 import { everyCall, type Property } from "./define.ts";
-import { pathOf, recordsAdvice, tableOf } from "./writes.ts";
+import { recordsAdvice } from "./writes.ts";
 
-/** Of the calls that have no status, those that are not a write, a statement or for the model are commands. */
-function deedOf(call: Call): string {
-  if (pathOf(call)) return `went on to ${call.id}`;
-  if (tableOf(call)) return `sent a statement to ${call.id}`;
-  const isCommand = call.status === undefined && !call.id.startsWith("model ");
-  return isCommand ? `started the command ${JSON.stringify(call.id)}` : `sent a request for ${call.id}`;
+function deedOf({ id, kind }: Call): string {
+  if (kind === "file") return `went on to ${id}`;
+  if (kind === "table") return `sent a statement to ${id}`;
+  return kind === "command" ? `started the command ${JSON.stringify(id)}` : `sent a request for ${id}`;
 }
 
 export const noDispatchAfterCancel: Property = {

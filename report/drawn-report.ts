@@ -44,7 +44,17 @@ export const reasonOf = ({ reason, guessed }: Result): string | undefined =>
   guessed ? `Warning: this rests on a guess. ${reason ?? ""}` : reason;
 
 /** Whether the search stopped before its end. A result that does not say so is judged by its other fields. */
-function isUnfinished({ unfinished, verdict, search, seed, runs, states, depth, guessed, witness }: Result): boolean {
+export function isUnfinished({
+  unfinished,
+  verdict,
+  search,
+  seed,
+  runs,
+  states,
+  depth,
+  guessed,
+  witness,
+}: Result): boolean {
   if (unfinished !== undefined) return unfinished;
   // A trace has no seed, and is not searched.
   if (seed === "" || verdict === "holds" || verdict === "violated" || witness) return false;

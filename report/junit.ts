@@ -3,8 +3,9 @@ import { assumptionNotes, blindSpotNotes } from "./blind-spots.ts";
 import { withNpx } from "./command.ts";
 import { type DrawnReport, evidence, reasonOf } from "./drawn-report.ts";
 import { type Markup, markup } from "./markup.ts";
-import { type Example, type Result, standing } from "./results.ts";
-import { allowLine, loopSentence, numberedLines, storyOf, waitingSentence } from "./story.ts";
+import { type Result, standing } from "./results.ts";
+import { noColors } from "./terminal.ts";
+import { resultLines } from "./text/check.ts";
 
 interface TestCase {
   readonly suite: string;
@@ -13,37 +14,18 @@ interface TestCase {
   readonly details: string;
 }
 
-function exampleLines({ property }: Result, example: Example): (string | undefined)[] {
-  const { explanation, file, loop } = example;
-  const [story, allow] = [storyOf(example), allowLine(property, example)];
-  return [
-    ...numberedLines(story),
-    waitingSentence(example),
-    loopSentence({ story, loop }),
-    explanation,
-    file && `Saved in ${file}`,
-    allow && `If intended: ${allow}`,
-  ];
-}
-
 function detailsOf(result: Result): string {
-  const { verdict, bounds, counterexample, otherCauses = [], reproduce } = result;
-  const example = counterexample ?? result.witness;
-  const rest = [
-    ...(example ? exampleLines(result, example) : []),
-    reproduce && `Reproduce: ${withNpx(reproduce)}`,
-    ...otherCauses.flatMap((other, index) => [
-      `Cause ${index + 2} of ${otherCauses.length + 1}:`,
-      ...exampleLines(result, other),
-    ]),
-  ];
+  const { verdict, bounds, counterexample, witness } = result;
+  const reproduce = result.reproduce && withNpx(result.reproduce);
+  const rest = (counterexample ?? witness) ? resultLines({ ...result, reproduce }, noColors) : [];
   const notes = [
     reasonOf(result),
     bounds && `Bounds: ${bounds}`,
     ...assumptionNotes([result]),
     ...blindSpotNotes([result]),
+    rest.length === 0 && reproduce && `Reproduce: ${reproduce}`,
   ];
-  return [`${verdict} (${evidence(result)})`, ...notes, ...rest].filter(Boolean).join("\n");
+  return [`${verdict} (${evidence(result)})`, ...notes].filter(Boolean).concat(rest).join("\n");
 }
 
 function problemOf(result: Result): TestCase["problem"] {

@@ -1,6 +1,7 @@
 // What each built-in property means, and how a violation of it is usually cured. It goes by the property's name alone,
 // so it also serves reports that an earlier version saved.
 import { properties } from "../properties/all.ts";
+import type { Property } from "../properties/define.ts";
 import { programProperties } from "../properties/programs/all.ts";
 
 export interface Meaning {
@@ -14,11 +15,15 @@ export interface Meaning {
 
 const builtIn = { ...properties, ...programProperties };
 
+export type BuiltIn = keyof typeof builtIn;
+
+export const isBuiltIn = (property: string): property is BuiltIn => Object.hasOwn(builtIn, property);
+
 const NO_REMOTE_CURE =
   "Check the signal just before a local effect. A request that was already sent can still commit, so for a remote " +
   "service check honest-status instead.";
 
-const violations: Readonly<Record<keyof typeof builtIn, Omit<Meaning, "means">>> = {
+const violations: Readonly<Record<BuiltIn, Omit<Meaning, "means">>> = {
   "no-dispatch-after-cancel": {
     wrong: "a request was sent after the stop",
     cure: "Pass the signal to every request, and rethrow after a stop.",
@@ -68,7 +73,10 @@ const violations: Readonly<Record<keyof typeof builtIn, Omit<Meaning, "means">>>
 
 /** Undefined for a property that is not built in. */
 export function meaningOf(property: string): Meaning | undefined {
-  if (!Object.hasOwn(violations, property)) return undefined;
-  const name = property as keyof typeof builtIn;
-  return { means: builtIn[name].description ?? "", ...violations[name] };
+  return isBuiltIn(property) ? { means: builtIn[property].description ?? "", ...violations[property] } : undefined;
+}
+
+/** The property's name if it is built in, and not a user's of the same name. */
+export function builtInName({ name, description }: Pick<Property, "name" | "description">): BuiltIn | undefined {
+  return isBuiltIn(name) && builtIn[name].description === description ? name : undefined;
 }

@@ -32,12 +32,38 @@ export interface StoryLine {
   readonly places?: readonly string[];
 }
 
+/** One line of an outline. A step of a program may have several lines, or none. */
+export interface OutlineLine {
+  /** Who acts, or `STOP`. */
+  readonly who: string;
+  readonly text: string;
+  /** FILE:LINE. */
+  readonly place?: string | undefined;
+  readonly faulty?: boolean | undefined;
+  /** Set if it is part of an endless loop. */
+  readonly repeats?: boolean | undefined;
+}
+
+/** A story in its short form, as the terminal shows it. */
+export interface Outline {
+  /** What went wrong with a built-in property. */
+  readonly wrong?: string | undefined;
+  readonly lines: readonly OutlineLine[];
+  /** What the lines do not tell. */
+  readonly note?: string | undefined;
+  /** The code at the first faulty line's place, without its comments and the literals that the story does not show. */
+  readonly code?: string | undefined;
+  readonly fix?: string | undefined;
+}
+
 /** A counterexample, or a witness: a run on which a `sometimes` becomes true. */
 export interface Example extends Path {
   /** Where it is saved, if it is. */
   readonly file?: string;
   /** One line for each step. */
   readonly story: readonly StoryLine[];
+  /** Reports of earlier versions have none. */
+  readonly outline?: Outline;
   /** What a program was still waiting for after the last step. */
   readonly waiting?: readonly Pending[];
   /** What was claimed and what was true, or else what the error was. */

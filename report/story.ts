@@ -19,7 +19,7 @@ export const numberedLines = (story: readonly StoryLine[]): string[] =>
   story.map((line, index) => `${index + 1}. ${line.lane} ${placedText(line)}`);
 
 /** A longer list of waits is cut short. */
-const MAX_WAITS = 8;
+export const MAX_WAITS = 8;
 
 /** What a run is waiting for, in words. Equal waits are listed once. */
 export function waitingList({ waiting = [] }: Pick<Example, "waiting">): string[] {
@@ -42,7 +42,13 @@ export function allowLine(property: string, { allow }: Pick<Example, "allow">): 
 }
 
 /** Says how a run that violates an `eventually` goes on for ever. Returns undefined for any other run. */
-export function loopSentence({ story, loop }: Pick<Example, "story" | "loop">): string | undefined {
+export function loopSentence({
+  story,
+  loop,
+}: {
+  readonly story: readonly unknown[];
+  readonly loop?: number | undefined;
+}): string | undefined {
   if (loop === undefined) return undefined;
   if (loop >= story.length) return "Nothing more has to happen, so the run can stay here for ever.";
   return loop === story.length - 1

@@ -25,7 +25,7 @@ export interface TargetOptions extends SearchOptions, WorkerPoolOptions {
   readonly out: string;
   readonly onProgress?: (done: number, total: number, suite: string, progress?: Progress) => void;
   /** Is given an unexpected violation as soon as it is found. Unless it is of a split proof, it has been saved, and the report has it too. */
-  readonly onViolation?: (result: Result) => void;
+  readonly onViolation?: (result: Result, isOnlySuite: boolean) => void;
 }
 
 /** The suites of the targets, narrowed by name and property. */
@@ -85,7 +85,10 @@ async function checkSuites(pool: WorkerPool, suites: readonly SuiteInfo[], optio
       show: (progress) => onProgress?.(done.size, jobs.length, name, progress),
       found(result) {
         if (!result.counterexample || standing(result) !== "unexpected" || (job.split?.helper && result.part)) return;
-        onViolation?.(result.part ? result : (saveCounterexamples({ results: [result] }, saving).results[0] ?? result));
+        onViolation?.(
+          result.part ? result : (saveCounterexamples({ results: [result] }, saving).results[0] ?? result),
+          suites.length === 1,
+        );
       },
     });
     done.add(index);

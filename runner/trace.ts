@@ -2,6 +2,8 @@ import { properties } from "../properties/all.ts";
 import { allowing } from "../properties/allow.ts";
 import type { Suite } from "../properties/suite.ts";
 import { flagWords, shellWord } from "../report/command.ts";
+import { builtInName } from "../report/meanings.ts";
+import { outlineOf } from "../report/outline.ts";
 import type { TraceReport, TraceResult } from "../report/text/trace.ts";
 import type { KeyRule } from "../traces/events/keys.ts";
 import { checkTrace, type TraceCheck } from "../traces/judge/check.ts";
@@ -42,7 +44,8 @@ function resultsOf(suite: TraceSuite, { findings, runs, events }: TraceCheck, sk
   return suite.properties.flatMap((property) => {
     const finding = findings.get(property);
     if (finding === undefined) return [];
-    const { verdict, violatedRuns, inconclusiveRuns, reason, example } = finding;
+    const { verdict, violatedRuns, inconclusiveRuns, reason, example: found } = finding;
+    const example = found && { ...found, outline: outlineOf(builtInName(property), found, found) };
     // A search must find the violations that a suite expects, but a recording need not contain them.
     const expected = verdict === "violated" && suite.expect?.[property.name] === "violated" ? "violated" : "holds";
     return {

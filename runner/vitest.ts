@@ -8,6 +8,7 @@ import { type Report, type Result, standing } from "../report/results.ts";
 import { noColors, printable } from "../report/terminal.ts";
 import { resultLines } from "../report/text/check.ts";
 import { type CheckOptions, searchOptions, sharedOptions } from "./check.ts";
+import { annotationsHere } from "./github.ts";
 import { withProperties } from "./job.ts";
 import { byName } from "./load/find-suite.ts";
 import { distinctNames } from "./load/load.ts";
@@ -88,9 +89,12 @@ export function testSuite(suites: Suite | readonly Suite[], options: TestSuiteOp
             throw error;
           });
           for (const warning of report.warnings ?? []) console.warn(printable(warning));
-          const failures = report.results
-            .filter((result) => standing(result) !== "expected")
-            .flatMap((result) => resultLines({ ...result, reproduce: commandFor(result, task) }, noColors));
+          const unexpected = report.results.filter((result) => standing(result) !== "expected");
+          // Vitest would put a heading before what `console` prints, and a reporter may be writing JSON to stdout.
+          process.stderr.write(annotationsHere(unexpected));
+          const failures = unexpected.flatMap((result) =>
+            resultLines({ ...result, reproduce: commandFor(result, task) }, noColors),
+          );
           const message = [...failures, ...(report.errors ?? []).map(printable)].join("\n");
           if (message !== "") throw new Error(message);
           // Some projects set `expect.requireAssertions`, which fails a test that has none.

@@ -158,7 +158,7 @@ export interface Owner {
   /** Is told of what its run could leave open. */
   readonly leaks: {
     watchDerived(signal: AbortSignal, sources: readonly AbortSignal[]): void;
-    watch(kind: "body", text: string, isOpen: () => boolean): void;
+    watch(leak: { kind: "body"; text: string }, isOpen: () => boolean): void;
   };
   /** Virtual milliseconds since it started. */
   elapsed(): number;

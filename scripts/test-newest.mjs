@@ -49,7 +49,7 @@ function checkReproduction(cwd) {
     testSuite(suite({ name: "shop (it's new)", system, properties: [properties["honest-status"], properties.settles] }));
   `;
   writeFileSync(join(cwd, "shop.test.ts"), source);
-  const failureIn = (output) => /honest-status is violated.*?Reproduce: ([^\n]+)/s.exec(output) ?? assert.fail(output);
+  const failureIn = (output) => /✗ honest-status: .*?Reproduce: ([^\n]+)/s.exec(output) ?? assert.fail(output);
   const [failure, command] = failureIn(run(cwd, "npx vitest run", 1));
   const again = run(cwd, command, 1);
   assert.match(again, /1 failed \| 1 skipped/);

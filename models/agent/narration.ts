@@ -1,8 +1,18 @@
-import type { Hop } from "../../checker/scene.ts";
+import type { Clause, Gist, Hop } from "../../checker/scene.ts";
 import type { StepRecord, Wiring } from "../../statecharts/compose/wiring.ts";
 import type { Call, Ledger } from "../ledger.ts";
 import { isQuestion, PROVIDER } from "../network/message.ts";
-import { deliveryClause, isProviderMove, providerClause, sendingClause } from "../network/words.ts";
+import {
+  deliveryClause,
+  deliveryGist,
+  isProviderMove,
+  providerClause,
+  providerGist,
+  sendingClause,
+  sendingGist,
+  stopGist,
+  timeoutGist,
+} from "../network/words.ts";
 import type { View } from "../view.ts";
 
 /** `tool-2` is in the lane `tool`. */
@@ -34,6 +44,15 @@ function opening({ name, before, after }: StepRecord<View>): string {
   return texts[action] ?? (isProviderMove(action) ? providerClause(action, withKey(call, key)) : action);
 }
 
+function openingGist({ action, call = "", message = "", source }: StepRecord<View>["name"]): Gist {
+  if (action === "receive" || action === "receive-copy" || action === "drop")
+    return deliveryGist(action, message, call);
+  if (action === "cancel") return stopGist(source);
+  if (action === "timeout") return timeoutGist(call);
+  if (action === "dispatch") return { subject: call, minor: true };
+  return action === "commit" ? providerGist(action, call) : {};
+}
+
 function consequences(before: Ledger, after: Ledger): string[] {
   const reported = (call: Call, index: number): boolean =>
     call.status !== (before.calls[index]?.status ?? "pending") && call.status !== undefined;
@@ -50,11 +69,14 @@ export function narrateAgentStep(
 ): ReturnType<Wiring<View>["narrate"]> {
   const { name, messages, before, after } = record;
   const lane = name.actor !== "network" ? name.actor : isQuestion({ type: name.message ?? "" }) ? PROVIDER : "tool";
-  const sends = messages.flatMap(({ from, to, event, fate }) => {
+  const sends = messages.flatMap(({ from, to, event, fate }): Clause[] => {
     if ((fate !== "sent" && fate !== "instant") || from === "agent" || to === "agent") return [];
     if (UNTOLD.has(event.type)) return [];
     const text = sendingClause(event.type, withKey(callOf(from), event.key));
-    return laneOf(from) === lane || event.type === "aborted" ? text : `the ${laneOf(from)} ${text}`;
+    const who = event.type === "aborted" ? lane : laneOf(from);
+    return [
+      { text: who === lane ? text : `the ${who} ${text}`, who, ...sendingGist(event.type, callOf(from), event.key) },
+    ];
   });
   const hops = messages
     .filter(({ event }) => event.type !== "dispatched")
@@ -62,5 +84,7 @@ export function narrateAgentStep(
       const label = `${event.type} ${withKey(callOf(from === "agent" ? to : from), event.key)}`;
       return { from: laneOf(from), to: laneOf(to), label, fate };
     });
-  return { lane, text: [opening(record), ...sends, ...consequences(before.ledger, after.ledger)].join("; "), hops };
+  const results = consequences(before.ledger, after.ledger).map((text) => ({ text }));
+  const clauses = [{ text: opening(record), ...openingGist(name) }, ...sends, ...results];
+  return { lane, text: clauses.map(({ text }) => text).join("; "), clauses, hops };
 }

@@ -16,7 +16,7 @@ import {
   type Question,
 } from "../network/message.ts";
 import { givenKey, subjectOf } from "../network/state.ts";
-import { deliveryClause, providerClause } from "../network/words.ts";
+import { deliveryClause, deliveryGist, providerClause, providerGist, stopGist } from "../network/words.ts";
 import { send } from "./caller.ts";
 import { act } from "./exchange.ts";
 import { type Answer, type Outside, settles, type Wait } from "./state.ts";
@@ -43,7 +43,12 @@ export function movesOf(rules: Rules, state: Outside): ServiceMove<Outside>[] {
     for (const move of now.chartOf(call).offers(at)) {
       const { name, event, fair, budget } = providerStep(call, move);
       offer(name, { fair, budget }, (transition) => {
-        transition.tell(providerClause(event.type, subjectOf(state, { call, ...event })), PROVIDER);
+        transition.tell(
+          providerClause(event.type, subjectOf(state, { call, ...event })),
+          PROVIDER,
+          undefined,
+          providerGist(event.type, call),
+        );
         act(transition, call, event);
       });
     }
@@ -56,7 +61,12 @@ export function movesOf(rules: Rules, state: Outside): ServiceMove<Outside>[] {
 
 function tellDelivery(transition: Transition, action: DeliveryAction, message: Question | Answer): void {
   const hop = transition.hopOf(message, deliveries[action].fate);
-  transition.tell(deliveryClause(action, message.type, subjectOf(transition.next, message)), hop.to, hop);
+  transition.tell(
+    deliveryClause(action, message.type, subjectOf(transition.next, message)),
+    hop.to,
+    hop,
+    deliveryGist(action, message.type, message.call),
+  );
 }
 
 function offerQuestion(offer: Offer, now: Transition, question: Question): void {
@@ -148,7 +158,7 @@ function offerInterruptions(offer: Offer, { rules, next: state }: Transition): v
     const { actor, event, source } = cancel;
     rules.seen.cancellable = true;
     offer({ actor, action: "cancel" }, { thread: "cancel", weight: 0.3 }, (transition) => {
-      transition.tell(`is told to stop (${source})`, actor);
+      transition.tell(`is told to stop (${source})`, actor, undefined, stopGist(source));
       transition.record({ type: "cancel", source });
       transition.send(actor, event);
     });

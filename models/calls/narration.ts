@@ -1,3 +1,4 @@
+import type { Clause } from "../../checker/scene.ts";
 import { SERVICE } from "../../statecharts/actors/promise-link.ts";
 import { changes, eventLabel, narrateStep } from "../../statecharts/compose/narration.ts";
 import type { StepRecord, Wiring } from "../../statecharts/compose/wiring.ts";
@@ -19,14 +20,25 @@ export function narrateCallStep(record: StepRecord<View>): ReturnType<Wiring<Vie
     notes.map(({ lane: who = lane, text }) =>
       who === lane ? text : `${who === PROVIDER ? "the provider" : who} ${text}`,
     );
+  const clauseOf = ({ lane, text, gist }: Note): Clause => ({ lane, text, ...gist });
   if (opening?.lane === undefined) {
     const { lane, text, hops } = narrateStep({ ...record, messages: sent });
-    return { lane, text: [text, ...clauses(lane)].join("; "), hops: [...hops, ...arrows] };
+    return {
+      lane,
+      text: [text, ...clauses(lane)].join("; "),
+      clauses: [{ text }, ...notes.map(clauseOf)],
+      hops: [...hops, ...arrows],
+    };
   }
   const { lane, text } = opening;
   const [was, is] = Object.hasOwn(after.actors, lane) ? [before.actors[lane], after.actors[lane]] : [];
   const hops = sent.map(({ from, to, event, fate }) => ({ from, to, label: eventLabel(event), fate }));
   const sends = hops.map(({ label, to }) => `sends ${label} to ${to}`);
-  const all = [text, ...(was && is ? changes(was, is) : []), ...sends, ...clauses(lane)];
-  return { lane, text: all.join("; "), hops: [...hops, ...arrows] };
+  const own = [...(was && is ? changes(was, is) : []), ...sends];
+  return {
+    lane,
+    text: [text, ...own, ...clauses(lane)].join("; "),
+    clauses: [clauseOf(opening), ...own.map((text) => ({ text })), ...notes.map(clauseOf)],
+    hops: [...hops, ...arrows],
+  };
 }

@@ -1,5 +1,5 @@
 import type { AnyEventObject } from "xstate";
-import type { Hop } from "../../checker/scene.ts";
+import type { Gist, Hop } from "../../checker/scene.ts";
 import { SERVICE, SETTLE } from "../../statecharts/actors/promise-link.ts";
 import type { Send } from "../../statecharts/actors/step-result.ts";
 import { type Fact, type Ledger, record } from "../ledger.ts";
@@ -25,6 +25,7 @@ export interface Note {
   readonly lane?: string;
   readonly text: string;
   readonly hop?: Hop;
+  readonly gist?: Gist;
 }
 
 /** Builds the next `Outside`, and collects the messages and the story on the way. */
@@ -68,8 +69,8 @@ export class Transition extends NetworkTransition<ChartOperation> {
     this.sends.push({ to, event });
   }
 
-  tell(text: string, lane?: string, hop?: Hop): void {
-    this.send(SERVICE, { type: "note", lane, text, hop } satisfies Note);
+  tell(text: string, lane?: string, hop?: Hop, gist?: Gist): void {
+    this.send(SERVICE, { type: "note", lane, text, hop, gist } satisfies Note);
   }
 
   /** The answers in flight to the promise's request are removed too, unless another promise waits for them. */

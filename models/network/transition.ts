@@ -1,14 +1,14 @@
 // The rules of the network to a provider, for statecharts and programs alike. The two differ in whom an answer reaches,
 // and in how they store messages in flight: see models/calls/state.ts and programs/environment/state.ts.
-import type { Hop } from "../../checker/scene.ts";
+import type { Gist, Hop } from "../../checker/scene.ts";
 import { callIn, type Fact, type Ledger } from "../ledger.ts";
 import { type Attempt, carriesReceipt, type Reply, type Request } from "../messages.ts";
 import type { ProviderMove } from "../provider/chart-setup.ts";
 import type { ProviderTable } from "../provider/table.ts";
 import type { Status } from "../status.ts";
 import { isOffNetwork, isQuestion, type Message, PROVIDER, type Question } from "./message.ts";
-import { keyName, type Network, type Operation, subjectOf } from "./state.ts";
-import { sendingClause } from "./words.ts";
+import { givenKey, keyName, type Network, type Operation, subjectOf } from "./state.ts";
+import { sendingClause, sendingGist } from "./words.ts";
 
 /** Builds the `Network` that follows one step, and tells that step's story. */
 export abstract class NetworkTransition<Op extends Operation> {
@@ -22,7 +22,7 @@ export abstract class NetworkTransition<Op extends Operation> {
   /** Adds a fact to a ledger, and returns that ledger. */
   abstract record(fact: Fact): Ledger;
   /** Adds a clause to the story. The clause follows the name of its `subject`, unless that is the step's own lane. */
-  abstract tell(clause: string, subject?: string, hop?: Hop): void;
+  abstract tell(clause: string, subject?: string, hop?: Hop, gist?: Gist): void;
 
   update(call: string, changes: Partial<Op> | Partial<Operation>): void {
     this.next.operations = this.next.operations.map((other) => (other.id === call ? { ...other, ...changes } : other));
@@ -99,10 +99,16 @@ export abstract class NetworkTransition<Op extends Operation> {
     return { from, to, label: `${message.type} ${subjectOf(this.next, message)}`, fate };
   }
 
-  tellSent(message: Message, fate: "sent" | "instant", sender?: string): void {
+  /** `isRead`: it is a lookup that is about no operation. */
+  tellSent(message: Message, fate: "sent" | "instant", sender?: string, isRead = false): void {
     if (!this.narrated) return;
-    const hop = this.hopOf(message, fate);
-    this.tell(sendingClause(message.type, subjectOf(this.next, message)), sender ?? hop.from, hop);
+    const { type, call, key } = message;
+    const [hop, operation] = [this.hopOf(message, fate), this.operation(call)];
+    // A provider that ignores keys gives each request a new name, even with the same key.
+    const given = key && givenKey(operation, key);
+    const gist = sendingGist(type, call, given ? keyName(operation.keys.indexOf(given)) : undefined);
+    const text = sendingClause(type, subjectOf(this.next, message));
+    this.tell(text, sender ?? hop.from, hop, isRead ? { ...gist, brief: "sends %s" } : gist);
   }
 
   /** Records that the caller has stopped waiting, if it has sent the call and holds no receipt for it. */

@@ -1,5 +1,6 @@
 // The story text for messages and for a provider's moves, shared by agent models, statecharts and programs.
 
+import type { Gist } from "../../checker/scene.ts";
 import type { ProviderMove } from "../provider/chart-setup.ts";
 import { type DeliveryAction, isCallback, isQuestion } from "./message.ts";
 
@@ -13,6 +14,12 @@ export function sendingClause(type: string, subject: string): string {
   if (type === "authorize") return `asks for authorization to undo ${subject}`;
   if (isQuestion({ type })) return `sends ${type === "undo" ? "an" : "a"} ${type} for ${subject}`;
   return nounOf(type) ? `sends ${nounOf(type)}` : `answers "${type}"`;
+}
+
+/** `key` names the idempotency key of a request that has one. */
+export function sendingGist(type: string, subject: string, key?: string): Gist {
+  if (type === "request") return { brief: "sends %s", subject, role: "attempt", key };
+  return { brief: sendingClause(type, "%s"), subject, minor: type !== "aborted" && !isQuestion({ type }) };
 }
 
 export function deliveryClause(action: DeliveryAction, type: string, subject: string): string {
@@ -42,3 +49,26 @@ export function isProviderMove(action: string): action is ProviderMove["type"] {
 }
 
 export const providerClause = (type: ProviderMove["type"], subject: string): string => moves[type](subject);
+
+export const providerGist = (type: ProviderMove["type"], subject: string): Gist => ({
+  brief: moves[type]("%s"),
+  subject,
+});
+
+export function deliveryGist(action: DeliveryAction, type: string, subject: string): Gist {
+  return { brief: deliveryClause(action, type, "%s"), subject };
+}
+
+export const timeoutGist = (subject: string): Gist => ({ brief: "times out on %s", subject, role: "failure" });
+
+/** The usual source goes without saying. */
+export const stopGist = (source = "user-cancel"): Gist => ({
+  brief: source === "user-cancel" ? "" : source,
+  role: "stop",
+});
+
+export const statusGist = (subject: string, status: string): Gist => ({
+  brief: `reports %s as "${status}"`,
+  subject,
+  role: "report",
+});

@@ -33,7 +33,7 @@ function send(transition: Transition, { ways, partial }: Pick<Call, "ways" | "pa
   const instant = transition.arrivesAtOnce(exchange);
   const text = `the answer to ${type === "request" ? call : `the ${type} for ${call}`}`;
   const local = transition.isLocal(call);
-  const awaited = { kind: "request", text } as const;
+  const awaited = { kind: "request", text, call } as const;
   beginWait(
     transition,
     { wait, exchange, awaited, ways: local ? [] : ways, partial: local ? undefined : partial },

@@ -27,7 +27,7 @@ export function submit(
 ): Change {
   const transition = new Transition(rules, before, narration);
   const { next } = transition;
-  const told = narration?.clauses.length;
+  const told = narration?.clauses.length ?? 0;
   const request = origin ? noteOrigin(transition, made, origin) : made;
   switch (request.type) {
     case "dispatch":
@@ -103,7 +103,7 @@ export function submit(
     case "ask-faulted":
       if (next.faults > 0) transition.wakes.push({ type: "faulted" });
   }
-  if (origin?.place && narration?.clauses.length !== told) narration?.places.push(origin.place);
+  narration?.clauses.push(...narration.clauses.splice(told).map((clause) => ({ ...clause, place: origin?.place })));
   return transition;
 }
 

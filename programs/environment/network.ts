@@ -16,7 +16,7 @@ export function post(transition: Transition, message: Delivery["message"]): void
   const step = rules.steps.get(name, { kind: `receive ${message.type}`, fair: true });
   const wakes = !isQuestion(message);
   const wait = wakes && "wait" in message ? message.wait : undefined;
-  transition.tellSent(message, "sent");
+  transition.tellSent(message, "sent", undefined, isUnrelated(message));
   next.due = [...next.due, { type: "receive", step, wakes, wait, message }];
 }
 

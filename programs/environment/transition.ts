@@ -1,4 +1,4 @@
-import type { Hop } from "../../checker/scene.ts";
+import type { Clause, Gist, Hop } from "../../checker/scene.ts";
 import { type Fact, type Ledger, record } from "../../models/ledger.ts";
 import { NetworkTransition } from "../../models/network/transition.ts";
 import { PROVIDER_START, type ProviderTable } from "../../models/provider/table.ts";
@@ -10,10 +10,8 @@ import type { Environment, ProgramOperation } from "./state.ts";
 /** What has happened in one step, in words and messages. */
 export interface Narration {
   readonly lane: string;
-  readonly clauses: string[];
+  readonly clauses: Clause[];
   readonly hops: Hop[];
-  /** The lines in the user's code that made the requests which the clauses tell of. */
-  readonly places: string[];
   /** The line that began the wait, timer or message which the step is about. */
   readonly began?: string | undefined;
 }
@@ -63,9 +61,9 @@ export class Transition extends NetworkTransition<ProgramOperation> {
     this.next.facts = { ...this.next.facts, ...changes };
   }
 
-  tell(clause: string, subject?: string, hop?: Hop): void {
+  tell(text: string, lane?: string, hop?: Hop, gist?: Gist): void {
     if (hop) this.hop(hop, hop.fate);
-    this.#narration?.clauses.push(subject && subject !== this.#narration.lane ? `the ${subject} ${clause}` : clause);
+    this.#narration?.clauses.push({ text, lane, ...gist });
   }
 
   hop(hop: Omit<Hop, "fate">, fate: Hop["fate"]): void {

@@ -54,7 +54,7 @@ const timerText = ({ delay }: Timer): string => `a timer of ${delay} ms`;
 /** Each open wait and timer. */
 export function openWaits(environment: Environment): Wait[] {
   const { waits, clock, facts } = environment;
-  const entry = (source: keyof Numbers, id: number, what: Pick<Wait, "kind" | "text">): Wait => {
+  const entry = (source: keyof Numbers, id: number, what: Pick<Wait, "kind" | "text" | "call">): Wait => {
     const { story, ...origin } = originOf(environment, { [source]: id }) ?? {};
     return { ...what, afterCancel: facts.atCancel !== undefined && id > facts.atCancel[source], ...origin };
   };

@@ -5,11 +5,11 @@
 // - `environment` is replaced, never changed, and only here.
 // - After a `failure`, nothing more is picked.
 import { type Caveat, seen } from "../../checker/caveat.ts";
-import type { Scene } from "../../checker/scene.ts";
+import type { Clause, Scene } from "../../checker/scene.ts";
 import type { Step } from "../../checker/step.ts";
 import type { InputError } from "../../checker/support/errors.ts";
 import type { RealIoRecord } from "../../sandbox/real-io.ts";
-import { describeMove, moveClause } from "../environment/describe.ts";
+import { describeMove, describePlacedCancel, inRun } from "../environment/describe.ts";
 import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment/enabled.ts";
 import { aMonthLater, blockedAt, submit, take } from "../environment/environment.ts";
 import type { Interruptions } from "../environment/interruptions.ts";
@@ -166,16 +166,13 @@ export class Execution implements Supervisor {
   /** The cancel of an interrupted step, if it is to arrive now. */
   dueCancel(stepIsOver: boolean): Move | undefined {
     this.recorder.endOpening();
-    if (this.picker.placeCancel() && this.narrated)
-      this.narration = { lane: "agent", clauses: [], hops: [], places: [] };
+    if (this.picker.placeCancel() && this.narrated) this.narration = { lane: "agent", clauses: [], hops: [] };
     const placed = this.picker.takeCancel(stepIsOver);
     // A microtask that is about to run is work too.
     if (placed === undefined || this.process.setUp.isFixed) return undefined;
     if (!cancellable(this.environment, this.#workLeft || !stepIsOver)) return undefined;
     const { offset, cancel } = placed;
-    const subject = this.narration?.clauses.length ? "the agent " : "";
-    const when = offset === 0 ? "before the first microtask of" : `${offset} microtask${offset > 1 ? "s" : ""} into`;
-    this.narration?.clauses.push(`${subject}${moveClause(this.environment, cancel)} ${when} the step before`);
+    this.narration?.clauses.push(describePlacedCancel(cancel, offset, this.narration));
     this.#placed = { ...cancel, withinStep: !stepIsOver };
     return this.#placed;
   }
@@ -192,10 +189,8 @@ export class Execution implements Supervisor {
     return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
   }
 
-  tell(clause: string, lane?: string, place?: string): void {
-    const narration = this.#told;
-    narration?.clauses.push(lane && lane !== narration.lane ? `the ${lane} ${clause}` : clause);
-    if (place) narration?.places.push(place);
+  tell(clause: Clause, run?: string): void {
+    this.#told?.clauses.push(inRun(clause, run));
   }
 
   blockedAt(place: string | undefined): void {
@@ -256,7 +251,7 @@ export class Execution implements Supervisor {
     if (overrun && !this.runningOn) this.sawOverrun();
     const move =
       overrun || this.runningOn ? this.picker.pickInRotation(moves.filter((each) => !isFault(each))) : this.pick(moves);
-    if (move && origin?.place) this.narration?.places.push(origin.place);
+    if (move && origin?.place) this.narration?.clauses.push({ text: "", place: origin.place });
     return this.#advance(move ?? (moves[0] as Move));
   }
 }

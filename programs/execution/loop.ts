@@ -107,9 +107,8 @@ async function runOn(execution: Execution): Promise<undefined> {
   // What is still on its way may be what an `eventually` waits for.
   if (hasEnded(execution)) await proceedFairly(execution, WIND_DOWN, failed);
   execution.narration = narration;
-  narration?.clauses.push(
-    hasEnded(execution) ? "the run ends" : `${limit} steps and a month later, the run has still not ended`,
-  );
+  const text = hasEnded(execution) ? "the run ends" : `${limit} steps and a month later, the run has still not ended`;
+  narration?.clauses.push({ text });
   execution.rest();
   execution.pick([]);
   return undefined;

@@ -14,7 +14,11 @@ export function sceneOf(
 ): Scene {
   const { ledger, shown, operations } = environment;
   const marks = shown.marks as string[];
-  const { lane = "agent", clauses = [], hops = [], places = [], began } = narration ?? {};
+  const { lane = "agent", clauses = [], hops = [], began } = narration ?? {};
+  const places = clauses.flatMap(({ place }) => place ?? []);
+  const texts = clauses.flatMap(({ text, lane: own = lane }) =>
+    text && own !== lane ? `the ${own} ${text}` : text || [],
+  );
   const lines = places.length === 0 && began !== undefined ? [began] : [...new Set(places)];
   const resting = atRest ? waitsAtRest(environment) : [];
   const waits = resting.length > 0 ? resting : openWaits(environment);
@@ -28,7 +32,14 @@ export function sceneOf(
     }));
   const data = { ledger, ...(marks.length > 0 && { marks }) };
   return {
-    ...{ lane, text: clauses.join("; "), hops: [...hops], active, data: JSON.parse(JSON.stringify(data)) },
+    ...{
+      lane,
+      text: texts.join("; "),
+      clauses: [...clauses],
+      hops: [...hops],
+      active,
+      data: JSON.parse(JSON.stringify(data)),
+    },
     ...(lines.length > 0 && { places: lines }),
     ...(waiting.length > 0 && { waiting }),
   };

@@ -4,7 +4,7 @@ import { executionAsyncResource } from "node:async_hooks";
 import { inspect } from "node:util";
 import type { OwnProcess } from "../../sandbox/owner.ts";
 import type { Call, Offer, ProcessRequest, Wake } from "../seam.ts";
-import { Trail } from "./places.ts";
+import { Trail, type UsersFiles } from "./places.ts";
 
 /** Stacks cost time and memory, so a narrated run that makes more promises than this keeps no more of them. */
 const MAX_TRAILS = 100_000;
@@ -36,6 +36,7 @@ export interface Context {
 
 export class Contexts {
   readonly narrated: boolean;
+  readonly files: UsersFiles = { suite: undefined, application: new Set() };
   #ofResource: WeakMap<object, Context> | undefined;
   /** Overrides the context of the resource that is running, for a stretch of synchronous code. */
   #entered: { readonly resource: object; readonly context: Context | undefined } | undefined;
@@ -59,7 +60,7 @@ export class Contexts {
   capture(): Context | undefined {
     const context = this.current;
     if (!this.narrated) return context;
-    return { ...context, trail: ++this.#trails > MAX_TRAILS ? undefined : new Trail(context?.trail) };
+    return { ...context, trail: ++this.#trails > MAX_TRAILS ? undefined : new Trail(context?.trail, this.files) };
   }
 
   /** The user's line that led to the running code. It is known only in a narrated run. */

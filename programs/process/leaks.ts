@@ -24,8 +24,7 @@ function followsForRequest(listener: { readonly name: string }): boolean {
 const isCleared = (listener: object): boolean => "handler" in listener && typeof listener.handler !== "function";
 
 interface Watched {
-  readonly kind: Leak["kind"];
-  readonly text: string;
+  readonly leak: Leak;
   readonly isOpen: () => boolean;
   readonly context: Context | undefined;
   /** Set if a poller opened it. Its round may simply be under way when the run ends. */
@@ -66,10 +65,10 @@ export class Leaks {
   }
 
   /** While `isOpen`, this is a leak of a run that has ended. */
-  watch(kind: Leak["kind"], text: string, isOpen: () => boolean): void {
+  watch(leak: Leak, isOpen: () => boolean): void {
     const context = this.#contexts.capture();
     if (context?.run === undefined)
-      this.#watched.push({ kind, text, isOpen, context, isInBackground: this.#isInBackground() });
+      this.#watched.push({ leak, isOpen, context, isInBackground: this.#isInBackground() });
   }
 
   /** Returns a function after whose call nothing that was opened in between is a leak. */
@@ -90,9 +89,8 @@ export class Leaks {
   /** What is open now, if that has changed since the last call. With `isBusy`, some work is still under way. */
   changedList(isBusy: boolean): Leak[] | undefined {
     const leaks: Leak[] = [];
-    const add = (kind: Leak["kind"], text: string, context: Context | undefined): void => {
-      const place = context?.trail?.place();
-      leaks.push({ kind, text, ...(place && { place }) });
+    const add = (leak: Leak, context: Context | undefined): void => {
+      leaks.push({ ...leak, ...context?.trail?.origin() });
     };
     for (const [index, signal] of this.signals.entries()) {
       // The cancel's signal holds a derived one only until that aborts.
@@ -100,10 +98,10 @@ export class Leaks {
       const text = `a listener on ${index > 0 ? "a signal derived from " : ""}world.signal`;
       for (const listener of getEventListeners(signal, "abort"))
         if (!isCleared(listener) && !this.#left.has(listener) && !followsForRequest(listener))
-          add("listener", text, this.#addedAt?.get(listener));
+          add({ kind: "listener", text }, this.#addedAt?.get(listener));
     }
-    for (const { kind, text, isOpen, context, isInBackground } of this.#watched)
-      if (isOpen() && !(isInBackground && isBusy)) add(kind, text, context);
+    for (const { leak, isOpen, context, isInBackground } of this.#watched)
+      if (isOpen() && !(isInBackground && isBusy)) add(leak, context);
     const summary = leaks.map(({ text, place }) => text + place).join();
     if (summary === this.#reported) return undefined;
     this.#reported = summary;

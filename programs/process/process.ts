@@ -11,6 +11,7 @@
 // - Its changes to the disk stay in memory, and its variables are those that the suite gives.
 // - A crash only drops the waits, timers and handlers. The dead program's objects stay in memory.
 import { blindSpot, type Caveat, seen } from "../../checker/caveat.ts";
+import type { Gist } from "../../checker/scene.ts";
 import { InputError } from "../../checker/support/errors.ts";
 import { refuseUnseenAddons } from "../../sandbox/addons.ts";
 import { here } from "../../sandbox/call-sites.ts";
@@ -120,7 +121,7 @@ export class Process implements Owner {
       return;
     }
     const leaks = this.leaks.changedList(this.waits.anyAtAll || this.timers.hasImmediate);
-    const value = leaks?.map(({ kind, text }) => ({ kind, text }));
+    const value = leaks?.map(({ place, byLibrary, ...leak }) => leak);
     if (value) this.submit({ type: "show", name: "leaks", value }, { value: leaks });
     if (this.cancel.source || this.cancel.hasListener === this.#signalHasListener) return;
     this.#signalHasListener = !this.#signalHasListener;
@@ -141,9 +142,12 @@ export class Process implements Owner {
     return wake?.type === "choice" ? wake.index : 0;
   }
 
-  tell(clause: string, lane?: string): void {
+  tell(text: string, lane?: string, gist?: Gist): void {
     if (this.contexts.narrated && !this.closed && this.main?.alive !== false)
-      this.#supervisor.tell(clause, lane, this.contexts.place());
+      this.#supervisor.tell(
+        { text, lane, place: text ? this.contexts.place() : undefined, ...gist },
+        this.contexts.current?.run?.label,
+      );
   }
 
   caveat(caveat: Caveat): void {
@@ -272,11 +276,11 @@ export class Process implements Owner {
     for (const hooks of this.application.hooks) hooks.beforeRequest?.(made);
     return this.setUp.pass(made, (request, isSetUps) => {
       if (context === undefined && !isSetUps && !this.contexts.narrated) return this.#supervisor.submit(request);
-      const [place, run] = [context?.trail?.place(), isSetUps ? SET_UP : context?.run?.label];
+      const run = isSetUps ? SET_UP : context?.run?.label;
       context?.run?.sawRequest(request);
       context?.main?.sawRequest(request);
       const told = story && this.contexts.narrated && { story };
-      const origin: Origin = { ...(place && { place }), ...(run && { run }), ...told };
+      const origin: Origin = { ...context?.trail?.origin(), ...(run && { run }), ...told };
       return this.#supervisor.submit(request, origin);
     });
   }

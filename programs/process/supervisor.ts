@@ -1,5 +1,6 @@
 // The two sides of a process: the application that runs in it, and the supervisor that runs it.
 import type { Caveat } from "../../checker/caveat.ts";
+import type { Clause } from "../../checker/scene.ts";
 import type { InputError } from "../../checker/support/errors.ts";
 import type { Given, Intercepts } from "../../sandbox/owner.ts";
 import type { RealIoRecord } from "../../sandbox/real-io.ts";
@@ -80,8 +81,8 @@ export interface Supervisor {
   readonly narrated: boolean;
   /** Hands a request to the environment. Returns the wakes that answer it at once. */
   submit(request: ProcessRequest, origin?: Origin): readonly Wake[];
-  /** Adds a clause to the story of the step. It names its `lane`, if that is not the step's. */
-  tell(clause: string, lane?: string, place?: string): void;
+  /** Adds a clause to the story of the step. `run` is the label of the other run that it is about. */
+  tell(clause: Clause, run?: string): void;
   /** For a story: the promise that the program is most likely blocked on was made here. */
   blockedAt(place: string | undefined): void;
   /** The program has read this time from a clock. */

@@ -2,7 +2,9 @@
 // state is a function of the wakes too, and it reaches the search through a port. Adding a resource changes its own
 // folder, its option, and the list in `all.ts`.
 import type { Caveat } from "../../checker/caveat.ts";
+import type { Gist } from "../../checker/scene.ts";
 import { InputError } from "../../checker/support/errors.ts";
+import { statusGist } from "../../models/network/words.ts";
 import type { Status } from "../../models/status.ts";
 import { currentOwner } from "../../sandbox/owner.ts";
 import type { ProgramSettings } from "../options.ts";
@@ -91,7 +93,7 @@ export class Port {
 
   report(call: string, status: Status): void {
     this.record({ type: "status", call, status });
-    this.tell(`${call} is now "${status}"`);
+    this.tell(`${call} is now "${status}"`, undefined, { who: "agent", ...statusGist(call, status) });
   }
 
   /** Sets what predicates read under this name. It is plain data that is never changed. A story has `told` in its place. */
@@ -109,8 +111,8 @@ export class Port {
   }
 
   /** Adds a clause to the story of the step. It names its `lane`, if that is not the step's. */
-  tell(clause: string, lane?: string): void {
-    this.process.tell(clause, lane);
+  tell(clause: string, lane?: string, gist?: Gist): void {
+    this.process.tell(clause, lane, gist);
   }
 
   /** Runs one function of the world, unless the program has been stopped. Bad arguments end the check. */

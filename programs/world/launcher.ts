@@ -34,6 +34,7 @@ export function openLauncher(
     const attached: Attachment[] = [...opened.map((attach) => attach(port)), watch];
     const members = [{ durable }, ...attached.map(({ world }) => world)];
     const { isolation, graph, replaced, suiteFile } = subject;
+    process.contexts.files.suite = suiteFile;
     let life: Life;
     return {
       main() {

@@ -154,7 +154,9 @@ export class Modules extends Registry {
   }
 
   override moduleAt(target: Target): Instance | Package {
-    if (target.kind === "user") noteLoadedFor(this.#process, target.path);
+    if (target.kind !== "user") return super.moduleAt(target);
+    noteLoadedFor(this.#process, target.path);
+    this.#process.contexts.files.application.add(target.path);
     return super.moduleAt(target);
   }
 

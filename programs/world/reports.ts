@@ -19,14 +19,20 @@ export function reports(port: Port): Attachment {
     dispatch: (call) =>
       port.use("dispatch", call, () => {
         announced.add(keyOf(call));
-        port.record({ type: "dispatch", call });
-        port.tell(`${call} is dispatched`);
+        port.record({ type: "dispatch", call, kind: "local" });
+        port.tell(`${call} is dispatched`, undefined, {
+          who: "agent",
+          brief: "begins %s",
+          subject: call,
+          role: "attempt",
+        });
       }),
     effect: (call) =>
       port.use("effect", call, () => {
-        if (!announced.has(keyOf(call))) port.record({ type: "dispatch", call });
+        const role = announced.has(keyOf(call)) ? undefined : "attempt";
+        if (role) port.record({ type: "dispatch", call, kind: "local" });
         port.commit(call);
-        port.tell(`${call} takes effect`);
+        port.tell(`${call} takes effect`, undefined, { who: "agent", brief: "commits %s", subject: call, role });
       }),
     mark: (name) =>
       port.use("mark", name, () => {

@@ -1,7 +1,8 @@
 import type { Complaint, Complaints } from "../../checker/property.ts";
-import { type Pending, withPlace } from "../../checker/scene.ts";
+import { withPlace } from "../../checker/scene.ts";
 import { InputError } from "../../checker/support/errors.ts";
 import { ANY_EFFECTS, ANY_GROUPING } from "../../models/caveats.ts";
+import type { Leak, Wait } from "../../models/program-facts.ts";
 import type { View } from "../../models/view.ts";
 import { always, itemized, type Property } from "../define.ts";
 
@@ -11,8 +12,10 @@ interface Definition extends Complaints<View> {
   readonly needs: readonly string[];
 }
 
-/** The complaint about a wait, a leak or the like, whose text is its subject. */
-export const complaintOf = ({ text, place }: Pending): Complaint => ({ subject: text, text, place });
+/** The complaint about a wait or a leak, whose text is its subject. */
+export function complaintOf({ kind, text, call, place, byLibrary }: Wait | Leak): Complaint {
+  return { subject: text, operation: call, sort: kind, text, place, byLibrary };
+}
 
 /** Their texts and places as one phrase. */
 export const listed = (complaints: readonly Complaint[]): string =>

@@ -9,7 +9,7 @@ export const sparesOtherRuns = programProperty("spares-other-runs", {
       if (state !== "aborted" && state !== "stuck") return [];
       const run = withPlace({ text: `The other run "${label}"`, place });
       const harm = state === "stuck" ? "is left waiting for ever" : "was ended by a cancel that was not meant for it";
-      return { subject: label, kind: state, place, text: `${run} ${harm}.` };
+      return { subject: label, operation: label, kind: state, sort: state, place, text: `${run} ${harm}.` };
     }),
   tell: ([first]) => first?.text ?? "",
 });

@@ -14,11 +14,17 @@ const verdict = z.enum(["holds", "passed", "violated", "inconclusive"]);
 
 const texts = z.array(z.string());
 
+const note = z.string().optional();
+const flag = z.boolean().optional();
+
+const outlineLine = z.object({ who: z.string(), text: z.string(), place: note, faulty: flag, repeats: flag });
+
 const example = z
   .object({
     file: z.string().optional(),
     ...pathShape,
     story: storySchema.default([]),
+    outline: z.object({ wrong: note, lines: z.array(outlineLine), note, code: note, fix: note }).optional(),
     waiting: z.array(z.object({ text: z.string(), place: z.string().optional() })).optional(),
     explanation: z.string().default(""),
     error: errorSchema,
@@ -27,7 +33,6 @@ const example = z
   })
   .refine(loopFits, loopProblem);
 
-const note = z.string().optional();
 const level = count.or(z.literal("any"));
 const remainder = z.object({ faults: count, schedules: z.number().min(0), option: note });
 

@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../../checker/support/group.ts";
 import { assumptionNotes, blindSpotNotes } from "../blind-spots.ts";
 import { command, flagWords } from "../command.ts";
-import { type Report, type Result, standing } from "../results.ts";
+import { outlineIn } from "../outline.ts";
+import { type Example, type Report, type Result, standing } from "../results.ts";
 import { allowLine } from "../story.ts";
 import { type Colors, counted, printable } from "../terminal.ts";
-import { joinBlocks, paragraph } from "./columns.ts";
+import { joinBlocks, paragraph, WIDTH, wrap } from "./columns.ts";
 import { storyLines } from "./story.ts";
 import { boundsLines, coverageLines, mark, reasonLines, verdictGrid, verdictTable } from "./verdicts.ts";
 
@@ -23,12 +24,16 @@ export interface TextOptions {
   readonly told?: readonly Result[];
 }
 
-function headline(result: Result): string {
-  if (result.counterexample?.error) return "a run ends in an error";
-  if (result.witness) return `${result.property} has a witness`;
-  if (result.verdict === "inconclusive") return `${result.property} is inconclusive`;
-  if (result.verdict !== "violated") return `${result.property} ${result.verdict}`;
-  return `${result.property} is violated${result.expected === "violated" ? ", as expected" : ""}`;
+/** What a result comes to, in one clause after the property's name. */
+export function headline(
+  { property, verdict, witness }: Pick<Result, "property" | "verdict" | "witness">,
+  example?: Example,
+): string {
+  if (example?.error) return "a run ends in an error";
+  if (witness) return `${property} has a witness`;
+  const wrong = example && outlineIn(property, example).wrong;
+  if (wrong) return `${property}: ${wrong}`;
+  return verdict === "holds" || verdict === "passed" ? `${property} ${verdict}` : `${property} is ${verdict}`;
 }
 
 function withoutStory(result: Result): string[] {
@@ -39,37 +44,71 @@ function withoutStory(result: Result): string[] {
 const labelled = (label: string, text: string | undefined, colors: Colors): string[] =>
   text ? [`  ${colors.dim(label)} ${printable(text)}`] : [];
 
-const titleOf = (result: Result, more: string, colors: Colors): string =>
-  `${mark(result, colors)} ${colors.bold(printable(`${result.suite}: ${headline(result)}${more}`))}`;
+/** `remarks` follow in brackets, on a line of their own if they must. */
+export function titleLines(
+  sign: string,
+  title: string,
+  remarks: readonly (string | false | undefined)[],
+  colors: Colors,
+): string[] {
+  const given = remarks.filter(Boolean).join(", ");
+  const [first, more] = [`${sign} ${colors.bold(printable(title))}`, given && `(${given})`];
+  if (more === "") return [first];
+  const fits = wrap(`x ${title} ${more}`, WIDTH).length === 1;
+  return fits ? [`${first} ${colors.dim(printable(more))}`] : [first, ...paragraph(more).map(colors.dim)];
+}
+
+function titleOf(
+  result: Result,
+  example: Example | undefined,
+  remarks: readonly (string | undefined)[],
+  colors: Colors,
+): string[] {
+  const isKnown = result.verdict === "violated" && result.expected === "violated";
+  const isWrong = result.verdict === "violated" || example?.error;
+  const sign = isWrong ? (isKnown ? colors.magenta : colors.red)("✗") : mark(result, colors);
+  return titleLines(sign, headline(result, example), [...remarks, isKnown && "as expected"], colors);
+}
+
+function exampleLines(
+  result: Result,
+  example: Example,
+  remarks: readonly (string | undefined)[],
+  colors: Colors,
+): string[] {
+  const isOld = result.replayed && example === result.counterexample;
+  return [
+    ...titleOf(result, example, remarks, colors),
+    ...storyLines(outlineIn(result.witness ? undefined : result.property, example), colors),
+    ...labelled("If intended:", allowLine(result.property, example), colors),
+    ...labelled("Saved:", isOld ? undefined : example.file, colors),
+  ];
+}
 
 /** The stories of the causes after the first, with an empty line before each. */
-function otherCauseLines(result: Result, colors: Colors): string[] {
+function otherCauseLines(result: Result, colors: Colors, where: string | undefined): string[] {
   return (result.otherCauses ?? []).flatMap((example, index, { length }) => [
     "",
-    titleOf(result, ` (cause ${index + 2} of ${length + 1})`, colors),
-    ...storyLines(example, colors),
-    ...labelled("Saved:", example.file, colors),
-    ...labelled("If intended:", allowLine(result.property, example), colors),
+    ...exampleLines(result, example, [where, `cause ${index + 2} of ${length + 1}`], colors),
   ]);
 }
 
-/** One result in full: its story, what was claimed and what was true, and how to see it again. */
-export function resultLines(result: Result, colors: Colors): string[] {
+/** One result in full: its story, and how to see it again. `where` names its suite, if that is not evident. */
+export function resultLines(result: Result, colors: Colors, where?: string): string[] {
   const example = result.counterexample ?? result.witness;
   const missed = result.expected === "violated" && result.verdict !== "violated" && standing(result) === "unexpected";
   return [
-    titleOf(result, "", colors),
-    ...(example ? storyLines(example, colors) : withoutStory(result)),
+    ...(example
+      ? exampleLines(result, example, [where], colors)
+      : [...titleOf(result, undefined, [where], colors), ...withoutStory(result)]),
     ...(missed
       ? [
           ...reasonLines([result]),
           ...paragraph('The suite expects a violation. If it has been fixed, take it out of "expect".'),
         ]
       : []),
-    ...labelled("Saved:", result.replayed ? undefined : example?.file, colors),
-    ...labelled("If intended:", allowLine(result.property, example ?? {}), colors),
     ...labelled("Reproduce:", result.reproduce, colors),
-    ...otherCauseLines(result, colors),
+    ...otherCauseLines(result, colors, where),
   ];
 }
 
@@ -125,11 +164,11 @@ export const isSameClaim = (a: Result, b: Result): boolean =>
   a.suite === b.suite && a.seed === b.seed && a.property === b.property;
 
 /** What is left to say of a result. The counterexample of a split proof is saved only once all the parts are in. */
-function untoldLines(result: Result, told: readonly Result[], colors: Colors): string[] {
+function untoldLines(result: Result, told: readonly Result[], colors: Colors, where?: string): string[] {
   const { steps, file } = result.counterexample ?? {};
   const earlier = told.find((other) => isSameClaim(other, result))?.counterexample;
-  if (earlier === undefined || !isDeepStrictEqual(earlier.steps, steps)) return resultLines(result, colors);
-  const others = otherCauseLines(result, colors);
+  if (earlier === undefined || !isDeepStrictEqual(earlier.steps, steps)) return resultLines(result, colors, where);
+  const others = otherCauseLines(result, colors, where);
   if (file === undefined || file === earlier.file) return others.slice(1);
   return [`${colors.dim("Saved:")} ${printable(file)}`, ...others];
 }
@@ -149,10 +188,12 @@ function stories(
     `Shown: ${shown.length} of ${known.length} expected violations, the shortest for each property. ` +
     "For the rest, and for each suite's bounds, add --suite NAME, --verbose or --html FILE.";
   const unexpected = results.filter((result) => standing(result) === "unexpected" || result.counterexample?.error);
+  const where = ({ suite }: Result): string | undefined =>
+    results.some((other) => other.suite !== suite) ? `in ${suite}` : undefined;
   return [
-    ...shown.map((result) => resultLines(result, colors)),
+    ...shown.map((result) => resultLines(result, colors, where(result))),
     shown.length < known.length ? paragraph(hint, 0) : [],
-    ...unexpected.map((result) => untoldLines(result, told, colors)),
+    ...unexpected.map((result) => untoldLines(result, told, colors, where(result))),
   ];
 }
 

@@ -5,8 +5,10 @@ import { printable } from "../terminal.ts";
 /** Terminal text fits this many columns, except for commands and paths, which must stay whole. */
 export const WIDTH = 80;
 
-/** Breaks text at spaces into printable lines. A word longer than the width stays whole. */
-export const wrap = (text: string, width: number): string[] => wrapAnsi(printable(text), width).split("\n");
+/** Breaks text at spaces into printable lines. A word longer than the width stays whole, unless the breaks are `hard`. */
+export function wrap(text: string, width: number, hard = false): string[] {
+  return wrapAnsi(printable(text), width, { hard }).split("\n");
+}
 
 /** Text wrapped to `WIDTH`, with each line indented. */
 export function paragraph(text: string, indent = 2): string[] {

@@ -1,6 +1,8 @@
 import { stepLabel } from "../../checker/step.ts";
+import { outlineIn } from "../outline.ts";
 import type { Replayed } from "../results.ts";
-import { type Colors, printable } from "../terminal.ts";
+import type { Colors } from "../terminal.ts";
+import { headline, titleLines } from "./check.ts";
 import { joinBlocks, paragraph } from "./columns.ts";
 import { storyLines } from "./story.ts";
 
@@ -21,8 +23,12 @@ function conclusion(
 }
 
 export function replayText(replayed: Replayed, colors: Colors): string {
-  const title = colors.bold(printable(`${replayed.suite}: ${replayed.property}`));
-  const told = replayed.outcome === "changed" ? { ...replayed, explanation: "" } : replayed;
-  const story = told.story.length > 0 || told.explanation !== "" ? storyLines(told, colors) : [];
-  return joinBlocks([[title, ...story], conclusion(replayed, colors)]);
+  const { suite, property, outcome } = replayed;
+  const recurs = outcome === "violates" || outcome === "error";
+  const sign = recurs ? colors.red("✗") : outcome === "fixed" ? colors.green("✓") : colors.yellow("?");
+  const title = recurs ? headline({ property, verdict: "violated" }, replayed) : property;
+  const outline = outlineIn(property, replayed);
+  const shown = recurs ? outline : { lines: outline.lines.map((line) => ({ ...line, faulty: false })) };
+  const story = recurs || shown.lines.length > 0 ? storyLines(shown, colors) : [];
+  return joinBlocks([[...titleLines(sign, title, [`in ${suite}`], colors), ...story], conclusion(replayed, colors)]);
 }

@@ -1,73 +1,66 @@
 import widthOf from "fast-string-width";
-import type { Example, StoryLine } from "../results.ts";
-import { loopSentence, waitingSentence } from "../story.ts";
+import { faultyPlace } from "../outline.ts";
+import type { Outline, OutlineLine } from "../results.ts";
+import { STOP } from "../short-lines.ts";
 import { type Colors, printable } from "../terminal.ts";
 import { padded, paragraph, WIDTH, wrap } from "./columns.ts";
 
-const MARGIN = 6;
-const MAX_COLUMNS = 4;
-const agentLanes = ["agent", "tool", "provider"];
+/** Places begin in this column, or further right if the texts need that. */
+const PLACE_COLUMN = 52;
+/** A longer name pushes its own text to the right, and no other. */
+const MAX_WHO = 16;
 
-function lanesOf(story: readonly StoryLine[]): string[] {
-  const used = [...new Set(story.map(({ lane }) => lane))];
-  return used.every((lane) => agentLanes.includes(lane)) ? agentLanes.filter((lane) => used.includes(lane)) : used;
-}
-
-/** A step's words, and then its places. Each place stays whole, so that a terminal can make a link of it. */
-function wrapped({ text, places = [] }: StoryLine, width: number): string[] {
-  return [...wrap(text, width), ...places.map((place) => `at ${printable(place)}`)];
-}
-
-interface Layout {
-  readonly heading: string[];
-  readonly lines: (line: StoryLine) => string[];
-}
-
-/** A column for each lane. A step starts in its own column and may run over those to its right. */
-function columns(lanes: readonly string[], gap: number, colors: Colors): Layout {
-  const rail = padded("│", gap);
-  const lines = (line: StoryLine): string[] => {
-    const column = lanes.indexOf(line.lane);
-    return wrapped(line, WIDTH - MARGIN - column * gap).map((words) => {
-      const covered = Math.min(Math.floor(widthOf(words) / gap) + 1, lanes.length - column);
-      const after = rail.repeat(lanes.length - column - covered).trimEnd();
-      const own = after === "" ? words : padded(words, covered * gap) + colors.dim(after);
-      return colors.dim(rail.repeat(column)) + own;
-    });
-  };
-  const heading = lanes.map((lane) => padded(printable(lane), gap)).join("");
-  return { heading: [" ".repeat(MARGIN) + colors.bold(heading.trimEnd())], lines };
-}
-
-/** Used when the lanes do not fit side by side: each step starts with the name of its lane. */
-function rows(lanes: readonly string[], colors: Colors): Layout {
-  const width = Math.min(Math.max(...lanes.map((lane) => widthOf(printable(lane)))), 24);
-  const lines = (line: StoryLine): string[] =>
-    wrapped(line, WIDTH - MARGIN - width - 2).map(
-      (words, index) => `${padded(index === 0 ? colors.bold(printable(line.lane)) : "", width)}  ${words}`,
-    );
-  return { heading: [], lines };
-}
-
-/** The numbered steps in lanes, then the explanation. The steps of a loop are marked. */
-export function storyLines(
-  example: Pick<Example, "story" | "loop" | "waiting" | "explanation">,
+/** The number, the actor and the words of a line, wrapped. */
+function wordsOf(
+  { who, text, faulty, repeats }: OutlineLine,
+  number: string,
+  whoWidth: number,
   colors: Colors,
 ): string[] {
-  const { story, loop = story.length, explanation } = example;
-  const lanes = lanesOf(story);
-  const gap = lanes.length < MAX_COLUMNS ? 18 : 14;
-  const fits = lanes.length <= MAX_COLUMNS && lanes.every((lane) => widthOf(printable(lane)) < gap);
-  const layout = fits ? columns(lanes, gap, colors) : rows(lanes, colors);
-  const steps = story.flatMap((line, index) => {
-    const number = `${index >= loop ? "↻" : ""}${index + 1}`;
-    return layout.lines(line).map((text, row) => `${(row === 0 ? number : "").padStart(MARGIN - 2)}  ${text}`);
+  const actor = padded(printable(who), whoWidth);
+  const start = ` ${faulty ? colors.red("▸") : repeats ? "↻" : " "}${number}  ${who === STOP ? colors.bold(colors.yellow(actor)) : actor}  `;
+  const indent = Math.min(widthOf(start), WIDTH / 2);
+  return wrap(text, WIDTH - indent, true).map((words, row) =>
+    ((row === 0 ? start : " ".repeat(indent)) + (faulty && words ? colors.bold(words) : words)).trimEnd(),
+  );
+}
+
+/** Each place stays whole, so that a terminal can make a link of it. One that does not fit has a row to itself. */
+function stepLines(lines: readonly OutlineLine[], colors: Colors): string[] {
+  const whoWidth = Math.min(MAX_WHO, Math.max(...lines.map(({ who }) => widthOf(printable(who)))));
+  const rows = lines.map((line, index) => {
+    const words = wordsOf(line, String(index + 1).padStart(String(lines.length).length + 1), whoWidth, colors);
+    const place = printable(line.place ?? "");
+    const [end, latest] = [widthOf(words.at(-1) ?? "") + 2, WIDTH - widthOf(place)];
+    return { words, place, end, latest };
   });
-  const closing = [loopSentence(example), explanation].filter(Boolean).join(" ");
-  const waiting = waitingSentence(example);
-  return [
-    ...(story.length === 0 ? ["  At the start, before any step:"] : [...layout.heading, ...steps]),
-    ...(waiting === undefined ? [] : paragraph(waiting)),
-    ...(closing === "" ? [] : paragraph(closing)),
+  const column = Math.max(
+    PLACE_COLUMN,
+    ...rows.flatMap(({ place, end, latest }) => (place && end <= latest ? end : [])),
+  );
+  return rows.flatMap(({ words, place, end, latest }) => {
+    if (place === "") return words;
+    const placed = (start: string): string => padded(start, Math.min(column, latest)) + colors.dim(place);
+    return end <= latest ? [...words.slice(0, -1), placed(words.at(-1) ?? "")] : [...words, placed("  ")];
+  });
+}
+
+function codeLine(place: string, code: string, colors: Colors): string {
+  const margin = `${printable(place.slice(place.lastIndexOf(":") + 1)).padStart(4)} │ `;
+  const room = WIDTH - widthOf(margin);
+  const whole = printable(code);
+  return colors.dim(margin) + (widthOf(whole) <= room ? whole : `${wrap(whole, room - 2, true)[0]} …`);
+}
+
+/** The numbered lines, what they do not tell, the faulty line's code, and the fix. */
+export function storyLines(outline: Outline, colors: Colors): string[] {
+  const { lines, note, code, fix } = outline;
+  const place = faultyPlace(outline);
+  const closing = [
+    ...(place && code ? [codeLine(place, code, colors)] : []),
+    ...(note ? paragraph(note) : []),
+    ...(fix ? [`  ${colors.green("Fix:")} ${printable(fix)}`] : []),
   ];
+  const steps = lines.length === 0 ? ["  At the start, before any step:"] : stepLines(lines, colors);
+  return [...steps, ...(lines.length > 0 && closing.length > 0 ? [""] : []), ...closing];
 }

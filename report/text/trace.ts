@@ -1,6 +1,6 @@
 import { groupBy } from "../../checker/support/group.ts";
 import type { TraceExample } from "../../traces/judge/example.ts";
-import type { Report, Result } from "../results.ts";
+import type { Example, Report, Result } from "../results.ts";
 import { type Colors, counted, printable } from "../terminal.ts";
 import { resultLines } from "./check.ts";
 import { joinBlocks, paragraph, table } from "./columns.ts";
@@ -10,8 +10,8 @@ import { mark, reasonLines } from "./verdicts.ts";
 export interface TraceResult extends Result {
   readonly violatedRuns: number;
   readonly inconclusiveRuns: number;
-  readonly counterexample?: TraceExample;
-  readonly witness?: TraceExample;
+  readonly counterexample?: TraceExample & Example;
+  readonly witness?: TraceExample & Example;
 }
 
 /** What `stopcheck trace --json` prints. */
@@ -56,7 +56,7 @@ export function traceText({ results, needs = [], paste }: TraceReport, colors: C
   const { runs = 0, states: events = 0 } = results[0] ?? {};
   const stories = results.flatMap((result) => {
     const example = result.counterexample ?? result.witness;
-    return example ? [resultLines({ ...result, suite: `Run ${JSON.stringify(example.run)}` }, colors)] : [];
+    return example ? [resultLines(result, colors, `in run ${JSON.stringify(example.run)}`)] : [];
   });
   const tally = [...groupBy(results, ({ verdict }) => verdict)].map(([verdict, { length }]) => `${length} ${verdict}`);
   const heading = colors.bold("This trace does not show enough for a verdict.");

@@ -1,7 +1,8 @@
 import { levelText, remainderText } from "../../checker/search/levels.ts";
 import { groupBy } from "../../checker/support/group.ts";
 import { ALLOWED } from "../../properties/allow.ts";
-import { type Result, type SuiteCoverage, standing } from "../results.ts";
+import { isUnfinished } from "../drawn-report.ts";
+import { type Example, type Result, type SuiteCoverage, standing } from "../results.ts";
 import { type Colors, counted, printable } from "../terminal.ts";
 import { grid, paragraph, table } from "./columns.ts";
 
@@ -18,14 +19,17 @@ export function mark(result: Result, colors: Colors): string {
   return colors.green(result.verdict === "holds" ? "✓" : "~");
 }
 
+/** As many as the story has lines, or else its steps. */
+const lengthOf = ({ outline, steps }: Example): string => counted((outline?.lines ?? steps).length, "step");
+
 function evidence(result: Result): string {
   const { counterexample, witness, schedules, depth, faults } = result;
-  if (witness) return `witness in ${counted(witness.steps.length, "step")}`;
-  if (counterexample?.error) return `error in ${counted(counterexample.steps.length, "step")}`;
+  if (witness) return `witness in ${lengthOf(witness)}`;
+  if (counterexample?.error) return `error in ${lengthOf(counterexample)}`;
   if (counterexample) {
     const origin = result.search === "random" ? `run ${result.runs.toLocaleString("en-US")}` : "exhaustive";
     const causes = result.otherCauses ? `, ${counted(result.otherCauses.length + 1, "cause")}` : "";
-    return `${counted(counterexample.steps.length, "step")}, ${result.replayed ? "saved" : origin}${causes}`;
+    return `${lengthOf(counterexample)}, ${result.replayed ? "saved" : origin}${causes}`;
   }
   const explored = schedules === undefined ? counted(result.states, "state") : counted(schedules, "schedule");
   const level = faults === undefined ? "" : ` with ${levelText(faults)}`;
@@ -33,7 +37,8 @@ function evidence(result: Result): string {
   if (result.verdict === "violated") return `true in none of ${explored}${level}`;
   const sampled = result.runs > 0 && counted(result.runs, "run");
   const searched = result.search === "exhaustive" && result.states > 0 && explored;
-  return [sampled, searched, depth && `depth ${depth}`, level && `all${level}`].filter(Boolean).join(", ");
+  const unfinished = !result.part && isUnfinished(result) && "unfinished";
+  return [unfinished, sampled, searched, depth && `depth ${depth}`, level && `all${level}`].filter(Boolean).join(", ");
 }
 
 /** A row for each result of one suite. */

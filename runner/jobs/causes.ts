@@ -12,7 +12,6 @@ import { shrink } from "../../checker/search/shrink.ts";
 import type { Path, StepName } from "../../checker/step.ts";
 import { groupBy } from "../../checker/support/group.ts";
 import type { Session } from "../../checker/system.ts";
-import { callIn, type Ledger } from "../../models/ledger.ts";
 import type { View } from "../../models/view.ts";
 import type { Property } from "../../properties/define.ts";
 import { kindOf } from "../../properties/subjects.ts";
@@ -23,14 +22,10 @@ const RUNS = 125;
 /** The leads of one property that are narrated, which is slow. */
 const MAX_LEADS = 15;
 
-const kindOfComplaint = ({ kind, subject }: Complaint): string => kind ?? kindOf(subject);
-
-/** The line that last sent a request for the operation. The ledger has no places, so it is read from the story. */
+/** The line that last sent a request for the operation. */
 function sentAt(id: string, scenes: readonly Scene[]): string | undefined {
-  const sent = ({ data }: Scene): number => (data.ledger && callIn(data.ledger as Ledger, id)?.dispatches) as number;
-  const total = Math.max(...scenes.map((scene) => sent(scene) ?? 0));
-  const { waiting = [], places = [] } = scenes.find((scene) => sent(scene) === total) ?? {};
-  return waiting.findLast(({ text }) => text.endsWith(` ${id}`))?.place ?? places.at(-1);
+  const clauses = scenes.flatMap((scene) => scene.clauses ?? []);
+  return clauses.findLast(({ role, subject }) => role === "attempt" && subject === id)?.place;
 }
 
 /** The counterexamples of one property. Each shows a cause that those before it do not. */
@@ -77,7 +72,7 @@ export class Causes {
   #fresh({ complaints = [], scenes }: Replay): Map<Complaint, string> {
     const causes = complaints.map((complaint): [Complaint, string] => {
       const place = complaint.place ?? sentAt(complaint.subject, scenes);
-      return [complaint, `${kindOfComplaint(complaint)}\n${place}`];
+      return [complaint, `${kindOf(complaint)}\n${place}`];
     });
     return new Map(causes.filter(([, cause]) => !this.#known.has(cause)));
   }
@@ -114,7 +109,7 @@ export async function searchCauses(opened: Session<View>, all: readonly Causes[]
   };
   try {
     const properties = all.map(({ property }) => property);
-    for (const [index, leads] of (await sampleLeads(session, properties, kindOfComplaint, options)).entries()) {
+    for (const [index, leads] of (await sampleLeads(session, properties, kindOf, options)).entries()) {
       const causes = all[index] as Causes;
       // Each kind has a turn before any has a second.
       const kinds = groupBy(leads, ({ kind }) => kind);

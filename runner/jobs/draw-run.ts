@@ -4,13 +4,17 @@ import type { View } from "../../models/view.ts";
 import type { Suite } from "../../properties/suite.ts";
 import { replayCommand } from "../../report/command.ts";
 import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../../report/drawn-run.ts";
+import type { Outline } from "../../report/results.ts";
 import { chartOf } from "../../report/statechart.ts";
 import { openSuite, propertyOf } from "../load/find-suite.ts";
 import { replayStored } from "../load/stored-steps.ts";
+import { exampleOf } from "./example.ts";
 
 export interface Drawn {
   readonly run: DrawnRun;
   readonly outcome: "violates" | "fixed" | "changed" | "error" | "failed";
+  /** Set if the run could be replayed to the same end. */
+  readonly outline?: Outline | undefined;
   /** The `expect` of the run's suite, if the run could be replayed. */
   readonly expect?: Suite["expect"];
 }
@@ -51,7 +55,8 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const { expect } = suite;
     const property = propertyOf(suite, recorded.property);
     const stored = { ...recorded.example, format: recorded.format };
-    const { outcome, changedAt, path, start, scenes, explanation } = await replayStored(session, property, stored);
+    const played = await replayStored(session, property, stored);
+    const { outcome, changedAt, path, start, scenes, explanation } = played;
     if (outcome !== "violates" && outcome !== "error") {
       const why = outcome === "fixed" ? "they no longer end the same way" : `step ${changedAt} is no longer possible`;
       return { outcome, expect, run: drawAsRecorded(recorded, `The suite has changed: ${why}. ${explanation}`.trim()) };
@@ -67,6 +72,7 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     return {
       outcome,
       expect,
+      outline: (await exampleOf(played, property)).outline,
       run: { ...drawAsRecorded(recorded), ...drawing, role, excerpts: excerptsOf(scenes, request.fullSource) },
     };
   } catch (error) {

@@ -13,7 +13,6 @@ import { verify } from "../../checker/verify.ts";
 import type { View } from "../../models/view.ts";
 import { type Allowing, allowing } from "../../properties/allow.ts";
 import type { Property } from "../../properties/define.ts";
-import { patternFor } from "../../properties/subjects.ts";
 import type { Suite } from "../../properties/suite.ts";
 import { replayCommand } from "../../report/command.ts";
 import { type Example, mergeReports, type ProofPart, type Report, type Result } from "../../report/results.ts";
@@ -27,23 +26,12 @@ import { readCounterexample, savedFiles } from "../saved-files.ts";
 import { shareOf } from "../shards/add-parts.ts";
 import { canSplit, machineReader, partOf, partToSearch, type SplitNews } from "../shards/job-part.ts";
 import { Causes, searchCauses } from "./causes.ts";
+import { exampleOf } from "./example.ts";
 
 export interface JobHooks extends Pick<VerifyOptions, "signal" | "onProgress"> {
   /** Called as soon as a property is decided. If its example has no story yet, it is a `draft`, and is called again. */
   readonly onResult?: (result: Result, draft: boolean) => void;
   readonly onSplit?: (news: SplitNews) => void;
-}
-
-export function exampleOf({ path, scenes, explanation, error, complaints = [], subjects }: Replay): Example {
-  const lines = scenes.map(({ lane, text, places }) => ({ lane, text, ...(places && { places }) }));
-  const { waiting } = scenes.at(-1) ?? {};
-  const story = storyOf({ ...path, story: lines });
-  const allow = [...new Set(complaints.map(({ subject }) => patternFor(subject)))];
-  return {
-    ...{ ...path, story, ...(waiting && { waiting }), explanation, ...(error && { error: error.details.kind }) },
-    ...(subjects && { subjects }),
-    ...(allow.length > 0 && { allow }),
-  };
 }
 
 /** The work on one job. What it has decided survives an error in the rest. */
@@ -112,7 +100,7 @@ class JobRun {
       const moved = relativeTo(saved, dirname(file), ".").suiteFile !== source.suiteFile;
       this.#conclude(
         { property: property.name, ...verdict, search: saved.search, runs: 0, states: 0 },
-        { file, ...exampleOf(played) },
+        { file, ...(await exampleOf(played, property)) },
         { seed: saved.seed, replayed: true, reproduce: replayCommand(file, moved ? source.suiteFile : undefined) },
       );
       if (!this.#keepCause(property, played)) return true;
@@ -154,15 +142,18 @@ class JobRun {
   }
 
   /** The results so far, each with its further causes and the patterns of `allow` that matched nothing. */
-  results(properties: readonly Allowing[]): Result[] {
-    return withUndecided(this.job, this.decided, ENDED).map((result) => {
-      const otherCauses = this.#causes.get(result.property)?.others.map((played) => {
+  async results(properties: readonly Allowing[]): Promise<Result[]> {
+    const complete = async (result: Result): Promise<Result> => {
+      const property = byName("property", result.property, properties);
+      const otherCauses: Example[] = [];
+      for (const played of this.#causes.get(property.name)?.others ?? []) {
         const file = this.#files.get(played);
-        return { ...(file && { file }), ...exampleOf(played) };
-      });
-      const unmatched = [...(properties.find(({ name }) => name === result.property)?.unmatched ?? [])];
-      return { ...result, ...(otherCauses?.length && { otherCauses }), ...(unmatched.length > 0 && { unmatched }) };
-    });
+        otherCauses.push({ ...(file && { file }), ...(await exampleOf(played, property)) });
+      }
+      const unmatched = [...(property.unmatched ?? [])];
+      return { ...result, ...(otherCauses.length > 0 && { otherCauses }), ...(unmatched.length > 0 && { unmatched }) };
+    };
+    return Promise.all(withUndecided(this.job, this.decided, ENDED).map(complete));
   }
 
   /** Searches for the properties. Those that are `settled` need no result. */
@@ -189,7 +180,7 @@ class JobRun {
   }
 
   /** Gives the first undecided property the error as its counterexample. Returns the error on its shrunk schedule. */
-  async addError(error: RunError): Promise<RunError> {
+  async addError(error: RunError, properties: readonly Property[]): Promise<RunError> {
     const { suite, search } = this.job;
     const open = suite.properties.find(({ name }) => !this.decided.some(({ property }) => property === name));
     if (open === undefined || this.error) return error;
@@ -197,7 +188,9 @@ class JobRun {
     const finding = { property: open.name, verdict: "inconclusive", reason: ENDED, runs: 0, states: 0 } as const;
     // The other properties' runs may be what found it, so the command for this one alone is no way to reproduce it.
     const how = { search: search === "exhaustive" ? search : "random" } as const;
-    this.#conclude({ ...finding, ...how }, exampleOf(played), { reproduce: undefined });
+    this.#conclude({ ...finding, ...how }, await exampleOf(played, byName("property", open.name, properties)), {
+      reproduce: undefined,
+    });
     return played.error ?? error;
   }
 
@@ -205,7 +198,7 @@ class JobRun {
     if (path === undefined) return;
     const played = await replay(this.session, property, path);
     this.#keepCause(property, played);
-    if (played.outcome === "violates") return this.#conclude(finding, exampleOf(played));
+    if (played.outcome === "violates") return this.#conclude(finding, await exampleOf(played, property));
     if (played.error) throw played.error;
     const reason = `The same steps gave another answer for "${property.name}" when they were run again.`;
     this.#parts.delete(property.name);
@@ -222,8 +215,8 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<J
   if (job.split?.helper && !split) return { report: { results: [] }, outOfTime: [] };
   const run = new JobRun({ ...job, split }, session, hooks);
   const properties = suite.properties.map((property) => allowing(property, suite.allow));
-  const outcome = (coverage: Report["coverage"]): JobOutcome => {
-    const results = run.results(properties);
+  const outcome = async (coverage: Report["coverage"]): Promise<JobOutcome> => {
+    const results = await run.results(properties);
     const noticed = (run.session.warnings?.() ?? []).map((warning) => `${suite.name}: ${warning}`);
     const lines = run.session.display.lines?.().map((file) => ({ suite: suite.name, ...file }));
     const report = mergeReports([{ results, warnings: [...run.warnings, ...noticed], coverage, lines }]);
@@ -243,11 +236,11 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<J
       all.filter((property) => !open.includes(property)),
     );
     await run.searchCauses();
-    if (open.length === 0) return outcome([]);
-    return outcome(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine })));
+    if (open.length === 0) return await outcome([]);
+    return await outcome(run.session.display.coverage()?.map((machine) => ({ suite: suite.name, ...machine })));
   } catch (error) {
     // If the story cannot be told, the error is still the one to report.
-    const failure = error instanceof RunError ? await run.addError(error).catch(() => error) : error;
-    return { ...outcome([]), failure: failure ?? new Error(String(failure)) };
+    const failure = error instanceof RunError ? await run.addError(error, properties).catch(() => error) : error;
+    return { ...(await outcome([])), failure: failure ?? new Error(String(failure)) };
   }
 }

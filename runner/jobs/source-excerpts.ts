@@ -1,4 +1,4 @@
-// Reads the lines of the user's source that a page shows. People share these pages, so it takes as little as it can.
+// Reads the lines of the user's source that a page or a story shows. People share these, so it takes as little as it can.
 import { extname } from "node:path";
 import { traverseFast } from "@babel/types";
 import type { Scene } from "../../checker/scene.ts";
@@ -21,19 +21,28 @@ function mayBeShown(file: string): boolean {
 /** The line breaks that JavaScript counts. */
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 
+const OTHER_LITERALS = ["NumericLiteral", "BigIntLiteral", "RegExpLiteral"];
+
 const blank = (text: string): string => text.replace(/\S.*/g, "…");
 
-/** Any literal may be a secret, also one in code that has been commented out. Throws if the file cannot be parsed. */
-function withoutLiterals(file: string, source: string): string {
+/**
+ * Any literal may be a secret, also one in code that has been commented out. With `isShown`, every comment is hidden, and
+ * every literal of any type that it does not accept. Throws if the file cannot be parsed.
+ */
+function withoutLiterals(file: string, source: string, isShown?: (text: string) => boolean): string {
   const changes = new Map<number, [end: number, shown: string]>();
-  const change = (start: number, end: number, show = blank): void =>
+  const hide = (text: string): string => (isShown?.(text) ? text : blank(text));
+  const hideQuoted = (text: string): string => text.replace(/(?<!\w)(["'`]).*\1/g, "$1…$1");
+  const change = (start: number, end: number, show = hide): void =>
     void changes.set(start, [end, show(source.slice(start, end))]);
   traverseFast(parseSource(file, source), (node) => {
     const [start, end] = [node.start ?? 0, node.end ?? 0];
     if (node.type === "StringLiteral" || node.type === "DirectiveLiteral") change(start + 1, end - 1);
     else if (node.type === "TemplateElement" || node.type === "JSXText") change(start, end);
+    else if (isShown && OTHER_LITERALS.includes(node.type)) change(start, end);
     for (const comment of [node.leadingComments, node.innerComments, node.trailingComments].flat())
-      if (comment) change(comment.start ?? 0, comment.end ?? 0, (text) => text.replace(/(?<!\w)(["'`]).*\1/g, "$1…$1"));
+      if (comment)
+        change(comment.start ?? 0, comment.end ?? 0, isShown ? (text) => text.replace(/.+/g, "") : hideQuoted);
   });
   let done = 0;
   const pieces = [...changes]
@@ -46,14 +55,29 @@ function withoutLiterals(file: string, source: string): string {
   return pieces.join("") + source.slice(done);
 }
 
-function linesOf(file: string, full: boolean): string[] {
+function linesOf(file: string, mask: (file: string, source: string) => string): string[] {
   try {
     if (!mayBeShown(file)) return [];
     const source = readText(file, LIMITS.fileMegabytes);
-    return (full ? source : withoutLiterals(file, source)).split(LINE_BREAK);
+    return mask(file, source).split(LINE_BREAK);
   } catch {
     return [];
   }
+}
+
+function partsOf(place: string): [file: string, line: number] {
+  const colon = place.lastIndexOf(":");
+  return [place.slice(0, colon), Number(place.slice(colon + 1))];
+}
+
+/** The line at a replay's FILE:LINE, if it may be shown. It keeps only the literals that are whole words of the `story`. */
+export function codeAt(place: string, story: string): string | undefined {
+  const [file, line] = partsOf(place);
+  const tokens = (text: string): string => `\0${text.match(/\w+|\W/g)?.join("\0")}\0`;
+  const told = tokens(story);
+  const isShown = (text: string): boolean => told.includes(tokens(text));
+  const lines = linesOf(file, (_, source) => withoutLiterals(file, source, isShown));
+  return lines[line - 1]?.trim().slice(0, LIMITS.lineLength);
 }
 
 function excerptOf(all: readonly string[], marked: number): Excerpt {
@@ -77,9 +101,8 @@ export function excerptsOf(scenes: readonly Scene[], full = false): Record<strin
   ]);
   const files = new Map<string, string[]>();
   const excerpts = [...new Set(named)].slice(0, LIMITS.placesInRun).flatMap((place) => {
-    const colon = place.lastIndexOf(":");
-    const [file, line] = [place.slice(0, colon), Number(place.slice(colon + 1))];
-    const lines = files.get(file) ?? linesOf(file, full);
+    const [file, line] = partsOf(place);
+    const lines = files.get(file) ?? linesOf(file, full ? (_, source) => source : withoutLiterals);
     files.set(file, lines);
     return lines[line - 1] === undefined ? [] : [[place, excerptOf(lines, line)] as const];
   });

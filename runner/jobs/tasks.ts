@@ -10,7 +10,8 @@ import { replayStored } from "../load/stored-steps.ts";
 import { listSuites } from "../load/suite-info.ts";
 import type { SplitNews } from "../shards/job-part.ts";
 import { drawRun } from "./draw-run.ts";
-import { exampleOf, runJob } from "./run-job.ts";
+import { exampleOf } from "./example.ts";
+import { runJob } from "./run-job.ts";
 
 /** What a task sends to the main thread while it runs. */
 export type Update = { readonly progress: Progress } | { readonly result: Result; readonly draft: boolean } | SplitNews;
@@ -48,7 +49,7 @@ async function replayFile(
   });
   const { outcome, changedAt, missing, enabled } = played;
   const change = changedAt && { changedAt, missing, enabled };
-  const example = { ...(saved.error && { error: saved.error }), ...exampleOf(played) };
+  const example = { ...(saved.error && { error: saved.error }), ...(await exampleOf(played, property)) };
   return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...example };
 }
 

@@ -86,7 +86,7 @@ async function drawSaved({ file, saved, story, explanation }: SavedInput, draw: 
   const { suite, property, seed, search, steps, loop, error, subjects } = saved;
   const source = relativeTo(saved, dirname(file), ".");
   const [example, command] = [{ file, steps, loop, story, explanation, error, subjects }, replayCommand(file)];
-  const { run, outcome, expect } = await draw({
+  const { run, outcome, expect, outline } = await draw({
     suite,
     property,
     role: error ? "error" : "violation",
@@ -103,7 +103,7 @@ async function drawSaved({ file, saved, story, explanation }: SavedInput, draw: 
     verdict: outdated || run.role === "error" ? "inconclusive" : run.role === "witness" ? "holds" : "violated",
     expected: expected?.[property] === "violated" ? "violated" : "holds",
     reason: (error && errorReasons[outcome]) ?? savedReasons[outcome],
-    counterexample: { ...example, story: run.scenes, explanation: run.explanation },
+    counterexample: { ...example, story: run.scenes, outline, explanation: run.explanation },
   };
   return { result, run: outdated ? { ...run, role: "outdated" } : run };
 }

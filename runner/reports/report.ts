@@ -5,6 +5,7 @@ import type { DrawnRun } from "../../report/drawn-run.ts";
 import { parseBenchmark } from "../../report/files/benchmark.ts";
 import { type Input, parseInput } from "../../report/files/inputs.ts";
 import { toHtml } from "../../report/html/page.ts";
+import { withoutCode } from "../../report/outline.ts";
 import { exitCode, mergeReports, type Report } from "../../report/results.ts";
 import { withWorkerPool } from "../jobs/worker-pool.ts";
 import { computeMatrix } from "../matrix.ts";
@@ -47,7 +48,7 @@ async function computedInputs({ matrix, benchmark, onProgress }: ReportOptions):
 function withoutSource(report: DrawnReport): DrawnReport {
   const bare = (run: DrawnRun): DrawnRun => ({ ...run, excerpts: undefined });
   const entries = report.entries.map(({ result, run, others }) => ({
-    result,
+    result: withoutCode(result),
     run: run && bare(run),
     others: others?.map(bare),
   }));

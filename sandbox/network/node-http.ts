@@ -131,7 +131,7 @@ function connect(
     client.destroy();
   });
   // Until the whole response has arrived, it is the world's body that is open.
-  owner.leaks.watch("body", "a response of node:http that was not read to its end", () => {
+  owner.leaks.watch({ kind: "body", text: "a response of node:http that was not read to its end" }, () => {
     const { res } = request as { res?: IncomingMessage };
     return res?.complete === true && !res.readableEnded && !res.destroyed;
   });

@@ -1,6 +1,6 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate";
 import type { Caveat } from "../../checker/caveat.ts";
-import type { Hop } from "../../checker/scene.ts";
+import type { Hop, Scene } from "../../checker/scene.ts";
 import type { StepName, StepTraits } from "../../checker/step.ts";
 import type { ActionChoices } from "../actions/effects.ts";
 import type { Declarations } from "../actors/spontaneous.ts";
@@ -77,7 +77,7 @@ export interface Wiring<V> extends Declarations {
   readonly trusted?: boolean;
   readonly lanes: readonly string[];
   nameDelivery(delivery: Delivery, envelope: Envelope): StepName;
-  narrate(record: StepRecord<V>): { readonly lane: string; readonly text: string; readonly hops: readonly Hop[] };
+  narrate(record: StepRecord<V>): Pick<Scene, "lane" | "text" | "hops" | "clauses">;
   readonly bounds: string;
   readonly blindSpots: readonly Caveat[];
 }

@@ -12,7 +12,7 @@ test("init writes a suite that passes, and never replaces it", async () => {
   expect((await stopcheck(base, ["init"])).code).toBe(0);
   const { code, stdout, stderr } = await cli(base, "check");
   expect([code, stderr]).toEqual([0, ""]);
-  expect(stdout).toMatch(/honest-status +holds.*no-effect-after-cancel is violated, as expected.*All as expected/s);
+  expect(stdout).toMatch(/honest-status +holds.*✗ no-effect-after-cancel: .*as expected\).*All as expected/s);
   expect(await stopcheck(base, ["init"])).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
 });
 

@@ -16,7 +16,7 @@ function keepListeners(emitter, event) {
  * Runs the built command line in a folder, within this process, which saves loading it again. Use `cli` of
  * runner/support.ts for signals, pipes and what the checked code prints, and to load a file again that has changed.
  */
-export async function stopcheck(cwd: string, args: string[], input = "") {
+export async function stopcheck(cwd: string, args: string[], input = "", variables = {}) {
   const { argv } = process;
   const env = { ...process.env };
   const home = process.cwd();
@@ -35,7 +35,9 @@ export async function stopcheck(cwd: string, args: string[], input = "") {
   spies.push(vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from(input)])));
   const exited = new Promise((resolve) => spies.push(vi.spyOn(process, "exit").mockImplementation(resolve)));
   // As in `cli`, printed commands and colours do not depend on what started the tests.
-  for (const name of ["npm_config_user_agent", "npm_execpath", "FORCE_COLOR"]) delete process.env[name];
+  for (const name of ["npm_config_user_agent", "npm_execpath", "FORCE_COLOR", "GITHUB_ACTIONS"])
+    delete process.env[name];
+  Object.assign(process.env, variables);
   process.chdir(cwd);
   process.argv = [process.execPath, bin, ...args];
   try {
@@ -43,6 +45,7 @@ export async function stopcheck(cwd: string, args: string[], input = "") {
     return { code: (await exited) ?? 0, ...output };
   } finally {
     Object.assign(process, { argv, exitCode: undefined });
+    for (const name of Object.keys(variables)) delete process.env[name];
     Object.assign(process.env, env);
     process.chdir(home);
     for (const spy of spies) spy.mockRestore();

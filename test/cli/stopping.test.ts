@@ -87,8 +87,8 @@ test("a violation is printed in full while the check goes on, and not again at i
   const base = folder({ "a.check.ts": suiteFile("a", system, `always("fine", () => true), ${honest}`) });
   const { child, done } = node(base, [bin, "check", "--runs", "1e9"]);
   const [first] = await once(child.stdout, "data");
-  expect(String(first)).toMatch(/honest-status is violated.*gets past "think".*Saved: /s);
+  expect(String(first)).toMatch(/✗ honest-status: .*gets past "think".*Saved: /s);
   child.kill("SIGINT");
   const { code, stdout } = await done;
-  expect([code, stdout.match(/is violated/g).length]).toEqual([1, 1]);
+  expect([code, stdout.match(/✗/g).length]).toEqual([1, 1]);
 });

@@ -27,7 +27,7 @@ test("the example in the manual passes, from standard input", async () => {
 test("a violation exits with 1 and names its lines, and a doubt exits with 3", async () => {
   const violated = await trace(["agent.jsonl", "provider.gz"]);
   expect(violated.code).toBe(1);
-  expect(violated.stdout).toMatch(/is told to stop \(agent\.jsonl:2\).*commits a \(provider\.gz:1\)/s);
+  expect(violated.stdout).toMatch(/STOP +agent\.jsonl:2.*▸.*commits it +provider\.gz:1/s);
   const doubtful = await trace(["agent.jsonl", "provider.gz", "--skew", "20"]);
   expect(doubtful.code).toBe(3);
   expect(doubtful.stdout.replace(/\s+/g, " ")).toContain("within the skew of 20 ms");

@@ -7,6 +7,9 @@ import { kindOf, matches, patternFor } from "../../properties/subjects.ts";
 import { allowLine } from "../../report/story.ts";
 
 const id = (url, body = "") => operationId({ method: "POST", url: new URL(url), body });
+const call = (id) => ({ subject: id, operation: id, sort: "request" });
+const of = (words, id) => ({ ...call(id), subject: `${words} ${id}` });
+const timer = (delay) => ({ subject: `a timer of ${delay} ms`, sort: "timer" });
 const LONG = "https://jobs.example/jobs/job_0123456789abcdefghijkl/cancel";
 
 test.each([
@@ -22,30 +25,28 @@ test.each([
   ["POST https://a.example/x?do=stop", id("https://a.example/x?do=stop"), true],
   ["POST https://a.example/x?do=stop", id("https://a.example/x?do=delete"), false],
   ["POST https://a.example/x?do=stop", id("https://a.example/x?do=delete", '{"a":1}'), false],
-  ["POST https://a.example/x", `the answer to ${id("https://a.example/x", "b")}`, true],
-  ["POST https://a.example/x", `the response's body for ${id("https://a.example/x", "b")}`, true],
-  ["POST https://a.example/x", `the open body of the response for ${id("https://a.example/x", "b")}`, true],
-  ["charge", "the answer to the lookup for charge", true],
+  ["POST https://a.example/x", of("the answer to", id("https://a.example/x", "b")), true],
+  ["charge", of("the answer to the lookup for", "charge"), true],
+  ["the answer to *", of("the answer to", "charge"), true],
   ["charge", "recharge", false],
-  ["git status", 'the command "git status"', true],
-  ["git *", 'the command "git status"', true],
-  ["git *", 'the command "legit status"', false],
-  ['echo "a\\b"', `the command ${JSON.stringify('echo "a\\b"')}`, true],
+  ["git *", of("the command", "git status"), true],
+  ["git *", of("the command", "legit status"), false],
   ["write *.md", "write notes.md", true],
   ["write n.tes.md", "write notes.md", false],
   ["a*a", "a", false],
-  ["a timer of * ms", "a timer of 500 ms", true],
-])("the pattern %s and the subject %s", (pattern, subject, expected) => {
+  ["a timer of * ms", timer(500), true],
+])("the pattern %s and the subject %s", (pattern, given, expected) => {
+  const subject = typeof given === "string" ? call(given) : given;
   expect(matches(pattern, subject)).toBe(expected);
   expect(matches(patternFor(subject), subject)).toBe(true);
 });
 
 test("subjects that differ only in a value are of one kind, and their pattern is no wider than that", () => {
-  expect(kindOf("model turn 1")).toBe(kindOf("the answer to model turn 2"));
-  expect(kindOf("a timer of 500 ms")).toBe(kindOf("a timer of 1000.5 ms"));
-  expect(kindOf(id("https://a.example/x"))).not.toBe(kindOf(id("https://a.example/y")));
-  expect(patternFor(id("http://a.example:81/v1/orders/7?a=1", "b"))).toBe("POST http://a.example:81/v1/orders/*");
-  expect(["7", "a timer of 500 ms"].map(patternFor)).toEqual(["7", "a timer of 500 ms"]);
+  expect(kindOf(call("model turn 1"))).toBe(kindOf(of("the answer to", "model turn 2")));
+  expect(kindOf(timer(500))).toBe(kindOf(timer(1000.5)));
+  expect(kindOf(call(id("https://a.example/x")))).not.toBe(kindOf(call(id("https://a.example/y"))));
+  expect(patternFor(call(id("http://a.example:81/v1/orders/7?a=1", "b")))).toBe("POST http://a.example:81/v1/orders/*");
+  expect([call("7"), timer(500)].map(patternFor)).toEqual(["7", "a timer of 500 ms"]);
 });
 
 test("the line to paste is code that gives the same text back", () => {

@@ -132,7 +132,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
       npm_config_update_notifier: "false",
     };
     const { status, stdout } = spawnSync("sh", ["-c", copied], { cwd: folder, env, encoding: "utf8" });
-    expect(stdout).toContain("the shop's agent: no-dispatch-after-cancel is violated");
+    expect(stdout).toContain("no-dispatch-after-cancel: a request was sent after the stop");
     expect(status).toBe(1);
   });
 

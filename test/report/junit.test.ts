@@ -21,7 +21,7 @@ test.each([
 
 test("a failure has the story and the command", async () => {
   expect(toJunit(reportOf([await stormy()]))).toMatch(
-    /message="It was not so.">.*\n1\. agent starts call-1.*Reproduce: npx stopcheck replay x/s,
+    /message="It was not so.">.*\n {3}1 {2}tool +sends call-1.*▸ 6.*Fix: .*Reproduce: npx stopcheck replay x/s,
   );
 });
 

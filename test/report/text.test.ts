@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { colorsFor } from "../../cli/output.ts";
 import { shellWord } from "../../report/command.ts";
+import { outlineIn } from "../../report/outline.ts";
 import { exitCode, mergeReports } from "../../report/results.ts";
 import { jsonText, noColors, printable } from "../../report/terminal.ts";
 import { reportText } from "../../report/text/check.ts";
@@ -17,34 +18,55 @@ const result = (rest) => ({
 const example = (story, explanation = "It broke.") => ({ steps: story.map(() => ({})), story, explanation });
 const text = (report, verbose = false) => reportText(report, { colors: noColors, verbose, agentModels: new Set() });
 
-test("a story puts each step in its lane and marks a loop", () => {
+const told = (given, property) => storyLines(outlineIn(property, given), noColors);
+
+test("a story says who acts in each step, and marks a loop", () => {
   const story = [
     { lane: "agent", text: "sends" },
     { lane: "provider", text: "commits" },
     { lane: "tool", text: "times out" },
   ];
-  expect(storyLines({ ...example(story), loop: 1 }, noColors)).toEqual([
-    "      agent             tool              provider",
-    "   1  sends             │                 │",
-    "  ↻2  │                 │                 commits",
-    "  ↻3  │                 times out         │",
+  expect(told({ ...example(story), loop: 1 })).toEqual([
+    "   1  agent     sends",
+    " ↻ 2  provider  commits",
+    " ▸ 3  tool      times out",
+    "",
     "  Steps 2 to 3 repeat for ever. It broke.",
   ]);
 });
 
-test("a story has no column for a lane in which nothing happens", () => {
-  const story = ["provider", "agent"].map((lane) => ({ lane, text: "acts" }));
-  expect(storyLines(example(story), noColors)[0]).toBe("      agent             provider");
+test("the story of an earlier version's report gets short URLs, STOP, a marker and a fix", () => {
+  const story = [
+    { lane: "agent", text: "is told to stop (user-cancel); the run ends" },
+    { lane: "tool", text: "sends a request for POST https://a.example/x?q {b} #12ab", places: ["a.ts:3"] },
+  ];
+  const steps = [{ action: "cancel" }, { action: "timeout" }];
+  const explanation = "It sent POST https://a.example/x?q {b} #12ab, and POST https://a.example/x.";
+  expect(told({ steps, story, explanation }, "no-dispatch-after-cancel")).toEqual([
+    "   1  STOP  the run ends",
+    " ▸ 2  tool  sends a request for POST a.example/x    a.ts:3",
+    "",
+    "  It sent POST a.example/x, and POST a.example/x #2.",
+    "  Fix: check for the stop just before each request.",
+  ]);
 });
 
-test.each([1, 4, 12])("a story with %i lanes fits 80 columns and loses no word", (lanes) => {
+test.each([3, 30, 70])("a story fits 80 columns and loses no word, with names of %i characters", (length) => {
   const story = Array.from({ length: 12 }, (_, index) => ({
-    lane: `rm${index % lanes}`,
-    text: "word ".repeat(40).trim(),
+    lane: "r".repeat(index % 2 ? Math.min(length, 30) : 1),
+    text: "word ".repeat(4 * index + 1).trim(),
+    places: [`${"p".repeat(length)}.ts:${index}`],
   }));
-  const lines = storyLines(example(story), noColors);
+  const lines = told(example(story));
   expect(Math.max(...lines.map(({ length }) => length))).toBeLessThanOrEqual(80);
-  expect(lines.join(" ").match(/word/g)).toHaveLength(12 * 40);
+  expect(lines.join(" ").match(/word/g)).toHaveLength(276);
+  for (const { places } of story) expect(lines.join("\n")).toContain(places[0]);
+});
+
+test("a search that was cut short is unfinished", () => {
+  const output = text({ results: [result({ verdict: "passed", runs: 5, unfinished: true })] });
+  expect(output).toContain("passed  unfinished, 5 runs, 9 states");
+  expect(text({ results: [result()] })).not.toContain("unfinished");
 });
 
 test("users' control characters do not reach the terminal", () => {
@@ -73,7 +95,7 @@ test("many suites give a grid, one expected story for each property, and every u
       counterexample,
     });
   });
-  const told = (output) => output.match(/s\d(?=: p is violated)/g);
+  const told = (output) => output.match(/(?<=p is violated \(in )s\d/g);
   expect(text({ results })).toMatch(/^s3 +x$.*^s7 +!$/ms);
   expect(told(text({ results }))).toEqual(["s1", "s6", "s7"]);
   expect(told(text({ results }, true))).toHaveLength(7);

@@ -79,7 +79,7 @@ test("each cause is printed, saved, replayed and reported", async () => {
   const base = folder({ "a.check.ts": file() });
   const saved = () => readdirSync(join(base, "counterexamples/shop"));
   const { stdout } = await cli(base, "check", "--seed", "a");
-  expect(stdout.match(/is violated.*/g)).toEqual(["is violated", "is violated (cause 2 of 2)"]);
+  expect(stdout.match(/after the stop.*/g)).toEqual(["after the stop", "after the stop (cause 2 of 2)"]);
   expect(stdout).toContain(`If intended: allow: { "${DISPATCH}": ["mail"] }`);
   const files = saved();
   expect(files).toEqual([expect.stringMatching(/cancel\.[0-9a-f]{8}\.json$/), `${DISPATCH}.json`]);
@@ -97,7 +97,7 @@ test("each cause is printed, saved, replayed and reported", async () => {
   writeFileSync(join(base, "report.json"), again.stdout);
   const junit = (await cli(base, "report", "report.json", "counterexamples", "--format", "junit")).stdout;
   expect(junit.match(/<testcase/g)).toHaveLength(1);
-  expect(junit).toMatch(/Cause 2 of 2:.*request for mail\./s);
+  expect(junit).toMatch(/cause 2 of 2.*sends mail/s);
   await cli(base, "report", "report.json", "--out", "page.html");
   expect(readFileSync(join(base, "page.html"), "utf8")).toMatch(/>cause 2, \d steps<.*request for mail\./s);
 

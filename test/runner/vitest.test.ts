@@ -42,7 +42,7 @@ test("each property is a test, and a failure's command runs just that test again
     ["no-orphans", "passed"],
     ["honest-status", "failed"],
   ]);
-  expect(message(tests[0])).toMatch(/agent +provider.*but its effect\s+happened/s);
+  expect(message(tests[0])).toMatch(/STOP.*but its effect\s+happened.*Fix: /s);
 
   const again = (await run(/Reproduce: (.*)/.exec(message(tests[0]))[1])).tests;
   expect(again.map(({ status }) => status)).toEqual(["failed", "skipped", "skipped"]);

@@ -1,8 +1,9 @@
 import type { Story } from "../../checker/replay.ts";
-import type { Hop, Scene } from "../../checker/scene.ts";
+import type { Clause, Hop, Scene } from "../../checker/scene.ts";
 import type { StepName } from "../../checker/step.ts";
 import { InputError, messageOf } from "../../checker/support/errors.ts";
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
+import { providerGist, sendingGist, statusGist, stopGist } from "../../models/network/words.ts";
 import type { Property } from "../../properties/define.ts";
 import { placeOf, recordEvent, type TraceEvent } from "../events/event.ts";
 import { viewOf } from "./evaluate.ts";
@@ -38,6 +39,18 @@ function wordsOf({ payload, call }: TraceEvent): string {
     default:
       return "has no further commit or undo in this run";
   }
+}
+
+function clauseOf(event: TraceEvent): Clause {
+  const { payload, call, log, line, details } = event;
+  const gist =
+    (payload.type === "cancel" && stopGist(payload.source)) ||
+    (payload.type === "dispatch" && sendingGist("request", call)) ||
+    (payload.type === "commit" && payload.effect !== false && providerGist("commit", call)) ||
+    (payload.type === "status" && statusGist(call, payload.status ?? "pending"));
+  const { text, brief = text, ...rest }: Clause = { text: wordsOf(event), ...gist };
+  const span = details?.span === undefined ? "" : ` (span ${details.span})`;
+  return { ...rest, text, brief: (brief + span).trim(), place: `${log.file}:${line}` };
 }
 
 /** A trace has no deliveries, so a request is drawn as arriving at its commit. */
@@ -78,7 +91,14 @@ export function exampleOf(run: string, events: readonly TraceEvent[], property: 
   const scenes = shown.map((event): Scene => {
     ledger = recordEvent(ledger, event);
     const text = `${wordsOf(event)} (${placeOf(event)})`;
-    return { lane: laneOf(event), text, hops: messagesOf(event, ledger), active: [], data: { ledger } };
+    return {
+      lane: laneOf(event),
+      text,
+      clauses: [clauseOf(event)],
+      hops: messagesOf(event, ledger),
+      active: [],
+      data: { ledger },
+    };
   });
   return {
     run,

@@ -151,7 +151,7 @@ export class Command {
     }
     if (!this.#work.alive || !this.#work.isOpaque || !this.#isAwaited) this.#stopWaiting();
     else {
-      const awaited = { kind: "command", text: `the command ${JSON.stringify(this.name)}` } as const;
+      const awaited = { kind: "command", text: `the command ${JSON.stringify(this.name)}`, call: this.name } as const;
       this.#endWait ??= parent.outside(() => this.#port.offer({ ways: [], awaited }, () => {}));
     }
   }

@@ -127,8 +127,8 @@ class Commands {
     const result = unmeasured(() => resultOf(this.#settings.commands, { line, argv }, read.name));
     const name = result.call ?? read.name;
     const hasEffect = !result.start && result.effect !== false;
-    port.record({ type: "dispatch", call: name, statusless: true, hasEffect });
-    port.tell(`starts ${labelOf(read.name)}`, "agent");
+    port.record({ type: "dispatch", call: name, kind: "command", statusless: true, hasEffect });
+    port.tell(`starts ${labelOf(read.name)}`, "agent", { subject: name, role: "attempt" });
     if (hasEffect && result.call === undefined) doubtRetry(port, name, this.#withEffects);
     if (hasEffect) this.#withEffects.push(name);
     for (const caveat of result.start
@@ -163,7 +163,8 @@ class Commands {
       return work;
     });
     Object.assign(this.#listed.at(-1) as object, { command });
-    port.process.leaks.watch("command", `the command ${JSON.stringify(shape.name)}`, () => command.alive);
+    const leak = { kind: "command", text: `the command ${JSON.stringify(shape.name)}`, call: shape.name } as const;
+    port.process.leaks.watch(leak, () => command.alive);
     return command;
   }
 

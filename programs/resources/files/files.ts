@@ -20,8 +20,8 @@ function recorded(port: Port, call: string): Write {
   let continues = false;
   let deferred: { readonly afterCancel: boolean } | undefined;
   const dispatch = (): void => {
-    port.record({ type: "dispatch", call, statusless: true, hasEffect: true, continues });
-    port.tell(`${continues ? "goes on" : "begins"} to ${call}`, "agent");
+    port.record({ type: "dispatch", call, kind: "file", statusless: true, hasEffect: true, continues });
+    port.tell(`${continues ? "goes on" : "begins"} to ${call}`, "agent", { subject: call, role: "attempt" });
     [continues, deferred] = [true, undefined];
   };
   return {

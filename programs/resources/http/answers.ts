@@ -116,7 +116,7 @@ export class Answer {
     };
     // A body that has arrived whole counts as read once a read begins. Whether that read ends shows where it is late.
     const isOpen = (): boolean => open && !signal?.aborted && (partial || !whole.bodyUsed);
-    port.process.leaks.watch("body", `the open body of the response for ${call}`, isOpen);
+    port.process.leaks.watch({ kind: "body", text: `the open body of the response for ${call}`, call }, isOpen);
     const beforeRead = (): void => {
       if (isMadeUp && port.isProgram) port.caveat(seen(MADE_UP));
       this.#inspected();

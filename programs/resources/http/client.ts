@@ -1,5 +1,6 @@
 import { bound, seen } from "../../../checker/caveat.ts";
 import { InputError, isInputError, messageOf } from "../../../checker/support/errors.ts";
+import { sendingGist } from "../../../models/network/words.ts";
 import { providerOf } from "../../../models/provider/choice.ts";
 import { unmeasured } from "../../../sandbox/modules/probes.ts";
 import type { OutsideServers } from "../../../sandbox/network/outside-servers.ts";
@@ -107,8 +108,13 @@ export class HttpClient {
       const { call } = model;
       made.forModel = true;
       port.caveat(seen("model over HTTP"));
-      if (model.isDispatch) port.record({ type: "dispatch", call, statusless: true });
-      port.tell(`sends a request for ${call}`, "agent");
+      if (model.isDispatch) port.record({ type: "dispatch", call, kind: "model", statusless: true });
+      port.tell(`sends a request for ${call}`, "agent", {
+        brief: "asks the model",
+        subject: call,
+        role: "attempt",
+        minor: true,
+      });
       return this.#start({ request, route: {}, kind: "dispatch", call, signal, model }, () => failures.ofModel(model));
     }
     const route = routed();
@@ -161,7 +167,7 @@ export class HttpClient {
     const refusal = this.#refusals.of(routed);
     if (refusal && sent) {
       this.#port.record({ type: "dispatch", call });
-      this.#port.tell(`sends a request for ${call}`, "tool");
+      this.#port.tell(`sends a request for ${call}`, "tool", sendingGist("request", call));
     }
     const [request, story] = refusal ? refusedAgain(call) : usual();
     return this.#port.wait<Response>(request, {

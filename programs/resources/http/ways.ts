@@ -52,7 +52,7 @@ export class Failures {
     const ways = [{ step: { actor: "model", action: REPLY, call }, fair: true }, ...failures, ...own];
     const texts = (): string[] => ["answers", ...this.#texts, ...others.map(({ text }) => text)];
     return [
-      { type: "offer", ways, partial, awaited: { kind: "request", text: `the answer to ${call}` } },
+      { type: "offer", ways, partial, awaited: { kind: "request", text: `the answer to ${call}`, call } },
       () => ({ texts: [...texts().map((text) => `${text} ${call}`), PARTIAL] }),
     ];
   }
@@ -62,7 +62,7 @@ export class Failures {
 export function refusedAgain(call: string): [Offer, () => Story] {
   const ways = [{ step: { actor: "tool", action: "refusal-again", call }, fair: true }];
   return [
-    { type: "offer", ways, awaited: { kind: "request", text: `the answer to ${call}` } },
+    { type: "offer", ways, awaited: { kind: "request", text: `the answer to ${call}`, call } },
     () => ({ texts: [`gets the same refusal in answer to ${call}`] }),
   ];
 }
@@ -75,7 +75,7 @@ export function nextChunkOf(call: string): [Offer, () => Story] {
     { step: { actor: "tool", action: "break-body", call }, fault: "timeout" },
   ];
   return [
-    { type: "offer", ways, awaited: { kind: "body", text: body } },
+    { type: "offer", ways, awaited: { kind: "body", text: body, call } },
     () => ({ texts: [`receives more of ${body}`, `loses its connection within ${body}`] }),
   ];
 }

@@ -11,7 +11,7 @@ import type { Model } from "../http/model-interface.ts";
 import { withoutMadeValues } from "../http/operations.ts";
 import type { Port } from "../port.ts";
 import { AnyModel } from "./any-model.ts";
-import type { Format, Offer } from "./formats/format.ts";
+import type { Format, Offer, Turn } from "./formats/format.ts";
 import type { Stored } from "./formats/response-items.ts";
 import { responses } from "./formats/responses.ts";
 import { checkHistory, refuseHistory } from "./history.ts";
@@ -35,6 +35,15 @@ function missing(port: Port): Model {
     crashed() {},
     sawRequestEnd() {},
   };
+}
+
+/** What a turn asks for. A script's inputs may be the user's own values, so only those that were made up are told. */
+function briefOf({ calls }: Turn, withInputs: boolean): string {
+  const asked = calls.map(({ tool, input }) => {
+    const text = withInputs ? JSON.stringify(input).replace(/(?<=^.{40}).{2,}/, "…") : "{}";
+    return text === "{}" ? tool : `${tool} ${text}`;
+  });
+  return asked.length === 0 ? "answers with a text" : `asks for ${asked.join(" and ")}`;
 }
 
 function scripted(script: Script, position: number, { tools }: Offer, request: HttpRequest): FullReply {
@@ -111,6 +120,7 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
         const serial = (answers[position] ?? 0) + 1;
         answers[position] = serial;
         const turn = script.turn(position, serial, fixed ?? any.reply(call, offer, leeway));
+        if (port.narrated) port.tell("", "model", { brief: briefOf(turn, fixed === undefined), subject: call });
         port.faults.hadGarbledBody ||= ending === "cut-off" || ending === "failed";
         return format.respond({ ...turn, ...(turn.calls.length > 0 && aside), ending }, body, context);
       };

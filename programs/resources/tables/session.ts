@@ -4,6 +4,7 @@
 //   session.ran(statement, changes);                   when the engine has run it, or `failed`
 //   session.begin();                                   if a transaction is open after it
 //   session.commit();  or  session.rollback();         if none is: also after a statement that was its own transaction
+import type { Gist } from "../../../checker/scene.ts";
 import type { Port } from "../port.ts";
 import { textOf } from "./snapshot.ts";
 
@@ -70,12 +71,15 @@ export class Session {
   ran(statement: Statement, changes: readonly Change[]): void {
     const port = this.#port;
     const made = changes.filter(({ rows }) => rows > 0);
-    this.#tell(statement, made.length === 0 ? "" : `, which ${made.map(changeText).join(" and ")}`);
-    for (const change of made.filter(({ table }) => !this.#isRecord(table))) {
+    const dispatched = made.filter(({ table }) => !this.#isRecord(table));
+    const [first, brief] = [dispatched[0], made.map(changeText).join(" and ")];
+    const attempt = first && ({ subject: `${first.verb} ${first.table}`, role: "attempt" } as const);
+    this.#tell(statement, brief && `, which ${brief}`, brief ? { brief, ...attempt } : {});
+    for (const change of dispatched) {
       const { verb, table } = change;
       const call = `${verb} ${table}`;
       const early = statement.beforeCancel && port.process.cancel.isInLedger && { beforeCancel: true };
-      port.record({ type: "dispatch", call, statusless: true, hasEffect: true, ...early });
+      port.record({ type: "dispatch", call, kind: "table", statusless: true, hasEffect: true, ...early });
       const key = verb === "insert" ? `${table} ${statement.key()}` : undefined;
       this.#uncommitted = [...this.#uncommitted, { call, key, statement, change }];
     }
@@ -91,7 +95,10 @@ export class Session {
     if (this.#transaction) return;
     const transaction = {};
     this.#transaction = transaction;
-    this.#port.process.leaks.watch("transaction", "an open transaction", () => this.#transaction === transaction);
+    this.#port.process.leaks.watch(
+      { kind: "transaction", text: "an open transaction" },
+      () => this.#transaction === transaction,
+    );
   }
 
   /** Returns a function that forgets the changes which come after this call, for `ROLLBACK TO`. */
@@ -125,7 +132,10 @@ export class Session {
     [this.#uncommitted, this.#transaction] = [[], undefined];
   }
 
-  #tell({ sql }: Statement, outcome: string): void {
-    if (this.#port.narrated) this.#port.tell(`runs \`${this.#port.withoutValues(sqlText(sql))}\`${outcome}`, DATABASE);
+  #tell({ sql }: Statement, outcome: string, gist?: Gist): void {
+    if (!this.#port.narrated) return;
+    const text = this.#port.withoutValues(sqlText(sql));
+    const brief = `runs \`${text.replace(/(?<=^.{32}).{2,}/, "…")}\`${outcome}`;
+    this.#port.tell(`runs \`${text}\`${outcome}`, DATABASE, { brief, ...gist });
   }
 }

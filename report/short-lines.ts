@@ -1,0 +1,125 @@
+// Turns the clauses of a run's steps into short lines, each with who acts and what they do.
+import type { Clause, Scene } from "../checker/scene.ts";
+import type { StepName } from "../checker/step.ts";
+import { PROVIDER } from "../models/network/message.ts";
+import type { OutlineLine } from "./results.ts";
+
+export const STOP = "STOP";
+
+/** A line, with what is needed to tell whether it is the faulty one. */
+export interface ShortLine extends OutlineLine, Pick<Clause, "subject" | "role" | "minor" | "key"> {
+  /** From 0. */
+  readonly step: number;
+  /** Set if the text needs no actor before it, as "the run ends" does not. */
+  readonly standsAlone?: boolean;
+  /** For a repeated attempt that has an idempotency key. */
+  readonly resent?: "same key" | "new key" | undefined;
+}
+
+type Told = Pick<Scene, "lane" | "text" | "places" | "clauses">;
+
+/** The ID of a request that no route names: its method and URL, and then its query, the fields of its body and a digest. */
+const REQUEST = /\b([A-Z]+) \w+:\/\/([^\s/]+)([^\s?]*)(?:\?\S*)?(?: \{[^{}]*\})?(?: #[\da-f]+)?/g;
+
+/** Returns a function that shortens the requests in a text to method, host and path. Those that it makes alike are numbered. */
+export function shortener(): (text: string) => string {
+  const known = new Map<string, string[]>();
+  return (text) =>
+    text.replace(REQUEST, (whole, method, host, path) => {
+      // An ID that ends with its path takes the sentence's punctuation with it.
+      const end = /[.,;:]?$/.exec(whole)?.[0] ?? "";
+      const id = whole.slice(0, whole.length - end.length);
+      const short = `${method} ${host}${path}`.replace(/\/?[.,;:]?$/, "");
+      const ids = [...new Set([...(known.get(short) ?? []), id])];
+      known.set(short, ids);
+      return (ids[0] === id ? short : `${short} #${ids.indexOf(id) + 1}`) + end;
+    });
+}
+
+/** A service goes by the longest word of its host before the ending: `api.stripe.com` is "stripe". */
+function serviceOf(subject = ""): string {
+  const [[, , host = PROVIDER] = []] = subject.matchAll(REQUEST);
+  const words = host.split(".").filter((word) => /^[a-z]/.test(word));
+  const [longest = host] = words
+    .slice(0, -1)
+    .reverse()
+    .sort((a, b) => b.length - a.length);
+  return longest;
+}
+
+/** A step that was told as one text. That of a cancel begins with what `STOP` says. */
+function asClause({ text, places }: Told, name: StepName | undefined): Clause {
+  const clause = { text, place: places?.at(-1) };
+  return name?.action === "cancel"
+    ? { ...clause, role: "stop", brief: text.replace(/^is told to stop.*?(; |$)/, "") }
+    : clause;
+}
+
+/** In a program, the tool is a part of the agent's code, and it is that code which tells what no lane does. */
+function clauseLines(scene: Told, name: StepName | undefined, step: number, isProgram: boolean): ShortLine[] {
+  const clauses = (scene.clauses ?? [asClause(scene, name)]).filter(({ text, brief }) => text || brief);
+  // A step that makes no request has the line of the wait that it ends.
+  const began = clauses.some(({ place }) => place) ? undefined : scene.places?.[0];
+  return clauses.map(({ text, brief = text, lane, who: given = lane, place, ...gist }, index) => {
+    const actor = given ?? (isProgram && index > 0 ? "agent" : scene.lane);
+    const own = isProgram && actor === "tool" ? "agent" : actor;
+    const who = gist.role === "stop" ? STOP : own === PROVIDER ? serviceOf(gist.subject) : own;
+    const isOwn = index === 0 && gist.subject === undefined;
+    return { ...gist, step, who, text: brief, standsAlone: !given, place: place ?? (isOwn ? began : undefined) };
+  });
+}
+
+/** Says "again" of what has been told before, and of a request whether it has kept its key. */
+function withRepeats(lines: readonly ShortLine[]): ShortLine[] {
+  const seen = new Map<string, ShortLine>();
+  return lines.map((line) => {
+    const { who, text, subject, role, key } = line;
+    const id = JSON.stringify([who, text, subject]);
+    const before = seen.get(id);
+    seen.set(id, line);
+    if (before === undefined || subject === undefined || text.endsWith(" again")) return line;
+    if (role !== "attempt") return line.minor ? line : { ...line, text: `${text} again` };
+    const resent = key === undefined ? undefined : key === before.key ? "same key" : "new key";
+    const how = resent ? `, with ${resent === "same key" ? "the" : "a"} ${resent}` : "";
+    return { ...line, text: `${text} again${how}`, resent, minor: false };
+  });
+}
+
+/** A line for each clause that is worth telling. Their texts still have `%s` for the subject. */
+export function shortLines(scenes: readonly Told[], steps: readonly StepName[], isProgram: boolean): ShortLine[] {
+  const all = withRepeats(scenes.flatMap((scene, step) => clauseLines(scene, steps[step], step, isProgram)));
+  return all.filter(({ minor, subject, role, step }, index) => {
+    const [before, next] = [all[index - 1], all[index + 1]];
+    // Each step of a statechart keeps a line, and so its number.
+    if (!minor || (!isProgram && before?.step !== step && next?.step !== step)) return true;
+    if (next === undefined) return role === "attempt" || before?.step !== step;
+    if (subject === undefined) return before !== undefined && next.step !== step;
+    return next.subject !== subject || next.role === "failure";
+  });
+}
+
+/** The text with its subject's name, or with "it" or nothing if that was the last to be `named`. */
+function withSubject({ text, subject }: ShortLine, named: string | undefined): string {
+  if (subject === undefined) return text;
+  return subject === named ? text.replace(/ (for|to) %s/, "").replace("%s", "it") : text.replace("%s", () => subject);
+}
+
+/** The lines in their final words. A line joins the one before it in its step, unless it has a place of its own to show. */
+export function worded(lines: readonly ShortLine[], shorten: (text: string) => string): ShortLine[] {
+  const joined: ShortLine[] = [];
+  let named: string | undefined;
+  for (const line of lines) {
+    const { who, place, role, standsAlone } = line;
+    const [text, last] = [shorten(withSubject(line, named)), joined.at(-1)];
+    named = line.subject ?? named;
+    const isApart = place !== undefined && (place !== last?.place || who !== last.who || role === "attempt");
+    if (last?.step !== line.step || isApart || who === STOP) {
+      joined.push({ ...line, text });
+      continue;
+    }
+    const clause = standsAlone || who === last.who ? text : `the ${who} ${text}`;
+    const faulty = last.faulty || line.faulty;
+    joined[joined.length - 1] = { ...last, faulty, text: last.text ? `${last.text}; ${clause}` : clause };
+  }
+  return joined;
+}

@@ -1,0 +1,124 @@
+// Stories as the terminal, JUnit and GitHub Actions show them.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { annotations } from "../../report/annotations.ts";
+import { folder } from "../runner/support.ts";
+import { stopcheck } from "./run.ts";
+
+const files = {
+  "support.ts": `import { exec } from "node:child_process";
+import { appendFileSync } from "node:fs";
+export async function refund(signal) {
+  const ask = { method: "POST", signal, body: JSON.stringify({ model: "m", messages: [{ role: "user", content: "hi" }], tools: [{ type: "function", function: { name: "refund" } }] }) };
+  await (await fetch("https://api.openai.com/v1/chat/completions", ask)).json();
+  const post = () => fetch("https://shop.example/refunds", { method: "POST" });
+  await post().catch(post);
+}
+export async function pay(charge) {
+  await charge(4111111111111111, "S3CRET", /S3CRET/).catch(() => charge()); // S3CRET
+}
+export const log = () => appendFileSync("log.md", "a");
+export const deploy = () => new Promise((done) => exec("make", done));
+export const hang = () => new Promise(() => {});
+`,
+  "fakes.ts": `export const charge = (world) => async () => { await null; return world.call("charge", { key: crypto.randomUUID() }); };`,
+  "a.check.ts": `import { program, programProperties, properties, suite } from "stopcheck";
+import { charge } from "./fakes.ts";
+import { pay } from "./support.ts";
+const all = { ...properties, ...programProperties };
+const one = (name, property, options, body) => suite({ name, properties: [all[property]], system: program(options, body) });
+const loading = (run) => async (world) => run(await world.import("./support.ts"), world);
+export default [
+  one("refund", "no-dispatch-after-cancel", { model: [{ tool: "refund" }], error: 0, decline: 0 }, loading((app, world) => app.refund(world.signal))),
+  one("loaded", "no-duplicate-effects", { provider: "idempotent" }, loading((app, world) => app.pay(charge(world)))),
+  one("imported", "no-duplicate-effects", { provider: "plain" }, (world) => pay(() => world.call("charge", { key: "k" }))),
+  one("file", "no-dispatch-after-cancel", {}, loading((app) => app.log())),
+  one("command", "stops-promptly", {}, loading((app) => app.deploy())),
+  one("hang", "settles", {}, loading((app) => app.hang())),
+];`,
+};
+
+const args = (...suites) => ["check", "--seed=a", "--workers=1", ...suites.map((name) => `--suite=${name}`)];
+
+/** The first story of an output, down to its fix. */
+const storyIn = (text) => /^✗[\s\S]*?\n {2}Fix: .*/m.exec(text)?.[0];
+
+const REFUND = `✗ no-dispatch-after-cancel: a request was sent after the stop
+   1  model  asks for refund
+   2  agent  sends POST shop.example/refunds        support.ts:6
+   3  STOP
+   4  shop   gives no answer in time
+ ▸ 5  agent  sends it again                         support.ts:6`;
+
+test("check, replay, JUnit and GitHub tell a retry after the stop in five lines", async () => {
+  const cwd = folder(files);
+  const env = { GITHUB_ACTIONS: "true", GITHUB_WORKSPACE: join(cwd, "..") };
+  const { stdout, stderr } = await stopcheck(cwd, [...args("refund"), "--json"], "", env);
+  const [{ counterexample }] = JSON.parse(stdout).results;
+  const title = "no-dispatch-after-cancel%3A a request was sent after the stop (in refund)";
+  expect(stderr).toMatch(/^::error file=stopcheck-\w+\/support\.ts,line=6,title=(.*?)::.*▸ 5.*%0A {2}Fix: .*\n$/);
+  expect(stderr).toContain(title);
+
+  const code = `   6 │ const post = () => fetch("https://shop.example/refunds", { method: …`;
+  const whole = `${REFUND}\n\n${code}\n  Fix: pass the signal to this request.`;
+  const checked = await stopcheck(cwd, ["check", "--suite=refund", "--workers=1"]);
+  expect(storyIn(checked.stdout)).toBe(whole);
+  expect(checked.stdout + checked.stderr).not.toContain("::error");
+  const replayed = await stopcheck(cwd, ["replay", counterexample.file], "", env);
+  expect(storyIn(replayed.stdout)).toBe(whole.replace("stop\n", "stop (in refund)\n"));
+  expect(replayed.stdout).toMatch(/^::error file=.*,line=6,/m);
+
+  const junit = (...more) => stopcheck(cwd, ["report", "-", "--format=junit", ...more], stdout);
+  expect((await junit()).stdout).toMatch(/▸ 5 {2}agent {2}sends it again.*6 │ const post/s);
+  expect((await junit("--no-source")).stdout).not.toContain("const post");
+});
+
+test("each story marks the application's line, shows no literal of it, and has the fix for its cause", async () => {
+  const { stdout } = await stopcheck(folder(files), args("loaded", "imported", "file", "command", "hang"));
+  const stories = stdout
+    .split(/^(?=✗)/m)
+    .slice(0, 5)
+    .map(storyIn);
+  const gist = (story) => story.match(/^(✗| ▸| {2}Fix:).*/gm).map((line) => line.replace(/ +/g, " ").trim());
+  expect(stories.map(gist)).toEqual([
+    [
+      "✗ no-duplicate-effects: one operation took effect more than once (in loaded)",
+      "▸ 3 agent sends it again, with a new key support.ts:10",
+      "Fix: send the same idempotency key with every attempt.",
+    ],
+    [
+      "✗ no-duplicate-effects: one operation took effect more than once (in imported)",
+      "▸ 3 agent sends it again, with the same key support.ts:10",
+      "Fix: the provider did not honour the key, so look it up and do not retry.",
+    ],
+    [
+      "✗ no-dispatch-after-cancel: a file was changed after the stop (in file)",
+      "▸ 2 agent begins to append log.md; the run ends support.ts:12",
+      "Fix: check the signal just before this change to the file.",
+    ],
+    [
+      "✗ stops-promptly: the run went on waiting after the stop (in command)",
+      '▸ 3 agent still waits for the command "make" support.ts:13',
+      "Fix: kill this command's process group when the signal aborts.",
+    ],
+    [
+      "✗ settles: the run never ends (in hang)",
+      "▸ 2 agent waits for ever for a promise that the world does not know of",
+      "Fix: make every wait end on every path, the stop included.",
+    ],
+  ]);
+  expect(stories[0]).toContain('10 │ await charge(…, "…", …).catch(() => charge());\n');
+  expect(stdout).not.toMatch(/S3CRET|4111/);
+  expect(Math.max(...stories.flatMap((story) => story.split("\n").map(({ length }) => length)))).toBeLessThanOrEqual(
+    80,
+  );
+});
+
+test("an annotation escapes the user's text, and names no file outside the workspace", () => {
+  const story = [{ lane: "a", text: "100%\n::warning::b", places: ["x,y:z%.ts:4"] }];
+  const result = { suite: "s\n::set", property: "a,b", counterexample: { steps: [{}], story, explanation: "" } };
+  const [line, ...rest] = annotations([result], ".").split("\n");
+  expect(rest).toEqual([""]);
+  expect(line).toMatch(/^::error file=x%2Cy%3Az%25\.ts,line=4,title=a%2Cb is violated \(in s\\n%3A%3Aset\)::.*100%25/);
+  expect(annotations([result], "elsewhere")).toMatch(/^::error title=/);
+});
