@@ -2,6 +2,7 @@
 // touch a real service.
 
 import type { ChildProcess } from "node:child_process";
+import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Server as NetServer, Socket as NetSocket } from "node:net";
 import { PassThrough } from "node:stream";
@@ -119,6 +120,10 @@ function refuseChangesToProcess(): void {
         owner.refuse(`called ${name}.${key}`, "That would reach outside the run. Leave it out of the checked code."),
       );
   }
+  // A move to a folder that is missing, or to the working directory itself, changes nothing.
+  substituteSealed(process, "chdir", (_seal, refuse, [folder]) => {
+    if (realpathSync(`${folder}/`) !== process.cwd()) refuse();
+  });
   // Node would write the cache by itself. 0 says that it could not be turned on.
   substituteSealed(require("node:module"), "enableCompileCache", () => ({ status: 0 }));
   for (const [name, keys] of [

@@ -131,6 +131,19 @@ describe("a run's changes", () => {
     expect(marks).toEqual(["real"]);
   });
 
+  test("by process.chdir are none if the folder is the same, or is missing", async () => {
+    enter();
+    const marks = await marksOf({}, () => {
+      process.chdir(process.cwd());
+      try {
+        return process.chdir("missing");
+      } catch (error) {
+        return error.code;
+      }
+    });
+    expect(marks).toEqual(["ENOENT"]);
+  });
+
   test.each([
     ["process.chdir", () => process.chdir("..")],
     ["process.report.writeReport", () => process.report.writeReport("report.json")],
