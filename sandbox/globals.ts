@@ -1,6 +1,7 @@
 // Replaces, while programs run, the globals that would let one reach a real network or end the checker's process.
 import { syncBuiltinESMExports } from "node:module";
 import "./time/clocks.ts";
+import "./log-thread.ts";
 import "./network/fetch.ts";
 import "./network/undici-clients.ts";
 import { sealDisk } from "./disk/binding.ts";

@@ -54,17 +54,25 @@ export interface Compiled {
 const MAX_MEGABYTES = 16;
 const PARAMETERS = `$host, { exports, require, module, __filename, __dirname, global, global: globalThis, ${DYNAMIC_IMPORT}, $imports }`;
 
+/** Bundlers and Bun give the text of such a file as its default export. */
+const TEXT_ENDINGS = [".txt", ".md", ".html", ".sql"];
+
+/** A module that imports nothing, and whose `module.exports` is a new `value` each time. */
+function dataModule(value: () => unknown): Compiled {
+  const evaluate: Compiled["evaluate"] = (host, { module }) => {
+    module.exports = value();
+    host.finished();
+  };
+  return { imports: [], evaluate };
+}
+
 function compileJson(path: string, text: string): Compiled {
   try {
     JSON.parse(text);
   } catch (error) {
     throw compileError(path, messageOf(error).replace(/\s+/g, " "));
   }
-  const evaluate: Compiled["evaluate"] = (host, { module }) => {
-    module.exports = JSON.parse(text);
-    host.finished();
-  };
-  return { imports: [], evaluate };
+  return dataModule(() => JSON.parse(text));
 }
 
 /** An async function runs at once up to its first `await`, so a module that has none takes no microtask. */
@@ -123,9 +131,13 @@ function compileScript(path: string, source: string): Compiled {
 }
 
 export function compile(path: string): Compiled {
+  if (TEXT_ENDINGS.includes(extname(path))) {
+    const text = readText(path, MAX_MEGABYTES);
+    return dataModule(() => text);
+  }
   if (!isScript(path) && ![".json", ""].includes(extname(path))) {
     throw new InputError(
-      `${path} is not JavaScript, TypeScript or JSON. If a bundler loads it for you, import the bundler's output instead.`,
+      `${path} is not JavaScript, TypeScript, JSON or text. If a bundler loads it for you, import the bundler's output instead.`,
     );
   }
   return (extname(path) === ".json" ? compileJson : compileScript)(path, readText(path, MAX_MEGABYTES));

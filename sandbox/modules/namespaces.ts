@@ -31,7 +31,7 @@ export const moduleNamespace = (getters: Getters): object => namespace(getters, 
  * would miss. As in TypeScript, an importer that is no ES module gets the `default` of a module compiled from one.
  */
 export function commonJsNamespace(value: unknown, forEsModule: boolean): object {
-  const exports = Object(value);
+  const exports = typeof value === "string" ? {} : Object(value);
   const names = Object.fromEntries([...Object.keys(exports), "default"].map((name) => [name, undefined]));
   return namespace(names, {
     get(_, name) {

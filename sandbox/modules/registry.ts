@@ -10,7 +10,7 @@ import { type Graph, type Place, plainGraph, type Source, sourceAt } from "./gra
 import { Instance, type Loader } from "./instance.ts";
 import { commonJsNamespace } from "./namespaces.ts";
 import { Package, packageAt, packageError, requirePackage } from "./packages.ts";
-import { isInstalled, ownXState, type Target } from "./resolve.ts";
+import { isInstalled, staysShared, type Target } from "./resolve.ts";
 import { pathOf } from "./source-maps.ts";
 
 /** The modules whose top level is on the stack, outermost first. */
@@ -76,11 +76,11 @@ export class Registry implements Loader {
     );
   }
 
-  /** Native code and stopcheck's own copy of XState are never evaluated again. */
+  /** Native code is never evaluated again. */
   #isEvaluated({ kind, path }: Target): boolean {
     return (
       kind === "user" ||
-      (this.packages !== undefined && kind === "package" && /\.([cm]?js|json)$/.test(path) && path !== ownXState())
+      (this.packages !== undefined && kind === "package" && /\.([cm]?js|json)$/.test(path) && !staysShared(path))
     );
   }
 

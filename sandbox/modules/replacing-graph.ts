@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { memo } from "../../checker/support/memo.ts";
 import { asHost } from "../owner.ts";
 import { find, Graph, type How, modulesLine } from "./graph.ts";
-import { isPath, ownXState, packageOf, type Target } from "./resolve.ts";
+import { isPath, packageOf, staysShared, type Target } from "./resolve.ts";
 
 const dependencies = new Map<string, ReadonlyMap<string, string | undefined>>();
 
@@ -78,7 +78,7 @@ export class ReplacingGraph extends Graph {
     const name = byName ?? this.#replaced.get(target?.path ?? stemOf(resolve(dirname(importer), specifier)));
     if (name) return { kind: "replaced", path: name };
     const isScript = target?.kind === "package" && /(\.[cm]?js|\.json|[\\/][^.\\/]+)$/.test(target.path);
-    return isScript && target.path !== ownXState() && this.#needsLoading(target.path)
+    return isScript && !staysShared(target.path) && this.#needsLoading(target.path)
       ? { ...target, kind: "user" }
       : target;
   }

@@ -5,9 +5,11 @@ import { dirname, extname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { TsConfigResult } from "get-tsconfig";
 import { lazily } from "../../checker/support/lazy.ts";
+import { isLogThread } from "../log-thread.ts";
 import { asHost } from "../owner.ts";
 import { whileLoading } from "./loading.ts";
 import { isTypeScript } from "./syntax.ts";
+import { declaredPath, sourceStems } from "./unbuilt.ts";
 
 /** A package may have one file for each. */
 export type Condition = "import" | "require";
@@ -44,6 +46,9 @@ function ownFile(specifier: string): string | undefined {
 
 /** A machine must come from the copy of XState that runs it. */
 export const ownXState = (): string => require.resolve("xstate");
+
+/** Whether a package's file must be Node's own instance, even where packages are evaluated afresh. */
+export const staysShared = (path: string): boolean => path === ownXState() || isLogThread(path);
 
 function orUndefined<T>(action: () => T): T | undefined {
   try {
@@ -96,14 +101,26 @@ function findPath(specifier: string, importer: string, condition: Condition): [p
   return path || !url ? [path] : [orUndefined(() => fileAt(fileURLToPath(url))), url.search + url.hash];
 }
 
+const conditionsFor = (condition: Condition): string[] => ["node", "module-sync", "node-addons", condition];
+
 function findName(specifier: string, importer: string, condition: Condition): string | undefined {
   const { resolveModulePath } = exsolve();
   const { createPathsMatcher } = tsconfigReader();
   const tsconfig = tsconfigOf(importer);
   const aliases = (tsconfig && orUndefined(() => createPathsMatcher(tsconfig)?.(specifier))) ?? [];
-  const conditions = ["node", "module-sync", "node-addons", condition];
+  const conditions = conditionsFor(condition);
   const options = { from: pathToFileURL(importer), conditions, extensions, suffixes: ["", "/index"], try: true };
   return aliases.map(fileAt).find(Boolean) ?? orUndefined(() => resolveModulePath(specifier, options));
+}
+
+/** For a specifier that names a file which has not been built. */
+function findSource(specifier: string, importer: string, condition: Condition): string | undefined {
+  const built = isPath(specifier)
+    ? resolve(dirname(importer), specifier)
+    : declaredPath(specifier, importer, conditionsFor(condition));
+  const tsconfig = built && tsconfigOf(built);
+  const stems = tsconfig ? sourceStems(built, dirname(tsconfig.path), tsconfig.config.compilerOptions ?? {}) : [];
+  return stems.map(fileAt).find(Boolean);
 }
 
 /** Returns undefined if there is no such module. */
@@ -116,8 +133,12 @@ export function resolveModule(specifier: string, importer: string, condition: Co
     ? findPath(specifier, importer, condition)
     : [findName(specifier, importer, condition)];
   // `require` also knows a folder's `main`, NODE_PATH and Yarn's Plug'n'Play.
-  const path = orUndefined(() => realpathSync(found ?? createRequire(importer).resolve(specifier)));
-  if (path === undefined) return undefined;
+  const file =
+    found ??
+    orUndefined(() => createRequire(importer).resolve(specifier)) ??
+    orUndefined(() => findSource(specifier, importer, condition));
+  const path = file && orUndefined(() => realpathSync(file));
+  if (!path) return undefined;
   // Node refuses TypeScript in node_modules.
   const isPackage = (isInstalled(path) && !isTypeScript(path)) || extname(path) === ".node";
   return { kind: isPackage ? "package" : "user", path, suffix };

@@ -205,6 +205,29 @@ describe("languages", () => {
       "sync,sync,sync.mjs",
     ],
     [
+      "a file of text",
+      { "prompt.md": "Be brief.", "main.ts": 'import text from "./prompt.md"; export const main = () => text;' },
+      "Be brief.",
+    ],
+    [
+      "the source of a file that has not been built",
+      {
+        "tsconfig.json": '{ "compilerOptions": { "outDir": "out", "rootDir": "source" } }',
+        "source/cli.ts": 'export const main = (): string => "source";',
+        "main.ts": 'export { main } from "./out/cli.js";',
+      },
+      "source",
+    ],
+    [
+      "a logger's thread, which takes its lines and starts nothing",
+      {
+        "node_modules/thread-stream/index.js":
+          'module.exports = class { constructor() { new (require("node:worker_threads").Worker)("", { eval: true }); } };',
+        "main.ts": 'import Stream from "thread-stream"; export const main = () => new Stream().write("line");',
+      },
+      "true",
+    ],
+    [
       "a circle through an index file",
       {
         "index.ts": 'export * from "./a.ts"; export * from "./b.ts"; export function hoisted() { return "h"; }',
@@ -226,6 +249,23 @@ describe("languages", () => {
       "a1,b,a2,m",
     ],
   ])("%s", async (_, files, expected) => expect(await result(files)).toBe(expected));
+});
+
+test.each([
+  ["main", { main: "dist/index.js" }, "core", "index"],
+  ["conditions", { exports: { types: "./dist/no.d.ts", import: { default: "./dist/index.mjs" } } }, "core", "index"],
+  ["a pattern", { exports: { ".": "./dist/index.js", "./*": "./dist/*.js" } }, "core/tools", "tools"],
+])("a workspace's package that has not been built is loaded from its source: %s", async (_, fields, name, expected) => {
+  const at = application({
+    "core/package.json": JSON.stringify(fields),
+    "core/tsconfig.json": '{ "compilerOptions": { "outDir": "dist" } }',
+    "core/src/index.ts": 'export const main = (): string => "index";',
+    "core/src/tools.ts": 'export const main = (): string => "tools";',
+    "main.ts": `export { main } from "${name}";`,
+  });
+  mkdirSync(at("node_modules"));
+  symlinkSync(at("core"), at("node_modules/core"), "junction");
+  expect((await plainRun(running(at("main.ts")))).marks).toEqual([expected]);
 });
 
 describe("loading leaves no trace", () => {
