@@ -20,18 +20,31 @@ export function replace(target: object, key: PropertyKey, value: unknown): Resto
   };
 }
 
-type Replacer<Who> = (target: object, key: PropertyKey, instead: Substitute<Who>) => Restore;
+/** Is shown what a call gave to any other code. */
+type Outside = (value: unknown) => unknown;
 
-function substituteFor<Who>(whose: () => Who | undefined): Replacer<Who> {
-  return (target, key, instead) => {
-    const original: unknown = Reflect.get(target, key);
-    if (typeof original !== "function") return () => {};
-    const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
-      const who = whose();
-      const real = (given = args): unknown => Reflect.apply(original, self, given);
-      return who ? instead(who, real, args, self) : real();
-    };
-    return replace(target, key, new Proxy(original, { apply }));
+/** A function that does `instead` for the code that `whose` gives a value for, and is the original for all other code. */
+export function patched<Who>(
+  whose: () => Who | undefined,
+  original: () => unknown,
+  instead: Substitute<Who>,
+  outside?: Outside,
+): () => unknown {
+  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
+    const who = whose();
+    const real = (given = args): unknown => Reflect.apply(original, self, given);
+    return who ? instead(who, real, args, self) : outside ? outside(real()) : real();
+  };
+  return new Proxy(original, { apply });
+}
+
+/** It does nothing if this version of Node lacks the function. */
+type Replacer<Who> = (target: object, key: PropertyKey, instead: Substitute<Who>, outside?: Outside) => Restore;
+
+export function substituteFor<Who>(whose: () => Who | undefined): Replacer<Who> {
+  return (target, key, instead, outside) => {
+    const original = Reflect.get(target, key);
+    return typeof original === "function" ? replace(target, key, patched(whose, original, instead, outside)) : () => {};
   };
 }
 

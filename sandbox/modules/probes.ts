@@ -8,7 +8,7 @@ import { memo } from "../../checker/support/memo.ts";
 import { currentOwner } from "../owner.ts";
 import { MadeUpBodies, type MissingField } from "./missing-fields.ts";
 import { originalPosition, type Position, shiftColumns } from "./source-maps.ts";
-import { parseSource } from "./syntax.ts";
+import { childrenOf, parseSource } from "./syntax.ts";
 import { calleeName, fieldOf, type Read, readsOfChild, readsOfPattern } from "./value-uses.ts";
 
 const PROBE = "$stopcheck";
@@ -133,15 +133,6 @@ const CONDITIONAL: Readonly<Record<string, readonly string[]>> = {
   AssignmentPattern: ["right"],
   ClassBody: ["body"],
 };
-
-const childrenOf = (node: t.Node): [string, t.Node][] =>
-  Object.entries(node).flatMap(([key, value]) =>
-    [value]
-      .flat()
-      .flatMap((child): [string, t.Node][] =>
-        typeof child?.type === "string" && !key.endsWith("Comments") ? [[key, child]] : [],
-      ),
-  );
 
 const contains = (node: t.Node, type: RegExp): boolean =>
   type.test(node.type) || (!("params" in node) && childrenOf(node).some(([, child]) => contains(child, type)));

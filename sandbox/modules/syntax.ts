@@ -15,10 +15,17 @@ export function parseSource(path: string, source: string): Program {
   return parse(source, { sourceType: "unambiguous", errorRecovery: true, plugins }).program;
 }
 
-/** The nodes of one type in a tree. @babel/types can walk a tree too, but loading it would slow every start. */
-export function nodesOfType(type: Node["type"], tree: object, found: Node[] = []): Node[] {
-  if ("type" in tree && tree.type === type) found.push(tree as Node);
-  for (const [key, child] of Object.entries(tree))
-    if (typeof child === "object" && child !== null && key !== "loc") nodesOfType(type, child, found);
+/** Each with the field that has it. @babel/types can walk a tree too, but loading it would slow every start. */
+export function childrenOf(node: Node): [string, Node][] {
+  const children: [string, Node][] = [];
+  for (const [key, value] of Object.entries(node))
+    for (const child of Array.isArray(value) ? value : [value])
+      if (typeof child?.type === "string" && !key.endsWith("Comments")) children.push([key, child]);
+  return children;
+}
+
+export function nodesOfType(type: Node["type"], tree: Node, found: Node[] = []): Node[] {
+  if (tree.type === type) found.push(tree);
+  for (const [, child] of childrenOf(tree)) nodesOfType(type, child, found);
   return found;
 }

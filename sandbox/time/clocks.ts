@@ -7,7 +7,7 @@ import os from "node:os";
 import { ownCaller } from "../call-sites.ts";
 import { currentOwner } from "../owner.ts";
 import { noteStartUpDate, noteStartUpPid, realPid, noteStartUpRandom as startUp } from "../start-up-values.ts";
-import { replace, type Substitute } from "../substitute.ts";
+import { patched, replace, type Substitute, substituteFor } from "../substitute.ts";
 
 /** Where every run's clock starts. */
 export const EPOCH = Date.UTC(2026, 0, 1);
@@ -58,22 +58,7 @@ export function withStoppedClock<T>(time: number, action: () => T): T {
 }
 
 type Instead = Substitute<Sources>;
-/** Is shown what a call gave to code that has no sources. */
-type Outside = (value: unknown) => unknown;
-
-function patched(original: () => unknown, instead: Instead, outside?: Outside): () => unknown {
-  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
-    const sources = current();
-    const real = (given = args): unknown => Reflect.apply(original, self, given);
-    return sources ? instead(sources, real, args, self) : outside ? outside(real()) : real();
-  };
-  return new Proxy<() => unknown>(original, { apply });
-}
-
-/** Does nothing if this version of Node lacks the function. */
-function patch(target: object, key: string, instead: Instead, outside?: Outside): void {
-  if (key in target) replace(target, key, patched(Reflect.get(target, key), instead, outside));
-}
+const patch = substituteFor(current);
 
 const realNow = Date.now;
 
@@ -128,7 +113,7 @@ const boundFormat = Object.getOwnPropertyDescriptor(formatters, "format")?.get;
 patch(formatters, "formatToParts", dated);
 Object.defineProperty(formatters, "format", {
   get(this: Intl.DateTimeFormat): unknown {
-    return patched(boundFormat?.call(this), dated);
+    return patched(current, boundFormat?.call(this), dated);
   },
 });
 
