@@ -30,6 +30,8 @@ export interface RunErrorDetails {
   readonly signature: string;
   /** The problem as a story ends with it. It holds no absolute path, since it is saved. */
   readonly explanation: string;
+  /** The FILE:LINE of the user's code that threw it. */
+  readonly place?: string | undefined;
   /** The last step as far as it got, in a narrated run whose scheduler was not shown that. */
   readonly scene?: Scene | undefined;
 }

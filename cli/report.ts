@@ -4,18 +4,14 @@ import { InputError } from "../checker/support/errors.ts";
 import { oneOf } from "../checker/support/validate.ts";
 import { counted, printable } from "../report/terminal.ts";
 import { type Format, formats } from "../runner/reports/outputs.ts";
-import { writeReport } from "../runner/reports/report.ts";
+import { type ReportOptions, writeReport } from "../runner/reports/report.ts";
 import { fullSourceOption, noSourceOption, stallOption } from "./flags.ts";
 import { print, printNote, printProblems } from "./output.ts";
 
-interface Flags {
+interface Flags extends Pick<ReportOptions, "matrix" | "benchmark" | "source" | "fullSource"> {
   readonly format?: string;
   readonly out?: string;
   readonly suite?: string;
-  readonly matrix?: boolean;
-  readonly benchmark?: boolean;
-  readonly source: boolean;
-  readonly fullSource?: boolean;
   readonly stallLimit: number;
 }
 

@@ -1,6 +1,7 @@
 // The short form of a story: its lines, the faulty one among them, and the fix that fits.
 import type { Complaint } from "../checker/property.ts";
-import { type Scene, withPlace } from "../checker/scene.ts";
+import type { Replay } from "../checker/replay.ts";
+import { withPlace } from "../checker/scene.ts";
 import { REST_OF_RUN } from "../checker/step.ts";
 import { type Call, callIn, type Ledger } from "../models/ledger.ts";
 import { recordsAdvice } from "../properties/writes.ts";
@@ -11,18 +12,15 @@ import { type ShortLine, shortener, shortLines, worded } from "./short-lines.ts"
 import { loopSentence, MAX_WAITS, storyOf, waitingSentence } from "./story.ts";
 
 /** What a replay knows of a run, beyond what a report has. */
-export interface Details {
-  readonly scenes?: readonly Scene[];
-  readonly isProgram?: boolean;
-  readonly complaints?: readonly Complaint[] | undefined;
-  readonly unlikely?: string | undefined;
-}
+type Details = Partial<Pick<Replay, "scenes" | "isProgram" | "complaints" | "unlikely" | "error">>;
 
 interface Blame {
   /** The faulty line is the last with this role. By default it is the last of all. */
   readonly role?: ShortLine["role"];
   /** The fault is in no step, but in what is left after the last. These words come before each such thing. */
   readonly left?: string;
+  /** Set if the complaint's own place is only where the suite began the work, so that the last request is marked. */
+  readonly atLastRequest?: boolean;
   /** Whether a program's lines tell all that the explanation does. */
   readonly isEvident?: boolean;
 }
@@ -38,6 +36,7 @@ const blames: Partial<Readonly<Record<BuiltIn, Blame>>> = {
   "stable-status": { role: "report" },
   "stops-promptly": { left: "still waits for", isEvident: true },
   "no-leaks": { left: "leaves behind", isEvident: true },
+  "spares-other-runs": { atLastRequest: true },
   settles: { left: "waits for ever for", isEvident: true },
 };
 
@@ -62,14 +61,15 @@ function leftLines(
   });
 }
 
-/** Marks the faulty line. If it has no place, as a provider's commit has none, it gets that of the request. */
-function withFault(lines: readonly ShortLine[], role: Blame["role"], complaint: Complaint | undefined): ShortLine[] {
+/** Marks the faulty line. One that makes no request, such as a provider's commit, gets the place of its request. */
+function withFault(lines: readonly ShortLine[], { role, atLastRequest }: Blame, complaint?: Complaint): ShortLine[] {
   const about = complaint ? complaint.operation : lines.at(-1)?.subject;
   const last = (wanted: Blame["role"]): ShortLine | undefined =>
     wanted && lines.findLast(({ role, subject }) => role === wanted && subject === (about ?? subject));
-  const fault = last(role) ?? lines.at(-1);
-  const ofRequest = complaint?.operation && last("attempt")?.place;
-  const place = complaint?.place ?? (role ? fault?.place || ofRequest : ofRequest || fault?.place);
+  const shared = atLastRequest ? lines.findLast(({ subject, place }) => subject && place) : undefined;
+  const fault = shared ?? last(role) ?? lines.at(-1);
+  const request = shared ?? (complaint && last("attempt"));
+  const place = (role && fault?.place) ?? request?.place ?? complaint?.place ?? fault?.place;
   return lines.map((line) => (line === fault ? { ...line, place, faulty: true } : line));
 }
 
@@ -102,19 +102,22 @@ function adviceOf(
  */
 export function outlineOf(name: string | undefined, example: Example, details: Details = {}): Outline {
   const { steps, loop = steps.length, explanation, waiting = [] } = example;
-  const { scenes, isProgram = false, complaints = [], unlikely } = details;
+  const { scenes, isProgram = false, complaints = [], unlikely, error } = details;
   const [complaint] = complaints;
   const own = complaint?.part ?? name ?? "";
   const property = isBuiltIn(own) ? own : undefined;
-  const { role, left, isEvident } = (property && blames[property]) ?? {};
+  const blame = (property && blames[property]) ?? {};
+  const { left, isEvident } = blame;
   const call = complaint?.operation ? callIn(scenes?.at(-1)?.data.ledger as Ledger, complaint.operation) : undefined;
   const runsOn = steps.at(-1)?.action === REST_OF_RUN;
   const loops = loop < steps.length || runsOn;
 
   const told = shortLines(scenes ?? storyOf(example), steps, isProgram);
   const leftOver = isProgram && left && !loops ? leftLines(left, complaint ? complaints : waiting, steps.length) : [];
-  const marked =
-    leftOver.length > 0 ? [...told, ...leftOver] : loops ? withLoopFault(told) : withFault(told, role, complaint);
+  const thrownAt = error?.details.place;
+  if (thrownAt) leftOver.push({ step: steps.length, who: "agent", text: "throws", place: thrownAt, faulty: true });
+  const blamed = loops ? withLoopFault(told) : withFault(told, blame, complaint);
+  const marked = leftOver.length > 0 ? [...told, ...leftOver] : blamed;
   const shorten = shortener();
   const lines = worded(marked, shorten).map(({ who, text, place, faulty, step }): OutlineLine => {
     const repeats = step >= loop && step < steps.length;

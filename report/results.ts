@@ -1,10 +1,9 @@
 import type { Caveat } from "../checker/caveat.ts";
 import { mergeCoverage, mergeLines } from "../checker/coverage.ts";
-import type { Assumption, Verdict } from "../checker/finding.ts";
+import type { Finding } from "../checker/finding.ts";
 import type { PartEvidence } from "../checker/parts.ts";
 import type { ErrorKind } from "../checker/run-error.ts";
 import type { Coverage, Lines, Pending } from "../checker/scene.ts";
-import type { Level, Remainder } from "../checker/search/levels.ts";
 import type { Path, StepName } from "../checker/step.ts";
 import type { AgentModelOptions } from "../models/agent/options.ts";
 
@@ -77,40 +76,12 @@ export interface Example extends Path {
 }
 
 /** The verdict on one property of one suite, under one seed. Paths are relative to the working directory. */
-export interface Result {
+export interface Result extends Omit<Finding, "coveredLikely" | "outOfTime" | "path"> {
   readonly suite: string;
-  readonly property: string;
   /** A `leadsTo` is an `eventually` here. An `everyStep` or a `monitor` is an `always`. */
   readonly kind: "always" | "eventually" | "sometimes";
-  readonly verdict: Verdict;
   readonly expected: "holds" | "violated";
-  /** The search that the verdict rests on. */
-  readonly search: "random" | "exhaustive";
   readonly seed: string;
-  readonly runs: number;
-  readonly states: number;
-  /** Schedules of a program that an exhaustive search executed. */
-  readonly schedules?: number;
-  /** The level that the proof of a program finished: it covered every run with up to this many faults. */
-  readonly faults?: Level;
-  /** If that proof stopped: about how much is left of the next level, and the option that costs most. */
-  readonly left?: Remainder;
-  /** For a proof that was cut short: every run of up to this many steps was covered. */
-  readonly depth?: number;
-  /** With `passed` or `inconclusive`: whether the search stopped before its end. Older reports lack it. */
-  readonly unfinished?: boolean;
-  /** Why the search was cut short or cannot be trusted. */
-  readonly reason?: string;
-  /** The limits under which a `holds` is true. */
-  readonly bounds?: string;
-  /** What this `holds` can still miss, as short phrases. docs/verdicts.md explains each. */
-  readonly blindSpots?: readonly string[];
-  /** For a program: the first three of those that one line of the suite would lift, each with that line. */
-  readonly assumed?: readonly Assumption[];
-  /** The IDs of the caveats that withheld a stronger verdict or, for a `holds`, of its blind spots. */
-  readonly caveats?: readonly string[];
-  /** The search rested on a guess, so nothing is proved. `reason` says how to get the proof. */
-  readonly guessed?: boolean;
   /** Set if a proof that was cut short had covered every run with the cancel between steps. */
   readonly provedBetweenSteps?: boolean;
   /** The counterexample comes from a saved file, so nothing was searched. */

@@ -85,6 +85,9 @@ function withRepeats(lines: readonly ShortLine[]): ShortLine[] {
   });
 }
 
+/** A cancel between microtasks says how far into the step before it comes. */
+const refersBack = ({ role, text }: ShortLine): boolean => role === "stop" && text !== "";
+
 /** A line for each clause that is worth telling. Their texts still have `%s` for the subject. */
 export function shortLines(scenes: readonly Told[], steps: readonly StepName[], isProgram: boolean): ShortLine[] {
   const all = withRepeats(scenes.flatMap((scene, step) => clauseLines(scene, steps[step], step, isProgram)));
@@ -93,7 +96,7 @@ export function shortLines(scenes: readonly Told[], steps: readonly StepName[], 
     // Each step of a statechart keeps a line, and so its number.
     if (!minor || (!isProgram && before?.step !== step && next?.step !== step)) return true;
     if (next === undefined) return role === "attempt" || before?.step !== step;
-    if (subject === undefined) return before !== undefined && next.step !== step;
+    if (subject === undefined) return next.step !== step && (before !== undefined || refersBack(next));
     return next.subject !== subject || next.role === "failure";
   });
 }
@@ -108,7 +111,7 @@ function withSubject({ text, subject }: ShortLine, named: string | undefined): s
 export function worded(lines: readonly ShortLine[], shorten: (text: string) => string): ShortLine[] {
   const joined: ShortLine[] = [];
   let named: string | undefined;
-  for (const line of lines) {
+  for (const [index, line] of lines.entries()) {
     const { who, place, role, standsAlone } = line;
     const [text, last] = [shorten(withSubject(line, named)), joined.at(-1)];
     named = line.subject ?? named;
@@ -117,7 +120,9 @@ export function worded(lines: readonly ShortLine[], shorten: (text: string) => s
       joined.push({ ...line, text });
       continue;
     }
-    const clause = standsAlone || who === last.who ? text : `the ${who} ${text}`;
+    const clause = standsAlone || who === (lines[index - 1] as ShortLine).who ? text : `the ${who} ${text}`;
+    // After a line on two operations, "it" could be either.
+    if (lines.some(({ step, subject }) => step === line.step && subject && subject !== named)) named = undefined;
     const faulty = last.faulty || line.faulty;
     joined[joined.length - 1] = { ...last, faulty, text: last.text ? `${last.text}; ${clause}` : clause };
   }

@@ -9,9 +9,13 @@ export const unprintable = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
+/** GitHub Actions obeys a line that begins like this, and wrapping could put any word at the start of a line. */
+const WORKFLOW_COMMAND = /(?<=^|\s):(?=:[a-z][a-z-]*(?:::| ))/gi;
+
 /** Puts text on one line, and writes each character that could control a terminal as an escape such as `\u001b`. */
 export function printable(text: string): string {
-  return text.replace(unprintable, (character) => (character === "\n" ? "\\n" : escaped(character)));
+  const plain = text.replace(unprintable, (character) => (character === "\n" ? "\\n" : escaped(character)));
+  return plain.replace(WORKFLOW_COMMAND, escaped);
 }
 
 /** As `printable`, for a message that may have several lines. */

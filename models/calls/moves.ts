@@ -103,7 +103,8 @@ function offerAnswer(offer: Offer, now: Transition, answer: Answer): void {
       const output = describe(outputs[choice]);
       const name = { ...deliveryName("receive", answer, wait.actor), ...(several && { output }) };
       offer(name, { fair: `${wait.promise} ${JSON.stringify(answer)}` }, (transition) => {
-        transition.tell(several ? `${clause}, with ${output}` : clause, wait.actor, hop);
+        const [which, gist] = [several ? `, with ${output}` : "", deliveryGist("receive", type, call)];
+        transition.tell(clause + which, wait.actor, hop, { ...gist, brief: gist.brief + which });
         if (waits.length === 1) transition.next.answers = others;
         transition.settle(wait, type, choice);
       });

@@ -19,7 +19,7 @@ export type Escape = keyof typeof wordings;
 
 /** Something has left the program's code that nothing catches. With its schedule, this becomes a `RunError`. */
 export class EscapeError extends InputError {
-  readonly details: Pick<RunErrorDetails, "signature" | "explanation">;
+  readonly details: Pick<RunErrorDetails, "signature" | "explanation" | "place">;
 
   constructor(message: string, details: EscapeError["details"], cause: unknown) {
     super(message, { cause });
@@ -42,6 +42,7 @@ export function programError(how: Escape, cause: unknown, hide: (text: string) =
   const where = origin(error?.stack);
   // The message is left out of the signature, since it may count attempts or name the step.
   const signature = `${how} ${error ? error.name + where : text}`;
-  const explanation = sentence(withPlace({ text, place: placeIn(error?.stack) }));
-  return new EscapeError(sentence(text + where) + hint, { signature, explanation }, cause);
+  const place = placeIn(error?.stack);
+  const explanation = sentence(withPlace({ text, place }));
+  return new EscapeError(sentence(text + where) + hint, { signature, explanation, place }, cause);
 }

@@ -10,6 +10,18 @@ export function wrap(text: string, width: number, hard = false): string[] {
   return wrapAnsi(printable(text), width, { hard }).split("\n");
 }
 
+/** The most columns that `clipped` gives up to end at a space. */
+const SLACK = 16;
+
+/** As much of the text as fits, and then `…`. */
+export function clipped(text: string, width: number): string {
+  const whole = printable(text);
+  if (widthOf(whole) <= width) return whole;
+  const [words = ""] = wrap(text, width - 2, true);
+  if (widthOf(words) >= width - SLACK) return `${words} …`;
+  return `${wrapAnsi(whole, width - 1, { hard: true, wordWrap: false }).split("\n")[0]}…`;
+}
+
 /** Text wrapped to `WIDTH`, with each line indented. */
 export function paragraph(text: string, indent = 2): string[] {
   return wrap(text, WIDTH - indent).map((line) => " ".repeat(indent) + line);

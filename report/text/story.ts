@@ -3,7 +3,7 @@ import { faultyPlace } from "../outline.ts";
 import type { Outline, OutlineLine } from "../results.ts";
 import { STOP } from "../short-lines.ts";
 import { type Colors, printable } from "../terminal.ts";
-import { padded, paragraph, WIDTH, wrap } from "./columns.ts";
+import { clipped, padded, paragraph, WIDTH, wrap } from "./columns.ts";
 
 /** Places begin in this column, or further right if the texts need that. */
 const PLACE_COLUMN = 52;
@@ -47,9 +47,7 @@ function stepLines(lines: readonly OutlineLine[], colors: Colors): string[] {
 
 function codeLine(place: string, code: string, colors: Colors): string {
   const margin = `${printable(place.slice(place.lastIndexOf(":") + 1)).padStart(4)} │ `;
-  const room = WIDTH - widthOf(margin);
-  const whole = printable(code);
-  return colors.dim(margin) + (widthOf(whole) <= room ? whole : `${wrap(whole, room - 2, true)[0]} …`);
+  return colors.dim(margin) + clipped(code, WIDTH - widthOf(margin));
 }
 
 /** The numbered lines, what they do not tell, the faulty line's code, and the fix. */

@@ -75,7 +75,7 @@ export function codeAt(place: string, story: string): string | undefined {
   const [file, line] = partsOf(place);
   const tokens = (text: string): string => `\0${text.match(/\w+|\W/g)?.join("\0")}\0`;
   const told = tokens(story);
-  const isShown = (text: string): boolean => told.includes(tokens(text));
+  const isShown = (text: string): boolean => text === "0" || told.includes(tokens(text));
   const lines = linesOf(file, (_, source) => withoutLiterals(file, source, isShown));
   return lines[line - 1]?.trim().slice(0, LIMITS.lineLength);
 }

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { annotations } from "../../report/annotations.ts";
+import { printable } from "../../report/terminal.ts";
 import { folder } from "../runner/support.ts";
 import { stopcheck } from "./run.ts";
 
@@ -120,5 +121,6 @@ test("an annotation escapes the user's text, and names no file outside the works
   const [line, ...rest] = annotations([result], ".").split("\n");
   expect(rest).toEqual([""]);
   expect(line).toMatch(/^::error file=x%2Cy%3Az%25\.ts,line=4,title=a%2Cb is violated \(in s\\n%3A%3Aset\)::.*100%25/);
+  expect(printable("a ::warning::b at ::1")).toBe("a \\u003a:warning::b at ::1");
   expect(annotations([result], "elsewhere")).toMatch(/^::error title=/);
 });

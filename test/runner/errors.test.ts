@@ -62,7 +62,9 @@ test("the command line tells, saves, replays and draws a throw, with the same by
   const cwd = folder({ "src/shop.check.ts": faulty });
   const checked = await cli(cwd, "check", "--seed", "a", "--html", "page.html");
   expect(checked.code).toBe(2);
-  expect(checked.stdout).toMatch(/a run ends in an error.* src\/shop.check.ts:5.*boom \(at src\/shop.check.ts:6\)/s);
+  expect(checked.stdout).toMatch(
+    /a run ends in an error.* src\/shop.check.ts:5.*▸.*throws +src\/shop.check.ts:6.*boom \(at src\/shop.check.ts:6\)/s,
+  );
   expect(checked.stdout).toContain(`replay ${saved}`);
   expect(readFileSync(join(cwd, "page.html"), "utf8")).toMatch(/at src\/shop.check.ts:5.*Error at step 2/s);
   const inner = await cli(join(cwd, "src"), "check", "--seed", "a", "--out", "../counterexamples", "--json");
