@@ -1,12 +1,15 @@
 import { properties } from "../properties/all.ts";
 import { allowing } from "../properties/allow.ts";
+import type { Property } from "../properties/define.ts";
 import type { Suite } from "../properties/suite.ts";
 import { flagWords, shellWord } from "../report/command.ts";
 import { builtInName } from "../report/meanings.ts";
 import { outlineOf } from "../report/outline.ts";
+import type { Example } from "../report/results.ts";
 import type { TraceReport, TraceResult } from "../report/text/trace.ts";
 import type { KeyRule } from "../traces/events/keys.ts";
 import { checkTrace, type TraceCheck } from "../traces/judge/check.ts";
+import type { TraceExample } from "../traces/judge/example.ts";
 import { openBytes, readTrace, type TraceInput } from "../traces/read/trace.ts";
 import { withProperties } from "./job.ts";
 import { distinctNames, loadSuites } from "./load/load.ts";
@@ -40,12 +43,18 @@ async function suitesOf(files: readonly string[] | undefined): Promise<TraceSuit
   return suites.map((suite) => ({ ...suite, properties: suite.properties.map((each) => allowing(each, suite.allow)) }));
 }
 
+/** The outline takes the place of the scenes' clauses, which are no part of the JSON. */
+function withOutline(example: TraceExample, property: Property): TraceExample & Example {
+  const outline = outlineOf(builtInName(property), example, example);
+  return { ...example, scenes: example.scenes.map(({ clauses, ...scene }) => scene), outline };
+}
+
 function resultsOf(suite: TraceSuite, { findings, runs, events }: TraceCheck, skew: number): TraceResult[] {
   return suite.properties.flatMap((property) => {
     const finding = findings.get(property);
     if (finding === undefined) return [];
     const { verdict, violatedRuns, inconclusiveRuns, reason, example: found } = finding;
-    const example = found && { ...found, outline: outlineOf(builtInName(property), found, found) };
+    const example = found && withOutline(found, property);
     // A search must find the violations that a suite expects, but a recording need not contain them.
     const expected = verdict === "violated" && suite.expect?.[property.name] === "violated" ? "violated" : "holds";
     return {
