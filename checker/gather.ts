@@ -12,7 +12,6 @@ import { likeliest, searchSchedules } from "./search/schedules.ts";
 import { SHARED_SCHEDULES } from "./search/sharing.ts";
 import { shrink } from "./search/shrink.ts";
 import { breadthFirst } from "./search/states/breadth-first.ts";
-import { searchSafety } from "./search/states/safety.ts";
 import { searchSpace } from "./search/states/search-space.ts";
 import type { Space } from "./space.ts";
 import { InputError, messageOf } from "./support/errors.ts";
@@ -109,14 +108,8 @@ export async function gather<V>(
     const cutByTime = last ? ranOutOfTime(last, pacer) : !sampled?.path && doubtIn(general.caveats) === undefined;
     const timeUp = cutByTime ? pacer.timeUp : undefined;
     undecided.delete(property);
-    await onEvidence(given[properties.indexOf(property)] as Property<V>, {
-      ...general,
-      ...part,
-      timeUp,
-      objection,
-      sampled,
-      proof,
-    });
+    const evidence = { ...general, ...part, timeUp, objection, sampled, proof };
+    await onEvidence(given[properties.indexOf(property)] as Property<V>, evidence);
   };
   const search = async (): Promise<void> => {
     const toSample = options.search === "exhaustive" || options.proofOnly ? [] : [...undecided];
@@ -252,10 +245,7 @@ async function prove<V>(check: Check<V>, properties: readonly Property<V>[]): Pr
   const others = properties.filter((property) => !safety.includes(property)).map((property) => [property]);
   try {
     await shareTime(safety.length === 0 ? others : [safety, ...others], pacer.deadline, async (group, time) => {
-      const [first, own] = [group[0] as Property<V>, pacer.until(time)];
-      const results = safety.includes(first)
-        ? await searchSafety(space, group, { limits: allowed, pacer: own })
-        : [await searchSpace(space, first, { limits: allowed, pacer: own })];
+      const results = await searchSpace(space, group, { limits: allowed, pacer: pacer.until(time) });
       for (const [index, property] of group.entries()) {
         const proof = results[index] as Proof;
         const lasso = proof.path?.loop === undefined ? undefined : proof.path;

@@ -57,11 +57,7 @@ export interface StepFunction<V> {
   probe(state: number, before: V, after: V, step: StepName): string;
 }
 
-export interface Tester {
-  (state: State): boolean;
-  /** Grows as it is asked. A state that agrees in these slots with one that it was asked about has the same answer. */
-  readonly slots?: ReadonlySet<number>;
-}
+export type Tester = (state: State) => boolean;
 
 /** A state graph together with what predicates see of each state. */
 export interface Space<V> extends StateGraph {
@@ -87,7 +83,7 @@ export interface Symmetry<V> {
   /** The one state that stands for the class of `state`. The result is reused: copy it to keep it. */
   representative(state: State): State;
   /** Whether the predicate gives `answer` anywhere in a state's class. Predicates need not be symmetric. */
-  finder(property: Property<V>, answer: boolean): (state: State) => boolean;
+  finder(property: Property<V>, answer: boolean): Tester;
   /** Permutes a whole run so that its last state is accepted. */
   align(run: readonly State[], accept: (state: State) => boolean): State[];
 }
@@ -101,5 +97,5 @@ export interface Quotient<V> {
   /** `width` numbers that are equal for the states of one class. The result is reused. */
   classOf(state: State): State;
   /** For a state in which the predicate does not give `answer`: whether it may give it in another of the class. */
-  finder(property: Property<V>, answer: boolean): (state: State) => boolean;
+  finder(property: Property<V>, answer: boolean): Tester;
 }

@@ -100,6 +100,12 @@ export interface Limits {
   readonly characters: number;
 }
 
+export interface SpaceOptions {
+  readonly limits: Limits;
+  readonly pacer: Pacer;
+  readonly maxDepth?: number;
+}
+
 /** Says when a search over a space has to stop, and why. */
 export class Budget {
   readonly states: number;

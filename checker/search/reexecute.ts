@@ -1,6 +1,6 @@
-import { rerun } from "../nondeterminism.ts";
+import { NondeterminismError } from "../nondeterminism.ts";
 import type { Property } from "../property.ts";
-import type { Path, Step } from "../step.ts";
+import type { Path, Step, StepName } from "../step.ts";
 import type { Point, RunOptions, Session } from "../system.ts";
 import { count, lowOnMemory, type Pacer } from "./budget.ts";
 import { Judge } from "./judge.ts";
@@ -54,16 +54,13 @@ export async function reexecute<V>(
       .filter((property) => !found.has(property))
       .map((property) => ({ property, judge: new Judge(property) }));
     let via: Fork["via"];
-    const advance = (fork: Fork, step: Step | undefined): Step | undefined => {
-      if (step === undefined) return undefined;
-      via = { fork, id: step.id };
-      for (const { judge } of judges) judge.took(step);
-      return step;
-    };
-    const scheduler = (point: Point<V>, taken: number): Step | undefined => {
+    const names: StepName[] = [];
+    const scheduler = (point: Point<V>): Step | undefined => {
+      const taken = names.length;
+      let fork = prefix[taken];
+      if (fork && fork.enabled !== point.steps.length) return undefined;
       const open = judges.filter(({ judge }) => judge.see(point)).length > 0;
       for (const { depth: at, step } of point.demanded ?? []) addStep(forks[at] as Fork, at, step.id);
-      let fork = prefix[taken];
       if (fork === undefined) {
         const ids = point.steps
           .filter(
@@ -79,12 +76,15 @@ export async function reexecute<V>(
         if (ids.length > 1) frontier[taken]?.push(fork);
       }
       const wanted = prefix[taken + 1]?.via?.id ?? fork.ids[fork.tried++];
-      return advance(
-        fork,
-        point.steps.find(({ id }) => id === wanted),
-      );
+      const step = point.steps.find(({ id }) => id === wanted);
+      if (step === undefined) return undefined;
+      via = { fork, id: step.id };
+      names.push(step.name);
+      for (const { judge } of judges) judge.took(step);
+      return step;
     };
-    await rerun(session, prefix, scheduler, { fromMemory: options.fromMemory });
+    await session.run(scheduler, { fromMemory: options.fromMemory });
+    if (names.length < prefix.length) throw new NondeterminismError(names);
     schedules++;
     for (const { property, judge } of judges) {
       if (judge.state === "found") found.set(property, judge.path());

@@ -43,5 +43,5 @@ async function within<V>(
   const { space } = session;
   const search = { schedules: effort.shortenRuns, maxSteps, pacer, fromMemory: "always" } as const;
   if (space === undefined) return (await reexecute(session, [property], search))[0]?.path;
-  return (await searchSpace(space, property, { limits: LIMITS, pacer, maxDepth: maxSteps })).path;
+  return (await searchSpace(space, [property], { limits: LIMITS, pacer, maxDepth: maxSteps }))[0]?.path;
 }

@@ -1,3 +1,5 @@
+import { withRoomFor } from "../../checker/search/states/int-list.ts";
+
 const EMPTY = new Int32Array(0);
 
 /** A natural number for some of a part's cells. It is one typed array, so that a search seldom misses the CPU's cache. */
@@ -12,11 +14,7 @@ export class CellMap {
   }
 
   set(cell: number, value: number): void {
-    if (cell >= this.#items.length) {
-      const larger = new Int32Array(2 * cell + 32);
-      larger.set(this.#items);
-      this.#items = larger;
-    }
+    if (cell >= this.#items.length) this.#items = withRoomFor(this.#items, cell);
     this.#items[cell] = value + 1;
   }
 }

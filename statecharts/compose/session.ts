@@ -79,7 +79,7 @@ class ComposedSession<V> implements Session<V> {
       view: (state) => viewOf(composition, state),
       tester: (property) => {
         const cache = this.#cache(property);
-        return Object.assign((state: State) => cache.test(state), { slots: cache.decidingSlots });
+        return (state) => cache.test(state);
       },
       stepper: (property, next) => {
         const cache = new StepCache(composition, property, next);

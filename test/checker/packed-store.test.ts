@@ -64,25 +64,3 @@ test("rows can grow longer after the first chunk is full", () => {
   const late = [...upTo(100), 2 ** 19];
   compare([late, [...upTo(90), 2 ** 19], [0, 2 ** 19], [2 ** 8]]);
 });
-
-test("every case of the watched slots is still shown, when a cell gets more bits or another slot is watched", () => {
-  const shown = [];
-  const store = new PackedStore(3, (state) => void shown.push(state.slice()));
-  const offered = [];
-  const offer = (count, stateAt) => {
-    for (let number = 0; number < count; number++) {
-      offered.push(Int32Array.from(stateAt(number)));
-      store.offer(offered.at(-1));
-    }
-    store.flush();
-  };
-  const cases = (states, slots) => new Set(states.map((state) => slots.map((slot) => state[slot]).join()));
-  store.watchOnly([0]);
-  offer(40_000, (number) => [number % 7, 0, number]);
-  offer(3000, (number) => [number << 19, 0, 0]);
-  expect(cases(shown, [0])).toEqual(cases(offered, [0]));
-  expect(shown.length).toBeLessThan(20_000);
-  store.watchOnly([0, 1]);
-  offer(3000, (number) => [number % 7, number, 0]);
-  expect(cases(shown, [0, 1])).toEqual(cases(offered, [0, 1]));
-});

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Pacer } from "../../checker/search/budget.ts";
-import { searchSafety } from "../../checker/search/states/safety.ts";
+import { searchSpace } from "../../checker/search/states/search-space.ts";
 import { StateStore } from "../../checker/search/states/state-store.ts";
 import { agentModel, always, policies, properties, sometimes } from "../../index.ts";
 import { agentWiring } from "../../models/agent/agent-model.ts";
@@ -46,7 +46,7 @@ function compareFutures(space) {
 async function bothWays(space, claims) {
   const options = { limits: { states: 1e6, snapshots: 1e6, characters: 1e9 }, pacer: new Pacer({}) };
   const search = async (each) =>
-    (await searchSafety(each, claims, options)).map(({ path, cut }, index) => [
+    (await searchSpace(each, claims, options)).map(({ path, cut }, index) => [
       claims[index].name,
       path?.steps.length,
       cut,

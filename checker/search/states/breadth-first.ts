@@ -32,20 +32,12 @@ export async function breadthFirst<V>(
       ? { property, test: symmetry.finder(property, wanted), wanted: true }
       : { property, test: space.tester(property), wanted };
   });
-  const slotSets = open.flatMap(({ test }) => test.slots ?? []);
-  const knowsSlots = slotSets.length === open.length;
-  let slotCount = -1;
-  const store: PackedStore = new PackedStore(space.width, (state, index) => {
+  const store = new PackedStore(space.width, (state, index) => {
     for (const goal of open) {
       if (goal.test(state) !== goal.wanted) continue;
       hits.set(goal.property, index);
       open = open.filter((other) => other !== goal);
     }
-    if (!knowsSlots) return;
-    let count = 0;
-    for (const { size } of slotSets) count += size;
-    if (count !== slotCount) store.watchOnly(slotSets.flatMap((slots) => [...slots]));
-    slotCount = count;
   });
   const visit = (_step: Step | undefined, next: State): void => {
     if (admit === undefined || admit(next)) store.offer(symmetry === undefined ? next : symmetry.representative(next));

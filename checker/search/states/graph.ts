@@ -1,17 +1,4 @@
-/** A list of 32-bit numbers outside the JavaScript heap. */
-export class IntList {
-  length = 0;
-  items = new Int32Array(256);
-
-  push(value: number): void {
-    if (this.length === this.items.length) {
-      const larger = new Int32Array(this.length * 2);
-      larger.set(this.items);
-      this.items = larger;
-    }
-    this.items[this.length++] = value;
-  }
-}
+import { IntList } from "./int-list.ts";
 
 /** A directed graph whose nodes are numbered from 0 and given their edges in that order. */
 export class Graph {

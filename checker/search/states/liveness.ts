@@ -5,10 +5,10 @@ import type { Step } from "../../step.ts";
 import { Automaton, type Moment } from "../automaton.ts";
 import type { Budget } from "../budget.ts";
 import type { Proof } from "../proof.ts";
-import { BatchInserter } from "./batch-inserter.ts";
 import { explore } from "./explore.ts";
 import { ExploredRegion } from "./fair-cycles.ts";
-import { Graph, IntList } from "./graph.ts";
+import { Graph } from "./graph.ts";
+import { IntList } from "./int-list.ts";
 import { StateStore } from "./state-store.ts";
 
 const LEFT_BOUNDS =
@@ -39,12 +39,10 @@ export async function searchLiveness<V>(space: Space<V>, property: Property<V>, 
   const flags = new IntList();
   const has = (node: number, bit: number): boolean => ((flags.items[node] ?? 0) & bit) !== 0;
   const region = new ExploredRegion(space, store, () => budget.pacer.heartbeat());
-  // Where the goal is true, no edge is kept, so the numbers of the next states are not needed at once.
-  const inserter = new BatchInserter(store, space.width);
   store.add(space.initial, -1);
   let current = 0;
   let forced = false;
-  const pass = (_: Step, next: State): void => inserter.add(next, current);
+  const pass = (_: Step, next: State): number => store.add(next, current);
   const link = (step: Step, next: State): void => {
     forced ||= step.fair !== undefined;
     if (!isCleared(next)) graph.link(store.add(next, current));
@@ -72,7 +70,7 @@ export async function searchLiveness<V>(space: Space<V>, property: Property<V>, 
     return bits === (OWED | MAY_STOP);
   };
   const reserve = (): number => graph.reserve + store.size * 16;
-  const { depth, cut } = await explore(store, { expand, flush: () => inserter.flush(), reserve }, budget);
+  const { depth, cut } = await explore(store, { expand, reserve }, budget);
 
   const found = { states: store.size, triggered: automaton.triggered };
   const { order, from } = graph.spread(

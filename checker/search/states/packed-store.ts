@@ -2,11 +2,11 @@
 // end of the row, where all earlier rows have zeros, so nothing is ever packed twice.
 // Most rows have two words. The code spells those out, since a loop of two turns takes longer than its work.
 import type { Effect, SlotMoves, State } from "../../space.ts";
-import { IntList } from "./graph.ts";
-import { LookAlikes } from "./look-alikes.ts";
+import { IntList, withRoomFor } from "./int-list.ts";
 import { RowSet } from "./row-set.ts";
 
-const CHUNK_BITS = 14;
+/** Chunks are small, since many stores hold only a few states. */
+const CHUNK_BITS = 10;
 const CHUNK_MASK = (1 << CHUNK_BITS) - 1;
 /** The states that wait to be looked up together, so that their cache misses overlap. */
 const BATCH = 256;
@@ -51,9 +51,6 @@ export class PackedStore {
   /** By cell and slot. 0: it has no plan yet. */
   #planStarts = new Int32Array(0);
   readonly #flips: Int32Array;
-  #watched: readonly number[] | undefined;
-  /** Of the watched bits. It is made again when those change, and never for a store of one chunk. */
-  #lookAlikes: LookAlikes | undefined;
 
   /** `onNew` must not change its state, and must copy it to keep it. */
   constructor(width: number, onNew: (state: State, index: number) => void) {
@@ -89,12 +86,6 @@ export class PackedStore {
   /** The memory that the next doubling of the table will ask for. */
   get nextGrowth(): number {
     return this.#seen.nextGrowth;
-  }
-
-  /** From now on `onNew` may be left out for a state that agrees in these slots with one that it has been given. */
-  watchOnly(slots: readonly number[]): void {
-    this.#watched = slots;
-    this.#lookAlikes = undefined;
   }
 
   /** Adds a state if it is new, by the next `flush` at the latest. */
@@ -188,11 +179,7 @@ export class PackedStore {
       else plans.push(step.effect ? this.#effects.push(step.effect) - 1 : ALONE);
     }
     for (let word = 0; word < STEP_WORDS; word++) plans.push(END);
-    if (key >= this.#planStarts.length) {
-      const larger = new Int32Array(2 * key + 64);
-      larger.set(this.#planStarts);
-      this.#planStarts = larger;
-    }
+    if (key >= this.#planStarts.length) this.#planStarts = withRoomFor(this.#planStarts, key);
     this.#planStarts[key] = place;
     return place;
   }
@@ -247,38 +234,16 @@ export class PackedStore {
     const waiting = this.#waiting;
     const words = this.#words;
     const offset = this.#offset(index);
-    const last = this.#chunks.at(-1);
-    const chunk = last === undefined || offset === 0 || offset === last.length ? this.#extend(index) : last;
+    if (offset === 0) this.#chunks.push(new Int32Array((words + 1) << CHUNK_BITS));
+    const chunk = this.#chunks[index >>> CHUNK_BITS] as Int32Array;
     for (let word = 0; word < words; word++) chunk[offset + word] = waiting[row + word] as number;
     chunk[offset + words] = waiting[row + this.#stride - 1] as number;
-    if (index > CHUNK_MASK && this.#watched !== undefined) {
-      this.#lookAlikes ??= new LookAlikes(this.#maskOf(this.#watched));
-      if (this.#lookAlikes.meet(chunk, offset)) return;
-    }
     this.#onNew(this.#move(this.#newest, chunk, offset), index);
-  }
-
-  /** A row with all the bits of these slots, and those of the first nibble. */
-  #maskOf(slots: readonly number[]): Int32Array {
-    const mask = new Int32Array(this.#words);
-    for (const bit of slots.flatMap((slot) => [...this.#bitOf.subarray(slot * NIBBLES, (slot + 1) * NIBBLES)]))
-      mask[bit >>> 5] = (mask[bit >>> 5] as number) | (15 << bit);
-    mask[0] = (mask[0] as number) | 15;
-    return mask;
-  }
-
-  /** The first chunk starts small, since many stores hold only a few states. */
-  #extend(index: number): Int32Array {
-    const chunk = new Int32Array(Math.min(Math.max(64, index * 4), CHUNK_MASK + 1) * (this.#words + 1));
-    chunk.set(this.#chunks[index >>> CHUNK_BITS] ?? []);
-    this.#chunks[index >>> CHUNK_BITS] = chunk;
-    return chunk;
   }
 
   /** Gives a nibble of the state a place in the rows, and returns its bit. */
   #allot(nibble: number): number {
     if (this.#nibbles === this.#words * NIBBLES) this.#lengthenRows();
-    this.#lookAlikes = undefined;
     this.#nibbleAt[this.#nibbles] = nibble;
     this.#bitOf[nibble] = 4 * this.#nibbles;
     return 4 * this.#nibbles++;
@@ -288,7 +253,7 @@ export class PackedStore {
     const words = this.#words;
     this.#seen.lengthenRows();
     for (const [number, old] of this.#chunks.entries()) {
-      const chunk = new Int32Array((old.length / (words + 1)) * (words + 2));
+      const chunk = new Int32Array((words + 2) << CHUNK_BITS);
       for (let from = 0, to = 0; from < old.length; from += words + 1, to += words + 2) {
         for (let word = 0; word < words; word++) chunk[to + word] = old[from + word] as number;
         chunk[to + words + 1] = old[from + words] as number;

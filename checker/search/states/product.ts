@@ -1,11 +1,10 @@
-import type { Data, Monitor, Property } from "../../property.ts";
-import { PredicateError } from "../../property.ts";
+import { type Data, type Monitor, PredicateError, type Property } from "../../property.ts";
 import { withSchedule } from "../../run-error.ts";
 import type { Space, State } from "../../space.ts";
 import type { Step } from "../../step.ts";
 import { memo } from "../../support/memo.ts";
 import { brief } from "../../support/validate.ts";
-import { Budget, count, type Limits, type Pacer } from "../budget.ts";
+import { Budget, count, type SpaceOptions } from "../budget.ts";
 import type { Proof } from "../proof.ts";
 import { breadthFirst, type Testable } from "./breadth-first.ts";
 
@@ -52,7 +51,7 @@ export async function searchProduct<V>(
   space: Space<V>,
   property: Property<V>,
   monitor: Monitor<V>,
-  { limits, pacer, maxDepth }: { readonly limits: Limits; readonly pacer: Pacer; readonly maxDepth?: number },
+  { limits, pacer, maxDepth }: SpaceOptions,
 ): Promise<Proof> {
   const { width } = space;
   const table = new MonitorStates(monitor);

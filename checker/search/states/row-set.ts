@@ -116,7 +116,7 @@ export class RowSet {
 }
 
 /** Words of 0 at the end make no difference. */
-export function hashOf(rows: Int32Array, row: number, words: number): number {
+function hashOf(rows: Int32Array, row: number, words: number): number {
   let rest = 0;
   for (let word = words - 1; word > 1; word--) rest = mix(rest ^ (rows[row + word] as number));
   return Math.imul(mix(mix(rest ^ (rows[row + 1] as number)) ^ (rows[row] as number)), 0x85ebca6b);

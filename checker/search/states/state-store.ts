@@ -1,6 +1,8 @@
 import type { State } from "../../space.ts";
+import { IntList } from "./int-list.ts";
 
-const CHUNK_BITS = 14;
+/** Chunks are small, since many stores hold only a few states. */
+const CHUNK_BITS = 10;
 const CHUNK_MASK = (1 << CHUNK_BITS) - 1;
 
 /**
@@ -13,7 +15,7 @@ export class StateStore {
   readonly #factors: Int32Array;
   /** 16 bits a slot, until some slot needs more. */
   readonly #chunks: (Uint16Array | Int32Array)[] = [];
-  readonly #parents: Int32Array[] = [];
+  readonly #parents = new IntList();
   /** Open addressing. Pairs of a hash and a state's number plus one; 0 marks a free place. */
   #table = new Int32Array(2 * 64);
   #mask = 63;
@@ -24,21 +26,22 @@ export class StateStore {
   }
 
   /** The state's number. It was new if `size` has grown. */
-  add(state: State, parent: number, hash = this.hash(state)): number {
+  add(state: State, parent: number, hash = this.#hash(state)): number {
     const place = this.#probe(state, hash);
     const known = this.#table[place + 1] as number;
     if (known !== 0) return known - 1;
     const index = this.size++;
     this.#table[place] = hash;
     this.#table[place + 1] = index + 1;
-    this.#write(index, state, parent);
+    this.#write(index, state);
+    this.#parents.push(parent);
     if (this.size > this.#mask * 0.6) this.#grow();
     return index;
   }
 
   /** The state's number, or -1. */
   indexOf(state: State): number {
-    return (this.#table[this.#probe(state, this.hash(state)) + 1] as number) - 1;
+    return (this.#table[this.#probe(state, this.#hash(state)) + 1] as number) - 1;
   }
 
   get(index: number, into: State = new Int32Array(this.#width)): State {
@@ -51,7 +54,7 @@ export class StateStore {
 
   /** The number of the state from which this one was first reached, or -1. */
   parentOf(index: number): number {
-    return this.#parents[index >>> CHUNK_BITS]?.[index & CHUNK_MASK] ?? -1;
+    return this.#parents.items[index] as number;
   }
 
   /** The numbers of the states from a root to this one. */
@@ -61,32 +64,16 @@ export class StateStore {
     return line.reverse();
   }
 
-  /**
-   * Reads the memory that adding states with these hashes will need. The reads do not wait for each other, so their
-   * cache misses overlap. The result only keeps them from being optimised away.
-   */
-  prefetch(hashes: Int32Array, count: number): number {
-    const table = this.#table;
-    const mask = this.#mask;
-    let sum = 0;
-    for (let index = 0; index < count; index++) sum |= table[2 * ((hashes[index] as number) & mask)] as number;
-    return sum;
-  }
-
   /** The memory that the next doubling of the table will ask for. */
   get nextGrowth(): number {
     return this.#table.byteLength * 2;
   }
 
-  /** Copies the state to `copy` on the way, which saves a pass over it. */
-  hash(state: State, copy = state): number {
+  #hash(state: State): number {
     const factors = this.#factors;
     let hash = 0;
-    for (let slot = 0; slot < factors.length; slot++) {
-      const cell = state[slot] as number;
-      copy[slot] = cell;
-      hash = (hash + Math.imul(cell, factors[slot] as number)) | 0;
-    }
+    for (let slot = 0; slot < factors.length; slot++)
+      hash = (hash + Math.imul(state[slot] as number, factors[slot] as number)) | 0;
     return scramble(hash);
   }
 
@@ -108,32 +95,15 @@ export class StateStore {
     return true;
   }
 
-  #write(index: number, state: State, parent: number): void {
+  #write(index: number, state: State): void {
     const width = this.#width;
-    const number = index >>> CHUNK_BITS;
-    const row = index & CHUNK_MASK;
-    if (row >= (this.#parents[number]?.length ?? 0)) this.#extend(number, row);
     let bits = 0;
     for (let slot = 0; slot < width; slot++) bits |= state[slot] as number;
-    let chunk = this.#chunks[number] as Uint16Array | Int32Array;
-    if (bits > 0xffff && chunk instanceof Uint16Array) {
-      chunk = new Int32Array(chunk);
-      this.#chunks[number] = chunk;
-    }
-    for (let slot = 0; slot < width; slot++) chunk[row * width + slot] = state[slot] as number;
-    (this.#parents[number] as Int32Array)[row] = parent;
-  }
-
-  /** The first chunk starts small, since many stores hold only a few states. */
-  #extend(number: number, row: number): void {
-    const rows = number === 0 ? Math.max(64, row * 4) : CHUNK_MASK + 1;
-    const old = this.#chunks[number];
-    const chunk = old instanceof Int32Array ? new Int32Array(rows * this.#width) : new Uint16Array(rows * this.#width);
-    const parents = new Int32Array(rows);
-    chunk.set(old ?? []);
-    parents.set(this.#parents[number] ?? []);
-    this.#chunks[number] = chunk;
-    this.#parents[number] = parents;
+    let chunk = this.#chunks[index >>> CHUNK_BITS] ?? new Uint16Array(width << CHUNK_BITS);
+    if (bits > 0xffff && chunk instanceof Uint16Array) chunk = new Int32Array(chunk);
+    this.#chunks[index >>> CHUNK_BITS] = chunk;
+    const offset = (index & CHUNK_MASK) * width;
+    for (let slot = 0; slot < width; slot++) chunk[offset + slot] = state[slot] as number;
   }
 
   #grow(): void {

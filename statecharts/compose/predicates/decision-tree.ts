@@ -1,3 +1,4 @@
+import { withRoomFor } from "../../../checker/search/states/int-list.ts";
 import type { State } from "../../../checker/space.ts";
 import { at, type Part } from "../part.ts";
 
@@ -65,11 +66,7 @@ export class DecisionTree {
     const node = this.#used;
     const branches = Math.max(4, 2 ** Math.ceil(Math.log2(value + 1)));
     this.#used += HEADER + branches;
-    if (this.#used > this.#words.length) {
-      const words = new Int32Array(this.#used * 2);
-      words.set(this.#words);
-      this.#words = words;
-    }
+    if (this.#used > this.#words.length) this.#words = withRoomFor(this.#words, this.#used);
     if (old !== UNKNOWN) this.#words.copyWithin(node, old, old + HEADER + at(this.#words, old + 1));
     this.#words.set([slot, branches], node);
     return node;

@@ -46,8 +46,6 @@ export function noteUnknowns(
 export class PredicateCache<V> {
   /** Every slot that the predicate has ever read. */
   readonly slotsRead = new Set<number>();
-  /** Every slot on which an answer so far depends, also where a guard ran the predicate. */
-  readonly decidingSlots = new Set<number>();
   readonly #property: Property<V>;
   readonly #composition: Composition;
   readonly #view: V;
@@ -109,7 +107,6 @@ export class PredicateCache<V> {
         : this.#evaluate();
     const answer = noticingMistakes(this.#composition, property, ask);
     if (this.#composition.system.unknowns.met) this.#checkUnknowns(answer);
-    for (const slot of this.#reads) this.decidingSlots.add(slot);
     if (this.#tree.add(state, this.#reads, Number(answer))) return answer;
     throw new PredicateError(
       `The predicate of "${this.#property.name}" is impure: it read different things in equal states.`,
