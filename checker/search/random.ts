@@ -32,7 +32,9 @@ class Schedules extends fc.Arbitrary<Schedule> {
   }
 
   shrink({ choices }: Schedule): fc.Stream<fc.Value<Schedule>> {
-    return choiceLists.shrink(choices, undefined).map(({ value }) => new fc.Value({ choices: value }, undefined));
+    // fast-check goes through every candidate, also when no more are run, and a long schedule has thousands.
+    const candidates = choiceLists.shrink(choices, undefined).take(SHRINK_RUNS);
+    return candidates.map(({ value }) => new fc.Value({ choices: value }, undefined));
   }
 }
 
