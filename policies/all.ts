@@ -1,14 +1,6 @@
-import { blind } from "./blind.ts";
-import { compensating } from "./compensating.ts";
-import { cooperative } from "./cooperative.ts";
-import { fenced } from "./fenced.ts";
-import { optimistic } from "./optimistic.ts";
-import { polling } from "./polling.ts";
-import { reconciling } from "./reconciling.ts";
-import { shielded } from "./shielded.ts";
-import { trusting } from "./trusting.ts";
+import { blind, compensating, cooperative, fenced, polling, reconciling, shielded } from "./sound.ts";
 import { variants } from "./variants.ts";
-import type { BuiltinPolicy } from "./wrong-on-purpose.ts";
+import { type BuiltinPolicy, optimistic, trusting } from "./wrong-on-purpose.ts";
 
 /** The built-in cancellation policies by name. `stopcheck list` describes each. */
 export const policies = Object.freeze({

@@ -1,6 +1,4 @@
-import { compensating } from "./compensating.ts";
-import { fenced } from "./fenced.ts";
-import { readOnlyLookup, reconciling } from "./reconciling.ts";
+import { compensating, fenced, readOnlyLookup, reconciling } from "./sound.ts";
 import { wrongOnPurpose } from "./wrong-on-purpose.ts";
 
 /** Sound policies with one mistake each. The built-in suites show that each mistake is caught. */
