@@ -6,18 +6,15 @@ export function mergeCoverage<T extends Coverage>(
   entries: readonly T[],
   keyOf: (entry: T) => string = ({ machine }) => machine,
 ): T[] {
-  const merged = new Map<string, T>();
-  for (const entry of entries) {
-    const key = keyOf(entry);
-    const known = merged.get(key) ?? entry;
+  return [...groupBy(entries, keyOf).values()].map((same) => {
+    const last = same.at(-1) as T;
     const neither = (part: "states" | "transitions"): Coverage["states"] => ({
-      total: entry[part].total,
-      unreached: known[part].unreached.filter((name) => entry[part].unreached.includes(name)),
+      total: last[part].total,
+      unreached: last[part].unreached.filter((name) => same.every((entry) => entry[part].unreached.includes(name))),
     });
-    const skippedActions = [...new Set([...known.skippedActions, ...entry.skippedActions])].sort();
-    merged.set(key, { ...entry, states: neither("states"), transitions: neither("transitions"), skippedActions });
-  }
-  return [...merged.values()];
+    const skippedActions = [...new Set(same.flatMap((entry) => entry.skippedActions))].sort();
+    return { ...last, states: neither("states"), transitions: neither("transitions"), skippedActions };
+  });
 }
 
 /** The same for lines. */

@@ -7,7 +7,7 @@ import { Pacer, type PacerOptions } from "./search/budget.ts";
 import { provokeDifference, shrinkError } from "./search/errors.ts";
 import { Judge } from "./search/judge.ts";
 import { type Path, type StepName, startingWith, stepId, stepLabel } from "./step.ts";
-import { InputError, messageOf } from "./support/errors.ts";
+import { calling, InputError } from "./support/errors.ts";
 import { brief } from "./support/validate.ts";
 import { type Member, type Point, type Scheduler, type Session, sessionFor } from "./system.ts";
 
@@ -203,12 +203,8 @@ function explain<V>(
   earlierSteps: number,
 ): string {
   const { name, kind, description, watches } = property;
-  try {
-    const own = property.explain?.(point.view());
-    if (own) return String(own);
-  } catch (cause) {
-    throw new InputError(`The explain function of "${name}" threw: ${messageOf(cause)}`, { cause });
-  }
+  const own = calling(`The explain function of "${name}"`, () => property.explain?.(point.view()));
+  if (own) return String(own);
   const claim = description === undefined ? "" : ` The claim: ${description}`;
   if (watches && "step" in watches)
     return `"${name}" should be true of every step, but of the last it is false.${claim}`;

@@ -14,6 +14,8 @@ export const MIN_RUNS = 100;
 const MIN_STATES = 1000;
 const ONE_PART = "This is one part of the proof.";
 
+const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
+
 /** All that is known about one property once its searches are over. A search that did not run has no result. */
 export interface Evidence {
   readonly requested: Search;
@@ -49,14 +51,8 @@ export function addEvidence(sum: Evidence | undefined, next: Evidence, value: st
     cut: first(known.cut, own.cut),
   });
   const general = standing(next.caveats).map(({ id, subject, spares, kind, text, rank }): Caveat => {
-    return {
-      id,
-      subject,
-      spares,
-      kind,
-      rank,
-      text: kind === "doubt" || kind === "cut" ? `With the value ${value}: ${text}` : text,
-    };
+    const prefix = kind === "doubt" || kind === "cut" ? `With the value ${value}: ` : "";
+    return { id, subject, spares, kind, rank, text: prefix + text };
   });
   const liftable = next.caveats.filter(({ kind, about }) => kind === "seen" || about !== undefined);
   return {
@@ -100,7 +96,7 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
   const finished = proof !== undefined && cut === undefined;
   const didAllRequested = requested === "random" ? sampled?.cut === undefined : finished;
   const lack = needs.map((topic) => doubts.find(({ about }) => about === topic)).find(Boolean);
-  const lacking = lack && [lack.text, timeUp].filter(Boolean).join(" ");
+  const lacking = lack && sentences(lack.text, timeUp);
   const general = doubts.find(({ about }) => about === undefined)?.text;
   const doubt = interrupted && (values || !didAllRequested) ? INTERRUPTED : (general ?? tooLittle(evidence) ?? lacking);
   const unsettled = { ...finding, unfinished: cut !== undefined || doubt === INTERRUPTED };
@@ -109,16 +105,14 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
 
   if (trigger && !sampled?.triggered && !proof?.triggered) {
     const never = `The trigger of "${name}" ${finished && !values ? "is never true" : "was true in no run that was tried"}, so nothing was checked.`;
-    return { ...unsettled, verdict: "inconclusive", reason: [never, cut, guess].filter(Boolean).join(" "), ...covered };
+    return { ...unsettled, verdict: "inconclusive", reason: sentences(never, cut, guess), ...covered };
   }
 
   // That a `sometimes` has no witness needs a proof, just as an invariant does.
   const unproved = kind === "sometimes" ? "inconclusive" : "passed";
   if (values) {
     const tried = `${count(values)} generated value${values === 1 ? " was" : "s were"} ${finished ? "searched in full" : "tried"}`;
-    const reason = [`${tried}${kind === "sometimes" ? ", with no witness" : ""}.`, cut, guess]
-      .filter(Boolean)
-      .join(" ");
+    const reason = sentences(`${tried}${kind === "sometimes" ? ", with no witness" : ""}.`, cut, guess);
     const verdict = finished || sampled || timeUp ? unproved : "inconclusive";
     return { ...unsettled, verdict, reason, ...(guess && { guessed: true }), ...idsOf([...cuts, ...guesses]) };
   }
@@ -132,13 +126,11 @@ export function findingOf({ name, kind, trigger, needs = [] }: Claim, evidence: 
     return { ...finding, verdict: "holds", ...level, bounds, ...blindSpots, ...assumptionsIn(spots), ...idsOf(spots) };
   const trusted = !guess && cuts.length === 0 && !proof?.fingerprint && kind !== "sometimes";
   const isWhole = proof?.fingerprint === undefined;
-  const reason = [
+  const reason = sentences(
     cut ?? (kind === "sometimes" && "Sampling found no witness."),
     isWhole && faults !== undefined && `Every run with ${levelText(faults)} was covered.`,
     isWhole && left && remainderText(left),
-  ]
-    .filter(Boolean)
-    .join(" ");
+  );
   const verdict = sampled || timeUp || faults !== undefined ? unproved : "inconclusive";
   const likely = trusted && proof?.coveredLikely && { coveredLikely: true };
   return { ...unsettled, verdict, ...covered, ...level, ...likely, ...(reason && { reason }), ...idsOf(cuts) };

@@ -2,9 +2,9 @@
 import { applicable, blindSpot, type Caveat, doubt, guess, seen } from "../checker/caveat.ts";
 import { nearestName } from "../checker/support/errors.ts";
 import { copiedMessages, lostMessages, moreFaults } from "../statecharts/network-caveats.ts";
-import { faults } from "./agent/options.ts";
+import { type Budgets, faults } from "./agent/options.ts";
 
-type FaultSettings = Readonly<Record<(typeof faults)[number], number>> & { readonly timeouts: boolean | number };
+type FaultSettings = Budgets & { readonly timeouts: boolean | number };
 
 export const otherProvider = blindSpot("provider", "a provider that differs from its model");
 export const noEffects = blindSpot("no-effects", "effects, since no call has one");

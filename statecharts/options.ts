@@ -2,9 +2,9 @@ import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine } from "xstate
 import { applicable, blindSpot } from "../checker/caveat.ts";
 import { Numbering } from "../checker/step.ts";
 import { InputError } from "../checker/support/errors.ts";
-import { brief, knownKeys, oneOf, wholeNumber } from "../checker/support/validate.ts";
+import { knownKeys, mustBe, oneOf, trueOrFalse, wholeNumber } from "../checker/support/validate.ts";
 import { isMachine } from "./actors/internals.ts";
-import { eventFields, type PromiseOutcome } from "./actors/spontaneous.ts";
+import { EVENT_OR_FAIR, eventFields, type PromiseOutcome } from "./actors/spontaneous.ts";
 import { withBlanks } from "./blanks.ts";
 import { narrateStep } from "./compose/narration.ts";
 import type { ExternalEvent, Wiring } from "./compose/wiring.ts";
@@ -75,22 +75,19 @@ export function chartWiring<V extends ActorsView>(options: StatechartsOptions): 
   const externalEvents = new Map(Object.entries(inputs).map(([actor, events]) => [actor, readInputs(actor, events)]));
   checkOutcomes(outcomes);
   knownKeys("actor", emits, Object.keys(emits ?? {}));
-  for (const [src, list] of Object.entries(emits))
-    if (!Array.isArray(list)) throw new InputError(`What "${src}" emits must be a list, not ${brief(list)}.`);
-  if (constraint !== undefined && typeof constraint !== "function")
-    throw new InputError(`constraint must be a predicate, like ({ actors }) => ...; not ${brief(constraint)}.`);
+  for (const [src, list] of Object.entries(emits)) mustBe(`What "${src}" emits`, "a list", list, Array.isArray(list));
+  const isPredicate = constraint === undefined || typeof constraint === "function";
+  mustBe("constraint", "a predicate, like ({ actors }) => ...", constraint, isPredicate);
   checkSymmetry(symmetry, names);
   knownKeys("action", actions, Object.keys(actions ?? {}));
   for (const [name, choice] of Object.entries(actions))
     oneOf(`choice for the action "${name}":`, choice, ["skip", "run"]);
 
   knownKeys("network option", network, ["drop", "duplicate", "ordered"]);
-  const { ordered = false } = network;
+  const ordered = trueOrFalse("network.ordered", network.ordered ?? false);
   const lasting = network.duplicate === "unbounded";
   const drop = wholeNumber("network.drop", network.drop ?? 0, 0, MAX_FAULTS);
   const duplicate = lasting ? 0 : wholeNumber("network.duplicate", network.duplicate ?? 0, 0, MAX_FAULTS);
-  if (typeof ordered !== "boolean")
-    throw new InputError(`network.ordered must be true or false, not ${brief(ordered)}.`);
   if (ordered && lasting)
     throw new InputError('A network cannot be ordered and keep every message deliverable (duplicate: "unbounded").');
   const connected = names.length > 1;
@@ -135,10 +132,7 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
       if (name === "" || name.includes("/"))
         throw new InputError(`${JSON.stringify(name)} cannot name an actor: "/" separates an actor from its children.`);
       if (isMachine(actor)) return [name, { machine: actor }];
-      if (!isMachine(actor?.machine))
-        throw new InputError(
-          `Actor "${name}" must be an XState 5 machine, or { machine, input }; not ${brief(actor)}.`,
-        );
+      mustBe(`Actor "${name}"`, "an XState 5 machine, or { machine, input }", actor, isMachine(actor?.machine));
       knownKeys("actor option", actor, ["machine", "input"]);
       return [name, actor];
     }),
@@ -146,35 +140,31 @@ function readActors(actors: StatechartsOptions["actors"]): Wiring<never>["actors
 }
 
 function readInputs(actor: string, inputs: NonNullable<StatechartsOptions["inputs"]>[string]): ExternalEvent[] {
-  if (!Array.isArray(inputs))
-    throw new InputError(`The inputs of "${actor}" must be a list of events, not ${brief(inputs)}.`);
+  mustBe(`The inputs of "${actor}"`, "a list of events", inputs, Array.isArray(inputs));
   const numbering = new Numbering();
   return inputs.map((input) => {
     const { event, fair } = input?.type === undefined && input?.event ? input : { event: input, fair: false };
-    if (typeof event?.type !== "string" || typeof fair !== "boolean") {
-      throw new InputError(
-        `An input of "${actor}" must be an event like { type: "go" }, or { event, fair: true }; not ${brief(input)}.`,
-      );
-    }
+    mustBe(
+      `An input of "${actor}"`,
+      EVENT_OR_FAIR,
+      input,
+      typeof event?.type === "string" && typeof fair === "boolean",
+    );
     return { event, fair, kind: event.type, name: numbering.unique({ actor, action: "input", ...eventFields(event) }) };
   });
 }
 
 function checkOutcomes(outcomes: NonNullable<StatechartsOptions["outcomes"]>): void {
   for (const [src, list] of Object.entries(outcomes)) {
-    const valid = (outcome: unknown): boolean => ["output", "error"].includes(Object.keys(outcome ?? {}).join());
-    if (!Array.isArray(list) || list.length === 0 || !list.every(valid)) {
-      throw new InputError(
-        `The outcomes of "${src}" must be a list of one or more { output } or { error }, not ${brief(list)}.`,
-      );
-    }
+    const isOutcome = (outcome: unknown): boolean => ["output", "error"].includes(Object.keys(outcome ?? {}).join());
+    const valid = Array.isArray(list) && list.length > 0 && list.every(isOutcome);
+    mustBe(`The outcomes of "${src}"`, "a list of one or more { output } or { error }", list, valid);
   }
 }
 
 function checkSymmetry(groups: NonNullable<StatechartsOptions["symmetry"]>, names: readonly string[]): void {
-  if (!Array.isArray(groups) || !groups.every(Array.isArray)) {
-    throw new InputError(`symmetry must be a list of groups of names, like [["rm0", "rm1"]]; not ${brief(groups)}.`);
-  }
+  const valid = Array.isArray(groups) && groups.every(Array.isArray);
+  mustBe("symmetry", 'a list of groups of names, like [["rm0", "rm1"]]', groups, valid);
   const members = groups.flat().map((name) => oneOf("actor", name, names));
   const twice = members.find((name, index) => members.indexOf(name) < index);
   if (twice !== undefined) throw new InputError(`symmetry names "${twice}" twice.`);

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { UNCONFIGURED } from "../search/random.ts";
 import type { StepName } from "../step.ts";
 import { digest } from "../support/digest.ts";
-import { InputError, messageOf } from "../support/errors.ts";
+import { calling, InputError } from "../support/errors.ts";
 
 /** About one value in this many is drawn from the small and the extreme ones, as in fast-check's own runs. */
 const BIAS = 3;
@@ -57,14 +57,7 @@ export function textOf(value: unknown): string {
   return `${text.slice(0, MAX_TEXT)}... (${digest(text)})`;
 }
 
-/** Runs a method of the user's arbitrary, and turns what it throws into a message. */
-function asking<R>(work: () => R): R {
-  try {
-    return work();
-  } catch (cause) {
-    throw new InputError(`The arbitrary of forAll() threw: ${messageOf(cause)}`, { cause });
-  }
-}
+const asking = <R>(method: () => R): R => calling("The arbitrary of forAll()", method);
 
 /** Whether a value is, or contains, the function that `fc.gen()` gives. */
 function hasGenerator(value: unknown, seen = new Set<unknown>()): boolean {
@@ -101,21 +94,10 @@ export function stepOf({ text, seed, shrinks }: Drawn<unknown>): StepName {
   return { actor: "input", action: "generate", value: text, seed: String(seed), ...way };
 }
 
-export const isValueStep = (name: StepName | undefined): name is StepName & { readonly value: string } =>
-  name?.actor === "input" && name.action === "generate" && name.value !== undefined;
-
-function retrace<T>(arbitrary: Arbitrary<T>, seed: number, shrinks: readonly number[]): Drawn<T> | undefined {
-  let drawn: Drawn<T> | undefined = draw(arbitrary, seed);
-  for (const index of shrinks) {
-    const candidates: Iterable<Drawn<T>> = drawn ? simpler(arbitrary, drawn) : [];
-    drawn = undefined;
-    for (const candidate of candidates) {
-      if (candidate.shrinks.at(-1) !== index) continue;
-      drawn = candidate;
-      break;
-    }
-  }
-  return drawn;
+/** The candidate at this place in the order of shrinking, if there is one. */
+function candidateAt<T>(arbitrary: Arbitrary<T>, drawn: Drawn<T>, index: number): Drawn<T> | undefined {
+  for (const candidate of simpler(arbitrary, drawn)) if (candidate.shrinks.at(-1) === index) return candidate;
+  return undefined;
 }
 
 /** The value whose text this is, if the text is JSON and the arbitrary says that it can produce the value. */
@@ -131,10 +113,12 @@ function recognise<T>(arbitrary: Arbitrary<T>, text: string): Wrapped<T> | undef
 
 /** The value that a step names, or else a sentence on why the arbitrary does not give it. */
 export function redraw<T>(arbitrary: Arbitrary<T>, step: StepName | undefined): Drawn<T> | string {
-  if (!isValueStep(step)) return 'The system is a forAll(), but the first step is no "input generate" with a value.';
+  if (step?.actor !== "input" || step.action !== "generate" || step.value === undefined)
+    return 'The system is a forAll(), but the first step is no "input generate" with a value.';
   const seed = Number(step.seed) | 0;
   const shrinks = step.shrinks?.split(":").map(Number) ?? [];
-  const drawn = retrace(arbitrary, seed, shrinks);
+  let drawn: Drawn<T> | undefined = draw(arbitrary, seed);
+  for (const index of shrinks) drawn &&= candidateAt(arbitrary, drawn, index);
   if (drawn?.text === step.value) return drawn;
   const wrapped = recognise(arbitrary, step.value);
   if (wrapped) return { wrapped, text: step.value, seed, shrinks };

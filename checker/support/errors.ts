@@ -14,17 +14,31 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Calls the user's code. What it throws becomes an `InputError`: "`subject` threw: ...". */
+export function calling<T>(subject: string, code: () => T): T {
+  try {
+    return code();
+  } catch (cause) {
+    throw new InputError(`${subject} threw: ${messageOf(cause)}`, { cause });
+  }
+}
+
 /** The name among `known` that was most likely meant. */
 export function nearestName(name: string, known: readonly string[]): string | undefined {
   const gap = (other: string): number => distance(name.slice(0, 200).toLowerCase(), other.toLowerCase());
   return known.find((other) => name.length > 2 && other.includes(name)) ?? known.toSorted((a, b) => gap(a) - gap(b))[0];
 }
 
+/** A sentence that suggests the nearest name, after a space. Empty if no name is known. */
+export function didYouMean(name: string, known: Iterable<string>): string {
+  const nearest = nearestName(name, [...known]);
+  return nearest === undefined ? "" : ` Did you mean "${nearest}"?`;
+}
+
 /** The error for a name that is not among `known`, with the nearest one as a suggestion. */
 export function unknownName(what: string, name: string, known: readonly string[]): InputError {
-  const nearest = nearestName(name, known);
-  const hint = nearest === undefined ? "There are none." : `Did you mean "${nearest}"? Known: ${known.join(", ")}.`;
-  return new InputError(`Unknown ${what} ${JSON.stringify(name)}. ${hint}`);
+  const hint = known.length === 0 ? " There are none." : `${didYouMean(name, known)} Known: ${known.join(", ")}.`;
+  return new InputError(`Unknown ${what} ${JSON.stringify(name)}.${hint}`);
 }
 
 /** One state outgrew what the checker can store. A search treats it as the end of its budget. */

@@ -7,9 +7,20 @@ export function oneOf<T extends string>(what: string, value: unknown, known: rea
   return found;
 }
 
+/** Refuses a value that is not valid, with the sentence "`what` must be `wanted`, not `value`." */
+export function mustBe(what: string, wanted: string, value: unknown, valid: boolean): asserts valid {
+  if (!valid) throw new InputError(`${what} must be ${wanted}, not ${brief(value)}.`);
+}
+
 export function wholeNumber(what: string, value: unknown, min: number, max: number): number {
-  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
-  throw new InputError(`${what} must be a whole number from ${min} to ${max}, not ${brief(value)}.`);
+  const valid = typeof value === "number" && Number.isInteger(value) && value >= min && value <= max;
+  mustBe(what, `a whole number from ${min} to ${max}`, value, valid);
+  return value;
+}
+
+export function trueOrFalse(what: string, value: unknown): boolean {
+  mustBe(what, "true or false", value, typeof value === "boolean");
+  return value;
 }
 
 /** Refuses anything but an object whose keys are all known: a misspelt option must not silently check less. */

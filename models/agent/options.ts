@@ -1,5 +1,5 @@
 import { InputError } from "../../checker/support/errors.ts";
-import { brief, knownKeys, oneOf, wholeNumber } from "../../checker/support/validate.ts";
+import { brief, knownKeys, mustBe, oneOf, trueOrFalse, wholeNumber } from "../../checker/support/validate.ts";
 import { listedIds, type ProviderChoice, providerOf, readProviderChoice } from "../provider/choice.ts";
 import { type CancelSource, cancelSources } from "../status.ts";
 import { definePolicy, type Policy } from "./policy.ts";
@@ -61,6 +61,14 @@ const names = [
 const MAX_CALLS = 8;
 export const MAX_BUDGET = 9;
 
+export type Budgets = Readonly<Record<(typeof faults)[number], number>>;
+
+/** Each fault's budget, validated. One that is not given is 0. */
+export function budgetsOf(given: (fault: keyof Budgets) => unknown): Budgets {
+  const entries = faults.map((fault) => [fault, wholeNumber(fault, given(fault) ?? 0, 0, MAX_BUDGET)]);
+  return Object.fromEntries(entries);
+}
+
 function plan(calls: NonNullable<AgentModelOptions["calls"]>): Settings["calls"] {
   const length = wholeNumber("calls", Array.isArray(calls) ? calls.length : calls, 1, MAX_CALLS);
   if (typeof calls === "number")
@@ -102,18 +110,14 @@ function contradiction(options: AgentModelOptions, settings: Settings): string |
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
 export function resolveOptions(options: AgentModelOptions): Settings {
   knownKeys("model option", options, [...names, ...faults]);
-  if (typeof options.policy !== "object" || options.policy === null) {
-    throw new InputError(`policy must be one of "policies" or come from definePolicy(), not ${brief(options.policy)}.`);
-  }
+  const isObject = typeof options.policy === "object" && options.policy !== null;
+  mustBe("policy", 'one of "policies" or come from definePolicy()', options.policy, isObject);
   const policy = definePolicy(options.policy);
   const provider = readProviderChoice(options.provider);
   const calls = plan(options.calls ?? 2);
   const ids = calls.map(({ id }) => id);
   for (const id of listedIds(provider)) oneOf("operation ID in provider:", id, ids);
   const retry = oneOf("retry mode", options.retry ?? "none", retryModes);
-  const { timeouts = !allLocal({ provider, calls }) } = options;
-  if (typeof timeouts !== "boolean") throw new InputError(`timeouts must be true or false, not ${brief(timeouts)}.`);
-  const budget = (name: (typeof faults)[number]): number => wholeNumber(name, options[name] ?? 0, 0, MAX_BUDGET);
   const settings: Settings = {
     policy,
     provider,
@@ -122,13 +126,9 @@ export function resolveOptions(options: AgentModelOptions): Settings {
     calls,
     parallel: wholeNumber("parallel", options.parallel ?? 1, 1, MAX_CALLS),
     shield: wholeNumber("shield", options.shield ?? Number(policy.notices === "outside-shield"), 0, MAX_CALLS),
-    timeouts,
+    timeouts: trueOrFalse("timeouts", options.timeouts ?? !allLocal({ provider, calls })),
     cancel: oneOf("cancel source", options.cancel ?? "any", [...cancelSources, "any"]),
-    drop: budget("drop"),
-    duplicate: budget("duplicate"),
-    error: budget("error"),
-    decline: budget("decline"),
-    crash: budget("crash"),
+    ...budgetsOf((fault) => options[fault]),
     journal: oneOf("journal", options.journal ?? "none", journals),
   };
   const problem = contradiction(options, settings);

@@ -1,7 +1,7 @@
 // The steps that happen outside the machines: deliveries, the providers' moves, timeouts, faults and the cancel.
 
 import { Numbering, type StepName } from "../../checker/step.ts";
-import { InputError, messageOf } from "../../checker/support/errors.ts";
+import { calling, InputError } from "../../checker/support/errors.ts";
 import { brief } from "../../checker/support/validate.ts";
 import { describe } from "../../statecharts/actors/plain.ts";
 import { RESTART } from "../../statecharts/actors/promise-link.ts";
@@ -123,12 +123,8 @@ function offerCallback(offer: Offer, now: Transition, answer: Answer): void {
   const { callback } = now.source(source) ?? {};
   const [outcome, receipt] = answer.type === "callback" ? (["committed", issued] as const) : (["failed"] as const);
   const where = `The callback of the call "${source}"`;
-  let event = typeof callback === "function" ? undefined : callback;
-  try {
-    if (typeof callback === "function") event = callback({ id: call, outcome, receipt });
-  } catch (cause) {
-    throw new InputError(`${where} threw: ${messageOf(cause)}`, { cause });
-  }
+  const event =
+    typeof callback === "function" ? calling(where, () => callback({ id: call, outcome, receipt })) : callback;
   if (event === undefined) return;
   if (typeof event?.type !== "string") throw new InputError(`${where} must give an event, not ${brief(event)}.`);
   offer(deliveryName("receive", answer, actor), { fair: true }, (transition) => {

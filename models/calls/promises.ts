@@ -1,6 +1,5 @@
 // Between a promise actor and its call: the request that its input means, and how an answer settles it.
-import { InputError } from "../../checker/support/errors.ts";
-import { brief } from "../../checker/support/validate.ts";
+import { mustBe } from "../../checker/support/validate.ts";
 import { describe } from "../../statecharts/actors/plain.ts";
 import type { PromiseLink } from "../../statecharts/actors/promise-link.ts";
 import type { PromiseOutcome } from "../../statecharts/actors/spontaneous.ts";
@@ -25,10 +24,8 @@ export interface Settling {
 function detailsOf(src: string, source: Source, input: unknown): CallDetails {
   const id: unknown = typeof source.id === "function" ? source.id({ input }) : source.id;
   const key: unknown = typeof source.key === "function" ? source.key({ input }) : source.key;
-  if (typeof id !== "string" || id === "")
-    throw new InputError(`the operation ID of the call "${src}" must be text, not ${brief(id)}.`);
-  if (key !== undefined && key !== null && typeof key !== "string" && typeof key !== "number")
-    throw new InputError(`the key of the call "${src}" must be text, not ${brief(key)}.`);
+  mustBe(`the operation ID of the call "${src}"`, "text", id, typeof id === "string" && id !== "");
+  mustBe(`the key of the call "${src}"`, "text", key, typeof (key ?? "") === "string" || typeof key === "number");
   const text = String(key ?? "");
   const fields = typeof input === "object" && input !== null ? Object.entries(input) : [["", input]];
   const rest = fields.filter(([, value]) => key === undefined || value !== key);

@@ -1,10 +1,10 @@
 import type { AnyStateMachine } from "xstate";
 import { InputError } from "../../checker/support/errors.ts";
-import { brief, knownKeys, oneOf, wholeNumber } from "../../checker/support/validate.ts";
+import { knownKeys, mustBe, oneOf, trueOrFalse } from "../../checker/support/validate.ts";
 import { isMachine } from "../../statecharts/actors/internals.ts";
 import { nodesOf } from "../../statecharts/nodes.ts";
 import type { StatechartsOptions } from "../../statecharts/options.ts";
-import { faults, journals, MAX_BUDGET } from "../agent/options.ts";
+import { type Budgets, budgetsOf, faults, journals } from "../agent/options.ts";
 import {
   listedIds,
   type ProviderChoice,
@@ -40,8 +40,9 @@ export interface Source extends Pick<DispatchOptions, "key" | "callback"> {
 }
 
 export interface CallSettings
-  extends Pick<LedgerOptions, "cancel" | "status">,
-    Required<Pick<LedgerOptions, "ended" | "timeouts" | "journal" | (typeof faults)[number]>> {
+  extends Budgets,
+    Pick<LedgerOptions, "cancel" | "status">,
+    Required<Pick<LedgerOptions, "ended" | "timeouts" | "journal">> {
   readonly actors: readonly string[];
   readonly sources: ReadonlyMap<string, Source>;
   readonly provider: ProviderChoice;
@@ -68,7 +69,6 @@ function promiseNames(machine: AnyStateMachine, seen = new Set<unknown>()): stri
 }
 
 function readSource(src: string, call: PromiseCall): Source {
-  const where = `the call "${src}"`;
   const kind = questions.find((name) => name in Object(call)) ?? "dispatch";
   const others = ["id", "key", "provider", "effect", "outputs", "callback", ...questions];
   const known = kind === "dispatch" ? others : kind === "compensate" ? [kind, "authorization"] : [kind];
@@ -76,31 +76,15 @@ function readSource(src: string, call: PromiseCall): Source {
   const all: DispatchOptions & Partial<Record<Exclude<CallKind, "dispatch">, Source["id"]>> = call;
   const { key, provider, effect = true, callback, outputs = "output" in call ? [call.output] : [] } = all;
   const id = kind === "dispatch" ? (all.id ?? src) : all[kind];
-  const check = (valid: boolean, option: string, wanted: string, value: unknown): void => {
-    if (!valid) throw new InputError(`"${option}" of ${where} must be ${wanted}, not ${brief(value)}.`);
-  };
-  const idOption = kind === "dispatch" ? "id" : kind;
-  check(
-    typeof id === "function" || (typeof id === "string" && id !== ""),
-    idOption,
-    "an operation ID or a function",
-    id,
-  );
-  check(["function", "string", "number", "undefined"].includes(typeof key), "key", "text or a function", key);
-  check(typeof effect === "boolean", "effect", "true or false", effect);
-  check(
-    callback === undefined || typeof callback === "function" || typeof callback?.type === "string",
-    "callback",
-    "an event or a function",
-    callback,
-  );
-  if (all.outputs !== undefined)
-    check(
-      Array.isArray(outputs) && outputs.length > 0 && !("output" in call),
-      "outputs",
-      "a list, in place of output",
-      outputs,
-    );
+  const option = (name: string): string => `"${name}" of the call "${src}"`;
+  const isId = typeof id === "function" || (typeof id === "string" && id !== "");
+  mustBe(option(kind === "dispatch" ? "id" : kind), "an operation ID or a function", id, isId);
+  mustBe(option("key"), "text or a function", key, ["function", "string", "number", "undefined"].includes(typeof key));
+  trueOrFalse(option("effect"), effect);
+  const isCallback = callback === undefined || typeof callback === "function" || typeof callback?.type === "string";
+  mustBe(option("callback"), "an event or a function", callback, isCallback);
+  const isList = Array.isArray(outputs) && outputs.length > 0 && !("output" in call);
+  mustBe(option("outputs"), "a list, in place of output", outputs, all.outputs === undefined || isList);
   const authorization = ("authorization" in call && call.authorization) || "at-commit";
   return {
     ...{ kind, id: id ?? src, key, effect, callback, outputs },
@@ -114,18 +98,16 @@ function readCancel(cancel: LedgerOptions["cancel"], actors: readonly string[]):
   if (cancel === undefined) return undefined;
   knownKeys("cancel option", cancel, ["actor", "event", "source"]);
   const { actor, event, source = "user-cancel" } = cancel;
-  if (typeof event?.type !== "string")
-    throw new InputError(`cancel.event must be an event like { type: "stop" }, not ${brief(event)}.`);
+  mustBe("cancel.event", 'an event like { type: "stop" }', event, typeof event?.type === "string");
   return { actor: oneOf("actor", actor, actors), event, source: oneOf("cancel source", source, cancelSources) };
 }
 
 /** Calls and messages between actors cross one network, so `drop` means `network.drop`, and likewise `duplicate`. */
-function readBudget(options: Options, name: (typeof faults)[number]): number {
+function readBudget(options: Options, name: keyof Budgets): unknown {
   const shared = name === "drop" || name === "duplicate" ? options.network?.[name] : undefined;
   if (shared !== undefined && options[name] !== undefined)
     throw new InputError(`${name} and network.${name} are one budget. Give only one of them.`);
-  if (shared === "unbounded" && options.calls === undefined) return 0;
-  return wholeNumber(name, options[name] ?? shared ?? 0, 0, MAX_BUDGET);
+  return shared === "unbounded" && options.calls === undefined ? 0 : (options[name] ?? shared);
 }
 
 /** Fills in the defaults. Refuses unknown names, bad numbers and options that contradict each other. */
@@ -145,11 +127,9 @@ export function resolveCalls(
   if (sources.size > 0 && actors.includes("provider"))
     throw new InputError('With calls, no actor can be named "provider": stories use that name.');
   if (options.symmetry?.length) throw new InputError("symmetry cannot be used with calls or cancel.");
-  if (typeof timeouts !== "boolean") throw new InputError(`timeouts must be true or false, not ${brief(timeouts)}.`);
-  for (const [name, given] of Object.entries({ status, ended })) {
-    if (given !== undefined && typeof given !== "function")
-      throw new InputError(`${name} must be a function, like ({ actors }) => ...; not ${brief(given)}.`);
-  }
+  trueOrFalse("timeouts", timeouts);
+  for (const [name, given] of Object.entries({ status, ended }))
+    mustBe(name, "a function, like ({ actors }) => ...", given, given === undefined || typeof given === "function");
 
   const provider = readProviderChoice(options.provider);
   const dispatches = [...sources.values()].filter(({ kind }) => kind === "dispatch");
@@ -168,11 +148,7 @@ export function resolveCalls(
     ...{ actors, sources, cancel, status, ended, timeouts, provider, plan, openEnded },
     providers: [...new Set(providers)],
     journal: oneOf("journal", options.journal ?? "none", journals),
-    drop: readBudget(options, "drop"),
-    duplicate: readBudget(options, "duplicate"),
-    error: readBudget(options, "error"),
-    decline: readBudget(options, "decline"),
-    crash: readBudget(options, "crash"),
+    ...budgetsOf((fault) => readBudget(options, fault)),
   };
 }
 

@@ -1,5 +1,5 @@
 import { InputError } from "../../checker/support/errors.ts";
-import { brief, knownKeys, oneOf } from "../../checker/support/validate.ts";
+import { knownKeys, oneOf, trueOrFalse } from "../../checker/support/validate.ts";
 
 const fences = ["unsupported", "removes", "tombstone"] as const;
 const flags = ["keys", "local", "forgets", "stale", "callbacks"] as const;
@@ -43,11 +43,8 @@ export function defineProvider(traits: ProviderTraits): Provider {
   const { name, description = "", fence = "unsupported" } = traits;
   if (typeof name !== "string" || name.trim() === "") throw new InputError("A provider needs a name.");
   const where = `provider ${JSON.stringify(name)}`;
-  const flag = (trait: (typeof flags)[number]): boolean => {
-    const value = traits[trait] ?? false;
-    if (typeof value === "boolean") return value;
-    throw new InputError(`"${trait}" of the ${where} must be true or false, not ${brief(value)}.`);
-  };
+  const flag = (trait: (typeof flags)[number]): boolean =>
+    trueOrFalse(`"${trait}" of the ${where}`, traits[trait] ?? false);
   const provider = {
     [brand]: true,
     name,

@@ -5,7 +5,7 @@
 // promise that then deletes a real file. It would also miss a change that is undone before anything looks.
 import type { AnyStateMachine } from "xstate";
 import { applicable, type Caveat, doubt, guess, standing } from "../../checker/caveat.ts";
-import { InputError, nearestName } from "../../checker/support/errors.ts";
+import { didYouMean, InputError } from "../../checker/support/errors.ts";
 import { memo } from "../../checker/support/memo.ts";
 import { Closures } from "../../sandbox/closures/closure.ts";
 import { objectsAmong } from "../../sandbox/closures/objects.ts";
@@ -225,8 +225,7 @@ export class Effects implements UserCode {
     ];
     const name = wanted.find((other) => !known.includes(other));
     if (name === undefined) return undefined;
-    const nearest = nearestName(name, known);
-    return `The option "actions" names "${name}", but no such action was found.${nearest ? ` Did you mean "${nearest}"?` : ""}`;
+    return `The option "actions" names "${name}", but no such action was found.${didYouMean(name, known)}`;
   }
 
   /** A name for any action. One that `enqueueActions` made has no place in the machine, and is named by the event. */

@@ -20,8 +20,16 @@ export interface ActorNames {
   readonly trusted: boolean;
 }
 
-export function machineSnapshot({ ref, snapshot }: SavedActor): AnyMachineSnapshot | undefined {
+function machineSnapshot({ ref, snapshot }: SavedActor): AnyMachineSnapshot | undefined {
   return isMachine(ref.logic) && "machine" in snapshot ? (snapshot as AnyMachineSnapshot) : undefined;
+}
+
+/** The machines among some actors, each with the actor's name. */
+export function chartsAmong(actors: readonly SavedActor[]): { actor: string; snapshot: AnyMachineSnapshot }[] {
+  return actors.flatMap((saved) => {
+    const snapshot = machineSnapshot(saved);
+    return snapshot ? [{ actor: saved.ref.sessionId, snapshot }] : [];
+  });
 }
 
 /** The nearest node, from this one up, that has `always` transitions. */

@@ -28,32 +28,20 @@ function guardsOf({ implementations, root }: AnyStateMachine): (readonly [Slot, 
   return [...named, ...inline].flatMap(([slot, name]) => userSlots(slot).map((part) => [part, name] as const));
 }
 
-/** A function that is in several slots is wrapped in each, and a slot that is listed twice is wrapped once. */
-function wrapping<T>(
-  slots: readonly Slot[],
-  wrap: (fn: UserFunction, index: number) => UserFunction,
-  work: () => T,
-): T {
-  const originals = slots.map((slot): UserFunction => Reflect.get(...slot));
-  try {
-    for (const [index, fn] of originals.entries()) {
-      const slot = slots[index] as Slot;
-      if (Reflect.get(...slot) === fn) Reflect.set(...slot, wrap(fn, index));
-    }
-    return work();
-  } finally {
-    for (const [index, slot] of slots.entries()) Reflect.set(...slot, originals[index]);
-  }
-}
-
 /** Runs `work` with every guard of the user's in these machines going through `hook`. */
 export function withGuardHook<T>(machines: readonly AnyStateMachine[], hook: GuardHook, work: () => T): T {
   const guards = machines.flatMap(guardsOf);
+  const originals = guards.map(([slot]): UserFunction => Reflect.get(...slot));
   let count = 0;
-  const wrap =
-    (guard: UserFunction, index: number): UserFunction =>
-    (...args) =>
-      hook((given = args) => Boolean(guard(...given)), count++, guards[index]?.[1] as string, args);
-  const slots = guards.map(([slot]) => slot);
-  return wrapping(slots, wrap, work);
+  try {
+    for (const [index, [slot, name]] of guards.entries()) {
+      const guard = originals[index] as UserFunction;
+      const hooked: UserFunction = (...args) => hook((given = args) => Boolean(guard(...given)), count++, name, args);
+      // A slot that is listed twice is wrapped once.
+      if (Reflect.get(...slot) === guard) Reflect.set(...slot, hooked);
+    }
+    return work();
+  } finally {
+    for (const [index, [slot]] of guards.entries()) Reflect.set(...slot, originals[index]);
+  }
 }

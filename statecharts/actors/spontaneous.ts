@@ -1,7 +1,7 @@
 import type { AnyEventObject } from "xstate";
 import { Numbering, type StepName } from "../../checker/step.ts";
 import { InputError } from "../../checker/support/errors.ts";
-import { brief } from "../../checker/support/validate.ts";
+import { mustBe } from "../../checker/support/validate.ts";
 import type { ActorNames, ActorTree } from "./actor-tree.ts";
 import { fairnessGroups } from "./fairness.ts";
 import { isEmitter, kindOf, nextValueEvent, parentOf, type Ref, RUNNING, settlingEvent } from "./internals.ts";
@@ -31,6 +31,8 @@ export interface SpontaneousMove {
   readonly fair: string | undefined;
   readonly trigger: Trigger;
 }
+
+export const EVENT_OR_FAIR = 'an event like { type: "go" }, or { event, fair: true }';
 
 function settlings(
   ref: Ref,
@@ -80,11 +82,8 @@ function emissions(
       event: AnyEventObject;
       fair: boolean;
     };
-    if (kind !== "observable" && typeof event?.type !== "string") {
-      throw new InputError(
-        `What "${declarationKey(ref)}" emits must be an event like { type: "closed" }, or { event, fair: true }; not ${brief(entry)}.`,
-      );
-    }
+    const valid = kind === "observable" || typeof event?.type === "string";
+    mustBe(`What "${declarationKey(ref)}" emits`, EVENT_OR_FAIR, entry, valid);
     return {
       name: named("emit", kind === "observable" ? { value: describe(event) } : eventFields(event)),
       fair: fair ? group : undefined,

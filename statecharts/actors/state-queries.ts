@@ -6,7 +6,7 @@ import {
   pathToStateValue,
   type StateValue,
 } from "xstate";
-import { nearestName } from "../../checker/support/errors.ts";
+import { didYouMean } from "../../checker/support/errors.ts";
 import { memo } from "../../checker/support/memo.ts";
 import { brief } from "../../checker/support/validate.ts";
 import { nodesOf } from "../nodes.ts";
@@ -40,9 +40,8 @@ export class StateQueries {
     return memo(this.#watched, snapshot, () => {
       const chart = memo(this.#charts, snapshot.machine, () => chartOf(snapshot.machine));
       const note = (what: string, name: string, known: readonly string[]): false => {
-        const nearest = nearestName(name, known);
-        const hint = nearest === undefined ? `It has no ${what}s.` : `Did you mean "${nearest}"?`;
-        this.mistake ??= `the ${what} "${name}", which "${actor}" does not have. ${hint}`;
+        const hint = didYouMean(name, known) || ` It has no ${what}s.`;
+        this.mistake ??= `the ${what} "${name}", which "${actor}" does not have.${hint}`;
         return false;
       };
       const ask = (what: string, fits: (node: AnyStateNode) => boolean): unknown =>

@@ -86,7 +86,7 @@ export class StepRuns {
       const { branch } = script.length === 0 ? first : this.#branch(choices);
       if (script.length > 0) this.#tryOtherIds(choices);
       const text = branch.key + this.#sent(branch);
-      const spread = (undo: (key: string) => string): string => undo(this.#text(this.#again(choices).result, branch));
+      const spread = (undo: (key: string) => string): string => undo(this.#text(this.#run(choices).result, branch));
       if (!result || this.#text(result, branch) !== text || spreading(spots, spread).some((other) => other !== text))
         this.#guess("it compares or tests a time, a random number or an opaque value");
       branches.push({ ...branch, choices });
@@ -101,14 +101,14 @@ export class StepRuns {
 
   #branch(choices: Choices, mayDrain = true): { readonly branch: Branch; readonly draws: Draws } {
     const { system, ids, refuseMutation } = this.#setting;
-    const { result, draws } = this.#run(choices);
+    const { result, draws } = this.#run(choices, { repeating: false });
     refuseMutation();
     const first = canonical(result.tree, system);
     system.unknowns.met ||= draws.readClock || draws.count > 0 || first.opaque.length > 0;
     system.unknowns.drawn ||= draws.count > 0;
     if (!this.#repeats(result, choices, first)) {
       for (let runs = 0; mayDrain && runs < MAX_DRAIN; runs++)
-        if (draws.filledPool || this.#again(choices).draws.filledPool) return this.#branch(choices, false);
+        if (draws.filledPool || this.#run(choices).draws.filledPool) return this.#branch(choices, false);
       throw impure();
     }
     const { key, tree } = first.opaque.length > 0 ? canonical(result.tree, system) : first;
@@ -121,7 +121,7 @@ export class StepRuns {
 
   #repeats(result: StepResult, choices: Choices, first = canonical(result.tree, this.#setting.system)): boolean {
     const { system, from, name } = this.#setting;
-    const again = this.#again(choices).result;
+    const again = this.#run(choices).result;
     const second = canonical(again.tree, system);
     if (this.#sent(again) !== this.#sent(result)) return false;
     if (second.key === first.key) return true;
@@ -131,7 +131,7 @@ export class StepRuns {
 
   /** What the step's new IDs look like, found by running it with other random bytes. */
   #marks(result: StepResult, text: string, choices: Choices): string[] {
-    const other = this.#again(choices, "other").result;
+    const other = this.#run(choices, { salt: "other" }).result;
     const otherText = this.#text(other, result);
     this.#setting.system.unknowns.ids.learn(text, otherText);
     return marksOf(text, otherText);
@@ -161,7 +161,7 @@ export class StepRuns {
       draws.count = after;
       return choices.get(index)?.answer ?? natural;
     };
-    this.#repeating(() => this.#execute(draws, hook));
+    this.#execute(draws, hook);
   }
 
   /** Runs the step with spies. A guard that looks at one answers as `script` says, and `fork` gets the other scripts. */
@@ -206,7 +206,7 @@ export class StepRuns {
       return answer;
     };
     try {
-      return { choices, result: spying(spots, look, () => this.#repeating(() => this.#execute(draws, hook))) };
+      return { choices, result: spying(spots, look, () => this.#execute(draws, hook)) };
     } catch {
       // Code that refuses a spy has looked at it, and the caller takes the missing result to mean that.
       return { choices };
@@ -229,38 +229,27 @@ export class StepRuns {
     return new Draws(`${name} ${freeNumber(ids)}`, system.unknowns, look);
   }
 
-  #run(choices: Choices, salt = ""): Run {
+  #run(choices: Choices, { salt = "", repeating = true } = {}): Run {
     const draws = this.#draws();
     draws.salt = salt;
     const force: GuardHook = (ask, index) => {
       const natural = ask();
       return choices.get(index)?.answer ?? natural;
     };
-    return { draws, result: this.#execute(draws, choices.size > 0 ? force : undefined) };
+    return { draws, result: this.#execute(draws, choices.size > 0 ? force : undefined, repeating) };
   }
 
-  #again(choices: Choices, salt?: string): Run {
-    return this.#repeating(() => this.#run(choices, salt));
-  }
-
-  #repeating<T>(work: () => T): T {
-    const { system } = this.#setting;
+  /** Every run but the first of a branch is `repeating`. */
+  #execute(draws: Draws, hook: GuardHook | undefined, repeating = true): StepResult {
+    const { system, machine, from, execute } = this.#setting;
+    const run = (): StepResult => withSources(draws, execute);
+    const children = (from?.actors ?? []).map(({ ref }) => ref.logic).filter(isMachine);
+    system.repeating = repeating;
     try {
-      system.repeating = true;
-      return work();
+      return hook ? withGuardHook([machine, ...children], hook, run) : run();
     } finally {
       system.repeating = false;
     }
-  }
-
-  #execute(draws: Draws, hook: GuardHook | undefined): StepResult {
-    const run = (): StepResult => withSources(draws, this.#setting.execute);
-    return hook ? withGuardHook(this.#machines(), hook, run) : run();
-  }
-
-  #machines(): AnyStateMachine[] {
-    const { machine, from } = this.#setting;
-    return [machine, ...(from?.actors ?? []).map(({ ref }) => ref.logic).filter(isMachine)];
   }
 
   #guess(reason: string): void {

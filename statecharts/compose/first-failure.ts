@@ -14,13 +14,7 @@ export function firstFailure(composition: Composition, graph: StateGraph): RunEr
   for (let index = 0; index < store.size; index++) {
     const state = store.get(index);
     const failure = composition.failure(state);
-    if (failure)
-      return failure.after(
-        stepsAlong(
-          graph,
-          store.ancestry(index).map((other) => store.get(other)),
-        ),
-      );
+    if (failure) return failure.after(stepsAlong(graph, store.runTo(index)));
     graph.expand(state, (_step, next) => store.add(next, index));
   }
   return undefined;

@@ -4,10 +4,10 @@ import { userCodeOf } from "../../checker/guard.ts";
 import type { Property } from "../../checker/property.ts";
 import type { Hop, Scene } from "../../checker/scene.ts";
 import type { Quotient, Space, State } from "../../checker/space.ts";
-import { type Path, type Step, stepId } from "../../checker/step.ts";
+import { type Path, type Step, type StepName, stepId } from "../../checker/step.ts";
 import { memo } from "../../checker/support/memo.ts";
 import type { Display, Point, Scheduler, Session, System } from "../../checker/system.ts";
-import { machineSnapshot } from "../actors/actor-tree.ts";
+import { chartsAmong } from "../actors/actor-tree.ts";
 import { activeStateIds } from "../actors/internals.ts";
 import { plain } from "../actors/plain.ts";
 import { declarationKey, isSilent } from "../actors/spontaneous.ts";
@@ -119,23 +119,19 @@ class ComposedSession<V> implements Session<V> {
       key: () => state.join(),
       scene: () => scene ?? this.#scene(state, []),
     };
-    const taken: Step[] = [];
+    const taken: StepName[] = [];
     for (;;) {
       const moves: Move[] = [];
       try {
         point.beyondBounds = this.#constraint?.excludes(state) ?? false;
         if (!point.beyondBounds) composition.enabled(state, moves);
       } catch (error) {
-        if (!(error instanceof ActorFailed)) throw error;
-        throw error.after(
-          taken.map(({ name }) => name),
-          scene,
-        );
+        throw error instanceof ActorFailed ? error.after(taken, scene) : error;
       }
       point.steps = moves.map((move) => move.step);
       const step = scheduler(point);
       if (step === undefined) return;
-      taken.push(step);
+      taken.push(step.name);
       const move = at(moves, point.steps.indexOf(step));
       if (narrate) scene = this.#applyAndNarrate(state, move);
       else composition.apply(state, move);
@@ -249,12 +245,7 @@ class ComposedSession<V> implements Session<V> {
       before: step?.before ?? after,
       after,
     });
-    const charts = actors
-      .flatMap(({ cells, slot }) => at(cells, at(state, slot)).actorState.tree.actors)
-      .flatMap((saved) => {
-        const snapshot = machineSnapshot(saved);
-        return snapshot ? [{ actor: saved.ref.sessionId, snapshot }] : [];
-      });
+    const charts = chartsAmong(actors.flatMap(({ cells, slot }) => at(cells, at(state, slot)).actorState.tree.actors));
     const active = charts.map(({ actor, snapshot }) => ({
       actor,
       machine: this.#names.of(snapshot.machine, actor),

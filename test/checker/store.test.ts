@@ -24,7 +24,7 @@ test.each([300, 20_000])(
     expect(
       states.every((state, index) => store.indexOf(state) === index && store.get(index).join() === state.join()),
     ).toBe(true);
-    expect(store.ancestry(size - 1)).toHaveLength(size);
+    expect(store.runTo(size - 1)).toHaveLength(size);
     expect(store.indexOf(Int32Array.of(0, 2))).toBe(-1);
   },
 );

@@ -17,6 +17,12 @@ export async function find(system, property = anything, options = {}) {
   return finding;
 }
 
+/** The system with one session for all its searches, so that each transition is computed once. */
+export function withOneSession(system) {
+  const session = system.open();
+  return { open: () => session };
+}
+
 /** Whether some state satisfies the predicate. A search that does not decide this fails the test. */
 export async function reachable(system, predicate) {
   const { verdict } = await find(system, sometimes("reachable", predicate));

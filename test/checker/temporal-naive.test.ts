@@ -4,7 +4,7 @@ import { everyStep, leadsTo, monitor, statecharts } from "../../index.ts";
 import { caseCount } from "../cases.ts";
 import { pairs } from "./generated.ts";
 import { naiveAvoids, naiveGraph } from "./naive.ts";
-import { find, outcomeOf } from "./support.ts";
+import { find, outcomeOf, withOneSession } from "./support.ts";
 
 const conditions = fc.tuple(fc.constantFrom("left", "right"), fc.constantFrom("x", "y", "z"), fc.nat(2));
 const inputOf = (step) => (step.action === "input" ? `${step.actor} ${step.event}` : undefined);
@@ -32,7 +32,7 @@ test("the three kinds agree with a naive evaluation of every path, loops include
       pairs(),
       fc.noShrink(fc.tuple(conditions, conditions, fc.nat(2))),
       async (options, [a, b, most]) => {
-        const system = statecharts(options);
+        const system = withOneSession(statecharts(options));
         fc.pre((await find(system, undefined, { maxStates: 80 })).verdict === "holds");
         const nodes = naiveGraph(options, 500);
         const [p, q] = [a, b].map(

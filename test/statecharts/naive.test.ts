@@ -4,7 +4,7 @@ import { always, eventually, sometimes, statecharts } from "../../index.ts";
 import { caseCount } from "../cases.ts";
 import { pairs, stars } from "../checker/generated.ts";
 import { naiveAvoids, naiveGraph } from "../checker/naive.ts";
-import { find, outcomeOf } from "../checker/support.ts";
+import { find, outcomeOf, withOneSession } from "../checker/support.ts";
 
 const goals = fc.tuple(fc.constantFrom("left", "right"), fc.constantFrom("y", "z"), fc.nat(2));
 
@@ -13,7 +13,7 @@ test("state counts, verdicts and shortest lengths agree with a naive search", as
   await fc.assert(
     fc.asyncProperty(pairs(), fc.noShrink(goals), async (options, [name, wanted, n]) => {
       const state = wanted in options.actors[name].states ? wanted : "y";
-      const system = statecharts(options);
+      const system = withOneSession(statecharts(options));
       const { verdict, states } = await find(system, undefined, { maxStates: 120 });
       fc.pre(verdict === "holds");
       const nodes = naiveGraph(options, 500);
@@ -49,7 +49,9 @@ test("symmetry changes no verdict and no shortest length, even for predicates th
       stars,
       fc.noShrink(fc.tuple(state, state, fc.nat(2), fc.boolean())),
       async (options, [first, second, n, readsHub]) => {
-        const [full, reduced] = [statecharts(options), statecharts({ ...options, symmetry: [["w0", "w1", "w2"]] })];
+        const [full, reduced] = [options, { ...options, symmetry: [["w0", "w1", "w2"]] }].map((each) =>
+          withOneSession(statecharts(each)),
+        );
         const [all, classes] = [(await find(full)).states, (await find(reduced)).states];
         expect(classes).toBeLessThan(all / 2);
         expect(classes).toBeGreaterThanOrEqual(all / 6);

@@ -1,7 +1,7 @@
 import type { Story } from "../../checker/replay.ts";
 import type { Clause, Hop, Scene } from "../../checker/scene.ts";
 import type { StepName } from "../../checker/step.ts";
-import { InputError, messageOf } from "../../checker/support/errors.ts";
+import { calling } from "../../checker/support/errors.ts";
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
 import { providerGist, sendingGist, statusGist, stopGist } from "../../models/network/words.ts";
 import type { Property } from "../../properties/define.ts";
@@ -76,11 +76,8 @@ function explanationOf(property: Property, ledger: Ledger): string {
   if (property.kind === "sometimes") return `${name} is true here.`;
   if (property.trigger) return `The trigger of ${name} was true, and its goal never was after that.`;
   if (property.kind === "eventually") return `${name} was never true in this run.`;
-  try {
-    return String(property.explain?.(viewOf(ledger)) || `${name} is false here.`);
-  } catch (cause) {
-    throw new InputError(`The explain function of ${name} threw: ${messageOf(cause)}`, { cause });
-  }
+  const own = calling(`The explain function of ${name}`, () => property.explain?.(viewOf(ledger)));
+  return String(own || `${name} is false here.`);
 }
 
 export function exampleOf(run: string, events: readonly TraceEvent[], property: Property): TraceExample {

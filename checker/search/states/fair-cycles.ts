@@ -1,8 +1,7 @@
 // Finds fair loops among explored states. A run can circle fairly in a strongly connected component if each fairness
 // group is somewhere disabled, taken or restarted.
 import type { State, StateGraph } from "../../space.ts";
-import { type Path, type Step, type StepName, serves } from "../../step.ts";
-import { stepsAlong } from "./explore.ts";
+import { type Step, type StepName, serves } from "../../step.ts";
 import type { Graph } from "./graph.ts";
 import type { StateStore } from "./state-store.ts";
 
@@ -22,13 +21,6 @@ export class ExploredRegion {
     this.#heartbeat = heartbeat;
     this.#space = space;
     this.#store = store;
-  }
-
-  /** The path through the states of `way`, followed by a loop. */
-  lasso(way: readonly number[], loop: readonly StepName[]): Path {
-    const run = way.map((index) => this.#store.get(index));
-    const stem = stepsAlong(this.#space, run);
-    return { steps: [...stem, ...loop], loop: stem.length };
   }
 
   /** The fair component with the earliest state, among those whose states are accepted. */

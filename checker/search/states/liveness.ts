@@ -1,11 +1,11 @@
 import type { Property } from "../../property.ts";
 import { withSchedule } from "../../run-error.ts";
 import type { Space, State } from "../../space.ts";
-import type { Step } from "../../step.ts";
+import type { Path, Step, StepName } from "../../step.ts";
 import { Automaton, type Moment } from "../automaton.ts";
 import type { Budget } from "../budget.ts";
 import type { Proof } from "../proof.ts";
-import { explore } from "./explore.ts";
+import { explore, stepsAlong } from "./explore.ts";
 import { ExploredRegion } from "./fair-cycles.ts";
 import { Graph } from "./graph.ts";
 import { IntList } from "./int-list.ts";
@@ -55,7 +55,7 @@ export async function searchLiveness<V>(space: Space<V>, property: Property<V>, 
       const memory = automaton.next(here, has(store.parentOf(index), OWED) ? "owed" : "open");
       return memory === "met" ? GOAL : memory === "owed" ? OWED : 0;
     } catch (error) {
-      throw withSchedule(error, region.lasso(store.ancestry(index), []).steps);
+      throw withSchedule(error, stepsAlong(space, store.runTo(index)));
     }
   };
   const expand = (state: State, index: number): boolean => {
@@ -77,16 +77,18 @@ export async function searchLiveness<V>(space: Space<V>, property: Property<V>, 
     (node) => has(node, OWED),
     (node) => !has(node, GOAL),
   );
-  const wayTo = (node: number): number[] => {
-    const tail: number[] = [];
+  /** The way to a state that keeps the goal owed, followed by a loop. */
+  const lasso = (node: number, loop: readonly StepName[]): Path => {
+    const tail: State[] = [];
     let first = node;
-    for (; from[first] !== first; first = from[first] as number) tail.push(first);
-    return [...store.ancestry(first), ...tail.reverse()];
+    for (; from[first] !== first; first = from[first] as number) tail.push(store.get(first));
+    const stem = stepsAlong(space, [...store.runTo(first), ...tail.reverse()]);
+    return { steps: [...stem, ...loop], loop: stem.length };
   };
   const deadEnd = order.find((node) => has(node, MAY_STOP));
-  if (deadEnd !== undefined) return { ...found, path: region.lasso(wayTo(deadEnd), []) };
+  if (deadEnd !== undefined) return { ...found, path: lasso(deadEnd, []) };
   const cycle = region.nearestFairCycle(graph, (node) => from[node] !== -1);
-  if (cycle) return { ...found, path: region.lasso(wayTo(cycle[0] as number), region.fairLoop(cycle)) };
+  if (cycle) return { ...found, path: lasso(cycle[0] as number, region.fairLoop(cycle)) };
   if (cut !== undefined) return { ...found, depth, cut };
   return order.some((node) => has(node, BEYOND_BOUNDS)) ? { ...found, cut: LEFT_BOUNDS } : found;
 }

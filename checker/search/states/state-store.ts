@@ -57,11 +57,11 @@ export class StateStore {
     return this.#parents.items[index] as number;
   }
 
-  /** The numbers of the states from a root to this one. */
-  ancestry(index: number): number[] {
-    const line: number[] = [];
-    for (let older = index; older >= 0; older = this.parentOf(older)) line.push(older);
-    return line.reverse();
+  /** The states from a root to this one. */
+  runTo(index: number): State[] {
+    const run: State[] = [];
+    for (let older = index; older >= 0; older = this.parentOf(older)) run.push(this.get(older));
+    return run.reverse();
   }
 
   /** The memory that the next doubling of the table will ask for. */

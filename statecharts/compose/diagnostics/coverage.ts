@@ -1,7 +1,7 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
 import type { Coverage } from "../../../checker/scene.ts";
 import { memo } from "../../../checker/support/memo.ts";
-import { machineSnapshot } from "../../actors/actor-tree.ts";
+import { chartsAmong } from "../../actors/actor-tree.ts";
 import { activeNodes, parentOf, type Transition } from "../../actors/internals.ts";
 import { declarationKey, isSilent } from "../../actors/spontaneous.ts";
 import { nodesOf, transitionsOf } from "../../nodes.ts";
@@ -46,7 +46,7 @@ export function coverageOf({ actors, wiring }: Composition, names: MachineNames)
   for (const { next, visited } of actors.flatMap(({ table }) =>
     table.reactions.filter((reaction) => reaction.reached),
   )) {
-    for (const snapshot of next.tree.actors.map(machineSnapshot)) if (snapshot) activeNodes(snapshot).forEach(enter);
+    for (const { snapshot } of chartsAmong(next.tree.actors)) activeNodes(snapshot).forEach(enter);
     for (const { ref } of next.tree.actors.filter(({ ref }) => isSilent(ref, wiring)))
       memo(skipped, parentOf(ref)?.ref.logic, () => new Set()).add(`start ${declarationKey(ref)} (it sends nothing)`);
     visited.nodes.forEach(enter);

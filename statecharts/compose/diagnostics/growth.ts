@@ -1,5 +1,5 @@
 import { memo } from "../../../checker/support/memo.ts";
-import { machineSnapshot } from "../../actors/actor-tree.ts";
+import { chartsAmong } from "../../actors/actor-tree.ts";
 import { describe } from "../../actors/plain.ts";
 import type { ActorPart } from "../actor-part.ts";
 
@@ -15,10 +15,9 @@ function valuesSeen(actor: ActorPart): Map<string, Set<unknown>> {
   for (const { tree } of sample(actor.table.states)) {
     note(`the number of children of "${actor.name}"`, tree.actors.length);
     note(`the number of timers of "${actor.name}"`, tree.timers.flat().length);
-    for (const saved of tree.actors) {
-      for (const [field, value] of Object.entries(machineSnapshot(saved)?.context ?? {})) {
-        note(`the context field "${field}" of "${saved.ref.sessionId}"`, describe(value));
-      }
+    for (const { actor, snapshot } of chartsAmong(tree.actors)) {
+      for (const [field, value] of Object.entries(snapshot.context ?? {}))
+        note(`the context field "${field}" of "${actor}"`, describe(value));
     }
   }
   for (const { inbox } of sample(actor.cells))

@@ -1,18 +1,13 @@
 // Likely slips in a suite. Each may also be meant, so no warning changes a verdict.
 import type { AnyMachineSnapshot, AnyStateMachine } from "xstate";
-import { nearestName } from "../../../checker/support/errors.ts";
+import { didYouMean } from "../../../checker/support/errors.ts";
 import { memo } from "../../../checker/support/memo.ts";
-import { machineSnapshot } from "../../actors/actor-tree.ts";
+import { chartsAmong } from "../../actors/actor-tree.ts";
 import { activeNodes, isMachine, kindOf, parentOf } from "../../actors/internals.ts";
 import { declarationKey, declared } from "../../actors/spontaneous.ts";
 import { isBlank } from "../../blanks.ts";
 import { nodesOf } from "../../nodes.ts";
 import type { Composition } from "../composition.ts";
-
-function hint(name: string, known: Iterable<string>): string {
-  const nearest = nearestName(name, [...known]);
-  return nearest === undefined ? "" : ` Did you mean "${nearest}"?`;
-}
 
 /** A sentence for each type of event that no transition of the machine is for. */
 function untaken(machine: AnyStateMachine, types: readonly string[], subject: (type: string) => string): string[] {
@@ -24,7 +19,7 @@ function untaken(machine: AnyStateMachine, types: readonly string[], subject: (t
   const written = descriptors.filter((descriptor) => !descriptor.startsWith("xstate."));
   return types
     .filter((type) => !descriptors.some((descriptor) => fits(type, descriptor)))
-    .map((type) => `No transition takes ${subject(type)}.${hint(type, written)}`);
+    .map((type) => `No transition takes ${subject(type)}.${didYouMean(type, written)}`);
 }
 
 function untakenEvents({ wiring, system }: Composition): string[] {
@@ -64,17 +59,15 @@ function unknownSources({ wiring, actors }: Composition): string[] {
   return (["outcomes", "emits"] as const).flatMap((option) =>
     Object.keys(wiring[option] ?? {})
       .filter((name) => !known.has(name))
-      .map((name) => `The option "${option}" names "${name}", but no such actor was found.${hint(name, written)}`),
+      .map(
+        (name) => `The option "${option}" names "${name}", but no such actor was found.${didYouMean(name, written)}`,
+      ),
   );
 }
 
 /** The states of each machine that the search has met. */
 function snapshotsOf({ actors }: Composition): { readonly actor: string; readonly snapshot: AnyMachineSnapshot }[] {
-  const saved = actors.flatMap(({ table }) => table.states.flatMap(({ tree }) => tree.actors));
-  return saved.flatMap((each) => {
-    const snapshot = machineSnapshot(each);
-    return snapshot ? [{ actor: each.ref.sessionId, snapshot }] : [];
-  });
+  return chartsAmong(actors.flatMap(({ table }) => table.states.flatMap(({ tree }) => tree.actors)));
 }
 
 /** For each of these context fields that no state has, the end of a sentence. */
@@ -88,7 +81,7 @@ function missingFields(composition: Composition, absent: ReadonlyMap<string, Rea
       .filter((field) => !fields.get(actor)?.has(field))
       .map(
         (field) =>
-          `reads the context field "${field}" of "${actor}", which no state in the search has.${hint(field, fields.get(actor) ?? [])}`,
+          `reads the context field "${field}" of "${actor}", which no state in the search has.${didYouMean(field, fields.get(actor) ?? [])}`,
       ),
   );
 }

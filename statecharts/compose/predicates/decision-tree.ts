@@ -7,7 +7,6 @@ const UNKNOWN = 0;
 const HEADER = 2;
 /** Past this many words the tree stops growing, and the predicate runs for each new case. */
 const MAX_WORDS = 4_000_000;
-const EARLY_CELLS = 64;
 
 /**
  * What a predicate did: which slot it read first and, for each value seen there, what it did then. A branch is an
@@ -16,29 +15,20 @@ const EARLY_CELLS = 64;
  */
 export class DecisionTree {
   readonly #parts: readonly Pick<Part, "valueId">[];
-  /** `valueId` of the first cells of each slot, or -1. Reading it here is faster than asking the part. */
-  readonly #valueIds: Int32Array;
   /** Word 0 is the root's branch. */
   #words = new Int32Array(256);
   #used = 1;
 
   constructor(parts: readonly Pick<Part, "valueId">[]) {
     this.#parts = parts;
-    this.#valueIds = new Int32Array(parts.length * EARLY_CELLS).fill(-1);
   }
 
   answer(state: State): number | undefined {
     const words = this.#words;
-    const known = this.#valueIds;
     let node = words[0] as number;
     while (node > 0) {
       const slot = words[node] as number;
-      const cell = state[slot] as number;
-      let value = cell < EARLY_CELLS ? (known[slot * EARLY_CELLS + cell] as number) : -1;
-      if (value < 0) {
-        value = (this.#parts[slot] as Part).valueId(cell);
-        if (cell < EARLY_CELLS) known[slot * EARLY_CELLS + cell] = value;
-      }
+      const value = (this.#parts[slot] as Part).valueId(state[slot] as number);
       node = value < (words[node + 1] as number) ? (words[node + HEADER + value] as number) : UNKNOWN;
     }
     return node === UNKNOWN ? undefined : ~node;

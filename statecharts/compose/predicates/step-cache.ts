@@ -3,6 +3,7 @@ import { PredicateError, type Property } from "../../../checker/property.ts";
 import type { State, StepFunction } from "../../../checker/space.ts";
 import type { Step } from "../../../checker/step.ts";
 import { memo } from "../../../checker/support/memo.ts";
+import { mapData } from "../../actors/map-data.ts";
 import type { Composition } from "../composition.ts";
 import { lazyView } from "../lazy-view.ts";
 import { DecisionTree } from "./decision-tree.ts";
@@ -11,17 +12,11 @@ import { idsIn, isHeld, type Remembered } from "./remembered-ids.ts";
 
 /** The snapshot with a context of its own, as deep as that can be copied. */
 function detached(snapshot: unknown): unknown {
-  const copy = (value: unknown, depth: number): unknown => {
-    if (depth > 0 && Array.isArray(value)) return value.map((item) => copy(item, depth - 1));
-    if (depth === 0 || !isPlainObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth - 1)]));
-  };
   return isPlainObject(snapshot) && "context" in snapshot
-    ? { ...snapshot, context: copy(snapshot.context, COPIED_LEVELS) }
+    ? { ...snapshot, context: mapData(snapshot.context, (value) => value) }
     : snapshot;
 }
 
-const COPIED_LEVELS = 6;
 const NUMBER = { valueId: (cell: number): number => cell };
 
 /**

@@ -83,9 +83,8 @@ export class ActorSymmetry<V> implements Symmetry<V> {
   align(run: readonly State[], accept: (state: State) => boolean): State[] {
     const store = this.#store();
     const found = this.#search(at(run, run.length - 1), this.#swaps, store, accept);
-    const chain = store.ancestry(found ?? 0).map((index) => store.get(index));
     const aligned = run.map((state) => state.slice());
-    for (const target of chain.slice(1)) {
+    for (const target of store.runTo(found ?? 0).slice(1)) {
       const swap = this.#swaps.find((other) => !this.#changes(other, at(aligned, run.length - 1), target));
       for (const state of aligned) swap?.apply(state);
     }
