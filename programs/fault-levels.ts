@@ -2,6 +2,7 @@
 import type { Level } from "../checker/search/levels.ts";
 import { faults } from "../models/agent/options.ts";
 import type { ProgramSettings } from "./options.ts";
+import type { Cost } from "./seam.ts";
 
 function budgetedFaults(settings: ProgramSettings): number {
   const { timeouts } = settings;
@@ -25,3 +26,13 @@ export const longRunText = ({ maxSteps }: ProgramSettings): string =>
 
 /** Is seen once a proof has covered every run with no fault. */
 export const LEVEL_0 = "level 0 finished";
+
+/** What a resource's fault costs. It is free if it is among the `open` ones, and undefined if the suite has turned it off. */
+export function costOf(
+  settings: ProgramSettings,
+  fault: "error" | "decline",
+  open = settings.unbudgeted,
+): Cost | undefined {
+  if (open[fault]) return { fault, free: true };
+  return settings[fault] > 0 ? { fault } : undefined;
+}

@@ -42,8 +42,6 @@ export interface Way {
   readonly beyondBounds?: true;
   /** Set if its answer always arrives whole. */
   readonly whole?: true;
-  /** Set on a way of an HTTP request. With no budget for its fault, it can come any number of times. */
-  readonly overHttp?: true;
   /** Set on a `drop` that the process does hear of. */
   readonly heard?: true;
   /** Set on a fault that spends no budget. */
@@ -103,7 +101,30 @@ export type LedgerFact =
   | Extract<Fact, { type: "dispatch" | "commit" | "status" | "end" }>
   | { readonly type: "receipt"; readonly call: string };
 
-/** From the process to the environment. The process numbers its own waits and timers. */
+/** What is known of a timer beside its delay. */
+export interface TimerTraits {
+  /** Whether it keeps Node alive. `unref()` makes this false. */
+  readonly ref: boolean;
+  readonly repeats?: true;
+  /** An immediate comes at once, and each step ahead of it is a fault. Any other comes ahead of intervals while `world.idle` waits. */
+  readonly quick?: true;
+  /** Set if set-up or a module's top level has left it. It is then no part of the run's work. */
+  readonly background?: true;
+}
+
+/** The process numbers its waits and timers separately, each in the order of their beginning. */
+export interface Numbers {
+  readonly wait: number;
+  readonly timer: number;
+}
+
+/** Names the wait or the timer that a request or a wake is about. It is empty if there is none. */
+export function keyOf({ wait, timer }: Partial<Numbers> & { readonly type?: string }): string {
+  if (wait !== undefined) return `wait ${wait}`;
+  return timer === undefined ? "" : `timer ${timer}`;
+}
+
+/** From the process to the environment. */
 export type ProcessRequest =
   | ((Offer | Call) & { readonly wait: number })
   | { readonly type: "withdraw"; readonly wait: number }
@@ -121,6 +142,9 @@ export type ProcessRequest =
   /** The stop has sent a request, so the ledger has the cancel only once this is sent again with `false`. */
   | { readonly type: "defer-cancel"; readonly deferred: boolean }
   | TimerRequest
+  | { readonly type: "change-timer"; readonly timer: number; readonly changes: Partial<TimerTraits> }
+  /** All that the timer does is close a connection. It fires only if the run has nothing else to wait for. */
+  | { readonly type: "park-timer"; readonly timer: number }
   /** `own`: the user's code read it, and not a library. */
   | { readonly type: "read-clock"; readonly own: boolean }
   /** Whether the program has a listener for the provider's callbacks or, after the run's end, for the cancel. */

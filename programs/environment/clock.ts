@@ -3,8 +3,9 @@
 // It departs from Node on purpose: the clock moves only when a timer fires or in a slow wait, and every other step
 // takes an unknown time. So the moment at which a timer was set is known only within limits, and a timer with a later
 // deadline can fire first.
+import type { TimerTraits } from "../seam.ts";
 
-export interface Timer {
+export interface Timer extends TimerTraits {
   readonly id: number;
   /** In milliseconds. An immediate has none. */
   readonly delay: number | undefined;
@@ -16,13 +17,6 @@ export interface Timer {
   readonly era: number;
   /** The ID of the first timer that was started in the same step. */
   readonly batch: number;
-  /** Whether it keeps Node alive. `unref()` makes this false. */
-  readonly ref: boolean;
-  readonly repeats?: true;
-  /** See `Way.quick`. */
-  readonly quick?: true;
-  /** Set if set-up or a module's top level has left it. It is then no part of the run's work. */
-  readonly background?: true;
   /** Its place in a chain of unref'd timers that start one another after the run's end. See `UNREF_ROUNDS`. */
   readonly round: number;
 }
@@ -90,11 +84,7 @@ export function parkTimer(clock: Clock, id: number): Clock {
   return { ...clearTimer(clock, id), parked };
 }
 
-export function changeTimer(
-  clock: Clock,
-  id: number,
-  changes: Pick<Partial<Timer>, "ref" | "background" | "quick">,
-): Clock {
+export function changeTimer(clock: Clock, id: number, changes: Partial<TimerTraits>): Clock {
   const change = (timer: Timer): Timer => (timer.id === id ? { ...timer, ...changes } : timer);
   return { ...clock, timers: clock.timers.map(change), immediates: clock.immediates.map(change) };
 }

@@ -71,14 +71,8 @@ export function submit(
     case "clear-timer":
       next.clock = clearTimer(next.clock, request.timer);
       break;
-    case "ref-timer":
-      next.clock = changeTimer(next.clock, request.timer, { ref: request.ref });
-      break;
-    case "leave-timer":
-      next.clock = changeTimer(next.clock, request.timer, { background: true });
-      break;
-    case "hurry-timer":
-      next.clock = changeTimer(next.clock, request.timer, { quick: true });
+    case "change-timer":
+      next.clock = changeTimer(next.clock, request.timer, request.changes);
       break;
     case "park-timer":
       next.clock = parkTimer(next.clock, request.timer);

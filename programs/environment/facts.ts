@@ -1,16 +1,10 @@
 // What an environment knows of its process beyond the ledger. No step depends on any of it.
 import { emptyLedger, type Ledger } from "../../models/ledger.ts";
 import type { OtherRun } from "../../models/program-facts.ts";
-import type { Origin } from "../seam.ts";
-
-/** The process numbers its waits and timers separately, each in the order of their beginning. */
-export interface Numbers {
-  readonly wait: number;
-  readonly timer: number;
-}
+import type { Numbers, Origin } from "../seam.ts";
 
 export interface Facts {
-  /** The origin of each wait and timer that has one, by `keyOf`. */
+  /** The origin of each wait and timer that has one, by `keyOf`. The empty key has the promise that a run with no wait is blocked on. */
   readonly origins: Readonly<Record<string, Origin>>;
   /** The highest numbers that were open when the cancel arrived. */
   readonly atCancel: Numbers | undefined;
@@ -26,12 +20,6 @@ export const noFacts: Facts = {
   otherCalls: [],
   otherLedger: emptyLedger(),
 };
-
-/** With no number, it is the key of the promise that a run with no wait is blocked on. */
-export function keyOf({ wait, timer }: Partial<Numbers>): string {
-  if (wait !== undefined) return `wait ${wait}`;
-  return timer === undefined ? "promise" : `timer ${timer}`;
-}
 
 const OF_RUN = " › ";
 

@@ -11,10 +11,6 @@ const isTimeout = ({ fault, onDemand }: Way): boolean => fault === "timeout" && 
 /** Whether the environment keeps its move in `due` or `timeouts`. */
 const isListed = (way: Way): boolean => way.fair === true || isTimeout(way);
 
-/** Whether the way's fault needs no budget. */
-const isUnlimited = ({ settings }: Rules, { fault, overHttp, free }: Way): boolean =>
-  free === true || (overHttp === true && (fault === "error" || fault === "decline") && settings.overHttp[fault]);
-
 function moveOf(rules: Rules, { wait, exchange }: OpenWait, way: Way, index: number): Offered {
   const { fault, kind, onDemand, beyondBounds, turn } = way;
   const name: Record<string, string> & Way["step"] = exchange
@@ -22,10 +18,10 @@ function moveOf(rules: Rules, { wait, exchange }: OpenWait, way: Way, index: num
     : way.step;
   if (exchange && exchange.type !== "request") name.message = exchange.type;
   const fair = fault ? isTimeout(way) : way.fair;
-  const weight = onDemand || beyondBounds || way.free || fault === "error" || fault === "decline" ? 0.5 : 1;
+  const weight = onDemand || beyondBounds || fault === "error" || fault === "decline" ? 0.5 : 1;
   const step = rules.steps.get(name, { kind, fair, onDemand, beyondBounds, weight });
   // A timeout is a fault only where it comes early, which `enabledMoves` decides.
-  const isFault = isUnlimited(rules, way);
+  const isFault = way.free === true;
   const spends = fault === "timeout" || isFault ? undefined : fault;
   return {
     type: "offered",
@@ -63,7 +59,7 @@ export function optionalWays(rules: Rules, environment: Environment, moves: read
     const isUnsent = (): boolean => environment.due.some((due) => carries(due, wait) && mayBeUnsent(environment, due));
     for (const [index, way] of ways.entries()) {
       const { fault } = way;
-      const isSpent = fault && fault !== "timeout" && environment.left[fault] === 0 && !isUnlimited(rules, way);
+      const isSpent = fault && fault !== "timeout" && environment.left[fault] === 0 && !way.free;
       if (way.fair || isSpent || (fault === "timeout" && !(way.onDemand && timeout))) continue;
       if (way.unsent && exchange && !isUnsent()) continue;
       const move = moveOf(rules, open, way, index);

@@ -1,14 +1,15 @@
 // What a process is waiting for and has left behind, read from its environment.
 import type { Leak, Wait } from "../../models/program-facts.ts";
-import type { Origin, ProcessRequest } from "../seam.ts";
+import type { Numbers, Origin, ProcessRequest } from "../seam.ts";
+import { keyOf } from "../seam.ts";
 import type { Timer } from "./clock.ts";
-import { idInRun, keyOf, type Numbers, otherCall } from "./facts.ts";
+import { idInRun, otherCall } from "./facts.ts";
 import type { Environment, Move } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** A timer of up to this many milliseconds only yields to the event loop. */
 const YIELD = 1;
-const isYield = ({ delay = 0 }: Timer): boolean => delay <= YIELD;
+export const isYield = ({ delay = 0 }: Timer): boolean => delay <= YIELD;
 
 /**
  * Remembers where the wait or timer of this request began. Returns the request, with an operation of another run renamed,

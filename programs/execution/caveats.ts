@@ -127,7 +127,7 @@ export class ProgramCaveats extends Caveats {
     else if (type === "start-timer") {
       this.add(bound("timer-order", "timers fire in the order of their deadlines"));
       this.add(blindSpot("stall", "a process that stalls"));
-    } else if (type === "ref-timer") {
+    } else if (type === "change-timer" && "ref" in request.changes) {
       this.add(bound("unref-rounds", `after the end, a timer that is unref'd repeats up to ${UNREF_ROUNDS} times`));
       this.add(blindSpot("unref", "later rounds of unref'd timers"));
     } else if (type === "listen" && request.to === "callbacks") {

@@ -4,7 +4,7 @@
 import { type Caveat, doubt, seen } from "../../checker/caveat.ts";
 import type { Timer } from "../environment/clock.ts";
 import type { Environment } from "../environment/state.ts";
-import { openWaits, originOf } from "../environment/waiting.ts";
+import { isYield, openWaits, originOf } from "../environment/waiting.ts";
 import type { ProcessRequest, Wake } from "../seam.ts";
 
 /** A timer that fires after the cancel, while an old timer is still set and every new wait of the run is a timer. */
@@ -25,8 +25,7 @@ function firingOf(environment: Environment, id: number): Firing | undefined {
   if (fired?.delay === undefined || own.every(isNew)) return undefined;
   const excuses = own.filter(isNew).map(({ delay = 0 }) => delay);
   if (isNew(fired)) return { delay: fired.delay, isOld: false, excuses };
-  // A timer of 1 ms or less is no wait.
-  const yields = clock.immediates.length > 0 || clock.timers.some(({ delay = 0 }) => delay <= 1);
+  const yields = clock.immediates.length > 0 || clock.timers.some(isYield);
   const busy = openWaits(environment).some(({ kind, afterCancel, run }) => afterCancel && !run && kind !== "timer");
   return yields || busy || excuses.length === 0 ? undefined : { delay: fired.delay, isOld: true, excuses };
 }

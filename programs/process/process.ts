@@ -51,7 +51,7 @@ export class Process implements Owner {
   /** The main programs that have been started. */
   readonly mains = new Set<MainProgram>();
   readonly waits: Waits = new Waits(this);
-  readonly timers = new Timers((request) => this.submit(request));
+  readonly timers: Timers = new Timers((request) => this.setUp.submitTimer(request));
   readonly setUp: SetUp = new SetUp(this);
   refused = false;
   closed = false;
@@ -269,20 +269,19 @@ export class Process implements Owner {
   }
 
   /** Submits a request, and returns the wakes that answer it at once. The other run that makes it, if any, sees it too. */
-  #ask(made: ProcessRequest, story?: Story): readonly Wake[] {
+  #ask(request: ProcessRequest, story?: Story): readonly Wake[] {
     if (this.closed) return [];
     const context = this.contexts.capture();
     if (context?.main?.alive === false) return [];
-    for (const hooks of this.application.hooks) hooks.beforeRequest?.(made);
-    return this.setUp.pass(made, (request, isSetUps) => {
-      if (context === undefined && !isSetUps && !this.contexts.narrated) return this.#supervisor.submit(request);
-      const run = isSetUps ? SET_UP : context?.run?.label;
-      context?.run?.sawRequest(request);
-      context?.main?.sawRequest(request);
-      const told = story && this.contexts.narrated && { story };
-      const origin: Origin = { ...context?.trail?.origin(), ...(run && { run }), ...told };
-      return this.#supervisor.submit(request, origin);
-    });
+    for (const hooks of this.application.hooks) hooks.beforeRequest?.(request);
+    const isSetUps = this.setUp.owns(request);
+    if (context === undefined && !isSetUps && !this.contexts.narrated) return this.#supervisor.submit(request);
+    const run = isSetUps ? SET_UP : context?.run?.label;
+    context?.run?.sawRequest(request);
+    context?.main?.sawRequest(request);
+    const told = story && this.contexts.narrated && { story };
+    const origin: Origin = { ...context?.trail?.origin(), ...(run && { run }), ...told };
+    return this.#supervisor.submit(request, origin);
   }
 
   #step(wakes: readonly Wake[]): void {

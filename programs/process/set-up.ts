@@ -1,7 +1,9 @@
 // `world.setup`, `world.stopWith` and the top levels of modules: what a process does before its run can be told to stop.
 import { bound, guess, seen } from "../../checker/caveat.ts";
 import { InputError } from "../../checker/support/errors.ts";
+import type { TimerRequest } from "../../sandbox/time/timers.ts";
 import type { ProcessRequest, Wake } from "../seam.ts";
+import { keyOf } from "../seam.ts";
 import type { ProcessCore } from "./supervisor.ts";
 
 /** Set-up's requests are kept out of the ledger as those of another run are. This is its label. */
@@ -18,12 +20,6 @@ interface Round {
   readonly delay: number | undefined;
   readonly count: number;
 }
-
-const keyOf = (item: object): string | undefined =>
-  "timer" in item ? `timer ${item.timer}` : "wait" in item ? `wait ${item.wait}` : undefined;
-
-const isDispatch = (request: ProcessRequest): boolean =>
-  (request.type === "record" ? request.fact : request).type === "dispatch";
 
 export class SetUp {
   /** Set while the work of `world.setup` runs in one fixed order. */
@@ -63,7 +59,7 @@ export class SetUp {
       this.#depth = Math.max(0, this.#depth - 1);
       forgive();
       for (let timer = before + 1; timer <= timers.count; timer++)
-        if (timers.hasRef(timer) !== undefined) this.#process.submit({ type: "leave-timer", timer });
+        if (timers.hasRef(timer) !== undefined) this.#leave(timer);
     };
   }
 
@@ -97,50 +93,50 @@ export class SetUp {
       if (this.#process.application.cancelGate.waitsFor === "stop") this.#hold(true);
     }
     const key = keyOf(wake);
-    this.#round = key === undefined ? undefined : this.#rounds.get(key);
-    const isRuns = key !== undefined && this.#ofRun.delete(key);
-    this.#isLeftover = key !== undefined && !isRuns;
+    const isRuns = this.#ofRun.delete(key);
+    this.#round = this.#rounds.get(key);
+    this.#isLeftover = key !== "" && !isRuns;
     if (!isRuns || !this.isFixed) return;
     const text =
       "Work that the run had begun before world.setup went on within it, in one order and with no cancel. Call world.setup first.";
     this.#process.caveat(guess("work-in-set-up", text));
   }
 
-  /** Submits the request through `submit`, with whether it is set-up's own. */
-  pass<T>(request: ProcessRequest, submit: (request: ProcessRequest, isOwn: boolean) => T): T {
-    const key = request.type === "start-timer" || "ways" in request ? keyOf(request) : undefined;
-    if (key && this.#depth === 0 && !this.#isLeftover) this.#ofRun.add(key);
-    if (request.type === "start-timer" && (this.#depth > 0 || this.#round)) return this.#startTimer(request, submit);
-    if (key && this.#round) this.#rounds.set(key, this.#round);
+  /** Notes a request that is about to be submitted, and returns whether it is set-up's own. */
+  owns(request: ProcessRequest): boolean {
+    const isWait = "ways" in request;
+    if ((isWait || request.type === "start-timer") && this.#depth === 0 && !this.#isLeftover)
+      this.#ofRun.add(keyOf(request));
+    if (isWait && this.#round) this.#rounds.set(keyOf(request), this.#round);
     const fact = request.type === "record" ? request.fact : request;
     this.#hasEnded ||= fact.type === "end";
-    if (!isDispatch(request))
-      return submit(request, this.isFixed || (fact.type === "commit" && this.#calls.has(fact.call)));
-    const { call } = fact as { readonly call: string };
+    if (fact.type !== "dispatch") return this.isFixed || (fact.type === "commit" && this.#calls.has(fact.call));
     if (this.isInBackground) this.#process.caveat(seen(POLLED));
-    if (this.isFixed) this.#calls.add(call);
-    else this.#calls.delete(call);
+    if (this.isFixed) this.#calls.add(fact.call);
+    else this.#calls.delete(fact.call);
     if (!this.#hasDispatched && this.#depth === 0) {
       // A run that skips its set-up must still meet the cancel.
       if (this.#process.application.cancelGate.waitsFor === "set-up") this.#hold(false);
       this.#hasDispatched = true;
     }
-    return submit(request, this.isFixed);
+    return this.isFixed;
   }
 
-  /** A timer of the background that leads to another with the same delay has set itself again. */
-  #startTimer<T>(
-    request: Extract<ProcessRequest, { type: "start-timer" }>,
-    submit: (request: ProcessRequest, isOwn: boolean) => T,
-  ): T {
+  /** Submits what a timer says. One of the background that leads to another with the same delay has set itself again. */
+  submitTimer(request: TimerRequest): void {
+    if (request.type !== "start-timer" || (this.#depth === 0 && !this.#round))
+      return void this.#process.submit(request);
     const { timer, delay } = request;
     const round = this.#round?.delay === delay && delay !== undefined ? this.#round : undefined;
     const count = round ? round.count + 1 : 0;
-    if (round || this.#depth > 0) this.#rounds.set(`timer ${timer}`, { delay, count });
-    else if (this.#round && delay === undefined) this.#rounds.set(`timer ${timer}`, this.#round);
-    const result = submit(count >= ROUNDS ? { ...request, repeats: true } : request, this.isFixed);
-    if ((round || this.#hasEnded) && this.#depth === 0) submit({ type: "leave-timer", timer }, false);
-    return result;
+    if (round || this.#depth > 0) this.#rounds.set(keyOf(request), { delay, count });
+    else if (this.#round && delay === undefined) this.#rounds.set(keyOf(request), this.#round);
+    this.#process.submit(count >= ROUNDS ? { ...request, repeats: true } : request);
+    if ((round || this.#hasEnded) && this.#depth === 0) this.#leave(timer);
+  }
+
+  #leave(timer: number): void {
+    this.#process.submit({ type: "change-timer", timer, changes: { background: true } });
   }
 
   #hold(held: boolean): void {

@@ -12,14 +12,8 @@ export type TimerRequest =
       readonly delay: number | undefined;
       readonly repeats?: true;
     }
-  /** It belongs to the process, and not to the run: set-up or a module's top level has left it. */
-  | { readonly type: "leave-timer"; readonly timer: number }
-  /** All that it does is close a connection. It fires only if the run has nothing else to wait for. */
-  | { readonly type: "park-timer"; readonly timer: number }
-  /** An immediate comes at once, and each step ahead of it is a fault. Any other comes ahead of intervals while `world.idle` waits. */
-  | { readonly type: "hurry-timer"; readonly timer: number }
   | { readonly type: "clear-timer"; readonly timer: number }
-  | { readonly type: "ref-timer"; readonly timer: number; readonly ref: boolean };
+  | { readonly type: "change-timer"; readonly timer: number; readonly changes: { readonly ref: boolean } };
 
 /** The private fields of Node's timers that are used here. They are the same from Node 20 on; `adopt` checks them. */
 interface Timeout extends NodeJS.Timeout {
@@ -117,7 +111,7 @@ export class Timers {
       if (pending.cleared()) {
         this.#pending.delete(timer);
         this.#submit({ type: "clear-timer", timer });
-      } else if (ref !== (pending.reportedRef ?? true)) this.#submit({ type: "ref-timer", timer, ref });
+      } else if (ref !== (pending.reportedRef ?? true)) this.#submit({ type: "change-timer", timer, changes: { ref } });
       pending.reportedRef = ref;
     }
   }

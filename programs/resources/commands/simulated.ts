@@ -1,10 +1,10 @@
 // The work of a command that does not run. It prints, commits its effect and exits, in that order and in a step each.
 import { guess, seen } from "../../../checker/caveat.ts";
 import type { CommandResult } from "../../command-options.ts";
+import { costOf } from "../../fault-levels.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { type Ending, isFatal } from "../../process/main.ts";
 import { MADE_UP } from "../../route.ts";
-import type { Cost } from "../../seam.ts";
 import type { Port } from "../port.ts";
 import type { Command, Move, Work } from "./command.ts";
 
@@ -18,12 +18,6 @@ export interface Behaviour extends Required<Omit<CommandResult, "start" | "call"
 export function behaviourOf({ stdout, stderr, code, effect = true }: CommandResult): Behaviour {
   const isMadeUp = (stdout ?? stderr ?? code) === undefined;
   return { stdout: stdout ?? (isMadeUp ? "ok\n" : ""), stderr: stderr ?? "", code: code ?? 0, effect, isMadeUp };
-}
-
-/** A failure spends the budget of `error`, and an ignored signal that of `decline`. Undefined for a kind that is off. */
-export function costOf(settings: ProgramSettings, fault: "error" | "decline"): Cost | undefined {
-  if (settings.unbudgeted[fault]) return { fault, free: true };
-  return settings[fault] > 0 ? { fault } : undefined;
 }
 
 export class Simulated implements Work {
@@ -73,6 +67,7 @@ export class Simulated implements Work {
 
   moves(): Move[] {
     const signal = this.#signal;
+    // A failure spends the budget of `error`, and an ignored signal that of `decline`.
     const [failure, refusal] = [costOf(this.#settings, "error"), costOf(this.#settings, "decline")];
     const when = this.#behaviour.effect ? ` ${this.#hasEffectLeft ? "before" : "after"} its effect` : "";
     const ignore = (): void => {

@@ -1,12 +1,13 @@
 // `spawnSync`, and so `execSync` and `execFileSync`. The parent stands still, so the whole command is within its step.
 import { constants } from "node:os";
 import { seen } from "../../../checker/caveat.ts";
+import { costOf } from "../../fault-levels.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { MADE_UP } from "../../route.ts";
 import type { Port } from "../port.ts";
 import type { ReadCommand, SpawnOptions } from "./command-line.ts";
 import { signalName } from "./process-table.ts";
-import { type Behaviour, costOf, FAILURE } from "./simulated.ts";
+import { type Behaviour, FAILURE } from "./simulated.ts";
 
 interface Outcome {
   readonly stdout?: string | Uint8Array;

@@ -18,6 +18,7 @@ export interface ModelCall {
   readonly call: string;
   /** False for a request that starts no work, and so may follow the cancel. */
   readonly isDispatch: boolean;
+  /** The client leaves out those whose fault the suite has turned off. */
   readonly ways: readonly ModelWay[];
   /** Called in the step in which the model answers, with `REPLY` or the action of one of the `ways`. */
   respond(action: string): Response;

@@ -1,6 +1,8 @@
 // How an HTTP request can fail: in the connection, in front of the service, and between the headers and the body.
+
+import { costOf } from "../../fault-levels.ts";
 import type { ProgramSettings } from "../../options.ts";
-import type { Call, Offer, Story, Way } from "../../seam.ts";
+import type { Call, Cost, Offer, Story, Way } from "../../seam.ts";
 import { type ModelCall, REPLY } from "./model-interface.ts";
 
 export const REFUSAL = "refusal";
@@ -10,29 +12,34 @@ const FAILURES = {
   // Unless the program reads the cause, these two are like a request that is late for ever.
   disconnect: [{ fault: "timeout", onDemand: true }, "loses its connection before any answer to"],
   "fail-to-connect": [{ fault: "timeout", onDemand: true, unsent: true }, "cannot connect, and so does not send"],
-  "gateway-error": [{ fault: "error", overHttp: true }, "gets a gateway's error, which proves nothing, in answer to"],
-  "rate-limit": [{ fault: "error", overHttp: true, unsent: true }, "gets a limiter's 429 in answer to"],
-  [REFUSAL]: [{ fault: "decline", overHttp: true, unsent: true, whole: true }, "gets a refusal in answer to"],
+  "gateway-error": [{ fault: "error" }, "gets a gateway's error, which proves nothing, in answer to"],
+  "rate-limit": [{ fault: "error", unsent: true }, "gets a limiter's 429 in answer to"],
+  [REFUSAL]: [{ fault: "decline", unsent: true, whole: true }, "gets a refusal in answer to"],
 } as const;
 
 const partial = { body: "late" };
 const PARTIAL = ", but not yet the whole body of the response";
 
-/** Whether an HTTP request can meet this fault. */
-export const canFail = (settings: ProgramSettings, fault: "error" | "decline"): boolean =>
-  settings[fault] > 0 || settings.overHttp[fault];
+/** The way with the cost of its fault, or nothing if the settings turn that fault off. */
+function ifAllowed<T extends Cost>(settings: ProgramSettings, way: T): T[] {
+  if (way.fault !== "error" && way.fault !== "decline") return way.fault && settings.timeouts === false ? [] : [way];
+  const cost = costOf(settings, way.fault, settings.overHttp);
+  return cost ? [{ ...way, ...cost }] : [];
+}
 
 /** The failures that the settings allow. */
 export class Failures {
-  readonly #ways: Way[] = [];
-  readonly #texts: string[] = [];
+  readonly #settings: ProgramSettings;
+  readonly #ways: readonly Way[];
+  readonly #texts: readonly string[];
 
   constructor(settings: ProgramSettings) {
-    for (const [action, [way, text]] of Object.entries(FAILURES)) {
-      if (way.fault === "timeout" ? settings.timeouts === false : !canFail(settings, way.fault)) continue;
-      this.#ways.push({ step: { actor: "tool", action }, ...way });
-      this.#texts.push(text);
-    }
+    const allowed = Object.entries(FAILURES).flatMap(([action, [way, text]]) =>
+      ifAllowed(settings, { step: { actor: "tool", action }, ...way, text }),
+    );
+    this.#settings = settings;
+    this.#ways = allowed.map(({ text, ...way }) => way);
+    this.#texts = allowed.map(({ text }) => text);
   }
 
   ofCall(call: Omit<Call, "ways">): [Call, () => Story] {
@@ -40,15 +47,12 @@ export class Failures {
   }
 
   /** The model has no state that a run could see, so the request and its answer are one step. */
-  ofModel({ call, ways: others }: ModelCall): [Offer, () => Story] {
+  ofModel({ call, ways: all }: ModelCall): [Offer, () => Story] {
+    const others = all.flatMap((way) => ifAllowed(this.#settings, way));
     const failures = this.#ways.map((way) =>
       Object.assign({}, way, { step: { actor: "tool", action: way.step.action, call } }),
     );
-    const own = others.map(({ action, text, ...way }) => ({
-      step: { actor: "model", action, call },
-      overHttp: true as const,
-      ...way,
-    }));
+    const own = others.map(({ action, text, ...way }) => ({ step: { actor: "model", action, call }, ...way }));
     const ways = [{ step: { actor: "model", action: REPLY, call }, fair: true }, ...failures, ...own];
     const texts = (): string[] => ["answers", ...this.#texts, ...others.map(({ text }) => text)];
     return [

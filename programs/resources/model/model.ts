@@ -19,7 +19,7 @@ import { isAtVendor, isForVendor, isGiven, placeOf, recognise } from "./recognis
 import { conversationOf, Script } from "./script.ts";
 import { Measures } from "./services/measures.ts";
 import { askStore } from "./services/store.ts";
-import { answerIn, mayErr, waysOf } from "./ways.ts";
+import { answerIn, waysOf } from "./ways.ts";
 
 /** Without the option, only what needs no script is answered. */
 function missing(port: Port): Model {
@@ -61,7 +61,6 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
   if (model === undefined) return missing;
   // zod must not load in the middle of a run.
   loadZod();
-  const errs = mayErr(settings);
   return (port) => {
     const measures = new Measures(port);
     const script = new Script(model);
@@ -72,7 +71,7 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
     /** How often each turn has been answered. */
     const answers: number[] = [];
     const ask: Model["ask"] = (request, route) => {
-      const served = measures.ask(request, route) ?? askStore(request, route, { port, stored: responseStore, errs });
+      const served = measures.ask(request, route) ?? askStore(request, route, port, responseStore);
       if (served) return served;
       const recognised = recognise(request, route);
       if (recognised === undefined) return undefined;
@@ -106,7 +105,6 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
       // A mistake in the script is reported now, while the line that sent the request is on the stack.
       const fixed = model === "any" ? undefined : scripted(script, position, offer, request);
       const ways = waysOf({
-        errs,
         mayGoOn: model === "any" && any.mayGoOn(call, offer),
         mayCall: model === "any" && any.mayCall(call, offer),
         mayTalk: !required && output === undefined,

@@ -1,17 +1,9 @@
-// The ways in which the model can answer a turn, beside its plain reply. One that is no fault multiplies the runs of every
-// level in each turn, so it is offered only where it can make a difference.
-import type { ProgramSettings } from "../../options.ts";
 import type { ModelWay } from "../http/model-interface.ts";
-import { canFail } from "../http/ways.ts";
 import type { Leeway } from "./any-model.ts";
 import type { Turn } from "./formats/format.ts";
 
-/** Whether the model's own faults are offered. */
-export const mayErr = (settings: ProgramSettings): boolean => canFail(settings, "error");
-
 /** What is known of a turn when it is asked for. */
 interface Situation {
-  readonly errs: boolean;
   readonly mayGoOn: boolean;
   /** Whether the search chooses the reply, and can choose a call. */
   readonly mayCall: boolean;
@@ -55,19 +47,19 @@ const VARIANTS: readonly Variant[] = [
   },
   {
     way: { action: "cut-off", fault: "error", text: "runs out of tokens within a tool call in" },
-    applies: ({ errs, mayCall }) => errs && mayCall,
+    applies: ({ mayCall }) => mayCall,
     leeway: { calls: true, simplest: true },
     ending: "cut-off",
   },
   {
     way: { action: "fail-in-stream", fault: "error", text: "sends an error within the stream of" },
-    applies: ({ errs, streams }) => errs && streams,
+    applies: ({ streams }) => streams,
     leeway: { simplest: true },
     ending: "failed",
   },
   {
     way: { action: "overload", fault: "error", text: "is overloaded, and answers 529 to" },
-    applies: ({ errs, mayOverload }) => errs && mayOverload,
+    applies: ({ mayOverload }) => mayOverload,
     isOverload: true,
   },
 ];

@@ -7,7 +7,7 @@ import type { ProcessRequest, Wake } from "../../seam.ts";
 import type { Port } from "../port.ts";
 
 /** The requests that are no work. */
-const TIDYING: readonly ProcessRequest["type"][] = ["clear-timer", "ref-timer", "leave-timer", "read-clock", "show"];
+const TIDYING: readonly ProcessRequest["type"][] = ["clear-timer", "change-timer", "read-clock", "show"];
 
 const QUICK = bound("quick-immediates", "each step ahead of a library's setImmediate is a fault");
 
@@ -16,9 +16,8 @@ export class DriverTimers {
   isWatching = false;
   readonly #port: Port;
   readonly #lines = new Map<number, string>();
-  readonly #toPark: number[] = [];
-  readonly #toTry: number[] = [];
-  readonly #toHurry: number[] = [];
+  /** About the timers of the step under way, which the environment has yet to hear of. */
+  readonly #requests: ProcessRequest[] = [];
   /** The line of the timer whose step is under way, for as long as that step has done no work. */
   #firing: string | undefined;
   #hasClosed = false;
@@ -32,10 +31,7 @@ export class DriverTimers {
   }
 
   beforeWake(wake: Wake): void {
-    this.#firing =
-      wake.type === "timer" && !this.#port.process.application.idlePools.isSettled
-        ? this.#lines.get(wake.timer)
-        : undefined;
+    this.#firing = wake.type === "timer" ? this.#lines.get(wake.timer) : undefined;
     this.#hasClosed = false;
   }
 
@@ -43,20 +39,23 @@ export class DriverTimers {
     if (!TIDYING.includes(request.type)) this.#firing = undefined;
     if (!this.isWatching || request.type !== "start-timer") return;
     const line = libraryLine();
-    if (line && request.delay === undefined) this.#toHurry.push(request.timer);
-    else if (line && this.#port.process.application.idlePools.lines.has(line)) this.#toPark.push(request.timer);
-    else if (line && !this.#port.process.application.idlePools.isSettled) {
-      this.#lines.set(request.timer, line);
+    if (!line) return;
+    const { timer, delay } = request;
+    const { lines, isSettled } = this.#port.process.application.idlePools;
+    const hurry = { type: "change-timer", timer, changes: { quick: true } } as const;
+    if (delay === undefined) {
+      this.#port.caveat(QUICK);
+      this.#requests.push(hurry);
+    } else if (lines.has(line)) this.#requests.push({ type: "park-timer", timer });
+    else if (!isSettled) {
+      this.#lines.set(timer, line);
       // A poller would set it afresh for ever, before it could show what it does.
-      this.#toTry.push(request.timer);
+      this.#requests.push(hurry);
     }
   }
 
   afterStep(): void {
     if (this.#firing && this.#hasClosed) this.#port.process.application.idlePools.lines.add(this.#firing);
-    for (const timer of this.#toPark.splice(0)) this.#port.process.submit({ type: "park-timer", timer });
-    if (this.#toHurry.length > 0) this.#port.caveat(QUICK);
-    for (const timer of [...this.#toHurry.splice(0), ...this.#toTry.splice(0)])
-      this.#port.process.submit({ type: "hurry-timer", timer });
+    for (const request of this.#requests.splice(0)) this.#port.process.submit(request);
   }
 }

@@ -9,25 +9,19 @@ import { askResponse } from "./stored-responses.ts";
 
 const PATH = /\/(responses|conversations)(?:\/([^/]+)(?:\/(cancel|input_items|items)(?:\/([^/]+))?)?)?$/;
 
-interface Vendor {
-  readonly port: Port;
-  readonly stored: Stored;
-  /** Whether a job can fail. */
-  readonly errs: boolean;
-}
-
 /** Returns undefined for any other request. An ID that the model knows is the model's on any host, unless a route answers it. */
 export function askStore(
   request: HttpRequest,
   routeOf: () => Route,
-  { port, stored, errs }: Vendor,
+  port: Port,
+  stored: Stored,
 ): ModelCall | undefined {
   const [, collection, id, part, itemId] = PATH.exec(pathOf(request.url)) ?? [];
   if (collection === undefined || port.process.application.asFormat1) return undefined;
   const isKnown = stored.has(id ?? "");
   if (!isKnown && !hasVendorSign(request)) return undefined;
   const target = { request, stored, id, part, itemId };
-  const asked = collection === "responses" ? askResponse(target, errs) : askConversation(target);
+  const asked = collection === "responses" ? askResponse(target) : askConversation(target);
   if (asked === undefined) return undefined;
   const route = routeOf();
   if (isKnown ? route.body !== undefined || route.respond : isGiven(route)) return undefined;

@@ -31,7 +31,7 @@ function cancel(job: Job): Response {
   return Response.json(job.response);
 }
 
-export function askResponse({ request, stored, id, part }: Target, errs: boolean): Asked | undefined {
+export function askResponse({ request, stored, id, part }: Target): Asked | undefined {
   const { method, url } = request;
   const kept = stored.get(id ?? "");
   const job = kept?.job;
@@ -52,7 +52,7 @@ export function askResponse({ request, stored, id, part }: Target, errs: boolean
   if (part !== undefined) return undefined;
   if (method === "GET") {
     const polled = asked("model poll", (action) => poll(job, url.searchParams, action === FAIL.action));
-    return { ...polled, ways: errs && isRunning(job) ? [FAIL] : [] };
+    return { ...polled, ways: isRunning(job) ? [FAIL] : [] };
   }
   const remove = (): Response => {
     kept.isGone = true;
