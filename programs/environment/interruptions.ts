@@ -15,19 +15,17 @@ export class Interruptions {
 
   /** The same step, with the cancel arriving among its microtasks. The next step says where. */
   interrupted(step: Step): Step {
-    let variant = this.#interrupted.get(step);
-    if (variant === undefined) {
+    return memo(this.#interrupted, step, () => {
       const traits = { kind: "cancel", thread: "cancel", weight: 0.2 };
-      variant = {
+      const variant = {
         ...createStep({ ...step.name, interrupted: "yes" }, traits),
         unlikely: UNLIKELY,
         onDemand: step.onDemand,
         beyondBounds: step.beyondBounds,
       };
-      this.#interrupted.set(step, variant);
       this.#plain.set(variant, step);
-    }
-    return variant;
+      return variant;
+    });
   }
 
   /** The step that this one is the interrupted form of, or else itself. */

@@ -4,6 +4,7 @@ import type { ProgramSettings } from "../options.ts";
 import { START } from "../seam.ts";
 import { startingClock } from "./clock.ts";
 import { noFacts } from "./facts.ts";
+import { Interruptions } from "./interruptions.ts";
 import { type ProviderCharts, providerCharts } from "./provider-charts.ts";
 import type { Cancel, Environment } from "./state.ts";
 import { StepTable } from "./step-table.ts";
@@ -12,6 +13,7 @@ import { StepTable } from "./step-table.ts";
 export interface Rules extends ProviderCharts {
   readonly settings: ProgramSettings;
   readonly steps: StepTable;
+  readonly interruptions: Interruptions;
   /** One for each source that the settings allow. */
   readonly cancels: readonly Cancel[];
   /** The environment before the program has started. */
@@ -62,7 +64,7 @@ export function createRules(
   };
   const held = { ...initial, cancelIsHeld: true };
   return {
-    ...{ settings, steps, cancels },
+    ...{ settings, steps, cancels, interruptions: new Interruptions() },
     ...providerCharts(settings, steps),
     get initial(): Environment {
       return holdsCancel() ? held : initial;

@@ -12,7 +12,6 @@ import type { RealIoRecord } from "../../sandbox/real-io.ts";
 import { describeMove, describePlacedCancel, inRun } from "../environment/describe.ts";
 import { cancellable, enabledMoves, fairMove, hasWorkLeft } from "../environment/enabled.ts";
 import { aMonthLater, blockedAt, submit, take } from "../environment/environment.ts";
-import type { Interruptions } from "../environment/interruptions.ts";
 import type { Rules } from "../environment/rules.ts";
 import { type Cancel, type Environment, isFault, type Move } from "../environment/state.ts";
 import type { Narration } from "../environment/transition.ts";
@@ -31,7 +30,6 @@ import { Watchdogs } from "./watchdogs.ts";
 export interface Program {
   readonly launch: (process: Process) => Application;
   readonly rules: Rules;
-  readonly interruptions: Interruptions;
   readonly caveats: ProgramCaveats;
   readonly realIo: RealIoRecord;
   /** The columns of a story, which executions add to. */
@@ -41,11 +39,10 @@ export interface Program {
   readonly runsOnce: { reason?: string };
 }
 
-interface ExecutionOptions {
-  readonly root: History;
-  readonly narrate: boolean;
+export interface ExecutionOptions {
+  readonly narrate?: boolean;
   /** Whether to find `History.lines` where a history lacks them. */
-  readonly notesLines?: boolean | undefined;
+  readonly notesLines?: boolean;
 }
 
 export class Execution implements Supervisor {
@@ -77,13 +74,18 @@ export class Execution implements Supervisor {
   #workLeft = false;
   #betweenSteps = false;
 
-  constructor(program: Program, driver: Driver, { root, narrate, notesLines = false }: ExecutionOptions) {
+  constructor(
+    program: Program,
+    driver: Driver,
+    root: History,
+    { narrate = false, notesLines = false }: ExecutionOptions = {},
+  ) {
     this.program = program;
     this.realIo = program.realIo;
     this.#caveats = program.caveats;
     this.#notesLines = notesLines;
     this.environment = program.rules.initial;
-    this.picker = new Picker(program.rules, program.interruptions, driver);
+    this.picker = new Picker(program.rules, driver);
     this.recorder = new Recorder(program.rules, program.histories, root);
     this.narrated = narrate;
     this.process = new Process(this, program.launch);
@@ -183,7 +185,8 @@ export class Execution implements Supervisor {
     this.environment = next;
     this.recorder.requested(request, origin, wakes);
     if (request.type === "inspect") this.#demands = [...this.#demands, ...this.picker.variantsFor(request.wait)];
-    if (request.type === "offer" && !this.process.setUp.isFixed) this.#addLane(request.ways[0]?.step.actor);
+    const lane = request.type === "offer" && !this.process.setUp.isFixed && request.ways[0]?.step.actor;
+    if (lane && !this.program.lanes.includes(lane)) this.program.lanes.push(lane);
     if (origin?.run === undefined) this.#watchdogs.sawRequest(request);
     this.#caveats.sawRequest(request, next, origin?.run);
     return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
@@ -225,10 +228,6 @@ export class Execution implements Supervisor {
   /** A story has one line for all of set-up. */
   get #told(): Narration | undefined {
     return this.process.setUp.isFixed ? undefined : this.narration;
-  }
-
-  #addLane(lane = "agent"): void {
-    if (!this.program.lanes.includes(lane)) this.program.lanes.push(lane);
   }
 
   #advance(move: Move): readonly Wake[] {

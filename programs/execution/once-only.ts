@@ -6,26 +6,20 @@ import { execute } from "./loop.ts";
 import type { Driver } from "./picker.ts";
 import { following, isTimer } from "./plans.ts";
 
-/** What the driver of an execution answered. */
-export interface Recording {
-  readonly picks: readonly Step[];
-  /** The microtasks of its interrupted step. */
-  readonly count: number | undefined;
-}
-
 /**
  * Code that runs once in a process, such as a lazy connection, is gone before a search can try other orders of it.
  * So an execution that had a step never seen before is repeated. If the repeat lacks a step, no proof can be trusted.
+ * `picks` and `count` are what the driver of the first answered.
  */
-export async function lookForOnceOnlyCode(first: Execution, { picks, count }: Recording): Promise<void> {
+export async function lookForOnceOnlyCode(
+  first: Execution,
+  picks: readonly Step[],
+  count: number | undefined,
+): Promise<void> {
   const { program } = first;
-  const driver: Driver = {
-    // Where the repeat lacks the step, the rest of it goes on in a fair order.
-    pick: following(picks)(),
-    microtasks: () => count,
-    measured: () => {},
-  };
-  const repeat = new Execution(program, driver, { root: new History(), narrate: false });
+  // Where the repeat lacks a step, the rest of it goes on in a fair order.
+  const driver: Driver = { pick: following(picks)(), microtasks: () => count, measured: () => {} };
+  const repeat = new Execution(program, driver, new History());
   await execute(repeat);
   // A library may start a timer of its own once, and timers may fire while it loads.
   const loading = first.realIo.uncontrolled !== undefined;

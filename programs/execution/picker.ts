@@ -1,7 +1,7 @@
 import type { Step } from "../../checker/step.ts";
 import type { Point } from "../../checker/system.ts";
 import { asHost } from "../../sandbox/owner.ts";
-import { type Interruptions, offsetCount } from "../environment/interruptions.ts";
+import { offsetCount } from "../environment/interruptions.ts";
 import type { Rules } from "../environment/rules.ts";
 import type { Cancel, Move } from "../environment/state.ts";
 
@@ -21,7 +21,7 @@ export interface Driver {
 export type Demand = NonNullable<Point<never>["demanded"]>[number];
 
 /** A cancel that is to arrive after `offset` microtasks of the step under way. */
-export interface PlacedCancel {
+interface PlacedCancel {
   readonly offset: number;
   readonly cancel: Cancel;
 }
@@ -42,7 +42,6 @@ export class Picker {
   /** Those of the whole execution. */
   allMicrotasks = 0;
   readonly #rules: Rules;
-  readonly #interruptions: Interruptions;
   readonly #driver: Driver;
   readonly #repeats = new Map<Step, number>();
   #microtasks = 0;
@@ -52,9 +51,8 @@ export class Picker {
   readonly #variants = new Map<number, Demand[]>();
   #interruption: "unplaced" | PlacedCancel | undefined;
 
-  constructor(rules: Rules, interruptions: Interruptions, driver: Driver) {
+  constructor(rules: Rules, driver: Driver) {
     this.#rules = rules;
-    this.#interruptions = interruptions;
     this.#driver = driver;
     this.stepsLeft = rules.settings.maxSteps;
   }
@@ -73,7 +71,7 @@ export class Picker {
   stepsOf(moves: readonly Move[], cancellable: boolean): readonly Step[] {
     const steps = this.#rules.steps.distinct(moves);
     for (const [index, move] of cancellable && this.#interruption === undefined ? moves.entries() : [])
-      if (this.#isInterruptible(move)) steps.push(this.#interruptions.interrupted(steps[index] as Step));
+      if (this.#isInterruptible(move)) steps.push(this.#rules.interruptions.interrupted(steps[index] as Step));
     return steps;
   }
 
@@ -85,10 +83,10 @@ export class Picker {
   /** Returns undefined once the execution has been abandoned. */
   pick(moves: readonly Move[], cancellable: boolean, steps = this.stepsOf(moves, cancellable)): Move | undefined {
     if (this.stopped) return undefined;
-    const { settings } = this.#rules;
+    const { settings, interruptions } = this.#rules;
     if (this.measuring) this.#driver.measured(this.#microtasks - Number(this.#endedLast));
     const step = this.#ask(steps, moves);
-    const plain = step && this.#interruptions.plain(step);
+    const plain = step && interruptions.plain(step);
     const move = plain && moves[steps.indexOf(plain)];
     if (step === undefined || move === undefined) return undefined;
     if (step !== plain) this.#interruption = "unplaced";
@@ -97,13 +95,9 @@ export class Picker {
     this.#endedLast = false;
     if (move.wait !== undefined && moves.some(({ variantOf }) => variantOf === move)) {
       const depth = settings.maxSteps - this.stepsLeft - 1;
-      const variants = steps.filter(
-        (other) => moves[steps.indexOf(this.#interruptions.plain(other))]?.variantOf === move,
-      );
-      this.#variants.set(
-        move.wait,
-        variants.map((variant) => ({ depth, step: variant })),
-      );
+      const variants = steps.filter((other) => moves[steps.indexOf(interruptions.plain(other))]?.variantOf === move);
+      const demands = variants.map((variant) => ({ depth, step: variant }));
+      this.#variants.set(move.wait, demands);
     }
     this.looping = this.#count(step) >= LOOP;
     return move;
@@ -118,12 +112,12 @@ export class Picker {
   /** Has the driver pick the offset, if an interrupted step has none yet. Returns whether it did. */
   placeCancel(): boolean {
     if (this.#interruption !== "unplaced") return false;
-    const { settings, cancels } = this.#rules;
+    const { settings, cancels, interruptions } = this.#rules;
     this.#interruption = undefined;
     const measured = this.#driver.microtasks();
     if (measured === undefined) return false;
     const count = offsetCount(measured, settings.microtasks);
-    const steps = cancels.flatMap(({ step }) => this.#interruptions.offsets(step, count));
+    const steps = cancels.flatMap(({ step }) => interruptions.offsets(step, count));
     const step = this.#ask(steps, []);
     if (step === undefined) return false;
     const index = steps.indexOf(step);

@@ -41,7 +41,7 @@ export class Recall {
   /** Returns false where the histories do not say what comes next. An execution can then go on from `picked`. */
   run(scheduler: Scheduler<View>, picked: Step[]): boolean {
     const program = this.#program;
-    const { rules, interruptions } = program;
+    const { rules } = program;
     let here = this.#first();
     const now = {
       program,
@@ -67,7 +67,7 @@ export class Recall {
       microtasks: () => here.history.microtasks.count,
       measured: () => {},
     };
-    const picker = new Picker(rules, interruptions, driver);
+    const picker = new Picker(rules, driver);
     // An execution treats long runs, loops and stuck runs in ways of its own.
     while (picker.stepsLeft > 1 && !picker.looping && !here.isStuck) {
       const { environment, moves, isCancellable } = here;
@@ -123,13 +123,12 @@ export class Recall {
   #position(history: History, environment: Environment): Position {
     const { rules } = this.#program;
     const moves = enabledMoves(rules, environment);
-    const isCancellable = cancellable(environment, hasWorkLeft(environment, moves));
     return {
       history,
       environment,
       moves,
       isStuck: isStuck(environment, moves),
-      isCancellable,
+      isCancellable: cancellable(environment, hasWorkLeft(environment, moves)),
       answers: new Map(),
       steps: undefined,
       next: [],

@@ -44,7 +44,7 @@ export async function outcomeOf(
     return step;
   };
   const run = (): Promise<Outcome["failure"]> =>
-    runProgram({ program, scheduler, narrate: false, picked: [] }).then(
+    runProgram({ program, scheduler, picked: [] }).then(
       () => undefined,
       (error) => ({ error }),
     );

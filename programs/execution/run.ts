@@ -8,17 +8,16 @@ import type { Move } from "../environment/state.ts";
 import { Difference, type History } from "../histories/history.ts";
 import { Microtasks } from "../histories/microtasks.ts";
 import { EscapeError } from "../process/errors.ts";
+import type { ExecutionOptions } from "./execution.ts";
 import { Execution, type Program } from "./execution.ts";
 import { execute, progress } from "./loop.ts";
-import { lookForOnceOnlyCode, type Recording } from "./once-only.ts";
+import { lookForOnceOnlyCode } from "./once-only.ts";
 import type { Driver } from "./picker.ts";
 import { ProgramPoint } from "./point.ts";
 
-interface Run {
+interface Run extends ExecutionOptions {
   readonly program: Program;
   readonly scheduler: Scheduler<View>;
-  readonly narrate: boolean;
-  readonly notesLines?: boolean | undefined;
   /** The steps that the scheduler has picked already. It is not asked for them again. */
   readonly picked: Step[];
 }
@@ -37,13 +36,14 @@ export async function runProgram(run: Run): Promise<void> {
     await execute(driver.execution);
     again = driver.finish();
     histories.weight ||= driver.execution.picker.allMicrotasks;
-    if (rules.steps.size > knownSteps) await lookForOnceOnlyCode(driver.execution, driver);
+    if (rules.steps.size > knownSteps) await lookForOnceOnlyCode(driver.execution, driver.picks, driver.count);
   }
 }
 
 /** Drives one execution of a run. It repeats what has been picked so far, and then asks the scheduler. */
-class RunDriver implements Driver, Recording {
+class RunDriver implements Driver {
   readonly execution: Execution;
+  /** The microtasks of its interrupted step. */
   count: number | undefined;
   readonly #run: Run;
   /** The microtasks of the run's interrupted step, for a program whose histories do not come again. */
@@ -59,7 +59,7 @@ class RunDriver implements Driver, Recording {
   constructor(run: Run, root: History, counted: Microtasks) {
     this.#run = run;
     this.#counted = counted;
-    this.execution = new Execution(run.program, this, { root, narrate: run.narrate, notesLines: run.notesLines });
+    this.execution = new Execution(run.program, this, root, run);
   }
 
   pick(steps: readonly Step[], moves: readonly Move[]): Step | undefined {
@@ -126,7 +126,7 @@ class RunDriver implements Driver, Recording {
   }
 
   #schedule(): StepName[] {
-    const { interruptions } = this.#run.program;
+    const { interruptions } = this.#run.program.rules;
     return this.picks.map((step) => (this.#counting ? interruptions.plain(step) : step).name);
   }
 

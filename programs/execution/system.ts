@@ -9,13 +9,13 @@ import { exclusively, release } from "../../sandbox/lock.ts";
 import { modulesLine } from "../../sandbox/modules/graph.ts";
 import { recordProbesIn } from "../../sandbox/modules/probes.ts";
 import { newRecord } from "../../sandbox/real-io.ts";
-import { Interruptions } from "../environment/interruptions.ts";
 import { createRules } from "../environment/rules.ts";
 import { Histories } from "../histories/history.ts";
 import { MICROTASKS, type ProgramSettings } from "../options.ts";
 import type { Process } from "../process/process.ts";
 import type { Application } from "../process/supervisor.ts";
-import { proveByHistories, type Subject } from "../proof/search.ts";
+import type { Host } from "../proof/executor.ts";
+import { proveByHistories } from "../proof/search.ts";
 import { withLine } from "./assumptions.ts";
 import { ProgramCaveats } from "./caveats.ts";
 import type { Program } from "./execution.ts";
@@ -52,24 +52,20 @@ export function programSystem(
   const loadingWaits = [1000];
   const open = (): Session<View> => {
     const rules = createRules(settings, shown, () => isolation.cancelGate.waitsFor !== undefined);
-    const [caveats, realIo, lanes] = [
-      new ProgramCaveats(settings),
-      newRecord([100, 50, 20]),
-      ["agent", "tool", "provider"],
-    ];
     const { launcher, asideLauncher } = openLaunchers();
-    const [interruptions, histories] = [new Interruptions(), new Histories()];
-    const launch: Program["launch"] = (process) => launcher.launch(process, isolation.fresh);
-    const program = { launch, runsOnce: isolation.runsOnce, rules, caveats, realIo, lanes, interruptions, histories };
+    /** A program that no run has left a trace in. */
+    const blank = (launch: Program["launch"], waits: number[]): Program => ({
+      ...{ launch, rules, runsOnce: {}, lanes: ["agent", "tool", "provider"] },
+      ...{ caveats: new ProgramCaveats(settings), realIo: newRecord(waits), histories: new Histories() },
+    });
+    const program: Program = {
+      ...blank((process) => launcher.launch(process, isolation.fresh), [100, 50, 20]),
+      runsOnce: isolation.runsOnce,
+    };
+    const { caveats, realIo, lanes, histories } = program;
     const aside: SetAside = (fresh) => ({
-      ...program,
-      launch: (process) => asideLauncher.launch(process, fresh),
+      ...blank((process) => asideLauncher.launch(process, fresh), [loadingWaits.shift() ?? 100]),
       found: asideLauncher.caveats,
-      runsOnce: {},
-      caveats: new ProgramCaveats(settings),
-      realIo: newRecord([loadingWaits.shift() ?? 100]),
-      lanes: [],
-      histories: new Histories(),
     });
     const outOfControl = (): boolean => realIo.uncontrolled !== undefined;
     const reach = new Reach(() => isolation.isLoadedByUs);
@@ -111,19 +107,12 @@ export function programSystem(
         if (last && !outOfControl()) await isolation.compare(picked, last, aside);
       });
     };
-    const subject: Subject = {
-      ...program,
-      run,
-      outOfControl,
-      sawPoint: (environment, moves) => caveats.sawPoint(environment, moves),
-      leftLevels: (next) => caveats.sawLevelsLeft(next),
-    };
     return {
       run,
       async prove(properties, options) {
         // The warm-up settles whether the cancel can come at the start.
         if (!warm) await run(() => undefined);
-        return proveEach(subject, properties, options);
+        return proveEach({ ...program, run, outOfControl }, properties, options);
       },
       objection: ({ needs }, path) => (path && needs?.includes("report") ? caveats.unreported : undefined),
       topLevel: () => caveats.topLevel,
@@ -173,14 +162,14 @@ function beyondControl({ realIo: { uncontrolled, refused, refusedIn }, runsOnce:
 
 /** Each monitor has a search of its own, since their states would multiply. The searches share their executions. */
 async function proveEach(
-  subject: Subject,
+  host: Host,
   properties: readonly Property<View>[],
   options: ProofOptions,
 ): Promise<Proof[] | undefined> {
   const proofs = new Map<Property<View>, Proof | undefined>();
   for (const group of groupBy(properties, ({ monitor }) => monitor).values()) {
     const { onFound } = options;
-    const results = await proveByHistories(subject, group, {
+    const results = await proveByHistories(host, group, {
       ...options,
       onFound: onFound && ((index, proof) => onFound(properties.indexOf(group[index] as Property<View>), proof)),
     });

@@ -7,6 +7,7 @@ import { isRestOfRun, type Path, type Step } from "../../checker/step.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import type { Rules } from "../environment/rules.ts";
+import type { Environment, Move } from "../environment/state.ts";
 import type { Histories } from "../histories/history.ts";
 
 /** Of the executions that did something new, this many are repeated, and one more for every `REPEAT_SHARE` executions. */
@@ -23,6 +24,10 @@ export interface Host {
   outOfControl(): boolean;
   readonly caveats: {
     add(caveat: Caveat): void;
+    /** Is shown each environment in which a process is at rest. */
+    sawPoint(environment: Environment, moves: readonly Move[]): void;
+    /** A search has left the `next` level unfinished. */
+    sawLevelsLeft(next: number): void;
     /** A run with this many faults was too long to follow. */
     sawOverrun(faults: number): void;
     /** The highest level that has no such run. */

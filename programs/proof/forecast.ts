@@ -59,7 +59,7 @@ function optionsBehind(task: Task, sets: StateSets, settings: ProgramSettings): 
 export function costliestOption(queues: readonly Queue[], level: number, sets: StateSets): string | undefined {
   const waiting = queues.flatMap((queue) => (queue.level === level ? queue.entries.slice(queue.taken) : []));
   const gap = Math.ceil(waiting.length / LOOKED_AT);
-  const { settings } = sets.states.options.rules;
+  const { settings } = sets.states.rules;
   const blamed = waiting.flatMap(({ task }, index) =>
     index % gap === 0 ? [...optionsBehind(task, sets, settings)] : [],
   );

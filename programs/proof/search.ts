@@ -10,7 +10,7 @@ import { SHARED_SCHEDULES } from "../../checker/search/sharing.ts";
 import type { Path } from "../../checker/step.ts";
 import { TooLargeError } from "../../checker/support/errors.ts";
 import type { View } from "../../models/view.ts";
-import { type Interruptions, offsetCount } from "../environment/interruptions.ts";
+import { offsetCount } from "../environment/interruptions.ts";
 import { LEVEL_0, longRunText, neededLevel, topLevel } from "../fault-levels.ts";
 import type { History } from "../histories/history.ts";
 import { conditionsOf } from "../histories/reaction.ts";
@@ -25,19 +25,13 @@ import { States } from "./states.ts";
 /** The forecast of a level's rest is made once in this many schedules. */
 const FORECAST_INTERVAL = 50;
 
-export interface Subject extends Host, Pick<States["options"], "rules" | "sawPoint"> {
-  readonly interruptions: Interruptions;
-  /** Is told when a search leaves the `next` level unfinished. */
-  leftLevels(next: number): void;
-}
-
 /** Resolves to undefined if the program's reactions cannot be relied on, so that every schedule has to be executed. */
 export async function proveByHistories(
-  subject: Subject,
+  host: Host,
   properties: readonly Property<View>[],
   options: ProofOptions,
 ): Promise<Proof[] | undefined> {
-  const { histories } = subject;
+  const { histories } = host;
   histories.root();
   const { pinned } = histories;
   histories.pinned = true;
@@ -45,7 +39,7 @@ export async function proveByHistories(
     while (histories.reliable) {
       const { revisions } = histories;
       try {
-        return await new Search(subject, properties, options).run();
+        return await new Search(host, properties, options).run();
       } catch (error) {
         if (!(error instanceof Unusable)) throw error;
         // After a revision the search starts again, and finds most of its histories remembered.
@@ -61,7 +55,7 @@ export async function proveByHistories(
 type Demand = { readonly from: Branch } & Pick<Option, "key" | "faults">;
 
 class Search {
-  readonly #subject: Subject;
+  readonly #host: Host;
   readonly #options: ProofOptions;
   readonly #properties: readonly Property<View>[];
   readonly #sets: StateSets;
@@ -81,16 +75,16 @@ class Search {
   #nextForecast = FORECAST_INTERVAL;
   #beats = 0;
 
-  constructor(subject: Subject, properties: readonly Property<View>[], options: ProofOptions) {
-    this.#subject = subject;
+  constructor(host: Host, properties: readonly Property<View>[], options: ProofOptions) {
+    this.#host = host;
     this.#options = options;
     this.#properties = properties;
     this.#sets = this.#setsFor(properties, statesFor(options.schedules), () => this.#heartbeat());
     this.#agenda = new Agenda(options.part);
-    this.#levels = new Levels(this.#agenda, options, () => subject.histories.weight);
-    this.#needed = neededLevel(subject.rules.settings);
+    this.#levels = new Levels(this.#agenda, options, () => host.histories.weight);
+    this.#needed = neededLevel(host.rules.settings);
     const undecided = (): Property<View>[] => properties.filter((property) => !this.#found.has(property));
-    this.#executor = new Executor(subject, undecided, (property, path) => this.#decide(property, path));
+    this.#executor = new Executor(host, undecided, (property, path) => this.#decide(property, path));
   }
 
   get #work(): Work {
@@ -102,8 +96,7 @@ class Search {
       error instanceof TooLargeError ? error.message : Promise.reject(error),
     );
     const reached = this.#found.size < this.#properties.length ? this.#reached(stopped) : {};
-    const isWhole =
-      this.#queue === undefined && this.#subject.caveats.topLevel === topLevel(this.#subject.rules.settings);
+    const isWhole = this.#queue === undefined && this.#host.caveats.topLevel === topLevel(this.#host.rules.settings);
     // A witness may need any number of faults, so no level but the last shows that there is none.
     const cut = reached.cut ?? (isWhole ? undefined : "The search did not try the runs with more faults.");
     return this.#properties.map((one) => this.#proofOf(one, one.kind === "sometimes" ? { ...reached, cut } : reached));
@@ -123,14 +116,14 @@ class Search {
   /** How far the search has come with the properties that it has not decided. */
   #reached(stopped: string | undefined): Omit<Proof, "states"> {
     const queue = this.#queue;
-    const top = this.#subject.caveats.topLevel;
+    const top = this.#host.caveats.topLevel;
     const level = lowestOf([Number.isFinite(this.#finished) ? this.#finished : "any", top]) ?? -1;
-    if (queue) this.#subject.leftLevels(queue.level);
+    if (queue) this.#host.caveats.sawLevelsLeft(queue.level);
     const left = queue && queue.level <= heightOf(top) && this.#remainder(queue.level);
     const reached = { ...(level !== -1 && { faults: level }), ...(left && { left }) };
     if (heightOf(level) >= this.#needed) return { ...reached, neededSchedules: this.#neededSchedules };
     const coveredLikely = queue?.offsets === true && queue.level === this.#needed && heightOf(top) >= this.#needed;
-    return { ...reached, cut: stopped ?? longRunText(this.#subject.rules.settings), coveredLikely };
+    return { ...reached, cut: stopped ?? longRunText(this.#host.rules.settings), coveredLikely };
   }
 
   #remainder(faults: number): Remainder {
@@ -143,7 +136,7 @@ class Search {
     const { pacer, schedules } = this.#options;
     const [agenda, levels] = [this.#agenda, this.#levels];
     this.#queue = agenda.queues[0];
-    this.#visit({ history: this.#subject.histories.root(), set: this.#sets.root, faults: 0, kind: "plain" });
+    this.#visit({ history: this.#host.histories.root(), set: this.#sets.root, faults: 0, kind: "plain" });
     while (this.#found.size < this.#properties.length) {
       if (this.#news.length > 0) await this.#tellNews();
       const queue = agenda.next();
@@ -182,15 +175,15 @@ class Search {
   async #finishLevels(next: number): Promise<void> {
     await this.#executor.repeatSome();
     this.#finished = next - 1;
-    this.#subject.caveats.add(seen(LEVEL_0));
+    this.#host.caveats.add(seen(LEVEL_0));
     if (next > this.#needed) this.#neededSchedules ??= this.#schedules;
   }
 
   /** Whether the search goes on to this level. */
   #begins(level: number): boolean {
     const isNeeded = level <= this.#needed;
-    const top = heightOf(this.#subject.caveats.topLevel);
-    const isFollowable = top >= level || top === heightOf(topLevel(this.#subject.rules.settings));
+    const top = heightOf(this.#host.caveats.topLevel);
+    const isFollowable = top >= level || top === heightOf(topLevel(this.#host.rules.settings));
     if (!isNeeded && !(isFollowable && this.#levels.fits(level, this.#work))) return false;
     this.#levels.begin(level, this.#work);
     return true;
@@ -287,7 +280,7 @@ class Search {
   }
 
   async #addOffsets({ branch, faults }: Task): Promise<void> {
-    const { rules, interruptions } = this.#subject;
+    const { rules } = this.#host;
     const { microtasks } = branch.history;
     // An execution that comes to a midpoint counts the step's microtasks first.
     if (microtasks.count === undefined) {
@@ -299,7 +292,7 @@ class Search {
     const distinct = this.#sets.states.everyStep ? undefined : microtasks.distinct;
     const offsets = (distinct?.length ? distinct : [...Array(length).keys()]).filter((offset) => offset < length);
     for (const [source, { step }] of rules.cancels.entries()) {
-      const steps = interruptions.offsets(step, length);
+      const steps = rules.interruptions.offsets(step, length);
       for (const [turn, offset] of offsets.entries()) {
         const forks = source + turn > 0;
         this.#agenda.add({ branch, hearing: steps[offset], forks, faults, place: [0, source, offset] });
@@ -332,12 +325,8 @@ class Search {
   }
 
   #setsFor(properties: readonly Property<View>[], limit: number, heartbeat: () => void): StateSets {
-    const { rules, interruptions, sawPoint } = this.#subject;
     const idle = this.#properties.some(({ kind, monitor }) => kind === "eventually" || monitor);
-    return new StateSets(
-      new States({ rules, properties, decided: this.#found, idle, limit, sawPoint, heartbeat }),
-      interruptions,
-    );
+    return new StateSets(new States({ host: this.#host, properties, decided: this.#found, idle, limit, heartbeat }));
   }
 
   /** One set can be large, and is built with no pause. */

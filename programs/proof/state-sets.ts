@@ -4,7 +4,6 @@
 import type { Step } from "../../checker/step.ts";
 import { memo } from "../../checker/support/memo.ts";
 import { cancellable, isFair } from "../environment/enabled.ts";
-import type { Interruptions } from "../environment/interruptions.ts";
 import type { Move } from "../environment/state.ts";
 import type { Reaction } from "../histories/reaction.ts";
 import { dependsOn } from "./deferral.ts";
@@ -75,19 +74,17 @@ function orderOf(move: Move): number {
 export class StateSets {
   readonly states: States;
   readonly root: StateSet;
-  readonly #interruptions: Interruptions;
   readonly #sets = new Map<string, StateSet>();
 
-  constructor(states: States, interruptions: Interruptions) {
+  constructor(states: States) {
     this.states = states;
-    this.#interruptions = interruptions;
     this.root = this.#setFrom([states.initial()]);
   }
 
   /** The wakes that are possible in the set, the natural one first. The order does not depend on what has been searched before. */
   options(set: StateSet): readonly Option[] {
     if (set.options) return set.options;
-    const { cancels, settings } = this.states.options.rules;
+    const { cancels, settings } = this.states.rules;
     const offsets = cancels.length > 0 && settings.microtasks > 0;
     const options = new Map<string, Option>();
     for (const member of set.members) {
@@ -138,7 +135,7 @@ export class StateSets {
   interrupted(plain: Outcome, reaction: Reaction, again: boolean): Outcome {
     const make = (): Outcome => {
       const sources = plain.fitting.map(({ member, waking }): Source => {
-        const step = again ? waking.step : this.#interruptions.interrupted(waking.step);
+        const step = again ? waking.step : this.states.rules.interruptions.interrupted(waking.step);
         return { member, waking: { ...waking, step, ends: undefined } };
       });
       return this.#outcome(sources, reaction.opening ?? reaction, reaction.opening !== undefined);

@@ -16,6 +16,7 @@ import type { Environment, Move } from "../environment/state.ts";
 import { viewOf } from "../environment/view.ts";
 import { play, type Reaction, wakesKey } from "../histories/reaction.ts";
 import { canWait } from "./deferral.ts";
+import type { Host } from "./executor.ts";
 
 /** An environment at a point of a run. At a `midpoint`, only the offset of a cancel can be picked. */
 class Place implements Moment<View> {
@@ -88,22 +89,21 @@ export interface Waking {
   ends?: Map<Reaction, State | null>;
 }
 
-export interface StatesOptions {
-  readonly rules: Rules;
+interface StatesOptions {
+  readonly host: Host;
   readonly properties: readonly Property<View>[];
   /** The properties that the search has decided so far. New states remember nothing for them. */
   readonly decided: Pick<ReadonlySet<Property<View>>, "has">;
   /** Whether to take idle steps, which matter only to liveness and to monitors. */
   readonly idle: boolean;
   readonly limit: number;
-  /** Is shown each environment in which a process is at rest. */
-  sawPoint(environment: Environment, moves: readonly Move[]): void;
   /** Is called often. It may throw a `TooLargeError` to end the search. */
   heartbeat(): void;
 }
 
 export class States {
   size = 0;
+  readonly rules: Rules;
   readonly options: StatesOptions;
   readonly automata: readonly Automaton<View>[];
   /** Set if a property has a monitor. It reads each step's name, so no step may be left out as equal to another. */
@@ -112,13 +112,14 @@ export class States {
   readonly #places = new Map<string, Place>();
 
   constructor(options: StatesOptions) {
+    this.rules = options.host.rules;
     this.options = options;
     this.automata = options.properties.map((property) => new Automaton(property));
     this.everyStep = options.properties.some(({ monitor }) => monitor);
   }
 
   initial(): State {
-    return this.#state(this.options.rules.initial, false);
+    return this.#state(this.rules.initial, false);
   }
 
   silentSteps(state: State): readonly Silent[] {
@@ -129,7 +130,7 @@ export class States {
 
   wakingSteps(from: State): readonly Waking[] {
     from.waking ??= this.#moves(from, ({ wakes, step }) => wakes && !step.beyondBounds).map(({ step, move }) => {
-      const { next, wakes } = take(this.options.rules, from.place.environment, move);
+      const { next, wakes } = take(this.rules, from.place.environment, move);
       return { from, step, move, key: wakesKey(wakes), environment: next };
     });
     return from.waking;
@@ -138,7 +139,7 @@ export class States {
   afterSilent(from: State, silent: Silent): NonNullable<Silent["taken"]> {
     if (silent.taken === undefined) {
       const { environment } = from.place;
-      const { next } = take(this.options.rules, environment, silent.move);
+      const { next } = take(this.rules, environment, silent.move);
       const to = this.#state(next, false, from, silent.step);
       silent.taken = { to, deferred: !this.everyStep && canWait(environment, silent.move, next, to.place.moves) };
     }
@@ -149,7 +150,7 @@ export class States {
   afterWaking(waking: Waking, reaction: Reaction, midpoint: boolean): State | undefined {
     waking.ends ??= new Map();
     const end = memo(waking.ends, reaction, () => {
-      const next = play(this.options.rules, waking.environment, reaction);
+      const next = play(this.rules, waking.environment, reaction);
       return next ? this.#state(next, midpoint, waking.from, waking.step) : null;
     });
     return end ?? undefined;
@@ -176,11 +177,11 @@ export class States {
   }
 
   #state(environment: Environment, midpoint: boolean, from?: State, step?: Step): State {
-    const { rules, limit, sawPoint, heartbeat } = this.options;
+    const { host, limit, heartbeat } = this.options;
     heartbeat();
     const place = memo(this.#places, `${+midpoint}${this.#identities.keyOf(environment)}`, () => {
-      const made = new Place(rules, environment, midpoint);
-      if (made.atRest) sawPoint(environment, made.moves);
+      const made = new Place(this.rules, environment, midpoint);
+      if (made.atRest) host.caveats.sawPoint(environment, made.moves);
       return made;
     });
     const entries = this.#entriesAt(place, from, step);
