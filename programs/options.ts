@@ -2,13 +2,19 @@ import { InputError } from "../checker/support/errors.ts";
 import { brief, knownKeys, oneOf, wholeNumber } from "../checker/support/validate.ts";
 import { faults, MAX_BUDGET } from "../models/agent/options.ts";
 import { namesProviderOf, type ProviderChoice, providersIn, readProviderChoice } from "../models/provider/choice.ts";
+import type { Status } from "../models/status.ts";
 import { type CancelSource, cancelSources } from "../models/status.ts";
+import type { View } from "../models/view.ts";
 import { type Commands, readCommands } from "./command-options.ts";
 import { type GivenFiles, type Records, readFiles, readRecords } from "./file-options.ts";
 import { type PostgresOptions, type PostgresSettings, readPostgres } from "./postgres-option.ts";
 import { type FullReply, type Reply, readReply } from "./replies.ts";
 import type { HttpRequest, Route } from "./route.ts";
-import type { StatusOf } from "./status-option.ts";
+/** The ledger is left out: it changes in steps that the program does not hear of. */
+export type StatusView = Pick<View, "tables" | "files" | "processes" | "marks">;
+
+/** Gives the status of each operation, by its ID in the ledger. `undefined` says nothing. */
+export type StatusOf = (view: StatusView) => Readonly<Record<string, Status | undefined>> | undefined;
 
 /** The provider behind a program, and what may go wrong. A number for a fault is its budget in one run. */
 export interface ProgramOptions {
@@ -75,7 +81,8 @@ export interface ProgramOptions {
 }
 
 /** Options with every default filled in. */
-export type ProgramSettings = Required<Omit<ProgramOptions, "model" | "status" | "postgres">> & {
+export type ProgramSettings = Required<Omit<ProgramOptions, "model" | "status" | "postgres" | "records">> & {
+  readonly records: Required<Records>;
   readonly postgres: PostgresSettings | undefined;
   readonly model: "any" | readonly FullReply[] | undefined;
   readonly status: StatusOf | undefined;

@@ -3,6 +3,7 @@ import type { Step } from "../../checker/step.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import type { Leak, OtherRun, Wait } from "../../models/program-facts.ts";
 import type { View } from "../../models/view.ts";
+import { readPart } from "../hashed.ts";
 import { isRunning, otherRunsOf } from "./facts.ts";
 import type { Environment } from "./state.ts";
 import { leaksAtRest, waitsAtRest } from "./waiting.ts";
@@ -36,12 +37,12 @@ class ProgramView {
     return this.#next ? leaksAtRest(this.#environment) : [];
   }
 
-  get files(): View["files"] {
-    return (this.#environment.shown.files as { readonly texts: View["files"] }).texts;
+  get files(): unknown {
+    return readPart(this.#environment.shown.files);
   }
 
-  get tables(): View["tables"] {
-    return (this.#environment.shown.tables as { readonly view: View["tables"] }).view;
+  get tables(): unknown {
+    return readPart(this.#environment.shown.tables);
   }
 
   get otherRuns(): readonly OtherRun[] {

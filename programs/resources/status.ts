@@ -3,33 +3,14 @@ import { strictView } from "../../checker/property.ts";
 import { InputError, messageOf } from "../../checker/support/errors.ts";
 import { brief, oneOf } from "../../checker/support/validate.ts";
 import { type Status, statuses } from "../../models/status.ts";
-import type { View } from "../../models/view.ts";
-import type { ProgramSettings } from "../options.ts";
+import { readPart } from "../hashed.ts";
+import type { ProgramSettings, StatusOf, StatusView } from "../options.ts";
 import { SET_UP } from "../process/set-up.ts";
-import type { StatusOf, StatusView } from "../status-option.ts";
 import { type Attachment, type Port, type Resource, shownAtFirst } from "./port.ts";
 
 type Shown = Record<string, unknown>;
 
-function viewOf(shown: Shown): StatusView {
-  return strictView({
-    get tables() {
-      return (shown.tables as { readonly view: View["tables"] }).view;
-    },
-    get files() {
-      return (shown.files as { readonly texts: View["files"] }).texts;
-    },
-    get processes() {
-      return shown.processes as View["processes"];
-    },
-    get marks() {
-      return shown.marks as View["marks"];
-    },
-  });
-}
-
-function read(statusOf: StatusOf, view: StatusView): [string, Status][] {
-  const given: unknown = statusOf(view) ?? {};
+function read(given: unknown): [string, Status][] {
   if (given instanceof Promise) given.catch(() => {});
   if (Object.prototype.toString.call(given) !== "[object Object]") {
     const what = given instanceof Promise ? "a promise" : brief(given);
@@ -41,7 +22,9 @@ function read(statusOf: StatusOf, view: StatusView): [string, Status][] {
 }
 
 function attach(port: Port, statusOf: StatusOf, shown: Shown): Attachment {
-  const view = viewOf(shown);
+  const view = strictView({} as StatusView);
+  for (const name of ["tables", "files", "processes", "marks"])
+    Object.defineProperty(view, name, { get: () => readPart(shown[name]), enumerable: true });
   const reported = new Map<string, Status>();
   let hasStarted = false;
   return {
@@ -56,7 +39,7 @@ function attach(port: Port, statusOf: StatusOf, shown: Shown): Attachment {
       // A report of set-up's would stay out of the ledger. What set-up leaves is read once it is over.
       if (!hasStarted || port.run === SET_UP) return;
       try {
-        for (const [call, status] of read(statusOf, view)) {
+        for (const [call, status] of read(statusOf(view) ?? {})) {
           if (reported.get(call) === status) continue;
           reported.set(call, status);
           port.report(call, status);
@@ -71,7 +54,9 @@ function attach(port: Port, statusOf: StatusOf, shown: Shown): Attachment {
 /** `others` are the resources whose parts of the view it reads. */
 export const status = (others: readonly Resource[]): Resource => ({
   open(settings: ProgramSettings) {
+    const statusOf = settings.status;
+    if (statusOf === undefined) return () => ({});
     const first = { marks: [], ...shownAtFirst(others, settings) };
-    return (port) => (settings.status ? attach(port, settings.status, { ...first }) : {});
+    return (port) => attach(port, statusOf, { ...first });
   },
 });

@@ -9,7 +9,7 @@ import type { ProgramSettings } from "../../options.ts";
 import { ON_DISK, type ProcessRequest } from "../../seam.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
 import { Paths, withoutGenerated } from "./paths.ts";
-import { type ShownFile, Snapshot, shownFile } from "./snapshot.ts";
+import { type ShownFile, shownFile, snapshotOf } from "./snapshot.ts";
 
 /** The label of the choice at a crash. It is part of a step's name, as are its values. */
 export const LAST_WRITE = "the last write";
@@ -93,7 +93,7 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
   const changed = (files: RunFiles): void => {
     if (port.process.closed) return;
     [disk, latest] = [files, files.cutLastWrite];
-    port.show("files", new Snapshot(files.list().map((file) => memo(shown, file, () => show(file)))));
+    port.show("files", snapshotOf(files.list().map((file) => memo(shown, file, () => show(file)))));
   };
 
   const crash = (): void => {
@@ -130,7 +130,7 @@ function attach(port: Port, paths: Paths, given: ReadonlyMap<string, ShownFile>)
 }
 
 export const files: Resource = {
-  shows: (settings) => ({ files: new Snapshot([...shownAsGiven(settings, new Paths(settings)).values()]) }),
+  shows: (settings) => ({ files: snapshotOf([...shownAsGiven(settings, new Paths(settings)).values()]) }),
   open(settings) {
     const paths = new Paths(settings);
     const given = shownAsGiven(settings, paths);

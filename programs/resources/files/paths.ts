@@ -43,10 +43,7 @@ export class Paths {
     this.#home = resolve(homeOf(settings));
     this.#given = givenFiles(settings).map(({ path }) => path + sep);
     // A pattern that matches a folder covers all that is in it.
-    const patterns = (settings.records.files ?? []).flatMap((pattern) => [
-      pattern,
-      pattern === "." ? "**" : `${pattern}/**`,
-    ]);
+    const patterns = settings.records.files.flatMap((pattern) => [pattern, pattern === "." ? "**" : `${pattern}/**`]);
     this.#hasRecords = patterns.length > 0;
     this.#matcher = lazily(() => picomatch(patterns, { dot: true }));
   }

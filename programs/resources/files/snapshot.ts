@@ -1,7 +1,7 @@
-// The `files` of a view. States are compared by their JSON, which for this is one hash, however large the files are.
-import { createHash } from "node:crypto";
+// The `files` of a view.
 import { lazily } from "../../../checker/support/lazy.ts";
 import type { View } from "../../../models/view.ts";
+import { Hashed, hashOf } from "../../hashed.ts";
 
 export interface ShownFile {
   readonly key: string;
@@ -15,24 +15,16 @@ export function shownFile(key: string, content: string | Uint8Array, name = key)
   return {
     key,
     text: lazily(() => (typeof content === "string" ? content : Buffer.from(content).toString())),
-    identity: lazily(() => `${name}\0${createHash("sha256").update(content).digest("base64")}\0`),
+    identity: lazily(() => `${name}\0${hashOf(content)}\0`),
   };
 }
 
-export class Snapshot {
-  readonly #texts: () => View["files"];
-  readonly toJSON: () => string;
-
-  constructor(files: readonly ShownFile[]) {
-    const sorted = lazily(() => files.toSorted((a, b) => (a.key < b.key ? -1 : 1)));
-    this.#texts = lazily(() => Object.freeze(Object.fromEntries(sorted().map(({ key, text }) => [key, text()]))));
-    const identities = (): string[] => files.map(({ identity }) => identity()).sort();
-    this.toJSON = lazily(() =>
-      files.length === 0 ? "" : createHash("sha256").update(identities().join("")).digest("base64"),
-    );
-  }
-
-  get texts(): View["files"] {
-    return this.#texts();
-  }
+export function snapshotOf(files: readonly ShownFile[]): Hashed<View["files"]> {
+  const texts = (): string[][] =>
+    files.toSorted((a, b) => (a.key < b.key ? -1 : 1)).map(({ key, text }) => [key, text()]);
+  const identities = (): string[] => files.map(({ identity }) => identity()).sort();
+  return new Hashed(
+    () => Object.freeze(Object.fromEntries(texts())),
+    () => identities().join(""),
+  );
 }

@@ -3,12 +3,13 @@ import { bound, doubt } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { lazily } from "../../../checker/support/lazy.ts";
 import { memo } from "../../../checker/support/memo.ts";
+import { Hashed } from "../../hashed.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { readSetup } from "../../postgres-option.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
 import type { Client, Served } from "../protocol.ts";
 import { TableNames } from "../tables/names.ts";
-import { Snapshot, type Table } from "../tables/snapshot.ts";
+import { snapshotOf, type Table } from "../tables/snapshot.ts";
 import { Database } from "../tables/tables.ts";
 import { ClientReader, isPostgres } from "./client.ts";
 import { Connection, type Hindrance, type Shared } from "./connection.ts";
@@ -166,9 +167,13 @@ const storeFor = (settings: ProgramSettings): Store =>
 export const postgres: Resource = {
   shows(settings) {
     if (settings.postgres === undefined) return {};
-    const first = lazily(() => new Snapshot(tablesOf(storeFor(settings).started.tables), TableNames.of(settings)));
-    const tables = { toJSON: (): string => first().toJSON() };
-    return { tables: Object.defineProperty(tables, "view", { get: () => first().view }) };
+    const first = lazily(() => snapshotOf(tablesOf(storeFor(settings).started.tables), TableNames.of(settings)));
+    return {
+      tables: new Hashed(
+        () => first().value(),
+        () => first().toJSON(),
+      ),
+    };
   },
   open(settings) {
     // An earlier check may have lost its cluster, or read a setup that has changed since.

@@ -1,8 +1,6 @@
-// What the engine has answered, by the operations that led there. Most runs of a search differ only in steps that the
-// database does not see, so they are answered from here. The engine is reset and brought up to date only for a new answer.
-import { createHash } from "node:crypto";
 import { memo } from "../../../checker/support/memo.ts";
 import { EPOCH } from "../../../sandbox/time/clocks.ts";
+import { hashOf } from "../../hashed.ts";
 import { type Table, tableOf } from "../tables/snapshot.ts";
 import type { Applied, Operation, Outcome, Script, Started, TableRows } from "./engine/operations.ts";
 import { Thread } from "./thread.ts";
@@ -13,8 +11,6 @@ const BYTES_OF_OUTCOME = 1500;
 
 /** Stands for an answer that depends on the date, and is kept under an ID that has the date too. */
 const BY_DATE = "by date";
-
-const hash = (text: string): string => createHash("sha1").update(text).digest("base64");
 
 const tables = new WeakMap<TableRows, Table>();
 
@@ -50,7 +46,7 @@ export class Store {
 
   /** Suites with the same setup share one, if they follow each other. */
   static for(setup: readonly Script[]): Store {
-    const [thread, root] = [Thread.shared(), hash(JSON.stringify(setup))];
+    const [thread, root] = [Thread.shared(), hashOf(JSON.stringify(setup))];
     if (latest === undefined || latest.#thread !== thread || latest.#root !== root || latest.differs) {
       if (latest) latest.#forget();
       latest = new Store(thread, setup, root);
@@ -65,7 +61,7 @@ export class Store {
 
   /** `path` has the operations of the run so far, and gets this one. */
   apply(path: Applied[], operation: Operation, date: number): Outcome {
-    const plain = hash(`${path.at(-1)?.id ?? this.#root} ${JSON.stringify(operation)}`);
+    const plain = hashOf(`${path.at(-1)?.id ?? this.#root} ${JSON.stringify(operation)}`);
     const dated = `${plain} ${date}`;
     const found = this.#get(plain);
     let outcome = (found === BY_DATE ? this.#get(dated) : found) as Outcome | undefined;

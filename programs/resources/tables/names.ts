@@ -17,7 +17,7 @@ export class TableNames {
   }
 
   static of(settings: ProgramSettings): TableNames {
-    return memo(ofProgram, settings, () => new TableNames(settings.records.tables ?? []));
+    return memo(ofProgram, settings, () => new TableNames(settings.records.tables));
   }
 
   mistake(): string | undefined {

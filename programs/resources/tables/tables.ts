@@ -5,7 +5,7 @@ import type { ProgramSettings } from "../../options.ts";
 import type { Port, Resource } from "../port.ts";
 import { TableNames } from "./names.ts";
 import { Session } from "./session.ts";
-import { Snapshot, type Table } from "./snapshot.ts";
+import { snapshotOf, type Table } from "./snapshot.ts";
 
 const databasesOf = new WeakMap<Port, Database[]>();
 
@@ -30,18 +30,18 @@ export class Database {
     const names = TableNames.of(this.#settings);
     for (const name of tables.keys()) names.existing.add(name);
     const all = databasesOf.get(this.#port)?.flatMap((database) => [...database.#tables]) ?? [];
-    this.#port.show("tables", new Snapshot(all, names));
+    this.#port.show("tables", snapshotOf(all, names));
   }
 
   /** With `onlyRecords`, each of its tables counts as listed in `records.tables`. */
   connect(onlyRecords = false): Session {
-    const records = this.#settings.records.tables ?? [];
+    const records = this.#settings.records.tables;
     return new Session(this.#port, (table) => onlyRecords || records.includes(table), this.#inserts);
   }
 }
 
 export const tables: Resource = {
-  shows: (settings) => ({ tables: new Snapshot([], TableNames.of(settings)) }),
+  shows: (settings) => ({ tables: snapshotOf([], TableNames.of(settings)) }),
   mistake: (settings) => TableNames.of(settings).mistake(),
   open: () => () => ({}),
 };
