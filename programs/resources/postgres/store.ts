@@ -48,7 +48,7 @@ export class Store {
   static for(setup: readonly Script[]): Store {
     const [thread, root] = [Thread.shared(), hashOf(JSON.stringify(setup))];
     if (latest === undefined || latest.#thread !== thread || latest.#root !== root || latest.differs) {
-      if (latest) latest.#forget();
+      if (latest) [latest.#older, latest.#recent] = [new Map(), new Map()];
       latest = new Store(thread, setup, root);
     }
     return latest;
@@ -106,9 +106,5 @@ export class Store {
     if (outcome === BY_DATE) return;
     this.#bytes += BYTES_OF_OUTCOME + (outcome.answer?.bytes.length ?? 0);
     for (const { bytes } of outcome.tables.values()) this.#bytes += 4 * bytes;
-  }
-
-  #forget(): void {
-    [this.#older, this.#recent, this.#bytes] = [new Map(), new Map(), 0];
   }
 }

@@ -4,6 +4,7 @@ import { channel } from "node:diagnostics_channel";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { InputError } from "../../../checker/support/errors.ts";
 import { asHost } from "../../../sandbox/owner.ts";
+import type { Reply } from "./engine/operations.ts";
 import { ANSWERED, DEATH, DIED, type Requests } from "./engine/operations.ts";
 
 const MAX_SECONDS = 120;
@@ -51,15 +52,14 @@ export class Thread {
 
   call<K extends keyof Requests>(name: K, ...args: Parameters<Requests[K]>): Awaited<ReturnType<Requests[K]>> {
     return asHost(() => {
-      const reply = this.failure === undefined ? this.#ask(name, args) : { error: this.failure };
+      const reply: Reply = this.failure === undefined ? this.#ask(name, args) : { error: this.failure };
       if (reply.error === undefined) return reply.value as Awaited<ReturnType<Requests[K]>>;
-      // A setup that fails leaves the server in working order.
-      if (!reply.error.startsWith("postgres.setup")) this.#end(reply.error);
+      if (!reply.isUsable) this.#end(reply.error);
       throw new InputError(reply.error);
     });
   }
 
-  #ask(name: string, args: unknown): { readonly value?: unknown; readonly error?: string } {
+  #ask(name: string, args: unknown): Reply {
     Atomics.store(this.#cells, ANSWERED, 0);
     this.#port.postMessage([name, args]);
     const deadline = performance.now() + 1000 * MAX_SECONDS;

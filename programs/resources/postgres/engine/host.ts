@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import pg from "pg";
 import { type Backend, rowsIn, type Server, SqlError } from "./backend.ts";
 import { AFTER_SETUP, instruments } from "./instruments.ts";
-import { changeKey, type Script, type TableRows } from "./operations.ts";
+import { changeKey, type Script, SetupError, type TableRows } from "./operations.ts";
 import { statementsOf, withClockCalls } from "./sql.ts";
 import { columnsOf, message, typeOf } from "./wire.ts";
 
@@ -36,11 +36,11 @@ async function runScript(backend: Backend, { name, text }: Script, beforeEach: (
       const { M, D, H, P = "1" } = error.fields;
       const line = (text.slice(0, start) + [...sent].slice(0, Number(P) - 1).join("")).split("\n").length;
       const reason = [M, D, H].flatMap((part) => part?.replace(/\.?$/, ".") ?? []).join(" ");
-      throw new Error(`postgres.setup fails at ${name}:${line}: ${reason}`);
+      throw new SetupError(`postgres.setup fails at ${name}:${line}: ${reason}`);
     }
   }
   if (last && last.toString("latin1", 5) !== "I")
-    throw new Error(`postgres.setup fails at the end of ${name}: it leaves a transaction open.`);
+    throw new SetupError(`postgres.setup fails at the end of ${name}: it leaves a transaction open.`);
 }
 
 export class Host {

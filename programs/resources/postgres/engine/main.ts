@@ -1,7 +1,8 @@
 // The entry of the engine's thread. The thread that checks a program stands still until each request is answered.
 import { type MessagePort, workerData } from "node:worker_threads";
 import type { Server } from "./backend.ts";
-import { ANSWERED, DEATH, DIED, type Requests } from "./operations.ts";
+import type { Reply } from "./operations.ts";
+import { ANSWERED, DEATH, DIED, type Requests, SetupError } from "./operations.ts";
 
 const { port, cells, wanted } = workerData as { port: MessagePort; cells: Int32Array; wanted: string };
 
@@ -18,13 +19,18 @@ async function startServer(): Promise<Server> {
   return server;
 }
 
-function answer(reply: { readonly value: unknown } | { readonly error: string }): void {
+function answer(reply: Reply): void {
   port.postMessage(reply);
   Atomics.store(cells, ANSWERED, 1);
   Atomics.notify(cells, ANSWERED);
 }
 
-const fail = (error: Error): void => answer({ error: Atomics.load(cells, DIED) ? DEATH : String(error.message) });
+const fail = (error: Error): void =>
+  answer(
+    Atomics.load(cells, DIED)
+      ? { error: DEATH }
+      : { error: String(error.message), isUsable: error instanceof SetupError },
+  );
 
 let engine: Promise<Requests> | undefined;
 

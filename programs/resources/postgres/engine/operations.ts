@@ -126,4 +126,9 @@ export interface Requests {
 /** The cells of the memory that the two threads share. */
 export const [ANSWERED, DIED] = [0, 1];
 
+/** A script of `postgres.setup` has failed, which leaves the server in working order. */
+export class SetupError extends Error {}
+
+export type Reply = { readonly value?: unknown; readonly error?: string; readonly isUsable?: boolean };
+
 export const DEATH = "The private Postgres has stopped in the middle of the check.";
