@@ -1,5 +1,6 @@
 // Turns the answer to one HTTP request into what the program gets: a response, or an error of the connection.
 import { seen } from "../../../checker/caveat.ts";
+import type { HttpRequest } from "../../../sandbox/network/request.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { fromWorld, timeoutError } from "../../process/endings.ts";
 import { MADE_UP, MADE_UP_END, type Route } from "../../route.ts";
@@ -10,7 +11,6 @@ import { brokenConnection, lazyChoice, timedOut } from "./failures.ts";
 import { fromHandlers } from "./handlers.ts";
 import type { ModelCall } from "./model-interface.ts";
 import type { Sent } from "./operations.ts";
-import type { Asked } from "./refusals.ts";
 import {
   byDefault,
   gatewayStatuses,
@@ -34,7 +34,11 @@ const FAULTS: Readonly<Record<number, boolean>> = {
 };
 
 /** One request, and what the route and the defaults make of it. */
-export interface Routed extends Asked {
+export interface Routed {
+  readonly request: HttpRequest;
+  readonly kind: NonNullable<Route["kind"]>;
+  readonly call: string;
+  readonly key?: string | undefined;
   readonly route: Route;
   readonly signal: AbortSignal | undefined;
   readonly sent?: Sent;

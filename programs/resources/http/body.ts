@@ -3,7 +3,7 @@ import type { Port } from "../port.ts";
 import { brokenConnection } from "./failures.ts";
 import { nextChunkOf } from "./ways.ts";
 
-export interface LateBody {
+interface LateBody {
   readonly port: Port;
   readonly call: string;
   readonly signal: AbortSignal | undefined;

@@ -14,12 +14,13 @@ import { Answer, type Routed } from "./answers.ts";
 import { brokenConnection } from "./failures.ts";
 import { resetHandlers } from "./handlers.ts";
 import { operationId } from "./ids.ts";
-import { Keys, keyOf } from "./keys.ts";
+import { keyed, keyOf } from "./keys.ts";
 import type { Model } from "./model-interface.ts";
 import { referredTo, retried, type Sent, shapeOf } from "./operations.ts";
 import { type Made, withoutValues } from "./quoted-values.ts";
 import { followed } from "./redirects.ts";
-import { Refusals } from "./refusals.ts";
+import type { Refused } from "./refusals.ts";
+import { bearsOn, refusalStatus } from "./refusals.ts";
 import { keyLookalike, readRequest, routeOf } from "./request.ts";
 import { doubtRetry } from "./retries.ts";
 import { type Failures, REFUSAL, refusedAgain } from "./ways.ts";
@@ -43,28 +44,23 @@ export class HttpClient {
   readonly requests: Made[] = [];
   readonly #port: Port;
   readonly #context: HttpContext;
-  /** By the label of the other run that sent them, since one run never repeats or looks up another's request. */
-  readonly #sentBy = new Map<string | undefined, Sent[]>();
+  readonly #allSent: Sent[] = [];
   /** The receipts that the program has been told, by operation ID. A later request may name one. */
   readonly #receipts = new Map<string, string>();
   /** The reads that are about no operation, and whether each has been refused with a 404. */
   readonly #unrelated = new Map<string, boolean>();
-  readonly #keys: Keys;
-  readonly #refusals: Refusals;
+  readonly #refused: Refused[] = [];
 
   constructor(port: Port, context: HttpContext) {
     this.#port = port;
     this.#context = context;
-    this.#keys = new Keys(port, context.settings);
-    this.#refusals = new Refusals(port);
     resetHandlers(context.settings.responses);
   }
 
+  /** One run never repeats or looks up another's request. */
   get #sent(): Sent[] {
     const { run } = this.#port;
-    const sent = this.#sentBy.get(run) ?? [];
-    this.#sentBy.set(run, sent);
-    return sent;
+    return this.#allSent.filter((other) => other.run === run);
   }
 
   sawCallback({ call, receipt }: Callback): void {
@@ -145,18 +141,18 @@ export class HttpClient {
       route.call ??
       (port.process.application.asFormat1 ? retried(earlier, shape, key)?.call : undefined) ??
       operationId(request);
-    const sent: Sent = { call, key, request, shape, hasEffect: route.effect !== false, outcome: "open" };
+    const sent: Sent = { call, run: port.run, key, request, shape, hasEffect: route.effect !== false, outcome: "open" };
     if (route.call === undefined && sent.hasEffect && !earlier.some((other) => other.call === call)) {
       doubtRetry(port, sent, earlier, settings.model === "any");
       if (earlier.some((other) => other.request.url.pathname === request.url.pathname))
         port.caveat(bound("operations", "requests that differ in body or query are different operations"));
     }
-    earlier.push(sent);
-    const keyed = this.#keys.send(sent, route);
+    const keys = keyed(port, settings, sent, route, this.#allSent);
+    this.#allSent.push(sent);
     const response = this.#start({ ...asked, call, sent }, () =>
-      failures.ofCall({ type: "dispatch", call, effect: route.effect, ...keyed }),
+      failures.ofCall({ type: "dispatch", call, effect: route.effect, ...keys }),
     );
-    const mayLackKey = port.narrated && keyed.key === undefined && sent.hasEffect;
+    const mayLackKey = port.narrated && keys.key === undefined && sent.hasEffect;
     const lookalike = mayLackKey && providerOf(settings.provider, call).keys && keyLookalike(request);
     if (lookalike) port.tell(`its ${lookalike} counts as a key only if the route option returns it as "key"`);
     return response;
@@ -164,7 +160,7 @@ export class HttpClient {
 
   #start(routed: Routed, usual: () => readonly [Offer | Call, () => Story]): Promise<Response> {
     const { call, signal, sent } = routed;
-    const refusal = this.#refusals.of(routed);
+    const refusal = this.#refused.findLast((earlier) => bearsOn(earlier, routed))?.status;
     if (refusal && sent) {
       this.#port.record({ type: "dispatch", call });
       this.#port.tell(`sends a request for ${call}`, "tool", sendingGist("request", call));
@@ -186,7 +182,8 @@ export class HttpClient {
   ): void {
     const answer = new Answer(this.#port, routed, wake);
     this.#note(routed, wake, refusal !== undefined);
-    const status = refusal ?? (wake.answer === REFUSAL ? this.#refusals.add(routed) : undefined);
+    const status = refusal ?? (wake.answer === REFUSAL ? refusalStatus(this.#port, routed) : undefined);
+    if (status && !refusal) this.#refused.push({ ...routed, status });
     const error = answer.error();
     if (error) {
       reject(error);
@@ -218,10 +215,12 @@ export class HttpClient {
       this.#unrelated.set(call, true);
       this.#port.faults.sawBadAnswer(false);
     }
-    if (answer === "declined") this.#refusals.add(routed, 402);
+    if (answer === "declined") this.#refused.push({ ...routed, status: () => 402 });
     if (sent && answer !== "accepted") sent.outcome = PROVES_NOTHING.includes(answer) ? "unknown" : "known";
     if (!model)
-      this.#context.model.sawRequestEnd(fault !== undefined || isMissing || isRefusedAgain || FAILED.includes(answer));
+      this.#context.model.sawRequestEnd?.(
+        fault !== undefined || isMissing || isRefusedAgain || FAILED.includes(answer),
+      );
     if (receipt && answer !== "ok") this.#receipts.set(call, receipt);
   }
 

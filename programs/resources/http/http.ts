@@ -38,7 +38,7 @@ export function http(openModels: (settings: ProgramSettings) => (port: Port) => 
           beforeWake(wake) {
             if (wake.type === "start") isolateGlobalDispatcher();
             if (wake.type === "callback") client.sawCallback(wake.callback);
-            if (wake.type === "crash") model.crashed();
+            if (wake.type === "crash") model.crashed?.();
           },
         };
       };

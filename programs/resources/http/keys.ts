@@ -6,6 +6,7 @@ import type { HttpRequest, Route } from "../../route.ts";
 import { type Call, IMPLIED_KEY } from "../../seam.ts";
 import type { Port } from "../port.ts";
 import type { Sent } from "./operations.ts";
+import { isSameRequest } from "./operations.ts";
 
 const REPEATABLE = ["PUT", "DELETE"];
 
@@ -15,40 +16,28 @@ export function keyOf({ headers }: HttpRequest, route: Route): string | undefine
   return given && given !== '""' ? given : undefined;
 }
 
-const isSamePayload = (one: HttpRequest, other: HttpRequest): boolean =>
-  one.method === other.method && one.url.href === other.url.href && one.body === other.body;
-
-/** The keys of one execution, whichever of its runs sent them. */
-export class Keys {
-  readonly #port: Port;
-  readonly #settings: ProgramSettings;
-  readonly #sent: Sent[] = [];
-
-  constructor(port: Port, settings: ProgramSettings) {
-    this.#port = port;
-    this.#settings = settings;
+/** What the provider is to know of a dispatch's key. `sent` are the execution's earlier dispatches, whichever of its runs sent them. */
+export function keyed(
+  port: Port,
+  settings: ProgramSettings,
+  write: Sent,
+  route: Route,
+  sent: readonly Sent[],
+): Pick<Call, "key" | "connection"> {
+  const { call, key, request } = write;
+  const { host } = request.url;
+  const keyRequired = route.requireKey;
+  if (key === undefined) {
+    const firstHost = sent.find((other) => other.call === call)?.request.url.host ?? host;
+    // HTTP promises that of one host only.
+    const implied = firstHost === host ? IMPLIED_KEY : call;
+    return { key: REPEATABLE.includes(request.method) ? implied : undefined, connection: { keyRequired, host } };
   }
-
-  /** Notes a dispatch, and returns what the provider is to know of its key. */
-  send(write: Sent, route: Route): Pick<Call, "key" | "connection"> {
-    const { call, key, request } = write;
-    const { host } = request.url;
-    const earlier = this.#sent.filter((other) => other.key === key && other.request.url.host === host);
-    const firstHost = this.#sent.find((other) => other.call === call)?.request.url.host ?? host;
-    this.#sent.push(write);
-    const keyRequired = route.requireKey;
-    if (key === undefined) {
-      // HTTP promises that of one host only.
-      const implied = firstHost === host ? IMPLIED_KEY : call;
-      return { key: REPEATABLE.includes(request.method) ? implied : undefined, connection: { keyRequired, host } };
-    }
-    if (earlier.length > 0 && write.hasEffect && !this.#settings.isProviderGiven(call)) {
-      const text = `The program sends ${host} one idempotency key twice, and it was assumed that the host honours it. If it ignores keys, use "plain" in this line.`;
-      this.#port.caveat(
-        guess("trusted-key", text, { subject: host, spares: ANY_EFFECTS, paste: 'provider: "idempotent"' }),
-      );
-    }
-    const payload = [...earlier, write].findIndex((other) => isSamePayload(other.request, request));
-    return { key, connection: { key, keyRequired, host, payload } };
+  const earlier = sent.filter((other) => other.key === key && other.request.url.host === host);
+  if (earlier.length > 0 && write.hasEffect && !settings.isProviderGiven(call)) {
+    const text = `The program sends ${host} one idempotency key twice, and it was assumed that the host honours it. If it ignores keys, use "plain" in this line.`;
+    port.caveat(guess("trusted-key", text, { subject: host, spares: ANY_EFFECTS, paste: 'provider: "idempotent"' }));
   }
+  const payload = [...earlier, write].findIndex((other) => isSameRequest(other.request, request));
+  return { key, connection: { key, keyRequired, host, payload } };
 }

@@ -28,7 +28,7 @@ export interface ModelCall {
 export interface Model {
   /** Returns undefined for a request that is not for the model. `route` gives what the route option says of it. */
   ask(request: HttpRequest, route: () => Route): ModelCall | undefined;
-  crashed(): void;
+  crashed?(): void;
   /** Is told how each of the program's other requests ends. */
-  sawRequestEnd(failed: boolean): void;
+  sawRequestEnd?(failed: boolean): void;
 }

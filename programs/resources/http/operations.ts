@@ -6,6 +6,8 @@ import { LONG, rememberingLong } from "./long-texts.ts";
 /** A dispatch that was sent. */
 export interface Sent {
   readonly call: string;
+  /** The label of the other run that sent it. */
+  readonly run: string | undefined;
   readonly key: string | undefined;
   readonly request: HttpRequest;
   readonly hasEffect: boolean;
@@ -14,6 +16,9 @@ export interface Sent {
   /** `unknown`: its wait ended with no word on what happened. `open`: it has not ended, or a crash ended it. */
   outcome: "open" | "unknown" | "known";
 }
+
+export const isSameRequest = (one: HttpRequest, other: HttpRequest): boolean =>
+  one.method === other.method && one.url.href === other.url.href && one.body === other.body;
 
 /** A time near that of the virtual clock: ISO, or Unix in seconds or milliseconds. */
 const TIME = /202(?:5-12|6-0[12])-\d\dT[\d:.%A]+Z|\b17[67]\d{7}(\d{3})?\b/g;

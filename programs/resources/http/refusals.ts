@@ -1,21 +1,16 @@
 // A refusal commits nothing, and the same request with the same credentials gets it again. A 402 is stored under its key.
-import type { HttpRequest, Route } from "../../route.ts";
+import type { HttpRequest } from "../../route.ts";
 import type { Port } from "../port.ts";
+import type { Routed } from "./answers.ts";
 import { lazyChoice } from "./failures.ts";
+import { isSameRequest } from "./operations.ts";
 
 const CREDENTIALS = ["authorization", "cookie", "x-api-key"];
 /** A lookup's 404 says that the operation has not happened, so it is the provider's to give. */
 const STATUSES = { dispatch: ["400", "401", "402", "403", "404"], model: ["400", "401"], other: ["400", "401", "403"] };
 
-export interface Asked {
-  readonly request: HttpRequest;
-  readonly kind: NonNullable<Route["kind"]>;
-  readonly call: string;
-  readonly key?: string | undefined;
-  readonly model?: unknown;
-}
-
-interface Refused extends Asked {
+/** A request that has been refused. That outlives the program's crashes. */
+export interface Refused extends Routed {
   readonly status: () => number;
 }
 
@@ -26,39 +21,15 @@ function credentialsOf({ headers }: HttpRequest, status: number): string {
   return JSON.stringify([...headers].filter(([name]) => counts(name)));
 }
 
-/** The refusals of one execution. They outlive the program's crashes. */
-export class Refusals {
-  readonly #port: Port;
-  readonly #refused: Refused[] = [];
-
-  constructor(port: Port) {
-    this.#port = port;
-  }
-
-  /** Refuses the request. The search picks the status when it is first read. */
-  add(asked: Asked, known?: number): () => number {
-    const { model, kind } = asked;
-    const choice = lazyChoice(
-      this.#port,
-      "refusal",
-      model ? STATUSES.model : kind === "dispatch" ? STATUSES.dispatch : STATUSES.other,
-    );
-    const status = (): number => known ?? Number(choice());
-    this.#refused.push({ ...asked, status });
-    return status;
-  }
-
-  /** The status that this request has been refused with before, if it has. */
-  of(asked: Asked): (() => number) | undefined {
-    return this.#refused.findLast((earlier) => bearsOn(earlier, asked))?.status;
-  }
+/** The search picks it when it is first read. */
+export function refusalStatus(port: Port, { model, kind }: Routed): () => number {
+  const choice = lazyChoice(port, "refusal", STATUSES[model ? "model" : kind === "dispatch" ? kind : "other"]);
+  return () => Number(choice());
 }
 
-function bearsOn(earlier: Refused, { request, call, key }: Asked): boolean {
-  const first = earlier.request;
-  const isAlike = first.method === request.method && first.url.href === request.url.href && first.body === request.body;
-  if (!isAlike || call !== earlier.call) return false;
+export function bearsOn(earlier: Refused, { request, call, key }: Routed): boolean {
+  if (!isSameRequest(earlier.request, request) || call !== earlier.call) return false;
   const status = earlier.status();
   if (status === 402 && earlier.key !== undefined) return key === earlier.key;
-  return credentialsOf(first, status) === credentialsOf(request, status);
+  return credentialsOf(earlier.request, status) === credentialsOf(request, status);
 }

@@ -1,6 +1,6 @@
 // The model behind the `model` option. It answers the vendors' HTTP APIs from a script, or as the search chooses.
 
-import { blindSpot, bound } from "../../../checker/caveat.ts";
+import { bound } from "../../../checker/caveat.ts";
 import { InputError, messageOf } from "../../../checker/support/errors.ts";
 import { loadZod } from "../../../checker/support/lazy.ts";
 import { memo } from "../../../checker/support/memo.ts";
@@ -17,23 +17,21 @@ import { responses } from "./formats/responses.ts";
 import { checkHistory, refuseHistory } from "./history.ts";
 import { isAtVendor, isForVendor, isGiven, placeOf, recognise } from "./recognise.ts";
 import { conversationOf, Script } from "./script.ts";
-import { Measures } from "./services/measures.ts";
+import { measuresOf, OTHER_REPLIES } from "./services/measures.ts";
 import { askStore } from "./services/store.ts";
 import { answerIn, waysOf } from "./ways.ts";
 
 /** Without the option, only what needs no script is answered. */
 function missing(port: Port): Model {
-  const measures = new Measures(port);
+  const measure = measuresOf(port);
   return {
     ask(request, route) {
       if (!isAtVendor(request)) return undefined;
-      if (!isForVendor(request) || isGiven(route())) return measures.ask(request, route);
+      if (!isForVendor(request) || isGiven(route())) return measure(request, route);
       throw new InputError(
         `The request ${placeOf(request)} is for a model, and the program has none. Set the model option of program() to "any", or to a script such as [{ tool: "name", input: {} }, "Done."].`,
       );
     },
-    crashed() {},
-    sawRequestEnd() {},
   };
 }
 
@@ -62,7 +60,8 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
   // zod must not load in the middle of a run.
   loadZod();
   return (port) => {
-    const measures = new Measures(port);
+    const measure = measuresOf(port);
+
     const script = new Script(model);
     const any = new AnyModel(port, settings);
     /** What OpenAI keeps. Each other format has a map of its own in `kept`. */
@@ -71,16 +70,14 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
     /** How often each turn has been answered. */
     const answers: number[] = [];
     const ask: Model["ask"] = (request, route) => {
-      const served = measures.ask(request, route) ?? askStore(request, route, port, responseStore);
+      const served = measure(request, route) ?? askStore(request, route, port, responseStore);
       if (served) return served;
       const recognised = recognise(request, route);
       if (recognised === undefined) return undefined;
       const { format, caveats } = recognised;
-      const body = port.process.application.asFormat1
-        ? { ...Object(recognised.body), background: undefined }
-        : recognised.body;
-      for (const caveat of caveats) port.caveat(caveat);
-      port.caveat(blindSpot("model", "other replies of the model"));
+      const { asFormat1 } = port.process.application;
+      const body = asFormat1 ? { ...Object(recognised.body), background: undefined } : recognised.body;
+      for (const caveat of [...caveats, OTHER_REPLIES]) port.caveat(caveat);
       const stored = memo(kept, format, () => new Map());
       const offer = format.offer(body, stored);
       const history = format.history(body, stored);
@@ -90,12 +87,7 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
       const position = script.positionOf(withoutMadeValues(conversation, port.process.random.uuids));
       const call = `model turn ${position + 1}`;
       const context = { url: request.url, headers: request.headers, stored };
-      const wrong = checkHistory(
-        port,
-        history,
-        format,
-        port.process.application.asFormat1 ? [] : format.faults?.(body, context),
-      );
+      const wrong = checkHistory(port, history, format, asFormat1 ? [] : format.faults?.(body, context));
       const refuse = (): Response => {
         port.faults.sawBadAnswer(false);
         port.caveat(bound("refused-history", "the model answers some requests with 400 (see valid-history)"));

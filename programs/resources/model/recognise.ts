@@ -32,23 +32,21 @@ interface Endpoint {
 }
 
 /** A request to the model. */
-export interface Recognised {
+interface Recognised {
   readonly format: Format;
   readonly body: unknown;
   /** What was assumed in taking it for the model's. */
   readonly caveats: readonly Caveat[];
 }
 
-function fieldsOf(text: string): Fields | undefined {
+export const fieldsIn = rememberingLong((text): Fields | undefined => {
   try {
     const value: unknown = JSON.parse(text);
     return isRecord(value) ? value : undefined;
   } catch {
     return undefined;
   }
-}
-
-export const fieldsIn = rememberingLong(fieldsOf);
+});
 
 export const pathOf = (url: URL): string => url.pathname.replace(/\/$/, "").replace(/%3A/gi, ":");
 
@@ -98,10 +96,8 @@ function mayAskModel({ url }: HttpRequest, fields: Fields = {}): boolean {
 }
 
 /** Whether the request is for one of the simulated APIs, on its vendor's own host. */
-export function isForVendor(request: HttpRequest): boolean {
-  if (request.method !== "POST" || !isAtVendor(request)) return false;
-  return endpointOf(request, fieldsOf(request.body)) !== undefined;
-}
+export const isForVendor = (request: HttpRequest): boolean =>
+  request.method === "POST" && isAtVendor(request) && endpointOf(request, fieldsIn(request.body, "")) !== undefined;
 
 export const isGiven = (route: Route): boolean => Object.keys(route).length > 0;
 

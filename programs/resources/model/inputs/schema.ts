@@ -1,6 +1,6 @@
 // From a JSON Schema to values. Keywords that are not followed here, such as `not`, only narrow a schema, and the
 // caller leaves out the values that break them.
-import { type Fields, isRecord } from "../records.ts";
+import { type Fields, fieldsOf, isRecord } from "../records.ts";
 import { type Domain, listed, lists, product, union } from "./domain.ts";
 import { numbers, strings } from "./scalars.ts";
 
@@ -12,7 +12,6 @@ const MAX_LENGTH = 1000;
 const OPENERS = ["additionalProperties", "patternProperties", "unevaluatedProperties", "if", "dependentSchemas"];
 const NOTHING = listed([], false);
 
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** One schema with the demands of both. Where they differ on a bound, `b` wins. */

@@ -2,11 +2,10 @@
 import { blindSpot } from "../../../../checker/caveat.ts";
 import { digest } from "../../../../checker/support/digest.ts";
 import { memo } from "../../../../checker/support/memo.ts";
-import type { HttpRequest, Route } from "../../../route.ts";
-import type { ModelCall } from "../../http/model-interface.ts";
+import type { Model } from "../../http/model-interface.ts";
 import type { Port } from "../../port.ts";
 import { fieldsIn, hasVendorSign, isAtVendor, isGiven, pathOf, takenForModel } from "../recognise.ts";
-import { type Fields, isRecord } from "../records.ts";
+import { type Fields, fieldsOf } from "../records.ts";
 
 interface Measure {
   readonly name: "embeddings" | "token count";
@@ -22,7 +21,6 @@ const MAX_DIMENSIONS = 8192;
 /** The leading dimensions, which are all that a vector uses. */
 const USED = 8;
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
 
 const sizeOf = (asked: unknown): number =>
@@ -49,7 +47,8 @@ function openAiEmbeddings({ model, input, dimensions, encoding_format }: Fields)
   return { object: "list", data, model, usage: { prompt_tokens: tokensIn(inputs), total_tokens: tokensIn(inputs) } };
 }
 
-function geminiEmbedding({ content, outputDimensionality }: Fields): object {
+function geminiEmbedding(request: unknown): object {
+  const { content, outputDimensionality } = fieldsOf(request);
   return { values: vectorOf(fieldsOf(content).parts, sizeOf(outputDimensionality)) };
 }
 
@@ -73,9 +72,7 @@ const MEASURES: readonly Measure[] = [
     name: "embeddings",
     end: /:batchEmbedContents$/,
     fields: ["requests"],
-    answer: ({ requests }) => ({
-      embeddings: listOf(requests).map((one) => geminiEmbedding(fieldsOf(one))),
-    }),
+    answer: ({ requests }) => ({ embeddings: listOf(requests).map(geminiEmbedding) }),
   },
   { name: "embeddings", end: /(?<=embedding[^/]*):predict$/, fields: ["instances"], answer: vertexEmbeddings },
   {
@@ -102,29 +99,24 @@ const MEASURES: readonly Measure[] = [
   { name: "token count", end: /:countTokens$/, fields: [], answer: (fields) => ({ totalTokens: tokensIn(fields) }) },
 ];
 
-/** The embeddings and token counts of one execution. */
-export class Measures {
-  readonly #port: Port;
+export const OTHER_REPLIES = blindSpot("model", "other replies of the model");
+
+/** Answers the embeddings and token counts of one execution, unless they have a route. */
+export function measuresOf(port: Port): Model["ask"] {
   /** The number of each request by its path and body, so that a retry is the same operation. */
-  readonly #numbers = new Map<string, number>();
-
-  constructor(port: Port) {
-    this.#port = port;
-  }
-
-  /** Returns undefined for any other request, and for one that has a route. */
-  ask(request: HttpRequest, route: () => Route): ModelCall | undefined {
-    if (request.method !== "POST" || this.#port.process.application.asFormat1) return undefined;
+  const numbers = new Map<string, number>();
+  return (request, route) => {
+    if (request.method !== "POST" || port.process.application.asFormat1) return undefined;
     const path = pathOf(request.url);
     const measure = MEASURES.find(({ end }) => end.test(path));
     const given = measure && fieldsIn(request.body, "");
     if (!measure || !given) return undefined;
     const fits = hasVendorSign(request) || measure.fields.every((name) => name in given);
     if (!fits || isGiven(route())) return undefined;
-    if (!isAtVendor(request)) this.#port.caveat(takenForModel(String(measure.end.exec(path)?.[0]), request.url.host));
-    this.#port.caveat(blindSpot("model", "other replies of the model"));
-    const number = memo(this.#numbers, `${path} ${request.body}`, () => this.#numbers.size + 1);
+    if (!isAtVendor(request)) port.caveat(takenForModel(String(measure.end.exec(path)?.[0]), request.url.host));
+    port.caveat(OTHER_REPLIES);
+    const number = memo(numbers, `${path} ${request.body}`, () => numbers.size + 1);
     const respond = (): Response => Response.json(measure.answer(given));
     return { call: `model ${measure.name} ${number}`, isDispatch: true, ways: [], respond };
-  }
+  };
 }
