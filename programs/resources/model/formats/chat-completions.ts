@@ -1,22 +1,8 @@
 import type { z } from "zod";
 import { withZod } from "../../../../checker/support/lazy.ts";
 import type { HistoryFault } from "../../../../models/program-facts.ts";
-import {
-  argumentsOf,
-  CREATED,
-  content,
-  dataEvent,
-  type Entry,
-  eventStream,
-  type Format,
-  halves,
-  hasText,
-  type Offer,
-  onlyFields,
-  SERVER_ERROR,
-  type Turn,
-  textEntries,
-} from "./format.ts";
+import { content, type Entry, type Format, type Offer, onlyFields, type Turn, textEntries } from "./format.ts";
+import { argumentsOf, CREATED, dataEvent, eventStream, halves, hasText, SERVER_ERROR } from "./reply.ts";
 
 const schemas = withZod((z) => {
   const named = z.object({ name: z.string() });

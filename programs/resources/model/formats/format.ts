@@ -82,9 +82,6 @@ export interface Format<Body = unknown, Kept = unknown> {
   overloaded?(): Response;
 }
 
-/** The time of every reply, in seconds: when the virtual clock starts. */
-export const CREATED = Date.UTC(2026, 0, 1) / 1000;
-
 /** The content of a message: a text, or parts. */
 export const content = withZod((z) => z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]));
 
@@ -97,24 +94,6 @@ export function textEntries(
   const type = role === "developer" || role === "system" ? "system" : role === "user" ? "user" : "assistant";
   const texts = typeof value === "string" ? [value] : (value ?? []).map((part) => part.text ?? JSON.stringify(part));
   return texts.filter((text) => text !== "").map((text) => ({ type, text, besideTools }));
-}
-
-/** The first and the second half of a text. */
-export function halves(text: string): [string, string] {
-  const characters = [...text];
-  const middle = Math.ceil(characters.length / 2);
-  return [characters.slice(0, middle).join(""), characters.slice(middle).join("")];
-}
-
-export const hasText = ({ text, calls }: Turn): boolean => text !== "" || calls.length === 0;
-
-export const isCutOff = ({ ending, calls }: Turn, index: number): boolean =>
-  ending === "cut-off" && index === calls.length - 1;
-
-/** The JSON text of the input of the call at `index`, as far as the model got. */
-export function argumentsOf(turn: Turn, index: number): string {
-  const whole = JSON.stringify(turn.calls[index]?.input);
-  return isCutOff(turn, index) ? halves(whole)[0] : whole;
 }
 
 /** Whether the model made this ID of a call or an item. */
@@ -132,30 +111,4 @@ export const repeated = (values: readonly string[]): string[] => [
 export function onlyFields(names: string): (fields: Fields) => boolean {
   const known = new Set(names.split(/\s+/));
   return (fields) => Object.keys(fields).every((name) => known.has(name));
-}
-
-export type ServerEvent = { readonly type: string; readonly [field: string]: unknown };
-
-/** A server-sent event with no name. */
-export const dataEvent = (data: unknown): string => `data: ${JSON.stringify(data)}\n\n`;
-
-/** A server-sent event that is named after its type. */
-export const namedEvent = (data: ServerEvent): string => `event: ${data.type}\n${dataEvent(data)}`;
-
-export const STREAM_HEADERS = { "content-type": "text/event-stream; charset=utf-8" };
-export const SERVER_ERROR = "The server had an error while it made the reply.";
-
-/**
- * Sends the events in two chunks, the second from index `cut` on. Each chunk can be a step, so more would enlarge the
- * search. A `failure` takes the place of the second.
- */
-export function eventStream(events: readonly string[], cut: number, failure?: string): Response {
-  const chunks = [events.slice(0, cut), failure ? [failure] : events.slice(cut)].filter((chunk) => chunk.length > 0);
-  const body = new ReadableStream<Uint8Array>({
-    start(controller) {
-      for (const chunk of chunks) controller.enqueue(new TextEncoder().encode(chunk.join("")));
-      controller.close();
-    },
-  });
-  return new Response(body, { headers: STREAM_HEADERS });
 }

@@ -1,22 +1,8 @@
 // Vercel's AI Gateway, which takes the AI SDK's own call options and answers with its own results.
 import type { z } from "zod";
 import { withZod } from "../../../../checker/support/lazy.ts";
-import {
-  argumentsOf,
-  type Context,
-  content,
-  dataEvent,
-  type Entry,
-  eventStream,
-  type Format,
-  halves,
-  hasText,
-  type Offer,
-  SERVER_ERROR,
-  type ServerEvent,
-  type Turn,
-  textEntries,
-} from "./format.ts";
+import { type Context, content, type Entry, type Format, type Offer, type Turn, textEntries } from "./format.ts";
+import { argumentsOf, dataEvent, eventStream, halves, hasText, SERVER_ERROR, type ServerEvent } from "./reply.ts";
 
 const bodySchema = withZod((z) =>
   z.object({

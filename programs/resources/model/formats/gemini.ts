@@ -2,22 +2,9 @@ import type { z } from "zod";
 import { withZod } from "../../../../checker/support/lazy.ts";
 import type { HistoryFault } from "../../../../models/program-facts.ts";
 import type { Fields } from "../records.ts";
-import {
-  type Context,
-  dataEvent,
-  type Entry,
-  eventStream,
-  type Format,
-  halves,
-  hasText,
-  isCutOff,
-  type Offer,
-  onlyFields,
-  SERVER_ERROR,
-  type Turn,
-  textEntries,
-} from "./format.ts";
+import { type Context, type Entry, type Format, type Offer, onlyFields, type Turn, textEntries } from "./format.ts";
 import { camelCased, toJsonSchema } from "./gemini-schema.ts";
+import { dataEvent, eventStream, halves, hasText, isCutOff, SERVER_ERROR } from "./reply.ts";
 
 const bodySchema = withZod((z) => {
   // Google's APIs take a field's name in snake case too, and a single item in place of a list.

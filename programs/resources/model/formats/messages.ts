@@ -3,24 +3,18 @@ import { withZod } from "../../../../checker/support/lazy.ts";
 import type { HistoryFault } from "../../../../models/program-facts.ts";
 import type { ToolDefinition } from "../tool-definitions.ts";
 import {
-  argumentsOf,
   type Context,
   content,
   type Entry,
-  eventStream,
   type Format,
-  halves,
-  hasText,
-  isCutOff,
-  namedEvent,
   type Offer,
   onlyFields,
   repeated,
-  type ServerEvent,
   shownId,
   type Turn,
   textEntries,
 } from "./format.ts";
+import { argumentsOf, eventStream, halves, hasText, isCutOff, namedEvent, type ServerEvent } from "./reply.ts";
 
 const schemas = withZod((z) => {
   const tool = z.object({

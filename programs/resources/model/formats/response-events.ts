@@ -1,6 +1,6 @@
 // A response of OpenAI's responses API in each of its states, and as a stream.
 import type { Fields } from "../records.ts";
-import { eventStream, halves, namedEvent, SERVER_ERROR, type ServerEvent, STREAM_HEADERS } from "./format.ts";
+import { eventStream, halves, namedEvent, SERVER_ERROR, type ServerEvent, STREAM_HEADERS } from "./reply.ts";
 
 export type Output = Fields & { id: string } & (
     | { type: "function_call"; call_id: string; name: string; arguments: string }

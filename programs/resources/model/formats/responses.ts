@@ -1,19 +1,8 @@
 import type { z } from "zod";
 import { withZod } from "../../../../checker/support/lazy.ts";
 import { type Fields, isRecord } from "../records.ts";
-import {
-  argumentsOf,
-  type Context,
-  CREATED,
-  type Entry,
-  type Format,
-  hasText,
-  isCutOff,
-  type Offer,
-  onlyFields,
-  type Turn,
-  textEntries,
-} from "./format.ts";
+import { type Context, type Entry, type Format, type Offer, onlyFields, type Turn, textEntries } from "./format.ts";
+import { argumentsOf, CREATED, hasText, isCutOff } from "./reply.ts";
 import { failed, type Output, type ResponseObject, streamOf, unfinished } from "./response-events.ts";
 import { entriesOf, faultsOfItems, item, type Kept, keep, type Stored, threadOf } from "./response-items.ts";
 

@@ -1,5 +1,5 @@
 // OpenAI's conversations and their items. One from before the run starts with no item that can be listed.
-import { CREATED } from "../formats/format.ts";
+import { CREATED } from "../formats/reply.ts";
 import { conversationAt, type Item, item, type Kept, listed, resolved } from "../formats/response-items.ts";
 import { fieldsIn } from "../recognise.ts";
 import { isRecord } from "../records.ts";
