@@ -24,7 +24,7 @@ export interface TrackOptions {
 }
 
 /** One run of a user's tool. */
-export interface ToolRun<T> {
+interface ToolRun<T> {
   readonly tool: string;
   readonly input: unknown;
   readonly signal: AbortSignal | undefined;

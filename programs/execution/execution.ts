@@ -64,7 +64,7 @@ export class Execution implements Supervisor {
   readonly taken: { readonly step: Step; readonly afterEnd: boolean }[] = [];
   readonly narrated: boolean;
   readonly #keys = new KeyNames();
-  readonly #watchdogs = new Watchdogs((caveat) => this.caveat(caveat));
+  readonly #watchdogs = new Watchdogs();
   #caveats: ProgramCaveats;
   readonly #notesLines: boolean;
   #demands: readonly Demand[] = [];
@@ -187,7 +187,8 @@ export class Execution implements Supervisor {
     if (request.type === "inspect") this.#demands = [...this.#demands, ...this.picker.variantsFor(request.wait)];
     const lane = request.type === "offer" && !this.process.setUp.isFixed && request.ways[0]?.step.actor;
     if (lane && !this.program.lanes.includes(lane)) this.program.lanes.push(lane);
-    if (origin?.run === undefined) this.#watchdogs.sawRequest(request);
+    const ofTimer = origin?.run === undefined && this.#watchdogs.caveatOf(request);
+    if (ofTimer) this.caveat(ofTimer);
     this.#caveats.sawRequest(request, next, origin?.run);
     return request.type === "choose" ? this.#choose(next.choices, origin) : wakes;
   }

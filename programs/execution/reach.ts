@@ -35,25 +35,19 @@ function placeOf(site: Pick<Site, "position">): Place {
 export class Reach implements Probed {
   readonly hits = new Set<number>();
   readonly missing = new Map<string, MissingField>();
-  readonly #isMeasured: () => boolean;
-
-  constructor(isMeasured: () => boolean) {
-    this.#isMeasured = isMeasured;
-  }
-
-  caveats(): Caveat[] {
+  /** `isMeasured`: whether any of the program's code has probes. */
+  caveats(isMeasured: boolean): Caveat[] {
     const fields = [...this.missing.values()].map((field) => {
       const { file, line } = placeOf(field);
       return guess("missing-field", MISSING, { subject: `${JSON.stringify(field.name)} at ${file}:${line}` });
     });
-    return [...fields, ...this.#ofLines()];
+    return [...fields, ...this.#ofLines(isMeasured)];
   }
 
   /** They stand only if some run has read a body that was made up. */
-  #ofLines(): Caveat[] {
+  #ofLines(isMeasured: boolean): Caveat[] {
     const given = [MADE_UP];
-    if (!this.#isMeasured())
-      return [blindSpot("unmeasured-lines", "finding code that a made-up answer hides", { given })];
+    if (!isMeasured) return [blindSpot("unmeasured-lines", "finding code that a made-up answer hides", { given })];
     const lines = this.#entered().map(({ name, isReached }) =>
       isReached
         ? seen(`reached ${name}`)

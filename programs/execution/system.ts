@@ -68,7 +68,7 @@ export function programSystem(
       found: asideLauncher.caveats,
     });
     const outOfControl = (): boolean => realIo.uncontrolled !== undefined;
-    const reach = new Reach(() => isolation.isLoadedByUs);
+    const reach = new Reach();
     const recall = new Recall(program);
     // The same wakes lead elsewhere in this world, so it has a record of its own.
     const ofFormat1 = {
@@ -121,9 +121,13 @@ export function programSystem(
       // The limit leaves room for the offset of a cancel and for the step that finishes a long run.
       effort: { runs: 500, maxSteps: settings.maxSteps + 3, autoSchedules: 5000 },
       caveats: () =>
-        union(caveats.list(), launcher.caveats(), isolation.caveats, beyondControl(program), reach.caveats()).map(
-          withLine(settings),
-        ),
+        union(
+          caveats.list(),
+          launcher.caveats(),
+          isolation.caveats,
+          beyondControl(program),
+          reach.caveats(isolation.isLoadedByUs),
+        ).map(withLine(settings)),
       warnings: launcher.warnings,
       mistake: launcher.mistake,
       display: {

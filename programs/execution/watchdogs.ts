@@ -39,12 +39,7 @@ function movesOn(request: ProcessRequest, { delay }: Firing): boolean {
 
 /** Finds an old timer that a cancelled run waits out behind newer ones, none of which moves any run on. */
 export class Watchdogs {
-  readonly #add: (caveat: Caveat) => void;
   #firing: Firing | undefined;
-
-  constructor(add: (caveat: Caveat) => void) {
-    this.#add = add;
-  }
 
   /** The process is about to hear these wakes. */
   sawWakes([wake]: readonly Wake[], before: Environment): void {
@@ -53,13 +48,14 @@ export class Watchdogs {
     this.#firing = wake?.type === "timer" ? firingOf(before, wake.timer) : undefined;
   }
 
-  sawRequest(request: ProcessRequest): void {
+  /** What the request shows, if anything. */
+  caveatOf(request: ProcessRequest): Caveat | undefined {
     const firing = this.#firing;
-    if (firing === undefined || !movesOn(request, firing)) return;
+    if (firing === undefined || !movesOn(request, firing)) return undefined;
     const { isOld, delay, excuses } = firing;
     const awaited = (ms: number): string => `awaited timer ${ms}`;
     const text = `After the cancel, the run waits out a timer of ${delay} ms from before it. Its only newer wait is a timer of ${excuses[0]} ms, which never moves it on sooner and may be only a watchdog. Give the older timer the signal.`;
     const details = { about: "awaited timers", subject: `${delay} ${excuses}`, unless: excuses.map(awaited) };
-    this.#add(isOld ? doubt("watchdog", text, details) : seen(awaited(delay)));
+    return isOld ? doubt("watchdog", text, details) : seen(awaited(delay));
   }
 }

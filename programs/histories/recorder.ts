@@ -11,11 +11,12 @@ const STARTS: readonly ProcessRequest["type"][] = ["start-timer", "record", "app
 
 /** Writes what one execution does into the tree of histories. It is told of everything in the order of its happening. */
 export class Recorder {
+  /** The history at the last point. */
+  history: History;
   /** Set while the step under way is watched for the offsets at which a cancel could make a difference. */
   #distinct: number[] | undefined;
   readonly #rules: Rules;
   readonly #histories: Histories;
-  #history: History;
   /** What set the process going since the last point, and the environment then. */
   #cause: { readonly key: string; readonly environment: Environment } | undefined;
   #events: Event[] = [];
@@ -30,12 +31,7 @@ export class Recorder {
   constructor(rules: Rules, histories: Histories, root: History) {
     this.#rules = rules;
     this.#histories = histories;
-    this.#history = root;
-  }
-
-  /** The history at the last point. */
-  get history(): History {
-    return this.#history;
+    this.history = root;
   }
 
   get watching(): boolean {
@@ -47,7 +43,7 @@ export class Recorder {
     const key = wakesKey(wakes);
     this.#begin(key, environment);
     this.#opening = true;
-    const known = this.#history.after(key);
+    const known = this.history.after(key);
     if (notesLines && (known.length !== 1 || known[0]?.lines === undefined)) this.#lines = "";
     if (interruptible && (known.length !== 1 || known[0]?.microtasks.count === undefined)) this.#distinct = [];
   }
@@ -101,7 +97,7 @@ export class Recorder {
   /** The history that the step under way leads to if no cancel comes, if that is known. */
   uninterrupted(): History | undefined {
     const cause = this.#cause;
-    return cause && this.#history.follow(this.#rules, cause.key, cause.environment)?.history;
+    return cause && this.history.follow(this.#rules, cause.key, cause.environment)?.history;
   }
 
   /** The execution is at a point, in this environment. Throws a `Difference` if an earlier one did not get here alike. */
@@ -109,14 +105,14 @@ export class Recorder {
     if (this.#cause) {
       const reaction = this.#histories.reactionOf(this.#events);
       const timing = clock.timers.length + clock.immediates.length > 0;
-      this.#history = this.#histories.record(this.#history, this.#cause.key, reaction, timing);
-      this.#history.lines ??= this.#lines;
+      this.history = this.#histories.record(this.history, this.#cause.key, reaction, timing);
+      this.history.lines ??= this.#lines;
       // A step that was not watched may turn out to be a new history. Its offsets must not depend on that chance.
       if (this.#measured !== undefined && this.#distinct)
-        this.#history.microtasks.measure(this.#measured, this.#distinct);
+        this.history.microtasks.measure(this.#measured, this.#distinct);
     } else if (this.#events.length > 0) this.#stray();
     this.#begin(undefined);
-    return this.#history;
+    return this.history;
   }
 
   /** The same, for the point at which the offset of an interrupted step is picked. */
@@ -124,7 +120,7 @@ export class Recorder {
     const plain = this.uninterrupted();
     const opening = this.#histories.reactionOf(this.#events.slice(0, -1));
     if (plain) requireAlike(plain.reaction.opening ?? plain.reaction, opening);
-    if (plain?.reaction.opening === opening) this.#history = plain.midpoint;
+    if (plain?.reaction.opening === opening) this.history = plain.midpoint;
     else this.#stray();
     this.#begin(undefined);
   }
@@ -132,7 +128,7 @@ export class Recorder {
   /** The execution has left the tree, in a way that no wake explains. The rest of it is compared with nothing. */
   #stray(): void {
     this.#histories.revisions += 1;
-    this.#history = new History();
+    this.history = new History();
   }
 
   #begin(key: string | undefined, environment?: Environment): void {

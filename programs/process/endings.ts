@@ -28,9 +28,14 @@ const BUGS = ["ReferenceError", "SyntaxError", "RangeError", "TypeError", "URIEr
 const MAX_CAUSES = 5;
 
 /** The errors that an error says it came from. */
-export function causesOf(error: unknown): unknown[] {
+function causesOf(error: unknown): unknown[] {
   const { cause, errors }: Partial<AggregateError> = Object(error);
   return [cause, ...(Array.isArray(errors) ? errors : [])].filter((other) => other !== undefined);
+}
+
+/** Whether the error passes the test, or has one that does among its causes. */
+export function hasCause(error: unknown, test: (error: unknown) => boolean, depth = 0): boolean {
+  return test(error) || (depth < MAX_CAUSES && causesOf(error).some((cause) => hasCause(cause, test, depth + 1)));
 }
 
 /** What has gone wrong so far in one execution, as its process heard it. */
@@ -67,8 +72,7 @@ export class Faults {
 
   /** Whether it is an error of the world or the reason of an abort, or has one among its causes. */
   comesFromWorld(error: unknown, depth = 0): boolean {
-    if (this.#isWorlds(error)) return true;
-    return depth < MAX_CAUSES && causesOf(error).some((cause) => this.comesFromWorld(cause, depth + 1));
+    return hasCause(error, (each) => this.#isWorlds(each), depth);
   }
 
   #isWorlds(error: unknown): boolean {

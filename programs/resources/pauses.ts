@@ -15,19 +15,15 @@ function pause<T>(port: Port, label: string, options: PauseOptions, wait: WaitOp
   );
 }
 
-/** A step in which stopcheck loads something for the program. `work` is real, and runs first; `then` is the program's code. */
+/** A step in which stopcheck loads the module `name` for the program. `work` is real, and runs first; `then` is the program's code. */
 export function afterRealWork<T>(
   process: Process,
-  { label, text }: { readonly label: string; readonly text: string },
+  name: string,
   work: () => Promise<void>,
   then: () => T | PromiseLike<T>,
 ): Promise<T> {
-  return pause<T>(
-    new Port(process),
-    label,
-    { text },
-    { prepare: work, hear: (_, { resolve }) => resolve(then() as T) },
-  );
+  const wait: WaitOptions<T> = { prepare: work, hear: (_, { resolve }) => resolve(then() as T) };
+  return pause(new Port(process), `import ${name}`, { text: `loads ${name}` }, wait);
 }
 
 function io<T>(port: Port, label: string, work: () => T | PromiseLike<T>): Promise<T> {

@@ -166,11 +166,9 @@ export class Modules extends Registry {
   }
 
   #evaluateInStep(target: Target, specifier: string, forEsModule: boolean): Promise<object> {
-    const name = portable(specifier);
     const loadPackages = async (): Promise<void> => {
       for (const [other, place] of this.#slowPackagesOf(target)) await packageAt(other).load(this.#process, place);
     };
-    const step = { label: `import ${name}`, text: `loads ${name}` };
-    return afterRealWork(this.#process, step, loadPackages, () => this.evaluate(target, forEsModule));
+    return afterRealWork(this.#process, portable(specifier), loadPackages, () => this.evaluate(target, forEsModule));
   }
 }

@@ -4,7 +4,7 @@ import { stepId } from "../../checker/step.ts";
 import type { OtherRun } from "../../models/program-facts.ts";
 import { callable, never } from "../process/arguments.ts";
 import type { RunWatcher } from "../process/contexts.ts";
-import { causesOf, fromWorld } from "../process/endings.ts";
+import { fromWorld, hasCause } from "../process/endings.ts";
 import type { Process } from "../process/process.ts";
 import type { Attachment, Port } from "../resources/port.ts";
 import type { Call, Offer, ProcessRequest, Wake } from "../seam.ts";
@@ -30,17 +30,10 @@ function workOf(request: ProcessRequest): string | undefined {
   return fact?.type === "dispatch" || fact?.type === "commit" ? `${fact.type} ${fact.call}` : undefined;
 }
 
-function isCausedBy(error: unknown, reason: unknown, depth = 0): boolean {
-  if (error === reason) return true;
-  const { message }: Partial<Error> = Object(error);
-  // An error that is written by hand often quotes its cause and does not keep it.
-  if (
-    reason instanceof Error &&
-    [error, message].some((text) => typeof text === "string" && text.includes(reason.message))
-  )
-    return true;
-  return depth < 5 && causesOf(error).some((other) => isCausedBy(other, reason, depth + 1));
-}
+/** An error that is written by hand often quotes its cause and does not keep it. */
+const quotes = (error: unknown, reason: unknown): boolean =>
+  reason instanceof Error &&
+  [error, Object(error).message].some((text) => typeof text === "string" && text.includes(reason.message));
 
 /**
  * Decides whether one other run ended because of the cancel. A shared controller has a reason of its own, a client wraps
@@ -107,7 +100,7 @@ class Watcher implements RunWatcher {
 
   #hasCancelIn(error: unknown): boolean {
     const { reason } = this.#process.cancel;
-    return reason !== undefined && isCausedBy(error, reason);
+    return reason !== undefined && hasCause(error, (each) => each === reason || quotes(each, reason));
   }
 }
 

@@ -5,36 +5,34 @@ import { deserialize, serialize } from "node:v8";
 import type { Command } from "./command.ts";
 import type { Started } from "./started.ts";
 
-interface Side {
-  connected: boolean;
-  channel: object | undefined;
-}
+type Side = EventEmitter & { connected?: boolean };
 
 const nothing = (): void => {};
 
-/** The members that each side of a channel has. `send` and `disconnect` get the news across. */
-function sideOf(
-  emitter: () => EventEmitter & Side,
+/** Gives `members` those that each side of a channel has. `send` and `disconnect` get the news across. */
+function equip(
+  members: object,
+  side: Side,
   isAdvanced: boolean,
   send: (message: unknown) => void,
   disconnect: () => void,
-): object {
-  return {
+): void {
+  Object.assign(members, {
     connected: true,
     channel: { ref: nothing, unref: nothing, refCounted: nothing, unrefCounted: nothing },
     disconnect,
-    send(message: unknown, ...rest: unknown[]): boolean {
+    send(message: unknown, ...rest: unknown[]): boolean | undefined {
       const done = rest.find((arg) => typeof arg === "function") as ((error: Error | null) => void) | undefined;
-      const { connected } = emitter();
+      const { connected } = side;
       if (connected) send(isAdvanced ? deserialize(serialize(message)) : JSON.parse(JSON.stringify(message)));
       const error = connected ? null : Object.assign(new Error("Channel closed"), { code: "ERR_IPC_CHANNEL_CLOSED" });
-      process.nextTick(() => (done ? done(error) : error && emitter().emit("error", error)));
+      process.nextTick(() => (done ? done(error) : error && side.emit("error", error)));
       return connected;
     },
-  };
+  });
 }
 
-export function hangUp(side: EventEmitter & Partial<Side>): void {
+export function hangUp(side: Side): void {
   if (!side.connected) return;
   Object.assign(side, { connected: false, channel: null });
   process.nextTick(() => side.emit("disconnect"));
@@ -42,15 +40,7 @@ export function hangUp(side: EventEmitter & Partial<Side>): void {
 
 /** For a child that does not run. It answers nothing. */
 export function connectToNothing(child: ChildProcess, sawMessage: () => void): void {
-  Object.assign(
-    child,
-    sideOf(
-      () => child as never,
-      false,
-      sawMessage,
-      () => hangUp(child as never),
-    ),
-  );
+  equip(child, child, false, sawMessage, () => hangUp(child));
 }
 
 export function connect(child: ChildProcess, command: Command, started: Started, isAdvanced: boolean): void {
@@ -66,24 +56,17 @@ export function connect(child: ChildProcess, command: Command, started: Started,
     started.soon(flush);
   };
   const toParent = (action: () => void): void => void command.underWay.push(() => command.link.parent.inside(action));
-  const hangUpChild = (): void => started.soon(() => hangUp(process as never));
   const fromParent = (): void => {
-    hangUp(child as never);
-    hangUpChild();
+    hangUp(child);
+    started.soon(() => hangUp(own));
   };
   const fromChild = (): void => {
-    hangUp(process as never);
-    toParent(() => hangUp(child as never));
+    hangUp(own);
+    toParent(() => hangUp(child));
   };
   const send = (message: unknown): void => void (main.alive && toParent(() => child.emit("message", message)));
-  Object.assign(
-    child,
-    sideOf(() => child as never, isAdvanced, toChild, fromParent),
-  );
-  Object.assign(
-    main.members,
-    sideOf(() => process as never, isAdvanced, send, fromChild),
-  );
+  equip(child, child, isAdvanced, toChild, fromParent);
+  equip(main.members, own, isAdvanced, send, fromChild);
   main.run(() => own.on("newListener", () => started.soon(flush)));
   main.holds.add(
     () =>

@@ -56,7 +56,7 @@ export function adopt(
     pipes,
     hasRef: () => hasRef,
     exited({ code = 0, signal = "" }): void {
-      hangUp(child as never);
+      hangUp(child);
       onexit(code, signal);
     },
   };

@@ -5,7 +5,6 @@ import { resolve } from "node:path";
 import { blindSpot, guess, seen } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
-import type { CommandState } from "../../../models/program-facts.ts";
 import { callingFile } from "../../../sandbox/call-sites.ts";
 import { unmeasured } from "../../../sandbox/modules/probes.ts";
 import { type CommandResult, resultOf } from "../../command-options.ts";
@@ -28,6 +27,7 @@ import { runSync, syncResult } from "./spawn-sync.ts";
 import { Started } from "./started.ts";
 
 const SIGNALS = Object.keys(constants.signals);
+const SIMULATED = [blindSpot("command-work", "what a command really does"), seen(MADE_UP_END)];
 
 /** The commands of one execution. They outlive the program's crashes. */
 class Commands {
@@ -111,10 +111,7 @@ class Commands {
   afterStep(): void {
     if (this.#all.length + this.#listed.length === 0) return;
     for (const command of this.#all) command.sync();
-    const processes: CommandState[] = this.#listed.map(({ line, command }) => ({
-      line,
-      alive: command?.alive === true,
-    }));
+    const processes = this.#listed.map(({ line, command }) => ({ line, alive: command?.alive === true }));
     const key = processes.map(({ alive }) => Number(alive)).join("");
     if (key !== this.#shown) this.#port.show("processes", processes);
     this.#shown = key;
@@ -131,10 +128,7 @@ class Commands {
     port.tell(`starts ${labelOf(read.name)}`, "agent", { subject: name, role: "attempt" });
     if (hasEffect && result.call === undefined) doubtRetry(port, name, this.#withEffects);
     if (hasEffect) this.#withEffects.push(name);
-    for (const caveat of result.start
-      ? []
-      : [blindSpot("command-work", "what a command really does"), seen(MADE_UP_END)])
-      port.caveat(caveat);
+    if (!result.start) for (const caveat of SIMULATED) port.caveat(caveat);
     this.#listed.push({ line: read.name });
     return [result, { ...read, name, underShell: read.underShell || result.launcher === true }];
   }

@@ -1,6 +1,7 @@
 // `spawnSync`, and so `execSync` and `execFileSync`. The parent stands still, so the whole command is within its step.
 import { constants } from "node:os";
 import { seen } from "../../../checker/caveat.ts";
+import type { CommandResult } from "../../command-options.ts";
 import { costOf } from "../../fault-levels.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { MADE_UP } from "../../route.ts";
@@ -9,12 +10,7 @@ import type { ReadCommand, SpawnOptions } from "./command-line.ts";
 import { signalName } from "./process-table.ts";
 import { type Behaviour, FAILURE } from "./simulated.ts";
 
-interface Outcome {
-  readonly stdout?: string | Uint8Array;
-  readonly stderr?: string | Uint8Array;
-  readonly code?: number;
-  readonly signal?: string;
-}
+type Outcome = Pick<CommandResult, "stdout" | "stderr" | "code"> & { readonly signal?: string };
 
 /** What the native function returns. An outcome with a signal has timed out. */
 export function syncResult({ stdio }: SpawnOptions, { stdout = "", stderr = "", code, signal }: Outcome): object {
@@ -28,16 +24,11 @@ export function syncResult({ stdio }: SpawnOptions, { stdout = "", stderr = "", 
 export function runSync(
   port: Port,
   settings: ProgramSettings,
-  {
-    name,
-    underShell,
-    background,
-    timeout = 0,
-    killSignal = 0,
-  }: ReadCommand & Pick<SpawnOptions, "timeout" | "killSignal">,
+  command: ReadCommand & Pick<SpawnOptions, "timeout" | "killSignal">,
   behaviour: Behaviour,
   leaveRunning: (signal?: string) => void,
 ): Outcome {
+  const { name, underShell, background, timeout = 0, killSignal = 0 } = command;
   if (background === "redirected") {
     leaveRunning();
     return { code: 0 };

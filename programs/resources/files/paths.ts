@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, parse, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { lazily } from "../../../checker/support/lazy.ts";
 import { memo } from "../../../checker/support/memo.ts";
 import { givenFiles, homeOf } from "../../../sandbox/disk/given.ts";
 import { asHost } from "../../../sandbox/owner.ts";
@@ -35,8 +34,7 @@ export function withoutGenerated(name: string): string {
 export class Paths {
   readonly #home: string;
   readonly #given: readonly string[];
-  readonly #matcher: () => (path: string) => boolean;
-  readonly #hasRecords: boolean;
+  readonly #matches: ((path: string) => boolean) | undefined;
   readonly #known = new Map<string, boolean>();
 
   constructor(settings: ProgramSettings) {
@@ -44,8 +42,7 @@ export class Paths {
     this.#given = givenFiles(settings).map(({ path }) => path + sep);
     // A pattern that matches a folder covers all that is in it.
     const patterns = settings.records.files.flatMap((pattern) => [pattern, pattern === "." ? "**" : `${pattern}/**`]);
-    this.#hasRecords = patterns.length > 0;
-    this.#matcher = lazily(() => picomatch(patterns, { dot: true }));
+    this.#matches = patterns.length > 0 ? picomatch(patterns, { dot: true }) : undefined;
   }
 
   /** Its key in the view. */
@@ -54,10 +51,9 @@ export class Paths {
   }
 
   isRecord(path: string): boolean {
-    if (!this.#hasRecords) return false;
-    return [this.#portable(path), slashed(relative("", path)) || ".", slashed(path)].some((each) =>
-      this.#matcher()(each),
-    );
+    const matches = this.#matches;
+    if (matches === undefined) return false;
+    return [this.#portable(path), slashed(relative("", path)) || ".", slashed(path)].some((each) => matches(each));
   }
 
   /** Its name in the ledger. The parts that the run has made up go through `withoutValues`. */

@@ -8,7 +8,7 @@ import type { ProgramSettings } from "../../options.ts";
 import { readSetup } from "../../postgres-option.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
 import type { Client, Served } from "../protocol.ts";
-import { TableNames } from "../tables/names.ts";
+import { namesOf } from "../tables/names.ts";
 import { snapshotOf, type Table } from "../tables/snapshot.ts";
 import { Database } from "../tables/tables.ts";
 import { ClientReader, isPostgres } from "./client.ts";
@@ -167,7 +167,7 @@ const storeFor = (settings: ProgramSettings): Store =>
 export const postgres: Resource = {
   shows(settings) {
     if (settings.postgres === undefined) return {};
-    const first = lazily(() => snapshotOf(tablesOf(storeFor(settings).started.tables), TableNames.of(settings)));
+    const first = lazily(() => snapshotOf(tablesOf(storeFor(settings).started.tables), namesOf(settings)));
     return {
       tables: new Hashed(
         () => first().value(),

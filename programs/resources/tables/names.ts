@@ -3,27 +3,22 @@ import { unknownName } from "../../../checker/support/errors.ts";
 import { memo } from "../../../checker/support/memo.ts";
 import type { ProgramSettings } from "../../options.ts";
 
+export interface TableNames {
+  /** Those that some run has had. */
+  readonly existing: Set<string>;
+  /** Those that were read from a view which lacked them. */
+  readonly read: Set<string>;
+}
+
 const ofProgram = new WeakMap<ProgramSettings, TableNames>();
 
-export class TableNames {
-  /** Those that some run has had. */
-  readonly existing = new Set<string>();
-  /** Those that were read from a view which lacked them. */
-  readonly read = new Set<string>();
-  readonly #records: readonly string[];
+export const namesOf = (settings: ProgramSettings): TableNames =>
+  memo(ofProgram, settings, () => ({ existing: new Set(), read: new Set() }));
 
-  private constructor(records: readonly string[]) {
-    this.#records = records;
-  }
-
-  static of(settings: ProgramSettings): TableNames {
-    return memo(ofProgram, settings, () => new TableNames(settings.records.tables));
-  }
-
-  mistake(): string | undefined {
-    const name = [...this.#records, ...this.read].find((each) => !this.existing.has(each));
-    if (name === undefined) return undefined;
-    const who = this.#records.includes(name) ? "records.tables lists" : "A predicate or status reads";
-    return `${who} a table that no run has. ${unknownName("table", name, [...this.existing].sort()).message}`;
-  }
+export function missingTable(settings: ProgramSettings): string | undefined {
+  const [{ existing, read }, records] = [namesOf(settings), settings.records.tables];
+  const name = [...records, ...read].find((each) => !existing.has(each));
+  if (name === undefined) return undefined;
+  const who = records.includes(name) ? "records.tables lists" : "A predicate or status reads";
+  return `${who} a table that no run has. ${unknownName("table", name, [...existing].sort()).message}`;
 }

@@ -3,7 +3,7 @@
 import { memo } from "../../../checker/support/memo.ts";
 import type { ProgramSettings } from "../../options.ts";
 import type { Port, Resource } from "../port.ts";
-import { TableNames } from "./names.ts";
+import { missingTable, namesOf } from "./names.ts";
 import { Session } from "./session.ts";
 import { snapshotOf, type Table } from "./snapshot.ts";
 
@@ -27,7 +27,7 @@ export class Database {
     const before = this.#tables;
     if (tables.size === before.size && [...tables].every(([name, table]) => before.get(name) === table)) return;
     this.#tables = new Map(tables);
-    const names = TableNames.of(this.#settings);
+    const names = namesOf(this.#settings);
     for (const name of tables.keys()) names.existing.add(name);
     const all = databasesOf.get(this.#port)?.flatMap((database) => [...database.#tables]) ?? [];
     this.#port.show("tables", snapshotOf(all, names));
@@ -41,7 +41,7 @@ export class Database {
 }
 
 export const tables: Resource = {
-  shows: (settings) => ({ tables: snapshotOf([], TableNames.of(settings)) }),
-  mistake: (settings) => TableNames.of(settings).mistake(),
+  shows: (settings) => ({ tables: snapshotOf([], namesOf(settings)) }),
+  mistake: missingTable,
   open: () => () => ({}),
 };
