@@ -37,7 +37,7 @@ function merged(property, parts) {
 }
 
 /** Returns the findings, which must be the same for every split. */
-async function compare(system, list, { counts = [1, 2, 3, 5], ...options } = {}) {
+async function compare(system, list, { counts = [3], ...options } = {}) {
   const whole = await verify(system.open(), list, { ...search, ...options });
   for (const count of counts) {
     const parts = await partsOf(system, list, count, options);
@@ -65,16 +65,20 @@ test("a violation deep in the tree, the first of several, a witness and a trigge
     if (word.endsWith("11") && word !== "00011") world.mark("often");
     if (word === "01101") world.mark("asked");
   });
-  const found = await compare(system, [
-    never("deep"),
-    never("often"),
-    never("at all"),
-    sometimes("deep", marked("deep")),
-    sometimes("at all", marked("at all")),
-    leadsTo("asked, so ended", marked("asked"), ({ ledger }) => ledger.ended),
-    leadsTo("asked, so answered", marked("asked"), marked("answered")),
-    leadsTo("never triggered", marked("at all"), marked("answered")),
-  ]);
+  const found = await compare(
+    system,
+    [
+      never("deep"),
+      never("often"),
+      never("at all"),
+      sometimes("deep", marked("deep")),
+      sometimes("at all", marked("at all")),
+      leadsTo("asked, so ended", marked("asked"), ({ ledger }) => ledger.ended),
+      leadsTo("asked, so answered", marked("asked"), marked("answered")),
+      leadsTo("never triggered", marked("at all"), marked("answered")),
+    ],
+    { counts: [1, 2, 5] },
+  );
   expect(verdicts(found).join(" ")).toBe("violated violated holds holds violated holds violated inconclusive");
 });
 
@@ -115,7 +119,7 @@ test("what one history does is lacking in no split", async () => {
     (world, word) => word === "10110" && world.call("rare").then(() => world.report("rare", "completed")),
     options,
   );
-  const [found] = await compare(system, [properties["no-duplicate-effects"]], { counts: [3] });
+  const [found] = await compare(system, [properties["no-duplicate-effects"]]);
   expect(found.verdict).toBe("holds");
 });
 

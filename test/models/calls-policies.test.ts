@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { verify } from "../../checker/verify.ts";
 import { agentModel, policies, properties } from "../../index.ts";
-import { providerNames } from "../../models/provider/providers.ts";
 import { variants } from "../../policies/variants.ts";
 import { follower } from "./follower.ts";
 
@@ -18,7 +17,14 @@ async function compare(options) {
   expect(await verdicts(follower(options))).toEqual(await verdicts(agentModel({ ...options, cancel: "user-cancel" })));
 }
 
-test.each(Object.keys(policies).flatMap((policy) => providerNames.map((provider) => [policy, provider])))(
+/** With no retry or copy, the other providers act as `idempotent` does towards this policy. */
+const providersFor = ({ lookup, fence }) => [
+  ...["local", "idempotent", "webhook"],
+  ...(lookup ? ["stale"] : []),
+  ...(fence ? ["best-effort", "fencing"] : []),
+];
+
+test.each(Object.values(policies).flatMap((policy) => providersFor(policy).map((provider) => [policy.name, provider])))(
   "a machine that follows %s gets its verdicts with %s",
   (policy, provider) => compare({ policy: policies[policy], provider, calls: 1 }),
 );

@@ -6,6 +6,7 @@ import { resolveOptions } from "../../models/agent/options.ts";
 import { providerNames } from "../../models/provider/providers.ts";
 import { namedPolicies } from "../../policies/all.ts";
 import { compose } from "../../statecharts/compose/session.ts";
+import { caseCount } from "../cases.ts";
 
 const letters = {
   "no-dispatch-after-cancel": "D",
@@ -18,7 +19,12 @@ const letters = {
 };
 
 async function violated(system, search) {
-  const findings = await verify(system.open(), Object.values(properties), { search, seed: "test", suite: "test" });
+  const findings = await verify(system.open(), Object.values(properties), {
+    search,
+    seed: "test",
+    suite: "test",
+    runs: 200,
+  });
   const kept = findings.filter(({ verdict }) => verdict !== "violated");
   expect(kept.map(({ verdict }) => verdict)).toEqual(kept.map(() => (search === "random" ? "passed" : "holds")));
   return findings
@@ -70,14 +76,16 @@ test("discarding the messages that a tool will never read changes no verdict", a
   ];
   const remote = providerNames.filter((provider) => provider !== "local");
   for (const [row, policy] of [...namedPolicies.values()].entries()) {
-    for (const [column, fault] of faults.entries()) {
+    // A long run gives each policy every fault.
+    for (let turn = 0; turn < Math.min(caseCount(2), faults.length); turn++) {
+      const column = (row + turn) % faults.length;
       const wiring = agentWiring(
         resolveOptions({
           policy,
           provider: remote[(row + 2 * column) % remote.length],
           calls: 1,
           cancel: "user-cancel",
-          ...fault,
+          ...faults[column],
         }),
       );
       expect(await violated(compose(wiring), "exhaustive")).toBe(

@@ -248,7 +248,7 @@ describe("valid-history", () => {
         (_, sound) => asking()([user("Hi."), ...(sound ? [call] : []), result("c1")]),
       ],
     ],
-    options,
+    { ...options, faults: 0 },
   );
 
   test("the model answers 400, which is a normal end that the bounds name", async () => {

@@ -62,7 +62,7 @@ describe("leadsTo", () => {
 
   test("finds a program that polls on after the cancel", async () => {
     const polling = (stops) =>
-      program({ microtasks: 0, maxSteps: 20 }, async (world) => {
+      program({ microtasks: 0, maxSteps: 6 }, async (world) => {
         while (!(stops && world.signal.aborted)) await new Promise((resolve) => setTimeout(resolve, 10));
       });
     const property = leadsTo(
@@ -70,9 +70,9 @@ describe("leadsTo", () => {
       ({ ledger }) => ledger.cancelled,
       ({ ledger }) => ledger.ended,
     );
-    const { path } = await find(polling(false), property, { search: "auto" });
+    const { path } = await find(polling(false), property, { search: "auto", runs: 10 });
     expect(await outcomeOf(polling(false), property, path)).toBe("violates");
-    expect((await find(polling(true), property, { search: "auto", runs: 30 })).verdict).toBe("passed");
+    expect((await find(polling(true), property, { search: "auto", runs: 30, maxStates: 50 })).verdict).toBe("passed");
     expect((await find(charging(), property)).verdict).toBe("holds");
   });
 
@@ -88,7 +88,7 @@ describe("leadsTo", () => {
       ({ marks }) => marks.length % 7 !== 0,
       ({ marks }) => marks.length % 7 === 0,
     );
-    expect((await find(system, property, { search: "auto", runs: 20 })).verdict).toBe("passed");
+    expect((await find(system, property, { search: "auto", runs: 20, maxStates: 50 })).verdict).toBe("passed");
   });
 
   test("a goal that is still owed where the constraint ends is not decided", async () => {

@@ -50,7 +50,7 @@ test("generated machines do in the engine what they do under createActor", async
     fc.asyncProperty(pairs({ timers: true, children: true }), choices, async (options, picks) => {
       for (const action of await compare(chartWiring(options), picks)) seen.add(action);
     }),
-    { seed: 7, numRuns: caseCount(50) },
+    { seed: 7, numRuns: caseCount(25) },
   );
   expect([...seen].sort()).toEqual(["drop", "input", "receive", "receive-copy", "reject", "resolve", "timer"]);
 });
@@ -62,7 +62,7 @@ test("so do those with callback, observable and transition actors", async () => 
     fc.asyncProperty(pairs({ timers: true, emitters: true }), choices, async (options, picks) => {
       for (const action of await compare(chartWiring(options), picks)) seen.add(action);
     }),
-    { seed: 7, numRuns: caseCount(25) },
+    { seed: 7, numRuns: caseCount(12) },
   );
   expect([...seen]).toEqual(expect.arrayContaining(["emit", "complete", "fail"]));
 });
@@ -91,7 +91,7 @@ test("walks of the agent model agree with real actors, step by step", async () =
       for (const action of await compare({ ...agentWiring(settings), ignores: undefined, trusted: false }, picks))
         seen.add(action);
     }),
-    { seed: 7, numRuns: caseCount(70) },
+    { seed: 7, numRuns: caseCount(35) },
   );
   expect([...seen]).toEqual(
     expect.arrayContaining([

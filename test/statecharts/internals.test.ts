@@ -24,7 +24,9 @@ function privateNames() {
 function mentions(file, names) {
   const named = (node) => (ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && names.has(node.text);
   const visit = (node) => named(node) || ts.forEachChild(node, visit);
-  return visit(ts.createSourceFile(file, readFileSync(join(root, file), "utf8"), ts.ScriptTarget.Latest));
+  const text = readFileSync(join(root, file), "utf8");
+  const isWorthParsing = [...names].some((name) => text.includes(name));
+  return isWorthParsing && visit(ts.createSourceFile(file, text, ts.ScriptTarget.Latest));
 }
 
 /** XState's own actions and guards are functions with undeclared fields, which can be reached only by a name in quotes. */

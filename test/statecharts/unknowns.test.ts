@@ -3,7 +3,7 @@ import { Socket } from "node:net";
 import { expect, test } from "vitest";
 import { and, assign, createMachine, sendTo } from "xstate";
 import { always, eventually, monitor, statecharts } from "../../index.ts";
-import { anything, find, outcomeOf, single } from "../checker/support.ts";
+import { anything, find, outcomeOf, single, withOneSession } from "../checker/support.ts";
 import { nanoid, v4 } from "../sandbox/id-libraries.ts";
 
 const storing = (make) =>
@@ -94,12 +94,13 @@ test.each([
   ({ context }) => context.to - context.from > 5000,
   and([() => true, ({ context }) => Date.now() - context.from > 86_400_000]),
 ])("a guard is tried both ways: %s", async (guard) => {
+  const system = withOneSession(guarded(guard));
   for (const state of ["yes", "no"]) {
     const never = always("p", ({ actors }) => !actors.m.matches(state));
-    const { path } = await find(guarded(guard), never);
+    const { path } = await find(system, never);
     expect(await outcomeOf(guarded(guard), never, path)).toBe("violates");
   }
-  expect(await find(guarded(guard))).toMatchObject({ verdict: "holds", states: 3 });
+  expect(await find(system)).toMatchObject({ verdict: "holds", states: 3 });
 });
 
 test.each([

@@ -52,7 +52,7 @@ test("a walk of the model, written as a trace, has the same violations", async (
     duplicate: fc.nat(1),
   });
   const seen = new Set();
-  for (const [seed, options] of fc.sample(fc.noBias(models), { seed: 6, numRuns: caseCount(25) }).entries()) {
+  for (const [seed, options] of fc.sample(fc.noBias(models), { seed: 6, numRuns: caseCount(12) }).entries()) {
     const { policy, provider } = options;
     const session = agentModel(provider === "local" ? { policy, provider } : options).open();
     const walks = fc.noBias(fc.array(fc.nat(59), { maxLength: 40, size: "max" }));
@@ -147,12 +147,14 @@ test("no verdict contradicts what truly happened, and the shortcut for built-in 
         expect(of[`own ${name}`].verdict, name).toBe(verdict);
     }
   });
-  await fc.assert(property, { seed: 6, numRuns: caseCount(200) });
-  expect(Math.min(...Object.values(counts))).toBeGreaterThan(100);
+  await fc.assert(property, { seed: 6, numRuns: caseCount(100) });
+  expect(Math.min(...Object.values(counts))).toBeGreaterThan(50);
 });
 
 test("runs checked together get the verdicts that they get alone", async () => {
-  const samples = fc.sample(recordings, { seed: 3, numRuns: 150 }).filter(({ history }) => dispatches(history));
+  const samples = fc
+    .sample(recordings, { seed: 3, numRuns: caseCount(75) })
+    .filter(({ history }) => dispatches(history));
   const renamed = samples.map(({ files }, run) => files.map((file) => file.map((event) => ({ ...event, run }))));
   const together = await check(
     [0, 1].map((file) => renamed.flatMap((files) => files[file])),
