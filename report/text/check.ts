@@ -31,7 +31,7 @@ export function headline(
 ): string {
   if (example?.error) return "a run ends in an error";
   if (witness) return `${property} has a witness`;
-  const wrong = example && outlineIn(property, example).wrong;
+  const wrong = verdict === "violated" && example && outlineIn(property, example).wrong;
   if (wrong) return `${property}: ${wrong}`;
   return verdict === "holds" || verdict === "passed" ? `${property} ${verdict}` : `${property} is ${verdict}`;
 }
@@ -79,7 +79,7 @@ function exampleLines(
   const isOld = result.replayed && example === result.counterexample;
   return [
     ...titleOf(result, example, remarks, colors),
-    ...storyLines(outlineIn(result.witness ? undefined : result.property, example), colors),
+    ...storyLines(outlineIn(result.verdict === "violated" ? result.property : undefined, example), colors),
     ...labelled("If intended:", allowLine(result.property, example), colors),
     ...labelled("Saved:", isOld ? undefined : example.file, colors),
   ];

@@ -91,7 +91,7 @@ test("a saved file fails while its suite is missing, and is inconclusive once it
   const junit = async (more) => (await report(write("saved.json", { ...saved, ...more }), "--format", "junit")).stdout;
   const missing = await junit({ model: undefined, suiteFile: "gone.check.ts" });
   expect(missing).toContain('failures="1" errors="0"');
-  expect(missing).toContain("1. agent starts call-1");
+  expect(missing).toContain("1  agent     starts call-1");
   expect(await junit({ model: { policy: "cooperative" } })).toContain('failures="0" errors="1"');
 });
 
