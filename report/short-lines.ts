@@ -5,6 +5,8 @@ import { PROVIDER } from "../models/network/message.ts";
 import type { OutlineLine } from "./results.ts";
 
 export const STOP = "STOP";
+/** The actor of the steps in which statements run. */
+const DATABASE = "database";
 
 /** A line, with what is needed to tell whether it is the faulty one. */
 export interface ShortLine extends OutlineLine, Pick<Clause, "subject" | "role" | "minor" | "key"> {
@@ -85,12 +87,21 @@ function withRepeats(lines: readonly ShortLine[]): ShortLine[] {
   });
 }
 
+/** If statements run on several connections, each line of the database says on which. */
+function withConnections(lines: readonly ShortLine[], steps: readonly StepName[]): readonly ShortLine[] {
+  const connectionOf = ({ who, step }: ShortLine): string | undefined =>
+    who === DATABASE && steps[step]?.actor === DATABASE ? steps[step].connection : undefined;
+  if (new Set(lines.flatMap((line) => connectionOf(line) ?? [])).size < 2) return lines;
+  return lines.map((line) => (connectionOf(line) ? { ...line, who: `db conn ${connectionOf(line)}` } : line));
+}
+
 /** A cancel between microtasks says how far into the step before it comes. */
 const refersBack = ({ role, text }: ShortLine): boolean => role === "stop" && text !== "";
 
 /** A line for each clause that is worth telling. Their texts still have `%s` for the subject. */
 export function shortLines(scenes: readonly Told[], steps: readonly StepName[], isProgram: boolean): ShortLine[] {
-  const all = withRepeats(scenes.flatMap((scene, step) => clauseLines(scene, steps[step], step, isProgram)));
+  const told = withRepeats(scenes.flatMap((scene, step) => clauseLines(scene, steps[step], step, isProgram)));
+  const all = isProgram ? withConnections(told, steps) : told;
   return all.filter(({ minor, subject, role, step }, index) => {
     const [before, next] = [all[index - 1], all[index + 1]];
     // Each step of a statechart keeps a line, and so its number.

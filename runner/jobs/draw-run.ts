@@ -72,7 +72,7 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     return {
       outcome,
       expect,
-      outline: (await exampleOf(played, property)).outline,
+      outline: (await exampleOf(played, property, recorded.source)).outline,
       run: { ...drawAsRecorded(recorded), ...drawing, role, excerpts: excerptsOf(scenes, request.fullSource) },
     };
   } catch (error) {

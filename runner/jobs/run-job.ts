@@ -58,6 +58,10 @@ class JobRun {
     return { signal: this.hooks.signal, onProgress: this.hooks.onProgress, deadline: this.job.deadline };
   }
 
+  #exampleOf(played: Replay, property: Property): Promise<Example> {
+    return exampleOf(played, property, this.job.suite.source);
+  }
+
   #conclude(finding: Omit<Finding, "path">, example?: Example, saved: Partial<Result> = {}, draft = false): void {
     const { suite, seed } = this.job;
     const { property, verdict, search, outOfTime, ...figures } = describeLikelyRuns(finding);
@@ -100,7 +104,7 @@ class JobRun {
       const moved = relativeTo(saved, dirname(file), ".").suiteFile !== source.suiteFile;
       this.#conclude(
         { property: property.name, ...verdict, search: saved.search, runs: 0, states: 0 },
-        { file, ...(await exampleOf(played, property)) },
+        { file, ...(await this.#exampleOf(played, property)) },
         { seed: saved.seed, replayed: true, reproduce: replayCommand(file, moved ? source.suiteFile : undefined) },
       );
       if (!this.#keepCause(property, played)) return true;
@@ -148,7 +152,7 @@ class JobRun {
       const otherCauses: Example[] = [];
       for (const played of this.#causes.get(property.name)?.others ?? []) {
         const file = this.#files.get(played);
-        otherCauses.push({ ...(file && { file }), ...(await exampleOf(played, property)) });
+        otherCauses.push({ ...(file && { file }), ...(await this.#exampleOf(played, property)) });
       }
       const unmatched = [...(property.unmatched ?? [])];
       return { ...result, ...(otherCauses.length > 0 && { otherCauses }), ...(unmatched.length > 0 && { unmatched }) };
@@ -188,7 +192,7 @@ class JobRun {
     const finding = { property: open.name, verdict: "inconclusive", reason: ENDED, runs: 0, states: 0 } as const;
     // The other properties' runs may be what found it, so the command for this one alone is no way to reproduce it.
     const how = { search: search === "exhaustive" ? search : "random" } as const;
-    this.#conclude({ ...finding, ...how }, await exampleOf(played, byName("property", open.name, properties)), {
+    this.#conclude({ ...finding, ...how }, await this.#exampleOf(played, byName("property", open.name, properties)), {
       reproduce: undefined,
     });
     return played.error ?? error;
@@ -198,7 +202,7 @@ class JobRun {
     if (path === undefined) return;
     const played = await replay(this.session, property, path);
     this.#keepCause(property, played);
-    if (played.outcome === "violates") return this.#conclude(finding, await exampleOf(played, property));
+    if (played.outcome === "violates") return this.#conclude(finding, await this.#exampleOf(played, property));
     if (played.error) throw played.error;
     const reason = `The same steps gave another answer for "${property.name}" when they were run again.`;
     this.#parts.delete(property.name);

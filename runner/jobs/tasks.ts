@@ -42,14 +42,14 @@ async function replayFile(
   input: { file: string; suiteFile?: string },
   { loaded, send }: TaskContext,
 ): Promise<Replayed> {
-  const { saved, suite, property } = await locateCounterexample(input.file, input.suiteFile);
+  const { saved, source, suite, property } = await locateCounterexample(input.file, input.suiteFile);
   loaded();
   const played = await replayStored(suite.system.open(), property, saved, {
     onProgress: (progress) => send({ progress }),
   });
   const { outcome, changedAt, missing, enabled } = played;
   const change = changedAt && { changedAt, missing, enabled };
-  const example = { ...(saved.error && { error: saved.error }), ...(await exampleOf(played, property)) };
+  const example = { ...(saved.error && { error: saved.error }), ...(await exampleOf(played, property, source)) };
   return { file: input.file, suite: suite.name, property: property.name, outcome, ...change, ...example };
 }
 

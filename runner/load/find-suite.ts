@@ -46,7 +46,7 @@ export async function openSuite(name: string, { suiteFile, model }: Source = {})
   return { name, system: agentModel({ ...options, policy, provider }), properties: Object.values(properties) };
 }
 
-type SavedWithSuite = { saved: Saved; suite: Suite; property: Property };
+type SavedWithSuite = { saved: Saved; source: Source; suite: Suite; property: Property };
 
 /** Reads a counterexample file and loads its suite, from `suiteFile` if that is given. */
 export async function locateCounterexample(file: string, suiteFile?: string): Promise<SavedWithSuite> {
@@ -54,7 +54,7 @@ export async function locateCounterexample(file: string, suiteFile?: string): Pr
   try {
     const source = suiteFile === undefined ? relativeTo(saved, dirname(file), ".") : { suiteFile };
     const suite = await openSuite(saved.suite, source);
-    return { saved, suite, property: propertyOf(suite, saved.property) };
+    return { saved, source, suite, property: propertyOf(suite, saved.property) };
   } catch (cause) {
     throw new InputError(`${file}: ${messageOf(cause)}`, { cause });
   }

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { annotations } from "../../report/annotations.ts";
+import { outlineOf } from "../../report/outline.ts";
 import { printable } from "../../report/terminal.ts";
 import { folder } from "../runner/support.ts";
 import { stopcheck } from "./run.ts";
@@ -35,6 +36,7 @@ export default [
   one("imported", "no-duplicate-effects", { provider: "plain" }, (world) => pay(() => world.call("charge", { key: "k" }))),
   one("file", "no-dispatch-after-cancel", {}, loading((app) => app.log())),
   one("command", "stops-promptly", {}, loading((app) => app.deploy())),
+  one("marks", "stops-promptly", {}, loading((app, world) => { world.mark("ready"); return app.deploy(); })),
   one("hang", "settles", {}, loading((app) => app.hang())),
 ];`,
 };
@@ -113,6 +115,15 @@ test("each story marks the application's line, shows no literal of it, and has t
   expect(Math.max(...stories.flatMap((story) => story.split("\n").map(({ length }) => length)))).toBeLessThanOrEqual(
     80,
   );
+});
+
+test("statements say their connection, and the suite's lines give way to the application's", async () => {
+  const connections = ["1", "2"].map((connection) => ({ actor: "database", action: "run", connection }));
+  const story = connections.map(() => ({ lane: "database", text: "runs `begin`" }));
+  const { lines } = outlineOf(undefined, { steps: connections, story, explanation: "" }, { isProgram: true });
+  expect(lines.map(({ who }) => who)).toEqual(["db conn 1", "db conn 2"]);
+  const { stdout } = await stopcheck(folder(files), args("marks"));
+  expect(storyIn(stdout)).toMatch(/marks "ready"\n.*▸.*support\.ts:13/s);
 });
 
 test("an annotation escapes the user's text, and names no file outside the workspace", () => {
