@@ -68,7 +68,7 @@ test("a changed arbitrary replays a value that it still has, and says so if it d
     expect.stringContaining("no longer gives the value 50"),
   ]);
   const played = await replay(narrow.system.open(), small, counterexample);
-  expect(replayText({ ...played, suite: "s", property: "p", story: [] }, noColors)).toContain(
+  expect(replayText({ ...played, ...played.path, suite: "s", property: "p", story: [] }, noColors)).toContain(
     "no longer gives the value 50",
   );
 });
