@@ -1,11 +1,17 @@
 import { lstatSync } from "node:fs";
+import { basename } from "node:path";
+import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { InputError } from "../checker/support/errors.ts";
-import { fileError, writeText } from "../io/files.ts";
+import { wholeNumber } from "../checker/support/validate.ts";
+import { fileError, readText, writeText } from "../io/files.ts";
 import { command, fileWord } from "../report/command.ts";
 import { printable } from "../report/terminal.ts";
-import { pasteable } from "../runner/package-manager.ts";
-import { print } from "./output.ts";
+import { pasteable, requireXState } from "../runner/package-manager.ts";
+import { FILE_MEGABYTES } from "../runner/paths.ts";
+import { isScript } from "../sandbox/modules/syntax.ts";
+import { print, printProblems } from "./output.ts";
+import { longRun } from "./progress.ts";
 
 const FILE = "agent.check.ts";
 /** A first check should end soon, however large the agent is. */
@@ -35,8 +41,12 @@ export default suite({
 });
 `;
 
-function writeNew(file: string, text: string): void {
+function refuseTaken(file: string): void {
   if (isTaken(file)) throw new InputError(`${file} already exists, and was left as it is.`);
+}
+
+function writeNew(file: string, text: string): void {
+  refuseTaken(file);
   writeText(file, text);
 }
 
@@ -49,23 +59,59 @@ function isTaken(file: string): boolean {
   }
 }
 
-async function initFor(module: string): Promise<void> {
-  const { file, text, doubt } = (await import("../runner/init/suite-for.ts")).suiteFor(module);
-  writeNew(file, text);
-  const next =
-    doubt === undefined ? "Check it" : `Its line marked FILL IN is yours to write, because ${doubt}. Then check it`;
+function refuseNonModule(file: string): void {
+  const what = !isScript(file)
+    ? "not a JavaScript or TypeScript file"
+    : /\.check\.\w+$/.test(file) && "a suite already";
+  if (what) throw new InputError(`${file} is ${what}. Name the module that runs your agent, such as src/agent.ts.`);
+  readText(file, FILE_MEGABYTES);
+}
+
+/** Lists the likely entry points. Returns the one that the user picks, if there is a terminal to ask at. */
+async function offer(files: readonly string[]): Promise<string | undefined> {
   print(
-    `${printable(`Wrote ${file}. ${next}`)} with: ${pasteable(command(["check", fileWord(file), ...TIME_LIMIT]))}\n`,
+    `Your agent is likely to start in:\n${files.map((file, index) => `  ${index + 1}. ${printable(file)}\n`).join("")}`,
   );
+  if (files.length === 1 || !process.stdin.isTTY || !process.stdout.isTTY) return undefined;
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  try {
+    const answer = (await terminal.question("Type a number or a path, or press Enter to try them in turn: ")).trim();
+    if (!/^\d+$/.test(answer)) return answer || undefined;
+    return files[wholeNumber("The number", Number(answer), 1, files.length) - 1];
+  } finally {
+    terminal.close();
+  }
+}
+
+async function initFor(files: readonly string[], chosen: string | undefined): Promise<void> {
+  requireXState();
+  const { firstSuite } = await import("../runner/init/first-suite.ts");
+  const { suiteFileOf } = await import("../runner/init/suite-text.ts");
+  if (chosen !== undefined) refuseNonModule(chosen);
+  refuseTaken(suiteFileOf(chosen ?? files[0] ?? ""));
+  const { file, text, summary, warnings } = await longRun(({ signal, show }) =>
+    firstSuite(chosen === undefined ? files : [chosen], chosen !== undefined, {
+      signal,
+      onTrial: ({ file, shape }) => show(`Trying ${basename(file)}: ${shape.label}`),
+    }),
+  );
+  writeNew(file, text);
+  printProblems("warning", warnings);
+  const check = pasteable(command(["check", fileWord(file), ...TIME_LIMIT]));
+  print(`${printable(summary)}\n${printable(`Wrote ${file}.`)} Check it with: ${check}\n`);
 }
 
 export function register(program: Command): void {
   program
     .command("init")
-    .description(`Writes a first suite: beside your agent's module, or else to ${FILE}. It never replaces a file.`)
-    .argument("[file]", "the module that exports your agent")
+    .description(
+      `Runs your agent, sealed off from your files and the network, and writes a first suite beside it. With no agent, it writes ${FILE}. It never replaces a file.`,
+    )
+    .argument("[file]", "the module that runs your agent (default: the likeliest one that works)")
     .action(async (module: string | undefined) => {
-      if (module !== undefined) return initFor(module);
+      if (module !== undefined) return initFor([], module);
+      const files = (await import("../runner/init/project.ts")).likelyEntryPoints();
+      if (files.length > 0) return initFor(files, await offer(files));
       writeNew(FILE, template);
       print(`Wrote ${FILE}. Check it with: ${pasteable(command(["check", ...TIME_LIMIT]))}\n`);
     });

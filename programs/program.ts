@@ -7,7 +7,7 @@ import type { View } from "../models/view.ts";
 import { define, loadingFile } from "../sandbox/modules/registry.ts";
 import { ReplacingGraph } from "../sandbox/modules/replacing-graph.ts";
 import { startUpValues } from "../sandbox/start-up-values.ts";
-import { Isolation } from "./execution/isolation.ts";
+import { type Fresh, Isolation } from "./execution/isolation.ts";
 import { type Launcher, programSystem } from "./execution/system.ts";
 import { type ProgramOptions, resolveProgramOptions } from "./options.ts";
 import { resources as builtIn } from "./resources/all.ts";
@@ -37,11 +37,12 @@ export function program(options: ProgramOptions, body: (world: World) => unknown
   return programWith(builtIn, options, body);
 }
 
-/** The same, with another list of resources. */
+/** The same, with another list of resources. With `fresh` it has no warm-up, which is enough to watch a single run. */
 export function programWith(
   resources: readonly Resource[],
   options: ProgramOptions,
   body: (world: World) => unknown,
+  fresh?: Fresh,
 ): System<View> {
   if (typeof body !== "function") {
     throw new InputError(`program() needs options and then a function of the world, not ${brief(body)}.`);
@@ -52,7 +53,7 @@ export function programWith(
   const suiteFile = loadingFile() ?? usersFilesOnStack()[0] ?? resolve("[eval]");
   const settings = resolveProgramOptions(findAgain ? following(options, () => current.options) : options, suiteFile);
   const once = memo(runsOnce, body, () => ({}));
-  const isolation = new Isolation(findAgain !== undefined, once);
+  const isolation = new Isolation(findAgain !== undefined, once, fresh);
   const subject = {
     isolation,
     files: settings.crash > 0 ? usersFilesOnStack() : [],

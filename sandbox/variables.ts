@@ -187,6 +187,11 @@ export function restoreVariables(): void {
   applied = undefined;
 }
 
+/** The variables that runs have read in this thread, other than those that every run has. */
+export function variablesRead(): string[] {
+  return [...read].map(String).filter((name) => !KEYS.includes(name) && !PASSED.test(name) && name !== HOME);
+}
+
 /** One of these variables that no run has read. It was probably read before, when a module loaded. */
 export function unreadVariable(variables: Variables): string | undefined {
   return Object.keys(variables).find((name) => !read.has(name) && !KEYS.includes(name) && !PASSED.test(name));

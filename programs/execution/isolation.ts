@@ -42,7 +42,7 @@ export const IMPORT_LINE = 'const app = await world.import("./your-module.ts");'
 
 /** There is one for each program, since only its first session sees the code that runs once. */
 export class Isolation {
-  fresh: Fresh = { suite: false, packages: false };
+  fresh: Fresh;
   /** Whether the suite's files can be evaluated afresh. That is not so for a closure that stopcheck did not load. */
   reloads: boolean;
   /** Whether a life has used `world.import`. */
@@ -52,11 +52,15 @@ export class Isolation {
   readonly caveats: Caveat[] = [];
   readonly runsOnce: Program["runsOnce"];
   readonly #isInSuiteFile: boolean;
+  readonly #isGiven: boolean;
   readonly #taken = new Set<string>();
   #settled = false;
   #runs = 0;
 
-  constructor(reloads: boolean, runsOnce: Program["runsOnce"]) {
+  /** With `given`, nothing is left to decide, and there is no warm-up. */
+  constructor(reloads: boolean, runsOnce: Program["runsOnce"], given?: Fresh) {
+    this.fresh = given ?? { suite: false, packages: false };
+    this.#isGiven = given !== undefined;
     this.reloads = this.#isInSuiteFile = reloads;
     this.runsOnce = runsOnce;
   }
@@ -67,6 +71,7 @@ export class Isolation {
    */
   async warmUp(program: Program, aside: SetAside): Promise<void> {
     await hostDiskIsIdle();
+    if (this.#isGiven) return;
     const settled = this.#settled;
     this.#settled = true;
     const first = settled ? await outcomeOf(aside(this.fresh), natural) : await this.#settle(program, aside);

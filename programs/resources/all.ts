@@ -11,10 +11,11 @@ import { sqlite } from "./sqlite/sqlite.ts";
 import { status } from "./status.ts";
 import { tables } from "./tables/tables.ts";
 
-export const resources: readonly Resource[] = [
+/** `models` answers the requests to the model. */
+export const resourcesWith = (models: typeof openModels): readonly Resource[] => [
   pauses,
   messages,
-  http(openModels),
+  http(models),
   files,
   commands,
   tables,
@@ -24,3 +25,5 @@ export const resources: readonly Resource[] = [
   sockets,
   status([files, commands, tables]),
 ];
+
+export const resources = resourcesWith(openModels);

@@ -9,6 +9,7 @@ import { byName, locateCounterexample, openSuite } from "../load/find-suite.ts";
 import { replayStored } from "../load/stored-steps.ts";
 import { listSuites } from "../load/suite-info.ts";
 import type { SplitNews } from "../shards/job-part.ts";
+import type { Observation, Trial } from "../trial/observation.ts";
 import { drawRun } from "./draw-run.ts";
 import { exampleOf } from "./example.ts";
 import { runJob } from "./run-job.ts";
@@ -68,7 +69,13 @@ async function proveModel({ model, properties }: ToProve, { signal, send, loaded
   return { states: Math.max(...findings.map(({ states }) => states)), cells: Object.fromEntries(cells) };
 }
 
+async function trial(input: Trial, { loaded }: TaskContext): Promise<Observation> {
+  const { runTrial } = await import("../trial/trial.ts");
+  loaded();
+  return runTrial(input);
+}
+
 /** What a worker can be asked to do: whatever runs users' code or takes long. Inputs and outputs are plain data. */
-export const tasks = { list: listSuites, check: checkJob, replay: replayFile, prove: proveModel, draw: drawRun };
+export const tasks = { list: listSuites, check: checkJob, replay: replayFile, prove: proveModel, draw: drawRun, trial };
 
 export type Tasks = typeof tasks;

@@ -3,11 +3,11 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import * as t from "@babel/types";
-import { isInputError } from "../../checker/support/errors.ts";
+
 import type { Share } from "../../report/results.ts";
 import { resolveModule } from "../../sandbox/modules/resolve.ts";
-import { isScript } from "../../sandbox/modules/syntax.ts";
-import { SourceFile } from "../init/source-file.ts";
+import { isScript, parseSource } from "../../sandbox/modules/syntax.ts";
+
 import { variableDigests } from "../load/variables.ts";
 import { digest, FILE_MEGABYTES, portablePath, statOf } from "../paths.ts";
 
@@ -28,9 +28,9 @@ function filesNamedIn(file: string): string[] {
     if (target?.kind === "user") files.push(target.path);
   };
   try {
-    if (isScript(file)) t.traverseFast(new SourceFile(file).program, note);
-  } catch (error) {
-    if (!isInputError(error)) throw error;
+    if (isScript(file)) t.traverseFast(parseSource(file, readFileSync(file, "utf8")), note);
+  } catch {
+    // A file that does not compile names nothing.
   }
   return files;
 }

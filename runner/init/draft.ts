@@ -1,0 +1,116 @@
+// A suite in the making, and what a run of it has shown.
+
+import type { Observation, Path } from "../trial/observation.ts";
+import { type Edit, edited, type Fields } from "./values.ts";
+
+/** Writes the parts of a suite that a trial has to watch. In the suite that is saved, they are plain. */
+export interface Writer {
+  /** The code of one of the draft's values. */
+  value(root: string): string;
+  /** The same for a list of arguments, without its brackets. Set-up has no message or signal of its own. */
+  arguments(root: string, where?: "in set-up"): string;
+  /** An expression whose value is shown to the trial. */
+  shown(as: "result" | "response" | "program" | "json", code: string): string;
+}
+
+export interface Statements {
+  readonly setUp: readonly string[];
+  /** They send the message `text`, and wait for the work to end. */
+  readonly send: readonly string[];
+}
+
+/** One way to run the application. */
+export interface Shape {
+  /** For the user, such as `answer()`. It tells the candidates of a file apart. */
+  readonly label: string;
+  /** How likely it is to do the work. It gets trials in proportion. */
+  readonly weight: number;
+  /** `probe`: it only finds other candidates. `tools`: its work is that of a tool, so it asks no model. */
+  readonly role?: "probe" | "tools";
+  /** Whether a run has room for only one message. */
+  readonly isOneShot?: boolean;
+  /** Whether its statements say how it is stopped. */
+  readonly isStopped?: boolean;
+  /** The names of the parameters, by the root of their values. */
+  readonly parameters?: Readonly<Record<string, readonly string[]>>;
+  statements(write: Writer, draft: Draft): Statements;
+  /** Edits that may make this shape work. */
+  edits?(tried: Tried): Edit[];
+  /** The candidates that a run has brought to light. */
+  followers?(tried: Tried): Draft[];
+  /** The ways in which it might be stopped, the best first. */
+  stops?(tried: Tried): Stop[];
+}
+
+export interface Stop {
+  readonly draft: Draft;
+  /** Whether it is meant as the stop, so that it is to be checked even if it stops nothing. */
+  readonly isMeant: boolean;
+}
+
+export interface Draft {
+  /** The application's module. */
+  readonly file: string;
+  readonly shape: Shape;
+  /** The roots in `OPTIONS` are options of the program. The others are the shape's. */
+  readonly values: Fields;
+  /** The expression for `world.stopWith`. */
+  readonly stop?: string | undefined;
+  /** The stream that has to be read, as in `Observation.stream`. */
+  readonly stream?: string;
+  /** Whether work goes on after the call has returned. */
+  readonly lingers?: boolean;
+  /** What the application sends in a turn with no tool call, as in `Observation.work`. */
+  readonly bookkeeping?: readonly string[];
+  /** Whether a second message follows, in the same suite or in one of its own. */
+  readonly next?: "same suite" | "own suite" | undefined;
+  /** The list that the caller keeps from one message to the next. */
+  readonly history?: Path;
+}
+
+export interface Tried {
+  readonly draft: Draft;
+  readonly seen: Observation;
+}
+
+export const OPTIONS = ["model", "maxSteps", "env", "files", "modules", "postgres", "records", "commands"];
+
+export const withEdit = (draft: Draft, edit: Edit): Draft => ({ ...draft, values: edited(draft.values, edit) });
+
+/** A candidate that keeps the values which its parent has needed. */
+export function follower({ file, values }: Draft, shape: Shape, own: Fields = {}): Draft {
+  return { file, shape, values: { ...values, ...own } };
+}
+
+/** What the model's tool calls have led to. With no model, that is all the work. */
+export function workOfTools({ draft, seen }: Tried): string[] {
+  return seen.work.filter((each) => !draft.bookkeeping?.includes(each));
+}
+
+export function isClean({ seen }: Tried): boolean {
+  return seen.ended && seen.failure === undefined;
+}
+
+export function doesWork({ draft, seen }: Tried): boolean {
+  const { role } = draft.shape;
+  return role === "tools" ? seen.work.length > 0 : role !== "probe" && seen.replies > 0;
+}
+
+export const works = (tried: Tried): boolean => doesWork(tried) && isClean(tried);
+
+export const TOP_GRADE = 63;
+
+/** Compares what drafts achieve. Each part counts for more than all those after it. */
+export function gradeOf(tried: Tried): number {
+  const { draft, seen } = tried;
+  const isTool = draft.shape.role === "tools";
+  const parts = [
+    true,
+    isClean(tried),
+    seen.doubt === undefined,
+    isTool || seen.heard.first,
+    isTool || seen.tools.length > 0,
+    isTool ? seen.effects.length > 0 : seen.tools.length > 0 && workOfTools(tried).length > 0,
+  ];
+  return doesWork(tried) ? parts.reduce((grade, part) => 2 * grade + Number(part), 0) : 0;
+}

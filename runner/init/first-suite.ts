@@ -1,0 +1,145 @@
+// Finds a way to run an application, by trying its modules in sealed runs, and gives the suite for it.
+import { stripVTControlCharacters } from "node:util";
+import { InputError } from "../../checker/support/errors.ts";
+import { portablePath, realPath } from "../paths.ts";
+import { type Draft, gradeOf, isClean, TOP_GRADE, type Tried, works } from "./draft.ts";
+import { type Finished, finish, withoutExtras, withStop } from "./finish.ts";
+import { projectOf } from "./project.ts";
+import { search } from "./search.ts";
+import { mainProgram } from "./shapes/main.ts";
+import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
+import { Trials, type TrialsOptions } from "./trials.ts";
+
+/** Seconds of work for the search: of a file that is the only one, of each of several, and of them all. */
+const SECONDS = { only: 60, each: 25, all: 90 };
+/** How many candidates that work equally well are tried for a stop. */
+const MAX_FINALISTS = 3;
+const MAX_TOLD = 5;
+const MAX_REASON = 300;
+
+export interface FirstSuite {
+  readonly file: string;
+  readonly text: string;
+  /** What was run, and what it did, as sentences. */
+  readonly summary: string;
+  /** What may keep a check from a verdict. */
+  readonly warnings: readonly string[];
+}
+
+interface Finalist {
+  readonly tried: Tried;
+  readonly draft: Draft;
+  /** An agent that can be stopped is ahead of one that only does more. */
+  readonly score: number;
+}
+
+async function bestOf(results: readonly Tried[], trials: Trials): Promise<Finalist | undefined> {
+  let best: Finalist | undefined;
+  for (const result of results.filter(works).slice(0, MAX_FINALISTS)) {
+    if (best && (best.score % 4 === 2 || gradeOf(result) < gradeOf(best.tried))) break;
+    const tried = await withoutExtras(result, trials);
+    const stop = await withStop(tried, trials);
+    const score = 4 * gradeOf(tried) + (stop ? 1 + Number(stop.stops) : 0);
+    if (best === undefined || score > best.score) best = { tried, draft: stop?.draft ?? tried.draft, score };
+  }
+  return best;
+}
+
+/** For code that asks no model. It counts only if it has an effect and can be stopped, which a helper seldom has both. */
+async function withoutModel(results: readonly Tried[], trials: Trials): Promise<Finalist | undefined> {
+  if (results.some(({ seen }) => seen.heard.any)) return undefined;
+  const acting = results.filter((each) => isClean(each) && !each.draft.shape.role && each.seen.effects.length > 0);
+  const asTools = acting
+    .filter(({ draft }) => draft.shape !== mainProgram)
+    .map(
+      ({ draft, seen }): Tried => ({
+        draft: { ...draft, shape: { ...draft.shape, role: "tools", isOneShot: true } },
+        seen,
+      }),
+    );
+  const best = await bestOf(asTools, trials);
+  return best && canBeStopped(best.draft) ? best : undefined;
+}
+
+function reasonOf({ seen }: Tried): string {
+  const printed = stripVTControlCharacters(seen.output)
+    .trim()
+    .replace(/^\s+at .*\n?/gm, "");
+  const outcome = seen.failure ?? seen.doubt ?? (seen.ended ? "It did not ask a model" : "It never ended");
+  const hasCause = /^The |^Cannot |: /.test(outcome) || printed === "";
+  const text = hasCause ? outcome : `${outcome}, and printed: ${printed.slice(-MAX_REASON / 2)}`;
+  const line = text
+    .replaceAll(`${process.cwd()}/`, "")
+    .replace(/\s+/g, " ")
+    .replace(" If that is one of its normal endings, catch it.", "");
+  return line.length > MAX_REASON ? `${line.slice(0, MAX_REASON)}…` : line;
+}
+
+function nothingWorks(byFile: ReadonlyMap<string, readonly Tried[]>): InputError {
+  const lines = [...byFile].flatMap(([file, results]) => {
+    const told = results
+      .filter((each) => each.draft.shape.role !== "probe" || !isClean(each) || results.length < 3)
+      .sort((one, other) => gradeOf(other) - gradeOf(one) || other.draft.shape.weight - one.draft.shape.weight);
+    const reasons = [
+      ...new Map(
+        told.toReversed().map((each) => [reasonOf(each) + (isClean(each) ? each.draft.shape.label : ""), each]),
+      ).values(),
+    ];
+    const shown = told.filter((each) => reasons.includes(each)).slice(0, byFile.size > 1 ? 2 : MAX_TOLD);
+    const more = told.length > shown.length ? [`  and ${told.length - shown.length} more`] : [];
+    return [file, ...shown.map((each) => `  ${each.draft.shape.label}: ${reasonOf(each)}`), ...more];
+  });
+  const advice =
+    'Name the module that runs your agent, as in "stopcheck init src/agent.ts", or write the suite as docs/applications.md shows.';
+  return new InputError(
+    ["Nothing that was tried did an agent's work, so no suite was written.", ...lines, advice].join("\n"),
+  );
+}
+
+function summaryOf(draft: Draft, runs: Finished["runs"]): string {
+  const work = runs.flatMap((seen) => seen.work).filter((each) => !draft.bookkeeping?.includes(each));
+  const did = [
+    runs.some(({ replies }) => replies > 0) ? "asked the model" : "asked no model",
+    work.length > 0 && `led to ${named(work)}`,
+  ];
+  return `In ${portablePath(draft.file)}, ${draft.shape.label} ${did.filter(Boolean).join(", and ")}.`;
+}
+
+/** Tries the files in their order, until one does all that an agent does. `isChosen` says that the user has named the file. */
+export async function firstSuite(
+  files: readonly string[],
+  isChosen: boolean,
+  options: TrialsOptions = {},
+): Promise<FirstSuite> {
+  const trials = new Trials(options);
+  const byFile = new Map<string, Tried[]>();
+  const end = trials.seconds + SECONDS.all;
+  let best: Finalist | undefined;
+  try {
+    for (const file of files) {
+      const deadline = Math.min(end, trials.seconds + (files.length > 1 ? SECONDS.each : SECONDS.only));
+      const results = await search(realPath(file), projectOf(realPath(file)), trials, deadline);
+      byFile.set(file, results);
+      const found = (await bestOf(results, trials)) ?? (isChosen ? await withoutModel(results, trials) : undefined);
+      if (found && (best === undefined || found.score > best.score)) best = found;
+      if ((best && best.score > 4 * (TOP_GRADE - 1)) || trials.seconds > end) break;
+    }
+    if (best === undefined) throw nothingWorks(byFile);
+    const { file } = best.draft;
+    const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
+    const finished = await finish(best.draft, others, projectOf(file), trials);
+    const { draft, runs, problem } = finished;
+    const warnings = [
+      problem && `Its last trial met this, and so may the check: ${problem}`,
+      !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
+    ];
+    return {
+      file: portablePath(suiteFileOf(file)),
+      text: suiteText(draft, finished),
+      summary: summaryOf(draft, runs),
+      warnings: warnings.filter((warning) => typeof warning === "string"),
+    };
+  } finally {
+    await trials.close();
+  }
+}
