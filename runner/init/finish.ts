@@ -3,11 +3,11 @@ import { ACTS, type Path } from "../trial/observation.ts";
 import { type Draft, gradeOf, isClean, type Tried, withEdit, workOfTools, works } from "./draft.ts";
 import type { Project } from "./project.ts";
 import { bookkeepingIn } from "./records.ts";
-import { missesOf, missingKeys } from "./repairs.ts";
+import { missesOf, missingKeys, scripts } from "./repairs.ts";
 import { CONTROLLER, ID, SIGNAL, samplesFor } from "./samples.ts";
 import type { Findings } from "./suite-text.ts";
 import type { Trials } from "./trials.ts";
-import { contains, type Edit, entriesOf, pathsIn, quoted, valueAt } from "./values.ts";
+import { contains, type Edit, entriesOf, fromJson, pathsIn, quoted, valueAt } from "./values.ts";
 
 const MAX_STOPS = 25;
 const MAX_TOOLS = 16;
@@ -91,7 +91,7 @@ function scriptFor(runs: readonly Tried[]): Edit {
   if (sound.length === runs.length || sound.length === 0) return [];
   const calls = sound
     .slice(0, MAX_SCRIPTED)
-    .flatMap(({ seen: { call } }) => (call ? { tool: quoted(call.tool), input: call.input } : []));
+    .flatMap(({ seen: { call } }) => (call ? { tool: quoted(call.tool), input: fromJson(call.input) } : []));
   const before = Array.from({ length: sound[0]?.seen.call?.turn ?? 0 }, () => '"Done."');
   return [[["model"], [...before, calls]]];
 }
@@ -150,14 +150,29 @@ async function withNextMessage(tried: Tried, trials: Trials): Promise<Draft> {
 }
 
 /** An MCP server's suite calls each of the tools that were seen to have an effect. */
-function withOtherTools(draft: Draft, others: readonly Tried[]): Draft {
+function withOtherTools({ draft, seen }: Tried, others: readonly Tried[]): Draft {
   const acting = others.filter(
     (other) => other.draft.shape.role === "tools" && works(other) && other.seen.effects.length,
   );
   const tools = acting.slice(0, MAX_TOOLS / 2).flatMap((other) => entriesOf(other.draft.values.tools));
-  return withEdit(
-    draft,
-    tools.map(([name, input]) => [["tools", name], input]),
+  const asksModel = seen.heard.any || acting.some((other) => other.seen.heard.any);
+  const inputs: Edit = tools.map(([name, input]) => [["tools", name], input]);
+  return withEdit(draft, asksModel ? inputs : [...inputs, [["model"], undefined]]);
+}
+
+/** A run with the warm-up of a real check. A variable may have seemed spare only because a package had read it already. */
+async function confirmed(draft: Draft, found: Draft, trials: Trials): Promise<Tried> {
+  const spare = entriesOf(found.values.env).filter(([name]) => !valueAt(draft.values, ["env", name]));
+  if (spare.length > 0) await trials.restart();
+  const tried = await trials.run(draft, { packages: "as needed" });
+  if (works(tried) || spare.length === 0) return tried;
+  await trials.restart();
+  return trials.run(
+    withEdit(
+      draft,
+      spare.map(([name, value]) => [["env", name], value]),
+    ),
+    { packages: "as needed" },
   );
 }
 
@@ -167,25 +182,26 @@ export interface Finished extends Findings {
   readonly problem: string | undefined;
 }
 
+/** `found` is the draft as the search left it, and `start` the same with its stop and without its extras. */
 export async function finish(
+  found: Draft,
   start: Draft,
   others: readonly Tried[],
   project: Project,
   trials: Trials,
 ): Promise<Finished> {
-  const first = await trials.run(start);
+  let first = await trials.run(start);
+  for (const edit of scripts(first)) {
+    const started = await trials.run(withEdit(first.draft, edit));
+    if (gradeOf(started) >= gradeOf(first)) first = started;
+  }
   const surveyed = await survey(first, project, trials);
-  const isServer = start.shape.role === "tools";
-  let draft = isServer
-    ? withOtherTools(start, others)
-    : first.seen.replies
-      ? await withRecords(surveyed.draft, trials)
-      : start;
+  let draft = start.shape.role === "tools" ? withOtherTools(first, others) : await withRecords(surveyed.draft, trials);
   draft = await withNextMessage(await trials.run(draft), trials);
   draft = withEdit(draft, scriptFor(surveyed.runs));
-  await trials.restart();
-  let last = await trials.run(draft, { packages: "as needed" });
-  if (!isClean(last) && draft.next) last = await trials.run({ ...draft, next: undefined }, { packages: "as needed" });
+  let last = await confirmed(draft, found, trials);
+  if (!isClean(last) && draft.next)
+    last = await trials.run({ ...last.draft, next: undefined }, { packages: "as needed" });
   // A run of the search can have several calls and retries.
   const steps = Math.ceil((4 * last.seen.steps) / 100) * 100;
   const runs = [last, ...surveyed.runs].map(({ seen }) => seen);

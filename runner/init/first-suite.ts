@@ -9,6 +9,7 @@ import { search } from "./search.ts";
 import { mainProgram } from "./shapes/main.ts";
 import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
 import { Trials, type TrialsOptions } from "./trials.ts";
+import { quoted } from "./values.ts";
 
 /** Seconds of work for the search: of a file that is the only one, of each of several, and of them all. */
 const SECONDS = { only: 60, each: 25, all: 90 };
@@ -27,7 +28,8 @@ export interface FirstSuite {
 }
 
 interface Finalist {
-  readonly tried: Tried;
+  /** As the search left it. */
+  readonly found: Tried;
   readonly draft: Draft;
   /** An agent that can be stopped is ahead of one that only does more. */
   readonly score: number;
@@ -36,11 +38,11 @@ interface Finalist {
 async function bestOf(results: readonly Tried[], trials: Trials): Promise<Finalist | undefined> {
   let best: Finalist | undefined;
   for (const result of results.filter(works).slice(0, MAX_FINALISTS)) {
-    if (best && (best.score % 4 === 2 || gradeOf(result) < gradeOf(best.tried))) break;
+    if (best && (best.score % 4 === 2 || gradeOf(result) < gradeOf(best.found))) break;
     const tried = await withoutExtras(result, trials);
     const stop = await withStop(tried, trials);
     const score = 4 * gradeOf(tried) + (stop ? 1 + Number(stop.stops) : 0);
-    if (best === undefined || score > best.score) best = { tried, draft: stop?.draft ?? tried.draft, score };
+    if (best === undefined || score > best.score) best = { found: result, draft: stop?.draft ?? tried.draft, score };
   }
   return best;
 }
@@ -100,9 +102,9 @@ function summaryOf(draft: Draft, runs: Finished["runs"]): string {
   const work = runs.flatMap((seen) => seen.work).filter((each) => !draft.bookkeeping?.includes(each));
   const did = [
     runs.some(({ replies }) => replies > 0) ? "asked the model" : "asked no model",
-    work.length > 0 && `led to ${named(work)}`,
+    work.length > 0 && `led to ${named(work.map(quoted))}`,
   ];
-  return `In ${portablePath(draft.file)}, ${draft.shape.label} ${did.filter(Boolean).join(", and ")}.`;
+  return `Ran ${portablePath(draft.file)}: ${draft.shape.label}. It ${did.filter(Boolean).join(", and ")}.`;
 }
 
 /** Tries the files in their order, until one does all that an agent does. `isChosen` says that the user has named the file. */
@@ -127,7 +129,7 @@ export async function firstSuite(
     if (best === undefined) throw nothingWorks(byFile);
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
-    const finished = await finish(best.draft, others, projectOf(file), trials);
+    const finished = await finish(best.found.draft, best.draft, others, projectOf(file), trials);
     const { draft, runs, problem } = finished;
     const warnings = [
       problem && `Its last trial met this, and so may the check: ${problem}`,

@@ -71,7 +71,7 @@ export function likelyEntryPoints(): string[] {
   return [...reaching]
     .map((file) => ({ file, score: scoreOf(file, declared, importers.has(file)) }))
     .sort((one, other) => other.score - one.score)
-    .slice(0, MAX_ENTRY_POINTS)
+    .filter(({ score }, index) => index < MAX_ENTRY_POINTS && (index < 2 || score > 0))
     .map(({ file }) => portablePath(file));
 }
 

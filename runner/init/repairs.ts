@@ -26,7 +26,7 @@ function standIns(tried: Tried): Edit[] {
 }
 
 /** A command that runs one of the project's scripts, as an MCP server's does, runs it in the check too. */
-function scripts({ draft, seen }: Tried): Edit[] {
+export function scripts({ draft, seen }: Tried): Edit[] {
   return seen.commands.flatMap(({ line, argv }) => {
     const script = argv.slice(1).find((word) => isScript(word) && existsSync(word));
     if (!script || !/(node|tsx|npx)$/.test(argv[0] ?? "")) return [];
@@ -93,6 +93,12 @@ export function missesOf({ draft, seen }: Tried): Path[] {
   });
 }
 
+/** Whether an error says that the application has tried to call the value. */
+function isCalled(tried: Tried, path: Path): boolean {
+  const called = /([\w$]+)\)? is not a (function|constructor)/.exec(complaintOf(tried))?.[1];
+  return called === path.at(-1);
+}
+
 function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
   const misses = missesOf(tried);
   const nameOf = (path: Path): string => path.at(-1) ?? "";
@@ -105,20 +111,23 @@ function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
   const samples = (path: Path): readonly Value[] => {
     if (nameOf(path) === RETURNS) return [{}, "true"];
     const named = samplesFor(nameOf(path));
-    return named.length > 0 ? named : path[0] === "body" ? [TEXT, {}] : [FUNCTION, {}, TEXT];
+    if (isCalled(tried, path)) return [FUNCTION];
+    return named.length > 0 ? named : path[0] === "body" ? [TEXT, {}] : [{}, FUNCTION, TEXT];
   };
   const fields = misses.filter((path) => !nameOf(path).startsWith("Symbol."));
   const named = fields.filter((path) => samplesFor(nameOf(path)).length > 0);
   const tasks = named.filter((path) => JSON.stringify(samples(path)[0]).includes(`"${TEXT}"`));
   const all = (paths: readonly Path[]): Edit => paths.map((path) => [path, samples(path)[0]]);
   return {
-    first: [...retyped, all(tasks), all(named)],
+    first: [...retyped, all(fields.filter((path) => isCalled(tried, path))), all(tasks), all(named)],
     later: [...new Set([...fields.slice(0, MAX_MISSES), ...named])].flatMap((path) => single(path, samples(path))),
   };
 }
 
 /** Other samples for the values that are there, and samples for the parameters that have none. */
-function alternatives({ draft }: Tried): Edit[] {
+function alternatives(tried: Tried): Edit[] {
+  const { draft } = tried;
+  const called = pathsIn(draft.values).filter((path) => isCalled(tried, path));
   const fields = pathsIn(draft.values).filter((path) => path.length > 1 && /^(body|call)/.test(path[0] ?? ""));
   const parameters = Object.entries(draft.shape.parameters ?? {}).flatMap(([root, names]) =>
     names.flatMap((name, index) => {
@@ -126,7 +135,11 @@ function alternatives({ draft }: Tried): Edit[] {
       return single([root, String(index)], samples.length > 0 ? samples : [{}, undefined, TEXT, FUNCTION]);
     }),
   );
-  return [...fields.flatMap((path) => single(path, samplesFor(path.at(-1) ?? "").slice(1))), ...parameters];
+  return [
+    ...called.flatMap((path) => single(path, [FUNCTION])),
+    ...fields.flatMap((path) => single(path, samplesFor(path.at(-1) ?? "").slice(1))),
+    ...parameters,
+  ];
 }
 
 export function repairsOf(tried: Tried, project: Project): Edit[] {

@@ -55,10 +55,10 @@ function commandsCode(commands: Value): string {
   const started = entriesOf(commands).filter(([, result]) => valueAt(result, ["start"]));
   const lines = entriesOf(commands).flatMap(([line, result]) => (valueAt(result, ["start"]) ? [] : quoted(line)));
   const cases = [
-    ...started.map(([line, result]) => `if (line === ${quoted(line)}) return ${codeOf(result)};`),
-    `return ${lines.length > 0 ? `${codeOf(lines)}.includes(line) ? { effect: false } : ` : ""}undefined;`,
+    ...started.map(([line, result]) => `line === ${quoted(line)} ? ${codeOf(result)} :`),
+    ...(lines.length > 0 ? [`${codeOf(lines)}.includes(line) ? { effect: false } :`] : []),
   ];
-  return `({ line }) => {\n${block(cases)}\n}`;
+  return `({ line }) =>\n${block(cases)} undefined`;
 }
 
 function optionLines(draft: Draft, spies: boolean, notes: Readonly<Record<string, string>> = {}): string[] {
@@ -120,7 +120,7 @@ function programCode(options: readonly string[], body: readonly string[]): strin
 export const trialCode = (draft: Draft): string => programCode(optionLines(draft, true), bodyLines(draft, true));
 
 /** Commented lines for what the runs had to assume. */
-function questions({ runs }: Findings): string[] {
+function questions({ values }: Draft, { runs }: Findings): string[] {
   const keyed = runs.flatMap(({ requests }) => requests.flatMap(({ host, hasKey }) => (hasKey ? host : [])));
   const read = runs.flatMap(({ requests, readMadeUpAnswer }) => (readMadeUpAnswer ? requests : []));
   const hosts = [...new Set(read.map(({ host }) => host))];
@@ -135,10 +135,11 @@ function questions({ runs }: Findings): string[] {
       `The answers of ${named(hosts)} are made up. If your code needs their fields, give them:`,
       `route: ({ url }) => (url.host === ${quoted(request.host)} ? { body: {} } : undefined),`,
     ],
-    commands.length > 0 && [
-      "The output of commands is made up. If your code needs the real one, give it:",
-      `commands: ({ line }) => (line === ${quoted(commands[0]?.line ?? "")} ? { stdout: "" } : undefined),`,
-    ],
+    commands.length > 0 &&
+      entriesOf(values.commands).length === 0 && [
+        "The output of commands is made up. If your code needs the real one, give it:",
+        `commands: ({ line }) => (line === ${quoted(commands[0]?.line ?? "")} ? { stdout: "" } : undefined),`,
+      ],
   ];
   return lines.flatMap((pair) => (pair ? pair.map(comment) : []));
 }
@@ -180,7 +181,9 @@ function notesOn({ runs, leftOut }: Findings): Record<string, string> {
       ? `A script, since "any" would also call ${failed}, which could not be checked.`
       : `The search plays the model${tools && `, and calls any of the tools: ${tools}`}.`,
     env: "It fails without these. No request of a run reaches a real service.",
+    files: "It fails without these settings.",
     modules: "Stand-ins for what cannot load in a run.",
+    commands: "It runs these in a turn with no tool call too.",
     records: "It writes these in a turn with no tool call too, so they count as its own bookkeeping.",
   };
 }
@@ -192,7 +195,7 @@ function nameOf(file: string): string {
 }
 
 export function suiteText(draft: Draft, findings: Findings): string {
-  const options = [...optionLines(draft, false, notesOn(findings)), ...questions(findings)];
+  const options = [...optionLines(draft, false, notesOn(findings)), ...questions(draft, findings)];
   const system = programCode(options, bodyLines(draft, false));
   const suite = (name: string, code: string, properties: readonly string[]): string =>
     `suite({\n${block([`name: ${quoted(name)},`, `system: ${code},`, `properties: [\n${block(properties)}\n],`])}\n})`;

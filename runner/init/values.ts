@@ -17,6 +17,10 @@ const isName = (text: string): boolean => /^[A-Za-z_$][\w$]*$/.test(text);
 export const member = (name: string): string => (isName(name) ? `.${name}` : `[${quoted(name)}]`);
 export const indented = (code: string): string => code.replace(/^(?=.)/gm, "  ");
 
+export function fromJson(json: string): Value {
+  return JSON.parse(json, (_, part: unknown) => (typeof part === "object" && part ? part : JSON.stringify(part)));
+}
+
 export function valueAt(root: Value, path: Path): Value {
   const child = (value: Value, key: string): Value =>
     typeof value === "object" && Object.hasOwn(value, key) ? (value as Fields)[key] : undefined;
@@ -27,7 +31,9 @@ function withValue(root: Value, [key, ...rest]: Path, value: Value): Value {
   if (key === undefined) return value;
   const changed = { [key]: withValue(valueAt(root, [key]), rest, value) };
   if (Array.isArray(root)) return Object.assign([...root], changed);
-  return { ...(typeof root === "object" && root), ...changed };
+  // A function that gets a field has turned out to be an object.
+  const isObject = typeof root === "object" && !(RETURNS in root);
+  return { ...(isObject && root), ...changed };
 }
 
 export function edited(root: Fields, edit: Edit): Fields {

@@ -54,7 +54,7 @@ export interface Observation {
 
   /** How many requests the model has answered. */
   replies: number;
-  /** Whether the model was asked at all, which messages have reached it, and whether the second came with the first. */
+  /** Whether the model was asked at all, which messages have reached it, and whether the second came with the reply to the first. */
   heard: { any: boolean; first: boolean; next: boolean; both: boolean };
   /** The tools on offer, and the one that was called, with its input as JSON and the number of replies before it. */
   tools: string[];

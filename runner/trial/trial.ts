@@ -13,6 +13,7 @@ import { resourcesWith } from "../../programs/resources/all.ts";
 import { withoutGenerated } from "../../programs/resources/files/paths.ts";
 import { REPLY } from "../../programs/resources/http/model-interface.ts";
 import { openModels } from "../../programs/resources/model/model.ts";
+import { LAST_WORD } from "../../programs/resources/model/script.ts";
 import { type HttpRequest, MADE_UP } from "../../programs/route.ts";
 import { ON_DISK } from "../../programs/seam.ts";
 import type { World } from "../../programs/world-interface.ts";
@@ -38,7 +39,7 @@ function noteRequest(seen: Observation, { method, url, headers, body }: HttpRequ
       any: true,
       first: heard.first || first,
       next: heard.next || next,
-      both: heard.both || (first && next),
+      both: heard.both || (next && body.includes(LAST_WORD)),
     };
 }
 
@@ -119,7 +120,7 @@ function schedulerFor(trial: Trial, seen: Observation, spy: Spy): Scheduler<View
     const view = point.view();
     spy.endStep();
     // The runs of a warm-up have been seen too.
-    if (isFirst && trial.packages === "as needed") Object.assign(seen, emptyObservation());
+    if (isFirst && trial.packages === "as needed") Object.assign(seen, emptyObservation(), { failure: undefined });
     isFirst = false;
     noteView(seen, view);
     if (view.ledger.ended) atEnd ??= seen.dispatches + seen.replies;

@@ -1,6 +1,6 @@
 // An application that answers requests: a route handler, an exported app, or a main module that listens.
 import { type Draft, follower, type Shape, type Stop, type Tried, type Writer, withEdit } from "../draft.ts";
-import { ID, INPUTS, MESSAGES, SECRET, SIGNAL, TEXT } from "../samples.ts";
+import { ID, MESSAGES, SECRET, SIGNAL, TEXT } from "../samples.ts";
 import { codeOf, type Edit, type Fields, quoted, valueAt } from "../values.ts";
 import { matchesIn } from "./source.ts";
 
@@ -18,6 +18,9 @@ const NO_ROUTE = "/no-such-route";
 const CHATS = /chat|agent|message|ask|run|prompt|complet|generat|quer|stream|invoke/i;
 const STOPS = /stop|abort|cancel|interrupt/i;
 const REQUEST: Fields = { body: {}, headers: { "content-type": '"application/json"' }, signal: SIGNAL };
+
+/** For a server whose reads of the body cannot be seen. */
+const ANY_NAME: Fields = { message: TEXT, prompt: TEXT, question: TEXT, input: TEXT, query: TEXT, text: TEXT };
 
 /** A message of the Agent2Agent protocol. */
 const A2A: Fields = {
@@ -47,7 +50,7 @@ function editsOf({ draft, seen }: Tried): Edit[] {
     [["headers", "authorization"], quoted(`Bearer ${SECRET}`)],
     [["headers", "x-api-key"], key],
   ];
-  const bodies = seen.heard.first ? [] : [{ model: '"gpt-4o"', messages: MESSAGES }, ...INPUTS.slice(2, 3)];
+  const bodies = seen.heard.first ? [] : [{ model: '"gpt-4o"', messages: MESSAGES }, ANY_NAME];
   return [
     ...(key && /^It answered 40[13]/.test(seen.failure ?? "") ? [login] : []),
     ...(seen.misses.some((path) => path.join() === "body,jsonrpc") ? [A2A] : seen.misses.length ? [] : bodies).map(

@@ -2,7 +2,7 @@
 
 import { ACTS } from "../../trial/observation.ts";
 import { type Draft, follower, type Shape, type Writer } from "../draft.ts";
-import { type Edit, entriesOf, quoted } from "../values.ts";
+import { type Edit, entriesOf, fromJson, quoted } from "../values.ts";
 
 export interface Server {
   readonly label: string;
@@ -50,7 +50,7 @@ function toolCall(server: Server, name: string, inputs: readonly string[]): Shap
         ],
       };
     },
-    edits: () => inputs.map((input): Edit => [[["tools", name], input]]),
+    edits: () => inputs.map((input): Edit => [[["tools", name], fromJson(input)]]),
     isStopped: true,
   };
 }
@@ -67,7 +67,7 @@ export function mcpOver(server: Server): Shape {
     }),
     followers: ({ draft, seen }) =>
       Object.entries(seen.inputs).map(([name, inputs]) =>
-        follower(draft, toolCall(server, name, inputs), { tools: { [name]: inputs[0] ?? "{}" } }),
+        follower(draft, toolCall(server, name, inputs), { tools: { [name]: fromJson(inputs[0] ?? "{}") } }),
       ),
   };
 }

@@ -1,0 +1,166 @@
+import { expect, test } from "vitest";
+import { init, project, verdictOf } from "./init-projects.ts";
+
+const IMPORT = 'import { ask, loop } from "./lib/loop.js";\n';
+
+const CLASS = `export class Agent {
+  #history = [];
+  #controller;
+  constructor({ apiKey }) { if (!apiKey) throw new Error("no key"); }
+  async connect() { this.ready = true; }
+  getHistory() { return this.#history; }
+  reset() { this.ready = true; }
+  enough() { this.#controller?.abort(); }
+  async chat(text) {
+    if (!this.ready) throw new Error("not connected");
+    this.#history.push({ role: "user", content: text });
+    this.#controller = new AbortController();
+    return loop(this.#history, this.#controller.signal);
+  }
+}`;
+
+const EXPRESS = `import express from "express";
+  const running = new Map();
+  const api = express.Router();
+  api.post("/login", (req, res) => res.json({}));
+  api.post("/runs/:id/cancel", (req, res) => res.json(running.get(req.params.id)?.abort() ?? {}));
+  api.post("/runs/:id", async (req, res) => {
+    if (typeof req.body.wish !== "string") return res.status(400).end();
+    running.set(req.params.id, new AbortController());
+    res.json(await ask(req.body.wish, running.get(req.params.id).signal).catch(String));
+  });
+  export const app = express().use(express.json()).use("/v2", api);`;
+
+const MCP = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+  import { z } from "zod";
+  export const server = new McpServer({ name: "shop", version: "1" });
+  server.registerTool("hello", {}, () => ({ content: [] }));
+  server.registerTool("pay", { inputSchema: { order: z.number().optional() } }, async ({ order }) => {
+    const post = () => fetch("https://shop.example/" + order.toFixed(), { method: "POST" });
+    return { content: [{ type: "text", text: await (await post().catch(post)).text() }] };
+  });`;
+
+test.each([
+  [
+    "a function whose options have to be found",
+    `export const getVersion = () => "1";
+     export async function run({ job, limits, halt, abortSignal }) { return ask(job.prompt.trim() + limits.maxTurns, abortSignal); }`,
+    [/app\.run\(\{.*prompt: text/s, "abortSignal: signal"],
+  ],
+  [
+    "a factory, whose agent returns a stream",
+    "export const createAgent = () => ({ async *stream(text, { signal } = {}) { yield await ask(text, signal); } });",
+    ["for await (const _ of await agent.stream(text, { signal }));"],
+  ],
+  [
+    "a class, which is stopped by the method that is seen to stop it",
+    CLASS,
+    ['new app.Agent({ apiKey: "placeholder" })', "agent.connect()", "world.stopWith(() => agent.enough());"],
+  ],
+  [
+    "a route handler that hides why it refuses a body",
+    `import { z } from "zod";
+     const schema = z.object({ chat: z.uuid(), tier: z.enum(["free", "paid"]), said: z.string() });
+     export async function POST(request) {
+       const { data } = schema.safeParse(await request.json());
+       return data ? new Response(await ask(data.said, request.signal)) : new Response("", { status: 400 });
+     }`,
+    ['tier: "free"', "said: text", "app.POST(new Request("],
+  ],
+  [
+    "a Hono app",
+    `import { Hono } from "hono";
+     export default new Hono().basePath("/api").post("/talk", async (c) => c.text(await ask((await c.req.json()).prompt, c.req.raw.signal)));`,
+    ['app.default.fetch(new Request("http://localhost/api/talk"'],
+  ],
+  ["an Express app with a route that cancels", EXPRESS, ["wish: text", /stopWith.*v2\/runs\/[\w-]+\/cancel/]],
+  [
+    "a main module that listens",
+    `import { createServer } from "node:http";
+     import { json } from "node:stream/consumers";
+     createServer(async (req, res) => {
+       if (req.url !== "/help") return res.writeHead(404).end();
+       res.end(await json(req).then(({ question }) => ask(question.trim())).catch(String));
+     }).listen(8123);`,
+    ['world.start("./agent.js")', "http://localhost:8123/help"],
+  ],
+  [
+    "a command-line program with a global parser of flags",
+    `import { program } from "commander";
+     const stop = new AbortController();
+     process.on("SIGINT", () => stop.abort());
+     program.requiredOption("-p, --print <task>").parse();
+     await ask(program.opts().print, stop.signal);`,
+    ['args: ["-p", text]', 'main.kill("SIGINT")'],
+  ],
+  [
+    "a compiled graph",
+    `import { MessagesAnnotation, StateGraph } from "@langchain/langgraph";
+     const node = async ({ messages }, { signal }) => ({ messages: [await ask(messages.at(-1).content, signal)] });
+     export const graph = new StateGraph(MessagesAnnotation).addNode("agent", node).addEdge("__start__", "agent").compile();`,
+    [/app\.graph\.invoke\(\{ messages: .*\{ signal \}\)/],
+  ],
+  [
+    "an agent of OpenAI's SDK",
+    `import { Agent, setTracingDisabled, tool } from "@openai/agents";
+     import { z } from "zod";
+     setTracingDisabled(true);
+     const post = () => fetch("https://shop.example/refunds", { method: "POST" });
+     const refund = tool({ name: "refund", description: "", parameters: z.object({}), execute: () => post().catch(post).then(String) });
+     export const support = new Agent({ name: "support", tools: [refund] });`,
+    ["run(app.support, text, { signal })"],
+  ],
+  ["an exported MCP server", MCP, ["app.server.connect(transport)", /pay: \{ ?"?order"?: ?1/]],
+  [
+    "an MCP server on stdio",
+    `${MCP.replace("export ", "")}
+     import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+     await server.connect(new StdioServerTransport());`,
+    ["main.stdin.write", "notifications/cancelled"],
+  ],
+])("%s", async (_, code, parts) => {
+  const base = project({ "agent.js": IMPORT + code });
+  const { suite } = await init(base, "agent.js");
+  for (const part of parts) expect(suite).toMatch(part);
+  expect(await verdictOf(base)).toBe("violated");
+});
+
+test.each([
+  ["an object", CLASS, []],
+  ["the caller", "export const turn = (messages, signal) => loop(messages, signal);", []],
+  [
+    "a program that reads lines",
+    `import { createInterface } from "node:readline";
+     const history = [];
+     let stop;
+     process.on("SIGINT", () => stop?.abort());
+     for await (const content of createInterface(process.stdin)) {
+       history.push({ role: "user", content });
+       stop = new AbortController();
+       await loop(history, stop.signal).catch(String);
+     }`,
+    ["--suite=agent-history"],
+  ],
+])("the next message shows a broken history that is kept by %s", async (_, code, flags) => {
+  const base = project({ "agent.js": IMPORT + code });
+  expect((await init(base, "agent.js")).suite).toContain("world.otherRun(");
+  expect(await verdictOf(base, "valid-history", ...flags)).toBe("violated");
+});
+
+test("a sound server is not blamed for the work of the next message", async () => {
+  const base = project({
+    "agent.js": `import express from "express";
+      const history = [];
+      export default express().use(express.json()).post("/chat", async (req, res) => {
+        const stop = new AbortController();
+        res.on("close", () => stop.abort());
+        history.push({ role: "user", content: req.body.message });
+        const body = JSON.stringify({ model: "gpt-5", messages: history });
+        await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal: stop.signal })
+          .then((response) => response.text()).catch(String);
+        res.end();
+      });`,
+  });
+  await init(base, "agent.js");
+  expect(await verdictOf(base, "no-dispatch-after-cancel", "--suite=agent")).toBe("passed");
+});

@@ -1,0 +1,126 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { stopcheck } from "../cli/run.ts";
+import { init, project, verdictOf } from "./init-projects.ts";
+import { folder, paste } from "./support.ts";
+
+const IMPORT = 'import { ask, loop } from "./lib/loop.js";\n';
+
+test("the suite has the variables, stand-ins, files and records that a run has needed, and no others", async () => {
+  const base = project({
+    ".env.example": "SHOP_REGION=eu-west\nPLAYWRIGHT=1\nSPARE_KEY=\n# SHOP_TOKEN=\n",
+    "settings.example.json": '{ "name": "shop" }',
+    "agent.js": `${IMPORT}import "server-only-missing";
+      import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+      const { SHOP_REGION, PLAYWRIGHT, SPARE_KEY, SHOP_TOKEN } = process.env;
+      if (!/^eu-/.test(SHOP_REGION) || !SHOP_TOKEN) throw new Error("Bad settings");
+      export async function answer(content, signal) {
+        if (PLAYWRIGHT) return "A test's answer";
+        mkdirSync("sessions", { recursive: true });
+        appendFileSync("sessions/" + crypto.randomUUID(), readFileSync("settings.json"));
+        return loop([{ role: "user", content }], signal, { "idempotency-key": "7" });
+      }`,
+  });
+  const { suite } = await init(base, "agent.js");
+  expect(suite).toContain('env: { SHOP_REGION: "eu-west", SHOP_TOKEN: "placeholder" },');
+  expect(suite).toContain('modules: { "server-only-missing": {} },');
+  expect(suite).toContain('files: { "settings.json": readFileSync("settings.example.json", "utf8") },');
+  expect(suite).toContain('records: { files: ["sessions/**"] },');
+  expect(suite).toMatch(/key goes to shop\.example.*\n *\/\/ provider: "idempotent",/);
+  expect(suite).toContain('// route: ({ url }) => (url.host === "shop.example"');
+  expect(existsSync(join(base, "sessions"))).toBe(false);
+  expect(await verdictOf(base)).toBe("violated");
+});
+
+test.each([
+  ["drizzle/0000_a.sql", { "drizzle/meta/_journal.json": '{ "dialect": "postgresql" }' }, "./drizzle/*.sql"],
+  [
+    "prisma/migrations/1_a/migration.sql",
+    { "prisma/migrations/migration_lock.toml": 'provider = "postgresql"' },
+    "./prisma/migrations/*/migration.sql",
+  ],
+])("finds the migration %s, and the table that is bookkeeping", async (migration, files, glob) => {
+  const base = project({
+    ...files,
+    [migration]: "create table chats (said text);",
+    "agent.js": `${IMPORT}import pg from "pg";
+      const pool = new pg.Pool();
+      export const answer = (text, signal) => pool.query("insert into chats values ($1)", [text]).then(() => ask(text, signal));`,
+  });
+  const { suite } = await init(base, "agent.js");
+  expect(suite).toContain(`postgres: { setup: "${glob}" },`);
+  expect(suite).toContain('records: { tables: ["chats"] },');
+});
+
+test("an agent that nothing stops gets only the properties that need no stop", async () => {
+  const base = project({ "agent.js": `${IMPORT}export const answer = (text) => ask(text);` });
+  const { suite, stderr } = await init(base, "agent.js");
+  expect(stderr).toContain("Nothing was found that stops it");
+  expect(suite).not.toMatch(/after-cancel|stops-promptly/);
+  expect(await verdictOf(base, "no-duplicate-effects")).toBe("violated");
+});
+
+test("a stop that does nothing is still checked", async () => {
+  const base = project({ "agent.js": `${IMPORT}export const agent = { run: (text) => ask(text), stop() {} };` });
+  expect((await init(base, "agent.js")).suite).toContain("world.stopWith(() => app.agent.stop());");
+});
+
+test("with no file, it lists the likely entry points and goes on with one that works", async () => {
+  const base = project({
+    "package.json": '{ "type": "module", "main": "dist/index.js" }',
+    "index.js": `${IMPORT}throw new Error("broken");`,
+    "support.js": `${IMPORT}export const answer = (text, signal) => ask(text, signal);`,
+    "format.js": "export const format = String;",
+  });
+  const { stdout, file } = await init(base);
+  expect(stdout).toMatch(/1\. index\.js\n.*support\.js/s);
+  expect(stdout).not.toContain("format.js");
+  expect(file).toBe("support.check.ts");
+});
+
+test("a project with no agent gets the starter", async () => {
+  expect((await init(folder({ "format.js": "export const format = String;" }))).suite).toContain("agentModel(");
+});
+
+test("if nothing works, it says what stopped each try, and writes nothing", async () => {
+  const base = folder({
+    "agent.js": `import { writeFileSync } from "node:fs";
+      export const getName = () => writeFileSync("name", "agent");
+      export async function run() { throw new Error("Log in first"); }`,
+  });
+  const { code, stderr } = await stopcheck(base, ["init", "agent.js"]);
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/run\(\): .*Log in first at agent\.js:3/);
+  expect(stderr).toContain("getName(): It did not ask a model");
+  expect(readdirSync(base)).toEqual(["agent.js"]);
+});
+
+test("code with no model gets a suite that finds a fault, in a file with any name, which is never replaced", async () => {
+  const name = 'src/it\'s "a" `$b` #1 %41?.ts';
+  const base = folder({
+    [name]: `export async function run(signal: AbortSignal) {
+      const send = () => fetch(new URL("/refunds", process.env.SHOP_URL), { method: "POST", signal });
+      await send().catch(send);
+    }`,
+  });
+  const { stdout, file, suite } = await init(base, name);
+  const checked = await paste(base, stdout.split(" with: ")[1]);
+  expect([checked.code, checked.stderr]).toEqual([1, ""]);
+  expect(checked.stdout).toMatch(/no-dispatch-after-cancel +holds.*no-duplicate-effects +violated/s);
+  expect(await stopcheck(base, ["init", name])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("already exists"),
+  });
+  expect(readFileSync(join(base, file), "utf8")).toBe(suite);
+});
+
+test.each([
+  ["gone.ts", "there is no such file"],
+  ["broken.ts", "broken.ts:1:11 does not compile"],
+  ["notes.md", "not a JavaScript or TypeScript file"],
+])("refuses %s, and writes nothing", async (name, message) => {
+  const base = folder({ "broken.ts": "const a = ;", "notes.md": "" });
+  expect(await stopcheck(base, ["init", name])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  expect(readdirSync(base)).toHaveLength(2);
+});
