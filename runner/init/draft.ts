@@ -62,8 +62,10 @@ export interface Draft {
   readonly lingers?: boolean;
   /** What the application sends in a turn with no tool call, as in `Observation.work`. */
   readonly bookkeeping?: readonly string[];
-  /** Whether a second message follows, in the same suite or in one of its own. */
-  readonly next?: "same suite" | "own suite" | undefined;
+  /** Whether the module has nothing to wait for as it loads, and so needs no set-up. */
+  readonly loadsAtOnce?: boolean;
+  /** Whether a second message follows. */
+  readonly goesOn?: boolean;
   /** The list that the caller keeps from one message to the next. */
   readonly history?: Path;
 }

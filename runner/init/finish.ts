@@ -135,18 +135,17 @@ function conversations(tried: Tried): Draft[] {
   ];
 }
 
-/** Adds a second message. If its work cannot be told from that of the first, it would be blamed on the stop, and gets its own suite. */
+/** Adds a second message, if that reaches the model. */
 async function withNextMessage(tried: Tried, trials: Trials): Promise<Draft> {
   if (tried.draft.shape.isOneShot || !tried.seen.heard.first) return tried.draft;
   let best: Tried | undefined;
   for (const draft of conversations(tried).slice(0, 6)) {
-    const both = await trials.run({ ...draft, next: "same suite" });
+    const both = await trials.run({ ...draft, goesOn: true });
     if (!works(both) || !both.seen.heard.next || gradeOf(both) < gradeOf(tried)) continue;
     if (best === undefined || both.seen.heard.both) best = both;
     if (both.seen.heard.both) break;
   }
-  if (best === undefined) return tried.draft;
-  return best.seen.dispatches > tried.seen.dispatches ? { ...best.draft, next: "own suite" } : best.draft;
+  return (best ?? tried).draft;
 }
 
 /** An MCP server's suite calls each of the tools that were seen to have an effect. */
@@ -197,11 +196,14 @@ export async function finish(
   }
   const surveyed = await survey(first, project, trials);
   let draft = start.shape.role === "tools" ? withOtherTools(first, others) : await withRecords(surveyed.draft, trials);
-  draft = await withNextMessage(await trials.run(draft), trials);
+  const [inSetUp, atOnce] = [await trials.run(draft), await trials.run({ ...draft, loadsAtOnce: true })];
+  const needsSetUp =
+    !works(atOnce) || atOnce.seen.steps > inSetUp.seen.steps || atOnce.seen.dispatches !== inSetUp.seen.dispatches;
+  draft = await withNextMessage(needsSetUp ? inSetUp : atOnce, trials);
   draft = withEdit(draft, scriptFor(surveyed.runs));
   let last = await confirmed(draft, found, trials);
-  if (!isClean(last) && draft.next)
-    last = await trials.run({ ...last.draft, next: undefined }, { packages: "as needed" });
+  if (!isClean(last) && draft.goesOn)
+    last = await trials.run({ ...last.draft, goesOn: false }, { packages: "as needed" });
   // A run of the search can have several calls and retries.
   const steps = Math.ceil((4 * last.seen.steps) / 100) * 100;
   const runs = [last, ...surveyed.runs].map(({ seen }) => seen);

@@ -156,6 +156,8 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
     ...(draft.shape.edits?.(tried) ?? []),
     ...exampleFiles(project),
     ...variables.slice(0, 4),
+    // One that was set along with others may be a switch that skips the work.
+    ...(seen.failure ? [] : entriesOf(draft.values.env).flatMap(([name]) => single(["env", name], [undefined]))),
     ...later,
     ...alternatives(tried),
     ...variables,

@@ -16,7 +16,10 @@ const linesOf = ({ seen }: Tried): string[] =>
   Object.entries(seen.lines).flatMap(([file, lines]) => lines.map((line) => `${file}:${line}`));
 
 /** Of two with one grade, the one that runs more of the application is ahead, so that an agent beats its own parts. */
-const rankOf = (tried: Tried): number => gradeOf(tried) * 1e6 + linesOf(tried).length;
+function rankOf(tried: Tried): number {
+  const acts = isClean(tried) && tried.seen.effects.length > 0;
+  return (2 * gradeOf(tried) + Number(acts)) * 1e6 + linesOf(tried).length;
+}
 
 interface Entry {
   readonly draft: Draft;

@@ -66,11 +66,8 @@ function optionLines(draft: Draft, spies: boolean, notes: Readonly<Record<string
     const value = draft.values[name];
     if (typeof value !== "string" && entriesOf(value).length === 0) return [];
     const code = name === "commands" ? commandsCode(value) : codeOf(value, { constructs: name === "modules" });
-    const note = notes[name];
-    return [
-      ...(note ? [comment(note)] : []),
-      `${name}: ${spies && name === "modules" ? `$.watch(["modules"], ${code})` : code},`,
-    ];
+    const line = `${name}: ${spies && name === "modules" ? `$.watch(["modules"], ${code})` : code},`;
+    return notes[name] ? `${comment(notes[name])}\n${line}` : line;
   });
   const uncancelled = [
     comment("Nothing was found that stops it. Once it takes a signal, pass world.signal, and remove this."),
@@ -79,8 +76,9 @@ function optionLines(draft: Draft, spies: boolean, notes: Readonly<Record<string
   return spies || canBeStopped(draft) ? lines : [...lines, ...uncancelled];
 }
 
-function bodyLines(draft: Draft, spies: boolean): string[] {
-  const { shape, values, next, history } = draft;
+/** The statements of a run. With a second message they return the function that sends one. */
+function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal: boolean } {
+  const { shape, values, goesOn, history } = draft;
   const statements = shape.statements(writerFor(draft, spies), draft);
   const hasController = contains(values, CONTROLLER);
   const stop = draft.stop ?? (hasController ? "controller.abort()" : undefined);
@@ -93,31 +91,30 @@ function bodyLines(draft: Draft, spies: boolean): string[] {
     ...(stop ? [`world.stopWith(() => ${stop});`] : []),
   ];
   const uses = (name: string): boolean => new RegExp(`(?<![."\\w])${name}(?![\\w:"])`).test([...setUp, ...send].join());
-  if (next === undefined) {
-    const names = [...IN_SET_UP].filter(([name]) => uses(name)).map(([name, code]) => `const ${name} = ${code};`);
-    return [...names, ...setUp, ...send];
-  }
-  const [parameter, first, second] = uses(SIGNAL)
-    ? [", signal: AbortSignal", ", world.signal", ", signal"]
-    : ["", "", ""];
-  const other = `world.otherRun("next message", (${second.slice(2)}) => send(${quoted(NEXT_MESSAGE)}${second}));`;
-  return [
-    ...setUp,
-    `const send = async (text: string${parameter}) => {\n${block(send)}\n};`,
-    `try {\n  await send(${quoted(FIRST_MESSAGE)}${first});\n} finally {`,
-    block([
-      comment("The user's next message shows whether the first has left a history that the model refuses."),
-      next === "own suite" && !spies ? `if (goesOn) ${other}` : other,
-    ]),
-    "}",
-  ];
+  const takesSignal = uses(SIGNAL);
+  const names = [...IN_SET_UP].filter(([name]) => uses(name)).map(([name, code]) => `const ${name} = ${code};`);
+  const sender = `return async (text: string${takesSignal ? ", signal: AbortSignal" : ""}) => {\n${block(send)}\n};`;
+  return { lines: goesOn ? [...setUp, sender] : [...names, ...setUp, ...send], takesSignal };
 }
 
-function programCode(options: readonly string[], body: readonly string[]): string {
-  return `program(\n${block([`{\n${block(options)}\n},`, `async (world) => {\n${block(body)}\n},`])}\n)`;
+/** The function of a program that calls `start`, and sends one message or two. */
+function conversation(takesSignal: boolean, messages: 1 | 2): string {
+  const first = `await send(${quoted(FIRST_MESSAGE)}${takesSignal ? ", world.signal" : ""})`;
+  const [parameter, argument] = takesSignal ? ["signal", ", signal"] : ["", ""];
+  const next = `world.otherRun("next message", (${parameter}) => send(${quoted(NEXT_MESSAGE)}${argument}));`;
+  const sends = messages === 1 ? `${first};` : `${first}.finally(() => {\n${block([next])}\n});`;
+  return `async (world) => {\n${block(["const send = await start(world);", sends])}\n}`;
 }
 
-export const trialCode = (draft: Draft): string => programCode(optionLines(draft, true), bodyLines(draft, true));
+const braced = (lines: readonly string[]): string => (lines.length > 0 ? `{\n${block(lines)}\n}` : "{}");
+const startCode = (lines: readonly string[]): string => `async function start(world: World) ${braced(lines)}`;
+
+/** It declares `system`. */
+export function trialCode(draft: Draft): string {
+  const { lines, takesSignal } = bodyLines(draft, true);
+  const body = draft.goesOn ? conversation(takesSignal, 2) : "start";
+  return `${startCode(lines)}\nconst system = program(${braced(optionLines(draft, true))}, ${body});`;
+}
 
 /** Commented lines for what the runs had to assume. */
 function questions({ values }: Draft, { runs }: Findings): string[] {
@@ -166,7 +163,7 @@ function propertyLines(draft: Draft, { runs }: Findings): string[] {
     [stops, 'programProperties["stops-promptly"]', "After the stop, it does not sit out a request or a back-off."],
     [true, 'programProperties["no-leaks"]', "It leaves no listener, timer, command or open response behind."],
   ];
-  const hasHistory = runs.some(({ replies }) => replies > 0) && draft.next !== "own suite";
+  const hasHistory = runs.some(({ replies }) => replies > 0) && !draft.goesOn;
   return [
     ...all.flatMap(([applies, code, meaning]) => (applies ? [comment(meaning), `${code},`] : [])),
     ...(hasHistory ? HISTORY : []),
@@ -194,21 +191,36 @@ function nameOf(file: string): string {
   return parts.findLast((part) => !/^(index|route|main|src|source|\s*)$/.test(part)) ?? "agent";
 }
 
+function suiteCode(name: string, system: string, properties: readonly string[]): string {
+  return `suite(${braced([`name: ${quoted(name)},`, `system: ${system},`, `properties: [\n${block(properties)}\n],`])})`;
+}
+
+/** A second message would multiply the runs of every property, and a server's work on it would count as late. So it has its own suite. */
+function suitesCode(draft: Draft, findings: Findings, takesSignal: boolean): string {
+  const [name, properties] = [nameOf(draft.file), propertyLines(draft, findings)];
+  if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties);
+  // One round of tool calls is enough to break a history, and two would leave no proof in reach.
+  const options = draft.values.model === '"any"' ? "{ ...options, modelTurns: 1 }" : "options";
+  const suites = [
+    `${suiteCode(name, `program(options, ${conversation(takesSignal, 1)})`, properties)},`,
+    comment("The user's next message shows whether the first has left a history that the model refuses."),
+    `${suiteCode(`${name}-history`, `program(${options}, ${conversation(takesSignal, 2)})`, HISTORY)},`,
+  ];
+  return `[\n${block(suites)}\n]`;
+}
+
 export function suiteText(draft: Draft, findings: Findings): string {
   const options = [...optionLines(draft, false, notesOn(findings)), ...questions(draft, findings)];
-  const system = programCode(options, bodyLines(draft, false));
-  const suite = (name: string, code: string, properties: readonly string[]): string =>
-    `suite({\n${block([`name: ${quoted(name)},`, `system: ${code},`, `properties: [\n${block(properties)}\n],`])}\n})`;
-  const [name, properties] = [nameOf(draft.file), propertyLines(draft, findings)];
+  const { lines, takesSignal } = bodyLines(draft, false);
   const imports = [
     ...(entriesOf(draft.values.files).length > 0 ? ['import { readFileSync } from "node:fs";'] : []),
-    'import { program, programProperties, properties, suite } from "stopcheck";',
-  ].join("\n");
-  if (draft.next !== "own suite") return `${imports}\n\nexport default ${suite(name, system, properties)};\n`;
-  const suites = [
-    `${suite(name, "system(false)", properties)},`,
-    comment("The work of the next message cannot be told from that of the first, so it has a suite of its own."),
-    `${suite(`${name}-history`, "system(true)", HISTORY)},`,
+    'import { type ProgramOptions, program, programProperties, properties, suite, type World } from "stopcheck";',
   ];
-  return `${imports}\n\nconst system = (goesOn: boolean) => ${system};\n\nexport default [\n${block(suites)}\n];\n`;
+  const parts = [
+    imports.join("\n"),
+    `const options: ProgramOptions = ${braced(options)};`,
+    startCode(lines),
+    `export default ${suitesCode(draft, findings, takesSignal)};`,
+  ];
+  return `${parts.join("\n\n")}\n`;
 }

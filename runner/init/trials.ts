@@ -39,7 +39,7 @@ export class Trials {
       return { ...emptyObservation(), failure: messageOf(error).replace(/ It got stuck .*/s, "") };
     });
     if (process.env.STOPCHECK_DEBUG)
-      console.error(trial.code, {
+      console.error(`TRIAL ${draft.shape.label}\n${trial.code}`, {
         ...seen,
         lines: undefined,
         members: undefined,

@@ -30,9 +30,9 @@ export function valueAt(root: Value, path: Path): Value {
 function withValue(root: Value, [key, ...rest]: Path, value: Value): Value {
   if (key === undefined) return value;
   const changed = { [key]: withValue(valueAt(root, [key]), rest, value) };
-  if (Array.isArray(root)) return Object.assign([...root], changed);
-  // A function that gets a field has turned out to be an object.
-  const isObject = typeof root === "object" && !(RETURNS in root);
+  if (Array.isArray(root) && /^\d+$/.test(key)) return Object.assign([...root], changed);
+  // A function or a list that gets a field has turned out to be an object.
+  const isObject = typeof root === "object" && !(RETURNS in root) && !Array.isArray(root);
   return { ...(isObject && root), ...changed };
 }
 

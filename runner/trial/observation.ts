@@ -12,7 +12,7 @@ export const RETURNS = "()";
 export interface Trial {
   /** Where the suite is to be. Paths in the code start from there. */
   readonly suiteFile: string;
-  /** A call of `program`, which may use the spy `$`. */
+  /** It declares `system` with a call of `program`, and may use the spy `$`. */
   readonly code: string;
   /** The tool that the model calls, or `false` for none. By default it is one that is likely to have an effect. */
   readonly tool?: string | false;

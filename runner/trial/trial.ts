@@ -64,7 +64,7 @@ function systemOf({ suiteFile, code, packages = "shared" }: Trial, seen: Observa
     const fresh = packages === "as needed" ? undefined : { suite: false, packages: packages === "fresh" };
     return programWith(resources, { ...options, commands, maxSteps: 2 * MAX_STEPS }, body, fresh);
   };
-  const script = esbuild(suiteFile, `const system = ${code};`, { sourcemap: false });
+  const script = esbuild(suiteFile, code, { sourcemap: false });
   const filename = pathToFileURL(suiteFile).href;
   return compileFunction(`${script}\nreturn system;`, ["program", "$", "readFileSync"], { filename })(
     program,

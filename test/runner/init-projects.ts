@@ -43,9 +43,16 @@ export async function init(base, ...args) {
 }
 
 /** The verdict of one property, in the suite as `init` wrote it. */
-export async function verdictOf(base, property = "no-dispatch-after-cancel", ...more) {
-  const flags = [`--property=${property}`, "--search=random", "--runs=150", "--seed=a", "--workers=1", "--json"];
-  const { stdout, stderr } = await stopcheck(base, ["check", ...flags, ...more]);
+export async function verdictOf(base, property = "no-dispatch-after-cancel") {
+  const flags = [
+    `--property=${property}`,
+    "--search=exhaustive",
+    "--time-limit=120",
+    "--seed=a",
+    "--workers=1",
+    "--json",
+  ];
+  const { stdout, stderr } = await stopcheck(base, ["check", ...flags]);
   const report = JSON.parse(stdout || JSON.stringify({ errors: [stderr] }));
   expect(report.errors ?? []).toEqual([]);
   return report.results[0].verdict;

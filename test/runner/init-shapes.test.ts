@@ -126,8 +126,8 @@ test.each([
 });
 
 test.each([
-  ["an object", CLASS, []],
-  ["the caller", "export const turn = (messages, signal) => loop(messages, signal);", []],
+  ["an object", CLASS],
+  ["the caller", "export const turn = (messages, signal) => loop(messages, signal);"],
   [
     "a program that reads lines",
     `import { createInterface } from "node:readline";
@@ -139,12 +139,11 @@ test.each([
        stop = new AbortController();
        await loop(history, stop.signal).catch(String);
      }`,
-    ["--suite=agent-history"],
   ],
-])("the next message shows a broken history that is kept by %s", async (_, code, flags) => {
+])("the next message shows a broken history that is kept by %s", async (_, code) => {
   const base = project({ "agent.js": IMPORT + code });
   expect((await init(base, "agent.js")).suite).toContain("world.otherRun(");
-  expect(await verdictOf(base, "valid-history", ...flags)).toBe("violated");
+  expect(await verdictOf(base, "valid-history")).toBe("violated");
 });
 
 test("a sound server is not blamed for the work of the next message", async () => {
@@ -162,5 +161,5 @@ test("a sound server is not blamed for the work of the next message", async () =
       });`,
   });
   await init(base, "agent.js");
-  expect(await verdictOf(base, "no-dispatch-after-cancel", "--suite=agent")).toBe("passed");
+  expect(["holds", "passed"]).toContain(await verdictOf(base));
 });

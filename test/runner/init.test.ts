@@ -70,13 +70,13 @@ test("with no file, it lists the likely entry points and goes on with one that w
   const base = project({
     "package.json": '{ "type": "module", "main": "dist/index.js" }',
     "index.js": `${IMPORT}throw new Error("broken");`,
-    "support.js": `${IMPORT}export const answer = (text, signal) => ask(text, signal);`,
+    "agent.js": `${IMPORT}export const answer = (text, signal) => ask(text, signal); // The loop has the tools.`,
     "format.js": "export const format = String;",
   });
   const { stdout, file } = await init(base);
-  expect(stdout).toMatch(/1\. index\.js\n.*support\.js/s);
+  expect(stdout).toMatch(/1\. index\.js\n.*agent\.js/s);
   expect(stdout).not.toContain("format.js");
-  expect(file).toBe("support.check.ts");
+  expect(file).toBe("agent.check.ts");
 });
 
 test("a project with no agent gets the starter", async () => {

@@ -57,8 +57,13 @@ function firstArguments(link: Link, isOwn: boolean): Value[] {
 }
 
 /** The statements that make the objects, and the name of the last. */
-function setUpFor(links: readonly Link[], write: Writer, { file }: Draft): { setUp: string[]; last: string } {
-  const setUp = [`const app = await world.setup(() => world.import(${specifierOf(file, dirname(file))}));`];
+function setUpFor(
+  links: readonly Link[],
+  write: Writer,
+  { file, loadsAtOnce }: Draft,
+): { setUp: string[]; last: string } {
+  const load = `world.import(${specifierOf(file, dirname(file))})`;
+  const setUp = [`const app = await ${loadsAtOnce ? load : `world.setup(() => ${load})`};`];
   let last = "app";
   for (const [index, link] of links.entries()) {
     const call = callOf(last, link, write.arguments(rootOf(index), "in set-up"));
