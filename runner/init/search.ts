@@ -72,7 +72,7 @@ class Candidate {
   #isNew(tried: Tried): boolean {
     const { failure, doubt, misses, complaints } = tried.seen;
     const known = this.#seen.size;
-    const facts = [failure, doubt, complaints, ...misses].map((fact) => JSON.stringify(fact ?? ""));
+    const facts = [[failure, doubt], complaints, ...misses].map((fact) => JSON.stringify(fact));
     for (const fact of [...linesOf(tried), ...facts]) this.#seen.add(fact);
     return this.#seen.size > known;
   }

@@ -69,8 +69,8 @@ test("a stop that does nothing is still checked", async () => {
 test("with no file, it lists the likely entry points and goes on with one that works", async () => {
   const base = project({
     "package.json": '{ "type": "module", "main": "dist/index.js" }',
-    "index.js": `${IMPORT}throw new Error("broken");`,
-    "agent.js": `${IMPORT}export const answer = (text, signal) => ask(text, signal); // The loop has the tools.`,
+    "index.js": `${IMPORT}process.on("SIGINT", broken);`,
+    "agent.js": `${IMPORT}export const answer = (text, signal) => ask(text, signal);`,
     "format.js": "export const format = String;",
   });
   const { stdout, file } = await init(base);
