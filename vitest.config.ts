@@ -41,6 +41,8 @@ const ALONE = [
   "test/sandbox/{modules,time,variables}.test.ts",
   "test/sandbox/disk/*.test.ts",
   "test/statecharts/{outside-state,unknowns}.test.ts",
+  // A computed key lasts through a crash only if no earlier file of the process has read the date or a random value.
+  "test/examples/service.test.ts",
   // This instruments LangChain for good, which changes the microtasks that saved counterexamples count.
   "test/traces/frameworks.test.ts",
 ];
@@ -64,7 +66,7 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       onBuild("alone", ALONE, [], true),
-      onBuild("frameworks", FRAMEWORKS, [], false),
+      onBuild("frameworks", FRAMEWORKS, ALONE, false),
       onBuild("shared", ["test/**/*.test.ts"], [...ALONE, ...FRAMEWORKS], false),
       { plugins: [product(false)], test: { ...common, name: "source", include: [MOCKED] } },
     ],
