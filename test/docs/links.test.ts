@@ -31,7 +31,9 @@ test.each([...pages, "CHANGELOG.md", ...besideCode])("the links of %s lead somew
 
 test.each(pages)("the files of this repository that %s names exist", (page) => {
   const named = [
-    ...proseOf(page).matchAll(/`((?:examples|bench|checker|programs|runner|sandbox|models|statecharts|traces|scripts|test|\.ci)\/[\w./-]*)`/g),
+    ...proseOf(page).matchAll(
+      /`((?:examples|bench|checker|programs|runner|sandbox|models|statecharts|traces|scripts|test|\.ci)\/[\w./-]*)`/g,
+    ),
   ];
   expect(named.map(([, path]) => path).filter((path) => !existsSync(join(root, path)))).toEqual([]);
 });
