@@ -35,7 +35,7 @@ export function patched<Who>(
     const real = (given = args): unknown => Reflect.apply(original, self, given);
     return who ? instead(who, real, args, self) : outside ? outside(real()) : real();
   };
-  return new Proxy(original, { apply });
+  return new Proxy<() => unknown>(original, { apply });
 }
 
 /** It does nothing if this version of Node lacks the function. */
