@@ -1,6 +1,6 @@
 // Makes a suite of a draft that works. Each change is kept only if a run bears it out.
 import { ACTS, type Path } from "../trial/observation.ts";
-import { type Draft, gradeOf, isClean, type Tried, withEdit, workOfTools, works } from "./draft.ts";
+import { type Draft, gradeOf, isClean, type Stop, type Tried, withEdit, workOfTools, works } from "./draft.ts";
 import type { Project } from "./project.ts";
 import { bookkeepingIn } from "./records.ts";
 import { missesOf, missingKeys, scripts } from "./repairs.ts";
@@ -22,8 +22,7 @@ async function pruned(tried: Tried, paths: readonly Path[], trials: Trials, tool
     const value = valueAt(best.draft.values, path);
     if (value === undefined || contains(value, SIGNAL) || contains(value, CONTROLLER)) continue;
     const without = await trials.run(withEdit(best.draft, [[path, undefined]]), { tool });
-    const lostTables = best.seen.usedTables && !without.seen.usedTables;
-    if (gradeOf(without) >= gradeOf(best) && !lostTables) best = without;
+    if (gradeOf(without) >= gradeOf(best)) best = without;
   }
   return best;
 }
@@ -33,8 +32,8 @@ export function withoutExtras(tried: Tried, trials: Trials): Promise<Tried> {
   const { values } = tried.draft;
   const isOptional = (path: Path): boolean => {
     const [root = "", name] = path;
-    if (["model", "tools"].includes(root) || name === "content-type") return false;
-    if (root === "postgres" || root === "commands") return path.length === (root === "postgres" ? 1 : 2);
+    if (["model", "tools", "postgres"].includes(root) || name === "content-type" || valueAt(values, [root, "jsonrpc"])) return false;
+    if (root === "commands") return path.length === 2;
     const inList = path.slice(2).some((_, index) => Array.isArray(valueAt(values, path.slice(0, index + 2))));
     return path.length === 1 ? ["env", "files", "flags", "modules", "command", "task"].includes(root) : !inList;
   };
@@ -42,11 +41,11 @@ export function withoutExtras(tried: Tried, trials: Trials): Promise<Tried> {
 }
 
 /** The first stop that is seen to cut the work short. Failing that, one that is meant to: that it does not is a finding. */
-export async function withStop(tried: Tried, trials: Trials): Promise<{ draft: Draft; stops: boolean } | undefined> {
+export async function withStop(tried: Tried, trials: Trials): Promise<Stop | undefined> {
   const { draft, seen } = tried;
-  if (draft.shape.isStopped || (!draft.shape.stops && contains(draft.values, SIGNAL))) return { draft, stops: true };
+  if (draft.shape.isStopped || (!draft.shape.stops && contains(draft.values, SIGNAL))) return { draft, isMeant: true };
   const amountOf = ({ seen }: Tried): number => seen.replies + seen.dispatches;
-  let meant: Draft | undefined;
+  let meant: Stop | undefined;
   for (const stop of (draft.shape.stops?.(tried) ?? []).slice(0, MAX_STOPS)) {
     const stopped = await trials.run(stop.draft, { cancels: true });
     const isShorter = stopped.seen.cancelled && amountOf(stopped) < amountOf(tried);
@@ -54,10 +53,10 @@ export async function withStop(tried: Tried, trials: Trials): Promise<{ draft: D
     // A wrong argument cuts the work short too.
     const plain = await trials.run(stop.draft);
     if (gradeOf(plain) < gradeOf(tried) || amountOf(plain) < seen.replies + seen.dispatches) continue;
-    if (isShorter && (stop.isMeant || stopped.seen.failure === undefined)) return { draft: stop.draft, stops: true };
-    if (stop.isMeant) meant = stop.draft;
+    if (isShorter && (stop.isMeant || stopped.seen.failure === undefined)) return stop;
+    if (stop.isMeant) meant = stop;
   }
-  return meant && { draft: meant, stops: false };
+  return meant;
 }
 
 /** Calls each tool once, and adds the variables that one needs. */

@@ -1,10 +1,12 @@
 // Finds a way to run an application, by trying its modules in sealed runs, and gives the suite for it.
+import { dirname } from "node:path";
+import { specifierOf } from "./shapes/source.ts";
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../checker/support/errors.ts";
 import { portablePath, realPath } from "../paths.ts";
-import { type Draft, gradeOf, isClean, TOP_GRADE, type Tried, works } from "./draft.ts";
+import { type Draft, gradeOf, isClean, type Shape, withEdit, TOP_GRADE,  type Tried, works } from "./draft.ts";
 import { type Finished, finish, withoutExtras, withStop } from "./finish.ts";
-import { projectOf } from "./project.ts";
+import { type Project, projectOf } from "./project.ts";
 import { search } from "./search.ts";
 import { mainProgram } from "./shapes/main.ts";
 import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
@@ -35,13 +37,24 @@ interface Finalist {
   readonly score: number;
 }
 
+const NOTHING: Shape = { label: "the migrations", weight: 0, statements: () => ({ setUp: [], send: [] }) };
+
+/** What every candidate starts from. It has the project's migrations, unless they fail. */
+async function blankDraft(file: string, { migrations }: Project, trials: Trials): Promise<{ draft: Draft; warning?: string }> {
+  const draft = { file, shape: NOTHING, values: { model: '"any"' } };
+  if (migrations === undefined) return { draft };
+  const migrated = withEdit(draft, [[["postgres", "setup"], specifierOf(migrations, dirname(file))]]);
+  const { failure } = (await trials.run(migrated)).seen;
+  return failure ? { draft, warning: `The database has no tables, since the migrations were left out: ${failure}` } : { draft: migrated };
+}
+
 async function bestOf(results: readonly Tried[], trials: Trials): Promise<Finalist | undefined> {
   let best: Finalist | undefined;
   for (const result of results.filter(works).slice(0, MAX_FINALISTS)) {
     if (best && (best.score % 4 === 2 || gradeOf(result) < gradeOf(best.found))) break;
     const tried = await withoutExtras(result, trials);
     const stop = await withStop(tried, trials);
-    const score = 4 * gradeOf(tried) + (stop ? 1 + Number(stop.stops) : 0);
+    const score = 4 * gradeOf(tried) + (stop ? 2 - Number(stop.kills === true) : 0);
     if (best === undefined || score > best.score) best = { found: result, draft: stop?.draft ?? tried.draft, score };
   }
   return best;
@@ -61,6 +74,12 @@ async function withoutModel(results: readonly Tried[], trials: Trials): Promise<
     );
   const best = await bestOf(asTools, trials);
   return best && canBeStopped(best.draft) ? best : undefined;
+}
+
+/** How many more files are worth trying: none after an agent that does everything, and few after one that works. */
+function filesAfter(best: Finalist | undefined): number {
+  if (best === undefined) return Number.POSITIVE_INFINITY;
+  return best.score === 4 * TOP_GRADE + 2 ? 0 : best.found.seen.heard.first && best.score % 4 === 2 ? 1 : 3;
 }
 
 function reasonOf({ seen }: Tried): string {
@@ -117,21 +136,27 @@ export async function firstSuite(
   const byFile = new Map<string, Tried[]>();
   const end = trials.seconds + SECONDS.all;
   let best: Finalist | undefined;
-  try {
+let withoutMigrations: string | undefined;
+let filesLeft = files.length;
+try {
     for (const file of files) {
       const deadline = Math.min(end, trials.seconds + (files.length > 1 ? SECONDS.each : SECONDS.only));
-      const results = await search(realPath(file), projectOf(realPath(file)), trials, deadline);
+      const project = projectOf(realPath(file));
+const { draft, warning } = await blankDraft(realPath(file), project, trials);
+const results = await search(draft, project, trials, deadline);
+withoutMigrations ??= warning;
       byFile.set(file, results);
       const found = (await bestOf(results, trials)) ?? (isChosen ? await withoutModel(results, trials) : undefined);
       if (found && (best === undefined || found.score > best.score)) best = found;
-      if ((best && best.score > 4 * (TOP_GRADE - 1)) || trials.seconds > end) break;
+      filesLeft = Math.min(filesLeft - 1, filesAfter(best));
+if (filesLeft === 0 || trials.seconds > end) break;
     }
     if (best === undefined) throw nothingWorks(byFile);
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
     const finished = await finish(best.found.draft, best.draft, others, projectOf(file), trials);
     const { draft, runs, problem } = finished;
-    const warnings = [
+    const warnings = [withoutMigrations,
       problem && `Its last trial met this, and so may the check: ${problem}`,
       !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
     ];

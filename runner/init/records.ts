@@ -17,7 +17,7 @@ function patternOf(path: string): string {
     )
       return `${folder}/**`;
   }
-  return parts.join("/");
+  return parts.join("/").replace(/\d+(?=[^/]*$)/g, "*").replace(/\*+/g, "*");
 }
 
 /** Its commands, such as `git status`, count as having no effect. */

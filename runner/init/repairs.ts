@@ -149,7 +149,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
   const edits = [
     ...standIns(tried),
     named,
-    validated(tried),
+    seen.heard.any ? [] : validated(tried),
     ...scripts(tried),
     ...(draft.shape.edits?.(tried) ?? []).slice(0, 1),
     ...first,
@@ -157,7 +157,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
     ...exampleFiles(project),
     ...variables.slice(0, 4),
     // One that was set along with others may be a switch that skips the work.
-    ...(seen.failure ? [] : entriesOf(draft.values.env).flatMap(([name]) => single(["env", name], [undefined]))),
+    ...(seen.failure || seen.heard.any ? [] : entriesOf(draft.values.env).map(([name]): Edit => [[["env", name], undefined]])),
     ...later,
     ...alternatives(tried),
     ...variables,

@@ -1,16 +1,19 @@
 // Looks for a way to make one module do its work. Each candidate is repaired as a fuzzer improves an input: a draft is
 // built on only if its run showed something new. Candidates take turns, in proportion to their weights.
-import { dirname } from "node:path";
+
 import { type Draft, doesWork, gradeOf, isClean, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
 import type { Project } from "./project.ts";
 import { repairsOf } from "./repairs.ts";
 import { exportsOfModule } from "./shapes/calls.ts";
 import { mainProgram } from "./shapes/main.ts";
-import { specifierOf } from "./shapes/source.ts";
+
 import type { Trials } from "./trials.ts";
 
 /** The trials that a candidate gets for each unit of its weight: when the best so far is complete, works, or does not. */
-const PATIENCE = { complete: 1, working: 4, failing: 12 };
+const PATIENCE = { complete: 1, working: 3, failing: 12 };
+
+/** A candidate is given up after this many trials in a row that have shown nothing new. */
+const MAX_STALE = { probe: 8, working: 10, failing: 25 };
 
 const linesOf = ({ seen }: Tried): string[] =>
   Object.entries(seen.lines).flatMap(([file, lines]) => lines.map((line) => `${file}:${line}`));
@@ -32,6 +35,7 @@ interface Entry {
 class Candidate {
   best: Tried | undefined;
   #trials = 0;
+#stale = 0;
   /** The drafts to try. Those of the parent with the highest rank come first. */
   #queue: Entry[];
   readonly #seen = new Set<string>();
@@ -45,7 +49,7 @@ class Candidate {
 
   /** The lowest goes next. */
   get turn(): number {
-    const boost = this.best && doesWork(this.best) ? 2 : 1;
+    const boost = this.best && doesWork(this.best) && !works(this.best) ? 2 : 1;
     return this.#queue.length === 0 ? Number.POSITIVE_INFINITY : (this.#trials + 1) / (this.#weight * boost);
   }
 
@@ -63,7 +67,9 @@ class Candidate {
     if (isBest || (isNew && !works(this.best as Tried) && rank >= rankOf(this.best as Tried))) this.best = tried;
     const followers = shape.followers?.(tried) ?? [];
     const hasServed = isClean(tried) && followers.length > 0 && (shape.role === "probe" || tried.seen.port);
-    if (hasServed || gradeOf(tried) === TOP_GRADE) this.#queue = [];
+    this.#stale = isNew || isBest ? 0 : this.#stale + 1;
+const isStale = this.#stale >= MAX_STALE[shape.role === "probe" ? "probe" : works(this.best as Tried) ? "working" : "failing"];
+if (hasServed || isStale || gradeOf(tried) === TOP_GRADE) this.#queue = [];
     else if (isNew || isBest) this.#enqueue(tried, rank, project);
     this.#queue = this.#queue.filter((entry) => !this.#done.has(entry.key));
     return followers;
@@ -91,9 +97,7 @@ class Candidate {
 }
 
 /** The best run of each candidate, the best first. `deadline` is in the seconds of `trials`. */
-export async function search(file: string, project: Project, trials: Trials, deadline: number): Promise<Tried[]> {
-  const { migrations } = project;
-  const values = { model: '"any"', postgres: migrations && { setup: specifierOf(migrations, dirname(file)) } };
+export async function search({ file, values }: Draft, project: Project, trials: Trials, deadline: number): Promise<Tried[]> {
   const candidates = new Map<string, Candidate>();
   const add = (draft: Draft): unknown =>
     candidates.has(draft.shape.label) || candidates.set(draft.shape.label, new Candidate(draft));

@@ -10,7 +10,7 @@ export interface Fields {
 /** Changes that are tried together. */
 export type Edit = readonly (readonly [Path, Value])[];
 
-const WIDTH = 90;
+const WIDTH = 80;
 
 export const quoted = (text: string): string => JSON.stringify(text);
 const isName = (text: string): boolean => /^[A-Za-z_$][\w$]*$/.test(text);

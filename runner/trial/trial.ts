@@ -101,7 +101,7 @@ function noteView(seen: Observation, view: View): void {
   seen.cancelled = view.stopped;
   seen.dispatches = dispatchesIn(view);
   seen.ended = view.ledger.ended && view.otherRuns.every(({ state }) => !["running", "stuck"].includes(state));
-  seen.usedTables = Object.keys(view.tables).length > 0;
+  
 }
 
 function schedulerFor(trial: Trial, seen: Observation, spy: Spy): Scheduler<View> {

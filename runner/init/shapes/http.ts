@@ -38,9 +38,11 @@ const A2A: Fields = {
   },
 };
 
-function requestTo({ port, send }: Host, path: string, init: Fields, write: Writer): string {
+const A2A_CANCEL: Fields = { jsonrpc: '"2.0"', id: "2", method: '"tasks/cancel"', params: { id: quoted(ID) } };
+
+function requestTo({ port, send }: Host, path: string, init: Fields, write?: Writer): string {
   const url = quoted(`http://localhost${port ? `:${port}` : ""}${path}`);
-  const [options, context] = [codeOf({ method: '"POST"', ...init }), write.arguments("context")];
+  const [options, context] = [codeOf({ method: '"POST"', ...init }), write?.arguments("context") ?? ""];
   return send ? send(url, options, context && `, ${context}`) : `fetch(${url}, ${options})`;
 }
 
@@ -60,14 +62,17 @@ function editsOf({ draft, seen }: Tried): Edit[] {
 }
 
 /** A route that stops the work is the better stop. The client can always hang up. */
-function stopsOf(host: Host, others: readonly string[], { draft }: Tried): Stop[] {
-  const plain = { arguments: () => "" } as unknown as Writer;
+function stopsOf(host: Host, path: string,  others: readonly string[], { draft }: Tried): Stop[] {
+  
   const body = `JSON.stringify(${codeOf(draft.values.body, { replaced: new Map([[TEXT, '""']]) })})`;
-  const routes = others.map((path) => ({
-    ...withEdit(draft, [[["signal"], undefined]]),
-    stop: requestTo(host, path, { headers: draft.values.headers, body }, plain),
-  }));
-  return [...routes.map((each) => ({ draft: each, isMeant: false })), { draft, isMeant: true }];
+  const posting = (to: string, text: string, edit: Edit = []): Draft => ({
+...withEdit(draft, [[["signal"], undefined], ...edit]),
+stop: requestTo(host, to, { headers: draft.values.headers, body: text }),
+});
+const routes = others.map((other) => posting(other, body));
+const cancelTask = (): Draft => posting(path, `JSON.stringify(${codeOf(A2A_CANCEL)})`, [[["body", "params", "message", "taskId"], quoted(ID)]]);
+  const byProtocol = valueAt(draft.values, ["body", "jsonrpc"]) ? [cancelTask()] : [];
+return [...[...byProtocol, ...routes].map((each) => ({ draft: each, isMeant: false })), { draft, isMeant: true }];
 }
 
 function route(host: Host, path: string, weight: number, stops: readonly string[] = []): Shape {
@@ -91,7 +96,7 @@ function route(host: Host, path: string, weight: number, stops: readonly string[
       return { setUp: host.setUp(write, draft), send: [`const body = ${body};`, ...send, "await world.idle();"] };
     },
     edits: editsOf,
-    stops: (tried) => stopsOf(host, stops, tried),
+    stops: (tried) => stopsOf(host, path, stops, tried),
   };
 }
 
