@@ -46,8 +46,8 @@ export interface Stop {
   readonly draft: Draft;
   /** Whether it is meant as the stop, so that it is to be checked even if it stops nothing. */
   readonly isMeant: boolean;
-/** Whether it only kills the application, so that none of its code for a stop is checked. */
-readonly kills?: boolean;
+  /** Whether it only kills the application, so that none of its code for a stop is checked. */
+  readonly kills?: boolean;
 }
 
 export interface Draft {

@@ -1,14 +1,14 @@
 // Finds a way to run an application, by trying its modules in sealed runs, and gives the suite for it.
 import { dirname } from "node:path";
-import { specifierOf } from "./shapes/source.ts";
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../checker/support/errors.ts";
 import { portablePath, realPath } from "../paths.ts";
-import { type Draft, gradeOf, isClean, type Shape, withEdit, TOP_GRADE,  type Tried, works } from "./draft.ts";
+import { type Draft, gradeOf, isClean, type Shape, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
 import { type Finished, finish, withoutExtras, withStop } from "./finish.ts";
 import { type Project, projectOf } from "./project.ts";
 import { search } from "./search.ts";
 import { mainProgram } from "./shapes/main.ts";
+import { specifierOf } from "./shapes/source.ts";
 import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
 import { Trials, type TrialsOptions } from "./trials.ts";
 import { quoted } from "./values.ts";
@@ -40,12 +40,18 @@ interface Finalist {
 const NOTHING: Shape = { label: "the migrations", weight: 0, statements: () => ({ setUp: [], send: [] }) };
 
 /** What every candidate starts from. It has the project's migrations, unless they fail. */
-async function blankDraft(file: string, { migrations }: Project, trials: Trials): Promise<{ draft: Draft; warning?: string }> {
+async function blankDraft(
+  file: string,
+  { migrations }: Project,
+  trials: Trials,
+): Promise<{ draft: Draft; warning?: string }> {
   const draft = { file, shape: NOTHING, values: { model: '"any"' } };
   if (migrations === undefined) return { draft };
   const migrated = withEdit(draft, [[["postgres", "setup"], specifierOf(migrations, dirname(file))]]);
   const { failure } = (await trials.run(migrated)).seen;
-  return failure ? { draft, warning: `The database has no tables, since the migrations were left out: ${failure}` } : { draft: migrated };
+  return failure
+    ? { draft, warning: `The database has no tables, since the migrations were left out: ${failure}` }
+    : { draft: migrated };
 }
 
 async function bestOf(results: readonly Tried[], trials: Trials): Promise<Finalist | undefined> {
@@ -134,31 +140,34 @@ export async function firstSuite(
 ): Promise<FirstSuite> {
   const trials = new Trials(options);
   const byFile = new Map<string, Tried[]>();
-  const end = trials.seconds + SECONDS.all;
+  
   let best: Finalist | undefined;
-let withoutMigrations: string | undefined;
-let filesLeft = files.length;
-try {
+  let withoutMigrations: string | undefined;
+  let filesLeft = files.length;
+  try {
     for (const file of files) {
-      const deadline = Math.min(end, trials.seconds + (files.length > 1 ? SECONDS.each : SECONDS.only));
+      const deadline = Math.min(SECONDS.all, trials.seconds + (files.length > 1 ? SECONDS.each : SECONDS.only));
       const project = projectOf(realPath(file));
-const { draft, warning } = await blankDraft(realPath(file), project, trials);
-const results = await search(draft, project, trials, deadline);
-withoutMigrations ??= warning;
+      const { draft, warning } = await blankDraft(realPath(file), project, trials);
+      const results = await search(draft, project, trials, deadline);
+      withoutMigrations ??= warning;
       byFile.set(file, results);
       const found = (await bestOf(results, trials)) ?? (isChosen ? await withoutModel(results, trials) : undefined);
       if (found && (best === undefined || found.score > best.score)) best = found;
       filesLeft = Math.min(filesLeft - 1, filesAfter(best));
-if (filesLeft === 0 || trials.seconds > end) break;
+      if (filesLeft === 0 || trials.seconds > SECONDS.all) break;
     }
     if (best === undefined) throw nothingWorks(byFile);
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
     const finished = await finish(best.found.draft, best.draft, others, projectOf(file), trials);
     const { draft, runs, problem } = finished;
-    const warnings = [withoutMigrations,
+    const warnings = [
+      withoutMigrations,
       problem && `Its last trial met this, and so may the check: ${problem}`,
-      !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
+      runs.every(({ work, tools }) => work.length + tools.length === 0) &&
+"It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
+!canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
     ];
     return {
       file: portablePath(suiteFileOf(file)),

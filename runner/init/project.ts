@@ -107,7 +107,7 @@ export function projectOf(file: string): Project {
   const examples = find(["{,*/}*[.-]{example,sample}{.json,.yaml,.yml,.toml,}"], ".")
     .map((example) => [portablePath(example).replace(/[.-](example|sample)(?=(\.\w+)?$)/, ""), portablePath(example)])
     .filter(([real = ""]) => !existsSync(real));
-  const migrations = folders.map(migrationsIn).find(Boolean);
+  const migrations = migrationsIn(folders[0] as string);
   return {
     variables: { ...parseEnv(commented), ...parseEnv(text) },
     examples: Object.fromEntries(examples),

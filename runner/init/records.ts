@@ -17,7 +17,10 @@ function patternOf(path: string): string {
     )
       return `${folder}/**`;
   }
-  return parts.join("/").replace(/\d+(?=[^/]*$)/g, "*").replace(/\*+/g, "*");
+  return parts
+    .join("/")
+    .replace(/\d+(?=[^/]*$)/g, "*")
+    .replace(/\*+/g, "*");
 }
 
 /** Its commands, such as `git status`, count as having no effect. */

@@ -6,12 +6,13 @@ import { isScript } from "../../sandbox/modules/syntax.ts";
 import { type Path, RETURNS } from "../trial/observation.ts";
 import type { Tried } from "./draft.ts";
 import type { Project } from "./project.ts";
-import { FUNCTION, OF_TYPE, samplesFor, samplesForVariable, sampleWith, TEXT } from "./samples.ts";
-import { specifierOf } from "./shapes/source.ts";
-import { type Edit, entriesOf, pathsIn, quoted, type Value, valueAt } from "./values.ts";
+import { CONTROLLER, FUNCTION, OF_TYPE, SIGNAL, samplesFor, samplesForVariable, sampleWith, TEXT } from "./samples.ts";
+import { matchesIn, specifierOf } from "./shapes/source.ts";
+import { codeOf, type Edit, entriesOf, pathsIn, quoted, type Value, valueAt } from "./values.ts";
 
 /** How many of the latest missing members are tried one by one. */
 const MAX_MISSES = 8;
+const MAX_LITERALS = 3;
 /** A variable that no example lists is tried only with such a name, so that no switch is turned on. */
 const CREDENTIAL = /^[A-Z\d_]+_(KEY|TOKEN|SECRET|URL)$/;
 
@@ -99,6 +100,13 @@ function isCalled(tried: Tried, path: Path): boolean {
   return called === path.at(-1);
 }
 
+/** The texts that the source gives a member of this name, or compares it with. */
+function literalsFor(tried: Tried, name: string): string[] {
+  if (!/^\w+$/.test(name)) return [];
+  const pattern = new RegExp(`\\b${name}\\??\\s*(?::|[!=]==?)\\s*["']([\\w./-]+)["']`, "g");
+  return matchesIn(tried, pattern).slice(0, MAX_LITERALS).map(quoted);
+}
+
 function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
   const misses = missesOf(tried);
   const nameOf = (path: Path): string => path.at(-1) ?? "";
@@ -112,7 +120,10 @@ function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
     if (nameOf(path) === RETURNS) return [{}, "true"];
     const named = samplesFor(nameOf(path));
     if (isCalled(tried, path)) return [FUNCTION];
-    return named.length > 0 ? named : path[0] === "body" ? [TEXT, {}] : [{}, FUNCTION, TEXT];
+    const written = literalsFor(tried, nameOf(path));
+    return named.length > 0
+      ? [...named, ...written]
+      : [...written, ...(path[0] === "body" ? [TEXT, {}] : [{}, FUNCTION, TEXT])];
   };
   const fields = misses.filter((path) => !nameOf(path).startsWith("Symbol."));
   const named = fields.filter((path) => samplesFor(nameOf(path)).length > 0);
@@ -149,6 +160,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
   const edits = [
     ...standIns(tried),
     named,
+    /key|token/i.test(seen.failure ?? "") ? missingKeys(tried, project) : [],
     seen.heard.any ? [] : validated(tried),
     ...scripts(tried),
     ...(draft.shape.edits?.(tried) ?? []).slice(0, 1),
@@ -157,7 +169,9 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
     ...exampleFiles(project),
     ...variables.slice(0, 4),
     // One that was set along with others may be a switch that skips the work.
-    ...(seen.failure || seen.heard.any ? [] : entriesOf(draft.values.env).map(([name]): Edit => [[["env", name], undefined]])),
+    ...(seen.failure || seen.heard.any
+      ? []
+      : entriesOf(draft.values.env).map(([name]): Edit => [[["env", name], undefined]])),
     ...later,
     ...alternatives(tried),
     ...variables,
@@ -166,5 +180,8 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
   ];
   const isChange = ([path, value]: Edit[number]): boolean =>
     JSON.stringify(value) !== JSON.stringify(valueAt(draft.values, path));
-  return edits.filter((edit) => edit.some(isChange));
+  // A stand-in is outside the program's function, and has no signal or world.
+  const isPossible = ([path, value]: Edit[number]): boolean =>
+    path[0] !== "modules" || !(value === SIGNAL || value === CONTROLLER || /\bworld\./.test(codeOf(value)));
+  return edits.map((edit) => edit.filter(isPossible)).filter((edit) => edit.some(isChange));
 }

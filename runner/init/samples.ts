@@ -25,7 +25,9 @@ const client = (name: string): string => `new (await world.import(${quoted(name)
 const BY_NAME: readonly (readonly [RegExp, ...Value[]])[] = [
   [/(^|_)signal$/, SIGNAL],
   [/(^|abort_)controller$/, CONTROLLER],
-  [/^on_|(^|_)(callback|cb|emit)$|^(confirm|approve|ask)/, FUNCTION, { [RETURNS]: "true" }],
+  [/^(allow|auto_approve|yolo|approved$|enabled?$)/, "true"],
+  [/^behavior$/, '"allow"'],
+  [/^on_|^can_|(^|_)(callback|cb|emit)$|^(confirm|approve|ask)/, FUNCTION, { [RETURNS]: "true" }],
   [/(^|_)(messages|msgs|conversation)$/, MESSAGES, [UI_MESSAGE], []],
   [/(^|_)(history|tools|servers)$/, [], {}],
   [/^parts$/, PARTS],
@@ -44,8 +46,8 @@ const BY_NAME: readonly (readonly [RegExp, ...Value[]])[] = [
   [/(^|_)(cwd|dir|directory|root|workspace)$/, "process.cwd()"],
   [/tokens$|timeout|_ms$/, "100000"],
   [/^max_|limit$/, "5"],
-  [/^(allow|auto_approve|yolo)/, "true"],
-  [/(^|_)(options|opts|config|params|args|context|ctx|settings|deps|env|session|user)$/, {}],
+
+  [/(^|_)(options|opts|config|params|args|context|ctx|settings|deps|callbacks|env|session|user)$/, {}],
 ];
 
 export function samplesFor(name: string): readonly Value[] {

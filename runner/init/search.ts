@@ -35,7 +35,7 @@ interface Entry {
 class Candidate {
   best: Tried | undefined;
   #trials = 0;
-#stale = 0;
+  #stale = 0;
   /** The drafts to try. Those of the parent with the highest rank come first. */
   #queue: Entry[];
   readonly #seen = new Set<string>();
@@ -53,6 +53,13 @@ class Candidate {
     return this.#queue.length === 0 ? Number.POSITIVE_INFINITY : (this.#trials + 1) / (this.#weight * boost);
   }
 
+  /** Its parent has come further, so it gets the values that did that. */
+  restartFrom(draft: Draft): void {
+    if (this.best && works(this.best)) return;
+    this.#queue = [{ draft, key: JSON.stringify(draft.values), rank: 0 }];
+    [this.#trials, this.#stale] = [0, 0];
+  }
+
   /** Makes the next trial, and returns the candidates that it has brought to light. */
   async advance(trials: Trials, project: Project): Promise<Draft[]> {
     const { draft, key } = this.#queue[0] as Entry;
@@ -68,8 +75,9 @@ class Candidate {
     const followers = shape.followers?.(tried) ?? [];
     const hasServed = isClean(tried) && followers.length > 0 && (shape.role === "probe" || tried.seen.port);
     this.#stale = isNew || isBest ? 0 : this.#stale + 1;
-const isStale = this.#stale >= MAX_STALE[shape.role === "probe" ? "probe" : works(this.best as Tried) ? "working" : "failing"];
-if (hasServed || isStale || gradeOf(tried) === TOP_GRADE) this.#queue = [];
+    const isStale =
+      this.#stale >= MAX_STALE[shape.role === "probe" ? "probe" : works(this.best as Tried) ? "working" : "failing"];
+    if (hasServed || isStale || gradeOf(tried) === TOP_GRADE) this.#queue = [];
     else if (isNew || isBest) this.#enqueue(tried, rank, project);
     this.#queue = this.#queue.filter((entry) => !this.#done.has(entry.key));
     return followers;
@@ -97,17 +105,27 @@ if (hasServed || isStale || gradeOf(tried) === TOP_GRADE) this.#queue = [];
 }
 
 /** The best run of each candidate, the best first. `deadline` is in the seconds of `trials`. */
-export async function search({ file, values }: Draft, project: Project, trials: Trials, deadline: number): Promise<Tried[]> {
+export async function search(
+  { file, values }: Draft,
+  project: Project,
+  trials: Trials,
+  deadline: number,
+): Promise<Tried[]> {
   const candidates = new Map<string, Candidate>();
-  const add = (draft: Draft): unknown =>
-    candidates.has(draft.shape.label) || candidates.set(draft.shape.label, new Candidate(draft));
+  const add = (draft: Draft, isBetter = false): void => {
+    const known = candidates.get(draft.shape.label);
+    if (known === undefined) candidates.set(draft.shape.label, new Candidate(draft));
+    else if (isBetter) known.restartFrom(draft);
+  };
   const results = (): Tried[] => [...candidates.values()].flatMap(({ best }) => best ?? []);
   // The program goes first, while no package has kept anything.
   const first = new Candidate({ file, shape: mainProgram, values });
   candidates.set(mainProgram.label, first);
   add({ file, shape: exportsOfModule, values });
   for (let next = first; ; ) {
-    for (const draft of await next.advance(trials, project)) add(draft);
+    const before = next.best ? gradeOf(next.best) : 0;
+    const followers = await next.advance(trials, project);
+    for (const draft of followers) add(draft, gradeOf(next.best as Tried) > before);
     const isComplete = results().some((tried) => gradeOf(tried) === TOP_GRADE);
     const patience = PATIENCE[isComplete ? "complete" : results().some(works) ? "working" : "failing"];
     next = [...candidates.values()].reduce((one, other) => (other.turn < one.turn ? other : one));

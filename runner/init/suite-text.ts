@@ -65,7 +65,10 @@ function optionLines(draft: Draft, spies: boolean, notes: Readonly<Record<string
   const lines = OPTIONS.flatMap((name) => {
     const value = draft.values[name];
     if (typeof value !== "string" && entriesOf(value).length === 0) return [];
-    const code = name === "commands" ? commandsCode(value) : codeOf(value, { constructs: name === "modules" });
+    const code =
+      name === "commands"
+        ? commandsCode(value)
+        : codeOf(value, { constructs: name === "modules", replaced: IN_SET_UP });
     const line = `${name}: ${spies && name === "modules" ? `$.watch(["modules"], ${code})` : code},`;
     return notes[name] ? `${comment(notes[name])}\n${line}` : line;
   });
@@ -191,18 +194,20 @@ function nameOf(file: string): string {
   return parts.findLast((part) => !/^(index|route|main|src|source|\s*)$/.test(part)) ?? "agent";
 }
 
-function suiteCode(name: string, system: string, properties: readonly string[]): string {
-  return `suite(${braced([`name: ${quoted(name)},`, `system: ${system},`, `properties: [\n${block(properties)}\n],`])})`;
+function suiteCode(name: string, system: string, properties: readonly string[], more: readonly string[] = []): string {
+  return `suite(${braced([`name: ${quoted(name)},`, `system: ${system},`, `properties: [\n${block(properties)}\n],`, ...more])})`;
 }
 
 /** A second message would multiply the runs of every property, and a server's work on it would count as late. So it has its own suite. */
 function suitesCode(draft: Draft, findings: Findings, takesSignal: boolean): string {
   const [name, properties] = [nameOf(draft.file), propertyLines(draft, findings)];
-  if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties);
+  const servers = entriesOf(draft.values.commands).flatMap(([line, result]) => (valueAt(result, ["start"]) ? quoted(line) : []));
+const allow = servers.length > 0 && draft.goesOn ? [comment("Its own servers live on between messages."), `allow: { "no-leaks": ${codeOf(servers)} },`] : [];
+if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties, allow);
   // One round of tool calls is enough to break a history, and two would leave no proof in reach.
   const options = draft.values.model === '"any"' ? "{ ...options, modelTurns: 1 }" : "options";
   const suites = [
-    `${suiteCode(name, `program(options, ${conversation(takesSignal, 1)})`, properties)},`,
+    `${suiteCode(name, `program(options, ${conversation(takesSignal, 1)})`, properties, allow)},`,
     comment("The user's next message shows whether the first has left a history that the model refuses."),
     `${suiteCode(`${name}-history`, `program(${options}, ${conversation(takesSignal, 2)})`, HISTORY)},`,
   ];

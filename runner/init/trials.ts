@@ -7,6 +7,9 @@ import { suiteFileOf, trialCode } from "./suite-text.ts";
 
 type Options = Omit<Trial, "suiteFile" | "code">;
 
+/** Waiting counts too, once it has made the trials this many times as slow. */
+const SLOWEST = 5;
+
 export interface TrialsOptions {
   readonly signal?: AbortSignal;
   /** Is told of each draft as its run starts. */
@@ -17,7 +20,8 @@ export class Trials {
   readonly #options: TrialsOptions;
   /** The files whose packages keep something from one run to the next. */
   readonly #needFreshPackages = new Set<string>();
-  #pool: WorkerPool;
+  readonly #start = { cpu: process.cpuUsage(), time: performance.now() };
+#pool: WorkerPool;
 
   constructor(options: TrialsOptions) {
     this.#options = options;
@@ -26,8 +30,8 @@ export class Trials {
 
   /** Seconds of work, so that a busy machine comes to the same suite as an idle one. */
   get seconds(): number {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1e6;
+    const { user, system } = process.cpuUsage(this.#start.cpu);
+    return Math.max((user + system) / 1e6, (performance.now() - this.#start.time) / 1000 / SLOWEST);
   }
 
   async run(draft: Draft, options: Options = {}): Promise<Tried> {

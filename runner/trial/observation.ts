@@ -68,7 +68,7 @@ export interface Observation {
   requests: { method: string; host: string; path: string; hasKey: boolean }[];
   commands: CommandLine[];
   readMadeUpAnswer: boolean;
-  
+
   /** The variables that runs have read in this thread, since a package reads them only as it loads. */
   variables: string[];
 
@@ -106,7 +106,7 @@ export function emptyObservation(): Observation {
     requests: [],
     commands: [],
     readMadeUpAnswer: false,
-    
+
     variables: [],
     misses: [],
     copied: [],

@@ -101,7 +101,6 @@ function noteView(seen: Observation, view: View): void {
   seen.cancelled = view.stopped;
   seen.dispatches = dispatchesIn(view);
   seen.ended = view.ledger.ended && view.otherRuns.every(({ state }) => !["running", "stuck"].includes(state));
-  
 }
 
 function schedulerFor(trial: Trial, seen: Observation, spy: Spy): Scheduler<View> {

@@ -42,12 +42,12 @@ export async function init(base, ...args) {
   return { stdout, stderr, file, suite: readFileSync(join(base, file), "utf8") };
 }
 
-/** The verdict of one property, in the suite as `init` wrote it. */
-export async function verdictOf(base, property = "no-dispatch-after-cancel") {
+/** The verdicts of one property, in the suites as `init` wrote them. */
+export async function verdictsIn(base, property = "no-dispatch-after-cancel") {
   const flags = [
     `--property=${property}`,
     "--search=exhaustive",
-    "--time-limit=120",
+    
     "--seed=a",
     "--workers=1",
     "--json",
@@ -55,5 +55,5 @@ export async function verdictOf(base, property = "no-dispatch-after-cancel") {
   const { stdout, stderr } = await stopcheck(base, ["check", ...flags]);
   const report = JSON.parse(stdout || JSON.stringify({ errors: [stderr] }));
   expect(report.errors ?? []).toEqual([]);
-  return report.results[0].verdict;
+  return report.results.map(({ verdict }) => verdict);
 }

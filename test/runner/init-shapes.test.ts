@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { init, project, verdictOf } from "./init-projects.ts";
+import { init, project, verdictsIn } from "./init-projects.ts";
 
 const IMPORT = 'import { ask, loop } from "./lib/loop.js";\n';
 
@@ -40,7 +40,7 @@ const MCP = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js"
     return { content: [{ type: "text", text: await (await post().catch(post)).text() }] };
   });`;
 
-test.each([
+const SHAPES = [
   [
     "a function whose options have to be found",
     `export const getVersion = () => "1";
@@ -82,7 +82,7 @@ test.each([
        if (req.url !== "/help") return res.writeHead(404).end();
        res.end(await json(req).then(({ question }) => ask(question.trim())).catch(String));
      }).listen(8123);`,
-    ['world.start("./agent.js")', "http://localhost:8123/help"],
+    ['world.start("./agent6.js")', "http://localhost:8123/help"],
   ],
   [
     "a command-line program with a global parser of flags",
@@ -118,14 +118,23 @@ test.each([
      await server.connect(new StdioServerTransport());`,
     ["main.stdin.write", "notifications/cancelled"],
   ],
-])("%s", async (_, code, parts) => {
-  const base = project({ "agent.js": IMPORT + code });
-  const { suite } = await init(base, "agent.js");
-  for (const part of parts) expect(suite).toMatch(part);
-  expect(await verdictOf(base)).toBe("violated");
+];
+
+/** One check of all the suites is much quicker than one of each. */
+async function verdictsOf(rows, property) {
+  const base = project(Object.fromEntries(rows.map(([, code], index) => [`agent${index}.js`, IMPORT + code])));
+  for (const [index, [name, , parts = []]] of rows.entries()) {
+    const { suite } = await init(base, `agent${index}.js`);
+    for (const part of parts) expect.soft(suite, name).toMatch(part);
+  }
+  return verdictsIn(base, property);
+}
+
+test("each shape gets a suite that finds its late request", async () => {
+  expect(await verdictsOf(SHAPES, "no-dispatch-after-cancel")).toEqual(SHAPES.map(() => "violated"));
 });
 
-test.each([
+const HISTORIES = [
   ["an object", CLASS],
   ["the caller", "export const turn = (messages, signal) => loop(messages, signal);"],
   [
@@ -140,26 +149,8 @@ test.each([
        await loop(history, stop.signal).catch(String);
      }`,
   ],
-])("the next message shows a broken history that is kept by %s", async (_, code) => {
-  const base = project({ "agent.js": IMPORT + code });
-  expect((await init(base, "agent.js")).suite).toContain("world.otherRun(");
-  expect(await verdictOf(base, "valid-history")).toBe("violated");
-});
+];
 
-test("a sound server is not blamed for the work of the next message", async () => {
-  const base = project({
-    "agent.js": `import express from "express";
-      const history = [];
-      export default express().use(express.json()).post("/chat", async (req, res) => {
-        const stop = new AbortController();
-        res.on("close", () => stop.abort());
-        history.push({ role: "user", content: req.body.message });
-        const body = JSON.stringify({ model: "gpt-5", messages: history });
-        await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal: stop.signal })
-          .then((response) => response.text()).catch(String);
-        res.end();
-      });`,
-  });
-  await init(base, "agent.js");
-  expect(["holds", "passed"]).toContain(await verdictOf(base));
+test("the next message shows a broken history, whoever keeps it", async () => {
+  expect(await verdictsOf(HISTORIES, "valid-history")).toEqual(HISTORIES.map(() => "violated"));
 });

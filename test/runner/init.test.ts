@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { projectOf } from "../../runner/init/project.ts";
 import { stopcheck } from "../cli/run.ts";
-import { init, project, verdictOf } from "./init-projects.ts";
+import { init, project, verdictsIn } from "./init-projects.ts";
 import { folder, paste } from "./support.ts";
 
 const IMPORT = 'import { ask, loop } from "./lib/loop.js";\n';
@@ -30,27 +31,28 @@ test("the suite has the variables, stand-ins, files and records that a run has n
   expect(suite).toMatch(/key goes to shop\.example.*\n *\/\/ provider: "idempotent",/);
   expect(suite).toContain('// route: ({ url }) => (url.host === "shop.example"');
   expect(existsSync(join(base, "sessions"))).toBe(false);
-  expect(await verdictOf(base)).toBe("violated");
-});
+  expect(await verdictsIn(base)).toEqual(["violated"]);
+  });
 
-test.each([
-  ["drizzle/0000_a.sql", { "drizzle/meta/_journal.json": '{ "dialect": "postgresql" }' }, "./drizzle/*.sql"],
-  [
-    "prisma/migrations/1_a/migration.sql",
-    { "prisma/migrations/migration_lock.toml": 'provider = "postgresql"' },
-    "./prisma/migrations/*/migration.sql",
-  ],
-])("finds the migration %s, and the table that is bookkeeping", async (migration, files, glob) => {
+test("the database has Drizzle's migrations, and a table that is written with no tool call is a record", async () => {
   const base = project({
-    ...files,
-    [migration]: "create table chats (said text);",
+    "drizzle/meta/_journal.json": '{ "dialect": "postgresql" }',
+    "drizzle/0000_a.sql": "create table chats (said text);",
     "agent.js": `${IMPORT}import pg from "pg";
       const pool = new pg.Pool();
       export const answer = (text, signal) => pool.query("insert into chats values ($1)", [text]).then(() => ask(text, signal));`,
   });
   const { suite } = await init(base, "agent.js");
-  expect(suite).toContain(`postgres: { setup: "${glob}" },`);
+  expect(suite).toContain('postgres: { setup: "./drizzle/*.sql" },');
   expect(suite).toContain('records: { tables: ["chats"] },');
+});
+
+test.each([
+  ["postgresql", "prisma/migrations/*/migration.sql"],
+  ["sqlite", undefined],
+])("Prisma's migrations for %s are at %s", (provider, glob) => {
+  const base = folder({ "package.json": "{}", "prisma/migrations/migration_lock.toml": `provider = "${provider}"` });
+  expect(projectOf(join(base, "agent.js")).migrations).toBe(glob && join(base, glob));
 });
 
 test("an agent that nothing stops gets only the properties that need no stop", async () => {
@@ -58,7 +60,7 @@ test("an agent that nothing stops gets only the properties that need no stop", a
   const { suite, stderr } = await init(base, "agent.js");
   expect(stderr).toContain("Nothing was found that stops it");
   expect(suite).not.toMatch(/after-cancel|stops-promptly/);
-  expect(await verdictOf(base, "no-duplicate-effects")).toBe("violated");
+  expect(await verdictsIn(base, "no-duplicate-effects")).toEqual(["violated"]);
 });
 
 test("a stop that does nothing is still checked", async () => {

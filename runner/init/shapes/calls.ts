@@ -23,7 +23,8 @@ const MAX_LINKS = 4;
 const RUNS = /^(run|chat|prompt|send|ask|answer|invoke|generate|stream|execute|process|query|handle|respond|submit)/i;
 const LIBRARY_RUNS = /^(run|chat|prompt|invoke|generate|generateText|(get|list)Agents)$/;
 const AGENTS = /agent|session|assistant|bot|chat|runner|runtime|loop|graph|server|app$|^(default|main|create)$/i;
-const PREPARES = /^(init|connect|start|load|setup|prepare|open)/i;
+const PREPARES = /^(init|connect|start|load|setup|prepare|open|set\w*(callback|handler|approv|confirm|permission))/i;
+const METHODS = /^(GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE)$/;
 const STOPS = /^(stop|abort|cancel|interrupt)/i;
 
 const isClass = ({ source }: Link): boolean => /^class\b/.test(source);
@@ -33,6 +34,7 @@ const sameOwner = (one: Link, other: Link): boolean => one.path.slice(0, -1).joi
 
 function weightOf(found: Member): number {
   const name = nameOf(found);
+  if (METHODS.test(name)) return 0;
   if (!found.isOwn) return LIBRARY_RUNS.test(name) ? 3 : 0;
   const byName = Number(RUNS.test(name) || name === "") + Number(AGENTS.test(name));
   const isSlow = isClass(found) || /^async\b|\.then\(|\bsignal\b/.test(found.source);
@@ -52,7 +54,7 @@ function firstArguments(link: Link, isOwn: boolean): Value[] {
   return parametersOf(link.source).map(({ name, hasDefault }, index) => {
     const [sample] = samplesFor(name);
     if (hasDefault) return typeof sample === "object" && !Array.isArray(sample) ? {} : undefined;
-    return sample ?? (index === 0 && !isClass(link) ? TEXT : {});
+    return sample ?? (index === 0 && !isClass(link) && !link.prepares ? TEXT : {});
   });
 }
 
@@ -169,7 +171,7 @@ function call(links: readonly Link[], weight: number, siblings: readonly Member[
       return preparations.map((each) => {
         const shape = call([...before, { ...each, prepares: true }, last], weight * 0.7, siblings);
         const [own, next] = [rootOf(before.length), rootOf(links.length)];
-        return follower(draft, shape, { [own]: firstArguments(each, true), [next]: draft.values[own] });
+        return follower(draft, shape, { [own]: firstArguments({ ...each, prepares: true }, true), [next]: draft.values[own] });
       });
     },
   };
@@ -208,7 +210,7 @@ function servedBy(found: Member, siblings: readonly Member[], links: readonly Li
     return [follower(draft, probeOf({ label, port: 3000, setUp: (...args) => [...setUp(...args), listen] }))];
   }
   const takesRequest = found.isOwn && /^_?req(uest)?$/.test(parametersOf(found.source)[0]?.name ?? "");
-  if (name !== "POST" && !takesRequest) return [];
+  if (name !== "POST" && (!takesRequest || METHODS.test(name))) return [];
   return [handlerOf(draft, { label: `${found.path.join(".")}(request)`, setUp, send: handle })];
 }
 

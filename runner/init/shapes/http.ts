@@ -62,17 +62,17 @@ function editsOf({ draft, seen }: Tried): Edit[] {
 }
 
 /** A route that stops the work is the better stop. The client can always hang up. */
-function stopsOf(host: Host, path: string,  others: readonly string[], { draft }: Tried): Stop[] {
-  
+function stopsOf(host: Host, path: string, others: readonly string[], { draft }: Tried): Stop[] {
   const body = `JSON.stringify(${codeOf(draft.values.body, { replaced: new Map([[TEXT, '""']]) })})`;
   const posting = (to: string, text: string, edit: Edit = []): Draft => ({
-...withEdit(draft, [[["signal"], undefined], ...edit]),
-stop: requestTo(host, to, { headers: draft.values.headers, body: text }),
-});
-const routes = others.map((other) => posting(other, body));
-const cancelTask = (): Draft => posting(path, `JSON.stringify(${codeOf(A2A_CANCEL)})`, [[["body", "params", "message", "taskId"], quoted(ID)]]);
+    ...withEdit(draft, [[["signal"], undefined], ...edit]),
+    stop: requestTo(host, to, { headers: draft.values.headers, body: text }),
+  });
+  const routes = others.map((other) => posting(other, body));
+  const cancelTask = (): Draft =>
+    posting(path, `JSON.stringify(${codeOf(A2A_CANCEL)})`, [[["body", "params", "message", "taskId"], quoted(ID)]]);
   const byProtocol = valueAt(draft.values, ["body", "jsonrpc"]) ? [cancelTask()] : [];
-return [...[...byProtocol, ...routes].map((each) => ({ draft: each, isMeant: false })), { draft, isMeant: true }];
+  return [...[...byProtocol, ...routes].map((each) => ({ draft: each, isMeant: false })), { draft, isMeant: true }];
 }
 
 function route(host: Host, path: string, weight: number, stops: readonly string[] = []): Shape {

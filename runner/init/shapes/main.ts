@@ -32,8 +32,8 @@ function editsOf(tried: Tried): Edit[] {
 }
 
 function interrupt(tried: Tried): Stop[] {
-const kills = matchesIn(tried, /SIGINT/g).length === 0;
-return [{ draft: { ...tried.draft, stop: 'main.kill("SIGINT")' }, isMeant: true, kills }];
+  const kills = matchesIn(tried, /SIGINT/g).length === 0;
+  return [{ draft: { ...tried.draft, stop: 'main.kill("SIGINT")' }, isMeant: true, kills }];
 }
 
 const withArguments: Shape = {
