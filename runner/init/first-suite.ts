@@ -140,7 +140,7 @@ export async function firstSuite(
 ): Promise<FirstSuite> {
   const trials = new Trials(options);
   const byFile = new Map<string, Tried[]>();
-  
+
   let best: Finalist | undefined;
   let withoutMigrations: string | undefined;
   let filesLeft = files.length;
@@ -166,8 +166,8 @@ export async function firstSuite(
       withoutMigrations,
       problem && `Its last trial met this, and so may the check: ${problem}`,
       runs.every(({ work, tools }) => work.length + tools.length === 0) &&
-"It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
-!canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
+        "It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
+      !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
     ];
     return {
       file: portablePath(suiteFileOf(file)),

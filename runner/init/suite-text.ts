@@ -201,9 +201,14 @@ function suiteCode(name: string, system: string, properties: readonly string[], 
 /** A second message would multiply the runs of every property, and a server's work on it would count as late. So it has its own suite. */
 function suitesCode(draft: Draft, findings: Findings, takesSignal: boolean): string {
   const [name, properties] = [nameOf(draft.file), propertyLines(draft, findings)];
-  const servers = entriesOf(draft.values.commands).flatMap(([line, result]) => (valueAt(result, ["start"]) ? quoted(line) : []));
-const allow = servers.length > 0 && draft.goesOn ? [comment("Its own servers live on between messages."), `allow: { "no-leaks": ${codeOf(servers)} },`] : [];
-if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties, allow);
+  const servers = entriesOf(draft.values.commands).flatMap(([line, result]) =>
+    valueAt(result, ["start"]) ? quoted(line) : [],
+  );
+  const allow =
+    servers.length > 0 && draft.goesOn
+      ? [comment("Its own servers live on between messages."), `allow: { "no-leaks": ${codeOf(servers)} },`]
+      : [];
+  if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties, allow);
   // One round of tool calls is enough to break a history, and two would leave no proof in reach.
   const options = draft.values.model === '"any"' ? "{ ...options, modelTurns: 1 }" : "options";
   const suites = [

@@ -21,7 +21,7 @@ export class Trials {
   /** The files whose packages keep something from one run to the next. */
   readonly #needFreshPackages = new Set<string>();
   readonly #start = { cpu: process.cpuUsage(), time: performance.now() };
-#pool: WorkerPool;
+  #pool: WorkerPool;
 
   constructor(options: TrialsOptions) {
     this.#options = options;

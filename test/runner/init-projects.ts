@@ -47,7 +47,7 @@ export async function verdictsIn(base, property = "no-dispatch-after-cancel") {
   const flags = [
     `--property=${property}`,
     "--search=exhaustive",
-    
+
     "--seed=a",
     "--workers=1",
     "--json",

@@ -32,7 +32,7 @@ test("the suite has the variables, stand-ins, files and records that a run has n
   expect(suite).toContain('// route: ({ url }) => (url.host === "shop.example"');
   expect(existsSync(join(base, "sessions"))).toBe(false);
   expect(await verdictsIn(base)).toEqual(["violated"]);
-  });
+});
 
 test("the database has Drizzle's migrations, and a table that is written with no tool call is a record", async () => {
   const base = project({

@@ -171,7 +171,10 @@ function call(links: readonly Link[], weight: number, siblings: readonly Member[
       return preparations.map((each) => {
         const shape = call([...before, { ...each, prepares: true }, last], weight * 0.7, siblings);
         const [own, next] = [rootOf(before.length), rootOf(links.length)];
-        return follower(draft, shape, { [own]: firstArguments({ ...each, prepares: true }, true), [next]: draft.values[own] });
+        return follower(draft, shape, {
+          [own]: firstArguments({ ...each, prepares: true }, true),
+          [next]: draft.values[own],
+        });
       });
     },
   };
