@@ -68,10 +68,23 @@ function install(): Restore[] {
   ];
 }
 
+/** V8 compiles WebAssembly on another thread, and would settle its promise outside any step. */
+function compileAtOnce(): void {
+  const { Module, Instance } = WebAssembly;
+  substitute(WebAssembly, "compile", async (_owner, _real, [bytes]) => new Module(bytes as BufferSource));
+  substitute(WebAssembly, "instantiate", async (_owner, _real, [source, imports]) => {
+    const module = source instanceof Module ? source : new Module(source as BufferSource);
+    const instance = new Instance(module, imports as WebAssembly.Imports);
+    return module === source ? instance : { module, instance };
+  });
+}
+
 /** These stay for good, since something outside may wake a run's code after its check. The host's calls pass through. */
 function seal(): void {
   sealDisk();
   sealListeners();
+  // Node has none if it is started with --jitless.
+  if ("WebAssembly" in globalThis) compileAtOnce();
   refuseOtherProtocols();
 }
 

@@ -31,6 +31,8 @@ const KEYS = [
 ];
 /** These change what an SDK does by being set at all, so they are replaced only if the suite gives them. */
 const OTHER_KEYS = ["OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+/** OpenTelemetry's SDK keeps one queue of spans for the whole thread, and would send it in whichever run fills it. */
+const DEFAULTS = { OTEL_SDK_DISABLED: "true" };
 /** The shell's variables that a run gets. Node or the system needs them. */
 const PASSED = /^(PATH|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|COMSPEC|PATHEXT)$/i;
 const HOME = process.platform === "win32" ? "USERPROFILE" : "HOME";
@@ -173,6 +175,7 @@ export function applyVariables(variables: Variables): void {
   setRealVariables({
     ...Object.fromEntries(Object.entries(outside).filter(([name]) => PASSED.test(name))),
     [HOME]: RUN_HOME,
+    ...DEFAULTS,
     ...Object.fromEntries([...leftByPackages].map(([name, { value }]) => [name, value])),
     ...given,
   });

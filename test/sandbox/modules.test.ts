@@ -309,6 +309,17 @@ describe("loading leaves no trace", () => {
     expect(await endings(running(at("main.ts"), options))).toEqual(["false", "true"]);
   });
 
+  test("WebAssembly is compiled within the step that asks for it", async () => {
+    const empty = new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]);
+    const system = program({}, async (world) => {
+      const { module, instance } = await WebAssembly.instantiate(empty);
+      const another = await WebAssembly.instantiate(await WebAssembly.compile(empty));
+      world.mark([module, instance, another].map(({ constructor: { name } }) => name).join());
+    });
+    expect(await endings(system)).toEqual(["Module,Instance,Instance"]);
+    expect((await proof(system, "settles")).verdict).toBe("holds");
+  });
+
   test("a cancel can arrive during an import()", async () => {
     const at = application({
       "late.ts": "export {};",
