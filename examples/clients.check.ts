@@ -58,6 +58,7 @@ export default [
     system: program(
       {
         timeouts: 1,
+        faults: 1,
         route: () => ({ call: "completion", effect: false, body: { choices: [{ message: { content: "Hello" } }] } }),
       },
       async (world) => {

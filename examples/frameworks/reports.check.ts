@@ -68,7 +68,7 @@ export default [
   }),
   ...pair({
     property: programProperties["no-leaks"],
-    options: { model: ["Hello."], timeouts: 0 },
+    options: { model: ["Hello."], timeouts: 0, faults: 1 },
     releases: {
       "openai-5-11-listener": OpenAIFaulty,
       "openai-7-79-listener": OpenAIRepaired as unknown as typeof OpenAIFaulty,

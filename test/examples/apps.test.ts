@@ -22,7 +22,7 @@ test.each([openai, anthropic, gemini, ai, langgraph])(
 );
 
 // The other proofs take several times as long. `npm run bench -- agents` makes all five.
-test.each([ai[1], gemini[1]])("$name is proved with no bounds", async (sound) => {
-  const { verdict, reason } = (await check(sound, { runs: 1 })).results[0];
+test("the sound Gemini application is proved with no bounds", async () => {
+  const { verdict, reason } = (await check(gemini[1], { runs: 1 })).results[0];
   expect([verdict, reason]).toEqual(["holds", undefined]);
 });

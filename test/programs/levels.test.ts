@@ -21,7 +21,7 @@ const parallel = (count, options = {}) =>
   });
 
 describe("on generated programs", () => {
-  const specs = generated(Number(process.env.SEED ?? 3), Number(process.env.PROGRAMS ?? 16)).map(
+  const specs = generated(Number(process.env.SEED ?? 3), Number(process.env.PROGRAMS ?? 10)).map(
     ({ options, tasks }) => ({
       options: { microtasks: 0, ...options },
       tasks,

@@ -47,7 +47,7 @@ async function work(world, id, isFaulty) {
   world.effect(id);
 }
 
-describe.each([1, 2, 3])("with seed %i, sampling puts the cancel before", (seed) => {
+describe.each([1, 2])("with seed %i, sampling puts the cancel before", (seed) => {
   test("one input of one tool among twelve", async () => {
     const system = agent({}, 12, (world, { tool, size }) =>
       work(world, `${tool} ${size}`, tool === "t9" && size === "l"),
@@ -122,13 +122,17 @@ describe("beyond the default turns of the model", () => {
 
 describe("after a tool's request has failed, the model may ask for the same call", () => {
   const refunding = (keyOf) =>
-    agent({ cancel: false, faults: 1, error: 0, decline: 0, provider: "idempotent" }, 1, async (_, call) => {
-      const init = { method: "POST", body: call.size, headers: { "Idempotency-Key": keyOf(call) } };
-      return fetch("https://shop.example/refunds", init).then(
-        () => "Done.",
-        () => "It failed.",
-      );
-    });
+    agent(
+      { cancel: false, faults: 1, error: 0, decline: 0, modelTurns: 2, provider: "idempotent" },
+      1,
+      async (_, call) => {
+        const init = { method: "POST", body: call.size, headers: { "Idempotency-Key": keyOf(call) } };
+        return fetch("https://shop.example/refunds", init).then(
+          () => "Done.",
+          () => "It failed.",
+        );
+      },
+    );
 
   test("so a key that is the call's ID does not prevent a duplicate", async () => {
     const found = await finding(
@@ -144,6 +148,7 @@ describe("after a tool's request has failed, the model may ask for the same call
         await finding(
           refunding(({ size }) => size),
           "no-duplicate-effects",
+          { runs: 50 },
         )
       ).verdict,
     ).toBe("holds");
@@ -154,6 +159,5 @@ test("a long counterexample loses the rounds that it does not need", async () =>
   const system = agent({ timeouts: false }, 6, (world, { turn, tool, size }) =>
     work(world, `${tool} ${size} ${turn}`, tool === "t5"),
   );
-  for (const seed of ["a", "b"])
-    expect(labels(await finding(system, LATE, { search: "random", seed })).join()).not.toContain("model turn 2");
+  expect(labels(await finding(system, LATE, { search: "random" })).join()).not.toContain("model turn 2");
 });

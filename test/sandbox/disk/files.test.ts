@@ -234,7 +234,7 @@ describe("an asynchronous call", () => {
       };
       return (await finding(program({ ...calm, maxSteps: 3 }, body), "settles", { search: "random", runs: 2 })).verdict;
     };
-    expect([await verdict(150), await verdict(Infinity)]).toEqual(["passed", "violated"]);
+    expect([await verdict(100), await verdict(Infinity)]).toEqual(["passed", "violated"]);
   });
 
   test("that removes a file can succeed twice, and one that appends can leave it empty for a moment", async () => {

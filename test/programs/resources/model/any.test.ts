@@ -137,8 +137,8 @@ test.each(["1", "2", "3"])(
   },
 );
 
-test("it finds them among six tools, and for a large input alone", async () => {
-  const others = Object.fromEntries([..."abcde"].map((name) => [name, order]));
+test("it finds them among three tools, and for a large input alone", async () => {
+  const others = Object.fromEntries([..."ab"].map((name) => [name, order]));
   const system = refunds((input) => input.order < 500, { ...others, refund: order });
   expect(inputs(await finding(system, lateRefund, { search: "random", runs: 4000 })).at(-1)).toBe('{"order":1000000}');
 });

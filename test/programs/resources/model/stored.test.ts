@@ -69,7 +69,7 @@ test.each([
   ["stops and cancels the job", true, "holds"],
 ])("a poll that %s", async (_, stops, verdict) => {
   const url = "https://llm.example/v1/responses";
-  const system = program({ model: [], faults: 2 }, async (world) => {
+  const system = program({ model: [], faults: 2, error: 0, decline: 0 }, async (world) => {
     const read = async (target, init) => {
       const response = await fetch(target, init);
       if (!response.ok) throw new Error(await response.text());

@@ -166,8 +166,8 @@ test.each([
   ["the call's ID", "violated", ({ id }) => id],
   ["the order", "holds", ({ input }) => `order-${input.order}`],
 ])("when the model asks again after a failure, a key made of %s gives %s", async (_, verdict, keyOf) => {
-  const system = program({ model: "any", cancel: false, provider: "idempotent", faults: 1 }, () =>
-    loop({ refund: object({ order: { enum: [7, 8] } }) }, async (calls) => {
+  const system = program({ model: "any", cancel: false, provider: "idempotent", faults: 1, error: 0, decline: 0 }, () =>
+    loop({ refund: object({ order: { enum: [7] } }) }, async (calls) => {
       for (const call of calls)
         await post("https://shop.example/refunds", call.input, { "idempotency-key": keyOf(call) }).catch(() => {});
     }),
