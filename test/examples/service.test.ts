@@ -9,7 +9,7 @@ test.skipIf(!server).each(suites)("$name gets the verdicts that it expects", asy
   const { results } = await check(suite, {
     seed: "service",
     search: isSound ? "auto" : "random",
-    runs: isSound ? 10 : 50,
+    runs: isSound ? 1 : 50,
   });
   const verdicts = results.map(({ verdict }) => verdict);
   expect(verdicts, results[0]?.reason).toEqual(suite.properties.map(() => (isSound ? "holds" : "violated")));

@@ -28,7 +28,7 @@ describe("a program that never settles is a violation", () => {
   });
 
   const polling = (rounds) =>
-    program({}, async () => {
+    program({ maxSteps: 40 }, async () => {
       for (let round = 0; round < rounds; round++) await sleep(1000);
     });
 

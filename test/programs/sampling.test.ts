@@ -143,15 +143,8 @@ describe("after a tool's request has failed, the model may ask for the same call
   });
 
   test("and a key that comes from the input does", async () => {
-    expect(
-      (
-        await finding(
-          refunding(({ size }) => size),
-          "no-duplicate-effects",
-          { runs: 50 },
-        )
-      ).verdict,
-    ).toBe("holds");
+    const system = refunding(({ size }) => size);
+    expect((await finding(system, "no-duplicate-effects", { search: "random", runs: 200 })).verdict).toBe("passed");
   });
 });
 

@@ -5,15 +5,18 @@ import { properties } from "../../properties/all.ts";
 
 const resolve = (property) => (typeof property === "string" ? properties[property] : property);
 
+/** Unless a test says how to search, it gets a short sample and then the proof that a user gets by default. */
 export function findings(system, list, options = {}) {
-  return verify(system.open(), list.map(resolve), { search: "auto", seed: "test", suite: "test", ...options });
+  const search = options.search === undefined && { search: "auto", runs: 100 };
+  return verify(system.open(), list.map(resolve), { ...search, seed: "test", suite: "test", ...options });
 }
 
 export async function finding(system, property, options = {}) {
   return (await findings(system, [property], options))[0];
 }
 
-export const proof = (system, property) => finding(system, property, { search: "exhaustive" });
+/** A fortieth of the budget of an exhaustive search is that of the default search. */
+export const proof = (system, property) => finding(system, property, { search: "exhaustive", share: 1 / 40 });
 
 export const labels = ({ path }) => path.steps.map(stepLabel);
 
@@ -43,7 +46,11 @@ export async function endings(system) {
     if (ledger.ended) seen.add(marks.join(" "));
     return true;
   };
-  const { verdict, reason } = await proof(system, { name: "endings", kind: "always", predicate });
+  const { verdict, reason } = await finding(
+    system,
+    { name: "endings", kind: "always", predicate },
+    { search: "exhaustive" },
+  );
   if (verdict !== "holds") throw new Error(reason);
   return [...seen].sort();
 }

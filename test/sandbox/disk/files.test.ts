@@ -232,9 +232,9 @@ describe("an asynchronous call", () => {
       const body = async () => {
         for (let read = 0; read < count; read++) await stat("notes.md");
       };
-      return (await finding(program({ ...calm, maxSteps: 3 }, body), "settles", { search: "random", runs: 2 })).verdict;
+      return (await finding(program({ ...calm, maxSteps: 2 }, body), "settles", { search: "random", runs: 2 })).verdict;
     };
-    expect([await verdict(100), await verdict(Infinity)]).toEqual(["passed", "violated"]);
+    expect([await verdict(60), await verdict(Infinity)]).toEqual(["passed", "violated"]);
   });
 
   test("that removes a file can succeed twice, and one that appends can leave it empty for a moment", async () => {

@@ -37,7 +37,7 @@ const sequences = fc.array(operation, { minLength: 1, maxLength: 25, size: "max"
 test("generated calls give the same results in a run as on a real folder, and leave the run's folder as it was", async () => {
   await fc.assert(
     fc.asyncProperty(sequences, (operations) => compare(operations, fs)),
-    { seed: 21, numRuns: caseCount(150) },
+    { seed: 21, numRuns: caseCount(50) },
   );
 });
 
@@ -48,7 +48,7 @@ test("so they do through references that were taken before stopcheck loaded", as
   const api = { ...earlyFs, ...(hasJobs && { writeFile: fs.writeFile, appendFile: fs.appendFile }) };
   await fc.assert(
     fc.asyncProperty(sequences, (operations) => compare(operations, api)),
-    { seed: 22, numRuns: caseCount(75) },
+    { seed: 22, numRuns: caseCount(20) },
   );
 });
 

@@ -7,9 +7,8 @@ import { endings, plainRun, proof } from "../../programs/support.ts";
 import { folder } from "../../runner/support.ts";
 
 const require = createRequire(import.meta.url);
-const isInstalled = (require.resolve.paths("libsql") ?? []).some((path) => existsSync(join(path, "libsql")));
 
-describe.runIf(isInstalled)("libsql", () => {
+describe("libsql", () => {
   const open = (...args) => new (require("libsql"))(...args);
   const shop = (file) => {
     const db = open(file);

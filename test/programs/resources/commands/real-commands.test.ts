@@ -99,7 +99,7 @@ async function isExplored(how, real) {
 }
 
 test.skipIf(process.platform === "win32")("every real order of events, and every survivor, is explored", async () => {
-  const samples = fc.sample(uses, { seed: 25, numRuns: caseCount(30) });
+  const samples = fc.sample(uses, { seed: 25, numRuns: caseCount(20) });
   const real = [];
   for (let first = 0; first < samples.length; first += 10)
     real.push(

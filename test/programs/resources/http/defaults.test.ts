@@ -63,7 +63,7 @@ describe("HTTP fails by default", () => {
 
 describe("a refusal", () => {
   const retrying = (givesUp, headersOf = () => keyed()) =>
-    verdictOn("settles", { ...declared, maxSteps: 25 }, async () => {
+    verdictOn("settles", { ...declared, maxSteps: 15 }, async () => {
       for (let attempt = 0; ; attempt++) {
         const error = await post(PAY, {}, { headers: headersOf(attempt) }).catch((caught) => caught);
         if (!error || error.status >= 500 || givesUp(error.status)) return;

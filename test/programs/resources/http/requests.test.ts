@@ -86,7 +86,7 @@ describe.each(Object.entries(clients))("%s", (_, send) => {
 
   test("reaches the world, with its key", async () => {
     const retrying = (headers) =>
-      program({ ...calm, timeouts: 1, provider: "idempotent" }, () =>
+      program({ ...calm, timeouts: 1, faults: 1, provider: "idempotent" }, () =>
         send(SIMULATED, headers).catch(() => send(SIMULATED, headers)),
       );
     const { verdict, path } = await proof(retrying({}), ONCE);
