@@ -12,7 +12,7 @@ import { madeInLibrary } from "../../sandbox/call-sites.ts";
 import { hostDiskIsIdle } from "../../sandbox/real-io.ts";
 import type { CancelGate, IdlePoolLines } from "../process/supervisor.ts";
 import type { Program } from "./execution.ts";
-import { departuresFrom, following, natural, type Plan, TRIED_POINTS } from "./plans.ts";
+import { affordable, departuresFrom, following, natural, type Plan, TRIED_POINTS } from "./plans.ts";
 import { endsDiffer, isClean, isUncontrolled, type Outcome, onlyIn, outcomeOf, summarise } from "./repeat.ts";
 
 export interface Fresh {
@@ -130,7 +130,10 @@ export class Isolation {
     }
     const resends = ({ program }: Outcome): boolean => program.caveats.has(RESENT_KEY);
     let hasTriedKey = false;
-    for (const plan of departuresFrom(plain.points)) {
+    // Only these runs can show that a crash needs fresh packages.
+    const count =
+      program.rules.settings.crash > 0 ? undefined : affordable(plain.points.length, plain.program.histories.weight);
+    for (const plan of departuresFrom(plain.points).slice(0, count)) {
       const mayNeedPackages =
         program.rules.settings.crash > 0 && !this.fresh.packages && (this.reloads || this.imports);
       if (!mayNeedPackages && (!this.reloads || this.fresh.suite)) break;

@@ -15,7 +15,13 @@ export interface Choice {
 
 /** At how many points of the natural run each kind of step is tried before the search. For any other it is one. */
 export const TRIED_POINTS: Readonly<Record<string, number>> = { cancel: 3, crash: 20 };
-const MAX_TRIED = 40;
+const [MIN_TRIED, MAX_TRIED] = [4, 40];
+/** What the tried runs may cost together, in microtasks. A step costs about as much as `STEP_COST` of those. */
+const [BUDGET, STEP_COST] = [60_000, 50];
+
+/** How many departures to try from a natural run of this size. The search goes on comparing those that a long run leaves out. */
+export const affordable = (steps: number, microtasks: number): number =>
+  Math.max(MIN_TRIED, Math.floor(BUDGET / (1 + steps * STEP_COST + microtasks)));
 
 export const isTimer = ({ name }: Step): boolean => name.action === "timer" || name.action === "immediate";
 /** A library may start a timer or read a file in its first run only. */

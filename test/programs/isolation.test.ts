@@ -56,6 +56,16 @@ describe("a key that a plain import makes as it loads", () => {
 describe("a variable of the suite's file", () => {
   const top = "let runs = 0;";
 
+  test("is not proved away in a long run, of which the warm-up tries only a few departures", async () => {
+    const body = `async (world) => {
+      const first = runs++ === 0;
+      for (let count = 0; count < 15_000; count++) await null;
+      for (const name of "abcde") await world.choose(name, ["left", "right"]);
+      await world.call("charge").catch(() => first && world.call("charge"));
+    }`;
+    expect(await outcome(top, "cancel: false, timeouts: 1", body)).toMatch(/^passed: .*world\.import/);
+  });
+
   test.each([
     [
       "after a timeout",
