@@ -3,6 +3,7 @@ import { writeSync } from "node:fs";
 import type { MessagePort } from "node:worker_threads";
 import { type StepName, stepLabel } from "../../checker/step.ts";
 import { isInputError } from "../../checker/support/errors.ts";
+import { memo } from "../../checker/support/memo.ts";
 import { printableLines } from "../../report/terminal.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { errorText, type TaskContext, type Tasks, tasks } from "./tasks.ts";
@@ -23,11 +24,18 @@ export interface Request {
 export type Reply = { readonly output: unknown } | { readonly inputError: string };
 
 let printed = 0;
+let runs = 0;
+/** For each text that has been printed, the number of the run that first printed it. */
+const firstRuns = new Map<string, number>();
 
-/** What users' code prints goes to stderr, clear of the results. Thousands of runs would repeat it, so it is capped. */
+/**
+ * What users' code prints goes to stderr, clear of the results. Thousands of runs would repeat it, so
+ * a line that an earlier run printed is left out, and the rest is capped.
+ */
 function writeToStderr(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
-  if (printed < MAX_OUTPUT) {
-    const text = Buffer.from(chunk).toString().slice(0, MAX_OUTPUT);
+  const text = printed < MAX_OUTPUT ? Buffer.from(chunk).toString().slice(0, MAX_OUTPUT) : "";
+  const isRepeated = text.endsWith("\n") && memo(firstRuns, text, () => runs) < runs;
+  if (text !== "" && !isRepeated) {
     printed += text.length;
     const end = printed < MAX_OUTPUT ? "" : "\n(Further output of the checked code is not shown.)\n";
     try {
@@ -71,6 +79,7 @@ export default async function work({ task, input, heartbeat: buffer, port }: Req
     stepping = true;
     if (step) heartbeat.recordStep(stepLabel(step as StepName));
     else heartbeat.startRun();
+    if (!step) runs += 1;
   };
   const onLoad = (starts: unknown): void => {
     if (stepping) heartbeat.enter(starts ? "loading" : "running");

@@ -123,7 +123,7 @@ test("--suite finds a program that has moved, and what the program prints stays 
     "stopcheck report - --suite moved/shop.check.mjs --format itf < gone.json",
   );
   expect(JSON.parse(stdout).states.at(-1).ledger.calls[0].effectsAfterCancel).toEqual({ "#bigint": "1" });
-  expect(stderr).toMatch(/^loading\n(running\n)+$/);
+  expect(stderr).toBe("loading\nrunning\n");
   const [{ command }] = runsIn((await report(at("gone.json"), "--suite", moved)).stdout);
   expect(command).toMatch(/replay moved.shop.no-effect-after-cancel.json --suite .*moved.shop.check.mjs$/);
 });
