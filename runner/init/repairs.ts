@@ -14,7 +14,7 @@ import { codeOf, type Edit, entriesOf, pathsIn, quoted, type Value, valueAt } fr
 const MAX_MISSES = 8;
 const MAX_LITERALS = 3;
 /** A variable that no example lists is tried only with such a name, so that no switch is turned on. */
-const CREDENTIAL = /^[A-Z\d_]+_(KEY|TOKEN|SECRET|URL)$/;
+const CREDENTIAL = /^[A-Z\d_]+_(KEY|TOKEN|SECRET)$/;
 
 const single = (path: Path, values: readonly Value[]): Edit[] => values.map((value) => [[path, value]]);
 const complaintOf = ({ seen }: Tried): string => `${seen.failure} ${seen.doubt} ${seen.output.slice(-3000)}`;
@@ -37,7 +37,7 @@ export function scripts({ draft, seen }: Tried): Edit[] {
 
 /** Sets each credential that the application has looked for in vain. */
 export function missingKeys({ draft, seen }: Tried, { variables }: Project): Edit {
-  const names = seen.variables.filter((name) => /^[A-Z\d_]+_(KEY|TOKEN|SECRET)$/.test(name));
+  const names = seen.variables.filter((name) => CREDENTIAL.test(name));
   return names
     .filter((name) => valueAt(draft.values, ["env", name]) === undefined)
     .map((name) => [["env", name], samplesForVariable(name, variables[name])[0]]);
@@ -48,11 +48,12 @@ function variableEdits(tried: Tried, project: Project): Edit[] {
   const samples = (name: string): string[] => samplesForVariable(name, variables[name]);
   const isUnset = (name: string): boolean => valueAt(draft.values, ["env", name]) === undefined;
   const all = (names: readonly string[]): Edit => names.map((name) => [["env", name], samples(name)[0]]);
-  const read = seen.variables.filter((name) => name in variables || CREDENTIAL.test(name));
+  const needsUrl = /\burl\b/i.test(seen.failure ?? "");
+const read = seen.variables.filter((name) => name in variables || CREDENTIAL.test(name) || (needsUrl && /_URL$/.test(name)));
   const words = new Set(complaintOf(tried).match(/\b[A-Z][A-Z\d_]{2,}\b/g));
   const isVariable = (word: string): boolean =>
     word in variables || (word.includes("_") && seen.variables.includes(word));
-  const named = [...words].filter((word) => isVariable(word) || CREDENTIAL.test(word));
+  const named = [...words].filter((word) => isVariable(word) || CREDENTIAL.test(word) || /_URL$/.test(word));
   return [
     all(named.filter(isUnset)),
     ...named.flatMap((name) => single(["env", name], samples(name).slice(0, isUnset(name) ? 1 : undefined))),
@@ -97,7 +98,9 @@ export function missesOf({ draft, seen }: Tried): Path[] {
 /** Whether an error says that the application has tried to call the value. */
 function isCalled(tried: Tried, path: Path): boolean {
   const called = /([\w$]+)\)? is not a (function|constructor)/.exec(complaintOf(tried))?.[1];
-  return called === path.at(-1);
+  // The name is lost where an export was destructured or renamed, and a stand-in's members are mostly functions.
+const isExport = path[0] === "modules" && path.at(-1) !== RETURNS && valueAt(tried.draft.values, path) === undefined;
+return called === path.at(-1) || (isExport && / is not a (function|constructor)/.test(complaintOf(tried)));
 }
 
 /** The texts that the source gives a member of this name, or compares it with. */

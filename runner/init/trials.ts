@@ -48,7 +48,7 @@ export class Trials {
         lines: undefined,
         members: undefined,
         variables: undefined,
-        output: seen.output.slice(-400),
+        output: seen.output.slice(-600),
       });
     return { draft, seen };
   }

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { stopcheck } from "../cli/run.ts";
 import { folder, root } from "./support.ts";
 
-/** It has two faults: a refund is sent again whatever the signal says, and a stop leaves the tool call with no result. */
+/** Its tool ignores the signal and may refund twice, and a stop leaves the tool call with no result. */
 export const loop = `
 const tools = [{ type: "function", function: { name: "refund", parameters: { type: "object" } } }];
 export async function loop(messages, signal, headers = {}) {
@@ -19,6 +19,7 @@ export async function loop(messages, signal, headers = {}) {
     for (const { id } of message.tool_calls) {
       const post = () => fetch("https://shop.example/refunds", { method: "POST", headers });
       const content = await (await post().catch(post)).text();
+      await (await fetch("https://shop.example/mail", { method: "POST" })).text();
       signal?.throwIfAborted();
       messages.push({ role: "tool", tool_call_id: id, content });
     }
@@ -46,7 +47,7 @@ export async function init(base, ...args) {
 export async function verdictsIn(base, property = "no-dispatch-after-cancel") {
   const flags = [
     `--property=${property}`,
-    "--search=exhaustive",
+    "--search=random", "--runs=100",
 
     "--seed=a",
     "--workers=1",

@@ -37,7 +37,7 @@ const MCP = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js"
   server.registerTool("hello", {}, () => ({ content: [] }));
   server.registerTool("pay", { inputSchema: { order: z.number().optional() } }, async ({ order }) => {
     const post = () => fetch("https://shop.example/" + order.toFixed(), { method: "POST" });
-    return { content: [{ type: "text", text: await (await post().catch(post)).text() }] };
+    return { content: [{ type: "text", text: await (await post().then(post)).text() }] };
   });`;
 
 const SHAPES = [
@@ -106,7 +106,7 @@ const SHAPES = [
      import { z } from "zod";
      setTracingDisabled(true);
      const post = () => fetch("https://shop.example/refunds", { method: "POST" });
-     const refund = tool({ name: "refund", description: "", parameters: z.object({}), execute: () => post().catch(post).then(String) });
+     const refund = tool({ name: "refund", description: "", parameters: z.object({}), execute: () => post().then(post).then(String) });
      export const support = new Agent({ name: "support", tools: [refund] });`,
     ["run(app.support, text, { signal })"],
   ],
