@@ -10,10 +10,13 @@ import { asHost } from "../sandbox/owner.ts";
 export interface PostgresOptions {
   /** The SQL that each run starts from: a file, a glob or a list of them, relative to the suite's file. */
   readonly setup?: string | readonly string[];
+  /** Statements to run after those files, such as the rows that a run needs. */
+  readonly sql?: string;
 }
 
 export interface PostgresSettings {
   readonly setup: readonly string[];
+  readonly sql: string;
   readonly folder: string;
 }
 
@@ -21,11 +24,13 @@ export function readPostgres(given: PostgresOptions | undefined, suiteFile: stri
   if (given === undefined) return undefined;
   if (typeof given !== "object" || given === null || Array.isArray(given))
     throw new InputError(`postgres must be an object such as { setup: "./schema.sql" }, not ${brief(given)}.`);
-  knownKeys("field of postgres", given, ["setup"]);
+  knownKeys("field of postgres", given, ["setup", "sql"]);
   const setup = [given.setup ?? []].flat();
   if (!setup.every((path) => typeof path === "string" && /^[^\0]+$/.test(path)))
     throw new InputError(`postgres.setup must be a file, a glob or a list of them, not ${brief(given.setup)}.`);
-  return { setup, folder: dirname(suiteFile) };
+  const { sql = "" } = given;
+  if (typeof sql !== "string") throw new InputError(`postgres.sql must be text, not ${brief(sql)}.`);
+  return { setup, sql, folder: dirname(suiteFile) };
 }
 
 function filesOf(pattern: string, folder: string): string[] {
@@ -43,10 +48,11 @@ function filesOf(pattern: string, folder: string): string[] {
 
 /** The files in the order of the list, and those of a glob by name, with 2 before 10. Each is run once. */
 export function readSetup(settings: PostgresSettings | undefined): { name: string; text: string }[] {
-  return asHost(() =>
+  const files = asHost(() =>
     [...new Set(settings?.setup.flatMap((pattern) => filesOf(pattern, settings.folder)))].map((file) => ({
       name: relative(".", file),
       text: readFileSync(file, "utf8").replace(/^\uFEFF/, ""),
     })),
   );
+  return settings?.sql ? [...files, { name: "postgres.sql", text: settings.sql }] : files;
 }

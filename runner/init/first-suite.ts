@@ -4,20 +4,22 @@ import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../checker/support/errors.ts";
 import { portablePath, realPath } from "../paths.ts";
 import { type Draft, gradeOf, isClean, type Shape, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
-import { type Finished, finish, withoutExtras, withStop } from "./finish.ts";
+import { type Finished, finish } from "./finish.ts";
 import { type Project, projectOf } from "./project.ts";
+import { withoutExtras } from "./prune.ts";
 import { search } from "./search.ts";
 import { mainProgram } from "./shapes/main.ts";
 import { specifierOf } from "./shapes/source.ts";
+import { withStop } from "./stop.ts";
 import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
 import { Trials, type TrialsOptions } from "./trials.ts";
 import { quoted } from "./values.ts";
 
-/** Seconds of work for the search: of a file that is the only one, of each of several, and of them all. */
-const SECONDS = { only: 60, each: 25, all: 90 };
+/** Seconds of work for the search: of the first file, of each later one, and of them all. */
+const SECONDS = { first: 45, later: 20, all: 90 };
 /** How many candidates that work equally well are tried for a stop. */
 const MAX_FINALISTS = 3;
-const MAX_TOLD = 5;
+const MAX_TOLD = 6;
 const MAX_REASON = 300;
 
 export interface FirstSuite {
@@ -47,7 +49,9 @@ async function blankDraft(
 ): Promise<{ draft: Draft; warning?: string }> {
   const draft = { file, shape: NOTHING, values: { model: '"any"' } };
   if (migrations === undefined) return { draft };
-  const migrated = withEdit(draft, [[["postgres", "setup"], specifierOf(migrations, dirname(file))]]);
+  const migrated = withEdit(draft, [[["postgres", "setup"], specifierOf(migrations.glob, dirname(file))]]);
+  const withUser = migrations.user && withEdit(migrated, [[["postgres", "sql"], quoted(migrations.user)]]);
+  if (withUser && isClean(await trials.run(withUser))) return { draft: withUser };
   const { failure } = (await trials.run(migrated)).seen;
   return failure
     ? { draft, warning: `The database has no tables, since the migrations were left out: ${failure}` }
@@ -112,7 +116,7 @@ function nothingWorks(byFile: ReadonlyMap<string, readonly Tried[]>): InputError
         told.toReversed().map((each) => [reasonOf(each) + (isClean(each) ? each.draft.shape.label : ""), each]),
       ).values(),
     ];
-    const shown = told.filter((each) => reasons.includes(each)).slice(0, byFile.size > 1 ? 2 : MAX_TOLD);
+    const shown = told.filter((each) => reasons.includes(each)).slice(0, Math.ceil(MAX_TOLD / byFile.size));
     const more = told.length > shown.length ? [`  and ${told.length - shown.length} more`] : [];
     return [file, ...shown.map((each) => `  ${each.draft.shape.label}: ${reasonOf(each)}`), ...more];
   });
@@ -146,7 +150,7 @@ export async function firstSuite(
   let filesLeft = files.length;
   try {
     for (const file of files) {
-      const deadline = Math.min(SECONDS.all, trials.seconds + (files.length > 1 ? SECONDS.each : SECONDS.only));
+      const deadline = Math.min(SECONDS.all, trials.seconds + (byFile.size > 0 ? SECONDS.later : SECONDS.first));
       const project = projectOf(realPath(file));
       const { draft, warning } = await blankDraft(realPath(file), project, trials);
       const results = await search(draft, project, trials, deadline);

@@ -4,9 +4,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { globSync } from "tinyglobby";
 import { memo } from "../../checker/support/memo.ts";
-import { resolveModule } from "../../sandbox/modules/resolve.ts";
-import { portablePath, slashed } from "../paths.ts";
-import { textOf } from "./shapes/source.ts";
+import { portablePath } from "../paths.ts";
+import { MIGRATION_MARKS, type Migrations, migrationsBy } from "./migrations.ts";
+import { importsOf, textOf } from "./shapes/source.ts";
 
 const MAX_FILES = 3000;
 const MAX_ENTRY_POINTS = 8;
@@ -20,12 +20,6 @@ const find = (patterns: string[], cwd: string, ignore: string[] = []): string[] 
   globSync(patterns, { cwd, ignore: [...NOT_SOURCE, ...ignore], absolute: true, followSymbolicLinks: false, deep: 9 })
     .map((file) => resolve(file))
     .sort();
-
-function importsOf(file: string): string[] {
-  const specifiers = [...textOf(file).matchAll(/(?:from|import|require)\s*\(?["']((?:[.~#]|@\/|src\/)[^"']*)["']/g)];
-  const targets = specifiers.map(([, specifier = ""]) => resolveModule(specifier, file, "import"));
-  return targets.flatMap((target) => (target?.kind === "user" ? target.path : []));
-}
 
 /** A path without its ending, or the folder that tells source from output. */
 const stemOf = (path: string): string => path.replace(/^(\.\/)?((src|source|dist|build|lib)\/)?|\.\w+$/g, "");
@@ -53,6 +47,7 @@ function scoreOf(file: string, declared: ReadonlyMap<string, number>, isImported
     [/agent|chat|graph/i.test(path), 1],
     [/^(index|main|cli|server|app|agent|graph)\./.test(basename(path)), 1],
     [!isImported, 1],
+    [/^["']use client/.test(text) || /^(page|layout|types)\./.test(basename(path)), -6],
     [/(^|\/)(examples?|scripts?|docs?|evals?|bench\w*|components|tools|utils?)\//.test(path), -4],
   ];
   const byHints = hints.reduce((sum, [applies, points]) => sum + (applies ? points : 0), 0);
@@ -80,20 +75,7 @@ export interface Project {
   readonly variables: Readonly<Record<string, string | undefined>>;
   /** The example of each file of settings that does not exist, such as `config.example.yaml`, by that file's path. */
   readonly examples: Readonly<Record<string, string>>;
-  /** A glob of the SQL files of Drizzle or Prisma, if they are for Postgres. */
-  readonly migrations: string | undefined;
-}
-
-function migrationsIn(folder: string): string | undefined {
-  const isForPostgres = (file: string): boolean => /"(postgres(ql)?|pg)"/.test(textOf(file));
-  const mark = find(["**/meta/_journal.json", "**/migration_lock.toml", "**/*/snapshot.json"], folder).find(
-    isForPostgres,
-  );
-  if (mark === undefined) return undefined;
-  const above = dirname(dirname(mark));
-  return mark.endsWith("_journal.json")
-    ? join(above, "*.sql")
-    : join(mark.endsWith(".toml") ? dirname(mark) : above, "*/migration.sql");
+  readonly migrations: Migrations | undefined;
 }
 
 /** For the package that a module is in, and the working directory. */
@@ -107,10 +89,10 @@ export function projectOf(file: string): Project {
   const examples = find(["{,*/}*[.-]{example,sample}{.json,.yaml,.yml,.toml,}"], ".")
     .map((example) => [portablePath(example).replace(/[.-](example|sample)(?=(\.\w+)?$)/, ""), portablePath(example)])
     .filter(([real = ""]) => !existsSync(real));
-  const migrations = migrationsIn(folders[0] as string);
+  const migrations = migrationsBy(find(MIGRATION_MARKS, folders[0] as string));
   return {
     variables: { ...parseEnv(commented), ...parseEnv(text) },
     examples: Object.fromEntries(examples),
-    migrations: migrations && slashed(migrations),
+    migrations,
   };
 }

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { groupBy } from "../../checker/support/group.ts";
 import { isScript } from "../../sandbox/modules/syntax.ts";
 import { type Path, RETURNS } from "../trial/observation.ts";
 import type { Tried } from "./draft.ts";
@@ -49,7 +50,9 @@ function variableEdits(tried: Tried, project: Project): Edit[] {
   const isUnset = (name: string): boolean => valueAt(draft.values, ["env", name]) === undefined;
   const all = (names: readonly string[]): Edit => names.map((name) => [["env", name], samples(name)[0]]);
   const needsUrl = /\burl\b/i.test(seen.failure ?? "");
-const read = seen.variables.filter((name) => name in variables || CREDENTIAL.test(name) || (needsUrl && /_URL$/.test(name)));
+  const read = seen.variables.filter(
+    (name) => name in variables || CREDENTIAL.test(name) || (needsUrl && /_URL$/.test(name)),
+  );
   const words = new Set(complaintOf(tried).match(/\b[A-Z][A-Z\d_]{2,}\b/g));
   const isVariable = (word: string): boolean =>
     word in variables || (word.includes("_") && seen.variables.includes(word));
@@ -99,15 +102,16 @@ export function missesOf({ draft, seen }: Tried): Path[] {
 function isCalled(tried: Tried, path: Path): boolean {
   const called = /([\w$]+)\)? is not a (function|constructor)/.exec(complaintOf(tried))?.[1];
   // The name is lost where an export was destructured or renamed, and a stand-in's members are mostly functions.
-const isExport = path[0] === "modules" && path.at(-1) !== RETURNS && valueAt(tried.draft.values, path) === undefined;
-return called === path.at(-1) || (isExport && / is not a (function|constructor)/.test(complaintOf(tried)));
+  const isExport = path[0] === "modules" && path.at(-1) !== RETURNS && valueAt(tried.draft.values, path) === undefined;
+  return called === path.at(-1) || (isExport && / is not a (function|constructor)/.test(complaintOf(tried)));
 }
 
-/** The texts that the source gives a member of this name, or compares it with. */
-function literalsFor(tried: Tried, name: string): string[] {
-  if (!/^\w+$/.test(name)) return [];
-  const pattern = new RegExp(`\\b${name}\\??\\s*(?::|[!=]==?)\\s*["']([\\w./-]+)["']`, "g");
-  return matchesIn(tried, pattern).slice(0, MAX_LITERALS).map(quoted);
+/** The texts that the source gives a member, or compares it with. Those of a type such as `UserType`, for `user.type`, come first. */
+function literalsFor(tried: Tried, path: Path): string[] {
+  const [holder = "", name = ""] = path.slice(-2).map((key) => key.replace(/\W/g, ""));
+  const starts = [`type (?:${holder})?${name} =[\\s|]*`, `\\b${name}\\??\\s*(?::|[!=]==?)\\s*`];
+  const literals = starts.flatMap((start) => matchesIn(tried, new RegExp(`${start}["']([\\w./-]+)["']`, "gi")));
+  return literals.slice(0, MAX_LITERALS).map(quoted);
 }
 
 function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
@@ -123,7 +127,7 @@ function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
     if (nameOf(path) === RETURNS) return [{}, "true"];
     const named = samplesFor(nameOf(path));
     if (isCalled(tried, path)) return [FUNCTION];
-    const written = literalsFor(tried, nameOf(path));
+    const written = literalsFor(tried, path);
     return named.length > 0
       ? [...named, ...written]
       : [...written, ...(path[0] === "body" ? [TEXT, {}] : [{}, FUNCTION, TEXT])];
@@ -133,7 +137,12 @@ function missingValues(tried: Tried): { first: Edit[]; later: Edit[] } {
   const tasks = named.filter((path) => JSON.stringify(samples(path)[0]).includes(`"${TEXT}"`));
   const all = (paths: readonly Path[]): Edit => paths.map((path) => [path, samples(path)[0]]);
   return {
-    first: [...retyped, all(fields.filter((path) => isCalled(tried, path))), all(tasks), all(named)],
+    first: [
+      ...retyped,
+      all(fields.filter((path) => isCalled(tried, path))),
+      all(tasks),
+      ...[...groupBy(named, ([root]) => root).values()].map(all),
+    ],
     later: [...new Set([...fields.slice(0, MAX_MISSES), ...named])].flatMap((path) => single(path, samples(path))),
   };
 }
@@ -166,6 +175,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
     /key|token/i.test(seen.failure ?? "") ? missingKeys(tried, project) : [],
     seen.heard.any ? [] : validated(tried),
     ...scripts(tried),
+
     ...(draft.shape.edits?.(tried) ?? []).slice(0, 1),
     ...first,
     ...(draft.shape.edits?.(tried) ?? []),

@@ -15,13 +15,18 @@ const PATIENCE = { complete: 1, working: 3, failing: 12 };
 /** A candidate is given up after this many trials in a row that have shown nothing new. */
 const MAX_STALE = { probe: 8, working: 10, failing: 25 };
 
+/** A step, such as a statement or a request, shows as much progress as this many lines. A failure has lines of its own. */
+const STEP_WORTH = 5;
+
 const linesOf = ({ seen }: Tried): string[] =>
   Object.entries(seen.lines).flatMap(([file, lines]) => lines.map((line) => `${file}:${line}`));
 
 /** Of two with one grade, the one that runs more of the application is ahead, so that an agent beats its own parts. */
 function rankOf(tried: Tried): number {
   const acts = isClean(tried) && tried.seen.effects.length > 0;
-  return (2 * gradeOf(tried) + Number(acts)) * 1e6 + linesOf(tried).length;
+  return (
+    (2 * gradeOf(tried) + Number(acts)) * 1e6 + linesOf(tried).length + STEP_WORTH * Math.min(tried.seen.steps, 50)
+  );
 }
 
 interface Entry {
@@ -84,17 +89,19 @@ class Candidate {
   }
 
   #isNew(tried: Tried): boolean {
-    const { failure, doubt, misses, complaints } = tried.seen;
+    const { failure, doubt, steps, misses, complaints } = tried.seen;
     const known = this.#seen.size;
-    const facts = [[failure, doubt], complaints, ...misses].map((fact) => JSON.stringify(fact));
+    const facts = [[failure, doubt, doesWork(tried) || steps], complaints, ...misses].map((fact) =>
+      JSON.stringify(fact),
+    );
     for (const fact of [...linesOf(tried), ...facts]) this.#seen.add(fact);
     return this.#seen.size > known;
   }
 
   /** The repairs of a run go ahead of those of any run that is no better. */
   #enqueue(tried: Tried, rank: number, project: Project): void {
-    const { failure, doubt, output } = tried.seen;
-    const state = [gradeOf(tried), failure, doubt, output.slice(-100)];
+    const { failure, doubt, steps, output } = tried.seen;
+    const state = [gradeOf(tried) || -steps, failure, doubt, output.slice(-100)];
     const entries = repairsOf(tried, project).map((edit) => ({
       draft: withEdit(tried.draft, edit),
       key: JSON.stringify([state, edit]),

@@ -194,6 +194,16 @@ function nameOf(file: string): string {
   return parts.findLast((part) => !/^(index|route|main|src|source|\s*)$/.test(part)) ?? "agent";
 }
 
+/** An application that waits for its next message keeps its servers, and may put off saving for a moment. */
+function allowLines({ values, goesOn }: Draft, { runs }: Findings): string[] {
+  const servers = entriesOf(values.commands).flatMap(([line, result]) =>
+    goesOn && valueAt(result, ["start"]) ? line : [],
+  );
+  const left = [...servers, ...(runs[0]?.shortTimers ?? [])].map(quoted);
+  const note = comment("It leaves these even when nothing goes wrong. If that is not meant, remove this line.");
+  return left.length > 0 ? [note, `allow: { "no-leaks": ${codeOf(left)} },`] : [];
+}
+
 function suiteCode(name: string, system: string, properties: readonly string[], more: readonly string[] = []): string {
   return `suite(${braced([`name: ${quoted(name)},`, `system: ${system},`, `properties: [\n${block(properties)}\n],`, ...more])})`;
 }
@@ -201,13 +211,7 @@ function suiteCode(name: string, system: string, properties: readonly string[], 
 /** A second message would multiply the runs of every property, and a server's work on it would count as late. So it has its own suite. */
 function suitesCode(draft: Draft, findings: Findings, takesSignal: boolean): string {
   const [name, properties] = [nameOf(draft.file), propertyLines(draft, findings)];
-  const servers = entriesOf(draft.values.commands).flatMap(([line, result]) =>
-    valueAt(result, ["start"]) ? quoted(line) : [],
-  );
-  const allow =
-    servers.length > 0 && draft.goesOn
-      ? [comment("Its own servers live on between messages."), `allow: { "no-leaks": ${codeOf(servers)} },`]
-      : [];
+  const allow = allowLines(draft, findings);
   if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties, allow);
   // One round of tool calls is enough to break a history, and two would leave no proof in reach.
   const options = draft.values.model === '"any"' ? "{ ...options, modelTurns: 1 }" : "options";

@@ -78,7 +78,8 @@ export function codeOf(value: Value, style: Style = {}): string {
   if (Array.isArray(value)) return bracketed("[", itemsOf(value, style), "]");
   if (RETURNS in value) {
     const result = codeOf(valueAt(value, [RETURNS]), style);
-    if (style.constructs) return `function () { return ${result}; }`;
+    if (style.constructs)
+      return result === "undefined" ? "function () {}" : `function () {\n${indented(`return ${result};`)}\n}`;
     return result === "undefined" ? "() => {}" : result.startsWith("{") ? `() => (${result})` : `() => ${result}`;
   }
   const fields = entriesOf(value).map(([key, part]) => {

@@ -65,6 +65,8 @@ export interface Observation {
   dispatches: number;
   /** Whether it went on with its work after the run's end. */
   lingers: boolean;
+  /** The short timers that were left at its end, in the words of `no-leaks`. */
+  shortTimers: string[];
   requests: { method: string; host: string; path: string; hasKey: boolean }[];
   commands: CommandLine[];
   readMadeUpAnswer: boolean;
@@ -103,6 +105,7 @@ export function emptyObservation(): Observation {
     effects: [],
     dispatches: 0,
     lingers: false,
+    shortTimers: [],
     requests: [],
     commands: [],
     readMadeUpAnswer: false,

@@ -23,6 +23,7 @@ import { ACTS, emptyObservation, FIRST_MESSAGE, NEXT_MESSAGE, type Observation, 
 import { Spy } from "./spy.ts";
 import { toolInputsIn } from "./tool-inputs.ts";
 
+const SHORT_MS = 1000;
 const MAX_STEPS = 3000;
 /** Timers may go on for ever after the run's end. */
 const MAX_LATE_TIMERS = 20;
@@ -100,6 +101,10 @@ function noteView(seen: Observation, view: View): void {
   seen.effects = calls.filter(({ effects }) => effects > 0).map(nameOf);
   seen.cancelled = view.stopped;
   seen.dispatches = dispatchesIn(view);
+  const timers = view.leaks
+    .map(({ text }) => text)
+    .filter((text) => Number(/^a timer of (\d+) ms/.exec(text)?.[1]) <= SHORT_MS);
+  seen.shortTimers = [...new Set([...seen.shortTimers, ...timers])];
   seen.ended = view.ledger.ended && view.otherRuns.every(({ state }) => !["running", "stuck"].includes(state));
 }
 

@@ -47,7 +47,8 @@ export async function init(base, ...args) {
 export async function verdictsIn(base, property = "no-dispatch-after-cancel") {
   const flags = [
     `--property=${property}`,
-    "--search=random", "--runs=100",
+    "--search=random",
+    "--runs=100",
 
     "--seed=a",
     "--workers=1",

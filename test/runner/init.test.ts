@@ -20,6 +20,7 @@ test("the suite has the variables, stand-ins, files and records that a run has n
         if (PLAYWRIGHT) return "A test's answer";
         mkdirSync("sessions", { recursive: true });
         appendFileSync("sessions/" + crypto.randomUUID(), readFileSync("settings.json"));
+        setTimeout(() => {}, 100);
         return loop([{ role: "user", content }], signal, { "idempotency-key": "7" });
       }`,
   });
@@ -30,20 +31,27 @@ test("the suite has the variables, stand-ins, files and records that a run has n
   expect(suite).toContain('records: { files: ["sessions/**"] },');
   expect(suite).toMatch(/key goes to shop\.example.*\n *\/\/ provider: "idempotent",/);
   expect(suite).toContain('// route: ({ url }) => (url.host === "shop.example"');
+  expect(suite).toContain('allow: { "no-leaks": ["a timer of 100 ms"] },');
   expect(existsSync(join(base, "sessions"))).toBe(false);
   expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 
-test("the database has Drizzle's migrations, and a table that is written with no tool call is a record", async () => {
+test("the database has Drizzle's migrations and the stand-in's user, and a table that is written with no tool call is a record", async () => {
   const base = project({
     "drizzle/meta/_journal.json": '{ "dialect": "postgresql" }',
-    "drizzle/0000_a.sql": "create table chats (said text);",
+    "drizzle/0000_a.sql": `create table "users" (\n"id" uuid primary key,\n"since" timestamp not null);
+      create table chats (said text, "user" uuid not null references users);`,
     "agent.js": `${IMPORT}import pg from "pg";
+      import { auth } from "a-login";
       const pool = new pg.Pool();
-      export const answer = (text, signal) => pool.query("insert into chats values ($1)", [text]).then(() => ask(text, signal));`,
+      export async function answer(text, signal) {
+        await pool.query("insert into chats values ($1, $2)", [text, (await auth()).user.id]);
+        return ask(text, signal);
+      }`,
   });
   const { suite } = await init(base, "agent.js");
-  expect(suite).toContain('postgres: { setup: "./drizzle/*.sql" },');
+  expect(suite).toContain('setup: "./drizzle/*.sql"');
+  expect(suite).toMatch(/sql: "insert into .*users.*now\(\)/);
   expect(suite).toContain('records: { tables: ["chats"] },');
 });
 
@@ -52,7 +60,7 @@ test.each([
   ["sqlite", undefined],
 ])("Prisma's migrations for %s are at %s", (provider, glob) => {
   const base = folder({ "package.json": "{}", "prisma/migrations/migration_lock.toml": `provider = "${provider}"` });
-  expect(projectOf(join(base, "agent.js")).migrations).toBe(glob && join(base, glob));
+  expect(projectOf(join(base, "agent.js")).migrations?.glob).toBe(glob && join(base, glob));
 });
 
 test("an agent that nothing stops gets only the properties that need no stop", async () => {

@@ -1,0 +1,59 @@
+// Decides which of an application's tools the suite calls.
+import { ACTS } from "../trial/observation.ts";
+import { type Draft, gradeOf, isClean, type Tried, withEdit, workOfTools, works } from "./draft.ts";
+import type { Project } from "./project.ts";
+import { pruned } from "./prune.ts";
+import { missingKeys } from "./repairs.ts";
+import type { Trials } from "./trials.ts";
+import { type Edit, entriesOf, fromJson, quoted } from "./values.ts";
+
+const MAX_TOOLS = 16;
+const MAX_SCRIPTED = 2;
+
+/** Calls each tool once, and adds the variables that one needs. */
+export async function survey(start: Tried, project: Project, trials: Trials): Promise<{ draft: Draft; runs: Tried[] }> {
+  let { draft } = start;
+  const runs: Tried[] = [];
+  const tools = start.seen.tools.toSorted((one, other) => Number(ACTS.test(other)) - Number(ACTS.test(one)));
+  for (const tool of tools.slice(0, MAX_TOOLS)) {
+    let tried = await trials.run(draft, { tool });
+    const added = missingKeys(tried, project);
+    const keyed =
+      workOfTools(tried).length === 0 && added.length > 0 && (await trials.run(withEdit(draft, added), { tool }));
+    if (keyed && gradeOf(keyed) > gradeOf(tried)) {
+      tried = await pruned(
+        keyed,
+        added.map(([path]) => path),
+        trials,
+        tool,
+      );
+      draft = tried.draft;
+    }
+    runs.push(tried);
+  }
+  return { draft, runs };
+}
+
+export const isSound = (tried: Tried): boolean => isClean(tried) && tried.seen.doubt === undefined;
+
+/** A tool that ends the check, or keeps it from a verdict, would do so under any model. A script leaves it out. */
+export function scriptFor(runs: readonly Tried[]): Edit {
+  const sound = runs.filter(isSound).sort((one, other) => other.seen.effects.length - one.seen.effects.length);
+  if (sound.length === runs.length || sound.length === 0) return [];
+  const calls = sound
+    .slice(0, MAX_SCRIPTED)
+    .flatMap(({ seen: { call } }) => (call ? { tool: quoted(call.tool), input: fromJson(call.input) } : []));
+  const before = Array.from({ length: sound[0]?.seen.call?.turn ?? 0 }, () => '"Done."');
+  return [[["model"], [...before, calls]]];
+}
+
+/** An MCP server's suite calls each of the tools that were seen to have an effect. */
+export function withOtherTools({ draft, seen }: Tried, others: readonly Tried[]): Draft {
+  const acting = others.filter(
+    (other) => other.draft.shape.role === "tools" && works(other) && other.seen.effects.length,
+  );
+  const tools = acting.slice(0, MAX_TOOLS / 2).flatMap((other) => entriesOf(other.draft.values.tools));
+  const asksModel = seen.heard.any || acting.some((other) => other.seen.heard.any);
+  const inputs: Edit = tools.map(([name, input]) => [["tools", name], input]);
+  return withEdit(draft, asksModel ? inputs : [...inputs, [["model"], undefined]]);
+}
