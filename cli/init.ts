@@ -7,11 +7,12 @@ import { wholeNumber } from "../checker/support/validate.ts";
 import { fileError, readText, writeText } from "../io/files.ts";
 import { command, fileWord } from "../report/command.ts";
 import { printable } from "../report/terminal.ts";
+import type { FirstSuite } from "../runner/init/first-suite.ts";
 import { pasteable, requireXState } from "../runner/package-manager.ts";
 import { FILE_MEGABYTES } from "../runner/paths.ts";
 import { isScript } from "../sandbox/modules/syntax.ts";
 import { print, printProblems } from "./output.ts";
-import { longRun } from "./progress.ts";
+import { type LongRun, longRun } from "./progress.ts";
 
 const FILE = "agent.check.ts";
 /** A first check should end soon, however large the agent is. */
@@ -89,12 +90,12 @@ async function initFor(files: readonly string[], chosen: string | undefined): Pr
   const { suiteFileOf } = await import("../runner/init/suite-text.ts");
   if (chosen !== undefined) refuseNonModule(chosen);
   refuseTaken(suiteFileOf(chosen ?? files[0] ?? ""));
-  const { file, text, summary, warnings } = await longRun(({ signal, show }) =>
+  const search = ({ signal, show }: LongRun): Promise<FirstSuite> =>
     firstSuite(chosen === undefined ? files : [chosen], chosen !== undefined, {
       signal,
       onTrial: ({ file, shape }) => show(`Trying ${basename(file)}: ${shape.label}`),
-    }),
-  );
+    });
+  const { file, text, summary, warnings } = await longRun(search, "No suite was written.");
   writeNew(file, text);
   printProblems("warning", warnings);
   const check = pasteable(command(["check", fileWord(file), ...TIME_LIMIT]));

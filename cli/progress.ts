@@ -36,7 +36,10 @@ export function checkLine(
  * Runs work that reports its progress and can be interrupted. After an interrupt the signal handlers stay installed.
  * Under npm each Ctrl-C arrives twice, and the second would otherwise kill us before the results are printed.
  */
-export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T> {
+export async function longRun<T>(
+  work: (run: LongRun) => Promise<T>,
+  ifInterrupted = "What was found is kept; the rest is inconclusive.",
+): Promise<T> {
   const { stderr } = process;
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
@@ -57,7 +60,7 @@ export async function longRun<T>(work: (run: LongRun) => Promise<T>): Promise<T>
     return await work({ signal: stop.signal, show, clear });
   } finally {
     clear();
-    if (stop.signal.aborted) printNote("Interrupted. What was found is kept; the rest is inconclusive.\n");
+    if (stop.signal.aborted) printNote(`Interrupted. ${ifInterrupted}\n`);
     else process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   }
 }

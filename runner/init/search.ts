@@ -70,8 +70,9 @@ class Candidate {
     const { draft, key } = this.#queue[0] as Entry;
     this.#done.add(key);
     const { shape } = draft;
-    const isRoot = shape === mainProgram && (this.#trials === 0 || this.best?.seen.failure !== undefined);
-    const tried = await trials.fit(draft, isRoot && this.#trials < 3);
+    // A program's first runs that fail may not have reached its packages yet.
+    const repeats = shape === mainProgram && this.#trials < 3 && !(this.best && isClean(this.best));
+    const tried = await trials.fit(draft, repeats);
     const rank = rankOf(tried);
     const isBest = this.best === undefined || gradeOf(tried) > gradeOf(this.best);
     this.#trials += 1;

@@ -1,6 +1,6 @@
 // Runs drafts on a worker thread, within a limit of time.
-import { isInputError, messageOf } from "../../checker/support/errors.ts";
-import { WorkerPool } from "../jobs/worker-pool.ts";
+import { InputError, isInputError, messageOf } from "../../checker/support/errors.ts";
+import { Interrupted, WorkerPool } from "../jobs/worker-pool.ts";
 import { emptyObservation, type Observation, type Trial } from "../trial/observation.ts";
 import { type Draft, doesWork, type Tried } from "./draft.ts";
 import { suiteFileOf, trialCode } from "./suite-text.ts";
@@ -39,6 +39,7 @@ export class Trials {
     const packages = this.#needFreshPackages.has(draft.file) ? "fresh" : "shared";
     const trial = { suiteFile: suiteFileOf(draft.file), code: trialCode(draft), packages, ...options } as const;
     const seen = await this.#pool.run("trial", trial).catch((error): Observation => {
+      if (error instanceof Interrupted) throw new InputError("The trials were not finished.");
       if (!isInputError(error)) throw error;
       return { ...emptyObservation(), failure: messageOf(error).replace(/ It got stuck .*/s, "") };
     });
@@ -62,8 +63,8 @@ export class Trials {
   }
 
   /** Runs a draft, and fits it to what the run shows: it reads a stream, waits for late work, and learns the bookkeeping. */
-  async fit(draft: Draft, isRoot = false): Promise<Tried> {
-    let tried = await (isRoot ? this.repeat(draft) : this.run(draft));
+  async fit(draft: Draft, repeats = false): Promise<Tried> {
+    let tried = await (repeats ? this.repeat(draft) : this.run(draft));
     const { stream } = tried.seen;
     if (draft.shape.role) return tried;
     if (stream !== draft.stream && stream !== undefined) tried = await this.run({ ...draft, stream });

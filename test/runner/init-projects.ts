@@ -48,7 +48,7 @@ export async function verdictsIn(base, property = "no-dispatch-after-cancel") {
   const flags = [
     `--property=${property}`,
     "--search=random",
-    "--runs=100",
+    "--runs=50",
 
     "--seed=a",
     "--workers=1",

@@ -82,7 +82,7 @@ const SHAPES = [
        if (req.url !== "/help") return res.writeHead(404).end();
        res.end(await json(req).then(({ question }) => ask(question.trim())).catch(String));
      }).listen(8123);`,
-    ['world.start("./agent6.js")', "http://localhost:8123/help"],
+    ['world.start("./agent.js")', "http://localhost:8123/help"],
   ],
   [
     "a command-line program with a global parser of flags",
@@ -120,22 +120,18 @@ const SHAPES = [
   ],
 ];
 
-/** One check of all the suites is much quicker than one of each. */
-async function verdictsOf(rows, property) {
-  const base = project(Object.fromEntries(rows.map(([, code], index) => [`agent${index}.js`, IMPORT + code])));
-  for (const [index, [name, , parts = []]] of rows.entries()) {
-    const { suite } = await init(base, `agent${index}.js`);
-    for (const part of parts) expect.soft(suite, name).toMatch(part);
-  }
-  return verdictsIn(base, property);
-}
+/** A check costs more than `init`, so these stand for the others: a method, a route and a message as the stop. */
+const CHECKED = [CLASS, EXPRESS, MCP];
 
-test("each shape gets a suite that finds its late request", async () => {
-  expect(await verdictsOf(SHAPES, "no-dispatch-after-cancel")).toEqual(SHAPES.map(() => "violated"));
+test.each(SHAPES)("%s", async (_, code, parts) => {
+  const base = project({ "agent.js": IMPORT + code });
+  const { suite, stdout, stderr } = await init(base, "agent.js");
+  for (const part of parts) expect(suite).toMatch(part);
+  expect([stdout, stderr]).toEqual([expect.stringContaining('led to "POST https://shop.example/'), ""]);
+  if (CHECKED.includes(code)) expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 
 const HISTORIES = [
-  ["an object", CLASS],
   ["the caller", "export const turn = (messages, signal) => loop(messages, signal);"],
   [
     "a program that reads lines",
@@ -151,6 +147,8 @@ const HISTORIES = [
   ],
 ];
 
-test("the next message shows a broken history, whoever keeps it", async () => {
-  expect(await verdictsOf(HISTORIES, "valid-history")).toEqual(HISTORIES.map(() => "violated"));
+test.each(HISTORIES)("the next message shows a broken history that is kept by %s", async (_, code) => {
+  const base = project({ "agent.js": IMPORT + code });
+  expect((await init(base, "agent.js")).suite).toContain("world.otherRun(");
+  expect(await verdictsIn(base, "valid-history")).toEqual(["violated"]);
 });

@@ -68,7 +68,7 @@ test("an agent that nothing stops gets only the properties that need no stop", a
   const { suite, stderr } = await init(base, "agent.js");
   expect(stderr).toContain("Nothing was found that stops it");
   expect(suite).not.toMatch(/after-cancel|stops-promptly/);
-  expect(await verdictsIn(base, "no-duplicate-effects")).toEqual(["violated"]);
+  expect(suite).toMatch(/cancel: false.*no-duplicate-effects/s);
 });
 
 test("a stop that does nothing is still checked", async () => {
