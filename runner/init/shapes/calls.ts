@@ -2,7 +2,18 @@
 
 import { dirname } from "node:path";
 import type { Member, Path } from "../../trial/observation.ts";
-import { type Draft, follower, isClean, type Shape, type Stop, type Tried, type Writer, withEdit } from "../draft.ts";
+import {
+  type Draft,
+  follower,
+  gradeOf,
+  isClean,
+  type Shape,
+  type Stop,
+  TOP_GRADE,
+  type Tried,
+  type Writer,
+  withEdit,
+} from "../draft.ts";
 import { CONTROLLER, INPUTS, MESSAGES, SIGNAL, samplesFor, TEXT } from "../samples.ts";
 import { contains, type Edit, type Fields, member, type Value, valueAt } from "../values.ts";
 import { type Host, handlerOf, probeOf } from "./http.ts";
@@ -164,7 +175,7 @@ function call(links: readonly Link[], weight: number, siblings: readonly Member[
     stops: (tried) => stopsOf(links, siblings, tried),
     followers(tried) {
       const { draft, seen } = tried;
-      if (links.length >= MAX_LINKS) return [];
+      if (links.length >= MAX_LINKS || gradeOf(tried) === TOP_GRADE) return [];
       if (seen.replies === 0 && isClean(tried) && seen.members.length > 0) return callsIn(tried, links, weight / 4);
       if (before.some(({ prepares }) => prepares) || isClass(last) || !RUNS.test(nameOf(last))) return [];
       const preparations = siblings.filter((each) => each.isOwn && PREPARES.test(nameOf(each)));
