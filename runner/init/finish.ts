@@ -47,7 +47,9 @@ export async function finish(
     if (gradeOf(started) >= gradeOf(first)) first = started;
   }
   const surveyed = await survey(first, project, trials);
-  let draft = start.shape.role === "tools" ? withOtherTools(first, others) : await withRecords(surveyed.draft, trials);
+  const withTools = surveyed.runs.map(({ seen }) => seen);
+  let draft =
+    start.shape.role === "tools" ? withOtherTools(first, others) : await withRecords(surveyed.draft, withTools, trials);
   const [inSetUp, atOnce] = [await trials.run(draft), await trials.run({ ...draft, loadsAtOnce: true })];
   const needsSetUp =
     !works(atOnce) || atOnce.seen.steps > inSetUp.seen.steps || atOnce.seen.dispatches !== inSetUp.seen.dispatches;
@@ -58,7 +60,7 @@ export async function finish(
     last = await trials.run({ ...last.draft, goesOn: false }, { packages: "as needed" });
   // A run of the search can have several calls and retries.
   const steps = Math.ceil((4 * last.seen.steps) / 100) * 100;
-  const runs = [last, ...surveyed.runs].map(({ seen }) => seen);
+  const runs = [last.seen, ...withTools];
   return {
     draft: steps > USUAL_STEPS ? withEdit(last.draft, [[["maxSteps"], String(Math.min(steps, 5000))]]) : last.draft,
     runs,

@@ -124,7 +124,7 @@ function questions({ values }: Draft, { runs }: Findings): string[] {
   const keyed = runs.flatMap(({ requests }) => requests.flatMap(({ host, hasKey }) => (hasKey ? host : [])));
   const read = runs.flatMap(({ requests, readMadeUpAnswer }) => (readMadeUpAnswer ? requests : []));
   const hosts = [...new Set(read.map(({ host }) => host))];
-  const commands = runs.flatMap(({ commands, readMadeUpAnswer }) => (readMadeUpAnswer ? commands : []));
+  const commands = runs.flatMap((seen) => seen.commands);
   const [request] = read;
   const lines = [
     keyed.length > 0 && [
@@ -137,8 +137,8 @@ function questions({ values }: Draft, { runs }: Findings): string[] {
     ],
     commands.length > 0 &&
       entriesOf(values.commands).length === 0 && [
-        "The output of commands is made up. If your code needs the real one, give it:",
-        `commands: ({ line }) => (line === ${quoted(commands[0]?.line ?? "")} ? { stdout: "" } : undefined),`,
+        "A command counts as an effect, and its output is made up. If one only reads, or its output matters, say so:",
+        `commands: ({ line }) => (line === ${quoted(commands[0]?.line ?? "")} ? { effect: false, stdout: "" } : undefined),`,
       ],
   ];
   return lines.flatMap((pair) => (pair ? pair.map(comment) : []));
@@ -183,7 +183,7 @@ function notesOn({ runs, leftOut }: Findings): Record<string, string> {
     env: "It fails without these. No request of a run reaches a real service.",
     files: "It fails without these settings.",
     modules: "Stand-ins for what cannot load in a run.",
-    commands: "It runs these in a turn with no tool call too.",
+    commands: "It runs these with no tool call, and repeats them when nothing has failed, or keeps them running.",
     records: "It writes these in a turn with no tool call too, so they count as its own bookkeeping.",
   };
 }

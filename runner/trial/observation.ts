@@ -62,6 +62,8 @@ export interface Observation {
   /** All that it has sent or changed, other than requests to the model, named without values. */
   work: string[];
   effects: string[];
+  /** What it has dispatched more than once. */
+  repeated: string[];
   dispatches: number;
   /** Whether it went on with its work after the run's end. */
   lingers: boolean;
@@ -103,6 +105,7 @@ export function emptyObservation(): Observation {
     tools: [],
     work: [],
     effects: [],
+    repeated: [],
     dispatches: 0,
     lingers: false,
     shortTimers: [],

@@ -99,6 +99,7 @@ function noteView(seen: Observation, view: View): void {
   const reads = seen.requests.filter(({ method }) => method === "GET");
   seen.work = [...calls.map(nameOf), ...reads.map(({ host, path }) => `GET ${host}${withoutGenerated(path)}`)];
   seen.effects = calls.filter(({ effects }) => effects > 0).map(nameOf);
+  seen.repeated = calls.filter(({ dispatches }) => dispatches > 1).map(nameOf);
   seen.cancelled = view.stopped;
   seen.dispatches = dispatchesIn(view);
   const timers = view.leaks

@@ -36,6 +36,31 @@ test("the suite has the variables, stand-ins, files and records that a run has n
   expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 
+test("records cover no file of a tool, and a command has no effect only if a plain run repeats it", async () => {
+  const base = project({
+    "agent.js": `import { execSync } from "node:child_process";
+      import { mkdirSync, writeFileSync } from "node:fs";
+      const tools = [{ type: "function", function: { name: "save", parameters: { type: "object" } } }];
+      export async function answer(content, signal) {
+        const messages = [{ role: "user", content }];
+        mkdirSync("output", { recursive: true });
+        for (let turn = 1; ; turn++) {
+          execSync("git status");
+          writeFileSync("output/turn-" + turn + ".log", content);
+          const body = JSON.stringify({ model: "gpt-5", messages, tools });
+          const reply = await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal });
+          const [{ message }] = (await reply.json()).choices;
+          if (!message.tool_calls) return execSync("git push");
+          writeFileSync("output/report.md", content);
+          messages.push(message, { role: "tool", tool_call_id: message.tool_calls[0].id, content: "Saved." });
+        }
+      }`,
+  });
+  const { suite } = await init(base, "agent.js");
+  expect(suite).toContain('records: { files: ["output/turn-*.log"] },');
+  expect(suite).toContain('["git status"].includes(line) ? { effect: false }');
+});
+
 test("the database has Drizzle's migrations and the stand-in's user, and a table that is written with no tool call is a record", async () => {
   const base = project({
     "drizzle/meta/_journal.json": '{ "dialect": "postgresql" }',
