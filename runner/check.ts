@@ -100,7 +100,13 @@ export async function checkUntil(
   const path = file && portablePath(String(file).startsWith("file:") ? fileURLToPath(file) : String(file));
   const infos = all.map((each) => (path ? suiteInfoInFile(each, path, false) : suiteInfo(each)));
   const replayFrom = options.seed === undefined ? out : undefined;
-  const jobs = withProperties(infos, options.properties).map((info) => ({ ...search, suite: info, seed, replayFrom }));
+  const jobs = withProperties(infos, options.properties).map((info) => ({
+    ...search,
+    suite: info,
+    seed,
+    out,
+    replayFrom,
+  }));
   return shareJobs(jobs, { deadline, lanes: 1 }, async (job, _, reportWith) => {
     if (deadline && hasPassed(overtime(deadline)))
       return { report: { results: withUndecided(job, [], timeUpReason(deadline)) }, outOfTime: [] };

@@ -35,6 +35,8 @@ export interface SearchOptions {
 export interface Job extends SearchOptions {
   readonly suite: SuiteInfo;
   readonly seed: string;
+  /** The folder that its counterexamples are saved in. */
+  readonly out?: string;
   /** The folder whose saved counterexamples are replayed before any search. */
   readonly replayFrom?: string;
   /** Its share of the time limit. */

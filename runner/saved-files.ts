@@ -98,3 +98,6 @@ export function saveCounterexamples(report: Report, options: SaveOptions): Repor
   });
   return mergeReports([{ ...report, results, errors: [...(report.errors ?? []), ...errors.slice(0, 1)] }]);
 }
+
+/** The `out` under which a file was saved. */
+export const outOf = (file: string): string => join(file, "../..");

@@ -6,8 +6,10 @@ import { replayCommand } from "../../report/command.ts";
 import { type DrawnRun, drawAsRecorded, type RecordedRun } from "../../report/drawn-run.ts";
 import type { Outline } from "../../report/results.ts";
 import { chartOf } from "../../report/statechart.ts";
+import { unlist } from "../../sandbox/disk/tree.ts";
 import { openSuite, propertyOf } from "../load/find-suite.ts";
 import { replayStored } from "../load/stored-steps.ts";
+import { outOf } from "../saved-files.ts";
 import { exampleOf } from "./example.ts";
 
 export interface Drawn {
@@ -51,6 +53,7 @@ export async function drawRun(request: DrawRequest, { loaded }: { loaded(): void
     const { suite, session, moved } = await open(request);
     loaded();
     const { file } = recorded.example;
+    if (file !== undefined) unlist(outOf(file));
     if (moved && file !== undefined) recorded = { ...recorded, command: replayCommand(file, request.suiteFile) };
     const { expect } = suite;
     const property = propertyOf(suite, recorded.property);

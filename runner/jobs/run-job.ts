@@ -17,6 +17,7 @@ import type { Suite } from "../../properties/suite.ts";
 import { replayCommand } from "../../report/command.ts";
 import { type Example, mergeReports, type ProofPart, type Report, type Result } from "../../report/results.ts";
 import { storyOf } from "../../report/story.ts";
+import { unlist } from "../../sandbox/disk/tree.ts";
 import { checkCommand, ENDED, type Job, type JobOutcome, withUndecided } from "../job.ts";
 import { describeLikelyRuns } from "../likely-runs.ts";
 import { byName } from "../load/find-suite.ts";
@@ -215,6 +216,7 @@ class JobRun {
 /** Checks one suite under one seed, and writes nothing. An error is returned beside whatever was decided before it. */
 export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<JobOutcome & { failure?: unknown }> {
   const session = suite.system.open();
+  if (job.out !== undefined) unlist(job.out);
   const split = canSplit(session) ? job.split : undefined;
   if (job.split?.helper && !split) return { report: { results: [] }, outOfTime: [] };
   const run = new JobRun({ ...job, split }, session, hooks);

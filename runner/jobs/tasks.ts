@@ -4,10 +4,12 @@ import { messageOf } from "../../checker/support/errors.ts";
 import { verify } from "../../checker/verify.ts";
 import type { MatrixCell, MatrixRow } from "../../report/matrix.ts";
 import type { ModelSpec, Replayed, Result } from "../../report/results.ts";
+import { unlist } from "../../sandbox/disk/tree.ts";
 import type { Job, JobOutcome } from "../job.ts";
 import { byName, locateCounterexample, openSuite } from "../load/find-suite.ts";
 import { replayStored } from "../load/stored-steps.ts";
 import { listSuites } from "../load/suite-info.ts";
+import { outOf } from "../saved-files.ts";
 import type { SplitNews } from "../shards/job-part.ts";
 import type { Observation, Trial } from "../trial/observation.ts";
 import { drawRun } from "./draw-run.ts";
@@ -45,6 +47,7 @@ async function replayFile(
 ): Promise<Replayed> {
   const { saved, source, suite, property } = await locateCounterexample(input.file, input.suiteFile);
   loaded();
+  unlist(outOf(input.file));
   const played = await replayStored(suite.system.open(), property, saved, {
     onProgress: (progress) => send({ progress }),
   });

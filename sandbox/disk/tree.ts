@@ -6,7 +6,7 @@
 // - Links are followed here, name by name, and never by the real system. So none leads past a change or a hidden file.
 import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { isAbsolute, sep } from "node:path";
+import { isAbsolute, resolve, sep } from "node:path";
 import type { Link, Node, Superblock } from "@jsonjoy.com/fs-core";
 import { lazily } from "../../checker/support/lazy.ts";
 import { whileLoading } from "../modules/loading.ts";
@@ -26,6 +26,13 @@ const SEPARATOR = sep === "/" ? "/" : /[\\/]/;
 /** Files of variables would bring real secrets into a run. Their templates are ordinary files. */
 export const VARIABLE_FILE = /^(?!(.*\.)?(example|sample|template)(\.env)?$)(\.env\..+|.*\.env)$/;
 const PROCESS_VARIABLES = /^\/proc\/.*\/environ$/;
+
+const unlisted = new Set<string>();
+
+/** Leaves a real folder out of runs' listings. A check saves counterexamples while it runs, which must not change a run. */
+export function unlist(folder: string): void {
+  unlisted.add(resolve(folder));
+}
 
 /** Where a path leads. */
 export interface Entry {
@@ -206,7 +213,7 @@ export class Tree {
     if (source === undefined || source.copied.has(name)) return folder.children.get(name);
     const path = source.path + name;
     const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (stats === undefined) return undefined;
+    if (stats === undefined || (listing && unlisted.has(path))) return undefined;
     if (!stats.isDirectory() && (VARIABLE_FILE.test(name) || PROCESS_VARIABLES.test(path))) {
       if (!listing) this.#context.hid(path);
       return undefined;
