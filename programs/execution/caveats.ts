@@ -68,10 +68,12 @@ function presumptions(settings: ProgramSettings): Caveat[] {
   const options = digest(JSON.stringify([budgets, cancel, microtasks, env, files]));
   const always = faultBlindSpots(settings, false);
   const onNetwork = faultBlindSpots(settings, true).filter(({ id }) => !always.some((other) => other.id === id));
+  const records = [...settings.records.files, ...settings.records.tables];
   const remote = providersIn(provider).some(({ local }) => !local);
   return applicable([
     { ...seen("options"), subject: options },
     bound("budgets", budgets.join(", "), { rank: Number.MAX_SAFE_INTEGER }),
+    records.length > 0 && bound("records", `changes to ${records.join(", ")} are records, and are not checked`),
     bound("never-dispatched", "no run dispatched anything", { unless: ["dispatch"] }),
     bound("never-reported", "no status was ever reported", { unless: ["report"] }),
     bound("never-returned", "the program never returned", { unless: ["returned"] }),

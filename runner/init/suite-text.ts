@@ -213,8 +213,9 @@ function suitesCode(draft: Draft, findings: Findings, takesSignal: boolean): str
   const [name, properties] = [nameOf(draft.file), propertyLines(draft, findings)];
   const allow = allowLines(draft, findings);
   if (!draft.goesOn) return suiteCode(name, "program(options, start)", properties, allow);
-  // One round of tool calls is enough to break a history, and two would leave no proof in reach.
-  const options = draft.values.model === '"any"' ? "{ ...options, modelTurns: 1 }" : "options";
+  // One round of tool calls, and a timeout as the way to fail, can break a history. More would leave no proof in reach.
+  const turns = draft.values.model === '"any"' ? ', modelTurns: options.model === "any" ? 1 : undefined' : "";
+  const options = `{ ...options, error: 0, decline: 0${turns} }`;
   const suites = [
     `${suiteCode(name, `program(options, ${conversation(takesSignal, 1)})`, properties, allow)},`,
     comment("The user's next message shows whether the first has left a history that the model refuses."),

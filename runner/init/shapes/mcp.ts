@@ -41,7 +41,11 @@ function toolCall(server: Server, name: string, inputs: readonly string[]): Shap
     statements(write, draft) {
       const isOnly = entriesOf(draft.values.tools).length === 1;
       return {
-        setUp: [...connection(server, write, draft), `const inputs: Record<string, object> = ${write.value("tools")};`],
+        setUp: [
+          ...connection(server, write, draft),
+          "// Only these inputs are tried. Add any that your tools treat differently, with world.choose.",
+          `const inputs: Record<string, object> = ${write.value("tools")};`,
+        ],
         send: [
           `const name = ${isOnly ? quoted(name) : 'world.choose("tool", Object.keys(inputs))'};`,
           'post({ id: 1, method: "tools/call", params: { name, arguments: inputs[name] } });',

@@ -203,6 +203,11 @@ test("a call on a record comes at once, unless a fault delays it", async () => {
   expect([await orders(0), await orders(1)]).toEqual([["logged worked"], ["logged worked", "worked logged"]]);
 });
 
+test("the bounds of a proof name the records", async () => {
+  const system = program({ ...calm, records: { files: ["box/*.log"] } }, () => fs.writeFileSync("box/a.log", ""));
+  expect((await finding(system, "settles")).bounds).toContain("changes to box/*.log are records");
+});
+
 describe("the files of a view", () => {
   test("are those that were given or written, and are still there", async () => {
     const body = () => {
