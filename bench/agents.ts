@@ -52,7 +52,7 @@ async function check(cwd: string, ...args: string[]): Promise<{ first: number; s
     if (Number.isNaN(first) && text.includes("✗")) first = (performance.now() - start) / 1000;
   });
   await once(child, "close");
-  const verdicts = [/^1 suite: [^.]*/m, /with (up to \d+ faults?|any number of faults)/].map(
+  const verdicts = [/^\d+ suites?: [^.]*/m, /with (up to \d+ faults?|any number of faults)/].map(
     (part) => part.exec(text)?.[0],
   );
   return { first, seconds: (performance.now() - start) / 1000, verdicts: verdicts.filter(Boolean).join(", ") };

@@ -91,6 +91,10 @@ export function workOfTools({ draft, seen }: Tried): string[] {
   return seen.work.filter((each) => !draft.bookkeeping?.includes(each));
 }
 
+export function linesOf({ seen }: Tried): string[] {
+  return Object.entries(seen.lines).flatMap(([file, lines]) => lines.map((line) => `${file}:${line}`));
+}
+
 export function isClean({ seen }: Tried): boolean {
   return seen.ended && seen.failure === undefined;
 }

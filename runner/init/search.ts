@@ -1,7 +1,7 @@
 // Looks for a way to make one module do its work. Each candidate is repaired as a fuzzer improves an input: a draft is
 // built on only if its run showed something new. Candidates take turns, in proportion to their weights.
 
-import { type Draft, doesWork, gradeOf, isClean, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
+import { type Draft, doesWork, gradeOf, isClean, linesOf, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
 import type { Project } from "./project.ts";
 import { repairsOf } from "./repairs.ts";
 import { exportsOfModule } from "./shapes/calls.ts";
@@ -17,9 +17,6 @@ const MAX_STALE = { probe: 8, working: 10, failing: 25 };
 
 /** A step, such as a statement or a request, shows as much progress as this many lines. A failure has lines of its own. */
 const STEP_WORTH = 5;
-
-const linesOf = ({ seen }: Tried): string[] =>
-  Object.entries(seen.lines).flatMap(([file, lines]) => lines.map((line) => `${file}:${line}`));
 
 /** Of two with one grade, the one that runs more of the application is ahead, so that an agent beats its own parts. */
 function rankOf(tried: Tried): number {

@@ -1,9 +1,11 @@
-import { gradeOf, type Stop, type Tried } from "./draft.ts";
+import { gradeOf, linesOf, type Stop, type Tried } from "./draft.ts";
 import { SIGNAL } from "./samples.ts";
 import type { Trials } from "./trials.ts";
 import { contains } from "./values.ts";
 
 const MAX_STOPS = 25;
+/** The exit code of a program that SIGINT has ended. */
+const KILLED = 130;
 
 /** The first stop that is seen to cut the work short. Failing that, one that is meant to: that it does not is a finding. */
 export async function withStop(tried: Tried, trials: Trials): Promise<Stop | undefined> {
@@ -18,7 +20,9 @@ export async function withStop(tried: Tried, trials: Trials): Promise<Stop | und
     // A wrong argument cuts the work short too.
     const plain = await trials.run(stop.draft);
     if (gradeOf(plain) < gradeOf(tried) || amountOf(plain) < seen.replies + seen.dispatches) continue;
-    if (isShorter && (stop.isMeant || stopped.seen.failure === undefined)) return stop;
+    const usual = new Set(linesOf(plain));
+    const kills = stopped.seen.exitCode === KILLED && linesOf(stopped).every((line) => usual.has(line));
+    if (isShorter && (stop.isMeant || stopped.seen.failure === undefined)) return { ...stop, kills };
     if (stop.isMeant) meant = stop;
   }
   return meant;

@@ -44,6 +44,8 @@ export interface Observation {
   cancelled: boolean;
   /** An error, an exit code or a status that says that the work has failed. */
   failure?: string;
+  /** That of a main program. */
+  exitCode?: number;
   /** Why a check would be inconclusive. */
   doubt?: string;
   /** What the application has printed. */

@@ -163,6 +163,7 @@ export class Spy {
   program(started: StartedProgram): StartedProgram {
     for (const stream of [started.stdout, started.stderr]) stream?.on("data", (chunk) => this.#print(chunk));
     started.exited.then((code) => {
+      this.#seen.exitCode = code;
       if (code !== 0) this.#seen.failure ??= `It exited with code ${code}`;
     });
     return started;

@@ -94,6 +94,23 @@ const SHAPES = [
     ['args: ["-p", text]', 'main.kill("SIGINT")'],
   ],
   [
+    "a command-line program that handles SIGINT only when it reads lines",
+    `import { createInterface } from "node:readline";
+     const stop = new AbortController();
+     const onInterrupt = () => {
+       stop.abort();
+     };
+     if (process.argv[2]) {
+       const task = process.argv.slice(2).join(" ");
+       console.log(task);
+       console.log(await ask(task, stop.signal));
+     } else {
+       process.on("SIGINT", onInterrupt);
+       for await (const line of createInterface(process.stdin)) await ask(line, stop.signal).catch(String);
+     }`,
+    ["main.stdin.write", 'main.kill("SIGINT")'],
+  ],
+  [
     "a compiled graph",
     `import { MessagesAnnotation, StateGraph } from "@langchain/langgraph";
      const node = async ({ messages }, { signal }) => ({ messages: [await ask(messages.at(-1).content, signal)] });

@@ -31,10 +31,7 @@ function editsOf(tried: Tried): Edit[] {
   return [...edits.map((edit) => [edit]), edits, ...subcommands];
 }
 
-function interrupt(tried: Tried): Stop[] {
-  const kills = matchesIn(tried, /SIGINT/g).length === 0;
-  return [{ draft: { ...tried.draft, stop: 'main.kill("SIGINT")' }, isMeant: true, kills }];
-}
+const interrupt = ({ draft }: Tried): Stop[] => [{ draft: { ...draft, stop: 'main.kill("SIGINT")' }, isMeant: true }];
 
 const withArguments: Shape = {
   label: "the program, with the message as an argument",
