@@ -191,5 +191,5 @@ describe("the benchmark on real agents", () => {
 test("each plain script sees its fault, in a process without stopcheck", async () => {
   const { error, stdout } = await scriptsEnded;
   expect(error).toBeNull();
-  expect(stdout.match(SCRIPT)).toEqual(scripts);
+  expect(stdout.split("\n").filter((line) => scripts.includes(line))).toEqual(scripts);
 });

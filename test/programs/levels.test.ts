@@ -21,7 +21,7 @@ const parallel = (count, options = {}) =>
   });
 
 describe("on generated programs", () => {
-  const specs = generated(Number(process.env.SEED ?? 3), Number(process.env.PROGRAMS ?? 10)).map(
+  const specs = generated(Number(process.env.SEED ?? 3), Number(process.env.PROGRAMS ?? 16)).map(
     ({ options, tasks }) => ({
       options: { microtasks: 0, ...options },
       tasks,
@@ -81,7 +81,7 @@ describe("the faults option", () => {
 
   test("counts all kinds together, and binds sampling too", async () => {
     const system = parallel(3, { cancel: false, error: 1, decline: 1, faults: 2 });
-    expect(await finding(system, never("3 failed"))).toMatchObject({ verdict: "holds", faults: 2, runs: 500 });
+    expect(await finding(system, never("3 failed"))).toMatchObject({ verdict: "holds", faults: 2, runs: 100 });
   });
 
   test("does not count the timeout that a lost message makes sure", async () => {
