@@ -26,7 +26,7 @@ function conversations(tried: Tried): Draft[] {
   ];
 }
 
-/** Adds a second message, if that reaches the model. */
+/** Adds a second message, if that reaches the model, and the application ever sends a reply back to it. */
 export async function withNextMessage(tried: Tried, trials: Trials): Promise<Draft> {
   if (tried.draft.shape.isOneShot || !tried.seen.heard.first) return tried.draft;
   let best: Tried | undefined;
@@ -36,5 +36,6 @@ export async function withNextMessage(tried: Tried, trials: Trials): Promise<Dra
     if (best === undefined || both.seen.heard.both) best = both;
     if (both.seen.heard.both) break;
   }
-  return (best ?? tried).draft;
+  const sendsHistory = best?.seen.heard.both || tried.seen.replies > 1;
+  return (best && sendsHistory ? best : tried).draft;
 }

@@ -166,7 +166,7 @@ function propertyLines(draft: Draft, { runs }: Findings): string[] {
     [stops, 'programProperties["stops-promptly"]', "After the stop, it does not sit out a request or a back-off."],
     [true, 'programProperties["no-leaks"]', "It leaves no listener, timer, command or open response behind."],
   ];
-  const hasHistory = runs.some(({ replies }) => replies > 0) && !draft.goesOn;
+  const hasHistory = runs.some(({ replies }) => replies > 1) && !draft.goesOn;
   return [
     ...all.flatMap(([applies, code, meaning]) => (applies ? [comment(meaning), `${code},`] : [])),
     ...(hasHistory ? HISTORY : []),

@@ -81,8 +81,9 @@ test("the README's commands find the faults of its agent, and print the story th
   symlinkSync(join(root, "node_modules/openai-7.79.0"), join(cwd, "node_modules/openai"), "junction");
   const [init, check] = commands.filter(({ page }) => page === "README.md");
   expect(codesOf([await npx(cwd, init.args)])).toEqual([0]);
-  const oneOfEachSuite = "--property no-dispatch-after-cancel --property valid-history";
-  const quickly = `${oneOfEachSuite} --search random --runs 30 --seed green-58472 --workers 1`.split(" ");
+  const quickly = `--property no-dispatch-after-cancel --search random --runs 30 --seed green-58472 --workers 1`.split(
+    " ",
+  );
   const { code, stdout } = await npx(cwd, [...check.args, ...quickly]);
   expect(code).toBe(1);
   expect(stdout).toContain(snippetsIn("text", "README.md")[0].code);
