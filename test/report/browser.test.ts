@@ -207,7 +207,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.locator(".map:visible a").first().press("Enter");
     await soon(() => shown(page)).toMatch(/^known-outcome, cooperative on local, Step 0/);
 
-    await page.goto(urlOf(html) + new URL(page.url()).hash);
+    await page.goto(urlOf(html) + (await page.evaluate(() => location.hash)));
     expect(await map()).toBe("known-outcome");
     expect(await page.textContent("#matrix label:has(:checked)")).toContain("known-outcome");
     expect(await page.locator(".map:visible a[aria-current]").count()).toBe(1);
@@ -285,7 +285,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.click('#verdicts a:text("6 steps")');
     await page.waitForSelector('#run-suite:text-is("shop")');
     await press(page, "ArrowRight", 3);
-    const { hash } = new URL(page.url());
+    const hash = await page.evaluate(() => location.hash);
 
     await page.click('nav a:text("Verdicts")');
     await page.locator("#verdicts .run a").first().click();
