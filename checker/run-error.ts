@@ -47,6 +47,11 @@ export class RunError extends InputError {
     this.#details = details;
   }
 
+  /** The message without its schedule. */
+  get problem(): string {
+    return this.#problem;
+  }
+
   get details(): RunErrorDetails {
     return this.#details;
   }

@@ -27,6 +27,11 @@ export interface Pending {
 /** Text with its place, as every message writes the two. */
 export const withPlace = ({ text, place }: Pending): string => (place === undefined ? text : `${text} (at ${place})`);
 
+export function partsOf(place: string): [file: string, line: number] {
+  const colon = place.lastIndexOf(":");
+  return [place.slice(0, colon), Number(place.slice(colon + 1))];
+}
+
 /** The same text with only the file's name in each place, so that it is the same from any working directory. */
 export const withoutFolders = (text: string): string => text.replace(/\(at .{0,1000}?([^/]{1,300}?:\d+)\)/g, "(at $1)");
 

@@ -1,5 +1,6 @@
 // Violations as workflow commands of GitHub Actions, which shows each on its line of the pull request.
 import { isAbsolute, relative, sep } from "node:path";
+import { partsOf } from "../checker/scene.ts";
 import { faultyPlace, outlineIn } from "./outline.ts";
 import type { Example, Result } from "./results.ts";
 import { noColors, printable } from "./terminal.ts";
@@ -13,12 +14,13 @@ const asProperty = (text: string): string => text.replace(/[%\r\n:,]/g, encodeUR
 
 function annotation({ suite, property, source }: Annotated, example: Example, workspace: string): string {
   const outline = outlineIn(property, example);
-  const [, path = source?.suiteFile, line] = /^(.+):(\d+)$/s.exec(faultyPlace(outline) ?? "") ?? [];
+  const place = faultyPlace(outline);
+  const [path, line] = place ? partsOf(place) : [source?.suiteFile];
   const file = path === undefined ? ".." : relative(workspace, path).split(sep).join("/");
   const isInside = !isAbsolute(file) && file.split("/")[0] !== "..";
   const title = `${headline({ property, verdict: "violated" }, example)} (in ${suite})`;
   const fields = Object.entries({ ...(isInside && { file, line }), title });
-  const given = fields.flatMap(([name, value]) => (value ? `${name}=${asProperty(printable(value))}` : []));
+  const given = fields.flatMap(([name, value]) => (value ? `${name}=${asProperty(printable(String(value)))}` : []));
   return `::error ${given.join(",")}::${asMessage(storyLines({ ...outline, code: undefined }, noColors).join("\n"))}\n`;
 }
 

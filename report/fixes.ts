@@ -67,7 +67,7 @@ const fixes: Readonly<Record<BuiltIn, Fixes>> = {
     listener: "remove this listener in a finally block.",
     timer: "clear this timer in a finally block.",
     body: "read this response's body, or cancel it.",
-    command: `${KILL} in a finally block.`,
+    command: `${KILL} in a finally block, and await its exit.`,
     transaction: "commit this transaction, or roll it back, on every path.",
   },
   "valid-history": { any: "record one result for every tool call, even a stopped one." },

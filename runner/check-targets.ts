@@ -63,7 +63,7 @@ function jobsOf(everyJob: readonly Job[], shard: Shard = { index: 1, count: 1 })
     if (job.search === "random" || job.suite.agentModel) return helper ? [] : [job];
     const properties = job.suite.properties.map(({ name }) => name);
     const split = { index, count, properties, helper, sharded: count > 1, job: { number, owner } };
-    return [{ ...job, split, ...(helper && { replayFrom: undefined }) }];
+    return [{ ...job, split, ...(helper && { replays: false }) }];
   });
   return [...jobs.filter(({ split }) => split?.helper), ...jobs.filter(({ split }) => !split?.helper)];
 }
@@ -72,7 +72,7 @@ function jobsOf(everyJob: readonly Job[], shard: Shard = { index: 1, count: 1 })
 async function checkSuites(pool: WorkerPool, suites: readonly SuiteInfo[], options: TargetOptions): Promise<Report> {
   const { search, runs, maxStates, timeLimit, deadline, workers, out, shard, onProgress, onViolation } = options;
   const seeds = [...new Set(options.seeds ?? [pickSeed()])];
-  const shared = { search, runs, maxStates, timeLimit, out, replayFrom: options.seeds === undefined ? out : undefined };
+  const shared = { search, runs, maxStates, timeLimit, out, replays: options.seeds === undefined };
   const everyJob = seeds.flatMap((seed) => suites.map((suite) => ({ ...shared, suite, seed })));
   const jobs = jobsOf(everyJob, shard);
   const dispatcher = new Dispatcher(pool, workers, jobs.length);

@@ -99,13 +99,12 @@ export async function checkUntil(
   const { out, file, signal, seed = pickedSeed } = options;
   const path = file && portablePath(String(file).startsWith("file:") ? fileURLToPath(file) : String(file));
   const infos = all.map((each) => (path ? suiteInfoInFile(each, path, false) : suiteInfo(each)));
-  const replayFrom = options.seed === undefined ? out : undefined;
   const jobs = withProperties(infos, options.properties).map((info) => ({
     ...search,
     suite: info,
     seed,
     out,
-    replayFrom,
+    replays: options.seed === undefined,
   }));
   return shareJobs(jobs, { deadline, lanes: 1 }, async (job, _, reportWith) => {
     if (deadline && hasPassed(overtime(deadline)))

@@ -37,8 +37,8 @@ export interface Job extends SearchOptions {
   readonly seed: string;
   /** The folder that its counterexamples are saved in. */
   readonly out?: string;
-  /** The folder whose saved counterexamples are replayed before any search. */
-  readonly replayFrom?: string;
+  /** Whether those that are there already are replayed before any search. */
+  readonly replays?: boolean;
   /** Its share of the time limit. */
   readonly deadline?: Deadline;
   readonly split?: Split;

@@ -1,4 +1,4 @@
-// Searching for a `RunError`. The other searches do the work, on a session in which the error breaks an invariant.
+// Searching for a `RunError`, and past one. The other searches do the work, on a session that treats the error differently.
 import type { Property } from "../property.ts";
 import { type RunError, runErrorOf } from "../run-error.ts";
 import { type Step, type StepName, stepId } from "../step.ts";
@@ -37,6 +37,20 @@ function failingWith<V>(session: Session<V>, { details }: RunError): Session<V> 
         if (details.kind === "difference") await take(session, taken.map(nameOf));
       });
       if (error?.details.signature === details.signature) scheduler(failed as Point<V>);
+    },
+  };
+}
+
+/** The same system for sampling, where a run that throws just ends. Undefined if even its undisturbed run throws. */
+export async function pastErrors<V>(session: Session<V>): Promise<Session<V> | undefined> {
+  const undisturbed = (): unknown => session.run(({ steps: [first] }) => (first?.fair ? first : undefined));
+  if (session.prove === undefined || (await runErrorOf(undisturbed))) return undefined;
+  return {
+    ...session,
+    prove: async () => undefined,
+    async run(scheduler, options) {
+      const error = await runErrorOf(() => session.run(scheduler, options));
+      if (error?.details.kind === "difference") throw error;
     },
   };
 }

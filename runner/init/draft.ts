@@ -48,6 +48,8 @@ export interface Stop {
   readonly isMeant: boolean;
   /** Whether it only kills the application, so that none of its code for a stop is checked. */
   readonly kills?: boolean;
+  /** Whether the work went on to its end after it. */
+  readonly isIgnored?: boolean;
 }
 
 export interface Draft {

@@ -49,7 +49,9 @@ export async function finish(
   const surveyed = await survey(first, project, trials);
   const withTools = surveyed.runs.map(({ seen }) => seen);
   let draft =
-    start.shape.role === "tools" ? withOtherTools(first, others) : await withRecords(surveyed.draft, withTools, trials);
+    start.shape.role === "tools"
+      ? await withOtherTools(first, others, trials)
+      : await withRecords(surveyed.draft, withTools, trials);
   const [inSetUp, atOnce] = [await trials.run(draft), await trials.run({ ...draft, loadsAtOnce: true })];
   const needsSetUp =
     !works(atOnce) || atOnce.seen.steps > inSetUp.seen.steps || atOnce.seen.dispatches !== inSetUp.seen.dispatches;

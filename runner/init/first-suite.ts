@@ -3,7 +3,17 @@ import { dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../checker/support/errors.ts";
 import { portablePath, realPath } from "../paths.ts";
-import { type Draft, gradeOf, isClean, type Shape, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
+import {
+  type Draft,
+  gradeOf,
+  isClean,
+  type Shape,
+  type Stop,
+  TOP_GRADE,
+  type Tried,
+  withEdit,
+  works,
+} from "./draft.ts";
 import { type Finished, finish } from "./finish.ts";
 import { type Project, projectOf } from "./project.ts";
 import { withoutExtras } from "./prune.ts";
@@ -37,6 +47,7 @@ interface Finalist {
   readonly draft: Draft;
   /** An agent that can be stopped is ahead of one that only does more. */
   readonly score: number;
+  readonly stop: Stop | undefined;
 }
 
 const NOTHING: Shape = { label: "the migrations", weight: 0, statements: () => ({ setUp: [], send: [] }) };
@@ -65,7 +76,8 @@ async function bestOf(results: readonly Tried[], trials: Trials): Promise<Finali
     const tried = await withoutExtras(result, trials);
     const stop = await withStop(tried, trials);
     const score = 4 * gradeOf(tried) + (stop ? 2 - Number(stop.kills === true) : 0);
-    if (best === undefined || score > best.score) best = { found: result, draft: stop?.draft ?? tried.draft, score };
+    if (best === undefined || score > best.score)
+      best = { found: result, draft: stop?.draft ?? tried.draft, score, stop };
   }
   return best;
 }
@@ -172,6 +184,8 @@ export async function firstSuite(
       runs.every(({ work, tools }) => work.length + tools.length === 0) &&
         "It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
       !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
+      best.stop?.isIgnored &&
+        `The suite stops it with ${draft.stop ?? "the signal"}, but its work went on. If your agent is stopped in another way, give that to world.stopWith.`,
     ];
     return {
       file: portablePath(suiteFileOf(file)),

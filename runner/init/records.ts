@@ -6,13 +6,10 @@ import { type Draft, withEdit } from "./draft.ts";
 import type { Trials } from "./trials.ts";
 import { type Edit, quoted, valueAt } from "./values.ts";
 
-/** The IDs that the ledger has for changes. */
-const [FILE, TABLE] = [/^(?:write|append|rename|remove) (.*)/, /^(?:insert|update|delete) (.*)/];
 /** Folders that are missing in a run, and are still not the application's own. */
 const SHARED = /^(~|\$TMPDIR|~\/\.(config|local|cache))?$|\*/;
 
 const escaped = (pattern: string): string => pattern.replace(/[()[\]{}!+@]/g, "\\$&");
-const namedIn = (work: readonly string[], id: RegExp): string[] => work.flatMap((each) => id.exec(each)?.[1] ?? []);
 
 /** A path with `*` for each number in the file's name, and for each long name, which is shown as a digest. */
 function generalised(path: string): string {
@@ -30,8 +27,6 @@ function patternOf(path: string, ofTools: readonly string[]): string | undefined
     .find((pattern) => pattern !== "*" && !ofTools.some((file) => picomatch.isMatch(file, pattern, { dot: true })));
 }
 
-const linesOf = ({ commands }: Observation): string[] => commands.map(({ line }) => line);
-
 /**
  * `withTools` are runs in which the model called a tool. A stop may make the application save more, so there is a run with one.
  * A command may be the very work that is to be checked. It counts as having no effect only if a run with no fault repeats it.
@@ -39,18 +34,17 @@ const linesOf = ({ commands }: Observation): string[] => commands.map(({ line })
 export async function withRecords(draft: Draft, withTools: readonly Observation[], trials: Trials): Promise<Draft> {
   const quiet = (await trials.run(draft, { tool: false })).seen;
   const stopped = (await trials.run(draft, { tool: false, cancels: true })).seen;
-  const changes = (runs: readonly Observation[]): string[] =>
-    runs.flatMap((seen) => seen.work.filter((each) => !linesOf(seen).includes(each)));
-  const work = changes([quiet, stopped]);
-  const paths = namedIn(work, FILE).map(generalised);
-  const ofTools = namedIn(changes(withTools), FILE).filter((path) => !paths.includes(generalised(path)));
+  const paths = [quiet, stopped].flatMap(({ changed }) => changed.files).map(generalised);
+  const ofTools = withTools
+    .flatMap(({ changed }) => changed.files)
+    .filter((path) => !paths.includes(generalised(path)));
   const list = (names: string[]): string[] | undefined => (names.length ? [...new Set(names)].map(quoted) : undefined);
   const files = list(paths.flatMap((path) => patternOf(path, ofTools) ?? []));
-  const tables = list(namedIn(work, TABLE));
+  const tables = list([quiet, stopped].flatMap(({ changed }) => changed.tables));
   const repeated = [quiet, ...withTools].flatMap((seen) => seen.repeated);
-  const commands = linesOf(quiet).filter(
-    (line) => repeated.includes(line) && !valueAt(draft.values, ["commands", line, "start"]),
-  );
+  const commands = quiet.commands
+    .map(({ line }) => line)
+    .filter((line) => repeated.includes(line) && !valueAt(draft.values, ["commands", line, "start"]));
   const edit: Edit = [
     [["records"], (files || tables) && { files, tables }],
     ...commands.map((line) => [["commands", line, "effect"], "false"] as const),

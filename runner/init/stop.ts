@@ -23,7 +23,7 @@ export async function withStop(tried: Tried, trials: Trials): Promise<Stop | und
     const usual = new Set(linesOf(plain));
     const kills = stopped.seen.exitCode === KILLED && linesOf(stopped).every((line) => usual.has(line));
     if (isShorter && (stop.isMeant || stopped.seen.failure === undefined)) return { ...stop, kills };
-    if (stop.isMeant) meant = stop;
+    if (stop.isMeant) meant = { ...stop, isIgnored: true };
   }
   return meant;
 }

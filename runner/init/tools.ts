@@ -1,14 +1,15 @@
 // Decides which of an application's tools the suite calls.
 import { ACTS } from "../trial/observation.ts";
-import { type Draft, gradeOf, isClean, type Tried, withEdit, workOfTools, works } from "./draft.ts";
+import { type Draft, gradeOf, isClean, linesOf, type Tried, withEdit, workOfTools, works } from "./draft.ts";
 import type { Project } from "./project.ts";
 import { pruned } from "./prune.ts";
 import { missingKeys } from "./repairs.ts";
 import type { Trials } from "./trials.ts";
-import { type Edit, entriesOf, fromJson, quoted } from "./values.ts";
+import { type Edit, entriesOf, fromJson, quoted, type Value, valueAt } from "./values.ts";
 
 const MAX_TOOLS = 16;
 const MAX_SCRIPTED = 2;
+const MAX_VARIANTS = 3;
 
 /** Calls each tool once, and adds the variables that one needs. */
 export async function survey(start: Tried, project: Project, trials: Trials): Promise<{ draft: Draft; runs: Tried[] }> {
@@ -47,13 +48,31 @@ export function scriptFor(runs: readonly Tried[]): Edit {
   return [[["model"], [...before, calls]]];
 }
 
+/** The call of an MCP tool, and those with other inputs that lead to other lines or other work. */
+async function variantsOf(tried: Tried, trials: Trials): Promise<[string, Value][]> {
+  const calls = entriesOf(tried.draft.values.tools);
+  const [[name] = []] = calls;
+  if (name === undefined) return [];
+  const factsOf = (each: Tried): string[] => [...linesOf(each), ...each.seen.work];
+  const known = new Set(factsOf(tried));
+  for (const edit of tried.draft.shape.edits?.(tried) ?? []) {
+    const other = await trials.run(withEdit(tried.draft, edit));
+    if (!isSound(other) || factsOf(other).every((fact) => known.has(fact))) continue;
+    for (const fact of factsOf(other)) known.add(fact);
+    calls.push([`${name} ${calls.length + 1}`, valueAt(other.draft.values, ["tools", name])]);
+    if (calls.length === MAX_VARIANTS) break;
+  }
+  return calls;
+}
+
 /** An MCP server's suite calls each of the tools that were seen to have an effect. */
-export function withOtherTools({ draft, seen }: Tried, others: readonly Tried[]): Draft {
+export async function withOtherTools({ draft, seen }: Tried, others: readonly Tried[], trials: Trials): Promise<Draft> {
   const acting = others.filter(
     (other) => other.draft.shape.role === "tools" && works(other) && other.seen.effects.length,
   );
-  const tools = acting.slice(0, MAX_TOOLS / 2).flatMap((other) => entriesOf(other.draft.values.tools));
+  const calls: [string, Value][] = [];
+  for (const other of acting.slice(0, MAX_TOOLS / 2)) calls.push(...(await variantsOf(other, trials)));
   const asksModel = seen.heard.any || acting.some((other) => other.seen.heard.any);
-  const inputs: Edit = tools.map(([name, input]) => [["tools", name], input]);
+  const inputs: Edit = calls.map(([label, call]) => [["tools", label], call]);
   return withEdit(draft, asksModel ? inputs : [...inputs, [["model"], undefined]]);
 }

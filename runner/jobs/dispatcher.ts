@@ -93,7 +93,7 @@ export class Dispatcher {
       const properties = split.count > 1 ? split.properties : wanted;
       for (let piece = 1; piece <= helpers; piece++) {
         const own = { ...split, ...pieceOf(split, piece, helpers + 1), properties, helper: true, horizon };
-        const help = { ...job, suite, replayFrom: undefined, split: own };
+        const help = { ...job, suite, replays: false, split: own };
         helping.push(this.#attempt(help, (update) => listen(piece, update)));
       }
       this.#publish();

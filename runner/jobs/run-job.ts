@@ -3,6 +3,7 @@ import type { Finding, VerifyOptions } from "../../checker/finding.ts";
 import { errorExample, type Replay, replay } from "../../checker/replay.ts";
 import { RunError } from "../../checker/run-error.ts";
 import { Pacer, type PacerOptions } from "../../checker/search/budget.ts";
+import { pastErrors } from "../../checker/search/errors.ts";
 import { numericSeed } from "../../checker/search/random.ts";
 import { type StepName, stepLabel } from "../../checker/step.ts";
 import { InputError, isInputError } from "../../checker/support/errors.ts";
@@ -164,13 +165,7 @@ class JobRun {
   /** Searches for the properties. Those that are `settled` need no result. */
   async search(properties: readonly Property[], settled: readonly Property[]): Promise<void> {
     const { search, seed, runs, maxStates, suite, split } = this.job;
-    const onFinding = (finding: Finding): Promise<void> => {
-      const { path, ...rest } = finding;
-      // If the thread is ended while the story is told, the names of the steps are kept.
-      const draft = path && { ...path, story: storyOf({ ...path, story: [] }), explanation: "" };
-      this.#conclude(rest, draft, {}, draft !== undefined);
-      return this.#addStory(byName("property", finding.property, properties), finding);
-    };
+    const onFinding = (finding: Finding): Promise<void> => this.#found(finding, properties);
     const options = { search, seed, runs, maxStates, suite: suite.name, ...this.#limits, onFinding };
     const machine = await machineReader(this.job);
     const onEvidence = (property: Property, evidence: Evidence): void => {
@@ -184,19 +179,45 @@ class JobRun {
     await verify(this.session, properties, { ...options, ...sharing });
   }
 
-  /** Gives the first undecided property the error as its counterexample. Returns the error on its shrunk schedule. */
+  #found(finding: Finding, properties: readonly Property[]): Promise<void> {
+    const { path, ...rest } = finding;
+    // If the thread is ended while the story is told, the names of the steps are kept.
+    const draft = path && { ...path, story: storyOf({ ...path, story: [] }), explanation: "" };
+    this.#conclude(rest, draft, {}, draft !== undefined);
+    return this.#addStory(byName("property", finding.property, properties), finding);
+  }
+
+  #undecided(properties: readonly Property[]): Property[] {
+    const names = this.job.suite.properties.map(({ name }) => name);
+    const open = names.filter((name) => !this.decided.some(({ property }) => property === name));
+    return open.map((name) => byName("property", name, properties));
+  }
+
+  /** A rare error leaves nothing to prove, but must not hide what the other runs violate. */
+  async #samplePastErrors(properties: readonly Property[]): Promise<void> {
+    const { seed, runs, suite, split } = this.job;
+    const open = this.#undecided(properties).filter(({ kind }) => kind !== "sometimes");
+    const session = open.length > 0 && !split?.helper && (await pastErrors(this.session));
+    if (!session) return;
+    const onFinding = async (finding: Finding): Promise<void> => {
+      if (finding.verdict === "violated") await this.#found(finding, open);
+    };
+    await verify(session, open, { search: "random", seed, runs, suite: suite.name, ...this.#limits, onFinding });
+  }
+
+  /** Gives a property that is not violated the error as its counterexample. Returns the error on its shrunk schedule. */
   async addError(error: RunError, properties: readonly Property[]): Promise<RunError> {
-    const { suite, search } = this.job;
-    const open = suite.properties.find(({ name }) => !this.decided.some(({ property }) => property === name));
-    if (open === undefined || this.error) return error;
-    const played = await errorExample(this.session, error, this.#limits);
-    const finding = { property: open.name, verdict: "inconclusive", reason: ENDED, runs: 0, states: 0 } as const;
-    // The other properties' runs may be what found it, so the command for this one alone is no way to reproduce it.
-    const how = { search: search === "exhaustive" ? search : "random" } as const;
-    this.#conclude({ ...finding, ...how }, await this.#exampleOf(played, byName("property", open.name, properties)), {
-      reproduce: undefined,
-    });
-    return played.error ?? error;
+    const played = this.error ? undefined : await errorExample(this.session, error, this.#limits);
+    // Whatever else goes wrong there, the error at hand is the one to report.
+    if (error.details.kind === "throw") await this.#samplePastErrors(properties).catch(() => {});
+    const [open] = this.#undecided(properties);
+    if (open && played) {
+      const finding = { property: open.name, verdict: "inconclusive", reason: ENDED, runs: 0, states: 0 } as const;
+      const search = this.job.search === "exhaustive" ? this.job.search : "random";
+      // The other properties' runs may be what found it, so the command for this one alone is no way to reproduce it.
+      this.#conclude({ ...finding, search }, await this.#exampleOf(played, open), { reproduce: undefined });
+    }
+    return played?.error ?? error;
   }
 
   async #addStory(property: Property, { path, ...finding }: Finding): Promise<void> {
@@ -232,7 +253,7 @@ export async function runJob(job: Job, suite: Suite, hooks: JobHooks): Promise<J
     const open: Property[] = [];
     for (const { name } of job.suite.properties) {
       const property = byName("property", name, properties);
-      if (job.replayFrom === undefined || !(await run.replaySaved(property, job.replayFrom))) open.push(property);
+      if (!job.replays || job.out === undefined || !(await run.replaySaved(property, job.out))) open.push(property);
     }
     if (run.error) throw run.error;
     // This runs even if no property is open, because a search ends by testing that the system is deterministic.

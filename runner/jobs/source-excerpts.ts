@@ -1,7 +1,7 @@
 // Reads the lines of the user's source that a page or a story shows. People share these, so it takes as little as it can.
 import { extname } from "node:path";
 import { traverseFast } from "@babel/types";
-import type { Scene } from "../../checker/scene.ts";
+import { partsOf, type Scene } from "../../checker/scene.ts";
 import { readText } from "../../io/files.ts";
 import type { Excerpt } from "../../report/drawn-run.ts";
 import { parseSource } from "../../sandbox/modules/syntax.ts";
@@ -63,11 +63,6 @@ function linesOf(file: string, mask: (file: string, source: string) => string): 
   } catch {
     return [];
   }
-}
-
-function partsOf(place: string): [file: string, line: number] {
-  const colon = place.lastIndexOf(":");
-  return [place.slice(0, colon), Number(place.slice(colon + 1))];
 }
 
 /** The line at a replay's FILE:LINE, if it may be shown. It keeps only the literals that are whole words of the `story`. */

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import type { Progress } from "../../checker/finding.ts";
+import { RunError } from "../../checker/run-error.ts";
 import { messageOf } from "../../checker/support/errors.ts";
 import { verify } from "../../checker/verify.ts";
 import type { MatrixCell, MatrixRow } from "../../report/matrix.ts";
@@ -38,7 +39,10 @@ async function checkJob(job: Job, { signal, send, loaded }: TaskContext): Promis
     onResult: (result, draft) => send({ result, draft }),
     onSplit: send,
   });
-  return { report: failure === undefined ? report : { ...report, errors: [errorText(failure)] }, outOfTime };
+  if (failure === undefined) return { report, outOfTime };
+  const hasStory = report.results.some(({ counterexample }) => counterexample?.error);
+  const isBrief = hasStory && failure instanceof RunError && !process.env.STOPCHECK_DEBUG;
+  return { report: { ...report, errors: [isBrief ? failure.problem : errorText(failure)] }, outOfTime };
 }
 
 async function replayFile(

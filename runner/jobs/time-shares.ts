@@ -34,7 +34,7 @@ export async function shareJobs(
     const outcome = await run({ ...job, deadline: share }, index, reportWith);
     reports[index] = afterTurn(reports[index], outcome);
     const [suite] = outcome.report.errors ? [] : withProperties([job.suite], outcome.outOfTime);
-    return suite && [index, { ...job, suite, replayFrom: undefined }];
+    return suite && [index, { ...job, suite, replays: false }];
   };
   await shareTime([...jobs.entries()], deadline, takeTurn, lanes);
   return mergeReports(reports);

@@ -44,6 +44,8 @@ export interface Observation {
   cancelled: boolean;
   /** An error, an exit code or a status that says that the work has failed. */
   failure?: string;
+  /** The status of a response that says so. */
+  status?: number;
   /** That of a main program. */
   exitCode?: number;
   /** Why a check would be inconclusive. */
@@ -64,6 +66,8 @@ export interface Observation {
   /** All that it has sent or changed, other than requests to the model, named without values. */
   work: string[];
   effects: string[];
+  /** The paths and the tables that it has set out to change. */
+  changed: { files: string[]; tables: string[] };
   /** What it has dispatched more than once. */
   repeated: string[];
   dispatches: number;
@@ -89,8 +93,8 @@ export interface Observation {
   stream?: string;
   /** Where a server listens. */
   port?: number;
-  /** The answer to each path that was probed. */
-  answers: Record<string, string>;
+  /** The answer to each path that was probed. Its body is without that path. */
+  answers: Record<string, { status: number; body: string }>;
   /** For an MCP server: inputs to try for each tool that it lists, as JSON. */
   inputs: Record<string, string[]>;
 }
@@ -107,6 +111,7 @@ export function emptyObservation(): Observation {
     tools: [],
     work: [],
     effects: [],
+    changed: { files: [], tables: [] },
     repeated: [],
     dispatches: 0,
     lingers: false,

@@ -143,6 +143,7 @@ export class Spy {
     if (response.status < 400) return response;
     const failure = `It answered ${response.status}`;
     seen.failure ??= failure;
+    seen.status ??= response.status;
     const explain = (text: string): void => {
       if (seen.failure === failure && text) seen.failure += `: ${text}`;
     };
@@ -154,7 +155,7 @@ export class Spy {
   async probe(path: string, answer: Response | Promise<Response>): Promise<void> {
     try {
       const response = await answer;
-      this.#seen.answers[path] = `${response.status} ${(await response.text()).replaceAll(path, "")}`;
+      this.#seen.answers[path] = { status: response.status, body: (await response.text()).replaceAll(path, "") };
     } catch {
       // A path with no answer stays a candidate.
     }

@@ -17,11 +17,11 @@ function inputsFor(schema: Schema = {}): string[] {
   return [...new Set(samples.map(({ json }) => json))].slice(0, MAX_INPUTS);
 }
 
-/** `output` is what the server has printed, with one message on each line. */
+/** `output` is what the server has printed, with one message or one field of an event on each line. */
 export function toolInputsIn(output: string): Record<string, string[]> {
   const inputs = output.split("\n").flatMap((line) => {
     try {
-      const tools: { name: string; inputSchema?: Schema }[] = JSON.parse(line).result.tools;
+      const tools: { name: string; inputSchema?: Schema }[] = JSON.parse(line.replace(/^data:/, "")).result.tools;
       return tools.map(({ name, inputSchema }) => [name, inputsFor(inputSchema)]);
     } catch {
       return [];

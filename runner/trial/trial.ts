@@ -6,6 +6,7 @@ import { standing } from "../../checker/caveat.ts";
 import type { Step } from "../../checker/step.ts";
 import { messageOf } from "../../checker/support/errors.ts";
 import type { Point, Scheduler, Session, System } from "../../checker/system.ts";
+import type { CallKind } from "../../models/ledger.ts";
 import type { View } from "../../models/view.ts";
 import type { ProgramOptions } from "../../programs/options.ts";
 import { programWith } from "../../programs/program.ts";
@@ -90,10 +91,12 @@ function choice(steps: readonly Step[], { tool }: Trial, seen: Observation): Ste
 }
 
 const dispatchesIn = ({ ledger }: View): number => ledger.calls.reduce((sum, call) => sum + call.dispatches, 0);
-const isForModel = (id: string): boolean => /^model \w+ \d+$/.test(id);
 
 function noteView(seen: Observation, view: View): void {
-  const calls = view.ledger.calls.filter(({ id }) => !isForModel(id));
+  const calls = view.ledger.calls.filter(({ kind }) => kind !== "model");
+  const targetsOf = (wanted: CallKind): string[] =>
+    calls.flatMap(({ id, kind }) => (kind === wanted ? id.slice(id.indexOf(" ") + 1) : []));
+  seen.changed = { files: targetsOf("file"), tables: targetsOf("table") };
   // A request is named by its target alone, since its body may differ from one turn to the next.
   const nameOf = ({ id }: { id: string }): string => /^[A-Z]+ http[^\s?]+/.exec(id)?.[0] ?? id;
   const reads = seen.requests.filter(({ method }) => method === "GET");

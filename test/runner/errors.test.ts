@@ -48,6 +48,23 @@ test("shrinking keeps to the error that was found", async () => {
   expect(actions(error.report.results[0].counterexample)).toEqual(["start", "receive", "commit", "receive"]);
 });
 
+test("an error in some runs hides no violation in the others, and proves nothing", async () => {
+  const system = program({}, async (world) => {
+    await world.call("quote").catch(() => Promise.reject(new TypeError("no price")));
+    await world.call("charge", { signal: world.signal }).catch(() => world.call("charge").catch(() => {}));
+  });
+  const names = ["no-dispatch-after-cancel", "settles", "no-duplicate-effects", "stable-status"];
+  const shop = suite({ name: "shop", system, properties: names.map((name) => properties[name]) });
+  const { message, report } = await check(shop, { seed: "a", runs: 100 }).catch((error) => error);
+  expect(message).toContain("no price");
+  expect(report.results.map(({ verdict, counterexample }) => [verdict, counterexample?.error])).toEqual([
+    ["violated", undefined],
+    ["inconclusive", "throw"],
+    ["violated", undefined],
+    ["inconclusive", undefined],
+  ]);
+});
+
 test("bad input is no counterexample", async () => {
   expect((await rejection((world) => world.report("a", "done"))).report).toBeUndefined();
 });
@@ -66,6 +83,7 @@ test("the command line tells, saves, replays and draws a throw, with the same by
     /a run ends in an error.* src\/shop.check.ts:5.*▸.*throws +src\/shop.check.ts:6.*boom \(at src\/shop.check.ts:6\)/s,
   );
   expect(checked.stdout).toContain(`replay ${saved}`);
+  expect(checked.stderr).toMatch(/boom at .*catch it\.\n$/s);
   expect(readFileSync(join(cwd, "page.html"), "utf8")).toMatch(/at src\/shop.check.ts:5.*Error at step 2/s);
   const inner = await cli(join(cwd, "src"), "check", "--seed", "a", "--out", "../counterexamples", "--json");
   expect(JSON.parse(inner.stdout).results[0].counterexample.file).toBe(`../${saved}`);

@@ -23,8 +23,14 @@ const EXPRESS = `import express from "express";
   const running = new Map();
   const api = express.Router();
   api.post("/login", (req, res) => res.json({}));
+  api.post("/runs", (req, res) => {
+    const id = crypto.randomUUID();
+    running.set(id, new AbortController());
+    res.json({ run: { id } });
+  });
   api.post("/runs/:id/cancel", (req, res) => res.json(running.get(req.params.id)?.abort() ?? {}));
   api.post("/runs/:id", async (req, res) => {
+    if (!running.has(req.params.id)) return res.status(404).end();
     if (typeof req.body.wish !== "string") return res.status(400).end();
     running.set(req.params.id, new AbortController());
     res.json(await ask(req.body.wish, running.get(req.params.id).signal).catch(String));
@@ -34,10 +40,13 @@ const EXPRESS = `import express from "express";
 const MCP = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
   import { z } from "zod";
   export const server = new McpServer({ name: "shop", version: "1" });
+  const inputSchema = { order: z.number().optional(), by: z.enum(["cash", "card"]).default("cash") };
   server.registerTool("hello", {}, () => ({ content: [] }));
-  server.registerTool("pay", { inputSchema: { order: z.number().optional() } }, async ({ order }) => {
-    const post = () => fetch("https://shop.example/" + order.toFixed(), { method: "POST" });
-    return { content: [{ type: "text", text: await (await post().then(post)).text() }] };
+  server.registerTool("pay", { inputSchema }, async ({ order, by }, { signal }) => {
+    const post = (path) => fetch("https://shop.example/" + path, { method: "POST", signal: path === "fee" ? undefined : signal });
+    await (await post(order.toFixed())).text();
+    if (by === "card") await (await post("check").then(() => post("fee"), () => post("fee"))).text();
+    return { content: [] };
   });`;
 
 const SHAPES = [
@@ -73,14 +82,20 @@ const SHAPES = [
      export default new Hono().basePath("/api").post("/talk", async (c) => c.text(await ask((await c.req.json()).prompt, c.req.raw.signal)));`,
     ['app.default.fetch(new Request("http://localhost/api/talk"'],
   ],
-  ["an Express app with a route that cancels", EXPRESS, ["wish: text", /stopWith.*v2\/runs\/[\w-]+\/cancel/]],
+  [
+    "an Express app with routes that open and cancel a run",
+    EXPRESS,
+    ["wish: text", /const id = .*\.run\.id/s, /stopWith.*v2\/runs\/" \+ id \+ "\/cancel/],
+  ],
   [
     "a main module that listens",
     `import { createServer } from "node:http";
      import { json } from "node:stream/consumers";
      createServer(async (req, res) => {
        if (req.url !== "/help") return res.writeHead(404).end();
-       res.end(await json(req).then(({ question }) => ask(question.trim())).catch(String));
+       const stop = new AbortController();
+       res.on("close", () => stop.abort());
+       res.end(await json(req).then(({ question }) => ask(question.trim(), stop.signal)).catch(String));
      }).listen(8123);`,
     ['world.start("./agent.js")', "http://localhost:8123/help"],
   ],
@@ -127,7 +142,21 @@ const SHAPES = [
      export const support = new Agent({ name: "support", tools: [refund] });`,
     ["run(app.support, text, { signal })"],
   ],
-  ["an exported MCP server", MCP, ["app.server.connect(transport)", /pay: \{ ?"?order"?: ?1/]],
+  [
+    "an exported MCP server",
+    MCP,
+    ["app.server.connect(transport)", /name: "pay", arguments: .*order: 1/, 'by: "card"'],
+  ],
+  [
+    "an MCP server on HTTP",
+    `${MCP.replace("export ", "")}
+     import { createServer } from "node:http";
+     import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+     const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => crypto.randomUUID() });
+     await server.connect(transport);
+     createServer((req, res) => (req.url === "/mcp" ? transport.handleRequest(req, res) : res.writeHead(404).end())).listen(8123);`,
+    ["http://localhost:8123/mcp", "notifications/cancelled"],
+  ],
   [
     "an MCP server on stdio",
     `${MCP.replace("export ", "")}

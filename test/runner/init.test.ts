@@ -98,7 +98,9 @@ test("an agent that nothing stops gets only the properties that need no stop", a
 
 test("a stop that does nothing is still checked", async () => {
   const base = project({ "agent.js": `${IMPORT}export const agent = { run: (text) => ask(text), stop() {} };` });
-  expect((await init(base, "agent.js")).suite).toContain("world.stopWith(() => app.agent.stop());");
+  const { suite, stderr } = await init(base, "agent.js");
+  expect(suite).toContain("world.stopWith(() => app.agent.stop());");
+  expect(stderr).toContain("app.agent.stop(), but its work went on");
 });
 
 test("with no file, it lists the likely entry points and goes on with one that works", async () => {

@@ -2,7 +2,7 @@
 import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
 import { resolve } from "node:path";
-import { blindSpot, guess, seen } from "../../../checker/caveat.ts";
+import { blindSpot, doubt, guess, seen } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
 import { callingFile } from "../../../sandbox/call-sites.ts";
@@ -10,7 +10,7 @@ import { unmeasured } from "../../../sandbox/modules/probes.ts";
 import { type CommandResult, resultOf } from "../../command-options.ts";
 import type { ProgramSettings } from "../../options.ts";
 import { never } from "../../process/arguments.ts";
-import { signalNumber, statusOf } from "../../process/main.ts";
+import { type Ending, signalNumber, statusOf } from "../../process/main.ts";
 import { MADE_UP_END } from "../../route.ts";
 import type { StartedProgram, StartOptions, World } from "../../world-interface.ts";
 import type { Attachment, Port, Resource } from "../port.ts";
@@ -27,6 +27,8 @@ import { runSync, syncResult } from "./spawn-sync.ts";
 import { Started } from "./started.ts";
 
 const SIGNALS = Object.keys(constants.signals);
+/** Of the output of a program that has failed. */
+const MAX_SHOWN = 200;
 const SIMULATED = [blindSpot("command-work", "what a command really does"), seen(MADE_UP_END)];
 
 /** The commands of one execution. They outlive the program's crashes. */
@@ -93,8 +95,13 @@ class Commands {
     const exited = new Promise<number>((settle) => {
       exit = settle;
     });
-    const link: Link = { parent, pipes, hasRef: () => true, exited: (ending) => exit(statusOf(ending)) };
     const name = path.split(/[\\/]/).at(-1) ?? path;
+    let isWatched = false;
+    const onExit = (ending: Ending): void => {
+      if (!isWatched && ending.code && this.#port.process.setUp.isFixed) this.#failedInSetUp(name, ending.code, pipes);
+      exit(statusOf(ending));
+    };
+    const link: Link = { parent, pipes, hasRef: () => true, exited: onExit };
     const module = { path, from, args, env: { ...process.env } };
     const shape = { name, line: name, underShell: false, detached: true };
     const { child } = this.#add(shape, link, (command) => new Started(this.#port, command, module));
@@ -105,7 +112,21 @@ class Commands {
         path,
         () => void this.table.kill(child.pid, signalNumber(oneOf("signal", signal, SIGNALS))),
       );
-    return { stdin, stdout, stderr, kill, exited } as StartedProgram;
+    return {
+      ...{ stdin, stdout, stderr, kill },
+      get exited() {
+        isWatched = true;
+        return exited;
+      },
+    } as StartedProgram;
+  }
+
+  /** The suite would go on without the application, and its requests would reach a simulated service. */
+  #failedInSetUp(name: string, code: number, { streams }: Pipes): void {
+    const printed = String(streams[2]?.read() ?? streams[1]?.read() ?? "").trim();
+    const last = this.#port.process.application.services.withoutValues(printed).slice(-MAX_SHOWN);
+    const text = `${name} exited with code ${code} during set-up${last ? `, and printed: ${JSON.stringify(last)}` : ""}.`;
+    this.#port.caveat(doubt("failed-in-set-up", `${text} If that is meant, await its exited.`, { rank: 3 }));
   }
 
   afterStep(): void {

@@ -1,7 +1,9 @@
 // An application that answers requests: a route handler, an exported app, or a main module that listens.
+import type { Observation } from "../../trial/observation.ts";
 import { type Draft, follower, type Shape, type Stop, type Tried, type Writer, withEdit } from "../draft.ts";
-import { ID, MESSAGES, SECRET, SIGNAL, TEXT } from "../samples.ts";
-import { codeOf, type Edit, type Fields, quoted, valueAt } from "../values.ts";
+import { ID, MESSAGES, SECRET, SIGNAL, samplesFor, TEXT } from "../samples.ts";
+import { codeOf, type Edit, type Fields, fromJson, member, pathsIn, quoted, type Value, valueAt } from "../values.ts";
+import { mcpOver } from "./mcp.ts";
 import { matchesIn } from "./source.ts";
 
 /** How requests reach the application: through the `port` that it listens on, or by a call that `send` writes. */
@@ -18,6 +20,9 @@ const NO_ROUTE = "/no-such-route";
 const CHATS = /chat|agent|message|ask|run|prompt|complet|generat|quer|stream|invoke/i;
 const STOPS = /stop|abort|cancel|interrupt/i;
 const REQUEST: Fields = { body: {}, headers: { "content-type": '"application/json"' }, signal: SIGNAL };
+const EMPTY: Fields = { headers: REQUEST.headers, body: '"{}"' };
+
+const needsLogin = (status: number | undefined): boolean => status === 401 || status === 403;
 
 /** For a server whose reads of the body cannot be seen. */
 const ANY_NAME: Fields = { message: TEXT, prompt: TEXT, question: TEXT, input: TEXT, query: TEXT, text: TEXT };
@@ -40,13 +45,27 @@ const A2A: Fields = {
 
 const A2A_CANCEL: Fields = { jsonrpc: '"2.0"', id: "2", method: '"tasks/cancel"', params: { id: quoted(ID) } };
 
+/** What the other routes of a server are good for. */
+interface Neighbours {
+  /** The paths that may stop the work. */
+  readonly stops: readonly string[];
+  /** The expressions that open a conversation, and give its ID. */
+  readonly openings: readonly string[];
+}
+
+/** In the code of a request, the ID that the draft's `opening` has given stands for the sample one. */
+function withOwnId(code: string, { values }: Draft): string {
+  if (values.opening === undefined) return code;
+  return code.replaceAll(quoted(ID), "id").replaceAll(ID, '" + id + "').replaceAll(' + ""', "");
+}
+
 function requestTo({ port, send }: Host, path: string, init: Fields, write?: Writer): string {
   const url = quoted(`http://localhost${port ? `:${port}` : ""}${path}`);
   const [options, context] = [codeOf({ method: '"POST"', ...init }), write?.arguments("context") ?? ""];
   return send ? send(url, options, context && `, ${context}`) : `fetch(${url}, ${options})`;
 }
 
-function editsOf({ draft, seen }: Tried): Edit[] {
+function editsOf({ draft, seen }: Tried, { openings }: Neighbours): Edit[] {
   const key = valueAt(draft.values, ["headers", "x-api-key"]) ? undefined : quoted(SECRET);
   const login: Edit = [
     [["headers", "authorization"], quoted(`Bearer ${SECRET}`)],
@@ -54,7 +73,8 @@ function editsOf({ draft, seen }: Tried): Edit[] {
   ];
   const bodies = seen.heard.first ? [] : [{ model: '"gpt-4o"', messages: MESSAGES }, ANY_NAME];
   return [
-    ...(key && /^It answered 40[13]/.test(seen.failure ?? "") ? [login] : []),
+    ...(key && needsLogin(seen.status) ? [login] : []),
+    ...(seen.status ? openings.map((opening): Edit => [[["opening"], opening]]) : []),
     ...(seen.misses.some((path) => path.join() === "body,jsonrpc") ? [A2A] : seen.misses.length ? [] : bodies).map(
       (body): Edit => [[["body"], body]],
     ),
@@ -66,7 +86,7 @@ function stopsOf(host: Host, path: string, others: readonly string[], { draft }:
   const body = `JSON.stringify(${codeOf(draft.values.body, { replaced: new Map([[TEXT, '""']]) })})`;
   const posting = (to: string, text: string, edit: Edit = []): Draft => ({
     ...withEdit(draft, [[["signal"], undefined], ...edit]),
-    stop: requestTo(host, to, { headers: draft.values.headers, body: text }),
+    stop: withOwnId(requestTo(host, to, { headers: draft.values.headers, body: text }), draft),
   });
   const routes = others.map((other) => posting(other, body));
   const cancelTask = (): Draft =>
@@ -75,12 +95,12 @@ function stopsOf(host: Host, path: string, others: readonly string[], { draft }:
   return [...[...byProtocol, ...routes].map((each) => ({ draft: each, isMeant: false })), { draft, isMeant: true }];
 }
 
-function route(host: Host, path: string, weight: number, stops: readonly string[] = []): Shape {
+function route(host: Host, path: string, weight: number, neighbours: Neighbours = { stops: [], openings: [] }): Shape {
   return {
     label: path ? `POST ${path}` : host.label,
     weight,
     statements(write, draft) {
-      const { headers, signal } = draft.values;
+      const { headers, signal, opening } = draft.values;
       const body = write.shown("json", `JSON.stringify(${codeOf(draft.values.body)})`);
       const request = requestTo(host, path || "/", { headers, body: "body", signal }, write);
       const send = host.send
@@ -93,10 +113,16 @@ function route(host: Host, path: string, weight: number, stops: readonly string[
             `  .then((response) => ${write.shown("response", "response")}.text())`,
             "  .catch(() => {});",
           ];
-      return { setUp: host.setUp(write, draft), send: [`const body = ${body};`, ...send, "await world.idle();"] };
+      return {
+        setUp: [
+          ...host.setUp(write, draft),
+          ...(opening ? [`const id = await world.setup(async () => ${opening});`] : []),
+        ],
+        send: [`const body = ${body};`, ...send, "await world.idle();"].map((line) => withOwnId(line, draft)),
+      };
     },
-    edits: editsOf,
-    stops: (tried) => stopsOf(host, path, stops, tried),
+    edits: (tried) => editsOf(tried, neighbours),
+    stops: (tried) => stopsOf(host, path, neighbours.stops, tried),
   };
 }
 
@@ -105,8 +131,28 @@ export function handlerOf(parent: Draft, host: Host): Draft {
   return follower(parent, route(host, "", 6), { ...REQUEST, context: [{}] });
 }
 
+function jsonIn(body: string): Value {
+  try {
+    return fromJson(body);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A route that answers an empty request with an ID may be the one that opens a conversation. */
+function openingsAt(host: Host, path: string, { status, body }: Observation["answers"][string]): string[] {
+  const field = pathsIn(jsonIn(body)).find((each) => samplesFor(each.at(-1) ?? "")[0] === quoted(ID));
+  if (status >= 300 || field === undefined) return [];
+  return [`(await (await ${requestTo(host, path, EMPTY)}).json())${field.map(member).join("")}`];
+}
+
+function mcpAt(host: Host, path: string): Shape {
+  const init = { headers: "headers", body: "body", signal: SIGNAL };
+  return mcpOver({ label: path, setUp: host.setUp, request: (write) => requestTo(host, path, init, write) });
+}
+
 /** The texts in the source that look like a path, alone and under each that a router may be mounted at. */
-function pathsIn(tried: Tried): string[] {
+function likelyPaths(tried: Tried): string[] {
   const mounts = matchesIn(
     tried,
     /(?:\.use\(|\.route\(|basePath\(|[pP]refix[:(] ?|@Controller\()\s*["'`]([\w/-]+)["'`]/g,
@@ -135,23 +181,27 @@ export function probeOf(host: Host, paths: readonly string[] = []): Shape {
     weight: 8,
     role: "probe",
     statements(write, draft) {
-      const init = { headers: REQUEST.headers, body: '"{}"' };
       const probe = (path: string): string =>
-        `$.probe(${quoted(path)}, (async () => ${requestTo(host, path, init, write)})()); await world.idle();`;
+        `$.probe(${quoted(path)}, (async () => ${requestTo(host, path, EMPTY, write)})()); await world.idle();`;
       return { setUp: host.setUp(write, draft), send: [NO_ROUTE, ...paths].map(probe) };
     },
     followers(tried) {
       const { answers } = tried.seen;
-      if (!(NO_ROUTE in answers)) return [];
-      if (paths.length === 0) return [follower(tried.draft, probeOf(host, pathsIn(tried)))];
+      const none = answers[NO_ROUTE];
+      if (none === undefined) return [];
+      if (paths.length === 0) return [follower(tried.draft, probeOf(host, likelyPaths(tried)))];
+      const isLikeNone = (path: string): boolean =>
+        answers[path]?.status === none.status && answers[path].body === none.body.replaceAll(path, "");
       // Behind a login, all paths look alike.
-      const isHidden = /^40[13]/.test(answers[NO_ROUTE] ?? "");
-      const routes = paths.filter((path) => isHidden || answers[path] !== answers[NO_ROUTE]?.replaceAll(path, ""));
+      const routes = paths.filter((path) => needsLogin(none.status) || !isLikeNone(path));
       const stops = routes.filter((path) => STOPS.test(path));
+      const openings = routes.flatMap((path) => (answers[path] ? openingsAt(host, path, answers[path]) : []));
       const weightOf = (path: string): number => (CHATS.test(path) || path === "/" ? 6 : 2) / (path in answers ? 1 : 3);
-      return routes
-        .filter((path) => !stops.includes(path))
-        .map((path) => follower(tried.draft, route(host, path, weightOf(path), stops), REQUEST));
+      const candidatesAt = (path: string): Draft[] => [
+        ...(valueAt(jsonIn(answers[path]?.body ?? ""), ["jsonrpc"]) ? [follower(tried.draft, mcpAt(host, path))] : []),
+        follower(tried.draft, route(host, path, weightOf(path), { stops, openings }), REQUEST),
+      ];
+      return routes.filter((path) => !stops.includes(path)).flatMap(candidatesAt);
     },
   };
 }

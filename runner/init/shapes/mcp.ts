@@ -2,36 +2,61 @@
 
 import { ACTS } from "../../trial/observation.ts";
 import { type Draft, follower, type Shape, type Writer } from "../draft.ts";
-import { type Edit, entriesOf, fromJson, quoted } from "../values.ts";
+import { type Edit, entriesOf, fromJson, quoted, type Value } from "../values.ts";
 
 export interface Server {
   readonly label: string;
-  /** They start the server as `main`, or make the object that has `connect`. */
+  /** They start the server as `main`, or make the object that has `connect` or takes the requests. */
   setUp(write: Writer, draft: Draft): readonly string[];
   /** The expression of that method. */
   readonly connect?: string;
+  /** For a server on HTTP: the expression that posts `body` with `headers` and `signal`. */
+  request?(write: Writer): string;
 }
 
+const MESSAGE = '{ jsonrpc: "2.0", ...message }';
 const CANCEL = 'post({ method: "notifications/cancelled", params: { requestId: 1 } })';
 
-function connection({ setUp, connect }: Server, write: Writer, draft: Draft, isProbe = false): string[] {
-  const send = isProbe ? "async send(message) { console.log(JSON.stringify(message)); }" : "async send() {}";
-  const message = '{ jsonrpc: "2.0", ...message }';
+/** The statements that declare `post`, which sends a message. A probe prints the answers. */
+function transport({ connect, request }: Server, write: Writer, isProbe: boolean): string[] {
+  if (connect) {
+    const send = isProbe ? "async send(message) { console.log(JSON.stringify(message)); }" : "async send() {}";
+    return [
+      `const transport: any = { async start() {}, ${send}, async close() {} };`,
+      `const post = (message: object) => transport.onmessage(${MESSAGE});`,
+    ];
+  }
+  if (!request) return [`const post = (message: object) => main.stdin.write(JSON.stringify(${MESSAGE}) + "\\n");`];
   return [
-    ...setUp(write, draft),
-    ...(connect ? [`const transport: any = { async start() {}, ${send}, async close() {} };`] : []),
-    `const post = (message: object) => ${connect ? `transport.onmessage(${message})` : `main.stdin.write(JSON.stringify(${message}) + "\\n")`};`,
+    'const headers = new Headers({ "content-type": "application/json", accept: "application/json, text/event-stream" });',
+    "const connection = new AbortController();",
+    "const exchange = async (body: string, signal?: AbortSignal) => {",
+    `  const response = await ${request(write)};`,
+    '  const session = response.headers.get("mcp-session-id");',
+    '  if (session) headers.set("mcp-session-id", session);',
+    `  ${isProbe ? "console.log(await response.text())" : "await response.body?.pipeTo(new WritableStream(), { signal })"};`,
+    "};",
+    `const post = (message: object, signal?: AbortSignal) => exchange(JSON.stringify(${MESSAGE}), signal).catch(() => {});`,
+  ];
+}
+
+function connection(server: Server, write: Writer, draft: Draft, isProbe = false): string[] {
+  return [
+    ...server.setUp(write, draft),
+    ...transport(server, write, isProbe),
     "await world.setup(async () => {",
-    ...(connect ? [`  await ${connect}(transport);`] : []),
+    ...(server.connect ? [`  await ${server.connect}(transport);`] : []),
     '  const clientInfo = { name: "stopcheck", version: "1" };',
     '  post({ id: 0, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } });',
     "  await world.idle();",
-    '  post({ method: "notifications/initialized" });',
+    `  ${server.request ? "await " : ""}post({ method: "notifications/initialized" });`,
     "});",
   ];
 }
 
-/** Calls one of the draft's `tools`, which has an input by the name of each. */
+const callOf = (name: string, input = "{}"): Value => ({ name: quoted(name), arguments: fromJson(input) });
+
+/** Makes one of the draft's `tools`, which are calls by their labels. */
 function toolCall(server: Server, name: string, inputs: readonly string[]): Shape {
   return {
     label: `the MCP tool ${name}`,
@@ -39,22 +64,26 @@ function toolCall(server: Server, name: string, inputs: readonly string[]): Shap
     role: "tools",
     isOneShot: true,
     statements(write, draft) {
-      const isOnly = entriesOf(draft.values.tools).length === 1;
+      const label =
+        entriesOf(draft.values.tools).length === 1 ? quoted(name) : 'world.choose("call", Object.keys(calls))';
+      // A server with no sessions can hear of a cancel only through the call's connection.
+      const [signal, stop] = server.request
+        ? [", connection.signal", `{\n  connection.abort();\n  return ${CANCEL};\n}`]
+        : ["", CANCEL];
       return {
         setUp: [
           ...connection(server, write, draft),
-          "// Only these inputs are tried. Add any that your tools treat differently, with world.choose.",
-          `const inputs: Record<string, object> = ${write.value("tools")};`,
+          "// Only these calls are tried. Add any input that your tools treat differently.",
+          `const calls: Record<string, object> = ${write.value("tools")};`,
         ],
         send: [
-          `const name = ${isOnly ? quoted(name) : 'world.choose("tool", Object.keys(inputs))'};`,
-          'post({ id: 1, method: "tools/call", params: { name, arguments: inputs[name] } });',
-          `world.stopWith(() => ${CANCEL});`,
+          `post({ id: 1, method: "tools/call", params: calls[${label}] }${signal});`,
+          `world.stopWith(() => ${stop});`,
           "await world.idle();",
         ],
       };
     },
-    edits: () => inputs.map((input): Edit => [[["tools", name], fromJson(input)]]),
+    edits: () => inputs.map((input): Edit => [[["tools", name], callOf(name, input)]]),
     isStopped: true,
   };
 }
@@ -71,7 +100,7 @@ export function mcpOver(server: Server): Shape {
     }),
     followers: ({ draft, seen }) =>
       Object.entries(seen.inputs).map(([name, inputs]) =>
-        follower(draft, toolCall(server, name, inputs), { tools: { [name]: fromJson(inputs[0] ?? "{}") } }),
+        follower(draft, toolCall(server, name, inputs), { tools: { [name]: callOf(name, inputs[0]) } }),
       ),
   };
 }

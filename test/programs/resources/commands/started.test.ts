@@ -24,6 +24,7 @@ const at = project({
     try { process.exit(import.meta.main ? 7 : 8); } catch {}
     fetch("https://shop.example/after", { method: "POST" });
     writeFileSync("after.txt", "x");`,
+  "refuses.mjs": 'console.error("PORT is not set"); process.exit(1);',
   "throws.mjs": "setTimeout(() => null.field, 1);",
   "worker.mjs": `process.on("message", (n) => { process.send(n + 1); process.disconnect(); });`,
   "parent.mjs": `import { spawn } from "node:child_process"; spawn("deploy");`,
@@ -121,3 +122,23 @@ test.each([
 ])("bad options are an error: %j", async (options, message) => {
   await expect(result("settles", (world) => world.start(at("echo.cjs"), options))).rejects.toThrow(message);
 });
+
+test.each([
+  [
+    false,
+    { verdict: "inconclusive", reason: expect.stringMatching(/refuses.mjs exited with code 1 .*PORT is not set/) },
+  ],
+  [true, { verdict: "holds" }],
+])(
+  "a program that fails in set-up leaves no verdict, unless the suite awaits its exit: %s",
+  async (awaits, expected) => {
+    const body = async (world) => {
+      await world.setup(async () => {
+        const main = world.start(at("refuses.mjs"));
+        await (awaits ? main.exited : world.idle());
+      });
+      await world.call("refund", { signal: world.signal });
+    };
+    expect(await result("no-dispatch-after-cancel", body)).toMatchObject(expected);
+  },
+);
