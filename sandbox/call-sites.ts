@@ -115,11 +115,16 @@ export function callerInModule(): string | undefined {
   return file === undefined || isLoader(file) ? undefined : pathOf(file);
 }
 
+/** The frames that are searched for a caller beneath Node's own. */
+export const THROUGH_NODE = 30;
+
 /** The place that called into stopcheck, if it is in the user's code. With "through Node", Node's frames are passed over. */
 export function ownCaller(how?: "through Node", likelyDepth = 9): string | undefined {
   const isCaller = (site: NodeJS.CallSite): boolean => !(how ? isInternal : isOwn)(fileOf(site));
+  const deepest = how ? THROUGH_NODE : 9;
   // Each frame costs time, and the first few mostly settle it.
-  const site = callSites(likelyDepth, ownCaller).find(isCaller) ?? callSites(how ? 30 : 9, ownCaller).find(isCaller);
+  let site = callSites(likelyDepth, ownCaller).find(isCaller);
+  if (likelyDepth < deepest) site ??= callSites(deepest, ownCaller).find(isCaller);
   return site && isUsers(fileOf(site))
     ? `${fileOf(site)}:${site.getLineNumber()}:${site.getColumnNumber()}`
     : undefined;

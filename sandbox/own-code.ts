@@ -1,5 +1,5 @@
 // Notes where the user's own code, and not a library, did something whose trace would otherwise be lost.
-import { ownCaller } from "./call-sites.ts";
+import { ownCaller, THROUGH_NODE } from "./call-sites.ts";
 
 /** An endless chain of promises would otherwise take half a minute to be noticed. */
 const MAX_NOTES = 50_000;
@@ -22,7 +22,8 @@ export async function tracePlaces<T>(work: () => Promise<T>): Promise<[result: T
 }
 
 export function notePlace(): void {
-  const place = traced && notes++ < MAX_NOTES && ownCaller("through Node");
+  // Most promises are made deep in Node's streams, so a shallow look first would be wasted.
+  const place = traced && notes++ < MAX_NOTES && ownCaller("through Node", THROUGH_NODE);
   if (place) traced?.add(place);
 }
 

@@ -45,7 +45,7 @@ function ownFile(specifier: string): string | undefined {
 }
 
 /** A machine must come from the copy of XState that runs it. */
-export const ownXState = (): string => require.resolve("xstate");
+export const ownXState = lazily(() => require.resolve("xstate"));
 
 /** Whether a package's file must be Node's own instance, even where packages are evaluated afresh. */
 export const staysShared = (path: string): boolean => path === ownXState() || isLogThread(path);
