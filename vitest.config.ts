@@ -36,7 +36,7 @@ const ALONE = [
   // These test what the product does to a process, or remembers of it.
   "test/programs/{bad-programs,caveats,faults,lasting-state,real-world,runtime,unfounded-proofs}.test.ts",
   "test/programs/resources/{commands,postgres,sockets}/*.test.ts",
-  "test/programs/resources/{sqlite,tables}.test.ts",
+  "test/programs/resources/{files,sqlite,tables}.test.ts",
   "test/programs/resources/http/{clients,real-node,requests}.test.ts",
   "test/sandbox/{modules,time,variables}.test.ts",
   "test/sandbox/disk/*.test.ts",

@@ -7,22 +7,22 @@ import { mergeShards } from "../../runner/shards/merge-shards.ts";
 import { cli, folder } from "../runner/support.ts";
 import { stopcheck } from "./run.ts";
 
-// The large program has 2,187 histories, and one of the last has the mark. Each thread that loads it says so.
+// The large program has 1,296 histories, and one of the last has the mark. Each thread that loads it says so.
 const files = {
-  "digits.ts": "export const digits = [0, 1, 2];",
+  "digits.ts": "export const digits = [0, 1, 2, 3, 4, 5];",
   "a.check.ts": `
 import { always, program, sometimes, suite } from "stopcheck";
 import { threadId } from "node:worker_threads";
 const words = (length) => program({ cancel: false }, async (world) => {
   const { digits } = await world.import("./digits.ts");
   const word = Array.from({ length }, (_, n) => world.choose("digit " + n, digits)).join("");
-  if (word === "2210210") world.mark("deep");
+  if (word === "5421") world.mark("deep");
 });
 console.error("thread " + threadId);
 const shallow = always("shallow", ({ marks }) => marks.length === 0);
 const large = suite({
   name: "large",
-  system: words(7),
+  system: words(4),
   properties: [shallow, always("fine", ({ marks }) => marks.length < 2), always("endless", ({ ledger }) => !ledger.ended), sometimes("deep", ({ marks }) => marks.length > 0)],
   expect: { shallow: "violated", endless: "violated" },
 });

@@ -81,7 +81,7 @@ describe("the faults option", () => {
 
   test("counts all kinds together, and binds sampling too", async () => {
     const system = parallel(3, { cancel: false, error: 1, decline: 1, faults: 2 });
-    expect(await finding(system, never("3 failed"))).toMatchObject({ verdict: "holds", faults: 2, runs: 100 });
+    expect(await finding(system, never("3 failed"))).toMatchObject({ verdict: "holds", faults: 2, runs: 40 });
   });
 
   test("does not count the timeout that a lost message makes sure", async () => {

@@ -138,6 +138,7 @@ describe("after a tool's request has failed, the model may ask for the same call
     const found = await finding(
       refunding(({ id }) => id),
       "no-duplicate-effects",
+      { search: "random", runs: 200 },
     );
     expect(labels(found).join()).toContain("(the same call again)");
   });

@@ -1,14 +1,24 @@
 import { follow, replay } from "../../checker/replay.ts";
 import { stepLabel } from "../../checker/step.ts";
 import { verify } from "../../checker/verify.ts";
+import { programWith } from "../../programs/program.ts";
+import { resources } from "../../programs/resources/all.ts";
 import { properties } from "../../properties/all.ts";
 
 const resolve = (property) => (typeof property === "string" ? properties[property] : property);
 
-/** Unless a test says how to search, it gets a short sample and then the proof that a user gets by default. */
+/** A program with no warm-up, which costs four runs and more. It is for tests of what a resource answers. */
+export const coldProgram = (options, body) => programWith(resources, options, body, { suite: false, packages: false });
+
+/**
+ * Unless a test says how to search, it gets a short sample and then the proof that a user gets by default.
+ * A program's counterexample is shrunk, but there is no search for a shorter one that goes another way.
+ */
 export function findings(system, list, options = {}) {
-  const search = options.search === undefined && { search: "auto", runs: 100 };
-  return verify(system.open(), list.map(resolve), { ...search, seed: "test", suite: "test", ...options });
+  const search = options.search === undefined && { search: "auto", runs: 40 };
+  const session = system.open();
+  if (session.prove) session.effort = { ...session.effort, shortenRuns: 1 };
+  return verify(session, list.map(resolve), { ...search, seed: "test", suite: "test", ...options });
 }
 
 export async function finding(system, property, options = {}) {

@@ -7,6 +7,7 @@ import { check, forAll, program, programProperties, properties, suite } from "..
 import { parseReport } from "../../report/files/read-results.ts";
 import { mergeReports } from "../../report/results.ts";
 import { mergeShards } from "../../runner/shards/merge-shards.ts";
+import { stopcheck } from "../cli/run.ts";
 import { cli, folder } from "./support.ts";
 
 const DISPATCH = "no-dispatch-after-cancel";
@@ -132,12 +133,12 @@ export default [
 ];`,
   });
   const run = async (...flags) =>
-    JSON.parse((await cli(base, "check", "--json", "--search", "exhaustive", "--seed", "a", ...flags)).stdout);
+    JSON.parse((await stopcheck(base, ["check", "--json", "--search", "exhaustive", "--seed", "a", ...flags])).stdout);
   const shards = [await run("--shard", "1/2", "--workers", "1"), await run("--shard", "2/2", "--workers", "1")];
   expect(shards.map(({ results }) => results[0].unmatched.length).sort()).toEqual([1, 2]);
   expect(shards.map(({ warnings }) => warnings)).toEqual([undefined, undefined]);
   const merged = mergeReports(mergeShards(shards.map((shard) => parseReport(shard, "shard"))));
-  for (const { results, warnings } of [merged, await run("--workers", "3")]) {
+  for (const { results, warnings } of [merged, await run("--workers", "2")]) {
     expect(warnings).toEqual(['rare: "never" in allow matched nothing that violates no-leaks in any run.']);
     expect(results[0]).toMatchObject({ verdict: "holds", bounds: expect.stringContaining("a timer of 77 ms") });
     expect(patterns(examples(results[1]))).toEqual(["a timer of 10 ms", "a timer of 20 ms"]);

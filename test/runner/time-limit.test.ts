@@ -95,14 +95,14 @@ test("the command line ends a search that has no other end, and says so if nothi
     "--seed=s",
     "--search=random",
     "--runs=1e9",
-    "--time-limit=10",
+    "--time-limit=4",
   );
   const [found, open] = JSON.parse(stdout).results;
   expect([code, found.verdict, open.verdict, open.reason]).toEqual([
     1,
     "violated",
     "passed",
-    reason.replace("100", "10"),
+    reason.replace("100", "4"),
   ]);
   expect(existsSync(join(base, found.counterexample.file))).toBe(true);
   const late = await cli(base, "check", "--time-limit=0.001");

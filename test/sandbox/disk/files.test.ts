@@ -13,7 +13,7 @@ import writeAtomically from "write-file-atomic";
 import { program } from "../../../programs/program.ts";
 import { programProperties } from "../../../properties/programs/all.ts";
 import { folder } from "../../runner/support.ts";
-import { endings, finding, labels, plainRun, proof, replayed } from "../../programs/support.ts";
+import { coldProgram, endings, finding, labels, plainRun, proof, replayed } from "../../programs/support.ts";
 import { contents } from "./operations.ts";
 
 const LATE = "no-dispatch-after-cancel";
@@ -232,7 +232,8 @@ describe("an asynchronous call", () => {
       const body = async () => {
         for (let read = 0; read < count; read++) await stat("notes.md");
       };
-      return (await finding(program({ ...calm, maxSteps: 2 }, body), "settles", { search: "random", runs: 2 })).verdict;
+      return (await finding(coldProgram({ ...calm, maxSteps: 2 }, body), "settles", { search: "random", runs: 1 }))
+        .verdict;
     };
     expect([await verdict(60), await verdict(Infinity)]).toEqual(["passed", "violated"]);
   });

@@ -8,9 +8,8 @@ import { expect, test } from "vitest";
 import { READ_ONLY } from "../../../sandbox/disk/binding.ts";
 import { nativeCalls } from "../../../sandbox/disk/calls.ts";
 import { JOBS } from "../../../sandbox/disk/jobs.ts";
-import { program } from "../../../programs/program.ts";
 import { caseCount } from "../../cases.ts";
-import { plainRun } from "../../programs/support.ts";
+import { coldProgram, plainRun } from "../../programs/support.ts";
 import { contents, covered, furnish, operation, performAll } from "./operations.ts";
 
 async function compare(operations, api) {
@@ -21,7 +20,7 @@ async function compare(operations, api) {
     const expected = { results: await performAll(operations, real, api), contents: contents(bases[0]) };
     let seen: unknown;
     await plainRun(
-      program({ cancel: false, maxSteps: 2000 }, async () => {
+      coldProgram({ cancel: false, maxSteps: 2000 }, async () => {
         seen = { results: await performAll(operations, twin, api), contents: contents(bases[1]) };
       }),
     );

@@ -9,7 +9,7 @@ import { describe, expect, test } from "vitest";
 import { program } from "../../../../programs/program.ts";
 import { always } from "../../../../properties/define.ts";
 import { endings, labels, plainRun, replayed } from "../../support.ts";
-import { project, result, verdict } from "./support.ts";
+import { project, result, results, verdict } from "./support.ts";
 
 const run = promisify(exec);
 const at = project({});
@@ -73,14 +73,10 @@ describe("a stop", () => {
     ["a group", shell({ detached: true }), group, "exit", "holds", "holds", "holds"],
     ["a tree", shell(), tree, "exit", "violated", "holds", "holds"],
   ])("by %s", async (_, start, stop, event, ...expected) => {
-    const names = ["no-effect-after-cancel", "no-orphans", "stops-promptly"];
-    const verdicts = [];
-    for (const name of names) verdicts.push(await verdict(name, supervised(start, stop, event)));
-    expect(verdicts).toEqual(expected);
-  });
-
-  test("by tree-kill dispatches nothing", async () => {
-    expect(await verdict("no-dispatch-after-cancel", supervised(shell(), tree))).toBe("holds");
+    const names = ["no-effect-after-cancel", "no-orphans", "stops-promptly", "no-dispatch-after-cancel"];
+    const found = await results(names, supervised(start, stop, event));
+    // The commands that tree-kill runs are no dispatches.
+    expect(found.map(({ verdict }) => verdict)).toEqual([...expected, "holds"]);
   });
 
   test("of a group fails if the child does not lead one", async () => {

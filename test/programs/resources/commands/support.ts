@@ -5,12 +5,18 @@ import { afterAll } from "vitest";
 import { program } from "../../../../programs/program.ts";
 import { properties } from "../../../../properties/all.ts";
 import { programProperties } from "../../../../properties/programs/all.ts";
-import { finding } from "../../support.ts";
+import { findings } from "../../support.ts";
 
 const builtIn = { ...properties, ...programProperties };
 
-export const result = (property, body, options = {}) =>
-  finding(program({ faults: 1, ...options }, body), builtIn[property] ?? property, { runs: 10 });
+export const results = (names, body, options = {}) =>
+  findings(
+    program({ faults: 1, ...options }, body),
+    names.map((property) => builtIn[property] ?? property),
+    { runs: 10 },
+  );
+
+export const result = async (property, body, options) => (await results([property], body, options))[0];
 
 export const verdict = async (property, body, options) => (await result(property, body, options)).verdict;
 

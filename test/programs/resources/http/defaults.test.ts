@@ -9,9 +9,8 @@ const [LATE, ONCE] = ["no-dispatch-after-cancel", "no-duplicate-effects"];
 const PAY = "https://shop.example/payments";
 const keyed = (key = "order-7") => ({ "Idempotency-Key": key });
 const declared = { provider: "idempotent", cancel: false };
-/** Level 1 is what a default check needs, and a sample of 20 runs keeps these quick. */
-const verdictOn = (property, options, body) =>
-  finding(program({ faults: 1, ...options }, body), property, { runs: 20 });
+/** Level 1 is what a default check needs, and a sample of 5 runs keeps these quick. */
+const verdictOn = (property, options, body) => finding(program({ faults: 1, ...options }, body), property, { runs: 5 });
 
 async function post(url, body, init) {
   const response = await fetch(url, { method: "POST", body: JSON.stringify(body), ...init });

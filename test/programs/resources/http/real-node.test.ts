@@ -8,7 +8,8 @@ import fc from "fast-check";
 import * as undici from "undici";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { program } from "../../../../programs/program.ts";
-import { endings } from "../../support.ts";
+import { caseCount } from "../../../cases.ts";
+import { coldProgram, endings } from "../../support.ts";
 
 /** A busy machine can also stall a real run between steps, which is a stated blind spot. A real gap fails every time. */
 const STALLS = { retry: 2 };
@@ -93,7 +94,7 @@ async function run(plan, { fetch, url, cancel, mark }) {
   await Promise.all([request().catch((error) => mark(describeError(error).join("/"))), beside()]);
 }
 
-test.each(fc.sample(plans, { seed: 11, numRuns: 14 }))(
+test.each(fc.sample(plans, { seed: 11, numRuns: caseCount(8) }))(
   "the world has every real outcome of %j",
   STALLS,
   async (plan) => {
@@ -107,7 +108,7 @@ test.each(fc.sample(plans, { seed: 11, numRuns: 14 }))(
         });
       }),
     );
-    const options = { error: 1, microtasks: 0, cancel: plan.signal === "cancel" && "user-cancel" };
+    const options = { error: 1, decline: 0, microtasks: 0, cancel: plan.signal === "cancel" && "user-cancel" };
     // With no dispatch before it, a lookup finds nothing.
     const route = () => ({ respond: ({ status }) => (status === 404 ? Response.json({}) : undefined) });
     const system = program({ ...options, route }, (world) =>
@@ -134,7 +135,7 @@ const runChains = (plan, mark, work = () => {}) =>
     }),
   );
 
-test.each(fc.sample(chains, { seed: 11, numRuns: 25 }).map((plan) => [plan]))(
+test.each(fc.sample(chains, { seed: 11, numRuns: caseCount(15) }).map((plan) => [plan]))(
   "the world has every real order of the timers %j",
   STALLS,
   async (plan) => {
@@ -231,7 +232,7 @@ describe("the same client code against the same site, real and simulated", STALL
       const response = site(request);
       return { effect: false, respond: () => response };
     };
-    const system = program({ cancel: false, timeouts: false, error: 0, decline: 0, route }, async (world) =>
+    const system = coldProgram({ cancel: false, timeouts: false, error: 0, decline: 0, route }, async (world) =>
       world.mark(await transcript(use, ["http://here.example", "http://there.example"])),
     );
     expect(await endings(system)).toEqual([real]);

@@ -1,11 +1,10 @@
 // Each format, as its vendor's own SDK reads it.
-import { program } from "stopcheck";
 import { describe, expect, test } from "vitest";
 import { chatCompletions } from "../../../../programs/resources/model/formats/chat-completions.ts";
 import { gemini } from "../../../../programs/resources/model/formats/gemini.ts";
 import { messages } from "../../../../programs/resources/model/formats/messages.ts";
 import { responses } from "../../../../programs/resources/model/formats/responses.ts";
-import { plainRun } from "../../support.ts";
+import { coldProgram, plainRun } from "../../support.ts";
 import { agents, parameters, user } from "./agents.ts";
 
 const refund = (order) => ({ tool: "refund", input: { order } });
@@ -13,7 +12,7 @@ const script = [[refund(7), refund(8)], refund(9), "Refunded 🎉."];
 
 describe.each([false, true])("with stream %s", (stream) => {
   test.each(Object.keys(agents))("%s gets parallel calls, a call and a text", async (name) => {
-    const system = program({ model: script }, async (world) => {
+    const system = coldProgram({ model: script }, async (world) => {
       const run = ({ order }) => {
         world.mark(`order ${order}`);
         return "done";

@@ -5,7 +5,7 @@ import { generateText, jsonSchema } from "ai-7";
 import OpenAI from "openai";
 import { program, programProperties } from "stopcheck";
 import { describe, expect, test } from "vitest";
-import { endings, labels, proof } from "../../support.ts";
+import { coldProgram, endings, labels, proof } from "../../support.ts";
 import { agents, parameters, user } from "./agents.ts";
 import { complete, loop, object, post, runWith, toolsOf } from "./requests.ts";
 
@@ -15,7 +15,7 @@ const tools = toolsOf({ refund: parameters });
 
 describe.each([false, true])("with stream %s", (stream) => {
   test.each(Object.keys(agents))("%s sends back a reply that has text and thinking beside its calls", async (name) => {
-    const system = program(any, async (world) => {
+    const system = coldProgram(any, async (world) => {
       const run = ({ order }) => {
         world.mark(`order ${order}`);
         return "done";
@@ -30,7 +30,7 @@ describe.each([false, true])("with stream %s", (stream) => {
 // openai, core/streaming.mjs, and ResponseFailedEvent in resources/responses/responses.d.ts; @anthropic-ai/sdk,
 // core/streaming.mjs; @google/genai, throwIfStreamErrorChunk; @ai-sdk/gateway, src/gateway-language-model.ts.
 test.each(Object.keys(agents))("%s sees an error within the stream of a script, and runs no tool", async (name) => {
-  const system = program({ ...quiet, error: 1, model: [{ tool: "refund", input: { order: 7 } }] }, (world) =>
+  const system = coldProgram({ ...quiet, error: 1, model: [{ tool: "refund", input: { order: 7 } }] }, (world) =>
     agents[name](true, () => world.mark("ran")).catch((error) =>
       world.mark(`${error.message} ${JSON.stringify(error)}`),
     ),
@@ -107,7 +107,7 @@ test.each([
   ["cut-off", "gemini", undefined, ["MAX_TOKENS", one]],
   ["cut-off", "gateway", undefined, ["length", "tool-call", "invalid", "tool-error"]],
 ])("%s in %s with %j", async (action, name, option, expected) => {
-  const system = program({ ...any, error: 1 }, async (world) =>
+  const system = coldProgram({ ...any, error: 1 }, async (world) =>
     world.mark(JSON.stringify(await readers[name](option))),
   );
   expect(JSON.parse((await runWith(system, action)).marks[0])).toEqual(expected);

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { program } from "../../../../programs/program.ts";
 import { findServer } from "../../../../programs/resources/postgres/engine/cluster.ts";
-import { endings, plainRun } from "../../support.ts";
+import { coldProgram, endings, plainRun } from "../../support.ts";
 import { project } from "../commands/support.ts";
 
 export const server = findServer();
@@ -26,8 +26,8 @@ export async function connect(config = {}) {
 }
 
 /** `body` gets a connected client, which is closed afterwards. */
-export const system = (body, more) =>
-  program(options(more), async (world) => {
+export const system = (body, more, make = program) =>
+  make(options(more), async (world) => {
     const client = await connect();
     try {
       await body(client, world);
@@ -36,7 +36,7 @@ export const system = (body, more) =>
     }
   });
 
-export const run = (body, more) => plainRun(system(body, { cancel: false, ...more }));
+export const run = (body, more) => plainRun(system(body, { cancel: false, ...more }, coldProgram));
 
 export const outcomes = (body, more) => endings(system(body, { cancel: false, ...more }));
 
