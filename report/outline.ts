@@ -8,7 +8,7 @@ import { recordsAdvice } from "../properties/writes.ts";
 import { fixFor } from "./fixes.ts";
 import { type BuiltIn, isBuiltIn, meaningOf } from "./meanings.ts";
 import type { Example, Outline, OutlineLine, Result } from "./results.ts";
-import { type ShortLine, shortener, shortLines, worded } from "./short-lines.ts";
+import { folded, type ShortLine, shortener, shortLines, worded } from "./short-lines.ts";
 import { loopSentence, MAX_WAITS, storyOf, waitingSentence } from "./story.ts";
 
 /** What a replay knows of a run, beyond what a report has. */
@@ -119,10 +119,12 @@ export function outlineOf(name: string | undefined, example: Example, details: D
   const blamed = loops ? withLoopFault(told) : withFault(told, blame, complaint);
   const marked = leftOver.length > 0 ? [...told, ...leftOver] : blamed;
   const shorten = shortener();
-  const lines = worded(marked, shorten).map(({ who, text, place, faulty, step }): OutlineLine => {
-    const repeats = step >= loop && step < steps.length;
-    return { who, text, ...(place && { place }), ...(faulty && { faulty }), ...(repeats && { repeats }) };
-  });
+  const lines = worded(isProgram && !loops ? folded(marked) : marked, shorten).map(
+    ({ who, text, place, faulty, step }): OutlineLine => {
+      const repeats = step >= loop && step < steps.length;
+      return { who, text, ...(place && { place }), ...(faulty && { faulty }), ...(repeats && { repeats }) };
+    },
+  );
 
   const once = lines.filter(({ repeats }) => !repeats).length;
   const ending =

@@ -8,6 +8,9 @@ export const STOP = "STOP";
 /** The actor of the steps in which statements run. */
 const DATABASE = "database";
 
+/** Of a stretch of lines with one actor, this many stay at each end. */
+const KEPT = 2;
+
 /** A line, with what is needed to tell whether it is the faulty one. */
 export interface ShortLine extends OutlineLine, Pick<Clause, "subject" | "role" | "minor" | "key"> {
   /** From 0. */
@@ -104,11 +107,31 @@ export function shortLines(scenes: readonly Told[], steps: readonly StepName[], 
   const all = isProgram ? withConnections(told, steps) : told;
   return all.filter(({ minor, subject, role, step }, index) => {
     const [before, next] = [all[index - 1], all[index + 1]];
+    if (next && next.step > step && [step, next.step].every((each) => steps[each]?.action === "set-up")) return false;
     // Each step of a statechart keeps a line, and so its number.
     if (!minor || (!isProgram && before?.step !== step && next?.step !== step)) return true;
     if (next === undefined) return role === "attempt" || before?.step !== step;
     if (subject === undefined) return next.step !== step && (before !== undefined || refersBack(next));
     return next.subject !== subject || next.role === "failure";
+  });
+}
+
+/** Leaves out the middle of each long stretch in which one actor does things that the faulty line is not about. */
+export function folded(lines: readonly ShortLine[]): ShortLine[] {
+  const about = new Set(lines.flatMap(({ faulty, subject }) => (faulty && subject) || []));
+  const matters = ({ faulty, subject = "", role }: ShortLine): boolean =>
+    faulty || about.has(subject) || (role !== undefined && role !== "attempt");
+  const stretches: ShortLine[][] = [];
+  for (const line of lines) {
+    const last = stretches.at(-1)?.at(-1);
+    if (last?.who === line.who && !matters(last) && !matters(line)) stretches.at(-1)?.push(line);
+    else stretches.push([line]);
+  }
+  return stretches.flatMap((stretch) => {
+    const [first, ...more] = stretch.slice(KEPT, -KEPT);
+    if (first === undefined || more.length < KEPT) return stretch;
+    const gap = { step: first.step, who: first.who, text: `does ${more.length + 1} more things` };
+    return [...stretch.slice(0, KEPT), gap, ...stretch.slice(-KEPT)];
   });
 }
 

@@ -1,6 +1,7 @@
 // Stories as the terminal, JUnit and GitHub Actions show them.
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { always, check, program, suite } from "../../index.ts";
 import { annotations } from "../../report/annotations.ts";
 import { outlineOf } from "../../report/outline.ts";
 import { printable } from "../../report/terminal.ts";
@@ -124,6 +125,23 @@ test("statements say their connection, and the suite's lines give way to the app
   expect(lines.map(({ who }) => who)).toEqual(["db conn 1", "db conn 2"]);
   const { stdout } = await stopcheck(folder(files), args("marks"));
   expect(storyIn(stdout)).toMatch(/marks "ready"\n.*▸.*support\.ts:13/s);
+});
+
+test("a long stretch of one actor is folded, and set-up has one line", async () => {
+  const system = program({ timeouts: false }, async (world) => {
+    for (const _ of [1, 2]) await world.setup(() => {});
+    for (const name of "abcdefghi") world.effect(name);
+    await world.pause("think");
+    world.effect("late");
+  });
+  const late = always("late", ({ ledger }) => ledger.calls.length < 10);
+  const { results } = await check(suite({ name: "a", system, properties: [late] }), { seed: "a" });
+  const { outline, story } = results[0].counterexample;
+  const told = outline.lines.map(({ text }) => text).join("\n");
+  expect(told.match(/set-up/g)).toHaveLength(1);
+  expect(told).toMatch(/does \d+ more things.*late/s);
+  expect(told).not.toMatch(/\be\b/);
+  expect(story.map(({ text }) => text).join()).toMatch(/\be\b/);
 });
 
 test("an annotation escapes the user's text, and names no file outside the workspace", () => {
