@@ -1,7 +1,7 @@
 // A suite in the making, and what a run of it has shown.
 
 import type { Observation, Path } from "../trial/observation.ts";
-import { type Edit, edited, type Fields } from "./values.ts";
+import { type Edit, edited, type Fields, indented } from "./values.ts";
 
 /** Writes the parts of a suite that a trial has to watch. In the suite that is saved, they are plain. */
 export interface Writer {
@@ -48,8 +48,8 @@ export interface Stop {
   readonly isMeant: boolean;
   /** Whether it only kills the application, so that none of its code for a stop is checked. */
   readonly kills?: boolean;
-  /** Whether the work went on to its end after it. */
-  readonly isIgnored?: boolean;
+  /** Set if its name suggests a stop, so that the user is told when it stops nothing. */
+  readonly label?: string;
 }
 
 export interface Draft {
@@ -60,6 +60,8 @@ export interface Draft {
   readonly values: Fields;
   /** The expression for `world.stopWith`. */
   readonly stop?: string | undefined;
+  /** Whether that is a request on a connection of its own, which could overtake the message. */
+  readonly stopTravels?: boolean;
   /** The stream that has to be read, as in `Observation.stream`. */
   readonly stream?: string;
   /** Whether work goes on after the call has returned. */
@@ -80,6 +82,17 @@ export interface Tried {
 }
 
 export const OPTIONS = ["model", "maxSteps", "env", "files", "modules", "postgres", "records", "commands"];
+
+/** The statements that say how the application is stopped. */
+export function stopLines({ stop, stopTravels }: Pick<Draft, "stop" | "stopTravels">): string[] {
+  const line = `world.stopWith(() => ${stop});`;
+  if (!stopTravels) return stop ? [line] : [];
+  return [
+    "// The stop can come once the server has the request. One that overtook it would find nothing to stop.",
+    'const arrivals = (await world.import("node:diagnostics_channel")).channel("http.server.request.start");',
+    `arrivals.subscribe(function arrived() {\n  arrivals.unsubscribe(arrived);\n${indented(line)}\n});`,
+  ];
+}
 
 export const withEdit = (draft: Draft, edit: Edit): Draft => ({ ...draft, values: edited(draft.values, edit) });
 

@@ -3,25 +3,16 @@ import { dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../checker/support/errors.ts";
 import { portablePath, realPath } from "../paths.ts";
-import {
-  type Draft,
-  gradeOf,
-  isClean,
-  type Shape,
-  type Stop,
-  TOP_GRADE,
-  type Tried,
-  withEdit,
-  works,
-} from "./draft.ts";
+import { type Draft, gradeOf, isClean, type Shape, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
 import { type Finished, finish } from "./finish.ts";
 import { type Project, projectOf } from "./project.ts";
 import { withoutExtras } from "./prune.ts";
 import { search } from "./search.ts";
 import { mainProgram } from "./shapes/main.ts";
 import { specifierOf } from "./shapes/source.ts";
-import { withStop } from "./stop.ts";
+import { type FoundStop, withStop } from "./stop.ts";
 import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
+import { uncalledTools } from "./tools.ts";
 import { Trials, type TrialsOptions } from "./trials.ts";
 import { quoted } from "./values.ts";
 
@@ -47,7 +38,7 @@ interface Finalist {
   readonly draft: Draft;
   /** An agent that can be stopped is ahead of one that only does more. */
   readonly score: number;
-  readonly stop: Stop | undefined;
+  readonly stop: FoundStop | undefined;
 }
 
 const NOTHING: Shape = { label: "the migrations", weight: 0, statements: () => ({ setUp: [], send: [] }) };
@@ -118,7 +109,7 @@ function reasonOf({ seen }: Tried): string {
   return line.length > MAX_REASON ? `${line.slice(0, MAX_REASON)}…` : line;
 }
 
-function nothingWorks(byFile: ReadonlyMap<string, readonly Tried[]>): InputError {
+function nothingWorks(byFile: ReadonlyMap<string, readonly Tried[]>, isChosen: boolean): InputError {
   const lines = [...byFile].flatMap(([file, results]) => {
     const told = results
       .filter((each) => each.draft.shape.role !== "probe" || !isClean(each) || results.length < 3)
@@ -132,8 +123,10 @@ function nothingWorks(byFile: ReadonlyMap<string, readonly Tried[]>): InputError
     const more = told.length > shown.length ? [`  and ${told.length - shown.length} more`] : [];
     return [file, ...shown.map((each) => `  ${each.draft.shape.label}: ${reasonOf(each)}`), ...more];
   });
-  const advice =
-    'Name the module that runs your agent, as in "stopcheck init src/agent.ts", or write the suite as docs/applications.md shows.';
+  const naming = isChosen
+    ? "Name another module"
+    : 'Name the module that runs your agent, as in "stopcheck init src/agent.ts"';
+  const advice = `${naming}, or write the suite as docs/applications.md shows.`;
   return new InputError(
     ["Nothing that was tried did an agent's work, so no suite was written.", ...lines, advice].join("\n"),
   );
@@ -146,6 +139,24 @@ function summaryOf(draft: Draft, runs: Finished["runs"]): string {
     work.length > 0 && `led to ${named(work.map(quoted))}`,
   ];
   return `Ran ${portablePath(draft.file)}: ${draft.shape.label}. It ${did.filter(Boolean).join(", and ")}.`;
+}
+
+function doubtsAbout({
+  isIgnored,
+  kills,
+  label,
+  draft,
+  passedOver = [],
+}: Partial<FoundStop> = {}): (string | false | undefined)[] {
+  const chosen = label ?? draft?.stop ?? "its signal, or by hanging up";
+  return [
+    isIgnored &&
+      `The suite stops it with ${chosen}, but its work went on. If your agent is stopped in another way, give that to world.stopWith.`,
+    kills &&
+      "SIGINT only kills it, so none of its own code for a stop is checked. If a key or a command stops it, give that to world.stopWith.",
+    passedOver.length > 0 &&
+      `Its work went on after ${named(passedOver)}, which the suite does not use. If that is meant as a stop, it has a fault. To check it, give it to world.stopWith.`,
+  ];
 }
 
 /** Tries the files in their order, until one does all that an agent does. `isChosen` says that the user has named the file. */
@@ -173,19 +184,21 @@ export async function firstSuite(
       filesLeft = Math.min(filesLeft - 1, filesAfter(best));
       if (filesLeft === 0 || trials.seconds > SECONDS.all) break;
     }
-    if (best === undefined) throw nothingWorks(byFile);
+    if (best === undefined) throw nothingWorks(byFile, isChosen);
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
     const finished = await finish(best.found.draft, best.draft, others, projectOf(file), trials);
     const { draft, runs, problem } = finished;
+    const uncalled = uncalledTools(draft, others);
     const warnings = [
       withoutMigrations,
       problem && `Its last trial met this, and so may the check: ${problem}`,
       runs.every(({ work, tools }) => work.length + tools.length === 0) &&
         "It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
       !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
-      best.stop?.isIgnored &&
-        `The suite stops it with ${draft.stop ?? "the signal"}, but its work went on. If your agent is stopped in another way, give that to world.stopWith.`,
+      ...doubtsAbout(best.stop),
+      uncalled.length > 0 &&
+        `These tools are not checked: ${named(uncalled)}. To check one, add it to the suite's calls.`,
     ];
     return {
       file: portablePath(suiteFileOf(file)),

@@ -6,6 +6,7 @@ import { globSync } from "tinyglobby";
 import { memo } from "../../checker/support/memo.ts";
 import { portablePath } from "../paths.ts";
 import { MIGRATION_MARKS, type Migrations, migrationsBy } from "./migrations.ts";
+import { type Part, partsIn } from "./parts.ts";
 import { importsOf, textOf } from "./shapes/source.ts";
 
 const MAX_FILES = 3000;
@@ -16,10 +17,16 @@ const NOT_APPLICATION = ["**/{test,tests,__tests__,e2e,fixtures}/**", "**/*.{tes
 const SIGN =
   /["'](openai|ai|groq-sdk|ollama|genkit|fastmcp|langchain|@(ai-sdk|anthropic-ai|openai|langchain|mastra|mistralai|genkit-ai|openrouter|voltagent)|@google\/gen[\w-]+|@modelcontextprotocol\/(sdk\/)?server)["'/]|\/chat\/completions|\/v1\/(messages|responses)|:generateContent/;
 
+/** A library's agent may be given its model, and so reach none by its imports. */
+const AGENT = /^export (default )?(class \w*Agent\b|(async )?function (create|run)\w*Agent\b)/m;
+
 const find = (patterns: string[], cwd: string, ignore: string[] = []): string[] =>
   globSync(patterns, { cwd, ignore: [...NOT_SOURCE, ...ignore], absolute: true, followSymbolicLinks: false, deep: 9 })
     .map((file) => resolve(file))
     .sort();
+
+const sourceFiles = (folder: string): string[] =>
+  find(["**/*.{ts,mts,cts,tsx,js,mjs,cjs}"], folder, NOT_APPLICATION).slice(0, MAX_FILES);
 
 /** A path without its ending, or the folder that tells source from output. */
 const stemOf = (path: string): string => path.replace(/^(\.\/)?((src|source|dist|build|lib)\/)?|\.\w+$/g, "");
@@ -44,6 +51,7 @@ function scoreOf(file: string, declared: ReadonlyMap<string, number>, isImported
     [/\btools\b/.test(text), 2],
     [/signal|abort/i.test(text), 1],
     [/new \w*Agent\(|create\w*Agent\(|\.compile\(/.test(text), 2],
+    [AGENT.test(text), 2],
     [/agent|chat|graph/i.test(path), 1],
     [/^(index|main|cli|server|app|agent|graph)\./.test(basename(path)), 1],
     [!isImported, 1],
@@ -56,9 +64,10 @@ function scoreOf(file: string, declared: ReadonlyMap<string, number>, isImported
 
 /** The modules under the working directory that reach a model or serve MCP, the likeliest entry point first. */
 export function likelyEntryPoints(): string[] {
-  const files = find(["**/*.{ts,mts,cts,tsx,js,mjs,cjs}"], ".", NOT_APPLICATION).slice(0, MAX_FILES);
+  const files = sourceFiles(".");
   const reaching = new Set(files.filter((file) => SIGN.test(textOf(file))));
   if (reaching.size === 0) return [];
+  for (const file of files) if (AGENT.test(textOf(file))) reaching.add(file);
   const importers = new Map<string, string[]>();
   for (const file of files) for (const other of importsOf(file)) memo(importers, other, () => []).push(file);
   for (const file of reaching) for (const other of importers.get(file) ?? []) reaching.add(other);
@@ -76,6 +85,7 @@ export interface Project {
   /** The example of each file of settings that does not exist, such as `config.example.yaml`, by that file's path. */
   readonly examples: Readonly<Record<string, string>>;
   readonly migrations: Migrations | undefined;
+  readonly parts: readonly Part[];
 }
 
 /** For the package that a module is in, and the working directory. */
@@ -94,5 +104,6 @@ export function projectOf(file: string): Project {
     variables: { ...parseEnv(commented), ...parseEnv(text) },
     examples: Object.fromEntries(examples),
     migrations,
+    parts: partsIn(sourceFiles(folders[0] as string)),
   };
 }

@@ -6,6 +6,7 @@ import { groupBy } from "../../checker/support/group.ts";
 import { isScript } from "../../sandbox/modules/syntax.ts";
 import { type Path, RETURNS } from "../trial/observation.ts";
 import type { Tried } from "./draft.ts";
+import { partEdits } from "./parts.ts";
 import type { Project } from "./project.ts";
 import { CONTROLLER, FUNCTION, OF_TYPE, SIGNAL, samplesFor, samplesForVariable, sampleWith, TEXT } from "./samples.ts";
 import { matchesIn, specifierOf } from "./shapes/source.ts";
@@ -14,6 +15,7 @@ import { codeOf, type Edit, entriesOf, pathsIn, quoted, type Value, valueAt } fr
 /** How many of the latest missing members are tried one by one. */
 const MAX_MISSES = 8;
 const MAX_LITERALS = 3;
+const MAX_FIRST_PARTS = 4;
 /** A variable that no example lists is tried only with such a name, so that no switch is turned on. */
 const CREDENTIAL = /^[A-Z\d_]+_(KEY|TOKEN|SECRET)$/;
 
@@ -169,6 +171,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
   const { draft, seen } = tried;
   const { first, later } = missingValues(tried);
   const [named = [], ...variables] = variableEdits(tried, project);
+  const parts = partEdits(tried, project.parts);
   const edits = [
     ...standIns(tried),
     named,
@@ -178,6 +181,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
 
     ...(draft.shape.edits?.(tried) ?? []).slice(0, 1),
     ...first,
+    ...parts.slice(0, MAX_FIRST_PARTS),
     ...(draft.shape.edits?.(tried) ?? []),
     ...exampleFiles(project),
     ...variables.slice(0, 4),
@@ -185,6 +189,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
     ...(seen.failure || seen.heard.any
       ? []
       : entriesOf(draft.values.env).map(([name]): Edit => [[["env", name], undefined]])),
+    ...parts,
     ...later,
     ...alternatives(tried),
     ...variables,

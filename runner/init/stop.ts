@@ -7,23 +7,36 @@ const MAX_STOPS = 25;
 /** The exit code of a program that SIGINT has ended. */
 const KILLED = 130;
 
+export interface FoundStop extends Stop {
+  /** Whether the work went on after it. */
+  readonly isIgnored?: boolean;
+  /** The labels of the other stops after which it did. */
+  readonly passedOver?: readonly string[];
+}
+
 /** The first stop that is seen to cut the work short. Failing that, one that is meant to: that it does not is a finding. */
-export async function withStop(tried: Tried, trials: Trials): Promise<Stop | undefined> {
+export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop | undefined> {
   const { draft, seen } = tried;
   if (draft.shape.isStopped || (!draft.shape.stops && contains(draft.values, SIGNAL))) return { draft, isMeant: true };
   const amountOf = ({ seen }: Tried): number => seen.replies + seen.dispatches;
-  let meant: Stop | undefined;
-  for (const stop of (draft.shape.stops?.(tried) ?? []).slice(0, MAX_STOPS)) {
+  const stops = (draft.shape.stops?.(tried) ?? []).slice(0, MAX_STOPS);
+  const idle: Stop[] = [];
+  let [working, meant]: (Stop | undefined)[] = [];
+  for (const stop of stops) {
+    if (working && stop.label === undefined) continue;
     const stopped = await trials.run(stop.draft, { cancels: true });
     const isShorter = stopped.seen.cancelled && amountOf(stopped) < amountOf(tried);
-    if (!isShorter && (meant || !stop.isMeant)) continue;
+    if (!isShorter) idle.push(stop);
+    if (working || (!isShorter && (meant || !stop.isMeant))) continue;
     // A wrong argument cuts the work short too.
     const plain = await trials.run(stop.draft);
     if (gradeOf(plain) < gradeOf(tried) || amountOf(plain) < seen.replies + seen.dispatches) continue;
     const usual = new Set(linesOf(plain));
     const kills = stopped.seen.exitCode === KILLED && linesOf(stopped).every((line) => usual.has(line));
-    if (isShorter && (stop.isMeant || stopped.seen.failure === undefined)) return { ...stop, kills };
-    if (stop.isMeant) meant = { ...stop, isIgnored: true };
+    if (isShorter && (stop.isMeant || stop.label || stopped.seen.failure === undefined)) working = { ...stop, kills };
+    else if (stop.isMeant) meant = stop;
   }
-  return meant;
+  const chosen = working ?? meant;
+  const passedOver = idle.flatMap((stop) => (stop !== chosen && stop.label) || []);
+  return chosen && { ...chosen, isIgnored: !working, passedOver };
 }

@@ -4,7 +4,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { printable } from "../../report/terminal.ts";
 import type { Observation } from "../trial/observation.ts";
 import { FIRST_MESSAGE, NEXT_MESSAGE } from "../trial/observation.ts";
-import { type Draft, OPTIONS, type Writer } from "./draft.ts";
+import { type Draft, OPTIONS, stopLines, type Writer } from "./draft.ts";
 import { CONTROLLER, SIGNAL, TEXT } from "./samples.ts";
 import { codeOf, contains, edited, entriesOf, indented, itemsOf, quoted, type Value, valueAt } from "./values.ts";
 
@@ -91,9 +91,10 @@ function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal
     ...(hasController ? ["const controller = new AbortController();"] : []),
     ...statements.setUp,
     ...(history ? ["const history: unknown[] = [];"] : []),
-    ...(stop ? [`world.stopWith(() => ${stop});`] : []),
+    ...stopLines({ ...draft, stop }),
   ];
-  const uses = (name: string): boolean => new RegExp(`(?<![."\\w])${name}(?![\\w:"])`).test([...setUp, ...send].join());
+  const uses = (name: string): boolean =>
+    new RegExp(`(?<![."\\w])${name}(?![\\w:"/])`).test([...setUp, ...send].join());
   const takesSignal = uses(SIGNAL);
   const names = [...IN_SET_UP].filter(([name]) => uses(name)).map(([name, code]) => `const ${name} = ${code};`);
   const sender = `return async (text: string${takesSignal ? ", signal: AbortSignal" : ""}) => {\n${block(send)}\n};`;

@@ -9,7 +9,6 @@ import { type Edit, entriesOf, fromJson, quoted, type Value, valueAt } from "./v
 
 const MAX_TOOLS = 16;
 const MAX_SCRIPTED = 2;
-const MAX_VARIANTS = 3;
 
 /** Calls each tool once, and adds the variables that one needs. */
 export async function survey(start: Tried, project: Project, trials: Trials): Promise<{ draft: Draft; runs: Tried[] }> {
@@ -60,19 +59,24 @@ async function variantsOf(tried: Tried, trials: Trials): Promise<[string, Value]
     if (!isSound(other) || factsOf(other).every((fact) => known.has(fact))) continue;
     for (const fact of factsOf(other)) known.add(fact);
     calls.push([`${name} ${calls.length + 1}`, valueAt(other.draft.values, ["tools", name])]);
-    if (calls.length === MAX_VARIANTS) break;
   }
   return calls;
 }
 
-/** An MCP server's suite calls each of the tools that were seen to have an effect. */
+/** An MCP server's suite calls the tools that were seen to do some work, and first those with an effect. */
 export async function withOtherTools({ draft, seen }: Tried, others: readonly Tried[], trials: Trials): Promise<Draft> {
-  const acting = others.filter(
-    (other) => other.draft.shape.role === "tools" && works(other) && other.seen.effects.length,
-  );
+  const working = others
+    .filter((other) => other.draft.shape.role === "tools" && works(other))
+    .sort((one, other) => Math.sign(other.seen.effects.length) - Math.sign(one.seen.effects.length));
   const calls: [string, Value][] = [];
-  for (const other of acting.slice(0, MAX_TOOLS / 2)) calls.push(...(await variantsOf(other, trials)));
-  const asksModel = seen.heard.any || acting.some((other) => other.seen.heard.any);
+  for (const other of working) if (calls.length < MAX_TOOLS) calls.push(...(await variantsOf(other, trials)));
+  const asksModel = seen.heard.any || working.some((other) => other.seen.heard.any);
   const inputs: Edit = calls.map(([label, call]) => [["tools", label], call]);
   return withEdit(draft, asksModel ? inputs : [...inputs, [["model"], undefined]]);
+}
+
+/** Those that an MCP server has listed, and that the suite does not call. */
+export function uncalledTools({ values }: Draft, others: readonly Tried[]): string[] {
+  const listed = values.tools ? others.flatMap(({ seen }) => Object.keys(seen.inputs)) : [];
+  return listed.filter((name) => valueAt(values, ["tools", name]) === undefined);
 }

@@ -9,7 +9,8 @@ import { Heartbeat } from "./heartbeat.ts";
 import { errorText, type TaskContext, type Tasks, tasks } from "./tasks.ts";
 
 const BEAT_MS = 50;
-const MAX_OUTPUT = 10_000;
+/** Code that logs its errors prints a stack for each fault, which would bury the stories. */
+const MAX_OUTPUT = process.env.STOPCHECK_DEBUG ? 100_000 : 2000;
 // Kept from load time, since a user's module may put a fake clock in their place.
 const { setInterval, clearInterval } = globalThis;
 
@@ -37,7 +38,10 @@ function writeToStderr(chunk: string | Uint8Array, ...rest: unknown[]): boolean 
   const isRepeated = text.endsWith("\n") && memo(firstRuns, text, () => runs) < runs;
   if (text !== "" && !isRepeated) {
     printed += text.length;
-    const end = printed < MAX_OUTPUT ? "" : "\n(Further output of the checked code is not shown.)\n";
+    const end =
+      printed < MAX_OUTPUT
+        ? ""
+        : "\n(Further output of the checked code is not shown. STOPCHECK_DEBUG=1 shows more.)\n";
     try {
       writeSync(2, printableLines(text) + end);
     } catch {

@@ -121,6 +121,9 @@ function schedulerFor(trial: Trial, seen: Observation, spy: Spy): Scheduler<View
     const hasBegun = seen.heard.any ? first?.name.action === REPLY : seen.requests.length > 0;
     const cancel = trial.cancels && hasBegun && !view.stopped && steps.find(({ name }) => name.action === "cancel");
     if (cancel) return cancel;
+    // A stop that is a request has to arrive before the work is over.
+    const delivery = view.stopped && steps.find(({ name, fair }) => fair && name.actor === "server");
+    if (delivery && !view.ledger.cancelled && ++taken <= MAX_STEPS) return delivery;
     if (view.ledger.ended && first?.name.action === "timer" && ++lateTimers > MAX_LATE_TIMERS) return undefined;
     return first?.fair === undefined || ++taken > MAX_STEPS ? undefined : first;
   };

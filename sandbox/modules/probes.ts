@@ -104,7 +104,7 @@ export const withoutProbes = (text: string): string => text.replace(PROBE_TEXTS,
 
 /** The same for the message of a TypeError, in which V8 quotes the code. */
 export const messageWithoutProbes = (message: string): string =>
-  message.replace(/\(\$stopcheck\.is\(\.\.\.\) , ([^)]+)\)/g, "$1").replaceAll(`${PROBE}.of(...)`, "(…)");
+  message.replace(/\(\$stopcheck\.is(?:\(\.\.\.\))? , ([^)]+)\)/g, "$1").replaceAll(`${PROBE}.of(...)`, "(…)");
 
 /** Where a node lies. */
 interface Context {

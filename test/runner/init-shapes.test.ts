@@ -33,7 +33,7 @@ const EXPRESS = `import express from "express";
     if (!running.has(req.params.id)) return res.status(404).end();
     if (typeof req.body.wish !== "string") return res.status(400).end();
     running.set(req.params.id, new AbortController());
-    res.json(await ask(req.body.wish, running.get(req.params.id).signal).catch(String));
+    await ask(req.body.wish, running.get(req.params.id).signal).then((text) => res.json(text), () => res.status(499).end());
   });
   export const app = express().use(express.json()).use("/v2", api);`;
 
@@ -65,6 +65,26 @@ const SHAPES = [
     "a class, which is stopped by the method that is seen to stop it",
     CLASS,
     ['new app.Agent({ apiKey: "placeholder" })', "agent.connect()", "world.stopWith(() => agent.enough());"],
+  ],
+  [
+    "a library's agent, which has to be given a provider and tools",
+    `export class Agent {
+       constructor({ provider, tools = [] }) { Object.assign(this, { provider, tools }); }
+       async run(text, signal) {
+         const calls = await this.provider.complete(text, this.tools.map(({ name }) => name), signal);
+         for (const { name } of calls) await this.tools.find((tool) => tool.name === name).use();
+       }
+     }
+export class ChatProvider {
+       async complete(content, names, signal) {
+         const tools = names.map((name) => ({ type: "function", function: { name } }));
+         const body = JSON.stringify({ model: "gpt-5", messages: [{ role: "user", content }], tools });
+         const reply = await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal });
+         return ((await reply.json()).choices[0].message.tool_calls ?? []).map((call) => call.function);
+       }
+     }
+export const refundTool = { name: "refund", use: () => fetch("https://shop.example/refunds", { method: "POST" }) };`,
+    [/provider: new .*ChatProvider\(/, /tools: \[.*refundTool/s, "agent.run(text, signal)"],
   ],
   [
     "a route handler that hides why it refuses a body",
@@ -154,8 +174,12 @@ const SHAPES = [
      import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
      const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => crypto.randomUUID() });
      await server.connect(transport);
-     createServer((req, res) => (req.url === "/mcp" ? transport.handleRequest(req, res) : res.writeHead(404).end())).listen(8123);`,
-    ["http://localhost:8123/mcp", "notifications/cancelled"],
+     createServer((req, res) => {
+       if (req.url !== "/mcp") res.writeHead(404).end();
+       else if (req.headers.authorization) transport.handleRequest(req, res);
+       else res.writeHead(401).end();
+     }).listen(8123);`,
+    ["http://localhost:8123/mcp", "Bearer placeholder", "notifications/cancelled"],
   ],
   [
     "an MCP server on stdio",
@@ -173,7 +197,8 @@ test.each(SHAPES)("%s", async (_, code, parts) => {
   const base = project({ "agent.js": IMPORT + code });
   const { suite, stdout, stderr } = await init(base, "agent.js");
   for (const part of parts) expect(suite).toMatch(part);
-  expect([stdout, stderr]).toEqual([expect.stringContaining('led to "POST https://shop.example/'), ""]);
+  expect(stdout).toContain('led to "POST https://shop.example/');
+  expect(stderr).toMatch(code.includes("McpServer") ? /^warning: These tools are not checked: hello\..*\n$/ : /^$/);
   if (CHECKED.includes(code)) expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 

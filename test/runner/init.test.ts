@@ -103,6 +103,20 @@ test("a stop that does nothing is still checked", async () => {
   expect(stderr).toContain("app.agent.stop(), but its work went on");
 });
 
+test("a stop that does nothing is named, even if another one works", async () => {
+  const base = project({
+    "agent.js": `${IMPORT}export const agent = { run: (text, signal) => ask(text, signal), cancel() {} };`,
+  });
+  const { suite, stderr } = await init(base, "agent.js");
+  expect(suite).not.toContain("stopWith");
+  expect(stderr).toContain("Its work went on after app.agent.cancel(), which the suite does not use.");
+});
+
+test("a program that SIGINT only kills gets a warning", async () => {
+  const base = project({ "agent.js": `${IMPORT}await ask(process.argv[2].trim());` });
+  expect((await init(base, "agent.js")).stderr).toContain("SIGINT only kills it");
+});
+
 test("with no file, it lists the likely entry points and goes on with one that works", async () => {
   const base = project({
     "package.json": '{ "type": "module", "main": "dist/index.js" }',

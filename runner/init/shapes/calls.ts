@@ -19,7 +19,7 @@ import { contains, type Edit, type Fields, member, type Value, valueAt } from ".
 import { type Host, handlerOf, probeOf } from "./http.ts";
 import { mcpOver } from "./mcp.ts";
 import { optionsReadBy, parametersOf } from "./signature.ts";
-import { specifierOf } from "./source.ts";
+import { matchesIn, specifierOf } from "./source.ts";
 
 /** A call on the way to the work. */
 interface Link {
@@ -134,11 +134,12 @@ function stopsOf(links: readonly Link[], siblings: readonly Member[], tried: Tri
   const signals = signalEdits(links, tried).map(({ edit, isMeant }) => ({ draft: withEdit(draft, edit), isMeant }));
   const methods = siblings
     .filter((each) => !isClass(each) && (STOPS.test(nameOf(each)) || (each.isOwn && !RUNS.test(nameOf(each)))))
-    .map((each) => ({
-      draft: { ...draft, stop: callOf(nameAfter(links.slice(0, -1)), each, "") },
+    .map((each): Stop => {
+      const stop = callOf(nameAfter(links.slice(0, -1)), each, "");
       // One that needs an argument more likely cancels an order or a job.
-      isMeant: STOPS.test(nameOf(each)) && parametersOf(each.source).every(({ name }) => /reason/i.test(name)),
-    }));
+      const isMeant = STOPS.test(nameOf(each)) && parametersOf(each.source).every(({ name }) => /reason/i.test(name));
+      return { draft: { ...draft, stop }, isMeant, ...(isMeant && { label: stop }) };
+    });
   const all = [...given, ...signals, ...methods];
   return [...all.filter(({ isMeant }) => isMeant), ...all.filter(({ isMeant }) => !isMeant)];
 }
@@ -207,7 +208,8 @@ function agentOfSdk(links: readonly Link[], path: Path): Shape {
 }
 
 /** The candidates that belong to a protocol, if a function is part of one. */
-function servedBy(found: Member, siblings: readonly Member[], links: readonly Link[], draft: Draft): Draft[] {
+function servedBy(found: Member, siblings: readonly Member[], links: readonly Link[], tried: Tried): Draft[] {
+  const { draft } = tried;
   const name = nameOf(found);
   const has = (other: string): boolean => siblings.some((each) => nameOf(each) === other);
   const label = [labelOf(links), ...found.path.slice(0, -1)].filter(Boolean).join(".");
@@ -225,15 +227,19 @@ function servedBy(found: Member, siblings: readonly Member[], links: readonly Li
   }
   const takesRequest = found.isOwn && /^_?req(uest)?$/.test(parametersOf(found.source)[0]?.name ?? "");
   if (name !== "POST" && (!takesRequest || METHODS.test(name))) return [];
-  return [handlerOf(draft, { label: `${found.path.join(".")}(request)`, setUp, send: handle })];
+  return handlerOf(tried, { label: `${found.path.join(".")}(request)`, setUp, send: handle });
 }
 
 /** The candidates among the functions of a call's result. */
-function callsIn({ draft, seen }: Tried, links: readonly Link[], share: number): Draft[] {
+function callsIn(tried: Tried, links: readonly Link[], share: number): Draft[] {
+  const { draft, seen } = tried;
+  // A run cannot tell what TypeScript keeps private.
+  const hidden = matchesIn(tried, /\b(?:private|protected) (?:(?:readonly|async|static) )*\*?(\w+)/g);
   return seen.members.flatMap((found) => {
     const siblings = seen.members.filter((each) => each !== found && sameOwner(each, found));
-    const served = servedBy(found, siblings, links, draft);
-    const weight = weightOf(found) * Math.min(1.5, share) * (found.path.length > 2 ? 0.5 : 1);
+    const isHidden = found.path.some((name) => hidden.includes(name));
+    const served = isHidden && found.isOwn ? [] : servedBy(found, siblings, links, tried);
+    const weight = weightOf(found) * Math.min(1.5, share) * (found.path.length > 2 ? 0.5 : 1) * (isHidden ? 0.2 : 1);
     if (weight === 0) return served;
     const values: Fields = { [rootOf(links.length)]: firstArguments(found, found.isOwn) };
     return [...served, follower(draft, call([...links, found], weight, siblings), values)];

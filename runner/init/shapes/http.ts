@@ -1,9 +1,10 @@
 // An application that answers requests: a route handler, an exported app, or a main module that listens.
 import type { Observation } from "../../trial/observation.ts";
 import { type Draft, follower, type Shape, type Stop, type Tried, type Writer, withEdit } from "../draft.ts";
-import { ID, MESSAGES, SECRET, SIGNAL, samplesFor, TEXT } from "../samples.ts";
+import { ID, MESSAGES, SIGNAL, samplesFor, TEXT } from "../samples.ts";
 import { codeOf, type Edit, type Fields, fromJson, member, pathsIn, quoted, type Value, valueAt } from "../values.ts";
-import { mcpOver } from "./mcp.ts";
+import { loginEdits, needsLogin } from "./login.ts";
+import { maySpeakMcp, mcpOver } from "./mcp.ts";
 import { matchesIn } from "./source.ts";
 
 /** How requests reach the application: through the `port` that it listens on, or by a call that `send` writes. */
@@ -22,7 +23,7 @@ const STOPS = /stop|abort|cancel|interrupt/i;
 const REQUEST: Fields = { body: {}, headers: { "content-type": '"application/json"' }, signal: SIGNAL };
 const EMPTY: Fields = { headers: REQUEST.headers, body: '"{}"' };
 
-const needsLogin = (status: number | undefined): boolean => status === 401 || status === 403;
+const labelOf = (path: string): string => `POST ${path.replaceAll(ID, ":id")}`;
 
 /** For a server whose reads of the body cannot be seen. */
 const ANY_NAME: Fields = { message: TEXT, prompt: TEXT, question: TEXT, input: TEXT, query: TEXT, text: TEXT };
@@ -65,15 +66,11 @@ function requestTo({ port, send }: Host, path: string, init: Fields, write?: Wri
   return send ? send(url, options, context && `, ${context}`) : `fetch(${url}, ${options})`;
 }
 
-function editsOf({ draft, seen }: Tried, { openings }: Neighbours): Edit[] {
-  const key = valueAt(draft.values, ["headers", "x-api-key"]) ? undefined : quoted(SECRET);
-  const login: Edit = [
-    [["headers", "authorization"], quoted(`Bearer ${SECRET}`)],
-    [["headers", "x-api-key"], key],
-  ];
+function editsOf(tried: Tried, { openings }: Neighbours): Edit[] {
+  const { seen } = tried;
   const bodies = seen.heard.first ? [] : [{ model: '"gpt-4o"', messages: MESSAGES }, ANY_NAME];
   return [
-    ...(key && needsLogin(seen.status) ? [login] : []),
+    ...loginEdits(tried),
     ...(seen.status ? openings.map((opening): Edit => [[["opening"], opening]]) : []),
     ...(seen.misses.some((path) => path.join() === "body,jsonrpc") ? [A2A] : seen.misses.length ? [] : bodies).map(
       (body): Edit => [[["body"], body]],
@@ -87,17 +84,20 @@ function stopsOf(host: Host, path: string, others: readonly string[], { draft }:
   const posting = (to: string, text: string, edit: Edit = []): Draft => ({
     ...withEdit(draft, [[["signal"], undefined], ...edit]),
     stop: withOwnId(requestTo(host, to, { headers: draft.values.headers, body: text }), draft),
+    stopTravels: host.port !== undefined,
   });
-  const routes = others.map((other) => posting(other, body));
+  const routes = others.map((other): Stop => ({ draft: posting(other, body), isMeant: false, label: labelOf(other) }));
   const cancelTask = (): Draft =>
     posting(path, `JSON.stringify(${codeOf(A2A_CANCEL)})`, [[["body", "params", "message", "taskId"], quoted(ID)]]);
-  const byProtocol = valueAt(draft.values, ["body", "jsonrpc"]) ? [cancelTask()] : [];
-  return [...[...byProtocol, ...routes].map((each) => ({ draft: each, isMeant: false })), { draft, isMeant: true }];
+  const byProtocol = valueAt(draft.values, ["body", "jsonrpc"])
+    ? [{ draft: cancelTask(), isMeant: false, label: "tasks/cancel" }]
+    : [];
+  return [...byProtocol, ...routes, { draft, isMeant: true }];
 }
 
 function route(host: Host, path: string, weight: number, neighbours: Neighbours = { stops: [], openings: [] }): Shape {
   return {
-    label: path ? `POST ${path}` : host.label,
+    label: path ? labelOf(path) : host.label,
     weight,
     statements(write, draft) {
       const { headers, signal, opening } = draft.values;
@@ -127,8 +127,9 @@ function route(host: Host, path: string, weight: number, neighbours: Neighbours 
 }
 
 /** For a function that serves one route. */
-export function handlerOf(parent: Draft, host: Host): Draft {
-  return follower(parent, route(host, "", 6), { ...REQUEST, context: [{}] });
+export function handlerOf(tried: Tried, host: Host): Draft[] {
+  const plain = follower(tried.draft, route(host, "", 6), { ...REQUEST, context: [{}] });
+  return maySpeakMcp(tried) ? [follower(tried.draft, mcpAt(host, "/mcp"), { context: [{}] }), plain] : [plain];
 }
 
 function jsonIn(body: string): Value {
@@ -147,8 +148,13 @@ function openingsAt(host: Host, path: string, { status, body }: Observation["ans
 }
 
 function mcpAt(host: Host, path: string): Shape {
-  const init = { headers: "headers", body: "body", signal: SIGNAL };
-  return mcpOver({ label: path, setUp: host.setUp, request: (write) => requestTo(host, path, init, write) });
+  const init = { headers: "headers", body: "body" };
+  return mcpOver({
+    label: path,
+    setUp: host.setUp,
+    port: host.port,
+    request: (write) => requestTo(host, path, init, write),
+  });
 }
 
 /** The texts in the source that look like a path, alone and under each that a router may be mounted at. */
@@ -198,7 +204,7 @@ export function probeOf(host: Host, paths: readonly string[] = []): Shape {
       const openings = routes.flatMap((path) => (answers[path] ? openingsAt(host, path, answers[path]) : []));
       const weightOf = (path: string): number => (CHATS.test(path) || path === "/" ? 6 : 2) / (path in answers ? 1 : 3);
       const candidatesAt = (path: string): Draft[] => [
-        ...(valueAt(jsonIn(answers[path]?.body ?? ""), ["jsonrpc"]) ? [follower(tried.draft, mcpAt(host, path))] : []),
+        ...(maySpeakMcp(tried) ? [follower(tried.draft, mcpAt(host, path))] : []),
         follower(tried.draft, route(host, path, weightOf(path), { stops, openings }), REQUEST),
       ];
       return routes.filter((path) => !stops.includes(path)).flatMap(candidatesAt);

@@ -4,7 +4,7 @@ import { type Draft, follower, type Shape, type Stop, type Tried, type Writer } 
 import { TEXT } from "../samples.ts";
 import { type Edit, entriesOf, quoted, type Value } from "../values.ts";
 import { probeOf } from "./http.ts";
-import { mcpOver } from "./mcp.ts";
+import { maySpeakMcp, mcpOver } from "./mcp.ts";
 import { matchesIn, specifierOf } from "./source.ts";
 
 const TAKES_TASK = /^(-p|--(prompt|print|message|task|query|input|exec))$/;
@@ -63,12 +63,11 @@ export const mainProgram: Shape = {
     const { draft, seen } = tried;
     const server = { label: "the program", setUp: startedAndIdle };
     if (seen.port) return [follower(draft, probeOf({ ...server, port: seen.port }))];
-    const speaksMcp = matchesIn(tried, /StdioServerTransport|serveStdio|fastmcp|["']tools\/call["']/g).length > 0;
     const readsArguments = matchesIn(tried, /argv|parseArgs|\.parse(?:Async)?\(\)|meow|citty/g).length > 0;
     // A script that does its work as it starts takes no arguments, and cannot be started within set-up.
     const isScript = readsArguments || seen.heard.any;
     return [
-      ...(speaksMcp ? [follower(draft, mcpOver(server))] : []),
+      ...(maySpeakMcp(tried) ? [follower(draft, mcpOver(server))] : []),
       ...(isScript ? [follower(draft, withArguments, { task: TEXT })] : []),
     ];
   },

@@ -1,8 +1,10 @@
 // An MCP server. The suite is its client: it calls a tool, and the stop is the protocol's notice of cancellation.
 
 import { ACTS } from "../../trial/observation.ts";
-import { type Draft, follower, type Shape, type Writer } from "../draft.ts";
-import { type Edit, entriesOf, fromJson, quoted, type Value } from "../values.ts";
+import { type Draft, follower, type Shape, stopLines, type Tried, type Writer } from "../draft.ts";
+import { codeOf, type Edit, entriesOf, type Fields, fromJson, quoted, type Value } from "../values.ts";
+import { loginEdits } from "./login.ts";
+import { matchesIn } from "./source.ts";
 
 export interface Server {
   readonly label: string;
@@ -10,15 +12,22 @@ export interface Server {
   setUp(write: Writer, draft: Draft): readonly string[];
   /** The expression of that method. */
   readonly connect?: string;
-  /** For a server on HTTP: the expression that posts `body` with `headers` and `signal`. */
+  /** For a server on HTTP: the expression that posts `body` with `headers`. */
   request?(write: Writer): string;
+  readonly port?: number | undefined;
 }
 
+const HEADERS: Fields = { "content-type": '"application/json"', accept: '"application/json, text/event-stream"' };
 const MESSAGE = '{ jsonrpc: "2.0", ...message }';
 const CANCEL = 'post({ method: "notifications/cancelled", params: { requestId: 1 } })';
 
+export function maySpeakMcp(tried: Tried): boolean {
+  const signs = /@modelcontextprotocol\/(?:sdk\/)?server|fastmcp|mcp-handler|["']tools\/call["']/g;
+  return matchesIn(tried, signs).length > 0;
+}
+
 /** The statements that declare `post`, which sends a message. A probe prints the answers. */
-function transport({ connect, request }: Server, write: Writer, isProbe: boolean): string[] {
+function transport({ connect, request }: Server, write: Writer, draft: Draft, isProbe: boolean): string[] {
   if (connect) {
     const send = isProbe ? "async send(message) { console.log(JSON.stringify(message)); }" : "async send() {}";
     return [
@@ -28,22 +37,21 @@ function transport({ connect, request }: Server, write: Writer, isProbe: boolean
   }
   if (!request) return [`const post = (message: object) => main.stdin.write(JSON.stringify(${MESSAGE}) + "\\n");`];
   return [
-    'const headers = new Headers({ "content-type": "application/json", accept: "application/json, text/event-stream" });',
-    "const connection = new AbortController();",
-    "const exchange = async (body: string, signal?: AbortSignal) => {",
-    `  const response = await ${request(write)};`,
+    `const headers = new Headers(${codeOf({ ...HEADERS, ...(draft.values.headers as Fields) })});`,
+    "const exchange = async (body: string) => {",
+    `  const response = ${write.shown("response", `await ${request(write)}`)};`,
     '  const session = response.headers.get("mcp-session-id");',
     '  if (session) headers.set("mcp-session-id", session);',
-    `  ${isProbe ? "console.log(await response.text())" : "await response.body?.pipeTo(new WritableStream(), { signal })"};`,
+    `  ${isProbe ? "console.log(await response.text())" : "await response.text()"};`,
     "};",
-    `const post = (message: object, signal?: AbortSignal) => exchange(JSON.stringify(${MESSAGE}), signal).catch(() => {});`,
+    `const post = (message: object) => exchange(JSON.stringify(${MESSAGE})).catch(() => {});`,
   ];
 }
 
 function connection(server: Server, write: Writer, draft: Draft, isProbe = false): string[] {
   return [
     ...server.setUp(write, draft),
-    ...transport(server, write, isProbe),
+    ...transport(server, write, draft, isProbe),
     "await world.setup(async () => {",
     ...(server.connect ? [`  await ${server.connect}(transport);`] : []),
     '  const clientInfo = { name: "stopcheck", version: "1" };',
@@ -66,10 +74,7 @@ function toolCall(server: Server, name: string, inputs: readonly string[]): Shap
     statements(write, draft) {
       const label =
         entriesOf(draft.values.tools).length === 1 ? quoted(name) : 'world.choose("call", Object.keys(calls))';
-      // A server with no sessions can hear of a cancel only through the call's connection.
-      const [signal, stop] = server.request
-        ? [", connection.signal", `{\n  connection.abort();\n  return ${CANCEL};\n}`]
-        : ["", CANCEL];
+      const sessions = "// A server that keeps no sessions cannot tell which call this notice is about, and goes on.";
       return {
         setUp: [
           ...connection(server, write, draft),
@@ -77,8 +82,9 @@ function toolCall(server: Server, name: string, inputs: readonly string[]): Shap
           `const calls: Record<string, object> = ${write.value("tools")};`,
         ],
         send: [
-          `post({ id: 1, method: "tools/call", params: calls[${label}] }${signal});`,
-          `world.stopWith(() => ${stop});`,
+          ...(server.request ? [sessions] : []),
+          ...stopLines({ stop: CANCEL, stopTravels: server.port !== undefined }),
+          `post({ id: 1, method: "tools/call", params: calls[${label}] });`,
           "await world.idle();",
         ],
       };
@@ -98,6 +104,7 @@ export function mcpOver(server: Server): Shape {
       setUp: connection(server, write, draft, true),
       send: ['post({ id: 1, method: "tools/list" });', "await world.idle();"],
     }),
+    edits: loginEdits,
     followers: ({ draft, seen }) =>
       Object.entries(seen.inputs).map(([name, inputs]) =>
         follower(draft, toolCall(server, name, inputs), { tools: { [name]: callOf(name, inputs[0]) } }),
