@@ -10,7 +10,7 @@ export interface Writer {
   /** The same for a list of arguments, without its brackets. Set-up has no message or signal of its own. */
   arguments(root: string, where?: "in set-up"): string;
   /** An expression whose value is shown to the trial. */
-  shown(as: "result" | "response" | "program" | "json", code: string): string;
+  shown(as: "result" | "response" | "program" | "json" | "stop", code: string): string;
 }
 
 export interface Statements {
@@ -84,9 +84,9 @@ export interface Tried {
 export const OPTIONS = ["model", "maxSteps", "env", "files", "modules", "postgres", "records", "commands"];
 
 /** The statements that say how the application is stopped. */
-export function stopLines({ stop, stopTravels }: Pick<Draft, "stop" | "stopTravels">): string[] {
+export function stopLines(stop: string, travels = false): string[] {
   const line = `world.stopWith(() => ${stop});`;
-  if (!stopTravels) return stop ? [line] : [];
+  if (!travels) return [line];
   return [
     "// The stop can come once the server has the request. One that overtook it would find nothing to stop.",
     'const arrivals = (await world.import("node:diagnostics_channel")).channel("http.server.request.start");',

@@ -14,19 +14,23 @@ export interface FoundStop extends Stop {
   readonly passedOver?: readonly string[];
 }
 
-/** The first stop that is seen to cut the work short. Failing that, one that is meant to: that it does not is a finding. */
+/**
+ * The first stop that is seen to cut the work short. Failing that, one that is meant to: that it does not is a finding.
+ * So is a route that accepts the stop, and neither ends the work nor does any of its own. It goes ahead of hanging up.
+ */
 export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop | undefined> {
   const { draft, seen } = tried;
   if (draft.shape.isStopped || (!draft.shape.stops && contains(draft.values, SIGNAL))) return { draft, isMeant: true };
   const amountOf = ({ seen }: Tried): number => seen.replies + seen.dispatches;
   const stops = (draft.shape.stops?.(tried) ?? []).slice(0, MAX_STOPS);
   const idle: Stop[] = [];
-  let [working, meant]: (Stop | undefined)[] = [];
+  let [working, accepted, meant]: (Stop | undefined)[] = [];
   for (const stop of stops) {
     if (working && stop.label === undefined) continue;
     const stopped = await trials.run(stop.draft, { cancels: true });
     const isShorter = stopped.seen.cancelled && amountOf(stopped) < amountOf(tried);
     if (!isShorter) idle.push(stop);
+    if (stopped.seen.acceptedStop && amountOf(stopped) === amountOf(tried)) accepted ??= stop;
     if (working || (!isShorter && (meant || !stop.isMeant))) continue;
     // A wrong argument cuts the work short too.
     const plain = await trials.run(stop.draft);
@@ -36,7 +40,7 @@ export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop 
     if (isShorter && (stop.isMeant || stop.label || stopped.seen.failure === undefined)) working = { ...stop, kills };
     else if (stop.isMeant) meant = stop;
   }
-  const chosen = working ?? meant;
+  const chosen = working?.label ? working : (accepted ?? working ?? meant);
   const passedOver = idle.flatMap((stop) => (stop !== chosen && stop.label) || []);
-  return chosen && { ...chosen, isIgnored: !working, passedOver };
+  return chosen && { ...chosen, isIgnored: chosen !== working, passedOver };
 }

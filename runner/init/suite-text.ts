@@ -82,7 +82,8 @@ function optionLines(draft: Draft, spies: boolean, notes: Readonly<Record<string
 /** The statements of a run. With a second message they return the function that sends one. */
 function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal: boolean } {
   const { shape, values, goesOn, history } = draft;
-  const statements = shape.statements(writerFor(draft, spies), draft);
+  const write = writerFor(draft, spies);
+  const statements = shape.statements(write, draft);
   const hasController = contains(values, CONTROLLER);
   const stop = draft.stop ?? (hasController ? "controller.abort()" : undefined);
   const additions = history ? itemsOf(valueAt(values, history)).map((item) => `history.push(${item});`) : [];
@@ -91,7 +92,7 @@ function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal
     ...(hasController ? ["const controller = new AbortController();"] : []),
     ...statements.setUp,
     ...(history ? ["const history: unknown[] = [];"] : []),
-    ...stopLines({ ...draft, stop }),
+    ...(stop ? stopLines(write.shown("stop", stop), draft.stopTravels) : []),
   ];
   const uses = (name: string): boolean =>
     new RegExp(`(?<![."\\w])${name}(?![\\w:"/])`).test([...setUp, ...send].join());

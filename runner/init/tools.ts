@@ -5,7 +5,7 @@ import type { Project } from "./project.ts";
 import { pruned } from "./prune.ts";
 import { missingKeys } from "./repairs.ts";
 import type { Trials } from "./trials.ts";
-import { type Edit, entriesOf, fromJson, quoted, type Value, valueAt } from "./values.ts";
+import { codeOf, type Edit, edited, entriesOf, fromJson, quoted, type Value, valueAt } from "./values.ts";
 
 const MAX_TOOLS = 16;
 const MAX_SCRIPTED = 2;
@@ -47,20 +47,29 @@ export function scriptFor(runs: readonly Tried[]): Edit {
   return [[["model"], [...before, calls]]];
 }
 
-/** The call of an MCP tool, and those with other inputs that lead to other lines or other work. */
-async function variantsOf(tried: Tried, trials: Trials): Promise<[string, Value][]> {
-  const calls = entriesOf(tried.draft.values.tools);
-  const [[name] = []] = calls;
+interface Variant {
+  readonly label: string;
+  readonly call: Value;
+  /** Whether it leads to lines or work that the tool's earlier inputs do not. Any other may differ after a fault. */
+  readonly isNew: boolean;
+}
+
+/** The calls of an MCP tool, one for each input with which it does some work. */
+async function variantsOf(tried: Tried, trials: Trials): Promise<Variant[]> {
+  const [[name, first] = []] = entriesOf(tried.draft.values.tools);
   if (name === undefined) return [];
   const factsOf = (each: Tried): string[] => [...linesOf(each), ...each.seen.work];
   const known = new Set(factsOf(tried));
+  const variants = [{ label: name, call: first, isNew: true }];
   for (const edit of tried.draft.shape.edits?.(tried) ?? []) {
-    const other = await trials.run(withEdit(tried.draft, edit));
-    if (!isSound(other) || factsOf(other).every((fact) => known.has(fact))) continue;
+    const call = valueAt(edited(tried.draft.values, edit), ["tools", name]);
+    const other = codeOf(call) !== codeOf(first) && (await trials.run(withEdit(tried.draft, edit)));
+    if (!other || !isSound(other) || !works(other)) continue;
+    const isNew = factsOf(other).some((fact) => !known.has(fact));
     for (const fact of factsOf(other)) known.add(fact);
-    calls.push([`${name} ${calls.length + 1}`, valueAt(other.draft.values, ["tools", name])]);
+    variants.push({ label: `${name} ${variants.length + 1}`, call, isNew });
   }
-  return calls;
+  return variants;
 }
 
 /** An MCP server's suite calls the tools that were seen to do some work, and first those with an effect. */
@@ -68,10 +77,14 @@ export async function withOtherTools({ draft, seen }: Tried, others: readonly Tr
   const working = others
     .filter((other) => other.draft.shape.role === "tools" && works(other))
     .sort((one, other) => Math.sign(other.seen.effects.length) - Math.sign(one.seen.effects.length));
-  const calls: [string, Value][] = [];
-  for (const other of working) if (calls.length < MAX_TOOLS) calls.push(...(await variantsOf(other, trials)));
+  const variants: Variant[] = [];
+  for (const other of working)
+    if (variants.filter(({ isNew }) => isNew).length < MAX_TOOLS) variants.push(...(await variantsOf(other, trials)));
+  const kept = variants.toSorted((one, other) => Number(other.isNew) - Number(one.isNew)).slice(0, MAX_TOOLS);
   const asksModel = seen.heard.any || working.some((other) => other.seen.heard.any);
-  const inputs: Edit = calls.map(([label, call]) => [["tools", label], call]);
+  const inputs: Edit = variants
+    .filter((each) => kept.includes(each))
+    .map(({ label, call }) => [["tools", label], call]);
   return withEdit(draft, asksModel ? inputs : [...inputs, [["model"], undefined]]);
 }
 

@@ -46,6 +46,8 @@ export interface Observation {
   failure?: string;
   /** The status of a response that says so. */
   status?: number;
+  /** Whether the stop was a request, and was answered as a success. */
+  acceptedStop?: boolean;
   /** That of a main program. */
   exitCode?: number;
   /** Why a check would be inconclusive. */

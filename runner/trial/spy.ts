@@ -151,6 +151,11 @@ export class Spy {
     return response;
   }
 
+  async stop(result: unknown): Promise<void> {
+    const answer = await result;
+    this.#seen.acceptedStop = answer instanceof Response && answer.ok;
+  }
+
   /** Notes how a server answers a request for a path. */
   async probe(path: string, answer: Response | Promise<Response>): Promise<void> {
     try {

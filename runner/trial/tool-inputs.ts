@@ -1,10 +1,11 @@
 // Inputs for the tools that an MCP server lists.
-import { samplesOf } from "../../programs/resources/model/inputs/samples.ts";
+import { groupBy } from "../../checker/support/group.ts";
+import { type Sample, samplesOf } from "../../programs/resources/model/inputs/samples.ts";
 
 const MAX_INPUTS = 12;
 
 interface Schema {
-  readonly properties?: object;
+  readonly properties?: Readonly<Record<string, { readonly type?: unknown; readonly enum?: unknown }>>;
   readonly required?: readonly string[];
 }
 
@@ -14,7 +15,10 @@ function inputsFor(schema: Schema = {}): string[] {
   const optional = Object.keys(properties).filter((name) => !required.includes(name));
   const schemas = [schema, ...optional.map((name) => ({ ...schema, required: [...required, name] }))];
   const samples = [...schemas.flatMap((each) => samplesOf(each).cases[0] ?? []), ...samplesOf(schema).cases];
-  return [...new Set(samples.map(({ json }) => json))].slice(0, MAX_INPUTS);
+  // Inputs that differ only in a free text are likely to be treated alike.
+  const isText = (name: string): boolean => properties[name]?.type === "string" && !properties[name].enum;
+  const kindOf = ({ json }: Sample): string => JSON.stringify(JSON.parse(json, (name, part) => isText(name) || part));
+  return [...groupBy(samples, kindOf).values()].flatMap(([first]) => first?.json ?? []).slice(0, MAX_INPUTS);
 }
 
 /** `output` is what the server has printed, with one message or one field of an event on each line. */

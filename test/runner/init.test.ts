@@ -112,6 +112,17 @@ test("a stop that does nothing is named, even if another one works", async () =>
   expect(stderr).toContain("Its work went on after app.agent.cancel(), which the suite does not use.");
 });
 
+test("a cancel route that stops nothing is checked, although hanging up works", async () => {
+  const base = project({
+    "agent.js": `${IMPORT}import { Hono } from "hono";
+      export default new Hono()
+        .post("/cancel", (c) => c.json({}))
+        .post("/chat", async (c) => c.text(await ask((await c.req.json()).prompt, c.req.raw.signal)));`,
+  });
+  expect((await init(base, "agent.js")).stderr).toContain("stops it with POST /cancel, but its work went on");
+  expect(await verdictsIn(base)).toEqual(["violated"]);
+});
+
 test("a program that SIGINT only kills gets a warning", async () => {
   const base = project({ "agent.js": `${IMPORT}await ask(process.argv[2].trim());` });
   expect((await init(base, "agent.js")).stderr).toContain("SIGINT only kills it");

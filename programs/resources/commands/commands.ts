@@ -2,7 +2,7 @@
 import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
 import { resolve } from "node:path";
-import { blindSpot, doubt, guess, seen } from "../../../checker/caveat.ts";
+import { blindSpot, guess, seen } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
 import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
 import { callingFile } from "../../../sandbox/call-sites.ts";
@@ -126,7 +126,7 @@ class Commands {
     const printed = String(streams[2]?.read() ?? streams[1]?.read() ?? "").trim();
     const last = this.#port.process.application.services.withoutValues(printed).slice(-MAX_SHOWN);
     const text = `${name} exited with code ${code} during set-up${last ? `, and printed: ${JSON.stringify(last)}` : ""}.`;
-    this.#port.caveat(doubt("failed-in-set-up", `${text} If that is meant, await its exited.`, { rank: 3 }));
+    this.#port.process.fail(new InputError(`${text} If that is meant, have set-up await the program's "exited".`));
   }
 
   afterStep(): void {

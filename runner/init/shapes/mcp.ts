@@ -37,11 +37,11 @@ function transport({ connect, request }: Server, write: Writer, draft: Draft, is
   }
   if (!request) return [`const post = (message: object) => main.stdin.write(JSON.stringify(${MESSAGE}) + "\\n");`];
   return [
-    `const headers = new Headers(${codeOf({ ...HEADERS, ...(draft.values.headers as Fields) })});`,
+    `const headers: Record<string, string> = ${codeOf({ ...HEADERS, ...(draft.values.headers as Fields) })};`,
     "const exchange = async (body: string) => {",
     `  const response = ${write.shown("response", `await ${request(write)}`)};`,
     '  const session = response.headers.get("mcp-session-id");',
-    '  if (session) headers.set("mcp-session-id", session);',
+    '  if (session) headers["mcp-session-id"] = session;',
     `  ${isProbe ? "console.log(await response.text())" : "await response.text()"};`,
     "};",
     `const post = (message: object) => exchange(JSON.stringify(${MESSAGE})).catch(() => {});`,
@@ -83,7 +83,7 @@ function toolCall(server: Server, name: string, inputs: readonly string[]): Shap
         ],
         send: [
           ...(server.request ? [sessions] : []),
-          ...stopLines({ stop: CANCEL, stopTravels: server.port !== undefined }),
+          ...stopLines(CANCEL, server.port !== undefined),
           `post({ id: 1, method: "tools/call", params: calls[${label}] });`,
           "await world.idle();",
         ],

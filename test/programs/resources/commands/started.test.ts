@@ -123,22 +123,14 @@ test.each([
   await expect(result("settles", (world) => world.start(at("echo.cjs"), options))).rejects.toThrow(message);
 });
 
-test.each([
-  [
-    false,
-    { verdict: "inconclusive", reason: expect.stringMatching(/refuses.mjs exited with code 1 .*PORT is not set/) },
-  ],
-  [true, { verdict: "holds" }],
-])(
-  "a program that fails in set-up leaves no verdict, unless the suite awaits its exit: %s",
-  async (awaits, expected) => {
-    const body = async (world) => {
-      await world.setup(async () => {
-        const main = world.start(at("refuses.mjs"));
-        await (awaits ? main.exited : world.idle());
-      });
-      await world.call("refund", { signal: world.signal });
-    };
-    expect(await result("no-dispatch-after-cancel", body)).toMatchObject(expected);
-  },
-);
+test("a program that fails in set-up ends the check, unless the suite awaits its exit", async () => {
+  const body = (awaits) => async (world) => {
+    await world.setup(async () => {
+      const main = world.start(at("refuses.mjs"));
+      await (awaits ? main.exited : world.idle());
+    });
+    await world.call("refund", { signal: world.signal });
+  };
+  await expect(result("settles", body(false))).rejects.toThrow(/refuses.mjs exited with code 1 .*PORT is not set/);
+  expect(await verdict("settles", body(true))).toBe("holds");
+});
