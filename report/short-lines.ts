@@ -107,9 +107,10 @@ export function shortLines(scenes: readonly Told[], steps: readonly StepName[], 
   const all = isProgram ? withConnections(told, steps) : told;
   return all.filter(({ minor, subject, role, step }, index) => {
     const [before, next] = [all[index - 1], all[index + 1]];
-    if (next && next.step > step && [step, next.step].every((each) => steps[each]?.action === "set-up")) return false;
+    const isAlone = before?.step !== step && next?.step !== step;
+    if (isAlone && next && [step, next.step].every((each) => steps[each]?.action === "set-up")) return false;
     // Each step of a statechart keeps a line, and so its number.
-    if (!minor || (!isProgram && before?.step !== step && next?.step !== step)) return true;
+    if (!minor || (!isProgram && isAlone)) return true;
     if (next === undefined) return role === "attempt" || before?.step !== step;
     if (subject === undefined) return next.step !== step && (before !== undefined || refersBack(next));
     return next.subject !== subject || next.role === "failure";

@@ -1,17 +1,16 @@
 // Finds a way to run an application, by trying its modules in sealed runs, and gives the suite for it.
 import { dirname } from "node:path";
-import { stripVTControlCharacters } from "node:util";
-import { InputError } from "../../checker/support/errors.ts";
 import { portablePath, realPath } from "../paths.ts";
 import { type Draft, gradeOf, isClean, type Shape, TOP_GRADE, type Tried, withEdit, works } from "./draft.ts";
-import { type Finished, finish } from "./finish.ts";
+import { finish } from "./finish.ts";
+import { nothingWorks, summaryOf, warningsAbout } from "./messages.ts";
 import { type Project, projectOf } from "./project.ts";
 import { withoutExtras } from "./prune.ts";
 import { search } from "./search.ts";
 import { mainProgram } from "./shapes/main.ts";
 import { specifierOf } from "./shapes/source.ts";
 import { type FoundStop, withStop } from "./stop.ts";
-import { canBeStopped, named, suiteFileOf, suiteText } from "./suite-text.ts";
+import { canBeStopped, suiteFileOf, suiteText } from "./suite-text.ts";
 import { uncalledTools } from "./tools.ts";
 import { Trials, type TrialsOptions } from "./trials.ts";
 import { quoted } from "./values.ts";
@@ -20,8 +19,6 @@ import { quoted } from "./values.ts";
 const SECONDS = { first: 45, later: 20, all: 90 };
 /** How many candidates that work equally well are tried for a stop. */
 const MAX_FINALISTS = 3;
-const MAX_TOLD = 6;
-const MAX_REASON = 300;
 
 export interface FirstSuite {
   readonly file: string;
@@ -95,70 +92,6 @@ function filesAfter(best: Finalist | undefined): number {
   return best.score === 4 * TOP_GRADE + 2 ? 0 : best.found.seen.heard.first && best.score % 4 === 2 ? 1 : 3;
 }
 
-function reasonOf({ seen }: Tried): string {
-  const printed = stripVTControlCharacters(seen.output)
-    .trim()
-    .replace(/^\s+at .*\n?/gm, "");
-  const outcome = seen.failure ?? seen.doubt ?? (seen.ended ? "It did not ask a model" : "It never ended");
-  const hasCause = /^The |^Cannot |: /.test(outcome) || printed === "";
-  const text = hasCause ? outcome : `${outcome}, and printed: ${printed.slice(-MAX_REASON / 2)}`;
-  const line = text
-    .replaceAll(`${process.cwd()}/`, "")
-    .replace(/\s+/g, " ")
-    .replace(" If that is one of its normal endings, catch it.", "");
-  return line.length > MAX_REASON ? `${line.slice(0, MAX_REASON)}…` : line;
-}
-
-function nothingWorks(byFile: ReadonlyMap<string, readonly Tried[]>, isChosen: boolean): InputError {
-  const lines = [...byFile].flatMap(([file, results]) => {
-    const told = results
-      .filter((each) => each.draft.shape.role !== "probe" || !isClean(each) || results.length < 3)
-      .sort((one, other) => gradeOf(other) - gradeOf(one) || other.draft.shape.weight - one.draft.shape.weight);
-    const reasons = [
-      ...new Map(
-        told.toReversed().map((each) => [reasonOf(each) + (isClean(each) ? each.draft.shape.label : ""), each]),
-      ).values(),
-    ];
-    const shown = told.filter((each) => reasons.includes(each)).slice(0, Math.ceil(MAX_TOLD / byFile.size));
-    const more = told.length > shown.length ? [`  and ${told.length - shown.length} more`] : [];
-    return [file, ...shown.map((each) => `  ${each.draft.shape.label}: ${reasonOf(each)}`), ...more];
-  });
-  const naming = isChosen
-    ? "Name another module"
-    : 'Name the module that runs your agent, as in "stopcheck init src/agent.ts"';
-  const advice = `${naming}, or write the suite as docs/applications.md shows.`;
-  return new InputError(
-    ["Nothing that was tried did an agent's work, so no suite was written.", ...lines, advice].join("\n"),
-  );
-}
-
-function summaryOf(draft: Draft, runs: Finished["runs"]): string {
-  const work = runs.flatMap((seen) => seen.work).filter((each) => !draft.bookkeeping?.includes(each));
-  const did = [
-    runs.some(({ replies }) => replies > 0) ? "asked the model" : "asked no model",
-    work.length > 0 && `led to ${named(work.map(quoted))}`,
-  ];
-  return `Ran ${portablePath(draft.file)}: ${draft.shape.label}. It ${did.filter(Boolean).join(", and ")}.`;
-}
-
-function doubtsAbout({
-  isIgnored,
-  kills,
-  label,
-  draft,
-  passedOver = [],
-}: Partial<FoundStop> = {}): (string | false | undefined)[] {
-  const chosen = label ?? draft?.stop ?? "its signal, or by hanging up";
-  return [
-    isIgnored &&
-      `The suite stops it with ${chosen}, but its work went on. If your agent is stopped in another way, give that to world.stopWith.`,
-    kills &&
-      "SIGINT only kills it, so none of its own code for a stop is checked. If a key or a command stops it, give that to world.stopWith.",
-    passedOver.length > 0 &&
-      `Its work went on after ${named(passedOver)}, which the suite does not use. If that is meant as a stop, it has a fault. To check it, give it to world.stopWith.`,
-  ];
-}
-
 /** Tries the files in their order, until one does all that an agent does. `isChosen` says that the user has named the file. */
 export async function firstSuite(
   files: readonly string[],
@@ -188,23 +121,12 @@ export async function firstSuite(
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
     const finished = await finish(best.found.draft, best.draft, others, projectOf(file), trials);
-    const { draft, runs, problem } = finished;
-    const uncalled = uncalledTools(draft, others);
-    const warnings = [
-      withoutMigrations,
-      problem && `Its last trial met this, and so may the check: ${problem}`,
-      runs.every(({ work, tools }) => work.length + tools.length === 0) &&
-        "It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
-      !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
-      ...doubtsAbout(best.stop),
-      uncalled.length > 0 &&
-        `These tools are not checked: ${named(uncalled)}. To check one, add it to the suite's calls.`,
-    ];
+    const warnings = warningsAbout(finished, best.stop, uncalledTools(finished.draft, others));
     return {
       file: portablePath(suiteFileOf(file)),
-      text: suiteText(draft, finished),
-      summary: summaryOf(draft, runs),
-      warnings: warnings.filter((warning) => typeof warning === "string"),
+      text: suiteText(finished.draft, finished),
+      summary: summaryOf(finished),
+      warnings: withoutMigrations ? [withoutMigrations, ...warnings] : warnings,
     };
   } finally {
     await trials.close();

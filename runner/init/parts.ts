@@ -19,7 +19,7 @@ const MAX_CANDIDATES = 3;
 const ARGUMENTS = [`{ apiKey: ${quoted(SECRET)}, model: "gpt-4o" }`, quoted(SECRET), ""];
 /** A part for one of these vendors sends requests that the search can answer. */
 const KNOWN_VENDOR = /openai|anthropic|claude|gemini/i;
-const STAND_IN = /mock|fake|stub|abstract|base/i;
+const STAND_IN = /^(mock|fake|stub|abstract|base)/i;
 const MAKES = /^(create|make|build|get|load|default)/;
 
 export function partsIn(files: readonly string[]): Part[] {

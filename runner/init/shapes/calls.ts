@@ -16,8 +16,9 @@ import {
 } from "../draft.ts";
 import { CONTROLLER, INPUTS, MESSAGES, SIGNAL, samplesFor, TEXT } from "../samples.ts";
 import { contains, type Edit, type Fields, member, type Value, valueAt } from "../values.ts";
-import { type Host, handlerOf, probeOf } from "./http.ts";
+import type { Host } from "./http.ts";
 import { mcpOver } from "./mcp.ts";
+import { handlerOf, probeOf } from "./routes.ts";
 import { optionsReadBy, parametersOf } from "./signature.ts";
 import { matchesIn, specifierOf } from "./source.ts";
 

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { type Draft, follower, type Shape, type Stop, type Tried, type Writer } from "../draft.ts";
 import { TEXT } from "../samples.ts";
 import { type Edit, entriesOf, quoted, type Value } from "../values.ts";
-import { probeOf } from "./http.ts";
 import { maySpeakMcp, mcpOver } from "./mcp.ts";
+import { probeOf } from "./routes.ts";
 import { matchesIn, specifierOf } from "./source.ts";
 
 const TAKES_TASK = /^(-p|--(prompt|print|message|task|query|input|exec))$/;
