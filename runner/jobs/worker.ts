@@ -11,6 +11,8 @@ import { errorText, type TaskContext, type Tasks, tasks } from "./tasks.ts";
 const BEAT_MS = 50;
 /** Code that logs its errors prints a stack for each fault, which would bury the stories. */
 const MAX_OUTPUT = process.env.STOPCHECK_DEBUG ? 100_000 : 2000;
+/** Other control sequences are shown as text. */
+const COLOUR = new RegExp(`${"\u001b"}\\[[\\d;]*m`, "g");
 // Kept from load time, since a user's module may put a fake clock in their place.
 const { setInterval, clearInterval } = globalThis;
 
@@ -43,7 +45,7 @@ function writeToStderr(chunk: string | Uint8Array, ...rest: unknown[]): boolean 
         ? ""
         : "\n(Further output of the checked code is not shown. STOPCHECK_DEBUG=1 shows more.)\n";
     try {
-      writeSync(2, printableLines(text) + end);
+      writeSync(2, printableLines(text.replace(COLOUR, "")) + end);
     } catch {
       // A closed or full stderr must not change what the checked code does.
     }

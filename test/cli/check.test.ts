@@ -78,7 +78,12 @@ test("results and files are the same however the work is split", async () => {
 
 test("an error in one suite exits 2 and keeps the others' verdicts; users' output stays off stdout", async () => {
   const base = folder({
-    "a.check.ts": suiteFile("a", localModel("blind"), 'always("odd", () => 1)', 'console.log("hello\\u001b[2J");'),
+    "a.check.ts": suiteFile(
+      "a",
+      localModel("blind"),
+      'always("odd", () => 1)',
+      'console.log("\\u001b[31mhello\\u001b[2J");',
+    ),
     "b.check.js": suiteFile("b", localModel("optimistic"), honest),
   });
   const { code, stdout, stderr } = await cli(base, "check", "--json", "--workers", "1");
