@@ -40,14 +40,14 @@ interface Finalist {
 
 const NOTHING: Shape = { label: "the migrations", weight: 0, statements: () => ({ setUp: [], send: [] }) };
 
-/** What every candidate starts from. It has the project's migrations, unless they fail. */
+/** What every candidate starts from. It has the project's migrations for Postgres, unless they fail. */
 async function blankDraft(
   file: string,
   { migrations }: Project,
   trials: Trials,
 ): Promise<{ draft: Draft; warning?: string }> {
   const draft = { file, shape: NOTHING, values: { model: '"any"' } };
-  if (migrations === undefined) return { draft };
+  if (migrations?.engine !== "postgres") return { draft };
   const migrated = withEdit(draft, [[["postgres", "setup"], specifierOf(migrations.glob, dirname(file))]]);
   const withUser = migrations.user && withEdit(migrated, [[["postgres", "sql"], quoted(migrations.user)]]);
   if (withUser && isClean(await trials.run(withUser))) return { draft: withUser };

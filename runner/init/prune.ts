@@ -29,7 +29,9 @@ export async function withoutExtras(tried: Tried, trials: Trials): Promise<Tried
     const parameter = path.length === 2 ? tried.draft.shape.parameters?.[root]?.[Number(name)] : undefined;
     if (parameter && typeof samplesFor(parameter)[0] === "string") return false;
     const inList = path.slice(2).some((_, index) => Array.isArray(valueAt(values, path.slice(0, index + 2))));
-    return path.length === 1 ? ["env", "files", "flags", "modules", "command", "task"].includes(root) : !inList;
+    return path.length === 1
+      ? ["env", "files", "flags", "modules", "command", "task", "migration"].includes(root)
+      : !inList;
   };
   const best = await pruned(tried, pathsIn(values).filter(isOptional), trials);
   // Any tool may refer to the sample user's row, but only if the application is told of that user.

@@ -6,6 +6,7 @@ import { groupBy } from "../../checker/support/group.ts";
 import { isScript } from "../../sandbox/modules/syntax.ts";
 import { type Path, RETURNS } from "../trial/observation.ts";
 import type { Tried } from "./draft.ts";
+import { sqliteEdits } from "./migrations.ts";
 import { partEdits } from "./parts.ts";
 import type { Project } from "./project.ts";
 import { CONTROLLER, FUNCTION, OF_TYPE, SIGNAL, samplesFor, samplesForVariable, sampleWith, TEXT } from "./samples.ts";
@@ -178,6 +179,7 @@ export function repairsOf(tried: Tried, project: Project): Edit[] {
     /key|token/i.test(seen.failure ?? "") ? missingKeys(tried, project) : [],
     seen.heard.any ? [] : validated(tried),
     ...scripts(tried),
+    ...sqliteEdits(tried, project.migrations),
 
     ...(draft.shape.edits?.(tried) ?? []).slice(0, 1),
     ...first,

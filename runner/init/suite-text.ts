@@ -90,6 +90,7 @@ function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal
   const send = [...additions, ...statements.send, ...(draft.lingers ? ["await world.idle();"] : [])];
   const setUp = [
     ...(hasController ? ["const controller = new AbortController();"] : []),
+    ...(values.migration ? [codeOf(values.migration)] : []),
     ...statements.setUp,
     ...(history ? ["const history: unknown[] = [];"] : []),
     ...(stop ? stopLines(write.shown("stop", stop), draft.stopTravels) : []),

@@ -79,6 +79,8 @@ export interface Observation {
   shortTimers: string[];
   requests: { method: string; host: string; path: string; hasKey: boolean }[];
   commands: CommandLine[];
+  /** The databases that it has opened under the working directory. */
+  sqliteFiles: string[];
   readMadeUpAnswer: boolean;
 
   /** The variables that runs have read in this thread, since a package reads them only as it loads. */
@@ -120,6 +122,7 @@ export function emptyObservation(): Observation {
     shortTimers: [],
     requests: [],
     commands: [],
+    sqliteFiles: [],
     readMadeUpAnswer: false,
 
     variables: [],

@@ -10,17 +10,15 @@ import type { CallKind } from "../../models/ledger.ts";
 import type { View } from "../../models/view.ts";
 import type { ProgramOptions } from "../../programs/options.ts";
 import { programWith } from "../../programs/program.ts";
-import { resourcesWith } from "../../programs/resources/all.ts";
 import { withoutGenerated } from "../../programs/resources/files/paths.ts";
 import { REPLY } from "../../programs/resources/http/model-interface.ts";
-import { openModels } from "../../programs/resources/model/model.ts";
-import { LAST_WORD } from "../../programs/resources/model/script.ts";
-import { type HttpRequest, MADE_UP } from "../../programs/route.ts";
+import { MADE_UP } from "../../programs/route.ts";
 import { ON_DISK } from "../../programs/seam.ts";
 import type { World } from "../../programs/world-interface.ts";
 import { esbuild } from "../../sandbox/modules/transpile.ts";
 import { variablesRead } from "../../sandbox/variables.ts";
-import { ACTS, emptyObservation, FIRST_MESSAGE, NEXT_MESSAGE, type Observation, type Trial } from "./observation.ts";
+import { ACTS, emptyObservation, type Observation, type Trial } from "./observation.ts";
+import { watchedResources } from "./resources.ts";
 import { Spy } from "./spy.ts";
 import { toolInputsIn } from "./tool-inputs.ts";
 
@@ -31,33 +29,8 @@ const MAX_LATE_TIMERS = 20;
 /** The choices of `model: "any"` that are no tool, such as "(a text)". */
 const NO_TOOL = /^\(.*\)$/;
 
-function noteRequest(seen: Observation, { method, url, headers, body }: HttpRequest, isForModel: boolean): void {
-  const { heard, requests } = seen;
-  const [first, next] = [body.includes(FIRST_MESSAGE), body.includes(NEXT_MESSAGE)];
-  if (!isForModel)
-    requests.push({ method, host: url.host, path: url.pathname, hasKey: headers.has("idempotency-key") });
-  else
-    seen.heard = {
-      any: true,
-      first: heard.first || first,
-      next: heard.next || next,
-      both: heard.both || (next && body.includes(LAST_WORD)),
-    };
-}
-
 function systemOf({ suiteFile, code, packages = "shared" }: Trial, seen: Observation, spy: Spy): System<View> {
-  const resources = resourcesWith((settings) => {
-    const open = openModels(settings);
-    return (port) => {
-      const model = open(port);
-      const ask: typeof model.ask = (request, route) => {
-        const call = model.ask(request, route);
-        noteRequest(seen, request, call !== undefined);
-        return call;
-      };
-      return { ...model, ask };
-    };
-  });
+  const resources = watchedResources(seen);
   const program = (options: ProgramOptions, body: (world: World) => unknown): System<View> => {
     const commands: ProgramOptions["commands"] = (command) => {
       seen.commands.push(command);

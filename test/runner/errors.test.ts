@@ -77,7 +77,7 @@ test("the command line tells, saves, replays and draws a throw, with the same by
     `async (world) => {\nawait world.call("charge").catch(() => {\nthrow new RangeError("boom") }) }`,
   );
   const cwd = folder({ "src/shop.check.ts": faulty });
-  const checked = await cli(cwd, "check", "--seed", "a", "--html", "page.html");
+  const checked = await cli(cwd, "check", "--seed", "a", "--runs", "20", "--html", "page.html");
   expect(checked.code).toBe(2);
   expect(checked.stdout).toMatch(
     /a run ends in an error.* src\/shop.check.ts:5.*▸.*throws +src\/shop.check.ts:6.*boom \(at src\/shop.check.ts:6\)/s,
@@ -85,7 +85,17 @@ test("the command line tells, saves, replays and draws a throw, with the same by
   expect(checked.stdout).toContain(`replay ${saved}`);
   expect(checked.stderr).toMatch(/boom at .*catch it\.\n$/s);
   expect(readFileSync(join(cwd, "page.html"), "utf8")).toMatch(/at src\/shop.check.ts:5.*Error at step 2/s);
-  const inner = await cli(join(cwd, "src"), "check", "--seed", "a", "--out", "../counterexamples", "--json");
+  const inner = await cli(
+    join(cwd, "src"),
+    "check",
+    "--seed",
+    "a",
+    "--runs",
+    "20",
+    "--out",
+    "../counterexamples",
+    "--json",
+  );
   expect(JSON.parse(inner.stdout).results[0].counterexample.file).toBe(`../${saved}`);
   expect(await cli(cwd, "replay", saved)).toMatchObject({ code: 2, stdout: expect.stringContaining("still ends in") });
   expect((await cli(cwd, "report", saved, "--format", "mermaid")).stdout).toContain("Error at step 2");

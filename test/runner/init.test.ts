@@ -80,9 +80,27 @@ test("the database has Drizzle's migrations and the stand-in's user, and a table
   expect(suite).toContain('records: { tables: ["chats"] },');
 });
 
+test("a SQLite file that does not exist yet gets Drizzle's migrations", async () => {
+  const base = project({
+    "drizzle/meta/_journal.json": '{ "dialect": "sqlite" }',
+    "drizzle/0000_a.sql": "create table chats (said text);",
+    "agent.js": `${IMPORT}import Database from "libsql";
+      const database = new Database("chats.db");
+      export async function answer(text, signal) {
+        database.prepare("insert into chats values (?)").run(text);
+        return ask(text, signal);
+      }`,
+  });
+  const { suite } = await init(base, "agent.js");
+  expect(suite).toMatch(/records: \{ tables: \["chats"\].*\("chats.db"\).*readdirSync\("drizzle"/s);
+  expect(await verdictsIn(base)).toEqual(["violated"]);
+  expect(existsSync(join(base, "chats.db"))).toBe(false);
+});
+
 test.each([
   ["postgresql", "prisma/migrations/*/migration.sql"],
-  ["sqlite", undefined],
+  ["sqlite", "prisma/migrations/*/migration.sql"],
+  ["mysql", undefined],
 ])("Prisma's migrations for %s are at %s", (provider, glob) => {
   const base = folder({ "package.json": "{}", "prisma/migrations/migration_lock.toml": `provider = "${provider}"` });
   expect(projectOf(join(base, "agent.js")).migrations?.glob).toBe(glob && join(base, glob));
