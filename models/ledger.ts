@@ -96,6 +96,9 @@ export function callIn({ calls }: Ledger, id: string): Call | undefined {
   return calls.find((call) => call.id === id);
 }
 
+/** The path or the table's name, for a call of the kind `file` or `table`. */
+export const targetOf = ({ id }: Call): string => id.slice(id.indexOf(" ") + 1);
+
 /** Freezes a ledger that stands for many states, so that no predicate can change it. */
 export function frozenLedger(ledger: Ledger): Ledger {
   for (const call of Object.freeze(ledger.calls)) Object.freeze(call);

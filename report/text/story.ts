@@ -1,4 +1,5 @@
 import widthOf from "fast-string-width";
+import { partsOf } from "../../checker/scene.ts";
 import { faultyPlace } from "../outline.ts";
 import type { Outline, OutlineLine } from "../results.ts";
 import { STOP } from "../short-lines.ts";
@@ -46,7 +47,7 @@ function stepLines(lines: readonly OutlineLine[], colors: Colors): string[] {
 }
 
 function codeLine(place: string, code: string, colors: Colors): string {
-  const margin = `${printable(place.slice(place.lastIndexOf(":") + 1)).padStart(4)} │ `;
+  const margin = `${String(partsOf(place)[1]).padStart(4)} │ `;
   return colors.dim(margin) + clipped(code, WIDTH - widthOf(margin));
 }
 

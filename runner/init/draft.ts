@@ -19,6 +19,14 @@ export interface Statements {
   readonly send: readonly string[];
 }
 
+/** A parameter or a member, and where the draft's values have it. */
+export interface Slot {
+  readonly name: string;
+  readonly path: Path;
+}
+
+export const slotAt = (path: Path): Slot => ({ name: path.at(-1) ?? "", path });
+
 /** One way to run the application. */
 export interface Shape {
   /** For the user, such as `answer()`. It tells the candidates of a file apart. */
@@ -31,8 +39,8 @@ export interface Shape {
   readonly isOneShot?: boolean;
   /** Whether its statements say how it is stopped. */
   readonly isStopped?: boolean;
-  /** The names of the parameters, by the root of their values. */
-  readonly parameters?: Readonly<Record<string, readonly string[]>>;
+  /** Those of the functions that it calls. */
+  readonly parameters?: readonly Slot[];
   statements(write: Writer, draft: Draft): Statements;
   /** Edits that may make this shape work. */
   edits?(tried: Tried): Edit[];
@@ -46,8 +54,6 @@ export interface Stop {
   readonly draft: Draft;
   /** Whether it is meant as the stop, so that it is to be checked even if it stops nothing. */
   readonly isMeant: boolean;
-  /** Whether it only kills the application, so that none of its code for a stop is checked. */
-  readonly kills?: boolean;
   /** Set if its name suggests a stop, so that the user is told when it stops nothing. */
   readonly label?: string;
 }

@@ -101,7 +101,7 @@ export async function firstSuite(
   const trials = new Trials(options);
   const byFile = new Map<string, Tried[]>();
 
-  let best: Finalist | undefined;
+  let best: (Finalist & { readonly project: Project }) | undefined;
   let withoutMigrations: string | undefined;
   let filesLeft = files.length;
   try {
@@ -113,14 +113,14 @@ export async function firstSuite(
       withoutMigrations ??= warning;
       byFile.set(file, results);
       const found = (await bestOf(results, trials)) ?? (isChosen ? await withoutModel(results, trials) : undefined);
-      if (found && (best === undefined || found.score > best.score)) best = found;
+      if (found && (best === undefined || found.score > best.score)) best = { ...found, project };
       filesLeft = Math.min(filesLeft - 1, filesAfter(best));
       if (filesLeft === 0 || trials.seconds > SECONDS.all) break;
     }
     if (best === undefined) throw nothingWorks(byFile, isChosen);
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
-    const finished = await finish(best.found.draft, best.draft, others, projectOf(file), trials);
+    const finished = await finish(best.found.draft, best.draft, others, best.project, trials);
     const warnings = warningsAbout(finished, best.stop, uncalledTools(finished.draft, others));
     return {
       file: portablePath(suiteFileOf(file)),

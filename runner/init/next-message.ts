@@ -1,4 +1,4 @@
-import { type Draft, gradeOf, type Tried, withEdit, works } from "./draft.ts";
+import { type Draft, gradeOf, slotAt, type Tried, withEdit, works } from "./draft.ts";
 import { missesOf } from "./repairs.ts";
 import { ID, samplesFor } from "./samples.ts";
 import type { Trials } from "./trials.ts";
@@ -7,10 +7,7 @@ import { pathsIn, quoted, valueAt } from "./values.ts";
 /** The ways in which the second message may come to continue the first: as it is, under one ID, or in the caller's list. */
 function conversations(tried: Tried): Draft[] {
   const { draft } = tried;
-  const parameters = Object.entries(draft.shape.parameters ?? {}).flatMap(([root, names]) =>
-    names.map((name, index) => ({ name, path: [root, String(index)] })),
-  );
-  const missing = [...parameters, ...missesOf(tried).map((path) => ({ name: path.at(-1) ?? "", path }))].filter(
+  const missing = [...(draft.shape.parameters ?? []), ...missesOf(tried).map(slotAt)].filter(
     ({ path }) => valueAt(draft.values, path) === undefined,
   );
   const ids = missing.filter(({ name }) => samplesFor(name)[0] === quoted(ID));

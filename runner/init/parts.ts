@@ -1,8 +1,7 @@
 // The project's own exports that could be the parts of an agent, such as its provider and its tools.
 // A name only proposes them: a run decides.
 import { dirname } from "node:path";
-import type { Path } from "../trial/observation.ts";
-import type { Tried } from "./draft.ts";
+import { slotAt, type Tried } from "./draft.ts";
 import { SECRET, samplesFor, TEXT } from "./samples.ts";
 import { specifierOf, textOf } from "./shapes/source.ts";
 import { contains, type Edit, pathsIn, quoted, type Value } from "./values.ts";
@@ -62,20 +61,16 @@ function valuesFor(name: string, parts: readonly Part[], folder: string): Value[
 
 /** For the arguments of a constructor or a function, and their fields. The first edit gives each its likeliest part. */
 export function partEdits({ draft, seen }: Tried, parts: readonly Part[]): Edit[] {
-  if (seen.tools.length > 0 && seen.failure === undefined) return [];
+  const { parameters } = draft.shape;
+  if (parameters === undefined || (seen.tools.length > 0 && seen.failure === undefined)) return [];
   const fields = [...seen.misses, ...pathsIn(draft.values)].filter(
-    ([root = "", , ...inner]) => root in (draft.shape.parameters ?? {}) && inner.length === 1,
+    (path) => path.length === 3 && /^call/.test(path[0] ?? ""),
   );
-  const named = new Map<string, [name: string, path: Path]>(
-    fields.map((path) => [path.join(), [path.at(-1) ?? "", path]]),
-  );
-  for (const [root, names] of Object.entries(draft.shape.parameters ?? {}))
-    for (const [index, name] of names.entries()) named.set(`${root},${index}`, [name, [root, String(index)]]);
-  const choices = [...named.values()]
-    .filter(([name]) => !contains(samplesFor(name), TEXT))
+  const choices = [...new Map(fields.map((path) => [path.join(), slotAt(path)])).values(), ...parameters]
+    .filter(({ name }) => !contains(samplesFor(name), TEXT))
     // Once the model has answered, only lists such as the tools are still wanting.
-    .filter(([name]) => seen.replies === 0 || name.endsWith("s"))
-    .map(([name, path]) => valuesFor(name, parts, dirname(draft.file)).map((value) => [path, value] as const))
+    .filter(({ name }) => seen.replies === 0 || name.endsWith("s"))
+    .map(({ name, path }) => valuesFor(name, parts, dirname(draft.file)).map((value) => [path, value] as const))
     .filter(({ length }) => length > 0);
   const isSingle = ([change]: Edit): boolean => typeof change?.[1] === "string";
   return [choices.filter(isSingle).flatMap((each) => each.slice(0, 1)), ...choices.flat().map((change) => [change])];

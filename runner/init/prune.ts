@@ -26,8 +26,8 @@ export async function withoutExtras(tried: Tried, trials: Trials): Promise<Tried
       return false;
     if (root === "commands") return path.length === 2;
     // Plain JavaScript lets a call do without an argument that its types demand.
-    const parameter = path.length === 2 ? tried.draft.shape.parameters?.[root]?.[Number(name)] : undefined;
-    if (parameter && typeof samplesFor(parameter)[0] === "string") return false;
+    const parameter = tried.draft.shape.parameters?.find((each) => each.path.join() === path.join());
+    if (parameter && typeof samplesFor(parameter.name)[0] === "string") return false;
     const inList = path.slice(2).some((_, index) => Array.isArray(valueAt(values, path.slice(0, index + 2))));
     return path.length === 1
       ? ["env", "files", "flags", "modules", "command", "task", "migration"].includes(root)

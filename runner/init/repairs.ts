@@ -155,12 +155,10 @@ function alternatives(tried: Tried): Edit[] {
   const { draft } = tried;
   const called = pathsIn(draft.values).filter((path) => isCalled(tried, path));
   const fields = pathsIn(draft.values).filter((path) => path.length > 1 && /^(body|call)/.test(path[0] ?? ""));
-  const parameters = Object.entries(draft.shape.parameters ?? {}).flatMap(([root, names]) =>
-    names.flatMap((name, index) => {
-      const samples = samplesFor(name);
-      return single([root, String(index)], samples.length > 0 ? samples : [{}, undefined, TEXT, FUNCTION]);
-    }),
-  );
+  const parameters = (draft.shape.parameters ?? []).flatMap(({ name, path }) => {
+    const samples = samplesFor(name);
+    return single(path, samples.length > 0 ? samples : [{}, undefined, TEXT, FUNCTION]);
+  });
   return [
     ...called.flatMap((path) => single(path, [FUNCTION])),
     ...fields.flatMap((path) => single(path, samplesFor(path.at(-1) ?? "").slice(1))),

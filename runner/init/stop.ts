@@ -8,6 +8,8 @@ const MAX_STOPS = 25;
 const KILLED = 130;
 
 export interface FoundStop extends Stop {
+  /** Whether it only kills the application, so that none of its code for a stop is checked. */
+  readonly kills?: boolean;
   /** Whether the work went on after it. */
   readonly isIgnored?: boolean;
   /** The labels of the other stops after which it did. */
@@ -19,12 +21,14 @@ export interface FoundStop extends Stop {
  * So is a route that accepts the stop, and neither ends the work nor does any of its own. It goes ahead of hanging up.
  */
 export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop | undefined> {
-  const { draft, seen } = tried;
+  const { draft } = tried;
   if (draft.shape.isStopped || (!draft.shape.stops && contains(draft.values, SIGNAL))) return { draft, isMeant: true };
   const amountOf = ({ seen }: Tried): number => seen.replies + seen.dispatches;
   const stops = (draft.shape.stops?.(tried) ?? []).slice(0, MAX_STOPS);
   const idle: Stop[] = [];
-  let [working, accepted, meant]: (Stop | undefined)[] = [];
+  let working: FoundStop | undefined;
+  let accepted: Stop | undefined;
+  let meant: Stop | undefined;
   for (const stop of stops) {
     if (working && stop.label === undefined) continue;
     const stopped = await trials.run(stop.draft, { cancels: true });
@@ -34,7 +38,7 @@ export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop 
     if (working || (!isShorter && (meant || !stop.isMeant))) continue;
     // A wrong argument cuts the work short too.
     const plain = await trials.run(stop.draft);
-    if (gradeOf(plain) < gradeOf(tried) || amountOf(plain) < seen.replies + seen.dispatches) continue;
+    if (gradeOf(plain) < gradeOf(tried) || amountOf(plain) < amountOf(tried)) continue;
     const usual = new Set(linesOf(plain));
     const kills = stopped.seen.exitCode === KILLED && linesOf(stopped).every((line) => usual.has(line));
     if (isShorter && (stop.isMeant || stop.label || stopped.seen.failure === undefined)) working = { ...stop, kills };

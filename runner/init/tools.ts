@@ -5,7 +5,7 @@ import type { Project } from "./project.ts";
 import { pruned } from "./prune.ts";
 import { missingKeys } from "./repairs.ts";
 import type { Trials } from "./trials.ts";
-import { codeOf, type Edit, edited, entriesOf, fromJson, quoted, type Value, valueAt } from "./values.ts";
+import { codeOf, type Edit, entriesOf, fromJson, quoted, type Value, valueAt } from "./values.ts";
 
 const MAX_TOOLS = 16;
 const MAX_SCRIPTED = 2;
@@ -62,8 +62,9 @@ async function variantsOf(tried: Tried, trials: Trials): Promise<Variant[]> {
   const known = new Set(factsOf(tried));
   const variants = [{ label: name, call: first, isNew: true }];
   for (const edit of tried.draft.shape.edits?.(tried) ?? []) {
-    const call = valueAt(edited(tried.draft.values, edit), ["tools", name]);
-    const other = codeOf(call) !== codeOf(first) && (await trials.run(withEdit(tried.draft, edit)));
+    const draft = withEdit(tried.draft, edit);
+    const call = valueAt(draft.values, ["tools", name]);
+    const other = codeOf(call) !== codeOf(first) && (await trials.run(draft));
     if (!other || !isSound(other) || !works(other)) continue;
     const isNew = factsOf(other).some((fact) => !known.has(fact));
     for (const fact of factsOf(other)) known.add(fact);

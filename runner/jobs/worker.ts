@@ -84,8 +84,10 @@ export default async function work({ task, input, heartbeat: buffer, port }: Req
   const onStep = (step: unknown): void => {
     stepping = true;
     if (step) heartbeat.recordStep(stepLabel(step as StepName));
-    else heartbeat.startRun();
-    if (!step) runs += 1;
+    else {
+      heartbeat.startRun();
+      runs += 1;
+    }
   };
   const onLoad = (starts: unknown): void => {
     if (stepping) heartbeat.enter(starts ? "loading" : "running");

@@ -6,7 +6,7 @@ import { standing } from "../../checker/caveat.ts";
 import type { Step } from "../../checker/step.ts";
 import { messageOf } from "../../checker/support/errors.ts";
 import type { Point, Scheduler, Session, System } from "../../checker/system.ts";
-import type { CallKind } from "../../models/ledger.ts";
+import { type CallKind, targetOf } from "../../models/ledger.ts";
 import type { View } from "../../models/view.ts";
 import type { ProgramOptions } from "../../programs/options.ts";
 import { programWith } from "../../programs/program.ts";
@@ -67,8 +67,7 @@ const dispatchesIn = ({ ledger }: View): number => ledger.calls.reduce((sum, cal
 
 function noteView(seen: Observation, view: View): void {
   const calls = view.ledger.calls.filter(({ kind }) => kind !== "model");
-  const targetsOf = (wanted: CallKind): string[] =>
-    calls.flatMap(({ id, kind }) => (kind === wanted ? id.slice(id.indexOf(" ") + 1) : []));
+  const targetsOf = (wanted: CallKind): string[] => calls.filter(({ kind }) => kind === wanted).map(targetOf);
   seen.changed = { files: targetsOf("file"), tables: targetsOf("table") };
   // A request is named by its target alone, since its body may differ from one turn to the next.
   const nameOf = ({ id }: { id: string }): string => /^[A-Z]+ http[^\s?]+/.exec(id)?.[0] ?? id;

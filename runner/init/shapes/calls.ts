@@ -8,7 +8,9 @@ import {
   gradeOf,
   isClean,
   type Shape,
+  type Slot,
   type Stop,
+  slotAt,
   TOP_GRADE,
   type Tried,
   type Writer,
@@ -102,18 +104,15 @@ function labelOf(links: readonly Link[]): string {
   return (links[0] && isClass(links[0]) ? "new " : "") + parts.join(".");
 }
 
-function parametersIn(links: readonly Link[]): Record<string, string[]> {
-  return Object.fromEntries(
-    links.map((link, index) => [rootOf(index), parametersOf(link.source).map(({ name }) => name)]),
+function parametersIn(links: readonly Link[]): Slot[] {
+  return links.flatMap((link, call) =>
+    parametersOf(link.source).map(({ name }, index) => ({ name, path: [rootOf(call), String(index)] })),
   );
 }
 
 /** Each way to pass the signal: as an argument, as an option that the callee has looked for, or under its usual names. */
 function signalEdits(links: readonly Link[], { draft, seen }: Tried): { edit: Edit; isMeant: boolean }[] {
-  const parameters = Object.entries(parametersIn(links)).flatMap(([root, names]) =>
-    names.map((name, index) => ({ path: [root, String(index)], name })),
-  );
-  const named = [...parameters, ...seen.misses.map((path) => ({ path, name: path.at(-1) ?? "" }))].reverse();
+  const named = [...parametersIn(links), ...seen.misses.map(slotAt)].reverse();
   const meant = named.flatMap(({ path, name }) => {
     const [sample] = samplesFor(name);
     return sample === SIGNAL || sample === CONTROLLER ? { edit: [[path, sample] as const], isMeant: true } : [];

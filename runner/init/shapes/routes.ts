@@ -91,8 +91,9 @@ export function probeOf(host: Host, paths: readonly string[] = []): Shape {
       const stops = routes.filter((path) => STOPS.test(path));
       const openings = routes.flatMap((path) => (answers[path] ? openingsAt(host, path, answers[path]) : []));
       const weightOf = (path: string): number => (CHATS.test(path) || path === "/" ? 6 : 2) / (path in answers ? 1 : 3);
+      const triesMcp = maySpeakMcp(tried);
       const candidatesAt = (path: string): Draft[] => [
-        ...(maySpeakMcp(tried) ? [follower(tried.draft, mcpAt(host, path))] : []),
+        ...(triesMcp ? [follower(tried.draft, mcpAt(host, path))] : []),
         follower(tried.draft, route(host, path, weightOf(path), { stops, openings }), REQUEST),
       ];
       return routes.filter((path) => !stops.includes(path)).flatMap(candidatesAt);
