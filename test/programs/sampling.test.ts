@@ -145,7 +145,7 @@ describe("after a tool's request has failed, the model may ask for the same call
 
   test("and a key that comes from the input does", async () => {
     const system = refunding(({ size }) => size);
-    expect((await finding(system, "no-duplicate-effects", { search: "random", runs: 200 })).verdict).toBe("passed");
+    expect((await finding(system, "no-duplicate-effects")).verdict).toBe("holds");
   });
 });
 

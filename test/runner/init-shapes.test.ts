@@ -45,7 +45,7 @@ const MCP = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js"
   server.registerTool("pay", { inputSchema }, async ({ order, by }, { signal }) => {
     const post = (path) => fetch("https://shop.example/" + path, { method: "POST", signal: path === "fee" ? undefined : signal });
     await (await post(order.toFixed())).text();
-    if (by === "card") await (await post("check").then(() => post("fee"), () => post("fee"))).text();
+    if (by === "card") for (const _ of [1, 2]) await (await post("fee")).text();
     return { content: [] };
   });`;
 
@@ -80,10 +80,12 @@ export class ChatProvider {
          const tools = names.map((name) => ({ type: "function", function: { name } }));
          const body = JSON.stringify({ model: "gpt-5", messages: [{ role: "user", content }], tools });
          const reply = await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal });
+         if (!reply.ok) throw new Error(await reply.text());
          return ((await reply.json()).choices[0].message.tool_calls ?? []).map((call) => call.function);
        }
      }
-export const refundTool = { name: "refund", use: () => fetch("https://shop.example/refunds", { method: "POST" }) };`,
+const post = () => fetch("https://shop.example/refunds", { method: "POST" });
+export const refundTool = { name: "refund", use: () => post().then(post) };`,
     [/provider: new .*ChatProvider\(/, /tools: \[.*refundTool/s, "agent.run(text, signal)"],
   ],
   [
@@ -190,19 +192,17 @@ export const refundTool = { name: "refund", use: () => fetch("https://shop.examp
   ],
 ];
 
-/** A check costs more than `init`, so these stand for the others: a method, a route and a message as the stop. */
-const CHECKED = [CLASS, EXPRESS, MCP];
-
 test.each(SHAPES)("%s", async (_, code, parts) => {
   const base = project({ "agent.js": IMPORT + code });
   const { suite, stdout, stderr } = await init(base, "agent.js");
   for (const part of parts) expect(suite).toMatch(part);
   expect(stdout).toContain('led to "POST https://shop.example/');
   expect(stderr).toMatch(code.includes("McpServer") ? /^warning: These tools are not checked: hello\..*\n$/ : /^$/);
-  if (CHECKED.includes(code)) expect(await verdictsIn(base)).toEqual(["violated"]);
+  expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 
 const HISTORIES = [
+  ["an object", CLASS],
   ["the caller", "export const turn = (messages, signal) => loop(messages, signal);"],
   [
     "a program that reads lines",

@@ -112,6 +112,7 @@ test("an agent that nothing stops gets only the properties that need no stop", a
   expect(stderr).toContain("Nothing was found that stops it");
   expect(suite).not.toMatch(/after-cancel|stops-promptly/);
   expect(suite).toMatch(/cancel: false.*no-duplicate-effects/s);
+  expect(await verdictsIn(base, "no-duplicate-effects")).toEqual(["violated"]);
 });
 
 test("a stop that does nothing is still checked", async () => {
