@@ -50,7 +50,7 @@ function checkReproduction(cwd) {
   `;
   writeFileSync(join(cwd, "shop.test.ts"), source);
   const failureIn = (output) => /✗ honest-status: .*?Reproduce: ([^\n]+)/s.exec(output) ?? assert.fail(output);
-  const [failure, command] = failureIn(run(cwd, "npx vitest run", 1));
+  const [failure, command] = failureIn(run(cwd, "STOPCHECK_SEED=newest npx vitest run", 1));
   const again = run(cwd, command, 1);
   assert.match(again, /1 failed \| 1 skipped/);
   assert.equal(failureIn(again)[0], failure);
@@ -62,7 +62,8 @@ function checkOldFramework() {
   mkdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
   run(cwd, `npm install --no-audit --no-fund ai@4 ../${tarball}`);
-  run(cwd, "npx stopcheck init && npx stopcheck check --search random --runs 20");
+  const [, printed] = /Check it with: (.+)/.exec(run(cwd, "npx stopcheck init")) ?? assert.fail("No command.");
+  assert.match(run(cwd, `${printed} --seed newest`), /honest-status +holds/);
   writeFileSync(join(cwd, "adapter.check.ts"), 'import "stopcheck/ai";');
   assert.match(run(cwd, "npx stopcheck check adapter.check.ts", 2), /cannot serve ai 4/);
 }
