@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { defineConfig, type Plugin, type TestProjectInlineConfiguration } from "vitest/config";
 import manifest from "./package.json" with { type: "json" };
-import { v8Flags } from "./test/v8-flags.ts";
+import { nodeFlags } from "./test/node-flags.ts";
 
 const root = import.meta.dirname;
 const dist = join(root, "dist");
@@ -27,8 +27,16 @@ function product(built: boolean): Plugin {
   };
 }
 
-const execArgv = [...v8Flags, "--min-semi-space-size=32"];
-const common = { execArgv, testTimeout: 300_000, hookTimeout: 120_000, restoreMocks: true, unstubEnvs: true };
+const execArgv = [...nodeFlags, "--min-semi-space-size=32"];
+const setupFiles = ["test/set-up.ts"];
+const common = {
+  execArgv,
+  setupFiles,
+  testTimeout: 300_000,
+  hookTimeout: 120_000,
+  restoreMocks: true,
+  unstubEnvs: true,
+};
 /** A module can be replaced only where Vitest loads the source itself. */
 const MOCKED = "test/**/*.mocked.test.ts";
 /** Loading the product costs more than most files' tests, so files share a process and must undo what they change in it. */

@@ -16,7 +16,7 @@ import { openAiPolicies } from "../../examples/frameworks/policies/openai-agents
 import { policies } from "../../policies/all.ts";
 import { replayStored } from "../../runner/load/stored-steps.ts";
 import { readCounterexample } from "../../runner/saved-files.ts";
-import { v8Flags } from "../v8-flags.ts";
+import { nodeFlags } from "../node-flags.ts";
 
 const named = (list, name) => list.find((entry) => entry.name === name);
 
@@ -25,7 +25,7 @@ const scripts = globSync("examples/frameworks/plain/*.mjs", { ignore: "**/fake-m
 // A script asserts what it sees. One process loads each framework once for them all, while the other tests run.
 const everyScript = scripts.map((file) => `await import("./${file}"); console.log("${file}");`).join("");
 const scriptsEnded = new Promise((resolve) =>
-  execFile(process.execPath, [...v8Flags, "--input-type=module", "--eval", everyScript], (error, stdout) =>
+  execFile(process.execPath, [...nodeFlags, "--input-type=module", "--eval", everyScript], (error, stdout) =>
     resolve({ error, stdout }),
   ),
 );

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { v8Flags } from "../v8-flags.ts";
+import { nodeFlags, nodeWords } from "../node-flags.ts";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const bin = join(root, "dist/cli/bin.js");
@@ -21,20 +21,21 @@ export function folder(files = {}) {
 }
 
 export function start(cwd, file, args, env = {}) {
-  const child = spawn(file, args, { cwd, stdio: ["ignore", "pipe", "pipe"], env: { PATH: process.env.PATH, ...env } });
+  const { PATH, TEST_SEED } = process.env;
+  const child = spawn(file, args, { cwd, stdio: ["ignore", "pipe", "pipe"], env: { PATH, TEST_SEED, ...env } });
   onTestFinished(() => void child.kill("SIGKILL"));
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   return { child, done: new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output }))) };
 }
 
-export const node = (cwd, args, env = {}) => start(cwd, process.execPath, [...v8Flags, ...args], env);
+export const node = (cwd, args, env = {}) => start(cwd, process.execPath, [...nodeFlags, ...args], env);
 
 export const cli = (cwd, ...args) => node(cwd, [bin, ...args]).done;
 
 /** Runs a command line in a real shell, with `stopcheck` on its path. */
 export const paste = (cwd, line, { shell = "bash", env = {} } = {}) =>
-  start(cwd, shell, ["-c", `stopcheck() { "$NODE" ${v8Flags.join(" ")} "$BIN" "$@"; }; ${line}`], {
+  start(cwd, shell, ["-c", `stopcheck() { "$NODE" ${nodeWords} "$BIN" "$@"; }; ${line}`], {
     NODE: process.execPath,
     BIN: bin,
     ...env,

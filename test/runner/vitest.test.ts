@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { v8Flags } from "../v8-flags.ts";
+import { nodeWords } from "../node-flags.ts";
 import { folder, honest, localModel, root, shells, start, suiteFile } from "./support.ts";
 
 /** STOPCHECK_VITEST names the folder of another version of the package to test with. */
@@ -16,7 +16,7 @@ function project(files) {
   symlinkSync(root, join(base, "node_modules/stopcheck"));
   symlinkSync(vitest, join(base, "node_modules/vitest"));
   return async (line) => {
-    const npx = `npx() { shift; "$NODE" ${v8Flags.join(" ")} node_modules/vitest/vitest.mjs "$@" --reporter=json --outputFile=out.json >&2; }`;
+    const npx = `npx() { shift; "$NODE" ${nodeWords} node_modules/vitest/vitest.mjs "$@" --reporter=json --outputFile=out.json >&2; }`;
     const script = `${npx}; export STOPCHECK_SEED; ${line}; cat out.json`;
     const { stdout, stderr } = await start(base, shells.at(-1), ["-c", script], { NODE: process.execPath }).done;
     return { tests: JSON.parse(stdout).testResults[0].assertionResults, printed: stderr };
