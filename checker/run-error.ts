@@ -7,16 +7,30 @@ import { InputError } from "./support/errors.ts";
 const MAX_LISTED_STEPS = 40;
 
 /** A schedule on one line, for messages. */
-export function scheduleText(names: readonly StepName[]): string {
+function scheduleText(names: readonly StepName[]): string {
   const steps = names.map((name, index) => `${index + 1}. ${stepLabel(name)}`);
   if (steps.length > MAX_LISTED_STEPS) steps.splice(MAX_LISTED_STEPS / 2, steps.length - MAX_LISTED_STEPS, "...");
   return `Schedule: ${steps.join("; ") || "(no steps)"}`;
 }
 
+/** An error whose message ends with the steps that led to it. */
+export class ScheduledError extends InputError {
+  readonly #problem: string;
+
+  constructor(problem: string, steps: readonly StepName[], options?: ErrorOptions) {
+    super(`${problem} ${scheduleText(steps)}`, options);
+    this.#problem = problem;
+  }
+
+  /** The message without its schedule. */
+  get problem(): string {
+    return this.#problem;
+  }
+}
+
 /** The error of a property's function, with the steps that led to it. Any other error is returned as it is. */
 export function withSchedule(error: unknown, steps: readonly StepName[]): unknown {
-  if (!(error instanceof PredicateError)) return error;
-  return new InputError(`${error.message} ${scheduleText(steps)}`, { cause: error.cause });
+  return error instanceof PredicateError ? new ScheduledError(error.message, steps, { cause: error.cause }) : error;
 }
 
 /** `throw`: the checked code threw, or left a rejection unhandled. `difference`: two runs of one schedule differed. */
@@ -37,19 +51,12 @@ export interface RunErrorDetails {
 }
 
 /** An error of the checked system on one schedule. A session throws it from `run`, and it is then a counterexample. */
-export class RunError extends InputError {
-  readonly #problem: string;
+export class RunError extends ScheduledError {
   readonly #details: RunErrorDetails;
 
   constructor(problem: string, details: RunErrorDetails, options?: ErrorOptions) {
-    super(`${problem} ${scheduleText(details.steps)}`, options);
-    this.#problem = problem;
+    super(problem, details.steps, options);
     this.#details = details;
-  }
-
-  /** The message without its schedule. */
-  get problem(): string {
-    return this.#problem;
   }
 
   get details(): RunErrorDetails {
@@ -58,7 +65,7 @@ export class RunError extends InputError {
 
   /** The same error on other steps. */
   withSteps(steps: readonly StepName[]): RunError {
-    return new RunError(this.#problem, { ...this.#details, steps }, { cause: this.cause });
+    return new RunError(this.problem, { ...this.#details, steps }, { cause: this.cause });
   }
 }
 

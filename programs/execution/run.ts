@@ -1,7 +1,6 @@
 import { NondeterminismError } from "../../checker/nondeterminism.ts";
-import { RunError, scheduleText } from "../../checker/run-error.ts";
+import { RunError, ScheduledError } from "../../checker/run-error.ts";
 import type { Step, StepName } from "../../checker/step.ts";
-import { InputError } from "../../checker/support/errors.ts";
 import type { Scheduler } from "../../checker/system.ts";
 import type { View } from "../../models/view.ts";
 import type { Move } from "../environment/state.ts";
@@ -103,7 +102,7 @@ class RunDriver implements Driver {
       const details = { ...failure.details, kind: "throw", steps: this.#schedule(), scene: lastScene } as const;
       throw new RunError(failure.message, details, { cause: failure.cause });
     }
-    if (failure) throw new InputError(`${failure.message} ${scheduleText(this.#schedule())}`, { cause: failure.cause });
+    if (failure) throw new ScheduledError(failure.message, this.#schedule(), { cause: failure.cause });
     // With real I/O a step may not end in a point, and its count would never come.
     if (this.#counting && realIo.uncontrolled !== undefined) this.#counted.count ??= 1;
     return this.#counting;

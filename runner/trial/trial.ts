@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { compileFunction } from "node:vm";
 import { standing } from "../../checker/caveat.ts";
+import { ScheduledError } from "../../checker/run-error.ts";
 import type { Step } from "../../checker/step.ts";
 import { messageOf } from "../../checker/support/errors.ts";
 import type { Point, Scheduler, Session, System } from "../../checker/system.ts";
@@ -131,7 +132,7 @@ export async function runTrial(trial: Trial): Promise<Observation> {
     session = systemOf(trial, seen, spy).open();
     await session.run(schedulerFor(trial, seen, spy));
   } catch (error) {
-    seen.failure = messageOf(error).replace(/ Schedule: .*/s, "");
+    seen.failure = error instanceof ScheduledError ? error.problem : messageOf(error);
   } finally {
     session?.close?.();
     uninstall();
