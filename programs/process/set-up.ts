@@ -1,5 +1,5 @@
 // `world.setup`, `world.stopWith` and the top levels of modules: what a process does before its run can be told to stop.
-import { bound, guess, seen } from "../../checker/caveat.ts";
+import { bound, doubt, guess, seen } from "../../checker/caveat.ts";
 import { InputError } from "../../checker/support/errors.ts";
 import type { TimerRequest } from "../../sandbox/time/timers.ts";
 import type { ProcessRequest, Wake } from "../seam.ts";
@@ -14,6 +14,17 @@ const ROUNDS = 3;
 
 /** Is seen when a timer in the background has led to a dispatch. */
 export const POLLED = "polled";
+
+/** Is seen when some of a run's work could have met the cancel of `world.stopWith`. */
+const STOPPABLE = seen("stoppable work");
+
+const LATE_STOPS = ["cancel", "cancellable"].map((about) =>
+  doubt(
+    "late-stop",
+    "In every run the work was over before world.stopWith was called, so no stop could meet it. Call world.stopWith before the work begins.",
+    { subject: about, about, given: ["dispatch"], unless: [STOPPABLE.id] },
+  ),
+);
 
 /** A timer that set-up or a top level started, or the work that such a timer has led to. */
 interface Round {
@@ -35,6 +46,10 @@ export class SetUp {
   readonly #calls = new Set<string>();
   /** The waits and timers that the run itself began, by `keyOf`. */
   readonly #ofRun = new Set<string>();
+  /** The waits for a request, a command, the disk or the like, by `keyOf`. */
+  readonly #forWork = new Set<string>();
+  /** Set from the call of `world.stopWith` until the cancel. */
+  #awaitsStop = false;
   /** Whether the step under way goes on with what set-up or a top level began. */
   #isLeftover = false;
   #hasDispatched = false;
@@ -84,6 +99,8 @@ export class SetUp {
       throw new InputError("it must be called in the run in which nothing goes wrong too.");
     gate.waitsFor = "stop";
     this.#process.caveat(bound("stop", "no cancel before world.stopWith is called"));
+    for (const caveat of LATE_STOPS) this.#process.caveat(caveat);
+    this.#awaitsStop = true;
     this.#hold(false);
   }
 
@@ -93,6 +110,8 @@ export class SetUp {
       if (this.#process.application.cancelGate.waitsFor === "stop") this.#hold(true);
     }
     const key = keyOf(wake);
+    if (wake.type === "crash" || wake.type === "cancel") this.#awaitsStop = false;
+    if (this.#forWork.delete(key)) this.#sawWork();
     const isRuns = this.#ofRun.delete(key);
     this.#round = this.#rounds.get(key);
     this.#isLeftover = key !== "" && !isRuns;
@@ -108,9 +127,11 @@ export class SetUp {
     if ((isWait || request.type === "start-timer") && this.#depth === 0 && !this.#isLeftover)
       this.#ofRun.add(keyOf(request));
     if (isWait && this.#round) this.#rounds.set(keyOf(request), this.#round);
+    if (isWait && (request.type !== "offer" || request.awaited)) this.#forWork.add(keyOf(request));
     const fact = request.type === "record" ? request.fact : request;
     this.#hasEnded ||= fact.type === "end";
     if (fact.type !== "dispatch") return this.isFixed || (fact.type === "commit" && this.#calls.has(fact.call));
+    this.#sawWork();
     if (this.isInBackground) this.#process.caveat(seen(POLLED));
     if (this.isFixed) this.#calls.add(fact.call);
     else this.#calls.delete(fact.call);
@@ -133,6 +154,10 @@ export class SetUp {
     else if (this.#round && delay === undefined) this.#rounds.set(keyOf(request), this.#round);
     this.#process.submit(count >= ROUNDS ? { ...request, repeats: true } : request);
     if ((round || this.#hasEnded) && this.#depth === 0) this.#leave(timer);
+  }
+
+  #sawWork(): void {
+    if (this.#awaitsStop && !this.isFixed) this.#process.caveat(STOPPABLE);
   }
 
   #leave(timer: number): void {

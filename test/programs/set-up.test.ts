@@ -147,6 +147,36 @@ describe("world.stopWith", () => {
     expect(await verdict("no-dispatch-after-cancel", agent(false), { cancel })).toBe("violated");
   });
 
+  test.each([
+    ["at the very end", () => {}],
+    ["before a wait for nothing", (world) => world.idle()],
+    ["before a sleep", (_, signal) => sleep(5, undefined, { signal })],
+  ])("proves nothing about a stop if it is called after the work, %s", async (_, rest) => {
+    const body = async (world) => {
+      const controller = new AbortController();
+      for (const order of [1, 2]) await post(`refunds/${order}`);
+      world.stopWith(() => controller.abort());
+      await rest(world, controller.signal);
+    };
+    for (const property of ["no-dispatch-after-cancel", "no-effect-after-cancel", "stops-promptly"])
+      expect(await result(property, body, { faults: 0 })).toMatchObject({
+        verdict: "inconclusive",
+        reason: expect.stringContaining("Call world.stopWith before the work begins"),
+      });
+    expect(await verdict("settles", body)).toBe("holds");
+  });
+
+  test("may be called while the only request is under way", async () => {
+    const body = async (world) => {
+      const controller = new AbortController();
+      const answer = post("refunds", controller.signal);
+      world.stopWith(() => controller.abort());
+      await answer;
+    };
+    for (const property of ["no-dispatch-after-cancel", "stops-promptly"])
+      expect(await verdict(property, body)).toBe("holds");
+  });
+
   test("leaves the signal alone", async () => {
     expect(
       await verdict(
