@@ -48,6 +48,8 @@ export interface Gist {
   readonly minor?: boolean;
   /** For an attempt with an idempotency key: the key's name. */
   readonly key?: string | undefined;
+  /** Whether the user's own code has given the subject's latest request a signal. */
+  readonly hasSignal?: boolean;
 }
 
 /** One thing that happened within a step. */

@@ -5,6 +5,7 @@ import type { BuiltIn } from "./meanings.ts";
 type Fixes = Readonly<Record<string, string>> & { readonly any: string };
 
 const TO_REQUEST = "pass the signal to this request.";
+const OTHER_SIGNAL = "this request has a signal, but the stop does not abort it. Connect them.";
 const KILL = "kill this command's process group";
 
 const fixes: Readonly<Record<BuiltIn, Fixes>> = {
@@ -12,6 +13,7 @@ const fixes: Readonly<Record<BuiltIn, Fixes>> = {
     any: "check for the stop just before each request.",
     request: TO_REQUEST,
     model: TO_REQUEST,
+    "other signal": OTHER_SIGNAL,
     file: "check the signal just before this change to the file.",
     table: "check the signal just before this statement.",
     command: "check the signal just before you start this command.",
@@ -53,6 +55,7 @@ const fixes: Readonly<Record<BuiltIn, Fixes>> = {
   "stops-promptly": {
     any: "pass the signal to this wait.",
     request: TO_REQUEST,
+    "other signal": OTHER_SIGNAL,
     body: "pass the signal to the request, or cancel its body on the stop.",
     "library timer": "a library sleeps here. Give it the signal, or turn off its retries.",
     timer: "end this timer's wait when the signal aborts.",

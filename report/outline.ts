@@ -81,10 +81,9 @@ function withLoopFault(lines: readonly ShortLine[]): ShortLine[] {
 
 function adviceOf(
   property: BuiltIn,
-  fault: ShortLine | undefined,
   complaint: Complaint | undefined,
   call: Call | undefined,
-  loops: boolean,
+  causes: readonly (string | false | undefined)[],
 ): Pick<Outline, "wrong" | "fix"> {
   const { sort = "", byLibrary } = complaint ?? {};
   // An effect whose request was itself sent after the stop has that request's cure.
@@ -92,8 +91,13 @@ function adviceOf(
     property === "no-effect-after-cancel" && call?.dispatchesAfterCancel ? "no-dispatch-after-cancel" : property;
   return {
     wrong: (property === "no-dispatch-after-cancel" && afterStop[sort]) || meaningOf(property)?.wrong,
-    fix: fixFor(cured, [loops && "loop", fault?.resent, byLibrary && `library ${sort}`, sort]),
+    fix: fixFor(cured, [...causes, byLibrary && `library ${sort}`, sort]),
   };
+}
+
+function hasSignal(operation: string | undefined, scenes: Details["scenes"] = []): boolean | undefined {
+  const clauses = scenes.flatMap((scene) => scene.clauses ?? []);
+  return clauses.findLast((clause) => clause.subject === operation && "hasSignal" in clause)?.hasSignal;
 }
 
 /**
@@ -135,7 +139,8 @@ export function outlineOf(name: string | undefined, example: Example, details: D
       : [explanation, !complaint && waitingSentence(example)];
   const note = shorten([ending, ...notes].filter(Boolean).join(" ").trim());
   const fault = marked.find(({ faulty }) => faulty);
-  return { lines, ...(note && { note }), ...(property && adviceOf(property, fault, complaint, call, loops)) };
+  const causes = [loops && "loop", fault?.resent, hasSignal(complaint?.operation, scenes) && "other signal"];
+  return { lines, ...(note && { note }), ...(property && adviceOf(property, complaint, call, causes)) };
 }
 
 /** The outline that an example has, or else one that is made from its story. */

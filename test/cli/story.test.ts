@@ -23,6 +23,7 @@ export async function pay(charge) {
 export const log = () => appendFileSync("log.md", "a");
 export const deploy = () => new Promise((done) => exec("make", done));
 export const hang = () => new Promise(() => {});
+export const ship = () => fetch("https://shop.example/parcels", { method: "POST", signal: AbortSignal.timeout(900) });
 `,
   "fakes.ts": `export const charge = (world) => async () => { await null; return world.call("charge", { key: crypto.randomUUID() }); };`,
   "a.check.ts": `import { program, programProperties, properties, suite } from "stopcheck";
@@ -39,6 +40,8 @@ export default [
   one("command", "stops-promptly", {}, loading((app) => app.deploy())),
   one("marks", "stops-promptly", {}, loading((app, world) => { world.mark("ready"); return app.deploy(); })),
   one("hang", "settles", {}, loading((app) => app.hang())),
+  one("sends", "no-dispatch-after-cancel", {}, loading((app) => app.ship())),
+  one("waits", "stops-promptly", {}, loading((app) => app.ship())),
 ];`,
 };
 
@@ -116,6 +119,12 @@ test("each story marks the application's line, shows no literal of it, and has t
   expect(Math.max(...stories.flatMap((story) => story.split("\n").map(({ length }) => length)))).toBeLessThanOrEqual(
     80,
   );
+});
+
+test("a request that has a signal already is not told to take one", async () => {
+  const { stdout } = await stopcheck(folder(files), args("sends", "waits"));
+  const fix = "Fix: this request has a signal, but the stop does not abort it. Connect them.";
+  expect(stdout.match(/Fix: .*/g)).toEqual([fix, fix]);
 });
 
 test("statements say their connection, and the suite's lines give way to the application's", async () => {

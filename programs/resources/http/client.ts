@@ -165,6 +165,11 @@ export class HttpClient {
       this.#port.record({ type: "dispatch", call });
       this.#port.tell(`sends a request for ${call}`, "tool", sendingGist("request", call));
     }
+    if (this.#port.narrated) {
+      // A library gives each request a signal of its own, whether or not it was given one.
+      const byLibrary = this.#port.process.contexts.capture()?.trail?.origin().byLibrary;
+      this.#port.tell("", undefined, { subject: call, hasSignal: signal !== undefined && !byLibrary });
+    }
     const [request, story] = refusal ? refusedAgain(call) : usual();
     return this.#port.wait<Response>(request, {
       signal,
