@@ -31,8 +31,8 @@ const KEYS = [
 ];
 /** These change what an SDK does by being set at all, so they are replaced only if the suite gives them. */
 const OTHER_KEYS = ["OPENAI_ADMIN_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
-/** OpenTelemetry's SDK keeps one queue of spans for the whole thread, and would send it in whichever run fills it. */
-const DEFAULTS = { OTEL_SDK_DISABLED: "true" };
+/** Each of these SDKs keeps one queue of spans for the whole thread, and would send it in whichever run fills it. */
+const DEFAULTS = { OTEL_SDK_DISABLED: "true", OPENAI_AGENTS_DISABLE_TRACING: "1" };
 /** The shell's variables that a run gets. Node or the system needs them. */
 const PASSED = /^(PATH|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|COMSPEC|PATHEXT)$/i;
 const HOME = process.platform === "win32" ? "USERPROFILE" : "HOME";

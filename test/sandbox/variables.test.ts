@@ -24,7 +24,8 @@ function enter(files) {
 test("a run has its own variables, placeholders for keys and a short list, and the host gets its own back", async () => {
   const before = { ...process.env };
   const [seen] = await marksOf({ env: { SHOP: "here" } }, () => JSON.stringify(process.env));
-  const { PATH, HOME, SHOP, TMPDIR, TEMP, TMP, TZ, OTEL_SDK_DISABLED, ...keys } = JSON.parse(seen);
+  const { PATH, HOME, SHOP, TMPDIR, TEMP, TMP, TZ, OTEL_SDK_DISABLED, OPENAI_AGENTS_DISABLE_TRACING, ...keys } =
+    JSON.parse(seen);
   expect([PATH, HOME === before.HOME, SHOP, OTEL_SDK_DISABLED]).toEqual([before.PATH, false, "here", "true"]);
   expect(Object.values(keys)).toEqual(Array(6).fill("stopcheck-placeholder"));
   expect({ ...process.env }).toEqual(before);
