@@ -100,8 +100,11 @@ export class Leaks {
         if (!isCleared(listener) && !this.#left.has(listener) && !followsForRequest(listener))
           add({ kind: "listener", text }, this.#addedAt?.get(listener));
     }
-    for (const { leak, isOpen, context, isInBackground } of this.#watched)
-      if (isOpen() && !(isInBackground && isBusy)) add(leak, context);
+    for (const { leak, isOpen, context, isInBackground } of this.#watched) {
+      // The system closes the connections of a main program that has died, but does not end its children.
+      const isClosed = context?.main?.alive === false && leak.kind === "body";
+      if (!isClosed && isOpen() && !(isInBackground && isBusy)) add(leak, context);
+    }
     const summary = leaks.map(({ text, place }) => text + place).join();
     if (summary === this.#reported) return undefined;
     this.#reported = summary;

@@ -52,6 +52,11 @@ test.each([
   expect(await verdict("no-dispatch-after-cancel", interrupted("cli.mjs", `--stop=${stop}`))).toBe(expected);
 });
 
+test("a main program that has died leaves no open response, but may leave its command", async () => {
+  expect(await verdict("no-leaks", interrupted("cli.mjs"))).toBe("holds");
+  expect(await verdict("no-leaks", interrupted("parent.mjs"))).toBe("violated");
+});
+
 test("a main program has its own streams, arguments, listeners and exit code", async () => {
   const listeners = process.listenerCount("exit");
   const { marks } = await plainRun(
