@@ -66,8 +66,11 @@ export interface Draft {
   readonly values: Fields;
   /** The expression for `world.stopWith`. */
   readonly stop?: string | undefined;
-  /** Whether that is a request on a connection of its own, which could overtake the message. */
-  readonly stopTravels?: boolean;
+  /**
+   * When that can first come, if not at once. A request on a connection of its own waits for the message's `arrival`, or it could
+   * overtake that. One that needs the ID of a job waits for the `answer`.
+   */
+  readonly stopFollows?: "arrival" | "answer" | undefined;
   /** The stream that has to be read, as in `Observation.stream`. */
   readonly stream?: string;
   /** Whether work goes on after the call has returned. */

@@ -1,13 +1,13 @@
 // What a project's files suggest: where its agent may be, and its examples of settings and its migrations.
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
 import { globSync } from "tinyglobby";
 import { memo } from "../../checker/support/memo.ts";
 import { portablePath } from "../paths.ts";
 import { MIGRATION_MARKS, type Migrations, migrationsBy } from "./migrations.ts";
 import { type Part, partsIn } from "./parts.ts";
-import { importsOf, textOf } from "./shapes/source.ts";
+import { importsOf, specifiersIn, textOf } from "./shapes/source.ts";
 
 const MAX_FILES = 3000;
 const MAX_ENTRY_POINTS = 8;
@@ -29,7 +29,7 @@ const sourceFiles = (folder: string): string[] =>
   find(["**/*.{ts,mts,cts,tsx,js,mjs,cjs}"], folder, NOT_APPLICATION).slice(0, MAX_FILES);
 
 /** A path without its ending, or the folder that tells source from output. */
-const stemOf = (path: string): string => path.replace(/^(\.\/)?((src|source|dist|build|lib)\/)?|\.\w+$/g, "");
+const stemOf = (path: string): string => path.replace(/^\.\/|(?<=^|\/)(src|source|dist|build|lib)\/|\.\w+$/g, "");
 
 /** The files that the manifests start or export, by their stems. The first count for more. */
 function declaredEntryPoints(): Map<string, number> {
@@ -62,6 +62,15 @@ function scoreOf(file: string, declared: ReadonlyMap<string, number>, isImported
   return byHints + (declared.get(stemOf(path)) ?? 0) - path.split("/").length / 2;
 }
 
+/** The source files of each package under the working directory, by its name. In a workspace, they import each other by that. */
+function packagesOf(files: readonly string[]): Map<string, string[]> {
+  const packages = find(["*/**/package.json"], ".").map((manifest): [string, string[]] => [
+    /"name":\s*"(.+?)"/.exec(textOf(manifest))?.[1] ?? "",
+    files.filter((file) => file.startsWith(dirname(manifest) + sep)),
+  ]);
+  return new Map(packages);
+}
+
 /** The modules under the working directory that reach a model or serve MCP, the likeliest entry point first. */
 export function likelyEntryPoints(): string[] {
   const files = sourceFiles(".");
@@ -69,7 +78,11 @@ export function likelyEntryPoints(): string[] {
   if (reaching.size === 0) return [];
   for (const file of files) if (AGENT.test(textOf(file))) reaching.add(file);
   const importers = new Map<string, string[]>();
-  for (const file of files) for (const other of importsOf(file)) memo(importers, other, () => []).push(file);
+  const packages = packagesOf(files);
+  for (const file of files) {
+    const ofPackages = specifiersIn(file).flatMap((name) => packages.get(name) ?? []);
+    for (const other of [...importsOf(file), ...ofPackages]) memo(importers, other, () => []).push(file);
+  }
   for (const file of reaching) for (const other of importers.get(file) ?? []) reaching.add(other);
   const declared = declaredEntryPoints();
   return [...reaching]

@@ -1,6 +1,6 @@
 // The values that are worth trying under a name, the likeliest first. A name only orders them: a run decides.
 import { type Path, RETURNS } from "../trial/observation.ts";
-import { quoted, type Value } from "./values.ts";
+import { fromJson, pathsIn, quoted, type Value } from "./values.ts";
 
 /** The suite's names for the user's message, the signal, and a controller that the stop aborts. */
 export const [TEXT, SIGNAL, CONTROLLER] = ["text", "signal", "controller"] as const;
@@ -53,6 +53,15 @@ const BY_NAME: readonly (readonly [RegExp, ...Value[]])[] = [
 export function samplesFor(name: string): readonly Value[] {
   const words = name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").replace(/^_+|\d+$/g, "");
   return (BY_NAME.find(([pattern]) => pattern.test(words.toLowerCase()))?.slice(1) as Value[] | undefined) ?? [];
+}
+
+/** Where an answer's body has an ID, if it is JSON. */
+export function idFieldIn(body: string): Path | undefined {
+  try {
+    return pathsIn(fromJson(body)).find((path) => samplesFor(path.at(-1) ?? "")[0] === quoted(ID));
+  } catch {
+    return undefined;
+  }
 }
 
 /** What a value has to be, if the application looks for this member in it. */

@@ -45,6 +45,6 @@ export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop 
     else if (stop.isMeant) meant = stop;
   }
   const chosen = working?.label ? working : (accepted ?? working ?? meant);
-  const passedOver = idle.flatMap((stop) => (stop !== chosen && stop.label) || []);
+  const passedOver = idle.flatMap((stop) => (stop.label !== chosen?.label && stop.label) || []);
   return chosen && { ...chosen, isIgnored: chosen !== working, passedOver };
 }

@@ -81,7 +81,7 @@ function optionLines(draft: Draft, spies: boolean, notes: Readonly<Record<string
 
 /** The statements of a run. With a second message they return the function that sends one. */
 function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal: boolean } {
-  const { shape, values, goesOn, history } = draft;
+  const { shape, values, goesOn, history, stopFollows } = draft;
   const write = writerFor(draft, spies);
   const statements = shape.statements(write, draft);
   const hasController = contains(values, CONTROLLER);
@@ -93,7 +93,7 @@ function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal
     ...(values.migration ? [codeOf(values.migration)] : []),
     ...statements.setUp,
     ...(history ? ["const history: unknown[] = [];"] : []),
-    ...(stop ? stopLines(write.shown("stop", stop), draft.stopTravels) : []),
+    ...(stop && stopFollows !== "answer" ? stopLines(write.shown("stop", stop), stopFollows === "arrival") : []),
   ];
   const uses = (name: string): boolean =>
     new RegExp(`(?<![."\\w])${name}(?![\\w:"/])`).test([...setUp, ...send].join());

@@ -46,6 +46,8 @@ export interface Observation {
   failure?: string;
   /** The status of a response that says so. */
   status?: number;
+  /** An answer in JSON to the message, and how many replies the model had given by then. */
+  answer?: { body: string; replies: number };
   /** Whether the stop was a request, and was answered as a success. */
   acceptedStop?: boolean;
   /** That of a main program. */

@@ -140,6 +140,12 @@ export class Spy {
 
   response(response: Response): Response {
     const seen = this.#seen;
+    const { replies } = seen;
+    const keep = (body: string): void => {
+      seen.answer ??= { body, replies };
+    };
+    if (response.ok && response.headers.get("content-type")?.includes("json"))
+      response.clone().text().then(keep, String);
     if (response.status < 400) return response;
     const failure = `It answered ${response.status}`;
     seen.failure ??= failure;

@@ -156,9 +156,8 @@ export const refundTool = { name: "refund", use: () => post().then(post) };`,
   ],
   [
     "an agent of OpenAI's SDK",
-    `import { Agent, setTracingDisabled, tool } from "@openai/agents";
+    `import { Agent, tool } from "@openai/agents";
      import { z } from "zod";
-     setTracingDisabled(true);
      const post = () => fetch("https://shop.example/refunds", { method: "POST" });
      const refund = tool({ name: "refund", description: "", parameters: z.object({}), execute: () => post().then(post).then(String) });
      export const support = new Agent({ name: "support", tools: [refund] });`,
@@ -199,6 +198,37 @@ test.each(SHAPES)("%s", async (_, code, parts) => {
   expect(stdout).toContain('led to "POST https://shop.example/');
   expect(stderr).toMatch(code.includes("McpServer") ? /^warning: These tools are not checked: hello\..*\n$/ : /^$/);
   expect(await verdictsIn(base)).toEqual(["violated"]);
+});
+
+const jobs = (route, stop) => `import express from "express";
+  const jobs = new Map();
+  const app = express().use(express.json());
+  async function work(body, signal) {
+    for (const _ of [1, 2, 3]) await (await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal })).text();
+  }
+  app.post("/jobs", (req, res) => {
+    const [jobId, job] = [crypto.randomUUID(), new AbortController()];
+    const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: req.body.prompt.trim() }] });
+    jobs.set(jobId, job);
+    work(body, job.signal).catch(() => {});
+    res.status(202).json({ jobId });
+  });
+  app.${route}, (req, res) => {
+    const job = jobs.get(req.params.id ?? req.body.jobId);
+    if (job) ${stop};
+    res.sendStatus(job ? 204 : 404);
+  }).listen(8123);`;
+
+test.each([
+  ['delete("/jobs/:id"', "job.abort()", "passed"],
+  ['delete("/jobs/:id"', "job.isCancelled = true", "violated"],
+  ['post("/cancel"', "job.abort()", "passed"],
+])("a job is stopped by its ID: with %s) and %s, it is %s", async (route, stop, verdict) => {
+  const base = project({ "agent.js": jobs(route, stop) });
+  const { suite, stderr } = await init(base, "agent.js");
+  expect(suite).toMatch(/stopWith.*JSON\.parse\(answer\)\.jobId/s);
+  expect(stderr.includes("work went on")).toBe(verdict === "violated");
+  expect(await verdictsIn(base)).toEqual([verdict]);
 });
 
 const HISTORIES = [

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { projectOf } from "../../runner/init/project.ts";
+import { expect, test, vi } from "vitest";
+import { likelyEntryPoints, projectOf } from "../../runner/init/project.ts";
 import { stopcheck } from "../cli/run.ts";
 import { init, project, verdictsIn } from "./init-projects.ts";
 import { folder, paste } from "./support.ts";
@@ -158,6 +158,18 @@ test("with no file, it lists the likely entry points and goes on with one that w
   expect(stdout).toMatch(/1\. index\.js\n.*agent\.js/s);
   expect(stdout).not.toContain("format.js");
   expect(file).toBe("agent.check.ts");
+});
+
+test("in a workspace, the likeliest entry point may reach the model through another package", async () => {
+  const base = folder({
+    "package.json": '{ "bin": "./packages/cli/dist/index.js" }',
+    "packages/core/package.json": '{ "name": "@shop/core" }',
+    "packages/core/src/client.ts": 'import "openai";',
+    "packages/cli/src/index.ts": 'import "@shop/core";',
+    "packages/site/src/index.ts": 'import "react";',
+  });
+  vi.spyOn(process, "cwd").mockReturnValue(base);
+  expect(likelyEntryPoints()).toEqual(["packages/cli/src/index.ts", "packages/core/src/client.ts"]);
 });
 
 test("a project with no agent gets the starter", async () => {

@@ -1,8 +1,8 @@
 // Finds the routes of a server, and what each may be for: a message, a stop, the start of a conversation, or MCP.
 import type { Observation } from "../../trial/observation.ts";
 import { type Draft, follower, type Shape, type Tried } from "../draft.ts";
-import { ID, samplesFor } from "../samples.ts";
-import { type Fields, fromJson, member, pathsIn, quoted, type Value } from "../values.ts";
+import { ID, idFieldIn } from "../samples.ts";
+import { type Fields, member, quoted } from "../values.ts";
 import { type Host, REQUEST, requestTo, route } from "./http.ts";
 import { needsLogin } from "./login.ts";
 import { maySpeakMcp, mcpOver } from "./mcp.ts";
@@ -20,17 +20,9 @@ export function handlerOf(tried: Tried, host: Host): Draft[] {
   return maySpeakMcp(tried) ? [follower(tried.draft, mcpAt(host, "/mcp"), { context: [{}] }), plain] : [plain];
 }
 
-function jsonIn(body: string): Value {
-  try {
-    return fromJson(body);
-  } catch {
-    return undefined;
-  }
-}
-
 /** A route that answers an empty request with an ID may be the one that opens a conversation. */
 function openingsAt(host: Host, path: string, { status, body }: Observation["answers"][string]): string[] {
-  const field = pathsIn(jsonIn(body)).find((each) => samplesFor(each.at(-1) ?? "")[0] === quoted(ID));
+  const field = idFieldIn(body);
   if (status >= 300 || field === undefined) return [];
   return [`(await (await ${requestTo(host, path, EMPTY)}).json())${field.map(member).join("")}`];
 }

@@ -20,10 +20,14 @@ export function textOf(file: string): string {
   });
 }
 
+export function specifiersIn(file: string): string[] {
+  return [...textOf(file).matchAll(/(?:from|import|require)\s*\(?["']([^"']+)["']/g)].map(([, name = ""]) => name);
+}
+
 /** The user's own files that a file names in an import. */
 export function importsOf(file: string): string[] {
-  const specifiers = [...textOf(file).matchAll(/(?:from|import|require)\s*\(?["']((?:[.~#]|@\/|src\/)[^"']*)["']/g)];
-  const targets = specifiers.map(([, specifier = ""]) => resolveModule(specifier, file, "import"));
+  const specifiers = specifiersIn(file).filter((specifier) => /^([.~#]|@\/|src\/)/.test(specifier));
+  const targets = specifiers.map((specifier) => resolveModule(specifier, file, "import"));
   return targets.flatMap((target) => (target?.kind === "user" ? target.path : []));
 }
 
