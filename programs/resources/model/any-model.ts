@@ -128,7 +128,9 @@ export class AnyModel {
     const narrowed = (all: readonly Option[]): readonly Option[] =>
       simplest ? all.map((option) => ({ ...option, inputs: option.inputs.slice(0, 1) })) : all;
     const free = goesOn || this.#turns < modelTurns;
-    const options = offer.required ? this.#forced(turn, tools) : free ? this.#options(tools, unrelated) : [];
+    // A vendor that runs a tool itself, such as a web search, meets the demand for a call, and answers with a text.
+    const isForced = offer.required && (tools.length > 0 || offer.builtIn.length === 0);
+    const options = isForced ? this.#forced(turn, tools) : free ? this.#options(tools, unrelated) : [];
     const ends = offer.required || calls ? [] : [TEXT];
     const first = this.#call(`${turn}, call 1`, narrowed(options), ends, free ? this.#repeatable(tools) : undefined);
     if (first === undefined) return this.#text(turn, offer);

@@ -87,6 +87,13 @@ test.each([
   ["a text was asked for", {}, "passed", "only-text", /"Done."/],
   ["a tool has no schema", { tools: [{ type: "custom", custom: { name: "sql" } }] }, "passed", "built-in-tool", /sql/],
   [
+    "the tool that is demanded has no schema",
+    { tools: [{ type: "custom", custom: { name: "sql" } }], tool_choice: "required" },
+    "passed",
+    "built-in-tool",
+    /sql/,
+  ],
+  [
     "no input fits",
     { tools: toolsOf({ a: object({ id: { type: "string", pattern: "^(?=x)y" } }) }) },
     "inconclusive",
