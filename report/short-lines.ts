@@ -7,6 +7,7 @@ import type { OutlineLine } from "./results.ts";
 export const STOP = "STOP";
 /** The actor of the steps in which statements run. */
 const DATABASE = "database";
+const DISK = "disk";
 
 /** Of a stretch of lines with one actor, this many stay at each end. */
 const KEPT = 2;
@@ -129,10 +130,13 @@ export function folded(lines: readonly ShortLine[]): ShortLine[] {
     else stretches.push([line]);
   }
   return stretches.flatMap((stretch) => {
-    const [first, ...more] = stretch.slice(KEPT, -KEPT);
-    if (first === undefined || more.length < KEPT) return stretch;
-    const gap = { step: first.step, who: first.who, text: `does ${more.length + 1} more things` };
-    return [...stretch.slice(0, KEPT), gap, ...stretch.slice(-KEPT)];
+    // Of the disk's steps for no operation, such as reads, only the last is needed: it wakes the program.
+    const isRoutine = stretch.every(({ who, subject }) => who === DISK && subject === undefined);
+    const [head, tail] = isRoutine ? [0, 1] : [KEPT, KEPT];
+    const [first, ...more] = stretch.slice(head, -tail);
+    if (first === undefined || more.length < tail) return stretch;
+    const gap = { step: first.step, who: first.who, text: `does ${more.length + 1} ${head ? "more " : ""}things` };
+    return [...stretch.slice(0, head), gap, ...stretch.slice(-tail)];
   });
 }
 

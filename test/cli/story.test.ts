@@ -1,7 +1,8 @@
 // Stories as the terminal, JUnit and GitHub Actions show them.
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { always, check, program, suite } from "../../index.ts";
+import { always, check, program, properties, suite } from "../../index.ts";
 import { annotations } from "../../report/annotations.ts";
 import { outlineOf } from "../../report/outline.ts";
 import { printable } from "../../report/terminal.ts";
@@ -134,6 +135,19 @@ test("statements say their connection, and the suite's lines give way to the app
   expect(lines.map(({ who }) => who)).toEqual(["db conn 1", "db conn 2"]);
   const { stdout } = await stopcheck(folder(files), args("marks"));
   expect(storyIn(stdout)).toMatch(/marks "ready"\n.*▸.*support\.ts:13/s);
+});
+
+test("reads of the disk take two lines", async () => {
+  const system = program({ files: { "a.md": "a" } }, async ({ signal, pause }) => {
+    for (const _ of [1, 2, 3, 4]) await readFile("a.md");
+    signal.throwIfAborted();
+    await pause("think");
+    await fetch("https://shop.example/refunds", { method: "POST" });
+  });
+  const property = properties["no-dispatch-after-cancel"];
+  const { results } = await check(suite({ name: "a", system, properties: [property] }), { seed: "a" });
+  const ofDisk = results[0].counterexample.outline.lines.filter(({ who }) => who === "disk");
+  expect(ofDisk.map(({ text }) => text)).toEqual(["does 3 things", "finishes the readFile of a.md"]);
 });
 
 test("a long stretch of one actor is folded, and set-up has one line", async () => {
