@@ -130,7 +130,7 @@ export class AnyModel {
     const free = goesOn || this.#turns < modelTurns;
     // A vendor that runs a tool itself, such as a web search, meets the demand for a call, and answers with a text.
     const isForced = offer.required && (tools.length > 0 || offer.builtIn.length === 0);
-    const options = isForced ? this.#forced(turn, tools) : free ? this.#options(tools, unrelated) : [];
+    const options = isForced ? this.#forced(turn, tools, free) : free ? this.#options(tools, unrelated) : [];
     const ends = offer.required || calls ? [] : [TEXT];
     const first = this.#call(`${turn}, call 1`, narrowed(options), ends, free ? this.#repeatable(tools) : undefined);
     if (first === undefined) return this.#text(turn, offer);
@@ -181,14 +181,23 @@ export class AnyModel {
   }
 
   /** The options when the request demands a call: those under the strictest rule that leaves any. */
-  #forced(turn: string, tools: readonly Tool[]): Option[] {
+  #forced(turn: string, tools: readonly Tool[], free: boolean): Option[] {
     for (const rule of [unrelated, different, () => true]) {
       const options = this.#options(tools, rule);
-      if (options.length > 0) return options;
+      if (options.length > 0) return free ? options : this.#inTurn(options);
     }
     throw new InputError(
       `The request for ${turn} demands a tool call, but offers no tool that an input can be made for. ${USE_A_SCRIPT}.`,
     );
+  }
+
+  /** An agent that demands a call in every turn ends with one of its tools. To come to that one, the model takes the least used. */
+  #inTurn(options: Option[]): Option[] {
+    if (options.length === 1 || this.#port.process.application.asFormat1) return options;
+    this.#port.caveat(bound("tools-in-turn", "where later turns demand a call, the model takes the tools in turn"));
+    const usesOf = ({ name }: Option): number => this.#used.get(name)?.length ?? 0;
+    const least = Math.min(...options.map(usesOf));
+    return options.filter((option) => usesOf(option) === least);
   }
 
   /** Returns undefined if the search picks one of the `alternatives`. They come last, so that the first run calls a tool. */

@@ -109,6 +109,24 @@ test.each([
   expect(result.reason ?? result.bounds).toMatch(names);
 });
 
+test("a model that must call a tool in every turn comes to the one that ends the run", async () => {
+  const tools = toolsOf({ search: object({ query: { type: "string" } }), finish: object({}) });
+  const system = program(quiet, async () => {
+    const messages = [{ role: "user", content: "Go." }];
+    for (let turn = 0; turn < 4; turn++) {
+      const reply = await complete({ messages, tools, tool_choice: "required", parallel_tool_calls: false });
+      const [{ id, function: called }] = reply.tool_calls;
+      if (called.name === "finish") return;
+      messages.push(reply, { role: "tool", tool_call_id: id, content: "" });
+    }
+    throw new Error("Too many turns");
+  });
+  expect(await proof(system, "settles")).toMatchObject({
+    verdict: "holds",
+    bounds: expect.stringContaining("in turn"),
+  });
+});
+
 test("a tool that uses only part of its input gets no duplicate from the model", async () => {
   const schema = object({ order: { enum: [7, 8] }, notify: { type: "boolean" } });
   const system = program(quiet, (world) =>
