@@ -114,7 +114,8 @@ export function outlineOf(name: string | undefined, example: Example, details: D
   const { left, isEvident } = blame;
   const call = complaint?.operation ? callIn(scenes?.at(-1)?.data.ledger as Ledger, complaint.operation) : undefined;
   const runsOn = steps.at(-1)?.action === REST_OF_RUN;
-  const loops = loop < steps.length || runsOn;
+  // The steps that run on are not told one by one. A complaint has arisen among them, and anything else is that they never end.
+  const loops = loop < steps.length || (runsOn && complaint === undefined);
 
   const told = shortLines(scenes ?? storyOf(example), steps, isProgram);
   const leftOver = isProgram && left && !loops ? leftLines(left, complaint ? complaints : waiting, steps.length) : [];
@@ -134,7 +135,7 @@ export function outlineOf(name: string | undefined, example: Example, details: D
   const ending =
     example.loop !== undefined && leftOver.length === 0 && !runsOn && loopSentence({ story: lines, loop: once });
   const notes =
-    isProgram && isEvident
+    isProgram && isEvident && (loops || !runsOn)
       ? [call && !left && recordsAdvice(call), unlikely]
       : [explanation, !complaint && waitingSentence(example)];
   const note = shorten([ending, ...notes].filter(Boolean).join(" ").trim());

@@ -137,6 +137,21 @@ test("statements say their connection, and the suite's lines give way to the app
   expect(storyIn(stdout)).toMatch(/marks "ready"\n.*▸.*support\.ts:13/s);
 });
 
+test("a fault among the steps that run on is marked there, and explained", () => {
+  const steps = ["start", "run-on"].map((action) => ({ actor: "agent", action }));
+  const scenes = [
+    { lane: "agent", text: "reads", places: ["a.ts:1"], data: { ledger: { calls: [] } } },
+    { lane: "agent", text: "goes on", data: { ledger: { calls: [] } } },
+  ];
+  const details = { isProgram: true, scenes, complaints: [{ subject: "pay", operation: "pay", text: "" }] };
+  const { lines, note } = outlineOf(
+    "no-dispatch-after-cancel",
+    { steps, story: scenes, explanation: "It paid." },
+    details,
+  );
+  expect([lines.find(({ faulty }) => faulty).text, note]).toEqual(["goes on", "It paid."]);
+});
+
 test("reads of the disk take two lines", async () => {
   const system = program({ files: { "a.md": "a" } }, async ({ signal, pause }) => {
     for (const _ of [1, 2, 3, 4]) await readFile("a.md");
