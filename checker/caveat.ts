@@ -35,7 +35,10 @@ export interface Caveat {
   readonly given?: readonly string[];
   /** It is lifted by a caveat of any of these IDs. */
   readonly unless?: readonly string[];
-  /** A higher rank is told first, and replaces a lower one with the same ID and subject. Default 0. */
+  /**
+   * A higher rank is told first, and replaces a lower one with the same ID and subject. Default 0.
+   * Of a program's blind spots, only those with a rank or a `paste` are printed.
+   */
   readonly rank?: number;
 }
 

@@ -13,11 +13,11 @@ export const MAX_STATES = 2_000_000_000;
 /** `holds`: a finished exhaustive search, or a witness. `passed`: the search found nothing, but proves nothing. */
 export type Verdict = "holds" | "passed" | "violated" | "inconclusive";
 
-/** Something that a proof left out, and the line that would put it in. */
+/** Something that a proof left out, and the line that would put it in if there is one. */
 export interface Assumption {
   readonly id: string;
   readonly text: string;
-  readonly paste: string;
+  readonly paste?: string;
 }
 
 /** What a search concluded about one property. */
@@ -46,7 +46,7 @@ export interface Finding {
   readonly bounds?: string;
   /** What this `holds` can still miss, as short phrases. */
   readonly blindSpots?: readonly string[];
-  /** The first three of those that one line of the suite would lift. */
+  /** The first three of those that the suite could lift. */
   readonly assumed?: readonly Assumption[];
   /** The IDs of the caveats that withheld a stronger verdict or, for a `holds`, of its blind spots. */
   readonly caveats?: readonly string[];

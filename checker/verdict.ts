@@ -149,8 +149,10 @@ function tooLittle({ sampled, proof, timeUp }: Evidence): string | undefined {
 
 function assumptionsIn(spots: readonly Caveat[]): Pick<Finding, "assumed"> {
   const ranked = spots.toSorted((a, b) => (b.rank ?? 0) - (a.rank ?? 0));
-  const liftable = ranked.flatMap(({ id, text, paste }) => (paste === undefined ? [] : { id, text, paste }));
-  const assumed = [...groupBy(liftable, ({ id }) => id).values()].flatMap((same) => same.slice(0, 1));
+  const told = ranked.flatMap(({ id, text, paste, rank }) =>
+    paste || rank ? { id, text, ...(paste && { paste }) } : [],
+  );
+  const assumed = [...groupBy(told, ({ id }) => id).values()].flatMap((same) => same.slice(0, 1));
   return assumed.length === 0 ? {} : { assumed: assumed.slice(0, ASSUMPTIONS) };
 }
 

@@ -1,10 +1,10 @@
 import { groupBy } from "../checker/support/group.ts";
 import type { Result } from "./results.ts";
 
-/** What the proofs of one program left out, each with the line that would put it in. */
+/** What the proofs of one program left out, and how to put it in. */
 export function assumptionNotes(results: readonly Result[]): string[] {
   const { assumed = [] } = results.find((result) => result.assumed) ?? {};
-  return assumed.map(({ text, paste }) => `Not tried: ${text}. To try that, add: ${paste}`);
+  return assumed.map(({ text, paste }) => `Not tried: ${text}.${paste ? ` To try that, add: ${paste}` : ""}`);
 }
 
 /**

@@ -11,6 +11,8 @@ import { MADE_UP, MADE_UP_END } from "../route.ts";
 
 const HIDDEN = `No run reached ${SUBJECTS}, and a made-up answer may be hiding that code. Give the real body with the responses or route option, or the real output with commands. If a setting turns it off, turn that on.`;
 
+const UNREACHED = `the code at ${SUBJECTS}, which no run reached`;
+
 const ONE_ROUND = `No run went twice round the loop at ${SUBJECTS}, which may retry on an answer that was never made up. Give that answer with a route's respond, or with commands.`;
 
 const MISSING = `The program depends on a field that a made-up body lacks: ${SUBJECTS}. Give the real body with the responses or route option. For a failure, only a route's respond gives it.`;
@@ -44,15 +46,18 @@ export class Reach implements Probed {
     return [...fields, ...this.#ofLines(isMeasured)];
   }
 
-  /** They stand only if some run has read a body that was made up. */
+  /** The guesses stand only if some run has read a body that was made up. */
   #ofLines(isMeasured: boolean): Caveat[] {
     const given = [MADE_UP];
     if (!isMeasured) return [blindSpot("unmeasured-lines", "finding code that a made-up answer hides", { given })];
-    const lines = this.#entered().map(({ name, isReached }) =>
-      isReached
-        ? seen(`reached ${name}`)
-        : guess("made-up-answer", HIDDEN, { subject: name, given, unless: [`reached ${name}`] }),
-    );
+    const lines = this.#entered().flatMap(({ name, isReached }) => {
+      if (isReached) return seen(`reached ${name}`);
+      const details = { subject: name, unless: [`reached ${name}`] };
+      return [
+        guess("made-up-answer", HIDDEN, { ...details, given }),
+        blindSpot("unreached", UNREACHED, { ...details, rank: Number.MAX_SAFE_INTEGER }),
+      ];
+    });
     const retries = this.#entered(loops).map(({ name, isReached }) => {
       const details = { subject: name, given: [MADE_UP_END], unless: [`repeated ${name}`], spares: ANY_GROUPING };
       return isReached ? seen(`repeated ${name}`) : guess("hidden-retry", ONE_ROUND, details);

@@ -100,7 +100,7 @@ const result = z.object({
   reason: z.string().optional(),
   bounds: z.string().optional(),
   blindSpots: z.array(z.string()).optional(),
-  assumed: z.array(z.object({ id: z.string(), text: z.string(), paste: z.string() })).optional(),
+  assumed: z.array(z.object({ id: z.string(), text: z.string(), paste: z.string().optional() })).optional(),
   caveats: texts.optional(),
   guessed: z.boolean().optional(),
   provedBetweenSteps: z.boolean().optional(),

@@ -3,6 +3,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { check, program, properties, suite } from "../../index.ts";
+import { assumptionNotes } from "../../report/blind-spots.ts";
 import { loadSuites } from "../../runner/load/load.ts";
 import { cli, folder, root } from "../runner/support.ts";
 
@@ -23,6 +24,14 @@ async function reportOn(text, more = {}) {
 }
 
 const LOOP = ["const { results = [] } = await search();", "for (const to of results)", "  await mail(to);"];
+
+test("a proof names the code that the suite's own data keeps every run from", async () => {
+  const body = (list) => [`for (const to of ${list})`, "  await mail(to);", "await mail(0);"];
+  const { results } = await reportOn(file(body("[]")));
+  expect(results).toMatchObject([{ verdict: "holds", caveats: expect.arrayContaining(["unreached"]) }]);
+  expect(assumptionNotes(results)[0]).toMatch(/^Not tried: the code at \S+\.ts:6, which no run reached\.$/);
+  expect((await reportOn(file(body("[1]")))).results[0].caveats).not.toContain("unreached");
+});
 
 describe("code that a made-up answer may hide", () => {
   test.each([
