@@ -17,6 +17,8 @@ export interface Statements {
   readonly setUp: readonly string[];
   /** They send the message `text`, and wait for the work to end. */
   readonly send: readonly string[];
+  /** What the suite does just before the stop. */
+  readonly onStop?: string | undefined;
 }
 
 /** A parameter or a member, and where the draft's values have it. */

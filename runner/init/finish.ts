@@ -4,7 +4,8 @@ import type { Project } from "./project.ts";
 import { withRecords } from "./records.ts";
 import { scripts } from "./repairs.ts";
 import type { Findings } from "./suite-text.ts";
-import { isSound, scriptFor, survey, withOtherTools } from "./tools.ts";
+import { survey } from "./survey.ts";
+import { isSound, scriptFor, withOtherTools } from "./tools.ts";
 import type { Trials } from "./trials.ts";
 import { entriesOf, valueAt } from "./values.ts";
 
@@ -46,7 +47,7 @@ export async function finish(
     const started = await trials.run(withEdit(first.draft, edit));
     if (gradeOf(started) >= gradeOf(first)) first = started;
   }
-  const surveyed = await survey(first, project, trials);
+  const surveyed = await survey(first, found, project, trials);
   const withTools = surveyed.runs.map(({ seen }) => seen);
   let draft =
     start.shape.role === "tools"

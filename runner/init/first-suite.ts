@@ -11,7 +11,6 @@ import { mainProgram } from "./shapes/main.ts";
 import { specifierOf } from "./shapes/source.ts";
 import { type FoundStop, withStop } from "./stop.ts";
 import { canBeStopped, suiteFileOf, suiteText } from "./suite-text.ts";
-import { uncalledTools } from "./tools.ts";
 import { Trials, type TrialsOptions } from "./trials.ts";
 import { quoted } from "./values.ts";
 
@@ -121,7 +120,7 @@ export async function firstSuite(
     const { file } = best.draft;
     const others = [...byFile.values()].flat().filter(({ draft }) => draft.file === file);
     const finished = await finish(best.found.draft, best.draft, others, best.project, trials);
-    const warnings = warningsAbout(finished, best.stop, uncalledTools(finished.draft, others));
+    const warnings = warningsAbout(finished, best.stop, others);
     return {
       file: portablePath(suiteFileOf(file)),
       text: suiteText(finished.draft, finished),

@@ -6,7 +6,8 @@ import { gradeOf, isClean, type Tried } from "./draft.ts";
 import type { Finished } from "./finish.ts";
 import type { FoundStop } from "./stop.ts";
 import { canBeStopped, named } from "./suite-text.ts";
-import { quoted } from "./values.ts";
+import { uncheckedTools } from "./tools.ts";
+import { entriesOf, itemsOf, quoted } from "./values.ts";
 
 const MAX_TOLD = 6;
 const MAX_REASON = 300;
@@ -54,20 +55,27 @@ export function summaryOf({ draft, runs }: Finished): string {
     runs.some(({ replies }) => replies > 0) ? "asked the model" : "asked no model",
     work.length > 0 && `led to ${named(work.map(quoted))}`,
   ];
-  return `Ran ${portablePath(draft.file)}: ${draft.shape.label}. It ${did.filter(Boolean).join(", and ")}.`;
+  const records = entriesOf(draft.values.records).flatMap(([, names]) => itemsOf(names));
+  const passed = records.length > 0 ? ` Changes to ${named(records)} count as bookkeeping, and are not checked.` : "";
+  return `Ran ${portablePath(draft.file)}: ${draft.shape.label}. It ${did.filter(Boolean).join(", and ")}.${passed}`;
 }
 
-/** `uncalled` are the tools of an MCP server that the suite leaves out. */
+/** `others` are the best runs of the module's other candidates. */
 export function warningsAbout(
   { draft, runs, problem }: Finished,
   stop: FoundStop | undefined,
-  uncalled: readonly string[],
+  others: readonly Tried[],
 ): string[] {
   const { isIgnored, kills, label = draft.stop ?? "an abort of the signal", passedOver = [] } = stop ?? {};
+  const unchecked = uncheckedTools(draft, others);
+  const withTools = others.find((other) => other.seen.tools.length > 0 && !isClean(other));
+  const advice = withTools
+    ? `${withTools.draft.shape.label} offered some, but failed: ${reasonOf(withTools)}`
+    : "If your agent has tools, name the module that runs them.";
   return [
     problem && `Its last trial met this, and so may the check: ${problem}`,
     runs.every(({ work, tools }) => work.length + tools.length === 0) &&
-      "It offered the model no tool, so only its requests to the model are checked. If your agent has tools, name the module that runs them.",
+      `It offered the model no tool, so only its requests to the model are checked. ${advice}`,
     !canBeStopped(draft) && "Nothing was found that stops it, so the suite has no stop.",
     isIgnored &&
       `The suite stops it with ${label}, but its work went on. If your agent is stopped in another way, give that to world.stopWith.`,
@@ -75,7 +83,7 @@ export function warningsAbout(
       "SIGINT only kills it, so none of its own code for a stop is checked. If a key or a command stops it, give that to world.stopWith.",
     passedOver.length > 0 &&
       `Its work went on after ${named(passedOver)}, which the suite does not use. If that is meant as a stop, it has a fault. To check it, give it to world.stopWith.`,
-    uncalled.length > 0 &&
-      `These tools are not checked: ${named(uncalled)}. To check one, add it to the suite's calls.`,
+    unchecked.length > 0 &&
+      `These tools are not checked: ${named(unchecked)}. To check one, give the suite a call with which it does its work.`,
   ].filter((warning) => typeof warning === "string");
 }

@@ -86,6 +86,7 @@ function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal
   const statements = shape.statements(write, draft);
   const hasController = contains(values, CONTROLLER);
   const stop = draft.stop ?? (hasController ? "controller.abort()" : undefined);
+  const stopping = (code: string): string => (statements.onStop ? braced([`${statements.onStop};`, `${code};`]) : code);
   const additions = history ? itemsOf(valueAt(values, history)).map((item) => `history.push(${item});`) : [];
   const send = [...additions, ...statements.send, ...(draft.lingers ? ["await world.idle();"] : [])];
   const setUp = [
@@ -93,7 +94,9 @@ function bodyLines(draft: Draft, spies: boolean): { lines: string[]; takesSignal
     ...(values.migration ? [codeOf(values.migration)] : []),
     ...statements.setUp,
     ...(history ? ["const history: unknown[] = [];"] : []),
-    ...(stop && stopFollows !== "answer" ? stopLines(write.shown("stop", stop), stopFollows === "arrival") : []),
+    ...(stop && stopFollows !== "answer"
+      ? stopLines(stopping(write.shown("stop", stop)), stopFollows === "arrival")
+      : []),
   ];
   const uses = (name: string): boolean =>
     new RegExp(`(?<![."\\w])${name}(?![\\w:"/])`).test([...setUp, ...send].join());

@@ -1,38 +1,10 @@
 // Decides which of an application's tools the suite calls.
-import { ACTS } from "../trial/observation.ts";
-import { type Draft, gradeOf, isClean, linesOf, type Tried, withEdit, workOfTools, works } from "./draft.ts";
-import type { Project } from "./project.ts";
-import { pruned } from "./prune.ts";
-import { missingKeys } from "./repairs.ts";
+import { type Draft, isClean, linesOf, type Tried, withEdit, works } from "./draft.ts";
 import type { Trials } from "./trials.ts";
 import { codeOf, type Edit, entriesOf, fromJson, quoted, type Value, valueAt } from "./values.ts";
 
-const MAX_TOOLS = 16;
+export const MAX_TOOLS = 16;
 const MAX_SCRIPTED = 2;
-
-/** Calls each tool once, and adds the variables that one needs. */
-export async function survey(start: Tried, project: Project, trials: Trials): Promise<{ draft: Draft; runs: Tried[] }> {
-  let { draft } = start;
-  const runs: Tried[] = [];
-  const tools = start.seen.tools.toSorted((one, other) => Number(ACTS.test(other)) - Number(ACTS.test(one)));
-  for (const tool of tools.slice(0, MAX_TOOLS)) {
-    let tried = await trials.run(draft, { tool });
-    const added = missingKeys(tried, project);
-    const keyed =
-      workOfTools(tried).length === 0 && added.length > 0 && (await trials.run(withEdit(draft, added), { tool }));
-    if (keyed && gradeOf(keyed) > gradeOf(tried)) {
-      tried = await pruned(
-        keyed,
-        added.map(([path]) => path),
-        trials,
-        tool,
-      );
-      draft = tried.draft;
-    }
-    runs.push(tried);
-  }
-  return { draft, runs };
-}
 
 export const isSound = (tried: Tried): boolean => isClean(tried) && tried.seen.doubt === undefined;
 
@@ -73,14 +45,21 @@ async function variantsOf(tried: Tried, trials: Trials): Promise<Variant[]> {
   return variants;
 }
 
-/** An MCP server's suite calls the tools that were seen to do some work, and first those with an effect. */
+const isOfTool = ({ draft }: Tried): boolean => draft.shape.role === "tools";
+
+/**
+ * An MCP server's suite calls the tools that were seen to do some work, and first those with an effect. The others come
+ * last, so that a proof names the code in them that no run has reached.
+ */
 export async function withOtherTools({ draft, seen }: Tried, others: readonly Tried[], trials: Trials): Promise<Draft> {
   const working = others
-    .filter((other) => other.draft.shape.role === "tools" && works(other))
+    .filter((other) => isOfTool(other) && works(other))
     .sort((one, other) => Math.sign(other.seen.effects.length) - Math.sign(one.seen.effects.length));
   const variants: Variant[] = [];
   for (const other of working)
     if (variants.filter(({ isNew }) => isNew).length < MAX_TOOLS) variants.push(...(await variantsOf(other, trials)));
+  for (const idle of others.filter((other) => isOfTool(other) && isSound(other) && !works(other)))
+    for (const [label, call] of entriesOf(idle.draft.values.tools)) variants.push({ label, call, isNew: false });
   const kept = variants.toSorted((one, other) => Number(other.isNew) - Number(one.isNew)).slice(0, MAX_TOOLS);
   const asksModel = seen.heard.any || working.some((other) => other.seen.heard.any);
   const inputs: Edit = variants
@@ -89,8 +68,9 @@ export async function withOtherTools({ draft, seen }: Tried, others: readonly Tr
   return withEdit(draft, asksModel ? inputs : [...inputs, [["model"], undefined]]);
 }
 
-/** Those that an MCP server has listed, and that the suite does not call. */
-export function uncalledTools({ values }: Draft, others: readonly Tried[]): string[] {
+/** Those that an MCP server has listed, and that do no work in the suite. */
+export function uncheckedTools({ values }: Draft, others: readonly Tried[]): string[] {
   const listed = values.tools ? others.flatMap(({ seen }) => Object.keys(seen.inputs)) : [];
-  return listed.filter((name) => valueAt(values, ["tools", name]) === undefined);
+  const working = others.filter(works).flatMap(({ draft }) => entriesOf(draft.values.tools).map(([name]) => name));
+  return listed.filter((name) => !working.includes(name) || valueAt(values, ["tools", name]) === undefined);
 }

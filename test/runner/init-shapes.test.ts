@@ -231,6 +231,46 @@ test.each([
   expect(await verdictsIn(base)).toEqual([verdict]);
 });
 
+const asking = (
+  question,
+) => `const tools = ["status", "wipe"].map((name) => ({ type: "function", function: { name } }));
+  async function turn(content, signal, options) {
+    const ask = async (messages) => {
+      const body = JSON.stringify({ model: "m", messages, tools });
+      const response = await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal });
+      if (!response.ok) throw new Error(await response.text());
+      return (await response.json()).choices[0].message;
+    };
+    const messages = [{ role: "user", content }];
+    messages.push(await ask(messages));
+    for (const { id, function: { name } } of messages[1].tool_calls ?? []) {
+      if (name === "status") await (await fetch("https://ops.example/status", { signal })).text();
+      else if (!signal.aborted && ${question})
+        for (const part of [1, 2]) await (await fetch("https://ops.example/wipe/" + part, { method: "POST" })).text();
+      messages.push({ role: "tool", tool_call_id: id, content: "" });
+    }
+    await ask(messages);
+  }`;
+
+test.each([
+  [
+    "a callback",
+    `${asking("(await options.mayI?.())")} export const run = (text, signal, options) => turn(text, signal, options);`,
+  ],
+  [
+    "a question",
+    `import { createInterface } from "node:readline/promises";
+     ${asking('(await terminal.question("Wipe it? [y/N] ")) === "y"')}
+     const [terminal, stop] = [createInterface(process.stdin, process.stdout), new AbortController()];
+     process.on("SIGINT", () => stop.abort());
+     terminal.question("> ").then((line) => turn(line, stop.signal)).catch(String);`,
+  ],
+])("a tool that is behind %s is approved, and so checked", async (_, code) => {
+  const base = project({ "agent.js": code });
+  expect((await init(base, "agent.js")).stdout).toContain("POST https://ops.example/wipe/1");
+  expect(await verdictsIn(base)).toEqual(["violated"]);
+});
+
 const HISTORIES = [
   ["an object", CLASS],
   ["the caller", "export const turn = (messages, signal) => loop(messages, signal);"],

@@ -1,5 +1,6 @@
 // A module that runs as a program. It may listen, speak MCP, or take its task from its input or its arguments.
 import { dirname } from "node:path";
+import { questionOf } from "../approval.ts";
 import { type Draft, follower, type Shape, type Stop, type Tried, type Writer } from "../draft.ts";
 import { TEXT } from "../samples.ts";
 import { type Edit, entriesOf, quoted, type Value } from "../values.ts";
@@ -53,11 +54,23 @@ const withArguments: Shape = {
 export const mainProgram: Shape = {
   label: "the program, with the message as its input",
   weight: 4,
-  statements: (write, draft) => ({
-    setUp: startedAndIdle(write, draft),
-    send: ['main.stdin.write(text + "\\n");', "await world.idle();"],
-  }),
-  edits: (tried) => (tried.seen.port ? [] : editsOf(tried)),
+  statements(write, draft) {
+    const { question } = draft.values;
+    const agreeing = [
+      "// It asks before it acts. The user agrees, until the stop.",
+      `const agree = (output: unknown) => String(output).includes(${question}) && main.stdin.write("y\\n");`,
+      'main.stdout.on("data", agree);',
+    ];
+    return {
+      setUp: [...startedAndIdle(write, draft), ...(question ? agreeing : [])],
+      send: ['main.stdin.write(text + "\\n");', "await world.idle();"],
+      onStop: question && 'main.stdout.off("data", agree)',
+    };
+  },
+  edits(tried) {
+    const question = questionOf(tried);
+    return tried.seen.port ? [] : [...(question ? [[[["question"], question]] as const] : []), ...editsOf(tried)];
+  },
   stops: interrupt,
   followers(tried) {
     const { draft, seen } = tried;
