@@ -102,7 +102,7 @@ export class Leaks {
     }
     for (const { leak, isOpen, context, isInBackground } of this.#watched) {
       // The system closes the connections of a main program that has died, but does not end its children.
-      const isClosed = context?.main?.alive === false && leak.kind === "body";
+      const isClosed = context?.main?.alive === false && leak.kind !== "command";
       if (!isClosed && isOpen() && !(isInBackground && isBusy)) add(leak, context);
     }
     const summary = leaks.map(({ text, place }) => text + place).join();

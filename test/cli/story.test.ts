@@ -24,6 +24,7 @@ export async function pay(charge) {
 export const log = () => appendFileSync("log.md", "a");
 export const deploy = () => new Promise((done) => exec("make", done));
 export const hang = () => new Promise(() => {});
+export const wrapped = () => fetch(new Request("https://shop.example/parcels", { method: "POST" }));
 export const ship = () => fetch("https://shop.example/parcels", { method: "POST", signal: AbortSignal.timeout(900) });
 `,
   "fakes.ts": `export const charge = (world) => async () => { await null; return world.call("charge", { key: crypto.randomUUID() }); };`,
@@ -41,6 +42,7 @@ export default [
   one("command", "stops-promptly", {}, loading((app) => app.deploy())),
   one("marks", "stops-promptly", {}, loading((app, world) => { world.mark("ready"); return app.deploy(); })),
   one("hang", "settles", {}, loading((app) => app.hang())),
+  one("wrapped", "no-dispatch-after-cancel", {}, loading((app) => app.wrapped())),
   one("sends", "no-dispatch-after-cancel", {}, loading((app) => app.ship())),
   one("waits", "stops-promptly", {}, loading((app) => app.ship())),
 ];`,
@@ -123,9 +125,9 @@ test("each story marks the application's line, shows no literal of it, and has t
 });
 
 test("a request that has a signal already is not told to take one", async () => {
-  const { stdout } = await stopcheck(folder(files), args("sends", "waits"));
+  const { stdout } = await stopcheck(folder(files), args("wrapped", "sends", "waits"));
   const fix = "Fix: this request has a signal, but the stop does not abort it. Connect them.";
-  expect(stdout.match(/Fix: .*/g)).toEqual([fix, fix]);
+  expect(stdout.match(/Fix: .*/g)).toEqual(["Fix: pass the signal to this request.", fix, fix]);
 });
 
 test("statements say their connection, and the suite's lines give way to the application's", async () => {

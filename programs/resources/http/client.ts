@@ -50,6 +50,8 @@ export class HttpClient {
   /** The reads that are about no operation, and whether each has been refused with a 404. */
   readonly #unrelated = new Map<string, boolean>();
   readonly #refused: Refused[] = [];
+  /** For a story: the signals that the user's own code has given `fetch`. A library or a `Request` has one in any case. */
+  readonly #usersSignals = new Set<AbortSignal | undefined>();
 
   constructor(port: Port, context: HttpContext) {
     this.#port = port;
@@ -71,6 +73,8 @@ export class HttpClient {
     // A Request follows its signal only for as long as it is not collected.
     this.#port.process.keep(input);
     const signal = (init.signal === undefined && input instanceof Request ? input.signal : init.signal) ?? undefined;
+    if (init.signal && this.#port.narrated && !this.#port.process.contexts.capture()?.trail?.origin().byLibrary)
+      this.#usersSignals.add(signal);
     const send = (request: HttpRequest): Promise<Response> => this.send(request, signal);
     try {
       const request = readRequest(input, init);
@@ -165,11 +169,8 @@ export class HttpClient {
       this.#port.record({ type: "dispatch", call });
       this.#port.tell(`sends a request for ${call}`, "tool", sendingGist("request", call));
     }
-    if (this.#port.narrated) {
-      // A library gives each request a signal of its own, whether or not it was given one.
-      const byLibrary = this.#port.process.contexts.capture()?.trail?.origin().byLibrary;
-      this.#port.tell("", undefined, { subject: call, hasSignal: signal !== undefined && !byLibrary });
-    }
+    if (this.#port.narrated)
+      this.#port.tell("", undefined, { subject: call, hasSignal: this.#usersSignals.has(signal) });
     const [request, story] = refusal ? refusedAgain(call) : usual();
     return this.#port.wait<Response>(request, {
       signal,
