@@ -149,14 +149,17 @@ function showView(): Restore[] {
   return [replace(process, "env", view), replace(globalThis, "structuredClone", cloning)];
 }
 
-/** Tells `onRead` of each variable that is read outside a run, until the work is done. */
+/** For loading a suite: tells `onRead` of each variable that is read outside a run. Its plain imports get `DEFAULTS` too. */
 export async function watchingVariables<T>(work: () => Promise<T>, onRead: typeof onHostRead): Promise<T> {
   const restores = showView();
+  const unset = Object.entries(DEFAULTS).filter(([name]) => !(name in realEnv));
+  for (const [name, value] of unset) realEnv[name] = value;
   onHostRead = onRead;
   try {
     return await work();
   } finally {
     onHostRead = undefined;
+    for (const [name] of unset) delete realEnv[name];
     for (const restore of restores) restore();
   }
 }

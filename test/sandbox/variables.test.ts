@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { env as namedEnv } from "node:process";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { check, program, properties, suite } from "../../index.ts";
+import { watchingVariables } from "../../sandbox/variables.ts";
 import { endings, plainRun, proof } from "../programs/support.ts";
 import { folder, root } from "../runner/support.ts";
 
@@ -30,6 +31,11 @@ test("a run has its own variables, placeholders for keys and a short list, and t
   expect(Object.values(keys)).toEqual(Array(6).fill("stopcheck-placeholder"));
   expect({ ...process.env }).toEqual(before);
   expect(() => program({ env: { PORT: 80 } }, () => {})).toThrow("The variable PORT in env must be text");
+});
+
+test("tracing is off for the packages that a suite imports too, and only while it loads", async () => {
+  const read = () => process.env.OPENAI_AGENTS_DISABLE_TRACING;
+  expect([await watchingVariables(async () => read(), undefined), read()]).toEqual(["1", undefined]);
 });
 
 test.each([
