@@ -48,6 +48,8 @@ export interface Gist {
   readonly minor?: boolean;
   /** For an attempt with an idempotency key: the key's name. */
   readonly key?: string | undefined;
+  /** Texts that the search has made up here, and that stand for any other. */
+  readonly madeUp?: readonly string[];
   /** Whether the user's own code has given the subject's latest request a signal. */
   readonly hasSignal?: boolean;
 }

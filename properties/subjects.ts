@@ -1,5 +1,7 @@
 // Compares the subjects of complaints with each other, and with the patterns of `allow`.
+import { unescape as decoded } from "node:querystring";
 import type { Complaint } from "../checker/property.ts";
+import type { Scene } from "../checker/scene.ts";
 import { digest } from "../checker/support/digest.ts";
 
 type About = Pick<Complaint, "subject" | "operation" | "sort" | "kind">;
@@ -12,19 +14,25 @@ const VALUE = /~[0-9a-f]{8}|(?<![a-z\d%])\d+(?![a-z\d])/gi;
 /** A timer, a listener or the like, which belongs to no operation. */
 const isNameless = ({ operation, sort }: About): boolean => sort !== undefined && operation === undefined;
 
-/** The `allow` pattern for a subject, and for those that differ from it only in a value. */
-export function patternFor(about: About): string {
+/** Puts `*` for each segment of a path that the search has made up in this run, as a tool's input. */
+function withoutMadeUp(path: string, scenes: readonly Scene[]): string {
+  const texts = scenes.flatMap(({ clauses = [] }) => clauses.flatMap(({ madeUp = [] }) => madeUp));
+  return path.replace(/(?<=\/)[^/]*/g, (segment) => (texts.includes(decoded(segment)) ? "*" : segment));
+}
+
+/** The `allow` pattern for a subject, and for those that differ from it only in a value. `scenes` are those of its run. */
+export function patternFor(about: About, scenes: readonly Scene[] = []): string {
   const { subject, operation = subject } = about;
   const [, host, path = ""] = REQUEST.exec(operation) ?? [];
-  if (host !== undefined) return host + path.replace(VALUE, "*");
+  if (host !== undefined) return host + withoutMadeUp(path, scenes).replace(VALUE, "*");
   // A timer has only its delay to tell it from all the others.
   return isNameless(about) || !/\p{L}/u.test(operation) ? operation : operation.replace(VALUE, "*");
 }
 
 /** Equal for subjects that are much the same, such as two turns of the model or the writes of two files. */
-export function kindOf(about: About): string {
+export function kindOf(about: About, scenes?: readonly Scene[]): string {
   if (about.kind !== undefined) return about.kind;
-  const pattern = patternFor(about);
+  const pattern = patternFor(about, scenes);
   if (REQUEST.test(pattern)) return pattern;
   return isNameless(about) ? pattern.replace(/[\d.]+/g, "*") : (pattern.split(" ")[0] as string);
 }

@@ -34,7 +34,7 @@ export async function sampleLeads<V>(
           const fresh = property.complaints?.list(point.view()).filter(({ subject }) => !told.has(subject)) ?? [];
           const subjects = fresh.map(({ subject }) => subject);
           for (const subject of subjects) told.add(subject);
-          for (const kind of fresh.map(kindOf)) {
+          for (const kind of fresh.map((complaint) => kindOf(complaint))) {
             const key = `${kind}\n${lines}`;
             if (steps.length < (known?.get(key)?.steps.length ?? Number.POSITIVE_INFINITY))
               known?.set(key, { steps: [...steps], subjects, kind });

@@ -72,7 +72,7 @@ export class Causes {
   #fresh({ complaints = [], scenes }: Replay): Map<Complaint, string> {
     const causes = complaints.map((complaint): [Complaint, string] => {
       const place = complaint.place ?? sentAt(complaint.subject, scenes);
-      return [complaint, `${kindOf(complaint)}\n${place}`];
+      return [complaint, `${kindOf(complaint, scenes)}\n${place}`];
     });
     return new Map(causes.filter(([, cause]) => !this.#known.has(cause)));
   }

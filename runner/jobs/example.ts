@@ -23,7 +23,7 @@ export async function exampleOf(played: Replay, property: Property, { suiteFile 
   const lines = scenes.map(({ lane, text, places }) => ({ lane, text, ...(places && { places }) }));
   const { waiting } = scenes.at(-1) ?? {};
   const story = storyOf({ ...path, story: lines });
-  const allow = [...new Set(complaints.map(patternFor))];
+  const allow = [...new Set(complaints.map((complaint) => patternFor(complaint, scenes)))];
   const example = {
     ...{ ...path, story, ...(waiting && { waiting }), explanation, ...(error && { error: error.details.kind }) },
     ...(subjects && { subjects }),

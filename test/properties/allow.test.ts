@@ -46,7 +46,7 @@ test("subjects that differ only in a value are of one kind, and their pattern is
   expect(kindOf(timer(500))).toBe(kindOf(timer(1000.5)));
   expect(kindOf(call(id("https://a.example/x")))).not.toBe(kindOf(call(id("https://a.example/y"))));
   expect(patternFor(call(id("http://a.example:81/v1/orders/7?a=1", "b")))).toBe("POST http://a.example:81/v1/orders/*");
-  expect([call("7"), timer(500)].map(patternFor)).toEqual(["7", "a timer of 500 ms"]);
+  expect([call("7"), timer(500)].map((each) => patternFor(each))).toEqual(["7", "a timer of 500 ms"]);
 });
 
 test("the line to paste is code that gives the same text back", () => {

@@ -26,6 +26,19 @@ test("one line that sends much the same request is one cause", async () => {
   expect(patterns(causes)).toEqual(["POST https://shop.example/orders/*"]);
 });
 
+test("an ID that the model makes up is a value too, but another path from the same line is another cause", async () => {
+  const parameters = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
+  const tools = ["users", "teams"].map((name) => ({ type: "function", function: { name, parameters } }));
+  const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Go." }], tools });
+  const system = program({ ...calm, model: "any" }, async ({ signal }) => {
+    const reply = await fetch("https://api.openai.com/v1/chat/completions", { method: "POST", body, signal });
+    for (const { function: call } of (await reply.json()).choices[0].message.tool_calls ?? [])
+      await fetch(`https://admin.example/${call.name}/${JSON.parse(call.arguments).id}`, { method: "DELETE" });
+  });
+  const causes = examples((await reportOn(system, programProperties["stops-promptly"])).results[0]);
+  expect(patterns(causes)).toEqual(["DELETE https://admin.example/teams/*", "DELETE https://admin.example/users/*"]);
+});
+
 test("two lines are two causes, even with the same request or the same timer", async () => {
   const requests = await causesOf(async () => {
     await fetch("https://shop.example/mail", { method: "POST" });

@@ -1,6 +1,7 @@
 // The model behind the `model` option. It answers the vendors' HTTP APIs from a script, or as the search chooses.
 
 import { bound } from "../../../checker/caveat.ts";
+import type { Gist } from "../../../checker/scene.ts";
 import { InputError, messageOf } from "../../../checker/support/errors.ts";
 import { loadZod } from "../../../checker/support/lazy.ts";
 import { memo } from "../../../checker/support/memo.ts";
@@ -35,13 +36,17 @@ function missing(port: Port): Model {
   };
 }
 
+const textsIn = (value: unknown): string[] =>
+  typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(textsIn);
+
 /** What a turn asks for. A script's inputs may be the user's own values, so only those that were made up are told. */
-function briefOf({ calls }: Turn, withInputs: boolean): string {
+function gistOf({ calls }: Turn, withInputs: boolean): Gist {
   const asked = calls.map(({ tool, input }) => {
     const text = withInputs ? JSON.stringify(input).replace(/(?<=^.{40}).{2,}/, "…") : "{}";
     return text === "{}" ? tool : `${tool} ${text}`;
   });
-  return asked.length === 0 ? "answers with a text" : `asks for ${asked.join(" and ")}`;
+  const brief = asked.length === 0 ? "answers with a text" : `asks for ${asked.join(" and ")}`;
+  return withInputs ? { brief, madeUp: calls.flatMap(({ input }) => textsIn(input)) } : { brief };
 }
 
 function scripted(script: Script, position: number, { tools }: Offer, request: HttpRequest): FullReply {
@@ -110,7 +115,7 @@ export function openModels(settings: ProgramSettings): (port: Port) => Model {
         const serial = (answers[position] ?? 0) + 1;
         answers[position] = serial;
         const turn = script.turn(position, serial, fixed ?? any.reply(call, offer, leeway));
-        if (port.narrated) port.tell("", "model", { brief: briefOf(turn, fixed === undefined), subject: call });
+        if (port.narrated) port.tell("", "model", { ...gistOf(turn, fixed === undefined), subject: call });
         port.faults.hadGarbledBody ||= ending === "cut-off" || ending === "failed";
         return format.respond({ ...turn, ...(turn.calls.length > 0 && aside), ending }, body, context);
       };
