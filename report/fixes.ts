@@ -12,7 +12,8 @@ const fixes: Readonly<Record<BuiltIn, Fixes>> = {
   "no-dispatch-after-cancel": {
     any: "check for the stop just before each request.",
     request: TO_REQUEST,
-    model: TO_REQUEST,
+    // A client gives each request a signal of its own, so it is not known whether the application has passed one.
+    model: "pass this request a signal that the stop aborts.",
     "other signal": OTHER_SIGNAL,
     file: "check the signal just before this change to the file.",
     table: "check the signal just before this statement.",

@@ -81,6 +81,8 @@ export interface Draft {
   readonly bookkeeping?: readonly string[];
   /** Whether the module has nothing to wait for as it loads, and so needs no set-up. */
   readonly loadsAtOnce?: boolean;
+  /** Whether a callback among the values gives its approval after a pause. */
+  readonly awaitsApproval?: boolean;
   /** Whether a second message follows. */
   readonly goesOn?: boolean;
   /** The list that the caller keeps from one message to the next. */

@@ -4,6 +4,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { printable } from "../../report/terminal.ts";
 import type { Observation } from "../trial/observation.ts";
 import { FIRST_MESSAGE, NEXT_MESSAGE } from "../trial/observation.ts";
+import { APPROVAL } from "./approval.ts";
 import { type Draft, OPTIONS, stopLines, type Writer } from "./draft.ts";
 import { CONTROLLER, SIGNAL, TEXT } from "./samples.ts";
 import { codeOf, contains, edited, entriesOf, indented, itemsOf, quoted, type Value, valueAt } from "./values.ts";
@@ -201,13 +202,22 @@ function nameOf(file: string): string {
 }
 
 /** An application that waits for its next message keeps its servers, and may put off saving for a moment. */
-function allowLines({ values, goesOn }: Draft, { runs }: Findings): string[] {
+function allowLines(draft: Draft, { runs }: Findings): string[] {
+  const { values, goesOn, awaitsApproval } = draft;
   const servers = entriesOf(values.commands).flatMap(([line, result]) =>
     goesOn && valueAt(result, ["start"]) ? line : [],
   );
   const left = [...servers, ...(runs[0]?.shortTimers ?? [])].map(quoted);
-  const note = comment("It leaves these even when nothing goes wrong. If that is not meant, remove this line.");
-  return left.length > 0 ? [note, `allow: { "no-leaks": ${codeOf(left)} },`] : [];
+  const leaks = [
+    comment("It leaves these even when nothing goes wrong. If that is not meant, remove this line."),
+    `"no-leaks": ${codeOf(left)},`,
+  ];
+  const waits = [
+    comment("The caller asks the user for approval, and so has to end that question on a stop."),
+    `"stops-promptly": [${quoted(APPROVAL)}],`,
+  ];
+  const lines = [...(left.length > 0 ? leaks : []), ...(awaitsApproval && canBeStopped(draft) ? waits : [])];
+  return lines.length > 0 ? [`allow: ${braced(lines)},`] : [];
 }
 
 function suiteCode(name: string, system: string, properties: readonly string[], more: readonly string[] = []): string {

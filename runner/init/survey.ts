@@ -1,6 +1,6 @@
 // Calls each of an agent's tools once, and adds what one needs to do its work: an argument, a key, or the user's approval.
 import { ACTS } from "../trial/observation.ts";
-import { approvals } from "./approval.ts";
+import { approvals, withSlowApproval } from "./approval.ts";
 import { type Draft, gradeOf, type Tried, withEdit, workOfTools } from "./draft.ts";
 import type { Project } from "./project.ts";
 import { pruned } from "./prune.ts";
@@ -58,5 +58,5 @@ export async function survey(
     draft = tried.draft;
     runs.push(tried);
   }
-  return { draft, runs };
+  return { draft: await withSlowApproval(draft, runs, trials), runs };
 }

@@ -271,6 +271,17 @@ test.each([
   expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 
+test.each([
+  ["goes ahead", "(await options.mayI?.())", "violated"],
+  ["checks again", "(await options.mayI?.()) && !signal.aborted", "passed"],
+  ["needs the answer at once", "options.mayI?.() === true", "passed"],
+])("the stop can come while the user decides, for an agent that %s", async (_, question, verdict) => {
+  const code = `${asking(question).replace("[1, 2]", "[1]")} export const run = (text, signal, options) => turn(text, signal, options);`;
+  const base = project({ "agent.js": code });
+  expect((await init(base, "agent.js")).stdout).toContain("POST https://ops.example/wipe/1");
+  expect(await verdictsIn(base)).toEqual([verdict]);
+});
+
 const HISTORIES = [
   ["an object", CLASS],
   ["the caller", "export const turn = (messages, signal) => loop(messages, signal);"],

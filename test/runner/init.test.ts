@@ -31,7 +31,7 @@ test("the suite has the variables, stand-ins, files and records that a run has n
   expect(suite).toContain('records: { files: ["sessions/**"] },');
   expect(suite).toMatch(/key goes to shop\.example.*\n *\/\/ provider: "idempotent",/);
   expect(suite).toContain('// route: ({ url }) => (url.host === "shop.example"');
-  expect(suite).toContain('allow: { "no-leaks": ["a timer of 100 ms"] },');
+  expect(suite).toMatch(/allow: {\n.*\n +"no-leaks": \["a timer of 100 ms"\],\n +},/);
   expect(existsSync(join(base, "sessions"))).toBe(false);
   expect(await verdictsIn(base)).toEqual(["violated"]);
 });
