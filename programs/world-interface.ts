@@ -27,6 +27,8 @@ export interface PauseOptions {
 export interface StartOptions {
   /** What the module finds in `process.argv`, after its own path. */
   readonly args?: readonly string[];
+  /** Whether its streams are those of a terminal, at which `stdin.write("\x03")` is Ctrl-C. */
+  readonly terminal?: boolean;
 }
 
 /** A module that runs as a main program. */

@@ -52,6 +52,7 @@ export async function withSlowApproval(start: Draft, runs: readonly Tried[], tri
 /** For a program that has stopped short in a tool call: the word of its last output that offers a "y", such as "[y/N]". */
 export function questionOf({ seen }: Tried): string | undefined {
   if (seen.call === undefined || seen.replies > seen.call.turn + 1) return undefined;
-  const words = stripVTControlCharacters(seen.output.slice(-300)).match(/\S*\by(es)?\b\S*/gi);
-  return words ? quoted(words.at(-1) ?? "") : undefined;
+  const words = seen.output.slice(-300).split(/\s/);
+  const word = words.findLast((each) => /\by(es)?\b/i.test(stripVTControlCharacters(each)));
+  return word && quoted(word);
 }

@@ -17,7 +17,7 @@ export interface FoundStop extends Stop {
 }
 
 /**
- * The first stop that is seen to cut the work short. Failing that, one that is meant to: that it does not is a finding.
+ * The first stop that is seen to cut the work short, other than by killing it if there is a choice. Failing that, one that is meant to: that it does not is a finding.
  * So is a route that accepts the stop, and neither ends the work nor does any of its own. It goes ahead of hanging up.
  */
 export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop | undefined> {
@@ -30,17 +30,19 @@ export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop 
   let accepted: Stop | undefined;
   let meant: Stop | undefined;
   for (const stop of stops) {
-    if (working && stop.label === undefined) continue;
+    const isSettled = working !== undefined && !working.kills;
+    if (isSettled && stop.label === undefined) continue;
     const stopped = await trials.run(stop.draft, { cancels: true });
     const isShorter = stopped.seen.cancelled && amountOf(stopped) < amountOf(tried);
     if (!isShorter) idle.push(stop);
     if (stopped.seen.acceptedStop && amountOf(stopped) === amountOf(tried)) accepted ??= stop;
-    if (working || (!isShorter && (meant || !stop.isMeant))) continue;
+    if (isSettled || (!isShorter && (meant || !stop.isMeant))) continue;
     // A wrong argument cuts the work short too.
     const plain = await trials.run(stop.draft);
     if (gradeOf(plain) < gradeOf(tried) || amountOf(plain) < amountOf(tried)) continue;
     const usual = new Set(linesOf(plain));
     const kills = stopped.seen.exitCode === KILLED && linesOf(stopped).every((line) => usual.has(line));
+    if (kills && working) continue;
     if (isShorter && (stop.isMeant || stop.label || stopped.seen.failure === undefined)) working = { ...stop, kills };
     else if (stop.isMeant) meant = stop;
   }

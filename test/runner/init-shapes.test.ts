@@ -260,7 +260,7 @@ test.each([
   [
     "a question",
     `import { createInterface } from "node:readline/promises";
-     ${asking('(await terminal.question("Wipe it? [y/N] ")) === "y"')}
+     ${asking('(await terminal.question("Wipe it? [y/\\x1b[1mN\\x1b[0m] ")) === "y"')}
      const [terminal, stop] = [createInterface(process.stdin, process.stdout), new AbortController()];
      process.on("SIGINT", () => stop.abort());
      terminal.question("> ").then((line) => turn(line, stop.signal)).catch(String);`,
@@ -280,6 +280,17 @@ test.each([
   const base = project({ "agent.js": code });
   expect((await init(base, "agent.js")).stdout).toContain("POST https://ops.example/wipe/1");
   expect(await verdictsIn(base)).toEqual([verdict]);
+});
+
+test("a program that hears Ctrl-C only through readline is started at a terminal", async () => {
+  const code = `import { createInterface } from "node:readline/promises";
+    const [terminal, stop] = [createInterface(process.stdin, process.stdout), new AbortController()];
+    terminal.on("SIGINT", () => stop.abort());
+    terminal.question("> ").then((line) => ask(line, stop.signal)).catch(String);`;
+  const base = project({ "agent.js": IMPORT + code });
+  const { suite, stderr } = await init(base, "agent.js");
+  expect([suite.includes("{ terminal: true }"), stderr]).toEqual([true, ""]);
+  expect(await verdictsIn(base)).toEqual(["violated"]);
 });
 
 const HISTORIES = [

@@ -85,8 +85,9 @@ class Commands {
   }
 
   start(path: string, from: string, options: StartOptions): StartedProgram {
-    knownKeys("option", options, ["args"]);
-    const { args = [] } = options;
+    knownKeys("option", options, ["args", "terminal"]);
+    const { args = [], terminal = false } = options;
+    if (typeof terminal !== "boolean") throw new InputError(`terminal must be true or false, not ${brief(terminal)}.`);
     if (!Array.isArray(args) || args.some((arg) => typeof arg !== "string"))
       throw new InputError(`args must be a list of texts, not ${brief(args)}.`);
     const parent = this.#port.parent();
@@ -102,7 +103,8 @@ class Commands {
       exit(statusOf(ending));
     };
     const link: Link = { parent, pipes, hasRef: () => true, exited: onExit };
-    const module = { path, from, args, env: { ...process.env } };
+    const interrupt = (): void => void this.table.kill(-child.pid, signalNumber("SIGINT"));
+    const module = { path, from, args, env: { ...process.env }, interrupt: terminal ? interrupt : undefined };
     const shape = { name, line: name, underShell: false, detached: true };
     const { child } = this.#add(shape, link, (command) => new Started(this.#port, command, module));
     const [stdin, stdout, stderr] = pipes.streams;

@@ -7,6 +7,7 @@ import type { Main } from "../../process/main.ts";
 import type { Port } from "../port.ts";
 import type { Command, Move, Work } from "./command.ts";
 import { type Pipe, readablePipe, writablePipe } from "./pipes.ts";
+import { asTerminal } from "./terminal.ts";
 
 export interface Module {
   readonly path: string;
@@ -14,6 +15,8 @@ export interface Module {
   readonly from?: string;
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
+  /** Set if it runs at a terminal: sends SIGINT to its process group. */
+  readonly interrupt?: (() => void) | undefined;
 }
 
 export class Started implements Work {
@@ -23,16 +26,17 @@ export class Started implements Work {
   readonly #stdin = Object.assign(readablePipe(), { fd: 0 });
   #inputHasEnded = false;
 
-  constructor(port: Port, command: Command, { path, from, args, env }: Module) {
+  constructor(port: Port, command: Command, { path, from, args, env, interrupt }: Module) {
     const { parent, pipes } = command.link;
     const stdin = this.#stdin;
     this.#command = command;
     const members = { stdin, stdout: this.#output(1), stderr: this.#output(2) };
+    const typed = interrupt && asTerminal(stdin, [members.stdout, members.stderr], interrupt);
     this.main = parent.outside(() => parent.start(path, from, args, { pid: command.workPid, env, members }));
     this.main.onEnd.add((ending) => command.workEnded(ending, false));
     const isReading = (): boolean => stdin.readableFlowing === true || stdin.listenerCount("readable") > 0;
     this.main.holds.add(() => stdin.hasRef && stdin.readable && isReading());
-    pipes.onInput = (chunk) => this.#input(chunk);
+    pipes.onInput = (chunk) => this.#input(chunk && typed ? typed(chunk) : chunk);
     if (!pipes.streams[0]) this.#input(null);
     port.caveat(bound("pipes", "a started module gets its input and signals within the step that sends them"));
   }

@@ -1,9 +1,9 @@
 // A module that runs as a program. It may listen, speak MCP, or take its task from its input or its arguments.
 import { dirname } from "node:path";
 import { questionOf } from "../approval.ts";
-import { type Draft, follower, type Shape, type Stop, type Tried, type Writer } from "../draft.ts";
+import { type Draft, follower, type Shape, type Stop, type Tried, type Writer, withEdit } from "../draft.ts";
 import { TEXT } from "../samples.ts";
-import { type Edit, entriesOf, quoted, type Value } from "../values.ts";
+import { codeOf, type Edit, entriesOf, quoted, type Value } from "../values.ts";
 import { maySpeakMcp, mcpOver } from "./mcp.ts";
 import { probeOf } from "./routes.ts";
 import { matchesIn, specifierOf } from "./source.ts";
@@ -14,7 +14,8 @@ const SKIPS_QUESTIONS = /yolo|^--yes$|approve|skip-perm|^--allow|trust|danger|no
 /** `flags` has each flag under its own name, and `task` the arguments that follow them. */
 function start(write: Writer, { file, values }: Draft): string {
   const args = [values.command, ...entriesOf(values.flags).map(([, flag]) => flag), values.task].filter(Boolean);
-  const options = args.length > 0 ? `, { args: [${args.join(", ")}] }` : "";
+  const given = { args: args.length > 0 ? args : undefined, terminal: values.terminal };
+  const options = entriesOf(given).length > 0 ? `, ${codeOf(given)}` : "";
   return write.shown("program", `world.start(${specifierOf(file, dirname(file))}${options})`);
 }
 
@@ -33,6 +34,11 @@ function editsOf(tried: Tried): Edit[] {
 }
 
 const interrupt = ({ draft }: Tried): Stop[] => [{ draft: { ...draft, stop: 'main.kill("SIGINT")' }, isMeant: true }];
+
+/** At a terminal, `readline` takes Ctrl-C as a key, and tells its own listeners. */
+function ctrlC({ draft }: Tried): Stop {
+  return { draft: { ...withEdit(draft, [[["terminal"], "true"]]), stop: 'main.stdin.write("\\x03")' }, isMeant: false };
+}
 
 const withArguments: Shape = {
   label: "the program, with the message as an argument",
@@ -71,7 +77,7 @@ export const mainProgram: Shape = {
     const question = questionOf(tried);
     return tried.seen.port ? [] : [...(question ? [[[["question"], question]] as const] : []), ...editsOf(tried)];
   },
-  stops: interrupt,
+  stops: (tried) => [...interrupt(tried), ctrlC(tried)],
   followers(tried) {
     const { draft, seen } = tried;
     const server = { label: "the program", setUp: startedAndIdle };

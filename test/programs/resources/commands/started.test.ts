@@ -24,6 +24,18 @@ const at = project({
     try { process.exit(import.meta.main ? 7 : 8); } catch {}
     fetch("https://shop.example/after", { method: "POST" });
     writeFileSync("after.txt", "x");`,
+  "keys.mjs": `import { createInterface } from "node:readline";
+    const how = process.argv[2];
+    const end = (code) => () => process.exit(code);
+    process.on("SIGINT", end(11));
+    process.stdin.resume();
+    if (how !== "no readline") {
+      const lines = createInterface(process.stdin, process.stdout).on("close", end(12));
+      if (how === "a listener") lines.on("SIGINT", end(13));
+      if (how === "raw mode off") process.stdin.setRawMode(false);
+    }
+    process.stdout.cursorTo(0);
+    console.log("ready");`,
   "refuses.mjs": 'console.error("PORT is not set"); process.exit(1);',
   "throws.mjs": "setTimeout(() => null.field, 1);",
   "worker.mjs": `process.on("message", (n) => { process.send(n + 1); process.disconnect(); });`,
@@ -68,6 +80,41 @@ test("a main program has its own streams, arguments, listeners and exit code", a
   );
   expect(marks).toEqual(["3 got hello loud dry\nbye 3\n"]);
   expect([process.listenerCount("exit"), process.exitCode]).toEqual([listeners, undefined]);
+});
+
+const KEYS = [
+  ["no readline", 11],
+  ["no listener", 12],
+  ["a listener", 13],
+  ["raw mode off", 11],
+];
+
+test.each(KEYS)("at a terminal, Ctrl-C ends a program with %s by code %i", async (how, code) => {
+  const system = program({ cancel: false }, async (world) => {
+    const cli = world.start(at("keys.mjs"), { args: [how], terminal: true });
+    await once(cli.stdout, "data");
+    cli.stdin.write("\x03");
+    world.mark(String(await cli.exited));
+  });
+  expect(await endings(system)).toEqual([String(code)]);
+});
+
+// The `script` of util-linux runs a command at a real terminal.
+test.runIf(process.platform === "linux").each(KEYS)("so it does at a real terminal, with %s", async (how, code) => {
+  const env = { ...process.env, SHELL: "/bin/sh", NODE: process.execPath, FILE: at("keys.mjs"), HOW: how };
+  const real = spawn("script", ["-qec", 'exec "$NODE" "$FILE" "$HOW"', "/dev/null"], { env });
+  await once(real.stdout, "data");
+  real.stdin.write("\x03");
+  expect((await once(real, "exit"))[0]).toBe(code);
+});
+
+test("Ctrl-C at a terminal reaches the program's commands too", async () => {
+  const body = async (world) => {
+    const cli = world.start(at("parent.mjs"), { terminal: true });
+    world.stopWith(() => cli.stdin.write("\x03"));
+    await cli.exited;
+  };
+  expect(await verdict("no-orphans", body)).toBe("holds");
 });
 
 test("process.exit ends it alone, and nothing that it does afterwards counts", async () => {
