@@ -68,7 +68,16 @@ function checkOldFramework() {
   assert.match(run(cwd, "npx stopcheck check adapter.check.ts", 2), /cannot serve ai 4/);
 }
 
-const { name, version, exports, peerDependencies } = readJson("package.json");
+/** A project can install stopcheck even if the newest releases of the peers would not accept its zod or its TypeScript. */
+function checkOldTools() {
+  const cwd = join(scratch, "old-tools");
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, "package.json"), "{}");
+  run(cwd, "npm install --no-audit --no-fund --save-exact zod@3.24.1 typescript@5.4.5");
+  run(cwd, `npm install --no-audit --no-fund --save-dev ../${tarball}`);
+}
+
+const { name, version, exports, peerDependencies, peerDependenciesMeta } = readJson("package.json");
 const tarball = `${name}-${version}.tgz`;
 const examples = [...readFileSync("docs/frameworks.md", "utf8").matchAll(/^```ts\n(.*?)^```$/gms)].map(
   ([, code]) => code,
@@ -81,7 +90,10 @@ for (const [subpath, target] of Object.entries(exports)) {
 
 console.log(`Node ${process.version}`);
 run(".", `npm pack --ignore-scripts --pack-destination "${scratch}"`);
-const everyPeer = project("every-peer", [...Object.keys(peerDependencies), "langchain"]);
+const everyPeer = project("every-peer", [
+  ...Object.keys({ ...peerDependencies, ...peerDependenciesMeta }),
+  "langchain",
+]);
 checkExamples(everyPeer, examples);
 // A user has only one of the two families of MCP packages.
 checkExamples(project("mcp-1", ["@modelcontextprotocol/sdk"]), importing("@modelcontextprotocol/sdk"));
@@ -91,4 +103,5 @@ checkExamples(
 );
 checkReproduction(everyPeer);
 checkOldFramework();
+checkOldTools();
 console.log("stopcheck works beside the newest release of every peer.");

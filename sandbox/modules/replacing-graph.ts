@@ -17,6 +17,7 @@ function dependenciesOf(folder: string): ReadonlyMap<string, string | undefined>
     const names = Object.keys({
       ...manifest.dependencies,
       ...manifest.peerDependencies,
+      ...manifest.peerDependenciesMeta,
       ...manifest.optionalDependencies,
     });
     const folderOf = (name: string): string | undefined => {

@@ -5,8 +5,10 @@ import { folder, node, root } from "../../runner/support.ts";
 
 const { peerDependencies, peerDependenciesMeta } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
+// npm refuses an install if the newest release of a listed peer, even an optional one, has peers that do not fit the project.
+// pnpm and Yarn take a name in `peerDependenciesMeta` alone for an optional peer of any version.
 test.each(Object.keys(peerDependenciesMeta))("the optional peer %s cannot block an install", (name) => {
-  expect(peerDependencies[name]).toBe("*");
+  expect([peerDependencies[name], peerDependenciesMeta[name]]).toEqual([undefined, { optional: true }]);
 });
 
 /** What an adapter says to a model being made, when `name` is a package of this version with this code. */
