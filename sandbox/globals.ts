@@ -11,7 +11,7 @@ import { sealListeners } from "./listeners.ts";
 import { interceptNodeHttp } from "./network/node-http.ts";
 import { refuseOtherProtocols } from "./network/refusals.ts";
 import { makeOwn } from "./own-process.ts";
-import { asHost, ownerOfError } from "./owner.ts";
+import { asHost, currentOwner } from "./owner.ts";
 import { type Restore, type Substitute, substitute } from "./substitute.ts";
 import { watchRealClocks } from "./time/real-clocks.ts";
 
@@ -28,7 +28,7 @@ function catchEscapes(): Restore {
     const [event, error, promise] = args;
     if (event === "rejectionHandled" && caught.has(Object(error))) return true;
     if (event !== "unhandledRejection" && event !== "uncaughtException") return Reflect.apply(emit, self, args);
-    const owner = ownerOfError(event);
+    const owner = currentOwner();
     owner?.escaped(event, error);
     if (owner) caught.add(Object(promise));
     return owner !== undefined || Reflect.apply(emit, self, args);

@@ -196,7 +196,6 @@ let loadsFor: Owner | undefined;
 /** True from the start of a step until the event loop goes on to any other callback. */
 let withinStep = false;
 let tracking = false;
-let lastToRun: Owner | undefined;
 
 /** Whose code is running. The host, such as a test runner, has no owner, and gets the real timers and globals. */
 export function currentOwner(): Owner | undefined {
@@ -221,11 +220,6 @@ export function currentSeal(): Seal | undefined {
 
 /** Whether an async resource was made outside every seal. */
 export const isHosts = (resource: Tagged): boolean => !resource[OWNER] && !resource[LOADS_FOR];
-
-/** Whose error is being reported. Node has already left a `queueMicrotask` callback when it reports its error. */
-export function ownerOfError(event: "unhandledRejection" | "uncaughtException"): Owner | undefined {
-  return currentOwner() ?? (event === "uncaughtException" && withinStep ? lastToRun : undefined);
-}
 
 function within<T>(owner: Owner | null, action: () => T, loader?: Owner): T {
   const outer = scope;
@@ -261,6 +255,23 @@ export function track(): void {
   hooks.enable();
 }
 
+/** What Node queues for `nextTick` and `queueMicrotask`. It reads the callback after the `before` hook. */
+interface Microtask {
+  callback(...args: unknown[]): void;
+}
+
+/** Node would report its error with no context, and leave the other microtasks until after the step. `process.exit` throws one too. */
+function catchIn(microtask: Microtask, owner: Owner): void {
+  const { callback } = microtask;
+  microtask.callback = (...args) => {
+    try {
+      callback(...args);
+    } catch (error) {
+      owner.escaped("uncaughtException", error);
+    }
+  };
+}
+
 /** An error thrown from these callbacks would end the process. */
 const hooks = createHook({
   init(_id: number, type: string, _trigger: number, resource: Tagged): void {
@@ -282,7 +293,7 @@ const hooks = createHook({
     const owner = resource[OWNER];
     // Node's own promises and those of other realms are not instances of Promise.
     if (resource instanceof Promise || resource[MICROTASK] || isPromise(resource)) {
-      lastToRun = owner;
+      if (owner && resource[MICROTASK]) catchIn(resource as Microtask, owner);
       if (withinStep) owner?.beforeMicrotask(resource);
       else owner?.woken();
     } else if (!resource[SYNCHRONOUS] && !(resource instanceof AsyncResource)) {

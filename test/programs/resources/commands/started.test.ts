@@ -40,6 +40,10 @@ const at = project({
   "throws.mjs": "setTimeout(() => null.field, 1);",
   "worker.mjs": `process.on("message", (n) => { process.send(n + 1); process.disconnect(); });`,
   "parent.mjs": `import { spawn } from "node:child_process"; spawn("deploy");`,
+  "waits.mjs": `import { spawn } from "node:child_process";
+    process.on("SIGINT", () => {});
+    spawn("deploy").on("exit", (_, signal) => process.exit(signal === "SIGINT" ? 21 : 20));
+    console.log("ready");`,
   "tidy.mjs": `import { execa } from ${JSON.stringify(join(process.cwd(), "node_modules/execa/index.js"))};
     process.on("SIGINT", () => process.exit(1)); await execa("deploy", { killSignal: "SIGKILL" });`,
   "node_modules/tool/package.json": '{ "name": "tool", "main": "bin.js" }',
@@ -108,13 +112,17 @@ test.runIf(process.platform === "linux").each(KEYS)("so it does at a real termin
   expect((await once(real, "exit"))[0]).toBe(code);
 });
 
-test("Ctrl-C at a terminal reaches the program's commands too", async () => {
-  const body = async (world) => {
-    const cli = world.start(at("parent.mjs"), { terminal: true });
-    world.stopWith(() => cli.stdin.write("\x03"));
-    await cli.exited;
-  };
-  expect(await verdict("no-orphans", body)).toBe("holds");
+test.each([
+  ["Ctrl-C at a terminal", (cli) => cli.stdin.write("\x03"), ["SIGINT", "null"]],
+  ["kill", (cli) => cli.kill("SIGINT"), ["null"]],
+])("only a key reaches the program's commands too: %s", async (_, stop, signals) => {
+  const system = program({ faults: 0 }, async (world) => {
+    const cli = world.start(at("waits.mjs"), { terminal: true });
+    await once(cli.stdout, "data");
+    world.stopWith(() => stop(cli));
+    await cli.exited.then((code) => world.mark(code === 21 ? "SIGINT" : "null"));
+  });
+  expect(await endings(system)).toEqual(signals);
 });
 
 test("process.exit ends it alone, and nothing that it does afterwards counts", async () => {
@@ -125,6 +133,27 @@ test("process.exit ends it alone, and nothing that it does afterwards counts", a
     }),
   );
   expect([marks, ledger.calls, files]).toEqual([["7"], [], {}]);
+});
+
+const EXITS = [
+  ["a child's exit", 'spawn("deploy").on("exit", exit)'],
+  ["the end of its input", 'process.stdin.resume().on("end", exit)'],
+  ["a tick", "process.nextTick(exit)"],
+  ["a microtask", "queueMicrotask(exit)"],
+  ["an immediate", "setImmediate(exit)"],
+  ["a file's callback", 'readFile("none.txt", exit)'],
+  ["a handled error in a tick", 'process.on("uncaughtException", exit).nextTick(() => { throw new Error("no"); })'],
+];
+const HEAD = `import { spawn } from "node:child_process"; import { readFile } from "node:fs"; const exit = () => process.exit(5);`;
+const exiting = project(Object.fromEntries(EXITS.map(([name, code]) => [`${name}.mjs`, HEAD + code])));
+
+test.each(EXITS)("it can exit on %s, and the search is still exhaustive", async (name) => {
+  const system = program({ cancel: false }, async (world) => {
+    const cli = world.start(exiting(`${name}.mjs`));
+    cli.stdin.end();
+    world.mark(String(await cli.exited));
+  });
+  expect(await endings(system)).toEqual(["5"]);
 });
 
 test("its bug is an error of the check", async () => {
