@@ -74,7 +74,7 @@ const fixes: Readonly<Record<BuiltIn, Fixes>> = {
     command: `${KILL} in a finally block, and await its exit.`,
     transaction: "commit this transaction, or roll it back, on every path.",
   },
-  "valid-history": { any: "record one result for every tool call, even a stopped one." },
+  "valid-history": { any: "send only what the API accepts. A stopped tool call needs a result too." },
   "spares-other-runs": {
     any: "give each run its own controller, and shared work no run's signal.",
     stuck: "settle what the runs share, even if one of them is stopped.",

@@ -63,7 +63,7 @@ const violations: Readonly<Record<BuiltIn, Omit<Meaning, "means">>> = {
   },
   "valid-history": {
     wrong: "the model was sent a history that its API refuses",
-    cure: "Record one result for every tool call, even one that was stopped or never started.",
+    cure: "Record one result for every tool call, even one that was stopped or never started. Send no empty message.",
   },
   "spares-other-runs": {
     wrong: "the stop hit another run",
