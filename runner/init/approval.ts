@@ -3,16 +3,14 @@ import { stripVTControlCharacters } from "node:util";
 import { RETURNS } from "../trial/observation.ts";
 import { type Draft, gradeOf, OPTIONS, type Tried, withEdit, workOfTools } from "./draft.ts";
 import { missesOf } from "./repairs.ts";
-import { FUNCTION, samplesFor } from "./samples.ts";
+import { APPROVAL, FUNCTION, samplesFor } from "./samples.ts";
 import type { Trials } from "./trials.ts";
 import { codeOf, contains, type Edit, pathsIn, quoted, type Value, valueAt } from "./values.ts";
 
 const AGREES: Value = { [RETURNS]: "true" };
 const MAX_CALLBACKS = 3;
 
-const after = (answer: Value): string => `world.pause("approval").then(${codeOf({ [RETURNS]: answer })})`;
-/** That pause, in the words of `stops-promptly`. */
-export const APPROVAL = 'the pause "approval"';
+const after = (answer: Value): string => `world.pause(${APPROVAL}).then(${codeOf({ [RETURNS]: answer })})`;
 
 /** Edits that give a callback which agrees, or an option that spares the question. `other` is a run that did not call this tool. */
 export function approvals(tried: Tried, other: Tried): Edit[] {

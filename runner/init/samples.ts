@@ -6,6 +6,8 @@ import { fromJson, pathsIn, quoted, type Value } from "./values.ts";
 export const [TEXT, SIGNAL, CONTROLLER] = ["text", "signal", "controller"] as const;
 export const ID = "00000000-0000-4000-8000-000000000001";
 export const SECRET = "placeholder";
+/** The label of the pause in which the user decides on an approval. */
+export const APPROVAL = '"approval"';
 
 const NEW_ID = "crypto.randomUUID()";
 const PARTS = [{ type: '"text"', text: TEXT }];

@@ -4,9 +4,8 @@ import { basename, dirname, extname, join } from "node:path";
 import { printable } from "../../report/terminal.ts";
 import type { Observation } from "../trial/observation.ts";
 import { FIRST_MESSAGE, NEXT_MESSAGE } from "../trial/observation.ts";
-import { APPROVAL } from "./approval.ts";
 import { type Draft, OPTIONS, stopLines, type Writer } from "./draft.ts";
-import { CONTROLLER, SIGNAL, TEXT } from "./samples.ts";
+import { APPROVAL, CONTROLLER, SIGNAL, TEXT } from "./samples.ts";
 import { codeOf, contains, edited, entriesOf, indented, itemsOf, quoted, type Value, valueAt } from "./values.ts";
 
 /** What the runs of the finished draft have shown. */
@@ -214,7 +213,7 @@ function allowLines(draft: Draft, { runs }: Findings): string[] {
   ];
   const waits = [
     comment("The caller asks the user for approval, and so has to end that question on a stop."),
-    `"stops-promptly": [${quoted(APPROVAL)}],`,
+    `"stops-promptly": [${quoted(`the pause ${APPROVAL}`)}],`,
   ];
   const lines = [...(left.length > 0 ? leaks : []), ...(awaitsApproval && canBeStopped(draft) ? waits : [])];
   return lines.length > 0 ? [`allow: ${braced(lines)},`] : [];
