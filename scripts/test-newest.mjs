@@ -19,11 +19,16 @@ function run(cwd, line, expectedCode = 0) {
   return stdout + stderr;
 }
 
-/** A new project with stopcheck and these packages. With no flag to relax it, npm refuses any conflict of peers. */
-function project(name, packages) {
+function emptyProject(name) {
   const cwd = join(scratch, name);
   mkdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+  return cwd;
+}
+
+/** A new project with stopcheck and these packages. With no flag to relax it, npm refuses any conflict of peers. */
+function project(name, packages) {
+  const cwd = emptyProject(name);
   const newest = [...packages, "zod", "typescript", "@types/node"].map((each) => `${each}@latest`);
   run(cwd, `npm install --engine-strict --no-audit --no-fund ../${tarball} ${newest.join(" ")}`);
   for (const each of packages)
@@ -58,9 +63,7 @@ function checkReproduction(cwd) {
 
 /** An application on a framework that no adapter serves can install stopcheck and check a suite, with no TypeScript. */
 function checkOldFramework() {
-  const cwd = join(scratch, "old-framework");
-  mkdirSync(cwd);
-  writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+  const cwd = emptyProject("old-framework");
   run(cwd, `npm install --no-audit --no-fund ai@4 ../${tarball}`);
   const [, printed] = /Check it with: (.+)/.exec(run(cwd, "npx stopcheck init")) ?? assert.fail("No command.");
   assert.match(run(cwd, `${printed} --seed newest`), /honest-status +holds/);
@@ -70,9 +73,7 @@ function checkOldFramework() {
 
 /** A project can install stopcheck even if the newest releases of the peers would not accept its zod or its TypeScript. */
 function checkOldTools() {
-  const cwd = join(scratch, "old-tools");
-  mkdirSync(cwd);
-  writeFileSync(join(cwd, "package.json"), "{}");
+  const cwd = emptyProject("old-tools");
   run(cwd, "npm install --no-audit --no-fund --save-exact zod@3.24.1 typescript@5.4.5");
   run(cwd, `npm install --no-audit --no-fund --save-dev ../${tarball}`);
 }
