@@ -1,6 +1,5 @@
-import { InputError } from "../../checker/support/errors.ts";
 import { memo } from "../../checker/support/memo.ts";
-import { brief, knownKeys } from "../../checker/support/validate.ts";
+import { knownKeys, trueOrFalse } from "../../checker/support/validate.ts";
 import type { World } from "../world-interface.ts";
 import { requireWorld } from "./guards.ts";
 
@@ -151,7 +150,7 @@ export function transportPair(world: World, options: TransportOptions = {}): { c
   requireWorld("transportPair", world);
   knownKeys("transport option", options, ["ordered"]);
   const { ordered = false } = options;
-  if (typeof ordered !== "boolean") throw new InputError(`ordered must be true or false, not ${brief(ordered)}.`);
+  trueOrFalse("ordered", ordered);
   const towards =
     (receiver: string): Channel =>
     (label, deliver) =>

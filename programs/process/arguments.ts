@@ -1,15 +1,14 @@
-import { InputError } from "../../checker/support/errors.ts";
-import { brief, knownKeys } from "../../checker/support/validate.ts";
+import { knownKeys, mustBe, trueOrFalse } from "../../checker/support/validate.ts";
 
 /** What a program that has been stopped gets in place of an answer. */
 export const never = <T>(): Promise<T> => new Promise(() => {});
 
 export function nonEmpty(what: string, value: unknown): void {
-  if (typeof value !== "string" || value === "") throw new InputError(`${what} must be text, not ${brief(value)}.`);
+  mustBe(what, "text", value, typeof value === "string" && value !== "");
 }
 
 export function callable<T>(what: string, value: T): T {
-  if (typeof value !== "function") throw new InputError(`${what} must be a function, not ${brief(value)}.`);
+  mustBe(what, "a function", value, typeof value === "function");
   return value;
 }
 
@@ -30,8 +29,6 @@ export function checkOptions(options: WaitArguments, known: readonly string[]): 
   if (lane !== undefined) nonEmpty("lane", lane);
   if (text !== undefined) nonEmpty("text", text);
   if (onAccepted !== undefined) callable("onAccepted", onAccepted);
-  if (typeof effect !== "boolean") throw new InputError(`effect must be true or false, not ${brief(effect)}.`);
-  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
-    throw new InputError(`signal must be an AbortSignal, not ${brief(signal)}.`);
-  }
+  trueOrFalse("effect", effect);
+  if (signal !== undefined) mustBe("signal", "an AbortSignal", signal, typeof signal?.addEventListener === "function");
 }

@@ -17,7 +17,8 @@ export interface FoundStop extends Stop {
 }
 
 /**
- * The first stop that is seen to cut the work short, other than by killing it if there is a choice. Failing that, one that is meant to: that it does not is a finding.
+ * The first stop that is seen to cut the work short, other than by killing it if there is a choice.
+ * Failing that, one that is meant to: that it does not is a finding.
  * So is a route that accepts the stop, and neither ends the work nor does any of its own. It goes ahead of hanging up.
  */
 export async function withStop(tried: Tried, trials: Trials): Promise<FoundStop | undefined> {

@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import { resolve } from "node:path";
 import { blindSpot, guess, seen } from "../../../checker/caveat.ts";
 import { InputError } from "../../../checker/support/errors.ts";
-import { brief, knownKeys, oneOf } from "../../../checker/support/validate.ts";
+import { knownKeys, mustBe, oneOf, trueOrFalse } from "../../../checker/support/validate.ts";
 import { callingFile } from "../../../sandbox/call-sites.ts";
 import { unmeasured } from "../../../sandbox/modules/probes.ts";
 import { type CommandResult, resultOf } from "../../command-options.ts";
@@ -87,9 +87,8 @@ class Commands {
   start(path: string, from: string, options: StartOptions): StartedProgram {
     knownKeys("option", options, ["args", "terminal"]);
     const { args = [], terminal = false } = options;
-    if (typeof terminal !== "boolean") throw new InputError(`terminal must be true or false, not ${brief(terminal)}.`);
-    if (!Array.isArray(args) || args.some((arg) => typeof arg !== "string"))
-      throw new InputError(`args must be a list of texts, not ${brief(args)}.`);
+    trueOrFalse("terminal", terminal);
+    mustBe("args", "a list of texts", args, Array.isArray(args) && !args.some((arg) => typeof arg !== "string"));
     const parent = this.#port.parent();
     const pipes = new Pipes(parent, [true, true, true]);
     let exit: (status: number) => void;
